@@ -1,0 +1,47 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { isAbsolute, relative } from 'node:path';
+import { promisify } from 'node:util';
+
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The file's text, or null if there is no such file. */
+export function readIfPresent(path: string | URL): string | null {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR', 'ESRCH'].includes(codeOf(error) ?? '')) return null;
+    throw error;
+  }
+}
+
+/** A reader sees the old content or the new, whenever the writer dies. `durable` makes that hold through a power cut. */
+export function writeAtomically(path: string, content: string | Buffer, mode?: number, durable = false): void {
+  const draft = `${path}.${randomBytes(4).toString('hex')}.nightyard-tmp`;
+  try {
+    writeFileSync(draft, content, { flag: 'wx', mode, flush: durable });
+    if (mode !== undefined) chmodSync(draft, mode);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
+}
+
+/** Removes a folder, even one with read-only folders in it, as Go's module cache has. */
+export async function removeTree(path: string): Promise<void> {
+  const remove = () => rm(path, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(async () => {
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', path]);
+    await remove();
+  });
+}

@@ -1,0 +1,76 @@
+import { simpleGit } from 'simple-git';
+
+export interface GitOptions {
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  config?: Record<string, string>;
+  input?: string | Buffer;
+  signal?: AbortSignal | undefined;
+  timeoutMs?: number;
+  /** Leaves the repository's hook setting as it is. Only for commands that read it. */
+  seeHooks?: boolean;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+export class GitError extends Error {
+  override readonly name = 'GitError';
+}
+
+const DEFAULT_TIMEOUT_MS = 60 * 60_000;
+
+// Outside the sandbox, git must start nothing that a repository's content could choose, and never wait for a person.
+const GUARDS = { 'core.fsmonitor': 'false', 'gc.auto': '0', 'maintenance.auto': 'false', 'submodule.recurse': 'false' };
+const QUIET = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
+
+/** Runs git on the host. A non-zero exit is a result; a timeout is one too. */
+export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+  const { cwd, input, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  signal?.throwIfAborted();
+  const config = { ...GUARDS, ...(options.seeHooks ? {} : { 'core.hooksPath': '/dev/null' }), ...options.config };
+  const env = { ...options.env, ...QUIET };
+  const stop = new AbortController();
+  const abort = () => stop.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  signal?.addEventListener('abort', abort);
+
+  let result: GitResult = { ok: false, stdout: '', stderr: '' };
+  const git = simpleGit({
+    baseDir: cwd,
+    abort: stop.signal,
+    config: Object.entries(config).map(([key, value]) => `${key}=${value}`),
+    allowConfig: [...Object.keys(config), ...(args[0] === 'config' ? args.slice(1) : [])],
+    allowEnvironment: Object.keys(env),
+    ...(input !== undefined && { input: () => input }),
+    // By itself simple-git takes a failure with nothing on stderr for a success, so the exit code is read here.
+    errors(error, { exitCode, stdOut, stdErr }) {
+      const stderr = Buffer.concat(stdErr).toString().trim() || (error instanceof Error ? error.message : '');
+      result = { ok: exitCode === 0 && !error, stdout: Buffer.concat(stdOut).toString(), stderr };
+      return undefined;
+    },
+  });
+  try {
+    await git.env(env).raw(args);
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
+  signal?.throwIfAborted();
+  return stop.signal.aborted ? { ok: false, stdout: '', stderr: `no answer in ${timeoutMs / 1000} s` } : result;
+}
+
+/** Runs git on the host, and returns its output as it is. */
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  const { ok, stdout, stderr } = await tryGit(args, options);
+  if (!ok) throw new GitError(`git ${args[0]} failed: ${stderr}`);
+  return stdout;
+}
+
+export const splitNul = (output: string): string[] => output.split('\0').filter(Boolean);

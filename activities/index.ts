@@ -1,0 +1,96 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import { type HostActivities, type OfBuild, type OfStep, type SharedActivities, TROUBLE } from '../workflows/ports.js';
+import { clip } from '../workflows/schemas/vocabulary.js';
+import { BuildContext, type Services } from './context.js';
+import { checkTip, mergeIntoTarget, publish } from './delivery.js';
+import { codeOf, messageOf } from './files.js';
+import { callModel } from './model/call.js';
+import { compact } from './model/compact.js';
+import { TryLater } from './model/purchase.js';
+import { describeRevision, notify, readPlan, record } from './records.js';
+import { brief } from './roles/brief.js';
+import { runTools } from './roles/turn.js';
+import { once, type Step, Superseded } from './step.js';
+import { inspect, runGates } from './task/gates.js';
+import { land, rebase } from './task/landing.js';
+import { recordDispute, recordReviews } from './task/reviews.js';
+import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
+import { Trouble } from './trouble.js';
+import { checkBase } from './workspace/checks/base.js';
+
+const TRIES_BEFORE_A_CARD = 6;
+
+export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {
+  const plain =
+    <Input extends OfBuild, Result>(body: (build: BuildContext, input: Input) => Promise<Result>) =>
+    (input: Input) =>
+      attend(services, input.build, (build) => body(build, input));
+  const stepped = <Input extends OfStep, Result>(
+    body: (build: BuildContext, input: Input, step: Step) => Promise<Result>,
+  ) => plain((build, input: Input) => once(build, input.step, (step) => body(step.build, input, step)));
+
+  return {
+    shared: {
+      findHost: async () => services.hostQueue,
+      record: plain(record),
+      readPlan: plain(readPlan),
+      // These make their own steps, since not all of their results are final.
+      callModel: plain(callModel),
+      compact: plain(compact),
+      notify: stepped(notify),
+      describeRevision: stepped(describeRevision),
+      recordReviews: stepped(recordReviews),
+      recordDispute: stepped(recordDispute),
+    },
+    host: {
+      brief: plain(brief),
+      runTools: plain(runTools),
+      publish: plain(publish),
+      closeWorkspaces: plain(closeWorkspaces),
+      checkBase: stepped(checkBase),
+      openWorkspace: stepped(openWorkspace),
+      inspect: stepped(inspect),
+      runGates: stepped(runGates),
+      rebase: stepped(rebase),
+      land: stepped(land),
+      checkTip: stepped(checkTip),
+      mergeIntoTarget: stepped(mergeIntoTarget),
+    },
+  };
+}
+
+/** Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. */
+async function attend<T>(services: Services, id: string, body: (build: BuildContext) => Promise<T>): Promise<T> {
+  const activity = Context.current();
+  const { cancellationSignal: signal, info } = activity;
+  const pulse = setInterval(() => activity.heartbeat(), Math.min(1000, (info.heartbeatTimeoutMs ?? 4000) / 4));
+  let mask = (text: string) => text;
+  try {
+    const build = await BuildContext.open(services, id, signal);
+    mask = build.mask;
+    return await body(build);
+  } catch (error) {
+    signal.throwIfAborted();
+    const message = clip(mask(messageOf(error)), 3000);
+    if (error instanceof TryLater)
+      throw ApplicationFailure.create({ message, type: error.name, nextRetryDelay: error.delayMs });
+    if (error instanceof Trouble) throw ApplicationFailure.nonRetryable(message, TROUBLE);
+    if (codeOf(error) === 'ENOSPC' || /No space left on device/.test(message)) {
+      throw ApplicationFailure.nonRetryable(
+        'The disk is full. Free some space (`nightyard gc` may help), then retry.',
+        TROUBLE,
+      );
+    }
+    const passing = error instanceof Superseded || services.ledger.isOutage(error);
+    if (passing || info.attempt < TRIES_BEFORE_A_CARD)
+      throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');
+    activity.log.error('An activity keeps failing', { stack: mask(error instanceof Error ? (error.stack ?? '') : '') });
+    throw ApplicationFailure.nonRetryable(
+      `The step ${info.activityType} keeps failing: ${message}\nMend the cause, then retry.`,
+      TROUBLE,
+    );
+  } finally {
+    clearInterval(pulse);
+  }
+}

@@ -1,0 +1,38 @@
+import type pg from 'pg';
+
+/** A pool, or one connection within a transaction. */
+export interface Database {
+  rows<Row extends pg.QueryResultRow>(sql: string, ...values: unknown[]): Promise<Row[]>;
+  transaction<T>(work: (database: Database) => Promise<T>): Promise<T>;
+}
+
+// Postgres refuses NUL in text, and commands and models both write it.
+const storable = (value: unknown) => (typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value);
+
+const rowsOf =
+  (client: pg.Pool | pg.PoolClient): Database['rows'] =>
+  async (sql, ...values) =>
+    (await client.query(sql, values.length > 0 ? values.map(storable) : undefined)).rows;
+
+export function databaseOf(pool: pg.Pool): Database {
+  return {
+    rows: rowsOf(pool),
+    async transaction(work) {
+      const client = await pool.connect();
+      const within: Database = { rows: rowsOf(client), transaction: (inner) => inner(within) };
+      try {
+        await client.query('begin');
+        const result = await work(within);
+        await client.query('commit');
+        client.release();
+        return result;
+      } catch (error) {
+        // Dropping the connection rolls back, and works even when the connection is what failed.
+        client.release(true);
+        throw error;
+      }
+    },
+  };
+}
+
+export const json = (value: unknown): string => JSON.stringify(value ?? null);

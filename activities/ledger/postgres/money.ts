@@ -1,0 +1,134 @@
+import { toUsd } from '../../../workflows/schemas/vocabulary.js';
+import type { CallEnd, CallRecord, MoneyStore } from '../store.js';
+import { type Database, json } from './database.js';
+
+const BURN_WINDOW_MINUTES = 5;
+
+// One order for all, so that two calls can never deadlock.
+const lockAccounts = (within: Database, ids: string[]) =>
+  within.rows<{ cap: number; spent: number; reserved: number }>(
+    'select cap, spent, reserved from accounts where id = any($1) order by id for update',
+    ids,
+  );
+
+function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<void> {
+  return transaction(async (within) => {
+    const [found] = await within.rows<{ accounts: string[] }>('select accounts from calls where id = $1', id);
+    await lockAccounts(within, found?.accounts ?? []);
+    const [call] = await within.rows<Pick<CallRecord, 'state' | 'amount'>>(
+      'select state, amount from calls where id = $1',
+      id,
+    );
+    const inFlight = call?.state === 'reserved';
+    if (!call || !(inFlight || (call.state === 'unconfirmed' && end.state !== 'unconfirmed'))) return;
+
+    const amount = end.state === 'settled' ? end.cost : end.state === 'released' ? 0 : call.amount;
+    const { input = 0, cached = 0, cacheWrite = 0, output = 0 } = end.state === 'settled' ? end.usage : {};
+    await within.rows(
+      'update accounts set reserved = reserved - $2, spent = spent + $3 where id = any($1)',
+      ...[found?.accounts, inFlight ? call.amount : 0, inFlight ? amount : amount - call.amount],
+    );
+    await within.rows(
+      `update calls set state = $2, amount = $3, problem = $4, ended_at = clock_timestamp(),
+         input_tokens = $5, cached_tokens = $6, cache_write_tokens = $7, output_tokens = $8 where id = $1`,
+      ...[id, end.state, amount, 'problem' in end ? end.problem : null, input, cached, cacheWrite, output],
+    );
+  });
+}
+
+export const moneyStore = (database: Database): MoneyStore => ({
+  reserve: ({ build, step, round, speaker, model, price, accounts }, size) =>
+    database.transaction(async (within) => {
+      const locked = await lockAccounts(within, accounts);
+      const room = {
+        free: Math.min(...locked.map(({ cap, spent, reserved }) => cap - spent - reserved)),
+        busy: locked.some(({ reserved }) => reserved > 0),
+        cap: Math.min(...locked.map(({ cap }) => cap)),
+      };
+      const chosen = size(room);
+      if (!chosen) return { room };
+      const { amount, outputLimit } = chosen;
+      await within.rows('update accounts set reserved = reserved + $2 where id = any($1)', accounts, amount);
+      const [call] = await within.rows<{ id: number }>(
+        `insert into calls (build, step, round, run, role, task, model, accounts, amount, output_limit, price)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id`,
+        ...[
+          build,
+          step,
+          round,
+          speaker.id,
+          speaker.role,
+          speaker.task,
+          model,
+          accounts,
+          amount,
+          outputLimit,
+          json(price),
+        ],
+      );
+      return { room, reserved: call && { id: call.id, outputLimit } };
+    }),
+
+  end: (id, end) => endCall(database, id, end),
+
+  async abandon(build, step) {
+    const open = await database.rows<{ id: number }>(
+      `select id from calls where build = $1 and ($2::text is null or step = $2) and state = 'reserved'`,
+      build,
+      step,
+    );
+    for (const { id } of open) await endCall(database, id, { state: 'unconfirmed', problem: 'The call was cut off.' });
+  },
+
+  async balance(account) {
+    const [row] = await database.rows<{ spent: number; cap: number }>(
+      'select spent, cap from accounts where id = $1',
+      account,
+    );
+    return row ?? { spent: 0, cap: 0 };
+  },
+
+  async spending(build) {
+    const roles = await database.rows<
+      { role: string } & Record<'spent' | 'unconfirmed' | 'recent' | 'tokens' | 'minutes', number>
+    >(
+      `select role, sum(amount) as spent, sum(input_tokens + output_tokens) as tokens,
+         coalesce(sum(amount) filter (where state = 'unconfirmed'), 0) as unconfirmed,
+         coalesce(sum(amount) filter (where ended_at > now() - make_interval(mins => $2)), 0) as recent,
+         extract(epoch from now() - min(started_at)) / 60 as minutes
+       from calls where build = $1 and state in ('settled', 'unconfirmed') group by role order by min(id)`,
+      build,
+      BURN_WINDOW_MINUTES,
+    );
+    const total = (field: 'spent' | 'unconfirmed' | 'recent' | 'tokens') =>
+      roles.reduce((sum, row) => sum + row[field], 0);
+    // A young build is measured over its age, but never under a minute, lest one call look like a blaze.
+    const minutes = Math.min(BURN_WINDOW_MINUTES, Math.max(1, ...roles.map((row) => row.minutes)));
+    return {
+      spentUsd: toUsd(total('spent')),
+      unconfirmedUsd: toUsd(total('unconfirmed')),
+      tokens: total('tokens'),
+      burnUsdPerMinute: toUsd(Math.round(total('recent') / minutes)),
+      byRole: Object.fromEntries(roles.map(({ role, spent }) => [role, toUsd(spent)])),
+    };
+  },
+
+  calls: (build, step) =>
+    database.rows<CallRecord>(
+      `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem,
+         json_build_object('input', input_tokens, 'cached', cached_tokens, 'cacheWrite', cache_write_tokens, 'output', output_tokens) as usage,
+         started_at as "startedAt", ended_at as "endedAt"
+       from calls where build = $1 and ($2::text is null or step = $2) order by id`,
+      build,
+      step,
+    ),
+
+  async obstacle(build) {
+    const [row] = await database.rows<{ problem: string }>(
+      `select problem from calls join steps on steps.build = calls.build and steps.id = calls.step
+       where calls.build = $1 and problem is not null and result is null order by calls.id desc limit 1`,
+      build,
+    );
+    return row?.problem;
+  },
+});

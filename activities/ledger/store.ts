@@ -1,0 +1,192 @@
+import type { BuildEvent, Headline, JournalEntry } from '../../workflows/ports.js';
+import type { Card } from '../../workflows/schemas/card.js';
+import type { ReviewResult } from '../../workflows/schemas/results.js';
+import type { BuildInput } from '../../workflows/schemas/state.js';
+import type { Spending, TaskStatus } from '../../workflows/schemas/status.js';
+import type { Nanos, Ref, ReviewKind, Verdict } from '../../workflows/schemas/vocabulary.js';
+import type { Message, Usage } from '../model/conversation.js';
+import type { Price, Repository, Settings } from '../settings.js';
+import type { Documents } from './documents.js';
+
+/** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
+export interface LedgerStore {
+  /** Names this ledger, and so its task queues. */
+  id(): Promise<string>;
+  builds: BuildStore;
+  content: ContentStore;
+  steps: StepStore;
+  money: MoneyStore;
+  evidence: EvidenceStore;
+  transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
+  /** Reads the ledger as it was at one moment. */
+  snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;
+  /** Whether an error means only that the ledger cannot be reached just now. */
+  isOutage(error: unknown): boolean;
+  close(): Promise<void>;
+}
+
+export interface BuildRecord {
+  id: string;
+  goal: string;
+  repository: Repository;
+  input: BuildInput;
+  headline: Headline;
+  /** Zero until the workflow has written to the ledger. */
+  revision: number;
+  createdAt: Date;
+}
+
+export interface BuildStore {
+  /** False if the id is taken. */
+  create(build: Pick<BuildRecord, 'goal' | 'repository' | 'input'>, settings: Settings): Promise<boolean>;
+  find(id: string): Promise<BuildRecord | undefined>;
+  /** Newest first. */
+  list(): Promise<BuildRecord[]>;
+  /** Does nothing if a later revision is stored already. */
+  record(entry: JournalEntry): Promise<void>;
+  /** Stores a record that takes effect once the workflow names its number. */
+  addSettings(build: string, settings: Settings): Promise<number>;
+  settings(build: string): Promise<Settings>;
+  tasks(build: string): Promise<TaskStatus[]>;
+  cards(build: string): Promise<Card[]>;
+}
+
+export interface EventRecord extends BuildEvent {
+  serial: number;
+  at: Date;
+}
+
+export interface Speaker {
+  id: string;
+  role: string;
+  task?: string | undefined;
+}
+
+export interface Entry {
+  key: string;
+  message: Message;
+}
+
+export interface ContentStore {
+  addEvents(build: string, events: BuildEvent[]): Promise<void>;
+  events(build: string, filter?: { after?: number; kind?: string }): Promise<EventRecord[]>;
+  put<K extends keyof Documents>(build: string, kind: K, key: string, body: Documents[K]): Promise<Ref>;
+  get<K extends keyof Documents>(build: string, kind: K, ref: Ref): Promise<Documents[K] | undefined>;
+  /** Oldest first. */
+  all<K extends keyof Documents>(build: string, kind: K): Promise<{ ref: Ref; body: Documents[K] }[]>;
+  documents(build: string): Promise<{ ref: Ref; kind: string; body: unknown }[]>;
+  /** An entry whose key the run already has is left out. */
+  append(build: string, speaker: Speaker, entries: Entry[]): Promise<void>;
+  transcript(build: string, run: string): Promise<Entry[]>;
+  entry(build: string, run: string, key: string): Promise<Message | undefined>;
+  /** In the order in which they began. */
+  runs(build: string): Promise<Speaker[]>;
+}
+
+export interface StepStore {
+  /** The step's stored result, or else a claim on it that voids all earlier ones. */
+  claim(build: string, step: string): Promise<{ result: unknown } | { claim: number }>;
+  /** False if a later claim exists. */
+  store(build: string, step: string, claim: number, result: unknown): Promise<boolean>;
+}
+
+export interface CallStart {
+  build: string;
+  step: string;
+  /** How often a person has had the step tried again. */
+  round: number;
+  speaker: Speaker;
+  model: string;
+  price: Price;
+  accounts: string[];
+}
+
+export interface Room {
+  /** What the tightest account has left, with open reservations taken off. */
+  free: Nanos;
+  /** Whether any reservation is still open. */
+  busy: boolean;
+  cap: Nanos;
+}
+
+export type CallEnd =
+  { state: 'settled'; cost: Nanos; usage: Usage } | { state: 'released' | 'unconfirmed'; problem: string };
+
+export interface CallRecord {
+  id: number;
+  step: string;
+  round: number;
+  run: string;
+  role: string;
+  task: string | null;
+  model: string;
+  state: 'reserved' | CallEnd['state'];
+  amount: Nanos;
+  outputLimit: number;
+  price: Price;
+  usage: Usage;
+  problem: string | null;
+  startedAt: Date;
+  endedAt: Date | null;
+}
+
+export const accountOf = (build: string): string => `build/${build}`;
+
+export interface MoneyStore {
+  /** Locks the accounts, lets `size` choose what to reserve from the room that they have, and reserves it. */
+  reserve(
+    call: CallStart,
+    size: (room: Room) => { amount: Nanos; outputLimit: number } | null,
+  ): Promise<{ room: Room; reserved?: { id: number; outputLimit: number } }>;
+  /** Ends a call in flight. A reply that comes late may still settle one that was given up as unconfirmed. */
+  end(call: number, end: CallEnd): Promise<void>;
+  /** Turns the open reservations of a step, or of the whole build, into unconfirmed spend. */
+  abandon(build: string, step?: string): Promise<void>;
+  balance(account: string): Promise<{ spent: Nanos; cap: Nanos }>;
+  spending(build: string): Promise<Spending>;
+  calls(build: string, step?: string): Promise<CallRecord[]>;
+  /** The problem with the latest try of any call that is still unanswered. */
+  obstacle(build: string): Promise<string | undefined>;
+}
+
+export interface ReviewRecord extends Pick<ReviewResult, 'issues' | 'feedback'> {
+  task: string;
+  attempt: number;
+  kind: ReviewKind;
+  role: 'engine' | 'reviewer' | 'panelist';
+  model: string | null;
+  verdict: Verdict;
+  confidence: ReviewResult['confidence'] | null;
+  escalated: boolean;
+  durationMs: number;
+  commit: string;
+}
+
+export interface DisputeRecord {
+  task: string;
+  implementer: string;
+  panel: string;
+}
+
+export interface CheckRun {
+  tree: string;
+  command: string;
+  /** It ran in a workspace that no agent had touched. */
+  fresh: boolean;
+  outcome: 'passed' | 'failed' | 'could-not-run';
+  exitCode: number | null;
+  durationMs: number;
+  /** The names of the failing tests, as far as the output tells them. */
+  failures: string[];
+  output: string;
+}
+
+export interface EvidenceStore {
+  addReview(build: string, review: ReviewRecord): Promise<void>;
+  reviews(build: string, task?: string): Promise<ReviewRecord[]>;
+  addDispute(build: string, dispute: DisputeRecord): Promise<void>;
+  disputes(build: string): Promise<DisputeRecord[]>;
+  addCheckRun(build: string, run: CheckRun): Promise<void>;
+  /** Oldest first. */
+  checkRuns(build: string, tree?: string): Promise<CheckRun[]>;
+}

@@ -1,0 +1,52 @@
+import OpenAI from 'openai';
+import { Stream } from 'openai/streaming';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+import { isLoopback } from '../workspace/sandbox/gateway.js';
+import type { Request } from './conversation.js';
+
+const agents = new Map<string, Dispatcher>();
+
+/** A fetch whose only deadline is silence. Node's own gives up after five minutes, whatever we ask. */
+export function fetchFor({ model, idleMs }: Request): typeof globalThis.fetch {
+  const proxied =
+    !isLoopback(new URL(model.endpoint).hostname) && Boolean(process.env.https_proxy ?? process.env.HTTPS_PROXY);
+  const key = `${idleMs} ${proxied}`;
+  const options = { headersTimeout: idleMs, bodyTimeout: idleMs, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 };
+  const dispatcher = agents.get(key) ?? (proxied ? new EnvHttpProxyAgent(options) : new Agent(options));
+  agents.set(key, dispatcher);
+  // undici's types and Node's describe the same fetch, but do not know it.
+  return ((url: string, init: object) => fetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
+}
+
+export function openAiClient(request: Request): OpenAI {
+  const { model, key, headers } = request;
+  return new OpenAI({
+    baseURL: model.endpoint,
+    apiKey: key ?? 'none',
+    // Null keeps the SDK from reading these from the worker's environment.
+    organization: null,
+    project: null,
+    defaultHeaders: { ...headers, ...(key ? {} : { Authorization: null }) },
+    fetch: fetchFor(request),
+    // Retries and deadlines are ours: each try needs its own reservation.
+    maxRetries: 0,
+    timeout: 2 ** 31 - 1,
+    logLevel: 'off',
+  });
+}
+
+/** The events of a streamed reply. A server that ignores `stream` gives one, its whole body. */
+export async function* eventsOf(response: Response): AsyncGenerator<unknown> {
+  if (response.headers.get('content-type')?.includes('json')) yield await response.json();
+  else yield* Stream.fromSSEResponse<unknown>(response, new AbortController());
+}
+
+/** The reply stopped before its end. */
+export class BrokenStream extends Error {
+  constructor() {
+    super('The reply broke off before its end.');
+  }
+}
+
+/** An error that came in the body of a reply whose status was 200. */
+export const errorInBody = (error: object): Error => new OpenAI.APIError(undefined, error, undefined, undefined);

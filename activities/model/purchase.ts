@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Halt } from '../../workflows/schemas/agent.js';
+import { toNanos } from '../../workflows/schemas/vocabulary.js';
+import { accountOf, type CallEnd, type Room, type Speaker } from '../ledger/store.js';
+import type { Api, ModelSettings } from '../settings.js';
+import { type Step, throughOutages } from '../step.js';
+import { Trouble } from '../trouble.js';
+import { chat } from './chat.js';
+import type { Adapter, Conversation, Reply } from './conversation.js';
+import { classify, type Failure } from './failures.js';
+import { affordableOutput, costOf, worstCase } from './prices.js';
+import { replay } from './replay.js';
+import { responses } from './responses.js';
+
+export const ADAPTERS: Record<Api, Adapter> = { chat, responses, replay };
+
+export const LEAST_OUTPUT = 2048;
+const MAX_LOSSES = 3;
+const MAX_ADAPTATIONS = 2;
+const LOST = 'the reply to a call that was lost in flight';
+
+/** The endpoint cannot answer now. Temporal tries again after the delay, however long that goes on. */
+export class TryLater extends Error {
+  override readonly name = 'TryLater';
+  constructor(
+    message: string,
+    readonly delayMs: number,
+  ) {
+    super(`Waiting for ${message}`);
+  }
+}
+
+export interface Order {
+  speaker: Speaker;
+  model: ModelSettings;
+  conversation: Conversation;
+  /** No fewer tokens than the request can have. */
+  inputBound: number;
+  outputLimit: number;
+  /** How often a person has had this call tried again. */
+  round: number;
+}
+
+export type Purchase = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+
+/** Buys one reply. Each try reserves its worst case first, and is then settled, released or left unconfirmed. */
+export async function purchase(step: Step, order: Order): Promise<Purchase> {
+  const { ledger, id, mask } = step.build;
+  const { model } = order;
+  if (step.interrupted) await ledger.money.abandon(id, step.id);
+  for (let adaptations = 0; ; adaptations++) {
+    const reserved = await reserve(step, order);
+    if ('why' in reserved) return { kind: 'halted', halt: reserved };
+    const end = (how: CallEnd) => throughOutages(ledger, () => ledger.money.end(reserved.id, how));
+
+    const sent = await send(step, order, reserved.outputLimit).catch(async (error: unknown) => {
+      await end({ state: error instanceof Trouble ? 'released' : 'unconfirmed', problem: 'The call was cut off.' });
+      throw error;
+    });
+    if ('reply' in sent) {
+      const settlement = settlementOf(model, sent.reply);
+      // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
+      step.onStore((within) => within.money.end(reserved.id, settlement));
+      step.onVoid(() => end(settlement));
+      return { kind: 'bought', reply: sent.reply };
+    }
+
+    const message = mask(sent.message);
+    await end({
+      state: sent.billed ? 'unconfirmed' : 'released',
+      problem: sent.kind === 'lost' ? `${LOST}: ${message}` : message,
+    });
+    if (sent.kind === 'overflow') return { kind: 'overflow' };
+    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && ADAPTERS[model.api].adapt?.(model, message))
+      continue;
+    return { kind: 'halted', halt: { why: 'blocked', trouble: await troubleOf(step, order, { ...sent, message }) } };
+  }
+}
+
+function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): CallEnd {
+  if (!usage || usage.input + usage.output === 0)
+    return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
+  return { state: 'settled', usage, cost: costUsd === undefined ? costOf(price, usage) : toNanos(costUsd) };
+}
+
+/** What to put on a card. A failure that time may mend is thrown instead. */
+async function troubleOf({ build, id }: Step, { model, round }: Order, failure: Failure): Promise<string> {
+  if (failure.kind === 'blocked') return failure.message;
+  if (failure.kind !== 'wait' && failure.kind !== 'lost') {
+    return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
+  }
+  const tries = (await build.ledger.money.calls(build.id, id)).filter((call) => call.round === round);
+  if (failure.kind === 'lost' && tries.filter(({ problem }) => problem?.startsWith(LOST)).length >= MAX_LOSSES) {
+    return `${model.endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
+  }
+  const backOff = Math.min(60_000, 250 * 2 ** tries.length);
+  throw new TryLater(failure.message, (failure.kind === 'wait' && failure.afterMs) || backOff);
+}
+
+/** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
+async function reserve({ build, id: step }: Step, order: Order): Promise<{ id: number; outputLimit: number } | Halt> {
+  const { speaker, round, inputBound, outputLimit: wanted, model } = order;
+  const { price } = model;
+  const size = ({ free, busy }: Room) => {
+    const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
+    if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
+    return { outputLimit, amount: worstCase(price, inputBound, outputLimit) };
+  };
+  const call = { build: build.id, step, round, speaker, model: model.model, price, accounts: [accountOf(build.id)] };
+  for (;;) {
+    if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
+    build.signal.throwIfAborted();
+    const { room, reserved } = await build.ledger.money.reserve(call, size);
+    if (reserved) return reserved;
+    if (!room.busy) return { why: 'budget', capNanos: room.cap };
+    await sleep(50, undefined, { signal: build.signal });
+  }
+}
+
+async function send(
+  { build, id }: Step,
+  { speaker, model, conversation }: Order,
+  outputLimit: number,
+): Promise<{ reply: Reply } | Failure> {
+  const { idleMs, callMs } = build.settings.timeouts;
+  const headers = {
+    'X-Nightyard-Build': build.id,
+    'X-Nightyard-Role': speaker.role,
+    ...(speaker.task && { 'X-Nightyard-Task': speaker.task }),
+    'X-Nightyard-Call': `${build.id}/${id}`,
+  };
+  const stop = new AbortController();
+  const abort = () => stop.abort();
+  const deadline = setTimeout(abort, callMs);
+  build.signal.addEventListener('abort', abort);
+  try {
+    build.signal.throwIfAborted();
+    const key = build.secrets.keys[model.endpoint];
+    return {
+      reply: await ADAPTERS[model.api].send({
+        model,
+        conversation,
+        outputLimit,
+        key,
+        headers,
+        idleMs,
+        signal: stop.signal,
+      }),
+    };
+  } catch (error) {
+    build.signal.throwIfAborted();
+    if (error instanceof Trouble) throw error;
+    return stop.signal.aborted
+      ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
+      : classify(error, model);
+  } finally {
+    clearTimeout(deadline);
+    build.signal.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,46 @@
+import { coordinatorResult } from '../../../workflows/schemas/results.js';
+import { describeMessage } from '../../model/transcript.js';
+import { repositoryRules, userWords } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+
+const LAST_MESSAGES = 12;
+
+export const coordinator = role('coordinator', {
+  system: () => promptOf('coordinator'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: coordinatorResult,
+
+  async open(briefing, { task, why, strict }) {
+    const { build, agent, share } = briefing;
+    const spec = await build.read('spec', task.spec);
+    // A new brief keeps the old criteria, and `digest` finds them here.
+    await build.write('spec', `${agent.id}/old`, spec);
+    const failedRun = (await build.ledger.content.runs(build.id)).findLast(
+      (run) => run.task === task.id && run.role === 'implementer',
+    );
+    const turns = failedRun
+      ? (await build.ledger.content.transcript(build.id, failedRun.id)).slice(2).slice(-LAST_MESSAGES)
+      : [];
+    return [
+      ...(await userWords(briefing)),
+      tag('task', `${task.id}: ${task.title}`),
+      tag('brief', await build.excerpt(spec.brief, share / 2)),
+      tag('criteria', spec.acceptance),
+      tag('partition', task.files),
+      tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
+      await repositoryRules(briefing),
+      tag('failure', await build.textOf(why)),
+      tag(
+        'last_turns',
+        await build.excerpt(turns.map(({ message }) => describeMessage(message)).join('\n'), share / 2),
+      ),
+    ];
+  },
+
+  async digest({ brief, files = [] }, ref, { build }, agent) {
+    const { acceptance } = await build.read('spec', `${agent.id}/old`);
+    return { files, spec: await build.write('spec', ref, { brief, acceptance }) };
+  },
+});

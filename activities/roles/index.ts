@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { RoleName } from '../../workflows/schemas/agent.js';
+import type { ToolSpec } from '../model/conversation.js';
+import { TOOLS } from '../workspace/tools/index.js';
+import { coordinator } from './coordinator/role.js';
+import { implementer } from './implementer/role.js';
+import { intake } from './intake/role.js';
+import { panelist } from './panelist/role.js';
+import { planner } from './planner/role.js';
+import { reviewer } from './reviewer/role.js';
+import type { Role } from './role.js';
+import { verifier } from './verifier/role.js';
+
+export const ROLES: { [R in RoleName]: Role<R> } = {
+  intake,
+  planner,
+  implementer,
+  reviewer,
+  panelist,
+  coordinator,
+  verifier,
+};
+
+/** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */
+function leanSchema(schema: z.ZodType): Record<string, unknown> {
+  const { $schema, ...lean } = z.toJSONSchema(schema, {
+    io: 'input',
+    override({ jsonSchema }) {
+      for (const key of ['default', 'minLength', 'maxLength', 'maxItems', 'pattern']) delete jsonSchema[key];
+      const [only, ...rest] = jsonSchema.anyOf?.filter(({ type }) => type !== 'null') ?? [];
+      if (only && rest.length === 0) Object.assign(jsonSchema, only, { anyOf: undefined });
+    },
+  });
+  return lean;
+}
+
+const specs = new Map<RoleName, ToolSpec[]>();
+
+export function toolSpecs(name: RoleName): ToolSpec[] {
+  const { tools, result } = ROLES[name];
+  const made = specs.get(name) ?? [
+    ...tools.map((tool) => ({
+      name: tool,
+      description: TOOLS[tool].description,
+      parameters: leanSchema(TOOLS[tool].schema),
+    })),
+    {
+      name: 'submit',
+      description: 'Hand in your result. It ends your turn, so call it last.',
+      parameters: leanSchema(result),
+    },
+  ];
+  specs.set(name, made);
+  return made;
+}

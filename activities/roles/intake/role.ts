@@ -1,0 +1,79 @@
+import { intakeResult } from '../../../workflows/schemas/results.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { dependenciesOf, readPackage } from '../../workspace/checks/detect.js';
+import { quote } from '../../workspace/command.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+
+const UNATTENDED =
+  'Nobody is there to answer. Ask only if no sensible reading exists; otherwise choose one and list it in assumptions.';
+
+export const intake = role('intake', {
+  system: () => promptOf('intake'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: intakeResult,
+
+  open: async (briefing) => [
+    ...(await userWords(briefing)),
+    await fileList(briefing),
+    await repositoryRules(briefing),
+    tag('notice', briefing.build.settings.unattended ? UNATTENDED : ''),
+  ],
+
+  async digest(result, ref, workspace) {
+    const { build } = workspace;
+    const { outcome, scope: files, risk, size } = result;
+    const settled = result.questions.filter(({ recommended }) => build.settings.unattended && recommended);
+    const assumptions = [
+      ...result.assumptions,
+      ...settled.map(({ question, recommended }) => `${question} Assumed: ${recommended}`),
+    ];
+    const criteria = result.criteria.filter((criterion) => criterion.trim());
+    await build.write('intake', ref, { ...result, criteria, assumptions });
+
+    const brief = [outcome, ...assumptions.map((assumption) => `Assumed: ${assumption}`)].join('\n');
+    const whole = {
+      id: 'T1',
+      title: result.title?.trim() || outcome,
+      brief,
+      files,
+      acceptance: criteria,
+      dependsOn: [],
+      risk,
+    };
+    return {
+      hasOutcome: outcome.trim() !== '',
+      criteria: criteria.length,
+      missingPrograms: await missingPrograms(workspace, result.needs),
+      questions: result.questions
+        .filter((each) => !settled.includes(each))
+        .map(({ dimension, question }) => ({ dimension, question: clip(question, 600) })),
+      size,
+      task: await outlineOf(build.ledger, build.id, ref, { ...whole, tier: 'standard' }),
+    };
+  },
+});
+
+/** Looks in the sandbox, since that is where they must run. What setup will install is not missing. */
+async function missingPrograms(workspace: Workspace, needs: string[]): Promise<string[]> {
+  const { clone, repository, settings } = workspace.build;
+  if (needs.length === 0) return [];
+  const installed = dependenciesOf(readPackage(await clone.read(repository.base, 'package.json')));
+  const programs = needs.map((need) => need.trim()).filter((need) => need && !installed.includes(need));
+  const script = programs
+    .map((program, index) => `command -v -- ${quote(program)} > /dev/null || echo ${index}`)
+    .join('\n');
+  const { data } = await workspace.run(script, {
+    timeoutMs: settings.timeouts.commandMs,
+    readOnly: true,
+    network: false,
+    data: true,
+  });
+  return data
+    .toString()
+    .split('\n')
+    .flatMap((index) => (index ? clip(programs[Number(index)] ?? '', 80) : []));
+}

@@ -1,0 +1,8 @@
+import { promptOf } from '../prompt.js';
+import { reviewing } from '../reviewer/role.js';
+import { role } from '../role.js';
+
+export const panelist = role('panelist', {
+  ...reviewing,
+  system: () => promptOf('panelist', { reviewing: promptOf('reviewer') }),
+});

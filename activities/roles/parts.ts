@@ -1,0 +1,82 @@
+import type { TaskOutline } from '../../workflows/schemas/agent.js';
+import type { PlannedTask } from '../../workflows/schemas/plan.js';
+import { headline } from '../../workflows/schemas/vocabulary.js';
+import type { LedgerStore } from '../ledger/store.js';
+import { LOCK_FILES } from '../task/paths.js';
+import { tag } from './prompt.js';
+import type { Briefing } from './role.js';
+
+// Parts of opening messages that several roles share.
+
+const MAX_LISTED = 150;
+
+/** The user's own words: the goal, what it follows on from, and what they have said on cards. */
+export async function userWords({ build, share }: Briefing): Promise<string[]> {
+  const earlier = await build.latest('earlier-build');
+  const cards = await build.ledger.builds.cards(build.id);
+  const notes = cards.flatMap(({ kind, question, answer }) => {
+    if (!answer?.note || answer.option === 'cancel') return [];
+    if (kind === 'clarification') return `Asked: ${question}\nAnswered: ${answer.note}`;
+    return answer.option === 'revise' ? `Asked for after seeing the result: ${answer.note}` : [];
+  });
+  return [
+    tag('earlier_build', earlier && (await build.excerpt(`Its goal: ${earlier.goal}\n\n${earlier.report}`, share / 4))),
+    tag('goal', await build.excerpt(build.record.goal, share)),
+    tag('user_notes', notes.join('\n\n')),
+  ];
+}
+
+/** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */
+export async function repositoryRules({ build, share }: Briefing): Promise<string> {
+  const { clone, repository } = build;
+  const texts: string[] = [];
+  for (const folder of new Set([clone.fromRoot('') || '.', '.'])) {
+    for (const name of ['AGENTS.md', 'CLAUDE.md']) {
+      const text = (await clone.read(repository.base, `${folder}/${name}`))?.trim();
+      // One of the two is often only a link to the other.
+      if (!text || /^@?(\.\/)?(AGENTS|CLAUDE)\.md$/.test(text)) continue;
+      texts.push(text);
+      break;
+    }
+  }
+  return tag('repository_rules', await build.excerpt(texts.join('\n\n'), share / 2));
+}
+
+/** The project's files; or, if they are many, its folders as deep as fits. */
+export async function fileList({ build }: Briefing): Promise<string> {
+  const paths = await build.clone.list(build.repository.base, '', true);
+  if (paths.length === 0) return tag('files', 'None: this is a new project.');
+  let lines = paths;
+  for (let depth = 3; lines.length > MAX_LISTED && depth > 0; depth--) {
+    const counts = new Map<string, number>();
+    for (const path of paths) {
+      const names = path.split('/');
+      const shown = names.length > 1 ? `${names.slice(0, Math.min(depth, names.length - 1)).join('/')}/` : path;
+      counts.set(shown, (counts.get(shown) ?? 0) + 1);
+    }
+    lines = [...counts].map(([shown, count]) => (shown.endsWith('/') ? `${shown} (${count} files)` : shown));
+  }
+  return tag('files', [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? ['and more'] : [])].join('\n'));
+}
+
+export async function readableDiff({ build, share }: Briefing, from: string, to: string): Promise<string> {
+  const locks = (await build.clone.changes(from, to))
+    .map(({ path }) => path)
+    .filter((path) => Object.hasOwn(LOCK_FILES, path.replace(/^.*\//, '')));
+  const diff = build.mask(await build.clone.diff(from, to, { omit: Object.keys(LOCK_FILES) }));
+  return (
+    (await build.excerpt(diff, share)) + (locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '')
+  );
+}
+
+/** Stores a task's brief and criteria, and returns the rest of it. */
+export async function outlineOf(
+  ledger: LedgerStore,
+  build: string,
+  prefix: string,
+  task: PlannedTask,
+): Promise<TaskOutline> {
+  const { id, title, brief, acceptance, files, dependsOn, tier, risk } = task;
+  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, { brief, acceptance });
+  return { id, title: headline(title, 120), files, dependsOn, tier, risk, spec };
+}

@@ -1,0 +1,69 @@
+import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent.js';
+import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
+import type { Ref } from '../../../workflows/schemas/vocabulary.js';
+import { describeReview } from '../../task/reviews.js';
+import { describeChecks } from '../../workspace/checks/run.js';
+import type { ToolName } from '../../workspace/tools/index.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { readableDiff, repositoryRules } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { type Briefing, role } from '../role.js';
+
+/** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
+async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<string[]> {
+  const { build } = briefing;
+  const { acceptance } = await build.read('spec', task.spec);
+  const { start, commit, summary, flags, checks } = await build.read('candidate', candidate);
+  const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
+  const lastSeen = earlier.at(-1)?.commit;
+  const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
+  const cards = await build.ledger.builds.cards(build.id);
+  const notes = cards.flatMap(({ task: about, question, options, answer, kind }) => {
+    if (about !== task.id || !answer) return [];
+    const choice =
+      kind === 'decision'
+        ? [`${question} The user chose: ${options.find(({ id }) => id === answer.option)?.label}`]
+        : [];
+    return [...choice, ...(answer.note ? [answer.note] : [])];
+  });
+  return [
+    tag('task', `${task.id}: ${task.title}`),
+    tag('criteria', acceptance),
+    tag('user_notes', notes),
+    tag('partition', task.files),
+    tag('notice', [
+      ...widened.map(
+        (path) => `${path}: outside the partition, which was widened to it; judge whether the task needed that`,
+      ),
+      ...flags,
+    ]),
+    await repositoryRules(briefing),
+    tag('report', summary),
+    tag('checks', await describeChecks(build, checks)),
+    tag(
+      'earlier_reviews',
+      earlier
+        .map((review) => `Attempt ${review.attempt}, ${review.role}: ${review.verdict}\n${describeReview(review)}`)
+        .join('\n\n'),
+    ),
+    tag('diff', await readableDiff(briefing, start, commit)),
+    tag('changes_since_last_review', sameStart ? (await readableDiff(briefing, lastSeen, commit)) || 'None.' : ''),
+  ];
+}
+
+async function digest(result: ReviewResult, ref: Ref, { build }: Workspace): Promise<ReviewDigest> {
+  await build.write('review', ref, result);
+  const count = (level: string) => result.issues.filter(({ severity }) => severity === level).length;
+  return {
+    word: result.verdict,
+    critical: count('critical'),
+    major: count('major'),
+    minor: count('minor'),
+    escalate: result.escalate ?? false,
+  };
+}
+
+/** What the reviewer and a panelist share. */
+export const reviewing = { tools: ['read', 'bash'] as ToolName[], readOnly: true, result: reviewResult, open, digest };
+
+export const reviewer = role('reviewer', { ...reviewing, system: () => promptOf('reviewer') });

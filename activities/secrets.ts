@@ -1,0 +1,45 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent, writeAtomically } from './files.js';
+import type { Home } from './home.js';
+
+/** What must stay out of history, the ledger, logs and command lines. */
+export interface Secrets {
+  /** By endpoint, so that a key is never sent to another. */
+  keys: Record<string, string>;
+  /** The values of the variables that `--allow` names. */
+  variables: Record<string, string>;
+  webhook?: string;
+  /** Further values to mask: those in allowed files. */
+  masked: string[];
+}
+
+/** The owner of the keys that the user asked us to remember. No build id has this form. */
+export const SAVED = '.saved';
+
+const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
+
+export function readSecrets(home: Home, owner: string): Secrets {
+  return { keys: {}, variables: {}, masked: [], ...JSON.parse(readIfPresent(fileOf(home, owner)) ?? '{}') };
+}
+
+export function writeSecrets(home: Home, owner: string, secrets: Secrets): void {
+  writeAtomically(fileOf(home, owner), JSON.stringify(secrets), 0o600, true);
+}
+
+export function forgetSecrets(home: Home, owner: string): void {
+  rmSync(fileOf(home, owner), { force: true });
+}
+
+/** An allowed `NODE_ENV` is no secret, and masking its value would garble every file that holds the word. */
+export const looksSecret = (name: string, value: string): boolean =>
+  /key|token|secret|pass|credential|auth|private|dsn/i.test(name) || /:\/\/[^/\s]*:[^/\s]+@/.test(value);
+
+/** Returns a function that replaces each known secret in a text. */
+export function masker({ keys, variables, webhook, masked }: Secrets): (text: string) => string {
+  const named = Object.entries(variables).filter(([name, value]) => looksSecret(name, value));
+  const values = [...Object.values(keys), ...named.map(([, value]) => value), webhook ?? '', ...masked]
+    .filter((value) => value.length >= 8)
+    .sort((a, b) => b.length - a.length);
+  return (text) => values.reduce((safe, value) => safe.replaceAll(value, '[masked]'), text);
+}

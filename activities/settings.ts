@@ -1,0 +1,89 @@
+import type { Tier } from '../workflows/schemas/vocabulary.js';
+
+/** Dollars per million tokens. */
+export interface Rates {
+  input: number;
+  cached: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface Price extends Rates {
+  /** The rates of a whole request whose input passes `above` tokens. */
+  long?: Rates & { above: number };
+}
+
+export const APIS = ['chat', 'responses'] as const;
+export type Api = (typeof APIS)[number] | 'replay';
+
+export interface ModelSettings {
+  model: string;
+  endpoint: string;
+  api: Api;
+  price: Price;
+  contextWindow: number;
+  reasoningEffort?: string;
+}
+
+/** What `--allow` lets commands use. The values of variables are secrets, and are kept elsewhere. */
+export interface Allowances {
+  /** Paths from the repository's root, copied into each workspace and never committed. */
+  copies: string[];
+  /** Absolute paths, shown read-only. */
+  paths: string[];
+  variables: string[];
+  hosts: string[];
+  ports: number[];
+}
+
+/** What the worker must know of the user's shell, since it does not run in it. */
+export interface UserEnvironment {
+  home: string;
+  path: string;
+  /** Where toolchains, registries and certificates are. Commands see these. */
+  toolchain: Record<string, string>;
+  /** Registry settings without their credentials, by path from the home folder. Commands see these. */
+  files: Record<string, string>;
+  /** The certificate files that those settings name. */
+  certificates: string[];
+  /** The hosts of the registries that the user has configured. */
+  registries: string[];
+  /** What our own git needs in order to fetch, push and sign. Commands never see these. */
+  git: Record<string, string>;
+  /** Names only, so that a failed check can suggest an `--allow`. */
+  variableNames: string[];
+}
+
+/** One numbered record of a build's settings, as the client resolved them. It holds no secret. */
+export interface Settings {
+  tiers: Record<Tier, ModelSettings>;
+  outputLimit: number;
+  unattended: boolean;
+  checks?: string[];
+  setup?: string;
+  sandbox: 'auto' | 'none';
+  allow: Allowances;
+  /** The ports of registries that the user runs on this machine. */
+  registryPorts: number[];
+  timeouts: { commandMs: number; checkMs: number; idleMs: number; callMs: number };
+  user: UserEnvironment;
+  /** What the client resolved this from. Only the client reads it. */
+  sources: unknown;
+}
+
+/** The user's repository, as it was at the start. */
+export interface Repository {
+  /** The root of a checkout, or a URL. */
+  location: string;
+  remote: boolean;
+  /** The project's folder within it, ending in a slash; empty for the root. */
+  subdir: string;
+  base: string;
+  branch: string;
+  /** The branch that `--deliver merge` moves. */
+  target: string | null;
+  /** The git settings that name and sign our commits. */
+  commitConfig: Record<string, string>;
+  /** `folder` holds the user's hooks; `inTree` is its path from the root if it lies in the working tree. */
+  hooks: { folder: string; inTree: string | null } | null;
+}

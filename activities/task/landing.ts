@@ -1,0 +1,47 @@
+import type { HostActivities } from '../../workflows/ports.js';
+import type { Activity } from '../activity.js';
+import { checksFor } from '../workspace/checks/commands.js';
+import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
+import { Workspace } from '../workspace/workspace.js';
+import { refuse } from './gates.js';
+
+const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';
+
+/** Makes the commit that puts a candidate on the tip, merging and checking again if the tip has moved. It moves no branch. */
+export const land: Activity<HostActivities['land']> = async (build, input) => {
+  const { tip, candidate, checksFrom, mergeTarget } = input;
+  const { clone } = build;
+  let tree = await clone.treeOf(candidate);
+  if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
+    const workspace = await new Workspace(build, 'landing').create(tip);
+    const merged = await workspace.git.combine(tip, candidate, 'pick');
+    tree = merged.tree;
+    if (merged.conflicts.length > 0) {
+      return refuse(
+        build,
+        input,
+        `There is a merge conflict in ${merged.conflicts.join(', ')}.\n${MOVED} The conflicts are marked in the files.`,
+      );
+    }
+    if (tree === (await clone.treeOf(tip)))
+      return refuse(build, input, `The diff is empty on the merged tree.\n${MOVED}`);
+    const failures = newFailures(await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true }));
+    await workspace.remove();
+    if (failures.length > 0)
+      return refuse(
+        build,
+        input,
+        `A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`,
+      );
+  }
+  const parents = mergeTarget ? [tip, mergeTarget] : [tip];
+  const commit = await clone.keep(
+    await clone.commit(tree, parents, await clone.messageOf(candidate), { deliverable: true }),
+  );
+  return { kind: 'landed', commit, hasChecks: (await checksFor(build, checksFrom, tree)).length > 0 };
+};
+
+/** Moves a task's workspace onto the tip, with its change applied and any conflicts marked. */
+export const rebase: Activity<HostActivities['rebase']> = async (build, { workspace, start, candidate }) => {
+  await new Workspace(build, workspace).git.combine(start, candidate, 'pick');
+};

@@ -1,0 +1,65 @@
+import type { SharedActivities } from '../../workflows/ports.js';
+import { clip } from '../../workflows/schemas/vocabulary.js';
+import type { Activity } from '../activity.js';
+import type { ReviewRecord } from '../ledger/store.js';
+
+/** A review's issues and feedback, as lines. */
+export function describeReview({ issues, feedback }: Pick<ReviewRecord, 'issues' | 'feedback'>): string {
+  return [...issues.map(({ severity, description }) => `- ${severity}: ${description}`), feedback.trim()]
+    .filter(Boolean)
+    .join('\n');
+}
+
+const mustFix = (reviews: ReviewRecord[]) =>
+  [...new Set(reviews.filter(({ verdict }) => verdict === 'fail').map(describeReview))].join('\n\n');
+
+export const recordReviews: Activity<SharedActivities['recordReviews']> = async (build, round, step) => {
+  const { task, attempt, kind, commit, verdict, escalated, durationMs, votes } = round;
+  const common = { task, attempt, kind, commit, escalated, durationMs };
+  const rows: ReviewRecord[] = [];
+  if (kind === 'auto')
+    rows.push({ ...common, role: 'engine', model: null, verdict, confidence: null, issues: [], feedback: '' });
+  for (const vote of votes) {
+    const { issues, feedback, confidence } = await build.read('review', vote.ref);
+    const reply = (await build.ledger.content.transcript(build.id, vote.run)).findLast(
+      ({ message }) => message.role === 'assistant',
+    );
+    const model = reply?.message.role === 'assistant' ? reply.message.model : null;
+    rows.push({
+      ...common,
+      role: kind === 'panel' ? 'panelist' : 'reviewer',
+      model,
+      verdict: vote.verdict,
+      confidence,
+      issues,
+      feedback,
+    });
+  }
+  step.onStore(async (ledger) => {
+    for (const row of rows) await ledger.evidence.addReview(build.id, row);
+  });
+
+  const gravest = rows.flatMap(({ issues }) => issues).find(({ severity }) => severity !== 'minor');
+  const why = verdict === 'fail' && gravest ? `: ${clip(gravest.description, 200)}` : '.';
+  await build.note(
+    step.id,
+    'review',
+    `Review ${attempt} (${kind}) ${verdict === 'pass' ? 'passed' : 'failed'}${why}`,
+    task,
+  );
+  const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
+  return build.keep(
+    `${who}. Mend each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
+  );
+};
+
+export const recordDispute: Activity<SharedActivities['recordDispute']> = async (build, { task, candidate }, step) => {
+  const { summary: implementer, commit } = await build.read('candidate', candidate);
+  const reviews = await build.ledger.evidence.reviews(build.id, task);
+  const lastAttempt = reviews.at(-1)?.attempt;
+  const panel = mustFix(
+    reviews.filter((review) => review.kind === 'panel' && review.commit === commit && review.attempt === lastAttempt),
+  );
+  step.onStore((ledger) => ledger.evidence.addDispute(build.id, { task, implementer, panel }));
+  return `The implementer says: ${clip(implementer, 1000)}\nThe panel says:\n${clip(panel, 2000)}`;
+};

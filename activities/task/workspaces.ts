@@ -1,0 +1,17 @@
+import type { HostActivities } from '../../workflows/ports.js';
+import type { Activity } from '../activity.js';
+import { setupTrouble } from '../workspace/checks/base.js';
+import { ensureSetup } from '../workspace/checks/run.js';
+import { Workspace } from '../workspace/workspace.js';
+
+export const openWorkspace: Activity<HostActivities['openWorkspace']> = async (build, input) => {
+  const { commit, checksFrom, setup } = input;
+  const workspace = await new Workspace(build, input.workspace).create(commit);
+  const failed =
+    setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom }));
+  if (failed) throw await setupTrouble(build, failed);
+};
+
+export const closeWorkspaces: Activity<HostActivities['closeWorkspaces']> = async (build, { workspaces }) => {
+  for (const name of workspaces) await new Workspace(build, name).remove();
+};

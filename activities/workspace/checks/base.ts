@@ -1,0 +1,92 @@
+import { basename } from 'node:path';
+import type { HostActivities } from '../../../workflows/ports.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import type { BuildContext } from '../../context.js';
+import { Checkout } from '../../git/checkout.js';
+import { Trouble } from '../../trouble.js';
+import { Workspace } from '../workspace.js';
+import { checksFor } from './commands.js';
+import { ensureSetup, type Ran, runCheck } from './run.js';
+
+/** Runs setup and the checks on the base, so that old failures are known. A check that cannot run is trouble. */
+export async function checkBase(
+  build: BuildContext,
+  { lenient }: Parameters<HostActivities['checkBase']>[0],
+): Promise<boolean> {
+  const { base } = build.repository;
+  const tree = await build.clone.treeOf(base);
+  const workspace = await new Workspace(build, 'base').create(base);
+  const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
+  if (failedSetup) throw await setupTrouble(build, failedSetup);
+
+  const commands = await checksFor(build, base, tree);
+  for (const command of commands) {
+    const ran = await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
+    if (ran.outcome === 'passed') continue;
+    const allows = await likelyAllows(build, ran);
+    if (ran.outcome === 'could-not-run') {
+      throw trouble(
+        `The check \`${command}\` cannot run on the base`,
+        ran,
+        allows,
+        'Install what it lacks, or name other checks with --check.',
+      );
+    }
+    if (allows.length > 0 && !lenient) {
+      throw trouble(
+        `The check \`${command}\` fails on the base, perhaps because of the sandbox`,
+        ran,
+        allows,
+        'If it fails outside too, just retry.',
+      );
+    }
+    await build.note(`base/${command}`, 'old-failure', `\`${command}\` already fails on the base.`);
+  }
+  await build.note(
+    'base',
+    'checks',
+    commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.',
+  );
+  return commands.length > 0;
+}
+
+export const setupTrouble = async (build: BuildContext, ran: Ran): Promise<Trouble> =>
+  trouble(
+    `The setup \`${ran.command}\` failed`,
+    ran,
+    await likelyAllows(build, ran),
+    'Mend the cause, or name another setup with --setup.',
+  );
+
+function trouble(what: string, { exitCode, output }: Ran, allows: string[], otherwise: string): Trouble {
+  const tail = output
+    .trim()
+    .split('\n')
+    .slice(-12)
+    .map((line) => clip(line, 200));
+  const likely = allows.length > 0 ? `It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}. ` : '';
+  return new Trouble([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, likely + otherwise].join('\n'));
+}
+
+/** What the sandbox withheld that the failure points to: a host, a port, an ignored file or a variable. */
+async function likelyAllows(
+  { settings, repository, clone, signal }: BuildContext,
+  { output, refusedHosts }: Ran,
+): Promise<string[]> {
+  const { allow, user } = settings;
+  const words = new Set(output.match(/[\w.-]*\w/g));
+  const refusedLines = output
+    .split('\n')
+    .filter((line) => /ECONNREFUSED|connection refused|could.?n.t connect|failed to connect/i.test(line));
+  const ports = refusedLines.flatMap(
+    (line) => /(?:127\.0\.0\.1|localhost|::1\]?)(?::|.*? port )(\d{2,5})\b/.exec(line)?.[1] ?? [],
+  );
+  const ignored = repository.remote ? [] : await new Checkout(repository.location, user.git, signal).ignoredFiles();
+  const hints = [
+    ...refusedHosts,
+    ...ports.filter((port) => !allow.ports.includes(Number(port))).map((port) => `localhost:${port}`),
+    ...ignored.filter((path) => words.has(basename(path)) && !allow.copies.includes(path)).map(clone.fromRoot),
+    ...user.variableNames.filter((name) => name.includes('_') && words.has(name) && !allow.variables.includes(name)),
+  ];
+  return [...new Set(hints)].slice(0, 5);
+}

@@ -1,0 +1,173 @@
+import type { BuildContext } from '../../context.js';
+import type { CheckResult } from '../../ledger/documents.js';
+import type { CheckRun } from '../../ledger/store.js';
+import { howItEnded } from '../command.js';
+import { Workspace } from '../workspace.js';
+import { checksFor, manifestsDigest, setupFor } from './commands.js';
+import { failingTests, outcomeOf, standingOf } from './outcome.js';
+
+const LEAST_TIMEOUT_MS = 5 * 60_000;
+const TIMEOUT_FACTOR = 5;
+
+export interface Subject {
+  /** The commit that the workspace's HEAD is at. */
+  start: string;
+  tree: string;
+  checksFrom: string | null;
+}
+
+export type Ran = CheckRun & { refusedHosts: string[] };
+
+let portsInUse: Promise<unknown> = Promise.resolve();
+
+/** Checks that share a port of the host would trample each other's data, so they take turns. */
+function inTurn<T>(build: BuildContext, work: () => Promise<T>): Promise<T> {
+  if (build.settings.allow.ports.length === 0) return work();
+  const turn = portsInUse.then(work);
+  portsInUse = turn.catch(() => {});
+  return turn;
+}
+
+async function execute(
+  workspace: Workspace,
+  command: string,
+  tree: string,
+  timeoutMs: number,
+): Promise<Omit<Ran, 'fresh'>> {
+  const finished = await inTurn(workspace.build, () => workspace.run(command, { timeoutMs }));
+  const { exitCode, durationMs, refusedHosts } = finished;
+  const output = finished.timedOut ? `${finished.output}\n[${howItEnded(finished)}]` : finished.output;
+  return {
+    tree,
+    command,
+    outcome: outcomeOf(finished),
+    exitCode,
+    durationMs,
+    failures: failingTests(output),
+    output,
+    refusedHosts,
+  };
+}
+
+/** Runs setup, unless it has run here on the same manifests. Returns its failure, if it fails. */
+export async function ensureSetup(workspace: Workspace, { start, tree, checksFrom }: Subject): Promise<Ran | null> {
+  const { build } = workspace;
+  const command = await setupFor(build, checksFrom, tree);
+  if (command === '') return null;
+  const mark = `${command} ${await manifestsDigest(build, tree)}`;
+  if (workspace.setupMark === mark) return null;
+  workspace.markSetup('');
+  const ran = await execute(workspace, command, tree, build.settings.timeouts.checkMs);
+  if (ran.outcome !== 'passed') return { ...ran, fresh: false };
+  await workspace.git.ignoreUntracked();
+  await workspace.git.restore(start, tree);
+  workspace.markSetup(mark);
+  return null;
+}
+
+/** Runs one check and records it. */
+export async function runCheck(
+  workspace: Workspace,
+  command: string,
+  tree: string,
+  fresh: boolean,
+  timeoutMs: number,
+): Promise<Ran> {
+  const { ledger, id } = workspace.build;
+  const ran = { ...(await execute(workspace, command, tree, timeoutMs)), fresh };
+  await ledger.evidence.addCheckRun(id, ran);
+  return ran;
+}
+
+/** How a check fared on the base. One that a card's answer has added since is run there now. */
+async function runOnBase(
+  { build, name }: Workspace,
+  command: string,
+  known: CheckRun[],
+): Promise<CheckRun | undefined> {
+  const { base } = build.repository;
+  const earlier = known.findLast((run) => run.command === command);
+  if (earlier || !build.settings.checks) return earlier;
+  const workspace = await new Workspace(build, `${name}-base`).create(base);
+  const tree = await build.clone.treeOf(base);
+  const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
+  const ran = failedSetup ? undefined : await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
+  await workspace.remove();
+  return ran;
+}
+
+/**
+ * Runs the checks on the tree that the workspace holds, and judges each against the base. A pass is remembered by tree
+ * and command. In a fresh workspace only a fresh pass counts, and a new failure is tried once more in case it is flaky.
+ */
+export async function runChecks(
+  workspace: Workspace,
+  subject: Subject,
+  { fresh }: { fresh: boolean },
+): Promise<CheckResult[]> {
+  const { build } = workspace;
+  const { tree, checksFrom } = subject;
+  const failedSetup = await ensureSetup(workspace, subject);
+  if (failedSetup) return [resultOf(failedSetup, 'new-failure')];
+
+  const { evidence } = build.ledger;
+  const known = await evidence.checkRuns(build.id, tree);
+  const baseRuns = await evidence.checkRuns(build.id, await build.clone.treeOf(build.repository.base));
+  const commands = await checksFor(build, checksFrom, tree);
+  const passes = commands.flatMap(
+    (command) =>
+      known.find((run) => run.command === command && run.outcome === 'passed' && (run.fresh || !fresh)) ?? [],
+  );
+  // A later check may need what an earlier one built, so they are reused all together or not at all.
+  if (passes.length === commands.length) return passes.map((run) => resultOf(run, 'passed'));
+
+  const results: CheckResult[] = [];
+  for (const command of commands) {
+    const { checkMs } = build.settings.timeouts;
+    const baseMs = baseRuns.findLast((run) => run.command === command)?.durationMs;
+    const timeoutMs =
+      baseMs === undefined ? checkMs : Math.max(Math.min(checkMs, LEAST_TIMEOUT_MS), TIMEOUT_FACTOR * baseMs);
+    const judge = async () => {
+      const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
+      return resultOf(
+        run,
+        standingOf(run, run.outcome === 'failed' ? await runOnBase(workspace, command, baseRuns) : undefined),
+      );
+    };
+    let result = await judge();
+    if (fresh && result.standing === 'new-failure') {
+      result = await judge();
+      if (result.standing === 'passed')
+        await build.note(
+          `flaky/${tree}/${command}`,
+          'flaky',
+          `\`${command}\` is flaky: it failed, then passed on the same tree.`,
+        );
+    }
+    results.push(result);
+  }
+  return results;
+}
+
+const resultOf = ({ command, exitCode, output }: CheckRun, standing: CheckResult['standing']): CheckResult => ({
+  command,
+  standing,
+  exitCode,
+  output: standing === 'passed' ? '' : output,
+});
+
+export const newFailures = (results: CheckResult[]): CheckResult[] =>
+  results.filter(({ standing }) => standing === 'new-failure');
+
+const STANDINGS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
+
+/** Check results as text for an agent. */
+export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
+  const parts: string[] = [];
+  for (const { command, standing, exitCode, output } of results) {
+    const detail =
+      standing === 'passed' ? '' : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
+    parts.push(`\`${command}\` ${STANDINGS[standing]}${detail}`);
+  }
+  return parts.join('\n') || 'The repository has no checks.';
+}

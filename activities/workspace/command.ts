@@ -1,0 +1,123 @@
+import { spawn } from 'node:child_process';
+import { signalProcess } from '../processes.js';
+
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+}
+
+export interface Finished {
+  /** Null if it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  output: string;
+  data: Buffer;
+  durationMs: number;
+}
+
+export interface Watch {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
+  data?: boolean;
+  onStart?(pid: number): void;
+}
+
+export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+const KEPT_BYTES = 256 * 1024;
+
+/** The start and the end of a stream of any length, in bounded memory. */
+class Capture {
+  private head: Buffer[] = [];
+  private tail: Buffer[] = [];
+  private headBytes = 0;
+  private tailBytes = 0;
+  private dropped = 0;
+
+  add(chunk: Buffer): void {
+    if (this.headBytes < KEPT_BYTES) {
+      this.head.push(chunk);
+      this.headBytes += chunk.length;
+      return;
+    }
+    this.tail.push(chunk);
+    this.tailBytes += chunk.length;
+    for (let oldest = this.tail[0]; oldest && this.tailBytes - oldest.length >= KEPT_BYTES; oldest = this.tail[0]) {
+      this.tail.shift();
+      this.tailBytes -= oldest.length;
+      this.dropped += oldest.length;
+    }
+  }
+
+  toString(): string {
+    const gap = this.dropped > 0 ? [Buffer.from(`\n[${this.dropped} bytes were not kept]\n`)] : [];
+    return Buffer.concat([...this.head, ...gap, ...this.tail]).toString();
+  }
+}
+
+// Descriptor 3 is a pipe from the worker. It closes when the worker dies, however it dies, and takes the group along.
+const TETHER = '{ read -r _ <&3; kill -9 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
+
+/** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
+export function runCommand({ program, args, cwd, env }: Launch, watch: Watch): Promise<Finished> {
+  const { timeoutMs, signal } = watch;
+  signal?.throwIfAborted();
+  const started = Date.now();
+  const child = spawn('/bin/sh', ['-c', TETHER, 'sh', program, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+  });
+  const output = new Capture();
+  const data: Buffer[] = [];
+  child.stdout?.on('data', (chunk: Buffer) => (watch.data ? data.push(chunk) : output.add(chunk)));
+  child.stderr?.on('data', (chunk: Buffer) => output.add(chunk));
+
+  let timedOut = false;
+  const kill = () => child.pid && signalProcess(-child.pid, 'SIGKILL');
+  const timers = [
+    setTimeout(() => {
+      timedOut = true;
+      kill();
+    }, timeoutMs),
+  ];
+  signal?.addEventListener('abort', kill);
+  child.once('exit', () => {
+    kill();
+    // Without a sandbox, a process that left the group could hold the pipes open for ever.
+    timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 2000));
+  });
+
+  return new Promise<Finished>((resolve, reject) => {
+    child.once('error', reject);
+    child.once('close', (exitCode) => {
+      if (signal?.aborted) return reject(signal.reason);
+      resolve({
+        exitCode,
+        timedOut,
+        output: output.toString(),
+        data: Buffer.concat(data),
+        durationMs: Date.now() - started,
+      });
+    });
+    if (child.pid) watch.onStart?.(child.pid);
+  }).finally(() => {
+    if (child.exitCode === null && child.signalCode === null) kill();
+    for (const timer of timers) clearTimeout(timer);
+    signal?.removeEventListener('abort', kill);
+  });
+}
+
+export function howItEnded({
+  exitCode,
+  timedOut,
+  durationMs,
+}: Pick<Finished, 'exitCode' | 'timedOut' | 'durationMs'>): string {
+  if (timedOut) return `stopped after ${Math.round(durationMs / 1000)} s`;
+  return exitCode === null ? 'killed' : `exit code ${exitCode}`;
+}

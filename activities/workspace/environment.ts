@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import type { UserEnvironment } from '../settings.js';
+
+/** Nothing may wait for a person, page its output or colour it. */
+const UNATTENDED = {
+  ...{ CI: 'true', TERM: 'dumb', NO_COLOR: '1', LANG: 'C.UTF-8', PAGER: 'cat', GIT_PAGER: 'cat', EDITOR: 'true' },
+  ...{ GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_CONFIG_NOSYSTEM: '1', DEBIAN_FRONTEND: 'noninteractive' },
+  ...{
+    npm_config_yes: 'true',
+    npm_config_update_notifier: 'false',
+    npm_config_fund: 'false',
+    npm_config_audit: 'false',
+  },
+  ...{ COREPACK_ENABLE_DOWNLOAD_PROMPT: '0', COREPACK_ENABLE_AUTO_PIN: '0', PIP_DISABLE_PIP_VERSION_CHECK: '1' },
+  PYTHONDONTWRITEBYTECODE: '1',
+};
+
+/** The whole environment of a command. None of it comes from the worker's own. */
+export function commandEnvironment(
+  user: UserEnvironment,
+  folders: { home: string; cache: string; project: string },
+): Record<string, string> {
+  const { home, cache, project } = folders;
+  return {
+    ...UNATTENDED,
+    ...user.toolchain,
+    HOME: home,
+    PATH: [join(project, '.venv/bin'), user.path, join(project, 'node_modules/.bin')].join(':'),
+    XDG_CACHE_HOME: cache,
+    npm_config_cache: join(cache, 'npm'),
+    // A store on another mount cannot be linked from, so each workspace gets copies that are its own to change.
+    npm_config_store_dir: join(cache, 'pnpm'),
+    pnpm_config_store_dir: join(cache, 'pnpm'),
+    YARN_CACHE_FOLDER: join(cache, 'yarn'),
+    GOMODCACHE: join(cache, 'go-modules'),
+  };
+}

@@ -1,0 +1,230 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import type { BuildContext } from '../context.js';
+import { isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
+import { Clone } from '../git/clone.js';
+import { SandboxedGit } from '../git/sandboxed.js';
+import { isAlive, markOf, type ProcessMark, signalProcess } from '../processes.js';
+import { type Finished, runCommand } from './command.js';
+import { commandEnvironment } from './environment.js';
+import { confine } from './sandbox/index.js';
+import { toolchainPaths } from './sandbox/toolchains.js';
+
+export interface RunOptions {
+  timeoutMs: number;
+  cwd?: string;
+  network?: boolean;
+  readOnly?: boolean;
+  data?: boolean;
+}
+
+/** A path that leads out of the workspace. */
+export class Outside extends Error {}
+
+/** A throwaway clone, with a home and a temp folder of its own. */
+export class Workspace {
+  /** Commands cannot write here, only in some of the folders below. */
+  private readonly folder: string;
+  readonly root: string;
+  /** Where commands start: the root, or the project's folder in a monorepo. */
+  readonly project: string;
+  readonly git: SandboxedGit;
+
+  constructor(
+    readonly build: BuildContext,
+    readonly name: string,
+  ) {
+    this.folder = join(build.services.home.build(build.id).scratch, 'workspaces', name);
+    this.root = join(this.folder, 'repo');
+    this.project = resolve(this.root, build.repository.subdir);
+    this.git = new SandboxedGit(this);
+  }
+
+  private part(name: 'home' | 'tmp' | 'hooks' | 'writer.json' | 'setup'): string {
+    return join(this.folder, name);
+  }
+
+  private get cache(): string {
+    return join(this.folder, '../../cache');
+  }
+
+  /** Makes the workspace anew, at a commit. */
+  async create(commit: string): Promise<this> {
+    await this.remove();
+    const { clone, repository, settings } = this.build;
+    // The client makes the clone, but on its own machine, which need not be this one.
+    if (!existsSync(clone.path))
+      await Clone.create(clone.path, repository.location, repository.base, settings.user.git);
+    for (const folder of [this.root, this.part('home'), this.part('tmp'), this.cache])
+      mkdirSync(folder, { recursive: true });
+    for (const [path, content] of Object.entries(settings.user.files)) {
+      mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
+      writeFileSync(join(this.part('home'), path), content);
+    }
+    // Cargo has no setting for its downloads alone, and sharing all of its home would share its configuration.
+    mkdirSync(join(this.part('home'), '.cargo'), { recursive: true });
+    symlinkSync(this.cache, join(this.part('home'), '.cargo/registry'));
+    symlinkSync(join(this.cache, 'cargo.lock'), join(this.part('home'), '.cargo/.package-cache'));
+    await this.git.checkOut(commit);
+    return this;
+  }
+
+  async remove(): Promise<void> {
+    await this.stopWriter();
+    await removeTree(this.folder);
+  }
+
+  /** What setup last ran on here. */
+  get setupMark(): string | null {
+    return readIfPresent(this.part('setup'));
+  }
+
+  markSetup(mark: string): void {
+    writeAtomically(this.part('setup'), mark);
+  }
+
+  /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
+  async run(script: string, options: RunOptions): Promise<Finished & { refusedHosts: string[] }> {
+    const { services, settings, secrets, clone, signal, mask } = this.build;
+    const { allow, user } = settings;
+    const { readOnly = false, network = true } = options;
+    if (!readOnly) await this.stopWriter();
+    if (!readOnly && network) this.copyAllowedFiles();
+    const rules = {
+      hosts: [...user.registries, ...allow.hosts],
+      ports: [...new Set([...settings.registryPorts, ...allow.ports])],
+    };
+    const gateway = network && settings.sandbox === 'auto' ? await services.gateways.get(rules) : undefined;
+    const cell = {
+      cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
+      env: {
+        ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project }),
+        ...secrets.variables,
+      },
+      writable: [...(readOnly ? [] : [this.root]), this.part('home'), resolve(this.cache)],
+      readable: [
+        ...toolchainPaths(user),
+        ...allow.paths,
+        clone.path,
+        this.part('hooks'),
+        ...(readOnly ? [this.root] : []),
+      ],
+      hidden: services.home.root,
+      temp: this.part('tmp'),
+      gateway,
+    };
+    const since = Date.now();
+    const finished = await runCommand(
+      confine(
+        services.sandbox,
+        { mode: settings.sandbox, userPath: user.path },
+        cell,
+        options.data ? script : `exec 2>&1\n${script}`,
+      ),
+      {
+        ...options,
+        signal,
+        onStart: (pid) => readOnly || writeAtomically(this.part('writer.json'), JSON.stringify(markOf(pid))),
+      },
+    );
+    const refusedHosts = [...new Set(gateway?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
+    return { ...finished, output: mask(stripVTControlCharacters(finished.output)), refusedHosts };
+  }
+
+  /** There is never more than one writer: a command that another worker left running is stopped first. */
+  private async stopWriter(): Promise<void> {
+    const writer: ProcessMark | undefined = JSON.parse(readIfPresent(this.part('writer.json')) ?? 'null') ?? undefined;
+    while (isAlive(writer)) {
+      signalProcess(-writer.pid, 'SIGKILL');
+      await sleep(10);
+    }
+  }
+
+  /** The real place of a path from the project's folder. Links are followed, and none may lead outside. */
+  resolve(path: string, from = this.project): string {
+    let [current, hops] = ['/', 0];
+    const rest = (isAbsolute(path) ? path : `${from}/${path}`).split('/');
+    for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
+      const next = join(current, name);
+      if (!isWithin(this.root, next) || !isLink(next)) current = next;
+      else if (++hops > 40) throw new Outside(`${path} is a loop of links.`);
+      else {
+        const target = readlinkSync(next);
+        if (isAbsolute(target)) current = '/';
+        rest.unshift(...target.split('/'));
+      }
+    }
+    if (!isWithin(this.root, current)) throw new Outside(`${path} is outside the workspace.`);
+    return current;
+  }
+
+  /** Writes a file of ours, by its path from the root. */
+  async put(path: string, content: string | Buffer, mode?: number): Promise<void> {
+    const target = this.resolve(path, this.root);
+    mkdirSync(dirname(target), { recursive: true });
+    writeAtomically(target, content, mode);
+  }
+
+  /** Done before each command, since a card's answer can allow a file after the workspace was made. */
+  private copyAllowedFiles(): void {
+    const { settings, repository } = this.build;
+    for (const path of settings.allow.copies) this.copyIn(join(repository.location, path), path, false);
+  }
+
+  /** Puts the user's hooks in place, and returns what `core.hooksPath` should be. */
+  async installHooks(): Promise<string | null> {
+    const { hooks, base, subdir } = this.build.repository;
+    if (!hooks) return null;
+    if (hooks.inTree === null) {
+      rmSync(this.part('hooks'), { recursive: true, force: true });
+      mkdirSync(this.part('hooks'));
+      for (const { path, content, mode } of filesBelow(hooks.folder)) {
+        mkdirSync(dirname(join(this.part('hooks'), path)), { recursive: true });
+        writeFileSync(join(this.part('hooks'), path), content, { mode });
+      }
+      return this.part('hooks');
+    }
+    // Tracked hooks are in the workspace already. Generated ones, such as husky's, are not.
+    const tracked = await this.build.clone.list(base, `${subdir.replace(/[^/]+/g, '..')}${hooks.inTree}`);
+    if (tracked.length === 0) this.copyIn(hooks.folder, hooks.inTree, true);
+    return hooks.inTree;
+  }
+
+  private copyIn(source: string, path: string, overwrite: boolean): void {
+    if (!overwrite && lstatSync(join(this.root, path), { throwIfNoEntry: false })) return;
+    for (const file of filesBelow(source)) {
+      const target = this.resolve(join(path, file.path), this.root);
+      mkdirSync(dirname(target), { recursive: true });
+      writeAtomically(target, file.content, file.mode);
+    }
+  }
+}
+
+function isLink(path: string): boolean {
+  try {
+    return lstatSync(path).isSymbolicLink();
+  } catch {
+    return false;
+  }
+}
+
+/** The file at a path of the user's, or all files below it, through links. */
+function* filesBelow(source: string, path = ''): Generator<{ path: string; content: Buffer; mode: number }> {
+  const stats = statSync(join(source, path), { throwIfNoEntry: false });
+  if (stats?.isFile()) yield { path, content: readFileSync(join(source, path)), mode: stats.mode & 0o777 };
+  if (!stats?.isDirectory()) return;
+  for (const name of readdirSync(join(source, path))) yield* filesBelow(source, join(path, name));
+}

@@ -1,0 +1,105 @@
+import * as prompts from '@clack/prompts';
+import { lookUpModel } from '../../activities/model/prices.js';
+import { readSecrets, SAVED, writeSecrets } from '../../activities/secrets.js';
+import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
+import type { Installation } from '../../worker/installation.js';
+import type { AnswerOptions, CardStatus } from '../index.js';
+import * as values from '../input/values.js';
+import { OPENAI } from '../settings/models.js';
+import { saveSetting } from '../settings/save.js';
+import { oneLine, safe } from './output.js';
+
+// Questions put on a terminal. Each gives undefined if the person backs out.
+
+const output = process.stderr;
+
+const given = (answer: string | symbol): string | undefined => (typeof answer === 'symbol' ? undefined : answer);
+
+const checkedBy =
+  (schema: { safeParse(text: string): { error?: { issues: { message: string }[] } } }) =>
+  (text = '') =>
+    schema.safeParse(text).error?.issues[0]?.message;
+
+export const LATER = 'later';
+
+export async function askCard(
+  card: CardStatus,
+  signal: AbortSignal,
+): Promise<({ option: string } & AnswerOptions) | undefined> {
+  const common = { output, signal };
+  prompts.log.warn(`Card ${card.id} · ${card.kind}\n${safe(card.question)}`, { output });
+  const choices = [
+    ...card.options.map(({ id, label }) => ({ value: id, label: oneLine(label), hint: id })),
+    { value: LATER, label: 'Decide later' },
+  ];
+  const option = given(await prompts.select({ ...common, message: 'What should happen?', options: choices }));
+  if (!option) return undefined;
+
+  const needs = card.options.find(({ id }) => id === option)?.needs;
+  if (needs === 'budgetUsd') {
+    const budget = given(
+      await prompts.text({ ...common, message: 'The new cap, in dollars', validate: checkedBy(values.cap) }),
+    );
+    return budget === undefined ? undefined : { option, budget };
+  }
+  if (needs !== 'note' && !(option === 'retry' && card.task)) return { option };
+  const note = given(
+    await prompts.text({
+      ...common,
+      message: needs ? 'Your note' : 'A note, if you have one',
+      validate: needs && checkedBy(values.word),
+    }),
+  );
+  return note === undefined ? undefined : { option, note };
+}
+
+/** Asks for the provider and model, and saves them in the home. Says whether it did. */
+export async function askProvider(installation: Installation): Promise<boolean> {
+  prompts.intro('Nightyard needs a model. This is asked once.', { output });
+  const providers = [
+    { value: OPENAI, label: 'OpenAI' },
+    { value: 'other', label: 'Another OpenAI-compatible endpoint', hint: 'Ollama, llama.cpp, OpenRouter, a gateway' },
+  ];
+  const provider = given(await prompts.select({ output, message: 'Provider', options: providers }));
+  const isOther = provider === 'other';
+  const typed = isOther
+    ? given(
+        await prompts.text({
+          output,
+          message: 'Its base URL',
+          placeholder: 'http://localhost:11434/v1',
+          validate: checkedBy(values.endpoint),
+        }),
+      )
+    : provider;
+  if (!typed) return false;
+  const endpoint = values.endpoint.parse(typed);
+
+  const key = isLoopback(new URL(endpoint).hostname)
+    ? ''
+    : given(await prompts.password({ output, message: 'API key', validate: checkedBy(values.word) }));
+  if (key === undefined) return false;
+  const message = isOther ? 'Model' : 'Model (leave it empty for our three tiers)';
+  const model = given(
+    await prompts.text({ output, message, validate: isOther ? checkedBy(values.word) : undefined }),
+  )?.trim();
+  if (model === undefined) return false;
+  const isPriced = model === '' || (await lookUpModel(model, endpoint));
+  const price = isPriced
+    ? ''
+    : given(
+        await prompts.text({
+          output,
+          message: 'Its price, as IN,OUT in dollars per million tokens; 0 if free',
+          validate: checkedBy(values.price),
+        }),
+      );
+  if (price === undefined) return false;
+
+  for (const [name, value] of Object.entries({ endpoint, model, price }))
+    if (value) await saveSetting(installation, [name], value);
+  const saved = readSecrets(installation.home, SAVED);
+  if (key) writeSecrets(installation.home, SAVED, { ...saved, keys: { ...saved.keys, [endpoint]: key.trim() } });
+  prompts.outro(`Saved in ${installation.home.root}`, { output });
+  return true;
+}

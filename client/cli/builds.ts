@@ -1,0 +1,183 @@
+import type { Command } from 'commander';
+import { type AnswerOptions, InputError, type Nightyard, type StartOptions } from '../index.js';
+import { readText } from '../input/text.js';
+import { NotConfigured } from '../settings/models.js';
+import { MAX_GOAL_BYTES } from '../start/start.js';
+import { askProvider } from './ask.js';
+import { follow } from './follow.js';
+import { canAsk, print, safe, say } from './output.js';
+import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
+
+type Flags<Options> = Omit<Options, 'checks'> & { check?: string[] };
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+const withMendOptions = (command: Command) =>
+  command
+    .option('--check <cmd>', 'a check, in place of the detected ones (repeatable)', collect)
+    .option('--setup <cmd>', 'what prepares a fresh workspace, in place of the detected command')
+    .option('--allow <what>', 'let commands use a file, a variable, a host or localhost:PORT (repeatable)', collect)
+    .option('--model <name>', 'one model for all tiers')
+    .option('--price <in,out>', 'its dollars per million tokens; 0 for a free one');
+
+/** The commands that start, steer and show builds. */
+export function addBuildCommands(program: Command, yard: Nightyard): void {
+  const json = () => program.opts().json === true;
+
+  async function show({ id, attached = false }: { id: string; attached?: boolean }, detach = false): Promise<void> {
+    if (attached) say(`Attached to the build ${id}.`);
+    if (!detach) {
+      process.exitCode = await follow(yard, id, { json: json(), attached });
+      return;
+    }
+    const status = await yard.status(id);
+    print(json(), status, () => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
+  }
+
+  async function control(id: string, act: Promise<void>, done: string): Promise<void> {
+    await act;
+    const status = await yard.status(id);
+    print(json(), status, () => `${done} The build ${id} is ${status.state}.`);
+  }
+
+  const run = program
+    .command('run')
+    .description('start a build and follow it; Ctrl-C detaches')
+    .argument('[goal]', 'what to build, in quotes')
+    .option('--repo <path|url>', 'the repository; an empty or missing folder starts a new project (default: here)')
+    .option('--base <ref>', 'the commit to begin at (default: HEAD)')
+    .option('--from <build>', "go on from that build's tip, with its settings")
+    .option('--file <file>', 'read the goal from a text file, or - for stdin')
+    .option('--plan <file>', 'ready tasks in JSON or YAML, in place of intake and the planner')
+    .option('--id <id>', "the build's id; one that exists is attached to")
+    .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
+    .option('--pipeline <name>', 'auto, quick or full')
+    .option('--budget <usd>', "the cap (default: the profile's)")
+    .option('--timeout <duration>', 'how long a card waits, as 90s, 2h or 3d; 0 for CI (default: 24h)')
+    .option('--parallel <n>', 'tasks at once (default: 4)')
+    .option('--unattended', 'stricter review, more gate rounds, and assumptions in place of small questions')
+    .option('--deliver <how>', 'branch or merge (default: branch; merge for a new project)')
+    .option('--sandbox <mode>', 'auto or none')
+    .option('--detach', 'return as soon as the build has started');
+  withMendOptions(run)
+    .option('--save-allow', "keep each --allow for this repository's later builds")
+    .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string; detach?: boolean }) => {
+      const { file, detach, check: checks, ...rest } = flags;
+      if (file !== undefined && goal !== undefined)
+        throw new InputError('The goal is given twice, as an argument and with --file. Keep one.');
+      const options = { ...rest, checks, goal: file === undefined ? goal : await readText(file, MAX_GOAL_BYTES) };
+      const started = await yard.start(options).catch(async (error: unknown) => {
+        if (error instanceof NotConfigured && canAsk() && (await askProvider(yard.installation)))
+          return yard.start(options);
+        throw error;
+      });
+      await show(started, detach);
+    });
+
+  program
+    .command('demo')
+    .description('a real build of a bundled example, on recorded model replies; needs no key')
+    .option('--sandbox <mode>', 'auto or none')
+    .action(async (flags: Pick<StartOptions, 'sandbox'>) => {
+      await show(await yard.demo(flags));
+      (json() ? say : console.log)(
+        `\nOnly the model was replayed. For a build of your own: ${COMMAND} run "GOAL" --repo PATH`,
+      );
+    });
+
+  program
+    .command('status')
+    .description('show one build, or list all')
+    .argument('[build]')
+    .action(async (id: string | undefined) => {
+      if (id === undefined) return yard.list().then((all) => print(json(), all, () => listView(all)));
+      const [status, checks] = [await yard.status(id), await yard.checks(id)];
+      print(json(), status, () => summary(status, checks));
+    });
+
+  program
+    .command('watch')
+    .description('follow a build to its end')
+    .argument('<build>')
+    .action(async (id: string) => {
+      await yard.status(id);
+      process.exitCode = await follow(yard, id, { json: json(), attached: true });
+    });
+
+  program
+    .command('cards')
+    .description('show the open cards of all builds')
+    .action(async () => {
+      const cards = await yard.cards();
+      print(json(), cards, () => cards.map((card) => cardView(card.build, card)).join('\n\n') || 'No card is open.');
+    });
+
+  const answer = program
+    .command('answer')
+    .description('answer a card')
+    .arguments('<build> <card> <option>')
+    .option('--note <text>', 'your words, for an option that takes them')
+    .option('--budget <usd>', 'the new cap, for raise');
+  withMendOptions(answer).action(
+    (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) =>
+      control(id, yard.answer(id, card, option, { ...flags, checks }), 'Answered.'),
+  );
+
+  program
+    .command('steer')
+    .description("give guidance for the agents' next turn")
+    .arguments('<build> <text>')
+    .action((id: string, text: string) =>
+      control(id, yard.steer(id, text), 'The agents will hear it on their next turn.'),
+    );
+
+  const controls = {
+    pause: 'let calls in flight settle, and start no more',
+    resume: 'go on after a pause',
+    cancel: 'end a build, and keep its branch',
+  };
+  for (const [name, description] of Object.entries(controls) as [keyof typeof controls, string][]) {
+    program
+      .command(name)
+      .description(description)
+      .argument('<build>')
+      .action((id: string) => control(id, yard[name](id), 'Done.'));
+  }
+
+  program
+    .command('log')
+    .description("print a build's events and transcripts, or one task's")
+    .arguments('<build> [task]')
+    .action(async (id: string, task: string | undefined) => {
+      const log = await yard.log(id, task);
+      print(json(), log, () => logView(log));
+    });
+
+  program
+    .command('diff')
+    .description('print the change, from the base to the tip')
+    .argument('<build>')
+    .action(async (id: string) => {
+      const diff = await yard.diff(id);
+      // Into a pipe or a file it goes unchanged, so that it still applies.
+      print(json(), { id, diff }, () => (process.stdout.isTTY ? safe(diff) : diff));
+    });
+
+  program
+    .command('report')
+    .description('print a report in Markdown')
+    .argument('<build>')
+    .action(async (id: string) => {
+      const report = await yard.report(id);
+      print(json(), { id, report }, () => safe(report));
+    });
+
+  program
+    .command('export')
+    .description("write all of a build's records as files")
+    .arguments('<build> <dir>')
+    .action(async (id: string, folder: string) => {
+      const files = await yard.export(id, folder);
+      print(json(), { id, files }, () => `Wrote ${files.length} files to ${folder}.`);
+    });
+}

@@ -1,0 +1,101 @@
+import { createLogUpdate } from 'log-update';
+import { hasEnded } from '../../workflows/schemas/vocabulary.js';
+import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
+import { askCard, LATER } from './ask.js';
+import { canAsk, print, say } from './output.js';
+import { board, COMMAND, cardView, eventLine, summary } from './views.js';
+
+const DETACHED = 130;
+
+/** What the board shows by itself, and so needs no line above it. */
+const ON_THE_BOARD = ['phase', 'task-started', 'task-landed', 'plan', 'intake', 'verified'];
+/** What is shown as a card or as the summary. */
+const SHOWN_IN_FULL = ['card', 'ended'];
+
+export const exitCodeOf = ({ state }: Status): number =>
+  state === 'done' ? 0 : state === 'stale' ? 3 : hasEnded(state) ? 1 : DETACHED;
+
+/** Shows a build until it ends, goes stale or the person presses Ctrl-C, and prints its status. Returns the exit code. */
+export async function follow(
+  yard: Nightyard,
+  id: string,
+  { json, attached }: { json: boolean; attached: boolean },
+): Promise<number> {
+  const live = process.stderr.isTTY ? createLogUpdate(process.stderr) : undefined;
+  const line = (text: string) => (live ? live.persist(text) : process.stderr.write(`${text}\n`));
+  const detach = new AbortController();
+  const onInterrupt = () => detach.abort();
+  process.once('SIGINT', onInterrupt);
+
+  const told = new Set<string>();
+  let last: Status | undefined;
+  for await (const { status, events } of yard.watch(id, detach.signal)) {
+    const isFirst = !last;
+    if (!live && isFirst && status.ui && !hasEnded(status.state)) line(`Watch it at ${status.ui}`);
+    if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor) say(`Waiting for ${status.waitingFor}`);
+    last = status;
+    const hidden = [...SHOWN_IN_FULL, ...(live ? ON_THE_BOARD : [])];
+    for (const event of isFirst && attached && live ? [] : events)
+      if (!hidden.includes(event.kind)) line(eventLine(event));
+
+    // Someone who comes back to a stale build is asked. One that goes stale under our eyes ends the command.
+    const mayAsk = canAsk() && (status.state !== 'stale' || (isFirst && attached));
+    let answered = false;
+    for (const card of status.cards.filter((each) => !told.has(each.id))) {
+      told.add(card.id);
+      live?.clear();
+      if (mayAsk) process.stderr.write(`\x07${board(status, { brief: true })}\n`);
+      const outcome = mayAsk ? await askInPlace(yard, status, card) : 'left';
+      if (outcome === 'interrupted') detach.abort();
+      if (outcome === 'left' && status.state !== 'stale') line(cardView(id, card));
+      answered ||= outcome === 'closed';
+      if (detach.signal.aborted) break;
+    }
+    if (status.state === 'stale' && !answered) break;
+    if (!hasEnded(status.state)) live?.(board(status, { brief: true }));
+  }
+  live?.clear();
+  live?.done();
+  process.off('SIGINT', onInterrupt);
+
+  const status = detach.signal.aborted || !last ? await yard.status(id) : last;
+  if (exitCodeOf(status) === DETACHED) say(`Detached. The build goes on: ${COMMAND} watch ${id}`);
+  const checks = json ? [] : await yard.checks(id);
+  print(json, status, () => `\n${summary(status, checks)}`);
+  return exitCodeOf(status);
+}
+
+/** Asks until the card is answered, here or elsewhere, or the person puts it off. */
+async function askInPlace(
+  yard: Nightyard,
+  { id, state }: Status,
+  card: CardStatus,
+): Promise<'closed' | 'left' | 'interrupted'> {
+  const moot = new AbortController();
+  let isClosed = false;
+  const watching = (async () => {
+    for await (const { status } of yard.watch(id, moot.signal)) {
+      isClosed = !status.cards.some((each) => each.id === card.id);
+      if (isClosed || (status.state === 'stale' && state !== 'stale')) break;
+    }
+  })().finally(() => moot.abort());
+  watching.catch(() => {});
+  try {
+    for (;;) {
+      const answer = await askCard(card, moot.signal);
+      if (!answer) return isClosed ? 'closed' : moot.signal.aborted ? 'left' : 'interrupted';
+      const { option, ...options } = answer;
+      if (option === LATER) return 'left';
+      try {
+        await yard.answer(id, card.id, option, options);
+        return 'closed';
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        say(error.message);
+      }
+    }
+  } finally {
+    moot.abort();
+    await watching;
+  }
+}

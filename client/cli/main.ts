@@ -1,0 +1,32 @@
+import { Command, CommanderError } from 'commander';
+import { codeOf, messageOf } from '../../activities/files.js';
+import { InputError, Nightyard } from '../index.js';
+import { addBuildCommands } from './builds.js';
+import { print, say } from './output.js';
+import { addStackCommands } from './stack.js';
+
+export async function main(argv: string[], version: string): Promise<void> {
+  // A reader such as `head` may close the pipe before we are done.
+  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+  const yard = new Nightyard({ onProgress: say });
+  const program = new Command('nightyard')
+    .description('From a goal, a git repository and a budget to a branch of verified commits.')
+    .version(version)
+    .option('--json', 'print one JSON document on stdout, with progress on stderr')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  addBuildCommands(program, yard);
+  addStackCommands(program, yard);
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+  } catch (error) {
+    // Commander has printed its own message, or the help that was asked for.
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    if (!(error instanceof CommanderError)) say(`nightyard: ${messageOf(error)}`);
+    print(argv.includes('--json'), { error: messageOf(error) }, () => '');
+    process.exitCode = error instanceof InputError || error instanceof CommanderError ? 2 : 1;
+  } finally {
+    await yard.close();
+  }
+}

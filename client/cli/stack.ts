@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { isAlive } from '../../activities/processes.js';
+import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
+import { readStack, servicesOf } from '../../worker/stack/record.js';
+import { supervise } from '../../worker/stack/supervisor.js';
+import { InputError, type Nightyard } from '../index.js';
+import { environmentLayer, homeLayer } from '../settings/layers.js';
+import { resolveModels } from '../settings/models.js';
+import { columns, indent, paint, print, safe, say } from './output.js';
+import { COMMAND, stackView } from './views.js';
+
+/** The commands that run and look after the local stack. */
+export function addStackCommands(program: Command, yard: Nightyard): void {
+  const json = () => program.opts().json === true;
+  const { installation } = yard;
+  const showStack = async () => {
+    const stack = await yard.up();
+    print(json(), stack, () => stackView(stack));
+  };
+
+  async function superviseHere(): Promise<void> {
+    if (isAlive(readStack(installation).processes.supervisor))
+      throw new InputError(`The stack is running already. Stop it with \`${COMMAND} down\` first.`);
+    if (servicesOf(installation).length === 0)
+      throw new InputError('There is nothing to run: the servers are your own, and NIGHTYARD_LOCAL_WORKER is off.');
+    await ensureServerPrograms(installation, say);
+    const stop = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => stop.abort());
+    const supervising = supervise(installation, stop.signal).finally(() => stop.abort());
+    try {
+      for (; !isStackUp(installation) && !stop.signal.aborted; await sleep(50)) {
+        const { problem, processes } = readStack(installation);
+        if (problem && processes.supervisor?.pid === process.pid) throw new Error(problem);
+      }
+      if (!stop.signal.aborted) await showStack();
+      await yard.close();
+    } catch (error) {
+      stop.abort();
+      throw error;
+    } finally {
+      await supervising;
+    }
+  }
+
+  program
+    .command('up')
+    .description('start Postgres, Temporal and the worker, installing what is missing')
+    .option('--foreground', 'supervise them from this process, and stop them when it is told to stop')
+    .action(({ foreground }: { foreground?: boolean }) => (foreground ? superviseHere() : showStack()));
+
+  program
+    .command('down')
+    .description('stop them; builds go on at the next start')
+    .action(async () => {
+      const stopped = await yard.down();
+      print(json(), { stopped }, () =>
+        stopped ? 'Stopped. Unfinished builds go on at the next start.' : 'Nothing was running.',
+      );
+    });
+
+  program
+    .command('worker')
+    .description('run a worker alone, in the foreground')
+    .action(async () => {
+      const { env, home, databaseUrl } = installation;
+      if (!databaseUrl) await yard.up();
+      // It may have no key of its own: builds that are started in this home bring theirs.
+      const { keys } = await resolveModels([environmentLayer(env), await homeLayer(home.config)], env, {}).catch(
+        () => ({ keys: {} }),
+      );
+      const { startWorker } = await import('../../worker/worker.js');
+      const worker = await startWorker(installation, { keys });
+      print(json(), { pid: process.pid }, () => 'The worker is running. Ctrl-C stops it.');
+      await worker.stopped;
+    });
+
+  program
+    .command('doctor')
+    .description('name each missing thing and its mend')
+    .action(async () => {
+      const checks = await yard.doctor();
+      const ok = checks.every((check) => check.ok);
+      const heads = columns(checks.map((check) => [check.ok ? paint.green('✓') : paint.red('✗'), check.name, '|']));
+      const width = Math.max(...checks.map(({ name }) => name.length)) + 5;
+      const lines = checks.map(
+        ({ detail }, index) => heads[index]?.slice(0, -1) + indent(safe(detail), ' '.repeat(width)).trimStart(),
+      );
+      print(json(), { ok, checks }, () => lines.join('\n'));
+      process.exitCode = ok ? 0 : 1;
+    });
+
+  program
+    .command('gc')
+    .description("remove finished builds' workspaces")
+    .action(async () => {
+      const cleared = await yard.gc();
+      print(
+        json(),
+        { cleared },
+        () => `Removed the workspaces of ${cleared.length} finished ${cleared.length === 1 ? 'build' : 'builds'}.`,
+      );
+    });
+}

@@ -1,0 +1,170 @@
+import type { CheckResult } from '../../activities/ledger/documents.js';
+import type { EventRecord } from '../../activities/ledger/store.js';
+import { describeMessage } from '../../activities/model/transcript.js';
+import { quote } from '../../activities/workspace/command.js';
+import { isUnfinished } from '../../workflows/rules/graph.js';
+import { clip, dollars, hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
+import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';
+import { STANDINGS } from '../report.js';
+import { columns, indent, oneLine, paint, safe } from './output.js';
+
+const MAX_LIVE_TASKS = 12;
+const BAR_WIDTH = 20;
+
+/** How to call this program again, as the user did. */
+export const COMMAND = process.env.NIGHTYARD_COMMAND ?? 'nightyard';
+
+const STATE_COLOURS: Record<string, (text: string) => string> = {
+  ...{ done: paint.green, landed: paint.green, running: paint.cyan, pending: paint.dim },
+  ...{ waiting: paint.yellow, stale: paint.yellow, paused: paint.yellow, skipped: paint.yellow },
+};
+const coloured = (state: string, text = state) => (STATE_COLOURS[state] ?? paint.red)(text);
+const MARKS = { pending: '·', running: '▸', waiting: '?', landed: '✓', skipped: '–', cancelled: '✗' };
+
+function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): string[] {
+  const doing =
+    state === 'landed'
+      ? `landed ${commit?.slice(0, 7)}`
+      : state === 'running'
+        ? (step ?? state)
+        : [state, step].filter(Boolean).join(': ');
+  const verdicts = reviews
+    .slice(-4)
+    .map(({ kind, verdict }) => (verdict === 'pass' ? paint.dim : paint.red)(`${kind} ${verdict}`));
+  return [
+    coloured(state, MARKS[state]),
+    id,
+    clip(oneLine(title), 36),
+    coloured(state, doing),
+    verdicts.join(paint.dim(', ')),
+  ];
+}
+
+function spendLine({ budget }: Status, running: boolean): string {
+  const { spentUsd, capUsd, unconfirmedUsd, tokens, burnUsdPerMinute, alerts } = budget;
+  const filled = Math.min(BAR_WIDTH, Math.ceil((spentUsd / capUsd) * BAR_WIDTH));
+  const bar =
+    (alerts.length > 1 ? paint.red : alerts.length > 0 ? paint.yellow : paint.green)('━'.repeat(filled)) +
+    paint.dim('─'.repeat(BAR_WIDTH - filled));
+  const details = [
+    `${tokens.toLocaleString('en')} tokens`,
+    running && `${dollars(burnUsdPerMinute)}/min`,
+    unconfirmedUsd > 0 && `${dollars(unconfirmedUsd)} unconfirmed`,
+  ];
+  return `${bar} ${dollars(spentUsd)} of ${dollars(capUsd)} ${paint.dim(`· ${details.filter(Boolean).join(' · ')}`)}`;
+}
+
+/** The phase, each task, the spend and the link: what a running build shows. */
+export function board(status: Status, { brief = false } = {}): string {
+  const { id, state, phase, tasks, waitingFor, ui } = status;
+  const active = [
+    ...tasks.filter((task) => task.state !== 'pending' && isUnfinished(task)),
+    ...tasks.filter((task) => task.state === 'pending'),
+  ];
+  const shown = brief && tasks.length > MAX_LIVE_TASKS ? active.slice(0, MAX_LIVE_TASKS) : tasks;
+  const landed = tasks.filter((task) => task.state === 'landed').length;
+  return [
+    `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}`,
+    ...columns(shown.map(taskRow)).map((row) => `  ${row}`),
+    shown.length < tasks.length && paint.dim(`  ${landed} of ${tasks.length} tasks have landed`),
+    waitingFor && paint.yellow(`  Waiting for ${oneLine(waitingFor)}`),
+    `  ${spendLine(status, state === 'running')}`,
+    ui && paint.dim(`  ${ui}`),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function cardView(build: string, { id, kind, question, options, expiresAt }: CardStatus): string {
+  const extra = { note: ' --note TEXT', budgetUsd: ' --budget USD' };
+  const rows = options.map((option) => [
+    `${COMMAND} answer ${build} ${id} ${option.id}${option.needs ? extra[option.needs] : ''}`,
+    paint.dim(`# ${oneLine(option.label)}`),
+  ]);
+  const expiry =
+    Date.parse(expiresAt) <= Date.now()
+      ? 'expired, and can still be answered'
+      : `waits until ${new Date(expiresAt).toLocaleString()}`;
+  return [
+    `${paint.yellow(paint.bold(`Card ${id} · ${kind}`))} ${paint.dim(`(${expiry})`)}`,
+    indent(safe(question)),
+    ...columns(rows).map((row) => `  ${row}`),
+  ].join('\n');
+}
+
+function nextSteps({ id, state, repo, branch, base, tip, delivered }: Status): string[][] {
+  const isUrl = !repo.startsWith('/');
+  const there = repo === process.cwd() || isUrl ? '' : `-C ${/^[\w./-]+$/.test(repo) ? repo : quote(repo)} `;
+  const steps = [
+    tip !== base && [`${COMMAND} diff ${id}`, 'the change'],
+    [`${COMMAND} report ${id}`, 'the evidence'],
+    delivered === 'branch' &&
+      tip !== base && [isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`, 'take it'],
+    hasEnded(state) && state !== 'done' && tip !== base && [`${COMMAND} run --from ${id} GOAL`, 'go on from it'],
+    state === 'paused' && [`${COMMAND} resume ${id}`, 'go on'],
+    !hasEnded(state) && [`${COMMAND} watch ${id}`, 'follow it'],
+  ];
+  return steps.filter((step) => step !== false).map(([command = '', what]) => [command, paint.dim(`# ${what}`)]);
+}
+
+/** A build in full: the board, then its cards or its result, and what to type next. */
+export function summary(status: Status, checks: CheckResult[]): string {
+  const { verified, budget, branch, base, tip, outcome } = status;
+  const judged = verified ? paint.green('verified') : verified === false ? paint.yellow('not verified') : 'not judged';
+  const facts = [
+    tip !== base && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
+    ...checks.map(({ command, standing }, index) => [
+      index === 0 ? 'Checks' : '',
+      `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(STANDINGS[standing])}`,
+    ]),
+    Object.keys(budget.byRole).length > 0 && [
+      'Cost',
+      Object.entries(budget.byRole)
+        .map(([role, usd]) => `${role} ${dollars(usd)}`)
+        .join(', '),
+    ],
+    ...columns(nextSteps(status)).map((step, index) => [index === 0 ? 'Next' : '', step]),
+  ].filter((row) => row !== false);
+  return [
+    board(status),
+    ...status.cards.map((card) => cardView(status.id, card)),
+    [outcome && safe(outcome), ...columns(facts.map(([label = '', value = '']) => [paint.bold(label), value]))]
+      .filter(Boolean)
+      .join('\n'),
+  ].join('\n\n');
+}
+
+export function listView(statuses: Status[]): string {
+  if (statuses.length === 0) return `No builds yet. Try \`${COMMAND} demo\`, or \`${COMMAND} run GOAL\`.`;
+  const rows = statuses.map(({ id, state, tasks, budget, cards, goal }) => [
+    ...[id, coloured(state), `${tasks.filter((task) => task.state === 'landed').length}/${tasks.length}`],
+    ...[
+      `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`,
+      cards.length > 0 ? `${cards.length}` : '',
+      oneLine(headline(goal, 50)),
+    ],
+  ]);
+  return columns([['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'].map(paint.dim), ...rows]).join('\n');
+}
+
+export function eventLine({ at, task, text, kind }: EventRecord): string {
+  const body = `${task ? `${task} ` : ''}${kind === 'steer' ? 'Steered: ' : ''}${safe(text)}`;
+  return `${paint.dim(at.toTimeString().slice(0, 8))} ${kind === 'budget-alert' ? paint.yellow(body) : body}`;
+}
+
+export function logView({ events, transcripts }: BuildLog): string {
+  const runs = transcripts.map(({ id, messages }) =>
+    [
+      paint.bold(`=== ${id}`),
+      ...messages.map((message) => safe(describeMessage(message, Number.POSITIVE_INFINITY))),
+    ].join('\n'),
+  );
+  return [events.map(eventLine).join('\n'), ...runs].join('\n\n');
+}
+
+export const stackView = ({ temporal, databaseUrl }: StackInfo): string =>
+  columns([
+    ['Temporal', `${temporal.address}, namespace ${temporal.namespace}`],
+    ...(temporal.ui ? [['Web UI', temporal.ui]] : []),
+    ['Postgres', databaseUrl.replace(/:[^:@/]+@/, ':***@')],
+  ]).join('\n');

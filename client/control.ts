@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import { z } from 'zod';
+import { Clone } from '../activities/git/clone.js';
+import type { BuildRecord } from '../activities/ledger/store.js';
+import { masker, readSecrets, writeSecrets } from '../activities/secrets.js';
+import { judgeDecision } from '../workflows/rules/cards.js';
+import type { Decision } from '../workflows/schemas/card.js';
+import { hasEnded } from '../workflows/schemas/vocabulary.js';
+import { InputError } from './errors.js';
+import { validate } from './input/data.js';
+import { cap } from './input/values.js';
+import type { AnswerOptions } from './options.js';
+import type { Session } from './session.js';
+import { flagLayer } from './settings/layers.js';
+import { resolveSettings } from './settings/resolve.js';
+import { userEnvironment } from './settings/user.js';
+import { endInLedger, reconcile } from './status.js';
+
+const MAX_NOTE = 50_000;
+
+export const cloneOf = ({ installation }: Session, { id, repository }: BuildRecord): Clone =>
+  new Clone(installation.home.build(id).clone, repository, userEnvironment(installation).git);
+
+async function openBuild(session: Session, id: string): Promise<BuildRecord> {
+  await reconcile(session, await session.build(id));
+  const record = await session.build(id);
+  if (hasEnded(record.headline.state))
+    throw new InputError(
+      `The build ${id} has ended: it is ${record.headline.state}. To go on from it, use \`nightyard run --from ${id}\`.`,
+    );
+  return record;
+}
+
+async function update(session: Session, id: string, name: string, argument: unknown): Promise<void> {
+  try {
+    await session.within(() => session.temporal.workflow.getHandle(id).executeUpdate(name, { args: [argument] }));
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) throw new InputError(`The build ${id} has ended.`);
+    throw error instanceof WorkflowUpdateFailedError ? new InputError(error.cause?.message ?? error.message) : error;
+  }
+}
+
+function checkNote(text: string, what: string): void {
+  if (text.length > MAX_NOTE) throw new InputError(`${what} is over the limit of ${MAX_NOTE} characters.`);
+}
+
+/** Answers a card. One that asks for a mend has the build's settings resolved again, from this shell. */
+export async function answerCard(
+  session: Session,
+  id: string,
+  card: string,
+  option: string,
+  options: AnswerOptions,
+  say: (line: string) => void,
+): Promise<void> {
+  const { installation, ledger } = session;
+  const { note = '', budget, ...mends } = options;
+  const flags = flagLayer(mends);
+  checkNote(note, '--note');
+  const record = await openBuild(session, id);
+  const secrets = readSecrets(installation.home, id);
+  const budgetUsd = validate(z.optional(cap), { value: budget, where: () => '--budget' });
+  const decision: Decision = { card, option, note: masker(secrets)(note), budgetUsd };
+
+  // The workflow judges it too, but by then a new key would have been stored.
+  const judged = judgeDecision(decision, await ledger.builds.cards(id), record.headline.capNanos);
+  if ('refusal' in judged) throw new InputError(judged.refusal);
+  if (
+    option !== 'cancel' &&
+    (['blocked', 'clarification'].includes(judged.card.kind) || Object.keys(flags).length > 0)
+  ) {
+    const earlier = { settings: await ledger.builds.settings(id), secrets };
+    const replayed =
+      earlier.settings.tiers.standard.api === 'replay' ? { tiers: earlier.settings.tiers, keys: {} } : undefined;
+    const [clone, user] = [cloneOf(session, record), userEnvironment(installation)];
+    const resolved = await resolveSettings({
+      installation,
+      repository: record.repository,
+      clone,
+      user,
+      flags,
+      earlier,
+      models: replayed,
+      say,
+    });
+    writeSecrets(installation.home, id, resolved.secrets);
+    decision.settings = await ledger.builds.addSettings(id, resolved.settings);
+  }
+  await update(session, id, 'answer', decision);
+}
+
+export async function steerBuild(session: Session, id: string, text: string): Promise<void> {
+  if (!text.trim()) throw new InputError('The guidance is empty. Say what the agents should know.');
+  checkNote(text, 'The guidance');
+  await openBuild(session, id);
+  const masked = masker(readSecrets(session.installation.home, id))(text.trim());
+  await session.ledger.content.addEvents(id, [{ key: `steer/${randomUUID()}`, kind: 'steer', text: masked }]);
+}
+
+export async function setPaused(session: Session, id: string, paused: boolean): Promise<void> {
+  await openBuild(session, id);
+  await update(session, id, 'setPaused', paused);
+}
+
+/** Returns once the build has ended. */
+export async function cancelBuild(session: Session, id: string): Promise<void> {
+  await openBuild(session, id);
+  const handle = session.temporal.workflow.getHandle(id);
+  try {
+    await session.within(() => handle.cancel());
+  } catch (error) {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+    return endInLedger(session, id, 'cancelled', 'Cancelled on request.');
+  }
+  // A cancelled workflow's result is an error, and the status tells the rest.
+  await session.within(() => handle.result()).catch(() => {});
+}

@@ -1,0 +1,62 @@
+import { randomInt } from 'node:crypto';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Checkout } from '../activities/git/checkout.js';
+import { lookUpModel } from '../activities/model/prices.js';
+import type { ModelSettings } from '../activities/settings.js';
+import { TIERS } from '../workflows/schemas/vocabulary.js';
+import type { StartOptions } from './options.js';
+import { DEFAULT_MODELS, type Models, OPENAI } from './settings/models.js';
+import { userEnvironment } from './settings/user.js';
+import { type Starting, startBuild } from './start/start.js';
+
+const DEMO = new URL('../examples/demo/', import.meta.url);
+
+/** Builds a bundled project for real. Only the model is replayed, and its replies are priced like the default models'. */
+export async function startDemo(
+  starting: Starting,
+  { sandbox }: Pick<StartOptions, 'sandbox'>,
+): Promise<{ id: string }> {
+  const { installation, say } = starting;
+  const id = `demo-${randomInt(36 ** 3, 36 ** 4).toString(36)}`;
+  const repo = join(installation.home.folder('demos'), id);
+  cpSync(fileURLToPath(new URL('project', DEMO)), repo, { recursive: true });
+  await new Checkout(repo, userEnvironment(installation).git).initExample({
+    name: 'Nightyard demo',
+    email: 'demo@example.invalid',
+  });
+
+  const tiers: [string, ModelSettings][] = [];
+  for (const tier of TIERS) {
+    const { price } = (await lookUpModel(DEFAULT_MODELS[tier], OPENAI)) ?? {};
+    if (price)
+      tiers.push([
+        tier,
+        {
+          model: `recorded-${tier}`,
+          endpoint: new URL('replies.yaml', DEMO).href,
+          api: 'replay',
+          price,
+          contextWindow: 200_000,
+        },
+      ]);
+  }
+  say('This demo is a real build: git, the sandbox, the tests and the reviews all run.');
+  say('Only the model is replayed, from recorded replies, so the costs are make-believe and nothing is spent.');
+  const goal = readFileSync(new URL('goal.md', DEMO), 'utf8');
+  const fixed = {
+    profile: 'bounded',
+    budget: 2,
+    parallel: 4,
+    unattended: false,
+    deliver: 'branch',
+    pipeline: 'auto',
+    checks: ['npm test'],
+    setup: '',
+  } satisfies StartOptions;
+  return startBuild(
+    { ...starting, models: { tiers: Object.fromEntries(tiers) as Models['tiers'], keys: {} } },
+    { id, goal, repo, sandbox, ...fixed },
+  );
+}

@@ -1,0 +1,95 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, removeTree } from '../activities/files.js';
+import { Checkout } from '../activities/git/checkout.js';
+import { findIn, foldersOf } from '../activities/processes.js';
+import { readSecrets, SAVED } from '../activities/secrets.js';
+import { type Installation, pick } from '../worker/installation.js';
+import { isStackUp } from '../worker/stack/control.js';
+import { installersFor, mendFor } from '../worker/stack/install.js';
+import { findProgram, type Program } from '../worker/stack/programs.js';
+import { readStack } from '../worker/stack/record.js';
+import { probeSandbox, SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
+import { Session } from './session.js';
+import { environmentLayer, homeLayer } from './settings/layers.js';
+import { resolveModels } from './settings/models.js';
+import { userEnvironment } from './settings/user.js';
+import { IDENTITY_MEND, IDENTITY_VARIABLES } from './start/repository.js';
+
+export interface Diagnosis {
+  name: string;
+  ok: boolean;
+  /** What was found; or what is missing, and its mend. */
+  detail: string;
+}
+
+/** Looks at all that a build needs. It installs nothing, starts nothing and calls no model. */
+export async function diagnose(installation: Installation): Promise<Diagnosis[]> {
+  const { env, home, databaseUrl } = installation;
+  const user = userEnvironment(installation);
+  const results: Diagnosis[] = [];
+  const check = async (name: string, look: () => Promise<string> | string) => {
+    try {
+      results.push({ name, ok: true, detail: await look() });
+    } catch (error) {
+      results.push({ name, ok: false, detail: messageOf(error) });
+    }
+    return results.at(-1)?.ok;
+  };
+  const fail = (detail: string): never => {
+    throw new Error(detail);
+  };
+  const onPath = (program: string) =>
+    findIn(foldersOf(env.PATH), program) ??
+    fail(`Not on the PATH. Install it with your system's package manager, as in: apt install ${program}`);
+  const installable = (program: Program) => {
+    const [installer] = installersFor(installation, program);
+    return (
+      findProgram(installation, program) ??
+      fail(
+        `Missing. ${installer ? `\`nightyard up\` installs it with ${installer.name}. Or: ` : ''}${mendFor(program)}`,
+      )
+    );
+  };
+
+  await check('node', () => process.version);
+  await check('bash', () => onPath('bash'));
+  if (await check('git', () => onPath('git'))) {
+    await check('git identity', async () => {
+      const elsewhere = mkdtempSync(join(tmpdir(), 'nightyard-'));
+      const here = new Checkout(process.cwd(), user.git);
+      const checkout = 'root' in (await here.locate()) ? here : new Checkout(elsewhere, user.git);
+      const config = await checkout.commitConfig(pick(env, IDENTITY_VARIABLES)).finally(() => removeTree(elsewhere));
+      return config ? `${config['author.name']} <${config['author.email']}>` : fail(IDENTITY_MEND);
+    });
+  }
+  for (const program of databaseUrl ? [] : (['postgres', 'temporal'] as const))
+    await check(program, () => installable(program));
+  let hasPrograms = true;
+  for (const program of SANDBOX_PROGRAMS)
+    hasPrograms = Boolean(await check(program, () => installable(program))) && hasPrograms;
+  if (hasPrograms) {
+    await check('sandbox', async () => {
+      const problem = await probeSandbox(installation, user);
+      return problem ? fail(problem) : 'A command ran in it.';
+    });
+  }
+  await check('models', async () => {
+    const { tiers } = await resolveModels(
+      [environmentLayer(env), await homeLayer(home.config)],
+      env,
+      readSecrets(home, SAVED).keys,
+    );
+    return Object.entries(tiers)
+      .map(([tier, { model, endpoint }]) => `${tier}: ${model} at ${endpoint}`)
+      .join('\n');
+  });
+  await check('stack', async () => {
+    if (databaseUrl) await (await Session.connect(installation)).close();
+    if (isStackUp(installation)) return `Running, with its state in ${home.root}`;
+    const { problem } = readStack(installation);
+    return problem ? fail(problem) : 'Not running. Any command that needs it starts it.';
+  });
+  return results;
+}

@@ -1,0 +1,222 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Documents } from '../activities/ledger/documents.js';
+import type { EventRecord } from '../activities/ledger/store.js';
+import { isAlive } from '../activities/processes.js';
+import { type Environment, Installation } from '../worker/installation.js';
+import { isStackUp, stopStack } from '../worker/stack/control.js';
+import { ensureProgram } from '../worker/stack/install.js';
+import { readStack } from '../worker/stack/record.js';
+import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
+import type { CardStatus, Status } from '../workflows/schemas/status.js';
+import { hasEnded } from '../workflows/schemas/vocabulary.js';
+import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
+import { startDemo } from './demo.js';
+import { type Diagnosis, diagnose } from './doctor.js';
+import { InputError } from './errors.js';
+import type { AnswerOptions, StartOptions } from './options.js';
+import { type BuildLog, collectGarbage, exportBuild, readDiff, readLog } from './records.js';
+import { renderReport, tipChecks } from './report.js';
+import { Session } from './session.js';
+import { startBuild } from './start/start.js';
+import { readStatus, reconcile } from './status.js';
+
+export interface NightyardOptions {
+  /** Stands in for `process.env`: the home, the endpoint, the key and so on. */
+  env?: Environment;
+  /** Hears what the CLI would print as progress, such as "Starting Postgres …". */
+  onProgress?(line: string): void;
+}
+
+export interface StackInfo {
+  temporal: { address: string; namespace: string; ui: string | null };
+  databaseUrl: string;
+  dashboard: string | null;
+  /** Null for what is not ours to run. */
+  pids: Record<'supervisor' | 'worker' | 'temporal' | 'postgres', number | null>;
+}
+
+export interface Update {
+  status: Status;
+  /** The log's new lines. */
+  events: EventRecord[];
+}
+
+const POLL_MS = 150;
+const RECONCILE_MS = 2000;
+const OUTAGE_LIMIT_MS = 120_000;
+
+/** Nightyard as a library. The CLI does nothing that this cannot. It connects, and starts the stack, on first use. */
+export class Nightyard {
+  readonly installation: Installation;
+  private readonly say: (line: string) => void;
+  private opened: Promise<Session> | undefined;
+  private hasConnected = false;
+
+  constructor({ env = process.env, onProgress = () => {} }: NightyardOptions = {}) {
+    this.installation = new Installation(env);
+    this.say = onProgress;
+  }
+
+  private session = async (): Promise<Session> => {
+    if (this.opened && this.hasConnected && this.installation.hasWorker && !isStackUp(this.installation))
+      await this.close();
+    // Only the first connection may replace the worker, or two versions that each watch a build would take turns at it.
+    this.opened ??= Session.open(this.installation, this.say, { upgrade: !this.hasConnected });
+    const { opened } = this;
+    try {
+      const session = await opened;
+      this.hasConnected = true;
+      return session;
+    } catch (error) {
+      if (this.opened === opened) this.opened = undefined;
+      throw error;
+    }
+  };
+
+  /** Closes the connections. Builds and the stack go on. */
+  async close(): Promise<void> {
+    const { opened } = this;
+    this.opened = undefined;
+    await opened?.then((session) => session.close()).catch(() => {});
+  }
+
+  /** Starts a build, or attaches to the one that has `options.id`. Throws `InputError` before anything is started or spent. */
+  start(options: StartOptions): Promise<{ id: string; attached: boolean }> {
+    return startBuild({ installation: this.installation, session: this.session, say: this.say }, options);
+  }
+
+  /** Starts the bundled example on recorded replies. */
+  demo(options: Pick<StartOptions, 'sandbox'> = {}): Promise<{ id: string }> {
+    return startDemo({ installation: this.installation, session: this.session, say: this.say }, options);
+  }
+
+  async status(id: string): Promise<Status> {
+    const session = await this.session();
+    const waitingFor = await reconcile(session, await session.build(id));
+    return { ...(await readStatus(session, id)), ...(waitingFor && { waitingFor }) };
+  }
+
+  /** All builds, newest first. */
+  async list(): Promise<Status[]> {
+    const statuses: Status[] = [];
+    for (const { id } of await (await this.session()).ledger.builds.list()) statuses.push(await this.status(id));
+    return statuses;
+  }
+
+  /** Yields each change until the build ends, and rides out a restart of the stack. A stale build has not ended. */
+  async *watch(id: string, signal?: AbortSignal): AsyncGenerator<Update> {
+    let [seen, shown, reconciled, lastHeard] = [new Set<number>(), '', 0, Date.now()];
+    let status: Status | undefined;
+    for (; !signal?.aborted; await sleep(POLL_MS)) {
+      let events: EventRecord[];
+      try {
+        const session = await this.session();
+        const isDue = !status || Date.now() - reconciled > RECONCILE_MS || status.waitingFor !== undefined;
+        status = isDue ? await this.status(id) : await readStatus(session, id);
+        reconciled = isDue ? Date.now() : reconciled;
+        // Rows do not always commit in the order of their numbers, so the latest few are read again.
+        const after = [...seen].at(-20) ?? 0;
+        events = (await session.ledger.content.events(id, { after })).filter(({ serial }) => !seen.has(serial));
+        if (hasEnded(status.state))
+          await session.within(() => session.temporal.workflow.getHandle(id).result(), 3000).catch(() => {});
+      } catch (error) {
+        if (error instanceof InputError || Date.now() - lastHeard > OUTAGE_LIMIT_MS) throw error;
+        continue;
+      }
+      seen = new Set([...seen, ...events.map(({ serial }) => serial)].sort((a, b) => a - b).slice(-40));
+      if (events.length > 0 || JSON.stringify(status) !== shown) yield { status, events };
+      [shown, lastHeard] = [JSON.stringify(status), Date.now()];
+      if (hasEnded(status.state)) return;
+    }
+  }
+
+  /** Waits until the build has ended or needs a person, and returns its status. */
+  async wait(id: string): Promise<Status> {
+    for await (const { status } of this.watch(id))
+      if (status.state !== 'running' && status.state !== 'paused') return status;
+    return this.status(id);
+  }
+
+  /** The open cards of all builds. */
+  async cards(): Promise<(CardStatus & { build: string })[]> {
+    const open = (await (await this.session()).ledger.builds.list()).filter(
+      ({ headline }) => !hasEnded(headline.state),
+    );
+    const statuses = await Promise.all(open.map(({ id }) => this.status(id)));
+    return statuses.flatMap(({ id, cards }) => cards.map((card) => ({ build: id, ...card })));
+  }
+
+  async answer(id: string, card: string, option: string, options: AnswerOptions = {}): Promise<void> {
+    await answerCard(await this.session(), id, card, option, options, this.say);
+  }
+
+  /** Gives guidance that every agent hears on its next turn. */
+  async steer(id: string, text: string): Promise<void> {
+    await steerBuild(await this.session(), id, text);
+  }
+
+  async pause(id: string): Promise<void> {
+    await setPaused(await this.session(), id, true);
+  }
+
+  async resume(id: string): Promise<void> {
+    await setPaused(await this.session(), id, false);
+  }
+
+  async cancel(id: string): Promise<void> {
+    await cancelBuild(await this.session(), id);
+  }
+
+  async log(id: string, task?: string): Promise<BuildLog> {
+    return readLog(await this.session(), id, task);
+  }
+
+  async diff(id: string): Promise<string> {
+    return readDiff(await this.session(), id);
+  }
+
+  /** The engine's run of the checks on the tip. Empty before verification. */
+  async checks(id: string): Promise<Documents['tip-checks']['checks']> {
+    return (await tipChecks(await this.session(), await this.status(id)))?.checks ?? [];
+  }
+
+  async report(id: string): Promise<string> {
+    await this.status(id);
+    return renderReport(await this.session(), id);
+  }
+
+  async export(id: string, folder: string): Promise<string[]> {
+    await this.status(id);
+    return exportBuild(await this.session(), id, folder);
+  }
+
+  async gc(): Promise<string[]> {
+    return collectGarbage(await this.session());
+  }
+
+  doctor(): Promise<Diagnosis[]> {
+    return diagnose(this.installation);
+  }
+
+  async up(): Promise<StackInfo> {
+    const { temporal, databaseUrl } = (await this.session()).servers;
+    // `--sandbox none` needs neither, so their absence is no reason to fail here.
+    for (const program of SANDBOX_PROGRAMS)
+      await ensureProgram(this.installation, program, this.say).catch((error: Error) => this.say(error.message));
+    const { processes } = readStack(this.installation);
+    const pidOf = (name: keyof typeof processes) => (isAlive(processes[name]) ? processes[name].pid : null);
+    const pids = {
+      supervisor: pidOf('supervisor'),
+      worker: pidOf('worker'),
+      temporal: pidOf('temporal'),
+      postgres: pidOf('postgres'),
+    };
+    return { temporal, databaseUrl, dashboard: null, pids };
+  }
+
+  /** Stops the local stack. Says whether any of it was running. */
+  async down(): Promise<boolean> {
+    await this.close();
+    return stopStack(this.installation);
+  }
+}

@@ -1,0 +1,54 @@
+import type { Plan } from '../workflows/schemas/plan.js';
+import type { Tier } from '../workflows/schemas/vocabulary.js';
+
+/** The settings that can also mend a build, with a card's answer. */
+export interface MendOptions {
+  /** One model for all tiers. */
+  model?: string;
+  /** `"IN,OUT"` in dollars per million tokens, or `0`. */
+  price?: string | number;
+  checks?: string[];
+  setup?: string;
+  /** Files, variables, hosts and `localhost:PORT` that commands may use. */
+  allow?: string[];
+}
+
+/** The options of `nightyard run`, and any other setting. */
+export interface StartOptions extends MendOptions {
+  goal?: string;
+  /** Ready tasks, or the path of a JSON or YAML file of them. */
+  plan?: Plan | string;
+  /** A path or a URL; by default the current folder. */
+  repo?: string;
+  base?: string;
+  /** The id of a build to go on from. */
+  from?: string;
+  id?: string;
+  profile?: 'supervised' | 'bounded' | 'autonomous';
+  pipeline?: 'auto' | 'quick' | 'full';
+  /** The cap, in dollars. */
+  budget?: number | string;
+  /** How long a card waits, such as `"2h"`. */
+  timeout?: string | 0;
+  parallel?: number | string;
+  unattended?: boolean;
+  deliver?: 'branch' | 'merge' | 'pr';
+  sandbox?: 'auto' | 'none';
+  /** Keeps `allow` for this repository's later builds. */
+  saveAllow?: boolean;
+  endpoint?: string;
+  models?: Partial<
+    Record<
+      Tier,
+      | string
+      | { model?: string; endpoint?: string; keyVariable?: string; price?: string | number; contextWindow?: number }
+    >
+  >;
+  webhook?: string;
+}
+
+export interface AnswerOptions extends MendOptions {
+  note?: string;
+  /** The new cap, for `raise`. */
+  budget?: number | string;
+}

@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, removeTree } from '../activities/files.js';
+import type { EventRecord, Speaker } from '../activities/ledger/store.js';
+import type { Message } from '../activities/model/conversation.js';
+import { forgetSecrets } from '../activities/secrets.js';
+import { hasEnded } from '../workflows/schemas/vocabulary.js';
+import { cloneOf } from './control.js';
+import { InputError } from './errors.js';
+import { renderReport } from './report.js';
+import type { Session } from './session.js';
+import { readStatus, reconcile } from './status.js';
+
+const DRAFT_LIFE_MS = 24 * 3600_000;
+
+export interface BuildLog {
+  events: EventRecord[];
+  transcripts: (Speaker & { messages: Message[] })[];
+}
+
+export async function readLog(session: Session, id: string, task?: string): Promise<BuildLog> {
+  const { content, builds } = session.ledger;
+  await session.build(id);
+  const known = (await builds.tasks(id)).map((each) => each.id);
+  if (task !== undefined && !known.includes(task))
+    throw new InputError(`The build ${id} has no task "${task}". Its tasks: ${known.join(', ') || 'none yet'}.`);
+  const isWanted = (item: { task?: string | undefined }) => task === undefined || item.task === task;
+  const transcripts: BuildLog['transcripts'] = [];
+  for (const run of (await content.runs(id)).filter(isWanted)) {
+    transcripts.push({ ...run, messages: (await content.transcript(id, run.id)).map(({ message }) => message) });
+  }
+  return { events: (await content.events(id)).filter(isWanted), transcripts };
+}
+
+export async function readDiff(session: Session, id: string): Promise<string> {
+  const record = await session.build(id);
+  const clone = cloneOf(session, record);
+  if (!existsSync(clone.path))
+    throw new InputError(
+      `The clone of ${id} is not on this machine. Its work is on the branch ${record.repository.branch}.`,
+    );
+  return clone.diff(record.repository.base, record.headline.tip);
+}
+
+/** Writes all that the ledger holds of a build. Returns the files. */
+export async function exportBuild(session: Session, id: string, folder: string): Promise<string[]> {
+  const { builds, content, money, evidence } = session.ledger;
+  const { events, transcripts } = await readLog(session, id);
+  const records = {
+    status: await readStatus(session, id),
+    settings: await builds.settings(id),
+    events,
+    cards: await builds.cards(id),
+    calls: (await money.calls(id)).map(({ amount, ...call }) => ({ ...call, usd: amount / 1e9 })),
+    reviews: await evidence.reviews(id),
+    disputes: await evidence.disputes(id),
+    checks: await evidence.checkRuns(id),
+    documents: await content.documents(id),
+    ...Object.fromEntries(transcripts.map((transcript) => [`transcripts/${transcript.id}`, transcript])),
+  };
+  const files = {
+    'report.md': await renderReport(session, id),
+    'change.diff': await readDiff(session, id),
+    ...Object.fromEntries(
+      Object.entries(records).map(([name, value]) => [`${name}.json`, `${JSON.stringify(value, null, 2)}\n`]),
+    ),
+  };
+  const earlier = join(folder, 'events.json');
+  const clash = existsSync(earlier) ? undefined : Object.keys(files).find((name) => existsSync(join(folder, name)));
+  if (clash) throw new InputError(`${join(folder, clash)} exists, and is not from an export. Choose another folder.`);
+  try {
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      writeFileSync(join(folder, name), text);
+    }
+  } catch (error) {
+    throw new InputError(`${folder} cannot be written: ${messageOf(error)}`);
+  }
+  return Object.keys(files).map((name) => join(folder, name));
+}
+
+/** Removes the workspaces, caches and keys of ended builds. Their clones stay, for `diff` and `--from`. Returns their ids. */
+export async function collectGarbage(session: Session): Promise<string[]> {
+  const { home } = session.installation;
+  for (const record of await session.ledger.builds.list()) await reconcile(session, record);
+  const cleared: string[] = [];
+  for (const { id, headline } of await session.ledger.builds.list()) {
+    if (!hasEnded(headline.state)) continue;
+    if (existsSync(home.build(id).scratch)) cleared.push(id);
+    await removeTree(home.build(id).scratch);
+    forgetSecrets(home, id);
+  }
+  // A client that was killed while it cloned leaves its draft.
+  for (const name of readdirSync(home.folder('builds')).filter((each) => each.startsWith('.draft-'))) {
+    const draft = join(home.folder('builds'), name);
+    if (Date.now() - statSync(draft).mtimeMs > DRAFT_LIFE_MS) await removeTree(draft);
+  }
+  return cleared;
+}

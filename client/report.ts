@@ -1,0 +1,144 @@
+import type { Documents } from '../activities/ledger/documents.js';
+import type { Status } from '../workflows/schemas/status.js';
+import { clip, dollars, headline } from '../workflows/schemas/vocabulary.js';
+import type { Session } from './session.js';
+import { readStatus } from './status.js';
+
+/** Keeps a model's text from becoming a link, an image, HTML or a table break where the report is shown. */
+const prose = (text: string) =>
+  text
+    .trim()
+    .replace(/\s*\n\s*/g, ' ')
+    .replace(/[<|]|\](?=[([:])/g, '\\$&');
+
+const section = (title: string, lines: string[]) => (lines.length > 0 ? `## ${title}\n\n${lines.join('\n')}` : '');
+const bullets = (lines: string[]) => lines.map((line) => `- ${prose(line)}`);
+const table = (head: string[], rows: string[][]) =>
+  rows.length > 0 ? [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.map(prose).join(' | ')} |`) : [];
+
+/** The engine's own run of the checks on the build's tip, if there has been one. */
+export async function tipChecks(
+  { ledger }: Session,
+  { id, tip }: Status,
+): Promise<Documents['tip-checks'] | undefined> {
+  return (await ledger.content.all(id, 'tip-checks')).findLast(({ body }) => body.commit === tip)?.body;
+}
+
+export const STANDINGS = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
+
+/** A build's report, in Markdown. What was assumed comes first, since that is what a person most needs to check. */
+export async function renderReport(session: Session, id: string): Promise<string> {
+  const { content, evidence } = session.ledger;
+  const status = await readStatus(session, id);
+  const { budget, tasks } = status;
+  const events = await content.events(id);
+  const noted = (...kinds: string[]) =>
+    events.filter(({ kind }) => kinds.includes(kind)).map(({ task, text }) => (task ? `${task}: ${text}` : text));
+  const intake = (await content.all(id, 'intake')).at(-1)?.body;
+  const verification = (await content.all(id, 'verification')).at(-1)?.body;
+  const checked = await tipChecks(session, status);
+  const candidates = new Map((await content.all(id, 'candidate')).map(({ body }) => [body.task, body]));
+  const landed = tasks.filter(({ state }) => state === 'landed');
+  const reviews = await evidence.reviews(id);
+  const verified = status.verified === null ? 'not judged' : status.verified ? 'yes' : 'no';
+
+  const parts = [
+    `# ${prose(headline(status.goal, 120))}`,
+    section('Assumptions', bullets([...(intake?.assumptions ?? []), ...noted('assumption')])),
+    section(
+      'Result',
+      bullets([
+        `Build ${id} is ${status.state}. ${status.outcome ?? ''}`,
+        `Verified: ${verified}`,
+        `Branch: \`${status.branch}\` of ${status.repo}, from ${status.base.slice(0, 7)} to ${status.tip.slice(0, 7)}`,
+      ]),
+    ),
+    section(
+      'Goal',
+      status.goal.includes('\n') || status.goal.length > 120
+        ? clip(status.goal, 4000)
+            .split('\n')
+            .map((line) => `> ${line}`)
+        : [],
+    ),
+    section(
+      'Gaps',
+      bullets([
+        ...tasks
+          .filter(({ state }) => state === 'skipped' || state === 'cancelled')
+          .map((task) => `${task.id} was ${task.state}${task.step ? ` (${task.step})` : ''}: ${task.title}`),
+        ...landed
+          .filter((task) => task.reviews.at(-1)?.verdict === 'fail')
+          .map((task) => `${task.id} was accepted by a person over the panel's objection.`),
+        ...(status.verified === false ? noted('verified').slice(-1) : []),
+      ]),
+    ),
+    section('Open cards', bullets(status.cards.map((card) => `${card.id} (${card.kind}): ${card.question}`))),
+    section(
+      'Checks',
+      table(
+        ['Command', 'Result', 'Exit code', 'Commit'],
+        (checked?.checks ?? []).map((check) => [
+          `\`${check.command}\``,
+          STANDINGS[check.standing],
+          `${check.exitCode ?? 'none'}`,
+          status.tip,
+        ]),
+      ),
+    ),
+    section(
+      'Verification',
+      verification
+        ? [prose(verification.evidence), '', ...bullets(verification.findings.map(({ description }) => description))]
+        : [],
+    ),
+    section(
+      'Tasks',
+      table(
+        ['Task', 'Title', 'State', 'Attempts', 'Reviews', 'Commit'],
+        tasks.map((task) => [
+          ...[task.id, task.title, task.state, `${task.attempts}`],
+          task.reviews.map(({ kind, verdict }) => `${kind} ${verdict}`).join(', '),
+          task.commit?.slice(0, 7) ?? '',
+        ]),
+      ),
+    ),
+    section(
+      'Worth a look',
+      bullets([
+        ...new Set([
+          ...landed.flatMap((task) => (candidates.get(task.id)?.flags ?? []).map((flag) => `${task.id}: ${flag}`)),
+          ...noted('widened', 'flaky', 'advisory-failed'),
+          ...reviews.flatMap(({ task, issues }) =>
+            issues
+              .filter(({ severity }) => severity === 'minor')
+              .map(({ description }) => `${task}, minor: ${description}`),
+          ),
+        ]),
+      ]),
+    ),
+    section(
+      'Disputes',
+      bullets(
+        (await evidence.disputes(id)).map(
+          ({ task, implementer, panel }) => `${task}. The implementer: ${implementer} The panel: ${panel}`,
+        ),
+      ),
+    ),
+    section('Cost', [
+      ...table(
+        ['Role', 'Cost'],
+        Object.entries(budget.byRole).map(([role, usd]) => [role, dollars(usd)]),
+      ),
+      '',
+      `${dollars(budget.spentUsd)} of a ${dollars(budget.capUsd)} cap, for ${budget.tokens} tokens.` +
+        (budget.unconfirmedUsd > 0
+          ? ` ${dollars(budget.unconfirmedUsd)} of that is unconfirmed: the most that calls lost in flight can have cost.`
+          : ''),
+    ]),
+  ];
+  return `${parts
+    .filter(Boolean)
+    .map((part) => part.trim())
+    .join('\n\n')}\n`;
+}

@@ -1,0 +1,107 @@
+import { Client, Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import { messageOf } from '../activities/files.js';
+import { openLedger } from '../activities/ledger/postgres/index.js';
+import type { BuildRecord, LedgerStore } from '../activities/ledger/store.js';
+import { Trouble } from '../activities/trouble.js';
+import type { Installation } from '../worker/installation.js';
+import { type Servers, serversOf } from '../worker/servers.js';
+import { ensureStack } from '../worker/stack/control.js';
+import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
+import { inert } from '../workflows/control/details.js';
+import { headline } from '../workflows/schemas/vocabulary.js';
+import { InputError } from './errors.js';
+import { didYouMean } from './input/nearest.js';
+
+const RPC_DEADLINE_MS = 60_000;
+
+/** Open connections to the ledger and to Temporal. */
+export class Session {
+  private constructor(
+    readonly installation: Installation,
+    readonly servers: Servers,
+    readonly ledger: LedgerStore,
+    readonly temporal: Client,
+  ) {}
+
+  /** Starts whatever of the local stack is not running, and connects. */
+  static async open(
+    installation: Installation,
+    say: (line: string) => void,
+    options: { upgrade: boolean },
+  ): Promise<Session> {
+    // The user's own servers are tried first, so that a wrong address is named before a worker is started on it.
+    if (installation.databaseUrl) await (await Session.connect(installation)).close();
+    await ensureStack(installation, say, options);
+    return Session.connect(installation);
+  }
+
+  static async connect(installation: Installation): Promise<Session> {
+    const servers = await serversOf(installation);
+    const { address, namespace } = servers.temporal;
+    const unreachable = (what: string, variable: string, error: unknown) =>
+      error instanceof Trouble || !installation.databaseUrl
+        ? error
+        : new Trouble(`${what} cannot be reached: ${messageOf(error) || 'no connection'}. Check ${variable}.`);
+    const ledger = await openLedger(servers.databaseUrl).catch((error: unknown) => {
+      throw unreachable('Postgres', 'NIGHTYARD_DATABASE_URL', error);
+    });
+    const connection = await Connection.connect(servers.connection).catch(async (error: unknown) => {
+      await ledger.close();
+      throw unreachable(`Temporal at ${address}`, 'TEMPORAL_ADDRESS', error);
+    });
+    return new Session(installation, servers, ledger, new Client({ connection, namespace }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.ledger.close(), this.temporal.connection.close()]);
+  }
+
+  async build(id: string): Promise<BuildRecord> {
+    const record = await this.ledger.builds.find(id);
+    if (record) return record;
+    const ids = (await this.ledger.builds.list()).map((build) => build.id);
+    throw new InputError(`There is no build "${id}".${didYouMean(id, ids)} \`nightyard status\` lists them.`);
+  }
+
+  /** Gives a call to Temporal a deadline, since one that needs a worker would otherwise wait for ever. */
+  within<T>(call: () => Promise<T>, deadlineMs = RPC_DEADLINE_MS): Promise<T> {
+    return this.temporal.withDeadline(Date.now() + deadlineMs, call);
+  }
+
+  /** Starts the build's workflow, unless it has been started already. */
+  async startWorkflow({ input }: Pick<BuildRecord, 'input'>): Promise<void> {
+    try {
+      await this.temporal.workflow.start('build', {
+        workflowId: input.id,
+        taskQueue: this.installation.queues(await this.ledger.id()).shared,
+        args: [input],
+        workflowIdReusePolicy: 'REJECT_DUPLICATE',
+        workflowTaskTimeout: input.policy.taskTimeoutMs,
+        staticSummary: inert(headline(input.goal, 60)),
+      });
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }
+  }
+
+  /** Null if Temporal does not know the workflow. */
+  async describe(id: string) {
+    try {
+      return await this.within(() => this.temporal.workflow.getHandle(id).describe(), 10_000);
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return null;
+      throw error;
+    }
+  }
+
+  /** Setting an attribute that is not registered would stop the workflow, so they are used only where they are. */
+  async hasSearchAttributes(): Promise<boolean> {
+    const { connection, options } = this.temporal;
+    if (!this.installation.databaseUrl) return true;
+    if (!(connection instanceof Connection)) return false;
+    const listed = await connection.operatorService
+      .listSearchAttributes({ namespace: options.namespace })
+      .catch(() => null);
+    return SEARCH_ATTRIBUTES.every((name) => listed?.customAttributes[name] !== undefined);
+  }
+}

@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { APIS } from '../../activities/settings.js';
+import type { Environment } from '../../worker/installation.js';
+import { TIERS } from '../../workflows/schemas/vocabulary.js';
+import { type Located, parseData, validate } from '../input/data.js';
+import { readText } from '../input/text.js';
+import {
+  cap,
+  choice,
+  count,
+  deadline,
+  duration,
+  endpoint,
+  flag,
+  httpUrl,
+  price,
+  word,
+  words,
+} from '../input/values.js';
+
+const MAX_SETTINGS_BYTES = 2 ** 20;
+
+const modelFields = {
+  model: word,
+  endpoint,
+  api: choice(APIS),
+  /** The variable that holds the endpoint's key. */
+  keyVariable: word,
+  price,
+  contextWindow: count(1024, 100_000_000),
+  reasoningEffort: word,
+};
+
+const tier = z
+  .preprocess((given) => (typeof given === 'string' ? { model: given } : given), z.strictObject(modelFields).partial())
+  .optional();
+
+/** The settings that one line can hold, so that each can also be a variable. */
+const simpleFields = {
+  ...modelFields,
+  outputLimit: count(256, 1_000_000),
+  profile: choice(['supervised', 'bounded', 'autonomous']),
+  pipeline: choice(['auto', 'quick', 'full']),
+  budget: cap,
+  timeout: duration,
+  parallel: count(1, 64),
+  unattended: flag,
+  deliver: choice(['branch', 'merge', 'pr']),
+  checks: words,
+  setup: z.string().trim(),
+  sandbox: choice(['auto', 'none']),
+  webhook: httpUrl,
+  implementerTurns: count(1, 1_000_000),
+  otherTurns: count(1, 1_000_000),
+  commandTimeout: deadline,
+  checkTimeout: deadline,
+  idleTimeout: deadline,
+  callTimeout: deadline,
+  heartbeatTimeout: deadline,
+  historyEvents: count(100, 8000),
+};
+
+const layerShape = z
+  .strictObject({
+    ...simpleFields,
+    models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
+    allow: words,
+    repos: z.record(z.string(), z.strictObject({ allow: words })),
+  })
+  .partial();
+
+/** The settings from one source. */
+export type Layer = z.output<typeof layerShape>;
+export type ModelLayer = Pick<Layer, keyof typeof modelFields>;
+
+const withoutUndefined = <T extends object>(value: T) =>
+  Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as T;
+
+/** The first layer that has a setting gives it. */
+export const mergeLayers = <T extends object>(layers: T[]): T =>
+  Object.assign({}, ...layers.map(withoutUndefined).reverse());
+
+export function flagLayer(options: object): Layer {
+  const flagOf = (name: string) => (name === 'checks' ? 'check' : name);
+  return validate(layerShape, {
+    value: withoutUndefined(options),
+    where: ([name = '', ...rest]) =>
+      `--${[flagOf(String(name)), ...rest.filter((key) => typeof key === 'string')].join('.')}`,
+  });
+}
+
+const variableOf = (name: string) => `NIGHTYARD_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+export function environmentLayer(env: Environment): Layer {
+  const names = (setting: string) =>
+    setting === 'endpoint' ? [variableOf(setting), 'OPENAI_BASE_URL'] : [variableOf(setting)];
+  const nameOf = (setting: string) => names(setting).find((name) => env[name]) ?? '';
+  const models = withoutUndefined(
+    Object.fromEntries(TIERS.map((each) => [each, env[`NIGHTYARD_MODEL_${each.toUpperCase()}`] || undefined])),
+  );
+  const value = withoutUndefined({
+    ...Object.fromEntries(Object.keys(simpleFields).map((setting) => [setting, env[nameOf(setting)]])),
+    models,
+  });
+  return validate(layerShape, { value, where: ([setting]) => nameOf(String(setting)) || 'NIGHTYARD_MODEL_*' });
+}
+
+const withoutSchemaKey = ({ value, where }: Located): Located => ({
+  value:
+    typeof value === 'object' && value !== null && '$schema' in value
+      ? withoutUndefined({ ...value, $schema: undefined })
+      : value,
+  where,
+});
+
+export const readSettingsText = (path: string): Promise<string> =>
+  existsSync(path) ? readText(path, MAX_SETTINGS_BYTES) : Promise.resolve('');
+
+export const homeLayer = async (path: string): Promise<Layer> =>
+  validate(layerShape, withoutSchemaKey(parseData(await readSettingsText(path), path)));
+
+/** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
+const BARRED =
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos)$/;
+
+export function repositoryLayer(text: string, name: string, say: (line: string) => void): Layer {
+  const data = withoutSchemaKey(parseData(text, name));
+  const permitted = (value: unknown, path: string[]): unknown => {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    const kept = Object.entries(value).filter(([key]) => {
+      if (BARRED.test(key)) say(`${data.where([...path, key])}: ignored, since a repository's file may not set it.`);
+      return !BARRED.test(key);
+    });
+    return Object.fromEntries(kept.map(([key, inner]) => [key, permitted(inner, [...path, key])]));
+  };
+  return validate(layerShape, { ...data, value: permitted(data.value, []) });
+}

@@ -1,0 +1,137 @@
+import { join } from 'node:path';
+import ms from 'ms';
+import type { Clone } from '../../activities/git/clone.js';
+import { readSecrets, SAVED, type Secrets } from '../../activities/secrets.js';
+import type { Repository, Settings, UserEnvironment } from '../../activities/settings.js';
+import type { Installation } from '../../worker/installation.js';
+import { stackPorts } from '../../worker/stack/sandbox.js';
+import type { Policy } from '../../workflows/schemas/state.js';
+import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
+import { InputError } from '../errors.js';
+import { resolveAllowances } from './allow.js';
+import { environmentLayer, homeLayer, type Layer, mergeLayers, readSettingsText, repositoryLayer } from './layers.js';
+import { type Models, resolveModels } from './models.js';
+import { localRegistryPorts } from './user.js';
+
+const PROFILE_CAPS = { supervised: 2, bounded: 10, autonomous: undefined };
+
+/** The layers that no file holds. They are stored, so that a later shell can resolve the settings again. */
+interface Sources {
+  flags: Layer;
+  environment: Layer;
+}
+
+export interface Resolving {
+  installation: Installation;
+  repository: Repository;
+  clone: Clone;
+  user: UserEnvironment;
+  flags: Layer;
+  /** The settings that these go on from: the same build's, or those of the build that `--from` names. */
+  earlier?: { settings: Settings; secrets: Secrets } | undefined;
+  /** Stands in for the configured models, in the demo. */
+  models?: Models | undefined;
+  say(line: string): void;
+}
+
+export interface Resolved {
+  settings: Settings;
+  secrets: Secrets;
+  given: Layer;
+}
+
+/** Flags, then the environment, then the repository's nightyard.json, then the home's config.json. */
+export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
+  const { installation, repository, user, earlier } = resolving;
+  const before = earlier?.settings.sources as Sources | undefined;
+  const allowFlags = [...(before?.flags.allow ?? []), ...(resolving.flags.allow ?? [])];
+  const flags = { ...mergeLayers([resolving.flags, before?.flags ?? {}]), allow: allowFlags };
+  const now = environmentLayer(installation.env);
+  const environment = {
+    ...mergeLayers([now, before?.environment ?? {}]),
+    models: { ...before?.environment.models, ...now.models },
+  };
+  const home = await homeLayer(installation.home.config);
+  const layers = [flags, environment, await repositoryFile(resolving), home];
+  const given = mergeLayers<Layer>(layers);
+
+  const known = { ...readSecrets(installation.home, SAVED).keys, ...earlier?.secrets.keys };
+  const { tiers, keys } = resolving.models ?? (await resolveModels(layers, installation.env, known));
+  const wanted = [...flags.allow, ...(home.allow ?? []), ...(home.repos?.[repository.location]?.allow ?? [])];
+  const context = {
+    installation,
+    repository,
+    user,
+    earlier: earlier?.secrets.variables ?? {},
+    keys: Object.values(keys),
+  };
+  const { allow, variables, masked } = await resolveAllowances(wanted, context);
+  const registryPorts = localRegistryPorts(user).filter((port) => !stackPorts(installation).includes(port));
+
+  const {
+    checks,
+    setup,
+    sandbox = 'auto',
+    outputLimit = 16_384,
+    unattended = false,
+    webhook = earlier?.secrets.webhook,
+  } = given;
+  const {
+    commandTimeout = ms('2m'),
+    checkTimeout = ms('30m'),
+    idleTimeout = ms('10m'),
+    callTimeout = ms('1h'),
+  } = given;
+  // A webhook's URL is a credential, so it stays out of the ledger.
+  const sources: Sources = {
+    flags: { ...flags, webhook: undefined },
+    environment: { ...environment, webhook: undefined },
+  };
+  const timeouts = { commandMs: commandTimeout, checkMs: checkTimeout, idleMs: idleTimeout, callMs: callTimeout };
+  return {
+    settings: { tiers, outputLimit, unattended, checks, setup, sandbox, allow, registryPorts, timeouts, user, sources },
+    secrets: { keys, variables, masked: [...masked, ...Object.values(earlier?.secrets.keys ?? {})], webhook },
+    given,
+  };
+}
+
+async function repositoryFile({ repository, clone, say }: Resolving): Promise<Layer> {
+  const { location, remote, subdir, base } = repository;
+  for (const folder of new Set([subdir, ''])) {
+    const name = remote ? 'nightyard.json' : join(location, folder, 'nightyard.json');
+    const text = remote ? await clone.read(base, 'nightyard.json') : await readSettingsText(name);
+    if (text) return repositoryLayer(text.replace(/^\ufeff/, ''), name, say);
+  }
+  return {};
+}
+
+/** The cap, and the settings that steer the workflow. */
+export function policyOf(
+  { given, secrets }: Resolved,
+  repository: Repository,
+  newProject: boolean,
+): { policy: Policy; capNanos: Nanos } {
+  const { unattended = false, profile = unattended ? 'bounded' : 'supervised', budget = PROFILE_CAPS[profile] } = given;
+  const { deliver = newProject ? 'merge' : 'branch', heartbeatTimeout = ms('10s') } = given;
+  if (budget === undefined) throw new InputError('The autonomous profile has no cap of its own. Give --budget USD.');
+  if (given.pipeline === 'full')
+    throw new InputError('--pipeline full needs the large path, which this version does not have. Use auto or quick.');
+  if (deliver === 'pr')
+    throw new InputError('--deliver pr is not in this version. Use branch, and open the pull request from it.');
+  if (deliver === 'merge' && !repository.target)
+    throw new InputError('--deliver merge needs a branch to merge into. Check one out, or name it with --base.');
+  return {
+    capNanos: toNanos(budget),
+    policy: {
+      ...{ supervised: profile === 'supervised', unattended, deliver, newProject, remote: repository.remote },
+      parallel: given.parallel ?? 4,
+      cardTimeoutMs: given.timeout ?? ms('24h'),
+      maxTurns: { implementer: given.implementerTurns ?? 2000, other: given.otherTurns ?? 200 },
+      heartbeatMs: heartbeatTimeout,
+      taskTimeoutMs: Math.min(Math.max(heartbeatTimeout, ms('1s')), ms('2m')),
+      historyEvents: given.historyEvents ?? 4000,
+      searchAttributes: false,
+      webhook: secrets.webhook !== undefined,
+    },
+  };
+}

@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { messageOf } from '../../activities/files.js';
+import { Checkout } from '../../activities/git/checkout.js';
+import { Clone, EMPTY_TREE } from '../../activities/git/clone.js';
+import { GitError } from '../../activities/git/git.js';
+import type { Repository } from '../../activities/settings.js';
+import { Trouble } from '../../activities/trouble.js';
+import { MANIFESTS } from '../../activities/workspace/checks/detect.js';
+import { type Environment, pick, realPath } from '../../worker/installation.js';
+import { InputError } from '../errors.js';
+
+/** Where a build works, before anything has been read from there. */
+export interface Place {
+  location: string;
+  remote: boolean;
+  /** The folder that was named, from the root. */
+  prefix: string;
+  /** The folder is empty or missing, and no repository yet. */
+  vacant: boolean;
+}
+
+export const IDENTITY_VARIABLES = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
+export const IDENTITY_MEND =
+  'Git has no identity to commit with. Set one:\n  git config --global user.name "Your Name"\n  git config --global user.email you@example.com';
+
+const isUrl = (repo: string) => /^[a-z][a-z\d+]*:\/\//i.test(repo) || /^[\w.-]+@[\w.-]+:/.test(repo);
+
+export async function locate(repo: string, gitEnv: Record<string, string>): Promise<Place> {
+  if (isUrl(repo)) {
+    if (/^https?:\/\/[^/]*@/i.test(repo))
+      throw new InputError(
+        'The URL of --repo holds a login, which would be stored. Leave it out, and let a git credential helper supply it.',
+      );
+    return { location: repo, remote: true, prefix: '', vacant: false };
+  }
+  const path = realPath(repo);
+  if (existsSync(path) && !statSync(path).isDirectory())
+    throw new InputError(`--repo ${repo} is a file. Name a folder, or a URL.`);
+  if (!existsSync(path) || readdirSync(path).every((name) => name === '.DS_Store'))
+    return { location: path, remote: false, prefix: '', vacant: true };
+  const found = await new Checkout(path, gitEnv).locate();
+  if ('root' in found) return { location: found.root, remote: false, prefix: found.prefix, vacant: false };
+  if (!/not a git repository/.test(found.problem)) throw new InputError(`Git cannot open ${path}: ${found.problem}`);
+  throw new InputError(
+    `${path} has files but is not a git repository. Run \`git init\` there and commit them, or name an empty folder for a new project.`,
+  );
+}
+
+export interface Opening {
+  place: Place;
+  id: string;
+  base: string | undefined;
+  /** An earlier build's clone and tip, to begin at in place of a ref. */
+  from?: { clone: string; ref: string; repository: Repository } | undefined;
+  /** Where to make the clone. */
+  clonePath: string;
+  env: Environment;
+  gitEnv: Record<string, string>;
+  say(line: string): void;
+}
+
+export interface Opened {
+  repository: Repository;
+  clone: Clone;
+  newProject: boolean;
+  /** Makes the changes that a new project needs. Called only once all input has been accepted. */
+  found(): Promise<void>;
+}
+
+/** Clones the base, and resolves identity, signing and hooks. It changes nothing of the user's. */
+export async function openRepository(opening: Opening): Promise<Opened> {
+  const { place, id, from, clonePath, gitEnv, say } = opening;
+  const { location, remote, vacant } = place;
+  const branch = `nightyard/${id}`;
+  // A project that does not exist yet, or is far away, has only the user's global git settings.
+  const checkout = new Checkout(remote || vacant ? standIn(clonePath) : location, gitEnv);
+  if (remote || vacant) await checkout.init();
+  const commitConfig = await checkout.commitConfig(pick(opening.env, IDENTITY_VARIABLES));
+  if (!commitConfig) throw new InputError(IDENTITY_MEND);
+
+  const ref = opening.base ?? 'HEAD';
+  const local = remote || from ? null : await checkout.commitOf(ref);
+  const unborn = !remote && !from && local === null && ref === 'HEAD';
+  if (!remote && !from && local === null && !unborn)
+    throw new InputError(`--base ${ref} names no commit in ${location}.`);
+  for (const taken of [branch, 'nightyard']) {
+    if (await checkout.commitOf(`refs/heads/${taken}`))
+      throw new InputError(
+        `${location} already has a branch ${taken}, which is in the way of ${branch}. Rename it${taken === branch ? ', or choose another --id' : ''}.`,
+      );
+  }
+
+  const cloned = await Clone.create(
+    clonePath,
+    from?.clone ?? location,
+    unborn ? null : (from?.ref ?? local ?? ref),
+    gitEnv,
+  ).catch((error: unknown) => {
+    throw error instanceof GitError
+      ? new InputError(`${ref} of ${location} could not be fetched: ${error.message}`)
+      : error;
+  });
+  const atRoot = new Clone(clonePath, { subdir: '', commitConfig }, gitEnv);
+  // This is the first commit of a new project. For any other it only proves, before anything is spent, that signing works.
+  const first = unborn || commitConfig['commit.gpgsign'] === 'true' ? await firstCommit(atRoot) : '';
+  const base = unborn ? first : cloned;
+
+  const target = from
+    ? from.repository.target
+    : remote
+      ? await atRoot.remoteBranch(location, ref)
+      : await checkout.branchOf(ref);
+  const subdir = from?.repository.subdir ?? (await projectFolder(atRoot, base, place.prefix));
+  const repository = {
+    location,
+    remote,
+    subdir,
+    base,
+    branch,
+    target,
+    commitConfig,
+    hooks: remote || vacant ? null : await checkout.hooks(),
+  };
+  if (!remote && !vacant && !from && (await checkout.isDirty()))
+    say('Your checkout has uncommitted changes. They are left out of the build, and left as they are.');
+  return {
+    repository,
+    clone: new Clone(clonePath, repository, gitEnv),
+    newProject: (await atRoot.treeOf(base)) === EMPTY_TREE,
+    async found() {
+      if (!unborn) return;
+      const project = new Checkout(location, gitEnv);
+      mkdirSync(location, { recursive: true });
+      if (vacant) await project.init();
+      await project.found(atRoot, base, target ?? 'main');
+    },
+  };
+}
+
+function standIn(clonePath: string): string {
+  const folder = join(dirname(clonePath), 'stand-in');
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+async function firstCommit(clone: Clone): Promise<string> {
+  try {
+    await clone.run(['hash-object', '-w', '-t', 'tree', '/dev/null']);
+    return await clone.keep(await clone.commit(EMPTY_TREE, [], 'Start the project\n', { deliverable: true }));
+  } catch (error) {
+    throw error instanceof Trouble ? new InputError(messageOf(error)) : error;
+  }
+}
+
+/** The nearest folder with a manifest, from the one that was named up to the root. */
+async function projectFolder(clone: Clone, base: string, prefix: string): Promise<string> {
+  for (let folder = prefix.replace(/\/$/, ''); folder && folder !== '.'; folder = posix.dirname(folder)) {
+    if ((await clone.list(base, folder)).some((name) => MANIFESTS.includes(name))) return `${folder}/`;
+  }
+  return '';
+}

@@ -1,0 +1,210 @@
+import { randomInt } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { removeTree } from '../../activities/files.js';
+import { keptRef } from '../../activities/git/clone.js';
+import type { BuildRecord } from '../../activities/ledger/store.js';
+import { outlineOf } from '../../activities/roles/parts.js';
+import { readSecrets, writeSecrets } from '../../activities/secrets.js';
+import type { Installation } from '../../worker/installation.js';
+import { ensureProgram } from '../../worker/stack/install.js';
+import { recordFile } from '../../worker/stack/record.js';
+import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
+import type { TaskOutline } from '../../workflows/schemas/agent.js';
+import type { BuildInput } from '../../workflows/schemas/state.js';
+import { clip, TIERS } from '../../workflows/schemas/vocabulary.js';
+import { InputError } from '../errors.js';
+import { readPlan } from '../input/plan.js';
+import { megabytes } from '../input/text.js';
+import type { StartOptions } from '../options.js';
+import { renderReport } from '../report.js';
+import type { Session } from '../session.js';
+import { flagLayer, homeLayer } from '../settings/layers.js';
+import type { Models } from '../settings/models.js';
+import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
+import { saveSetting } from '../settings/save.js';
+import { userEnvironment } from '../settings/user.js';
+import { locate, openRepository, type Place } from './repository.js';
+
+export const MAX_GOAL_BYTES = 2 ** 20;
+
+export interface Starting {
+  installation: Installation;
+  /** Starts the stack, so it is called only once the input is known to be good, or to look up an earlier build. */
+  session(): Promise<Session>;
+  say(line: string): void;
+  models?: Models;
+}
+
+/** Checks all input, stores the build and starts its workflow. An id that exists is attached to instead. */
+export async function startBuild(
+  starting: Starting,
+  options: StartOptions,
+): Promise<{ id: string; attached: boolean }> {
+  const { installation, say, models } = starting;
+  const { goal: givenGoal, plan: givenPlan, repo, base, from, id: givenId, saveAllow, ...settingFlags } = options;
+  const flags = flagLayer(settingFlags);
+  const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
+  const goal = checkGoal(plan?.goal ?? givenGoal);
+  const user = userEnvironment(installation);
+  if (from !== undefined && base !== undefined)
+    throw new InputError('--from and --base both say where to begin. Give one.');
+  const named = repo === undefined ? undefined : await locate(repo, user.git);
+
+  const existing = givenId === undefined ? undefined : await findBuild(starting, checkId(givenId));
+  if (existing) return attach(await starting.session(), existing, goal, named);
+  if (goal === undefined)
+    throw new InputError('There is no goal. Give it as an argument, with --file, or in a --plan.');
+  const id = givenId ?? newId(goal);
+  const earlier = from === undefined ? undefined : await earlierBuild(starting, from, named);
+  const place = earlier?.place ?? named ?? (await locate('.', user.git));
+
+  const draft = mkdtempSync(join(installation.home.folder('builds'), '.draft-'));
+  try {
+    const clonePath = join(draft, 'clone.git');
+    const opened = await openRepository({
+      place,
+      id,
+      base,
+      from: earlier?.from,
+      clonePath,
+      env: installation.env,
+      gitEnv: user.git,
+      say,
+    });
+    const { repository, clone } = opened;
+    const resolved = await resolveSettings({ installation, repository, clone, user, flags, earlier, models, say });
+    const { policy, capNanos } = policyOf(resolved, repository, opened.newProject);
+    await prepareSandbox(starting, resolved);
+
+    const session = await starting.session();
+    const { ledger } = session;
+    const input: BuildInput = {
+      ...{
+        id,
+        goal: clip(goal, 500),
+        repo: repository.location,
+        base: repository.base,
+        branch: repository.branch,
+        capNanos,
+      },
+      policy: { ...policy, searchAttributes: await session.hasSearchAttributes() },
+      ...(plan && { plan: 'plan' }),
+      ...(installation.hasWorker && { hostQueue: installation.queues(await ledger.id()).host }),
+    };
+    // The files are put in place before the commit, so a build that the ledger knows always has them.
+    const created = await ledger.transaction(async (within) => {
+      if (!(await within.builds.create({ goal, repository, input }, resolved.settings))) return false;
+      const outlines: TaskOutline[] = [];
+      for (const task of plan?.tasks ?? []) outlines.push(await outlineOf(within, id, 'plan', task));
+      if (plan) await within.content.put(id, 'plan', 'plan', outlines);
+      if (earlier) await within.content.put(id, 'earlier-build', 'earlier-build', earlier.context);
+      await opened.found();
+      const files = installation.home.build(id);
+      await removeTree(files.root);
+      mkdirSync(files.root);
+      renameSync(clonePath, files.clone);
+      writeSecrets(installation.home, id, resolved.secrets);
+      return true;
+    });
+    if (!created) return attach(session, await session.build(id), goal, place);
+    await session.startWorkflow({ input });
+    if (saveAllow) await saveAllowances(installation, repository.location, flags.allow ?? []);
+    if (!models) say(describeModels(resolved));
+    return { id, attached: false };
+  } finally {
+    await removeTree(draft);
+  }
+}
+
+function checkGoal(given: string | undefined): string | undefined {
+  const goal = given?.replace(/\r\n?/g, '\n').trim();
+  if (goal === '') throw new InputError('The goal is empty. Say what should be built.');
+  if (goal && Buffer.byteLength(goal) > MAX_GOAL_BYTES)
+    throw new InputError(
+      `The goal is over the limit of ${megabytes(MAX_GOAL_BYTES)}. Commit the long part as a file, and name that in the goal.`,
+    );
+  return goal;
+}
+
+function checkId(id: string): string {
+  if (/^[A-Za-z0-9][\w.-]{0,99}$/.test(id) && !/\.\.|\.$|\.lock$/.test(id)) return id;
+  throw new InputError(
+    `--id "${clip(id, 120)}" cannot name a branch. Use up to 100 letters, digits, "-", "_" or ".", starting with a letter or digit.`,
+  );
+}
+
+function newId(goal: string): string {
+  const words =
+    goal
+      .slice(0, 200)
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const slug = words
+    .filter((word) => !['a', 'an', 'the', 'to', 'of'].includes(word))
+    .slice(0, 4)
+    .join('-')
+    .slice(0, 32)
+    .replace(/-$/, '');
+  return `${slug || 'build'}-${randomInt(36 ** 3, 36 ** 4).toString(36)}`;
+}
+
+/** A home whose stack has never run holds no build, and need not be started to say so. */
+async function findBuild({ installation, session }: Starting, id: string): Promise<BuildRecord | undefined> {
+  return installation.databaseUrl || existsSync(recordFile(installation))
+    ? (await session()).ledger.builds.find(id)
+    : undefined;
+}
+
+async function attach(session: Session, record: BuildRecord, goal: string | undefined, place: Place | undefined) {
+  const { id, repository, revision } = record;
+  const clash = (what: string) =>
+    new InputError(
+      `The build ${id} exists already, with another ${what}. Choose another --id, or follow it with \`nightyard watch ${id}\`.`,
+    );
+  if (goal !== undefined && goal !== record.goal) throw clash('goal');
+  if (place && place.location !== repository.location) throw clash(`repository (${repository.location})`);
+  if (revision === 0) await session.startWorkflow(record);
+  return { id, attached: true };
+}
+
+async function earlierBuild(starting: Starting, id: string, named: Place | undefined) {
+  const { home } = starting.installation;
+  if (!(await findBuild(starting, id)))
+    throw new InputError(`--from: there is no build "${id}". \`nightyard status\` lists them.`);
+  const session = await starting.session();
+  const { goal, repository, headline } = await session.build(id);
+  const { location, remote, base } = repository;
+  if (named && named.location !== location)
+    throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);
+  if (!remote && !existsSync(location))
+    throw new InputError(`The repository of the build ${id}, ${location}, is no longer there.`);
+  return {
+    place: { location, remote, prefix: '', vacant: false },
+    from: { clone: home.build(id).clone, ref: headline.tip === base ? base : keptRef(headline.tip), repository },
+    settings: await session.ledger.builds.settings(id),
+    secrets: readSecrets(home, id),
+    context: { id, goal, report: await renderReport(session, id) },
+  };
+}
+
+async function prepareSandbox({ installation, say }: Starting, { settings }: Resolved): Promise<void> {
+  if (settings.sandbox === 'none') return say("There is no sandbox: the model's commands run with all your rights.");
+  for (const program of SANDBOX_PROGRAMS) await ensureProgram(installation, program, say);
+  const problem = await probeSandbox(installation, settings.user);
+  if (problem) throw new InputError(problem);
+}
+
+async function saveAllowances(installation: Installation, location: string, allow: string[]): Promise<void> {
+  const saved = (await homeLayer(installation.home.config)).repos?.[location]?.allow ?? [];
+  await saveSetting(installation, ['repos', location, 'allow'], [...new Set([...saved, ...allow])]);
+}
+
+function describeModels({ settings: { tiers } }: Resolved): string {
+  const endpoints = [...new Set(TIERS.map((tier) => tiers[tier].endpoint))];
+  const isOne = TIERS.every((tier) => tiers[tier].model === tiers.standard.model);
+  const names = isOne ? tiers.standard.model : TIERS.map((tier) => `${tiers[tier].model} (${tier})`).join(', ');
+  return `Using ${names} at ${endpoints.join(' and ')}.`;
+}

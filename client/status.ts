@@ -1,0 +1,68 @@
+import type { BuildRecord } from '../activities/ledger/store.js';
+import { cardStatus } from '../workflows/control/status.js';
+import { isUnfinished } from '../workflows/rules/graph.js';
+import type { Status } from '../workflows/schemas/status.js';
+import { clip, type Ending, hasEnded, toUsd } from '../workflows/schemas/vocabulary.js';
+import type { Session } from './session.js';
+
+/** A build's status, from the ledger alone. It outlasts Temporal's retention, and needs no worker. */
+export async function readStatus({ ledger, servers }: Session, id: string): Promise<Status> {
+  // One snapshot, or a card could be seen without the state that it brought.
+  const { record, tasks, cards, spending, obstacle } = await ledger.snapshot(async ({ builds, money }) => ({
+    record: await builds.find(id),
+    tasks: await builds.tasks(id),
+    cards: await builds.cards(id),
+    spending: await money.spending(id),
+    obstacle: await money.obstacle(id),
+  }));
+  if (!record) throw new Error(`The ledger has no build ${id}.`);
+  const { capNanos, alerts, settings: _, ...headline } = record.headline;
+  const { location: repo, base, branch } = record.repository;
+  const { ui, namespace } = servers.temporal;
+  return {
+    ...{ id, goal: record.goal, repo, base, branch, ...headline },
+    budget: { capUsd: toUsd(capNanos), ...spending, alerts },
+    tasks,
+    cards: cards.filter(({ state }) => state === 'open').map(cardStatus),
+    ...(headline.state === 'running' && obstacle && { waitingFor: clip(obstacle, 300) }),
+    ...(ui && { ui: `${ui}/namespaces/${namespace}/workflows/${id}` }),
+  };
+}
+
+/**
+ * A workflow that was terminated could not say so, and one whose client died was never started. Both are put right
+ * here. Returns what is wrong if the workflow's code keeps failing, as it does when a replay breaks.
+ */
+export async function reconcile(session: Session, record: BuildRecord): Promise<string | undefined> {
+  if (hasEnded(record.headline.state)) return undefined;
+  const described = await session.describe(record.id);
+  if (!described && record.revision === 0) return void (await session.startWorkflow(record));
+  const fate = described?.status.name;
+  if (fate === 'RUNNING' || fate === 'CONTINUED_AS_NEW') {
+    const attempts = described?.raw.pendingWorkflowTask?.attempt ?? 0;
+    return attempts > 2
+      ? `a worker that can run its workflow, which has failed ${attempts - 1} times; see the worker's log`
+      : undefined;
+  }
+  if (fate === 'TERMINATED' || fate === 'CANCELLED')
+    await endInLedger(session, record.id, 'cancelled', 'Terminated in Temporal.');
+  else if (fate) await endInLedger(session, record.id, 'failed', `Its workflow ended as ${fate}.`);
+  return fate ? undefined : `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
+}
+
+export async function endInLedger({ ledger }: Session, build: string, state: Ending, outcome: string): Promise<void> {
+  const record = await ledger.builds.find(build);
+  if (!record || hasEnded(record.headline.state)) return;
+  const tasks = (await ledger.builds.tasks(build)).map((task, position) => ({ ...task, position }));
+  const cards = await ledger.builds.cards(build);
+  await ledger.money.abandon(build);
+  await ledger.builds.record({
+    build,
+    // Above any write of the workflow's that may still be on its way.
+    revision: record.revision + 1000,
+    headline: { ...record.headline, state, outcome },
+    tasks: tasks.filter(isUnfinished).map(({ step: _, ...task }) => ({ ...task, state: 'cancelled' })),
+    cards: cards.filter((card) => card.state === 'open').map((card) => ({ ...card, state: 'withdrawn' })),
+    events: [{ key: 'ended', kind: 'ended', text: outcome }],
+  });
+}

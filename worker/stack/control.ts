@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { isAlive, type ProcessMark } from '../../activities/processes.js';
+import { Trouble } from '../../activities/trouble.js';
+import { codeVersion, type Installation } from '../installation.js';
+import { ensureProgram } from './install.js';
+import { logFile, readStack, servicesOf } from './record.js';
+import { stopProcess, stopServices } from './services.js';
+import { spawnLogged, tailOf } from './supervisor.js';
+
+const START_TIMEOUT_MS = 120_000;
+const MAX_SUPERVISOR_STARTS = 5;
+
+export function isStackUp(installation: Installation): boolean {
+  const { ready, processes } = readStack(installation);
+  return ready && [...servicesOf(installation), 'supervisor' as const].every((name) => isAlive(processes[name]));
+}
+
+export async function ensureServerPrograms(installation: Installation, say: (line: string) => void): Promise<void> {
+  if (installation.databaseUrl) return;
+  for (const program of ['postgres', 'temporal'] as const) await ensureProgram(installation, program, say);
+}
+
+/**
+ * Brings up whatever of the stack is not running, and returns once all of it answers. With `upgrade`, a supervisor of
+ * another version is replaced, and its successor restarts the worker; Postgres and Temporal run on.
+ */
+export async function ensureStack(
+  installation: Installation,
+  say: (line: string) => void,
+  { upgrade = true } = {},
+): Promise<void> {
+  if (servicesOf(installation).length === 0) return;
+  const { processes, versions, problem } = readStack(installation);
+  const isOutdated = upgrade && versions.supervisor !== codeVersion();
+  if (isStackUp(installation) && !isOutdated) return;
+
+  await ensureServerPrograms(installation, say);
+  if (!isAlive(processes.supervisor))
+    say(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
+  else if (isOutdated) say('Restarting the worker, which is of another version …');
+  // One that has a problem is replaced too: this command's PATH may hold the mend.
+  if (isOutdated || problem) await stopProcess(processes.supervisor, 'SIGKILL');
+
+  const log = logFile(installation, 'supervisor');
+  const launch = {
+    program: process.execPath,
+    args: [fileURLToPath(new URL('main.js', import.meta.url))],
+    cwd: '/',
+    env: installation.daemonEnv,
+  };
+  let ours: ProcessMark | undefined;
+  let starts = 0;
+  for (const deadline = Date.now() + START_TIMEOUT_MS; !isStackUp(installation); await sleep(30)) {
+    const record = readStack(installation);
+    const supervised = isAlive(record.processes.supervisor);
+    if (supervised && record.problem) throw new Trouble(record.problem);
+    if (Date.now() > deadline || starts > MAX_SUPERVISOR_STARTS) {
+      throw new Trouble(
+        `The local stack did not start. Its logs are in ${installation.home.folder('logs')}.\n${tailOf(log)}`,
+      );
+    }
+    if (!supervised && !isAlive(ours)) [ours, starts] = [await spawnLogged(log, launch), starts + 1];
+  }
+}
+
+/** Stops the supervisor and all that it runs. Builds go on where they were at the next start. Says whether anything ran. */
+export async function stopStack(installation: Installation): Promise<boolean> {
+  const { processes } = readStack(installation);
+  const wasRunning = Object.values(processes).some(isAlive);
+  await stopProcess(processes.supervisor, 'SIGTERM', 30_000);
+  await stopServices(readStack(installation));
+  return wasRunning;
+}

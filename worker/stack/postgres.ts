@@ -1,0 +1,140 @@
+import { spawnSync } from 'node:child_process';
+import { chownSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { readIfPresent, removeTree } from '../../activities/files.js';
+import { Trouble } from '../../activities/trouble.js';
+import type { Installation } from '../installation.js';
+import { findAll } from './programs.js';
+import { localDatabaseUrl, type StackRecord } from './record.js';
+import type { Service } from './service.js';
+
+const NOBODY = 65534;
+const LEAST_VERSION = 13;
+/** Above any id that Linux or macOS gives out. */
+const NO_SUCH_PID = 2 ** 30;
+
+type Identity = { wrapper: string[]; uid?: number; gid?: number };
+
+const ENV = { PATH: '/usr/bin:/bin', LC_ALL: 'C' };
+
+function run({ wrapper, ...ids }: Identity, command: string[]) {
+  const [program = '', ...args] = [...wrapper, ...command];
+  return spawnSync(program, args, { ...ids, cwd: '/', env: ENV, encoding: 'utf8' });
+}
+
+/**
+ * Postgres refuses to run as root. So under root it runs as another user, if one can reach its files; and if none can,
+ * as under /root, in a user namespace in which root goes by another number.
+ */
+function identityFor(program: string, folder: string, data: string): Identity {
+  if (process.getuid?.() !== 0) return { wrapper: [] };
+  const [, uid = NOBODY, gid = NOBODY] = /^postgres:[^:]*:(\d+):(\d+)/m.exec(readIfPresent('/etc/passwd') ?? '') ?? [];
+  const other: Identity = { wrapper: [], uid: Number(uid), gid: Number(gid) };
+  const disguised: Identity = { wrapper: ['unshare', '--user', `--map-user=${NOBODY}`, `--map-group=${NOBODY}`] };
+  const choices = !existsSync(data)
+    ? [other, disguised]
+    : statSync(data).uid === 0
+      ? [disguised]
+      : [{ ...other, uid: statSync(data).uid }];
+  const usable = choices.find(
+    (identity) => run(identity, ['sh', '-c', 'cd "$0" && "$1" --version', folder, program]).status === 0,
+  );
+  if (usable) return usable;
+  throw new Trouble(
+    `Postgres cannot run as root, and no other user can reach ${folder} and ${program}.\n` +
+      'Set NIGHTYARD_HOME and NIGHTYARD_CACHE to folders that others may pass through, such as /var/lib/nightyard, or run as an ordinary user.',
+  );
+}
+
+/** The data opens only with the major version that made it. */
+function programFor(installation: Installation, data: string): string {
+  const made = readIfPresent(join(data, 'PG_VERSION'))?.trim();
+  const fits = (program: string) => {
+    const version = /\) (\d+)/.exec(run({ wrapper: [] }, [program, '--version']).stdout ?? '')?.[1];
+    return made ? version === made : Number(version) >= LEAST_VERSION;
+  };
+  const program = findAll(installation, 'postgres').find(fits);
+  if (!program)
+    throw new Trouble(
+      `The ledger needs Postgres ${made ?? `${LEAST_VERSION} or later`}, which was not found. Install it, and put it on the PATH.`,
+    );
+  return program;
+}
+
+/** Works in a draft folder, since a cluster whose making was cut off does not open. */
+async function initialise(program: string, identity: Identity, data: string, password: string): Promise<void> {
+  const draft = `${data}-draft`;
+  await removeTree(draft);
+  mkdirSync(draft, { mode: 0o700 });
+  const passwordFile = join(draft, 'password');
+  writeFileSync(passwordFile, password, { mode: 0o600 });
+  if (identity.uid !== undefined)
+    for (const path of [draft, passwordFile]) chownSync(path, identity.uid, identity.gid ?? NOBODY);
+  const options = [
+    '-U',
+    'nightyard',
+    '-A',
+    'scram-sha-256',
+    `--pwfile=${passwordFile}`,
+    '-E',
+    'UTF8',
+    '--locale=C',
+    '--data-checksums',
+  ];
+  const { status, stderr } = run(identity, [join(dirname(program), 'initdb'), '-D', join(draft, 'data'), ...options]);
+  if (status !== 0) throw new Trouble(`initdb failed: ${stderr}`);
+  renameSync(join(draft, 'data'), data);
+  await removeTree(draft);
+}
+
+/** Postgres will not start while its old id belongs to any process, even a dead one that nobody has reaped. */
+function disownLock(data: string, { processes }: StackRecord): void {
+  const file = join(data, 'postmaster.pid');
+  const [pid, ...rest] = readIfPresent(file)?.split('\n') ?? [];
+  // The rest of the file stays, so that Postgres still waits for the old server's children to go.
+  if (pid && Number(pid) === processes.postgres?.pid) writeFileSync(file, [NO_SUCH_PID, ...rest].join('\n'));
+}
+
+export const postgres: Service = {
+  ports: ['postgres'],
+  stopSignal: 'SIGINT',
+
+  async launch(installation, record) {
+    const data = join(installation.stackFolder, 'postgres');
+    const server = programFor(installation, data);
+    const { wrapper, ...ids } = identityFor(server, installation.stackFolder, data);
+    if (!existsSync(data)) await initialise(server, { wrapper, ...ids }, data, record.password);
+    disownLock(data, record);
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      'unix_socket_directories=',
+      'shared_buffers=32MB',
+      'jit=off',
+      'log_min_error_statement=panic',
+    ];
+    const [program = '', ...args] = [
+      ...wrapper,
+      server,
+      '-D',
+      data,
+      '-p',
+      `${record.ports.postgres}`,
+      ...settings.flatMap((setting) => ['-c', setting]),
+    ];
+    return { program, args, cwd: '/', env: ENV, ...ids };
+  },
+
+  async isReady(_installation, record) {
+    const client = new pg.Client({ connectionString: localDatabaseUrl(record), connectionTimeoutMillis: 2000 });
+    client.on('error', () => {});
+    try {
+      await client.connect();
+      return true;
+    } catch {
+      return false;
+    } finally {
+      await client.end().catch(() => {});
+    }
+  },
+};

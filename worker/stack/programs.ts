@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readIfPresent } from '../../activities/files.js';
+import { findIn, foldersOf } from '../../activities/processes.js';
+import type { Installation } from '../installation.js';
+
+/** The programs that Nightyard can install, by their package in each manager. */
+export const PROGRAMS = {
+  postgres: { conda: 'postgresql', brew: 'postgresql@17', apt: 'postgresql' },
+  temporal: { conda: 'temporalio-cli', brew: 'temporal', apt: null },
+  bwrap: { conda: 'bubblewrap', brew: 'bubblewrap', apt: 'bubblewrap' },
+  socat: { conda: 'socat', brew: 'socat', apt: 'socat' },
+} as const;
+export type Program = keyof typeof PROGRAMS;
+
+/** The folder in the cache that a program is installed in. */
+export const prefixOf = ({ cache }: Installation, program: Program): string => join(cache, 'programs', program);
+
+/** Written last, so that an install that was cut off is never taken for a whole one. It names the folder of programs. */
+export const receiptOf = (installation: Installation, program: Program): string =>
+  `${prefixOf(installation, program)}.installed`;
+
+/** Debian, Red Hat and Homebrew keep the Postgres server off the PATH. Newest first. */
+function postgresFolders(): string[] {
+  const below = (parent: string, pattern: RegExp) =>
+    (existsSync(parent) ? readdirSync(parent) : [])
+      .filter((name) => pattern.test(name))
+      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+      .map((name) => join(parent, name, 'bin'));
+  return [
+    ...below('/usr/lib/postgresql', /^\d+$/),
+    ...below('/usr', /^pgsql-/),
+    ...['/opt/homebrew/opt', '/usr/local/opt'].flatMap((parent) => below(parent, /^postgresql/)),
+  ];
+}
+
+/** Each copy of a program that can be found, the user's own first. */
+export function findAll(installation: Installation, program: Program, path = installation.env.PATH): string[] {
+  const ours = readIfPresent(receiptOf(installation, program));
+  const folders = [...foldersOf(path), ...(program === 'postgres' ? postgresFolders() : []), ...(ours ? [ours] : [])];
+  const found = folders.flatMap((folder) => findIn([folder], program) ?? []);
+  if (program !== 'postgres') return found;
+  return found.map((each) => realpathSync(each)).filter((each) => findIn([dirname(each)], 'initdb'));
+}
+
+export const findProgram = (installation: Installation, program: Program, path?: string): string | undefined =>
+  findAll(installation, program, path)[0];

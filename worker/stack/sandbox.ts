@@ -1,0 +1,89 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readIfPresent, removeTree } from '../../activities/files.js';
+import type { UserEnvironment } from '../../activities/settings.js';
+import { runCommand } from '../../activities/workspace/command.js';
+import { Gateways } from '../../activities/workspace/sandbox/gateway.js';
+import { confine, type SandboxHost } from '../../activities/workspace/sandbox/index.js';
+import { toolchainPaths } from '../../activities/workspace/sandbox/toolchains.js';
+import type { Installation } from '../installation.js';
+import { findProgram, type Program } from './programs.js';
+import { readStack } from './record.js';
+
+export const SANDBOX_PROGRAMS: Program[] = process.platform === 'linux' ? ['bwrap', 'socat'] : [];
+
+export function sandboxHost(installation: Installation): SandboxHost {
+  return {
+    locate: (program, path) => findProgram(installation, program, path) ?? findProgram(installation, program),
+    stackPorts: () => stackPorts(installation),
+  };
+}
+
+/** The ports of this machine on which the stack's servers listen. */
+export function stackPorts(installation: Installation): number[] {
+  const { databaseUrl, env } = installation;
+  if (databaseUrl) {
+    const named = [
+      URL.canParse(databaseUrl) ? new URL(databaseUrl).port || 5432 : 5432,
+      env.TEMPORAL_ADDRESS?.split(':').at(-1) ?? 7233,
+    ];
+    return named.map(Number).filter(Number.isInteger);
+  }
+  const { ports, processes } = readStack(installation);
+  // Temporal also listens on ports that it picks itself. On Linux the sandbox has its own loopback, so they are out of reach.
+  const lsof = ['-a', '-p', `${processes.temporal?.pid}`, '-iTCP', '-sTCP:LISTEN', '-nP', '-Fn'];
+  const picked =
+    process.platform === 'darwin' ? (spawnSync('/usr/sbin/lsof', lsof, { encoding: 'utf8' }).stdout ?? '') : '';
+  return [...Object.values(ports), ...[...picked.matchAll(/:(\d+)$/gm)].map((match) => Number(match[1]))];
+}
+
+/** Runs a command in the sandbox. Returns what went wrong and this system's mend, or null if it works. */
+export async function probeSandbox(installation: Installation, user: UserEnvironment): Promise<string | null> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-probe-')));
+  const temp = join(folder, 'work');
+  const gateways = new Gateways();
+  try {
+    mkdirSync(temp);
+    const gateway = await gateways.get({ hosts: [], ports: [] });
+    const cell = {
+      cwd: temp,
+      env: { PATH: user.path, HOME: temp },
+      writable: [],
+      readable: toolchainPaths(user),
+      hidden: folder,
+      temp,
+      gateway,
+    };
+    const launch = confine(sandboxHost(installation), { mode: 'auto', userPath: user.path }, cell, 'git --version');
+    const { exitCode, output } = await runCommand(launch, { timeoutMs: 30_000 });
+    if (exitCode === 0) return null;
+    const mend = sandboxMend(launch.program, readIfPresent);
+    return `The sandbox does not work here: ${output.trim()}\n${mend}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
+  } finally {
+    await Promise.all([gateways.close(), removeTree(folder)]);
+  }
+}
+
+export function sandboxMend(program: string, read: (path: string) => string | null): string {
+  const setting = (name: string) => read(`/proc/sys/${name}`)?.trim();
+  if (process.platform === 'darwin')
+    return 'Seatbelt cannot run inside another sandbox. Run Nightyard from a plain terminal.';
+  if (setting('kernel/apparmor_restrict_unprivileged_userns') === '1') {
+    const profile = `abi <abi/4.0>,\\nprofile nightyard-bwrap "${realpathSync(program)}" flags=(unconfined) {\\n  userns,\\n}\\n`;
+    return [
+      'AppArmor keeps bubblewrap from making user namespaces. Give it a profile:',
+      `  printf '${profile}' | sudo tee /etc/apparmor.d/nightyard-bwrap`,
+      '  sudo apparmor_parser -r /etc/apparmor.d/nightyard-bwrap',
+    ].join('\n');
+  }
+  if (setting('kernel/unprivileged_userns_clone') === '0')
+    return 'Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1';
+  if (setting('user/max_user_namespaces') === '0')
+    return 'Allow user namespaces: sudo sysctl user.max_user_namespaces=15000';
+  if (read('/.dockerenv') !== null || read('/run/.containerenv') !== null) {
+    return 'Start this container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined.';
+  }
+  return 'bubblewrap needs a kernel that lets users make namespaces, and bash and git on the PATH. On Windows, use WSL 2.';
+}

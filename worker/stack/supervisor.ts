@@ -1,0 +1,124 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import { messageOf, readIfPresent } from '../../activities/files.js';
+import { isAlive, markOf, type ProcessMark } from '../../activities/processes.js';
+import type { Launch } from '../../activities/workspace/command.js';
+import { codeVersion, type Installation } from '../installation.js';
+import {
+  logFile,
+  readStack,
+  recordFile,
+  type ServiceName,
+  type StackRecord,
+  servicesOf,
+  writeStack,
+} from './record.js';
+import { usablePort } from './service.js';
+import { SERVICES, stopProcess, stopServices } from './services.js';
+
+const POLL_MS = 200;
+const FAILED_STARTS_TO_REPORT = 5;
+const MAX_LOG_BYTES = 10_000_000;
+
+/** Starts a process that outlives ours, with its output in a log. */
+export async function spawnLogged(log: string, { program, args, ...options }: Launch): Promise<ProcessMark> {
+  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`);
+  const output = openSync(log, 'a', 0o600);
+  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', output, output] });
+  closeSync(output);
+  child.unref();
+  if (!child.pid) await once(child, 'spawn');
+  return markOf(child.pid ?? 0);
+}
+
+export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
+
+/** Becomes this home's supervisor, unless it has one. Temporal would open its file twice without a word, so this is what guards it. */
+async function takeCharge(installation: Installation): Promise<StackRecord | null> {
+  const retries = { forever: true, minTimeout: 20, maxTimeout: 200 };
+  const release = await lock(recordFile(installation), {
+    realpath: false,
+    stale: 2000,
+    retries,
+    onCompromised: () => {},
+  });
+  try {
+    const record = readStack(installation);
+    if (isAlive(record.processes.supervisor)) return null;
+    record.password ||= randomBytes(18).toString('hex');
+    record.processes.supervisor = markOf(process.pid);
+    record.versions.supervisor = codeVersion();
+    writeStack(installation, Object.assign(record, { ready: false, problem: undefined }));
+    return record;
+  } finally {
+    await release().catch(() => {});
+  }
+}
+
+/** Keeps the services running until `stop` fires or the home is deleted, adopting those that an earlier supervisor left. */
+export async function supervise(installation: Installation, stop: AbortSignal): Promise<void> {
+  const file = recordFile(installation);
+  const record = await takeCharge(installation);
+  if (!record) return;
+  const names = servicesOf(installation);
+  const ready = new Set<ServiceName>();
+  const problems = new Map<ServiceName, string>();
+  const goesOn = () => !stop.aborted && existsSync(file);
+
+  let saved = '';
+  const save = () => {
+    Object.assign(record, { ready: ready.size === names.length, problem: [...problems.values()][0] });
+    if (!goesOn() || saved === JSON.stringify(record)) return;
+    // A full disk must not end the supervisor: what it fails to write now, it writes on a later round.
+    try {
+      writeStack(installation, record);
+      saved = JSON.stringify(record);
+    } catch (error) {
+      console.error(messageOf(error));
+    }
+  };
+
+  async function start(name: ServiceName): Promise<void> {
+    if (!record) return;
+    const before = JSON.stringify(record.ports);
+    for (const port of SERVICES[name].ports)
+      record.ports[port] = await usablePort(record.ports[port], Object.values(record.ports));
+    if (before !== JSON.stringify(record.ports)) await stopProcess(record.processes.worker, 'SIGKILL');
+    const launch = await SERVICES[name].launch(installation, record);
+    if (name === 'worker') record.versions.worker = codeVersion();
+    record.processes[name] = await spawnLogged(logFile(installation, name), launch);
+    save();
+  }
+
+  async function keep(name: ServiceName, running: StackRecord): Promise<void> {
+    for (let failedStarts = 0; goesOn(); await sleep(ready.has(name) ? POLL_MS : 30)) {
+      try {
+        if (!isAlive(running.processes[name])) {
+          ready.delete(name);
+          save();
+          if (name === 'worker' && ready.size < names.length - 1) continue;
+          if (failedStarts >= FAILED_STARTS_TO_REPORT)
+            problems.set(name, `${name} does not start. Its log ends:\n${tailOf(logFile(installation, name))}`);
+          await sleep(Math.min(5000, 100 * failedStarts++));
+          if (goesOn()) await start(name);
+        } else if (!ready.has(name) && (await SERVICES[name].isReady(installation, running))) {
+          ready.add(name);
+          problems.delete(name);
+          failedStarts = 0;
+        }
+      } catch (error) {
+        problems.set(name, messageOf(error));
+      }
+      save();
+    }
+  }
+
+  // A worker of another version is stopped in good order, and the loop starts ours.
+  if (record.versions.worker !== codeVersion()) await stopProcess(record.processes.worker, SERVICES.worker.stopSignal);
+  await Promise.all(names.map((name) => keep(name, record)));
+  await stopServices(record);
+}

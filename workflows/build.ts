@@ -1,0 +1,49 @@
+import { CancellationScope, continueAsNew, isCancellation, TemporalFailure } from '@temporalio/workflow';
+import type { BuildRun } from './control/build-run.js';
+import { closeBuild, endOn, handOver, quiesce } from './control/close.js';
+import { whileUnpaused } from './control/halts.js';
+import { openRun } from './control/open.js';
+import { statusOf } from './control/status.js';
+import { anywhere, historyIsLong } from './effects.js';
+import { deliver } from './phases/deliver.js';
+import { execute } from './phases/execute.js';
+import { intake } from './phases/intake.js';
+import { plan } from './phases/plan.js';
+import { verify } from './phases/verify.js';
+import { type BuildInput, type BuildState, initialState } from './schemas/state.js';
+import type { Status } from './schemas/status.js';
+import type { Phase } from './schemas/vocabulary.js';
+
+/** Each phase returns the next, which may be an earlier one. */
+const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = { intake, plan, execute, verify, deliver };
+
+export async function build(input: BuildInput | BuildState): Promise<Status> {
+  const run = openRun('phase' in input ? input : initialState(input));
+  let stopped: unknown;
+  try {
+    await run.scope.run(() => runPhases(run));
+  } catch (error) {
+    // A bug is left to fail the workflow task, so that the build goes on once the worker is mended.
+    if (!(error instanceof TemporalFailure)) throw error;
+    if (!run.state.ending) stopped = error;
+    endOn(run, error);
+  }
+  if (!run.state.ending) return continueAsNew<typeof build>(handOver(run));
+
+  await CancellationScope.nonCancellable(() => closeBuild(run));
+  if (isCancellation(stopped) || run.state.ending.state === 'failed') throw stopped;
+  return statusOf(run);
+}
+
+/** Returns when the build has ended, or when it is time for a fresh history. */
+async function runPhases(run: BuildRun): Promise<void> {
+  const { state } = run;
+  state.hostQueue ||= await anywhere(run.site, 'find a host').findHost();
+  do {
+    await whileUnpaused(run);
+    const next = await PHASES[state.phase](run);
+    if (next !== state.phase) run.journal.note('phase', `Phase: ${next}`);
+    state.phase = next;
+  } while (!state.ending && !historyIsLong(run.site));
+  if (!state.ending) await quiesce(run);
+}

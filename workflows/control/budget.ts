@@ -1,0 +1,26 @@
+import { atCapCard, nearCapCard } from '../rules/cards.js';
+import { alertsAt } from '../rules/thresholds.js';
+import type { Card } from '../schemas/card.js';
+import { dollars, type Nanos, toUsd } from '../schemas/vocabulary.js';
+import type { BuildRun } from './build-run.js';
+import { openCard, withdrawCard } from './cards.js';
+
+/** Fires each alert that this spend calls for, once per cap. */
+export function noteSpend(run: BuildRun, spent: Nanos): void {
+  const { capNanos, alerts, ending } = run.state;
+  for (const percent of alertsAt(spent, capNanos).filter((alert) => !alerts.includes(alert))) {
+    alerts.push(percent);
+    const spend = `${dollars(toUsd(spent))} of ${dollars(toUsd(capNanos))}`;
+    run.journal.note('budget-alert', `Spend has passed ${percent}% of the cap: ${spend}.`);
+    if (percent === 80 && !ending) openCard(run, nearCapCard(spent, capNanos));
+  }
+}
+
+/** A call was refused under the present cap. Its card replaces the one opened at 80%. */
+export function reachCap(run: BuildRun): Card {
+  for (const card of run.openCards) if (card.kind === 'budget' && card.advisory) withdrawCard(run, card);
+  run.state.alerts = [50, 80, 100];
+  return openCard(run, atCapCard(run.state.capNanos));
+}
+
+export const isAtCap = (run: BuildRun): boolean => run.state.alerts.includes(100);

@@ -1,0 +1,84 @@
+import { CancellationScope, condition } from '@temporalio/workflow';
+import type { Card } from '../schemas/card.js';
+import type { BuildState, Site } from '../schemas/state.js';
+import type { Spending } from '../schemas/status.js';
+import type { BuildStateName, Ending } from '../schemas/vocabulary.js';
+import { Journal } from './journal.js';
+
+/** One run of the `build` workflow: the serialisable state, and what lives only as long as this run. */
+export class BuildRun {
+  readonly journal: Journal = new Journal(this);
+  /** The phases run in here, so that a card can cancel them. */
+  readonly scope = new CancellationScope();
+  spending: Spending = { spentUsd: 0, unconfirmedUsd: 0, tokens: 0, burnUsdPerMinute: 0, byRole: {} };
+  /** Set last of all, once the ending has been seen to. */
+  closed = false;
+  /** Side effects that nothing waits for, but that a run must not abandon. */
+  errands = 0;
+  private strands = 1;
+  private readonly waits = new Set<() => boolean>();
+
+  constructor(readonly state: BuildState) {}
+
+  get site(): Site {
+    return { build: this.state.id, policy: this.state.policy, hostQueue: this.state.hostQueue };
+  }
+
+  get openCards(): Card[] {
+    return this.state.cards.filter(({ state }) => state === 'open');
+  }
+
+  get stateName(): BuildStateName {
+    const { ending, paused } = this.state;
+    if (ending) return this.closed ? ending.state : 'running';
+    if (paused) return 'paused';
+    const blocking = this.openCards.filter(({ advisory }) => !advisory);
+    const idle = this.waits.size >= this.strands && ![...this.waits].some((isOver) => isOver());
+    if (!idle || blocking.length === 0) return 'running';
+    return blocking.every(({ expired }) => expired) ? 'stale' : 'waiting';
+  }
+
+  /** The next number of a series, such as cards or intake rounds. */
+  next(series: string): number {
+    const number = (this.state.counters[series] ?? 0) + 1;
+    this.state.counters[series] = number;
+    return number;
+  }
+
+  /** Runs work beside the caller. The build counts as waiting only when every such strand is in `waitUntil`. */
+  beside(work: () => Promise<void>): { finished: boolean; result: Promise<void> } {
+    this.strands++;
+    const strand = { finished: false, result: Promise.resolve() };
+    strand.result = work().finally(() => {
+      this.strands--;
+      strand.finished = true;
+    });
+    // The caller sees a failure when it awaits the result; until then it must not count as unhandled.
+    strand.result.catch(() => {});
+    return strand;
+  }
+
+  async waitUntil(isOver: () => boolean): Promise<void> {
+    this.waits.add(isOver);
+    try {
+      await condition(isOver);
+    } finally {
+      this.waits.delete(isOver);
+    }
+  }
+
+  /** The first ending stands. */
+  end(state: Ending, outcome: string): void {
+    this.state.ending ??= { state, outcome };
+  }
+
+  cancel(outcome: string): void {
+    this.end('cancelled', outcome);
+    this.scope.cancel();
+  }
+}
+
+/** Starts a routine that outlives cancellation and ends with the run. */
+export function inBackground(routine: () => Promise<void>): void {
+  void CancellationScope.nonCancellable(routine);
+}

@@ -1,0 +1,51 @@
+import { isUnfinished } from '../rules/graph.js';
+import type { CardOption } from '../schemas/card.js';
+import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
+import { clip, dollars } from '../schemas/vocabulary.js';
+
+// Temporal allows 20,000 bytes of details, and a character takes up to three.
+const MAX_LENGTH = 6600;
+const MAX_ROWS = 25;
+
+/** Makes text show as it is in Markdown: no link, image, markup or table break survives. */
+export const inert = (text: string): string =>
+  text
+    .replace(/\p{Cc}+/gu, ' ')
+    .replace(/[\\`*_[\]<>|#!~&]/g, '\\$&')
+    .replace(/(?<=:)(?=\/\/)|(?<=www)(?=\.)|(?=@)/gi, '\u2060');
+
+/** The build's page in Temporal's Web UI, in Markdown. Cards come first, since they are what a person acts on. */
+export function renderDetails(status: Status): string {
+  const { budget, tasks } = status;
+  const shown = tasks.length <= MAX_ROWS ? tasks : tasks.filter(isUnfinished).slice(0, MAX_ROWS);
+  const spend = `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`;
+  const blocks = [
+    `**${status.state}** · ${status.phase} · budget: ${spend} · ${budget.tokens} tokens`,
+    inert(status.outcome ?? ''),
+    ...status.cards.map((card) => renderCard(card, budget.capUsd)),
+    shown.length > 0
+      ? ['| Task | Title | State | Attempts | Reviews |', '|---|---|---|---|---|', ...shown.map(renderRow)].join('\n')
+      : '',
+    shown.length < tasks.length ? `${tasks.length - shown.length} more tasks: \`nightyard status ${status.id}\`` : '',
+  ];
+  return clip(blocks.filter(Boolean).join('\n\n'), MAX_LENGTH);
+}
+
+function renderRow({ id, title, state, step, attempts, reviews }: TaskStatus): string {
+  const verdicts = reviews.slice(-4).map(({ kind, verdict }) => `${kind} ${verdict}`);
+  const cells = [id, clip(title, 60), step ? `${state}: ${step}` : state, `${attempts}`, verdicts.join(', ')];
+  return `| ${cells.map(inert).join(' | ')} |`;
+}
+
+function renderCard(card: CardStatus, capUsd: number): string {
+  const signal = ({ id, needs }: CardOption) => {
+    const extra = { note: { note: 'YOUR NOTE' }, budgetUsd: { budgetUsd: capUsd * 2 || 1 } };
+    return JSON.stringify({ card: card.id, option: id, ...(needs && extra[needs]) });
+  };
+  return [
+    `### Card ${card.id}: ${card.kind}`,
+    clip(card.question, 900).split('\n').map(inert).join('  \n'),
+    `It waits until ${card.expiresAt}. To answer, send the signal \`decide\` with one of these:`,
+    card.options.map((option) => `- ${inert(option.label)}: \`${signal(option)}\``).join('\n'),
+  ].join('\n\n');
+}

@@ -1,0 +1,65 @@
+import { executeChild } from '@temporalio/workflow';
+import { consultation } from '../agent.js';
+import type { agent } from '../child.js';
+import { catchTrouble } from '../effects.js';
+import { blockedCard } from '../rules/cards.js';
+import type { Assignments, Halt, RoleName, Submitted } from '../schemas/agent.js';
+import type { Card } from '../schemas/card.js';
+import { clip, type Tier } from '../schemas/vocabulary.js';
+import { reachCap } from './budget.js';
+import type { BuildRun } from './build-run.js';
+import { awaitCard, openCard } from './cards.js';
+import { inert } from './details.js';
+
+/** The card that must be answered before halted work can go on, if it needs one. */
+export function cardFor(run: BuildRun, halt: Halt): Card | undefined {
+  if (halt.why === 'blocked') return openCard(run, blockedCard(halt.trouble));
+  // A refusal can arrive after the cap that caused it has been raised.
+  if (halt.why === 'budget' && halt.capNanos >= run.state.capNanos) return reachCap(run);
+  return undefined;
+}
+
+async function waitOut(run: BuildRun, halt: Halt): Promise<void> {
+  const card = cardFor(run, halt);
+  if (card) await awaitCard(run, card);
+  await whileUnpaused(run);
+}
+
+export async function whileUnpaused(run: BuildRun): Promise<void> {
+  await run.waitUntil(() => !run.state.paused);
+  await run.journal.flush();
+}
+
+/** Does work that may run into trouble, asking a person to mend it as often as it takes. */
+export async function insist<T>(run: BuildRun, work: (round: number) => Promise<T>): Promise<T> {
+  for (let round = 1; ; round++) {
+    const outcome = await catchTrouble(async () => ({ value: await work(round) }));
+    if ('value' in outcome) return outcome.value;
+    await waitOut(run, outcome.halt);
+  }
+}
+
+/** Child ids come from the build and a label, so they are the same on a replay and read as a story. */
+export const childOptions = (run: BuildRun, label: string, part: number, about = '') => ({
+  workflowId: [run.state.id, label, ...(part > 1 ? [`part ${part}`] : [])].join(' · '),
+  staticSummary: clip(about ? `${label} · ${inert(about)}` : label, 100),
+  workflowTaskTimeout: run.state.policy.taskTimeoutMs,
+});
+
+/** Gets the result of a role that works for the whole build, through any halts. */
+export async function askRole<R extends RoleName>(
+  run: BuildRun,
+  role: R,
+  { tier, workspace }: { tier: Tier; workspace: string },
+  assignment: Assignments[R],
+): Promise<Submitted<R>> {
+  const round = run.next(role);
+  let asked = consultation({ id: `${role}-${round}`, role, tier, workspace }, `${role} ${round}`, assignment);
+  for (let part = 1; !asked.result; part++) {
+    const options = childOptions(run, asked.label, part);
+    const end = await executeChild<typeof agent<R>>('agent', { ...options, args: [run.site, asked] });
+    asked = end.asked;
+    if (end.halt) await waitOut(run, end.halt);
+  }
+  return asked.result;
+}

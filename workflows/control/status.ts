@@ -1,0 +1,24 @@
+import type { Card } from '../schemas/card.js';
+import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
+import { toUsd } from '../schemas/vocabulary.js';
+import type { BuildRun } from './build-run.js';
+
+export function taskStatus({ id, title, state, attempts, commit, reviews, step }: TaskStatus): TaskStatus {
+  return { id, title, state, attempts, commit, reviews, ...(step && { step }) };
+}
+
+export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {
+  return { id, kind, question, expiresAt, options, ...(task && { task }) };
+}
+
+export function statusOf(run: BuildRun): Status {
+  const { id, goal, repo, base, branch, tip, phase, verified, capNanos, alerts, ending, delivered } = run.state;
+  return {
+    ...{ id, goal, repo, base, branch, tip, state: run.stateName, phase, verified },
+    budget: { capUsd: toUsd(capNanos), ...run.spending, alerts },
+    tasks: run.state.tasks.map(taskStatus),
+    cards: run.openCards.map(cardStatus),
+    ...(run.closed && ending && { outcome: ending.outcome }),
+    ...(delivered && { delivered }),
+  };
+}

@@ -1,0 +1,3 @@
+export { build } from './build.js';
+export { agent } from './child.js';
+export { task } from './task/task.js';

@@ -1,0 +1,70 @@
+import type { BuildRun } from '../control/build-run.js';
+import { ask } from '../control/cards.js';
+import { insist } from '../control/halts.js';
+import { anywhere, onHost } from '../effects.js';
+import { approvalCard, blockedCard } from '../rules/cards.js';
+import { headline, type Phase } from '../schemas/vocabulary.js';
+import { addFix } from './fixes.js';
+
+export async function deliver(run: BuildRun): Promise<Phase> {
+  const { state } = run;
+  if (state.policy.supervised || !state.verified) {
+    const gaps = state.tasks.filter((task) => task.state === 'skipped').map(({ id }) => id);
+    const answer = await ask(run, approvalCard(state.branch, state.unmet, gaps));
+    if (answer?.option === 'revise') return revise(run, answer.note ?? '');
+    if (answer?.option !== 'approve') {
+      run.end('rejected', 'The result was rejected.');
+      return 'deliver';
+    }
+  }
+  await publish(run);
+  return state.policy.deliver === 'merge' ? merge(run) : done(run, 'branch', `Delivered on ${state.branch}.`);
+}
+
+async function revise(run: BuildRun, note: string): Promise<Phase> {
+  const revision = { build: run.state.id, step: `revision-${run.next('revise')}`, note };
+  const spec = await insist(run, () => anywhere(run.site, 'describe the revision').describeRevision(revision));
+  addFix(run, { title: headline(note), files: [], spec });
+  return 'execute';
+}
+
+async function publish(run: BuildRun): Promise<void> {
+  const { id: build, tip } = run.state;
+  for (;;) {
+    const obstacle = await insist(run, () => onHost(run.site, 'publish the branch').publish({ build, tip }));
+    if (!obstacle) return;
+    await ask(run, blockedCard(obstacle));
+  }
+}
+
+/** Fast-forwards the user's branch. If that has moved, the tip first takes it in, and is checked again. */
+async function merge(run: BuildRun): Promise<Phase> {
+  const { state } = run;
+  const onBranch = (reason: string) => done(run, 'branch', `Delivered on ${state.branch}, but not merged. ${reason}`);
+  if (state.tasks.some((task) => task.id === state.mergeTask && task.state === 'skipped')) {
+    return onBranch(`The task that would settle the merge was skipped. To merge: git merge ${state.branch}`);
+  }
+  for (;;) {
+    const input = { build: state.id, step: `merge-${run.next('merge')}`, tip: state.tip, checksFrom: state.checksFrom };
+    const outcome = await insist(run, () => onHost(run.site, 'merge').mergeIntoTarget(input));
+    switch (outcome.kind) {
+      case 'merged':
+        return done(run, 'merge', `Merged. The work is also on ${state.branch}.`);
+      case 'declined':
+        return onBranch(outcome.reason);
+      case 'clash':
+        state.mergeTask = addFix(run, outcome.finding, { conflicted: outcome.conflicted, target: outcome.target }).id;
+        return 'execute';
+      case 'advanced':
+        Object.assign(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
+        run.journal.note('merge', 'The target branch had moved. It was merged in and checked.');
+        await publish(run);
+    }
+  }
+}
+
+function done(run: BuildRun, how: 'branch' | 'merge', outcome: string): Phase {
+  run.state.delivered = how;
+  run.end('done', outcome);
+  return 'deliver';
+}

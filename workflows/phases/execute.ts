@@ -1,0 +1,58 @@
+import { getExternalWorkflowHandle } from '@temporalio/workflow';
+import { isAtCap } from '../control/budget.js';
+import type { BuildRun } from '../control/build-run.js';
+import { allFinished, historyIsLong } from '../effects.js';
+import { isUnfinished, startable } from '../rules/graph.js';
+import { recallSignal } from '../schemas/messages.js';
+import type { Task } from '../schemas/task.js';
+import type { Phase } from '../schemas/vocabulary.js';
+import { answeredTasks, takeAnswer } from '../task/answers.js';
+import { drive, needsScaffold, type Yard } from '../task/drive.js';
+
+/** Works through the task graph, starting each task as soon as it can run. */
+export async function execute(run: BuildRun): Promise<Phase> {
+  const { tasks } = run.state;
+  const yard: Yard = { landing: false, draining: false, children: new Set() };
+  const drivers = new Set<ReturnType<BuildRun['beside']>>();
+  const mustDrain = () => !yard.draining && historyIsLong(run.site) && drivers.size > 0;
+  try {
+    do {
+      for (const { task, card } of answeredTasks(run)) takeAnswer(run, task, card);
+      for (const task of nextTasks(run, yard)) drivers.add(run.beside(() => drive(run, yard, task)));
+      if (!tasks.some(isUnfinished) && drivers.size === 0) break;
+      await run.waitUntil(
+        () =>
+          [...drivers].some(({ finished }) => finished) ||
+          answeredTasks(run).length + nextTasks(run, yard).length > 0 ||
+          mustDrain(),
+      );
+      if (mustDrain()) await recallChildren(yard);
+      for (const driver of [...drivers].filter(({ finished }) => finished)) {
+        drivers.delete(driver);
+        await driver.result;
+      }
+    } while (!(yard.draining && drivers.size === 0));
+  } catch (error) {
+    run.scope.cancel();
+    await allFinished([...drivers].map(({ result }) => result)).catch(() => {});
+    throw error;
+  }
+  return tasks.some(isUnfinished) ? 'execute' : 'verify';
+}
+
+function nextTasks(run: BuildRun, yard: Yard): Task[] {
+  const { tasks, policy, paused } = run.state;
+  if (paused || yard.draining) return [];
+  // All else in a new project builds on its first task, so nothing starts while that one runs or waits.
+  if (needsScaffold(run) && tasks.some(({ state }) => state === 'waiting')) return [];
+  const ready = startable(tasks, needsScaffold(run) ? 1 : policy.parallel);
+  // Landing costs nothing, so it goes on at the cap.
+  return isAtCap(run) ? ready.filter(({ work }) => work?.stage.at === 'land') : ready;
+}
+
+/** Children do not survive continue-as-new, so they are asked to hand their work back first. */
+async function recallChildren(yard: Yard): Promise<void> {
+  yard.draining = true;
+  // A child that has just finished cannot be signalled, and need not be.
+  await Promise.allSettled([...yard.children].map((id) => getExternalWorkflowHandle(id).signal(recallSignal)));
+}

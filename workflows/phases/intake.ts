@@ -1,0 +1,42 @@
+import type { BuildRun } from '../control/build-run.js';
+import { ask } from '../control/cards.js';
+import { askRole, insist } from '../control/halts.js';
+import { allFinished, onHost } from '../effects.js';
+import { clarificationCard } from '../rules/cards.js';
+import { applyRubric } from '../rules/rubric.js';
+import type { Phase } from '../schemas/vocabulary.js';
+
+/** The untouched base, which intake and the planner read. */
+export const SURVEY = 'survey';
+
+/** Learns what is asked and, at the same time, how the checks fare on the base. */
+export async function intake(run: BuildRun): Promise<Phase> {
+  const strands = [run.beside(() => checkBase(run))];
+  if (!run.state.plan) strands.push(run.beside(() => understandGoal(run)));
+  const results = strands.map(({ result }) => result);
+  await run.waitUntil(() => strands.every(({ finished }) => finished)).finally(() => allFinished(results));
+  return 'plan';
+}
+
+async function checkBase(run: BuildRun): Promise<void> {
+  const { id: build, base } = run.state;
+  const hasChecks = await insist(run, (round) =>
+    onHost(run.site, 'checks on the base').checkBase({ build, step: 'base/checks', lenient: round > 1 }),
+  );
+  run.state.checksFrom = hasChecks ? base : null;
+}
+
+async function understandGoal(run: BuildRun): Promise<void> {
+  const { id: build, base: commit } = run.state;
+  const survey = { build, step: 'base/workspace', workspace: SURVEY, commit, checksFrom: null, setup: false };
+  await insist(run, () => onHost(run.site, 'intake · workspace').openWorkspace(survey));
+  for (;;) {
+    const { digest } = await askRole(run, 'intake', { tier: 'economy', workspace: SURVEY }, {});
+    const fails = applyRubric({ ...digest, paths: digest.task.files.length });
+    if (fails.length === 0) {
+      Object.assign(run.state, { size: digest.size, whole: digest.task });
+      return run.journal.note('intake', `The goal passes the rubric, and is ${digest.size}.`);
+    }
+    await ask(run, clarificationCard(fails));
+  }
+}

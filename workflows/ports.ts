@@ -1,0 +1,143 @@
+import type {
+  Agent,
+  Assignments,
+  Beat,
+  Finding,
+  Halted,
+  Notice,
+  RoleName,
+  Submitted,
+  TaskOutline,
+} from './schemas/agent.js';
+import type { Card } from './schemas/card.js';
+import type { Spending, Status, TaskStatus } from './schemas/status.js';
+import type { Candidate } from './schemas/task.js';
+import type { Nanos, Ref, ReviewKind, Verdict } from './schemas/vocabulary.js';
+
+/** The failure type of trouble that a person can mend. Its message goes on a `blocked` card. */
+export const TROUBLE = 'Trouble';
+
+export interface OfBuild {
+  build: string;
+}
+
+/** `step` is the same on a retry, so the effect happens once. */
+export interface OfStep extends OfBuild {
+  step: string;
+}
+
+export interface OfTurn extends OfBuild {
+  agent: Agent;
+  turn: number;
+}
+
+export interface BuildEvent {
+  key: string;
+  kind: string;
+  text: string;
+  task?: string;
+}
+
+export type Headline = Pick<Status, 'state' | 'phase' | 'tip' | 'verified' | 'outcome' | 'delivered'> & {
+  capNanos: Nanos;
+  alerts: number[];
+  settings: number;
+};
+
+/** What changed since the last entry. */
+export interface JournalEntry extends OfBuild {
+  revision: number;
+  headline: Headline;
+  tasks: (TaskStatus & { position: number })[];
+  cards: Card[];
+  events: BuildEvent[];
+}
+
+export type CallOutcome =
+  { kind: 'replied'; cutOff: boolean; spentNanos: Nanos; capNanos: Nanos } | { kind: 'full' } | Halted;
+
+export interface ToolsOutcome {
+  beat: Beat;
+  changed: boolean;
+  submission?: Submitted<RoleName> | { kind: 'invalid'; error: string };
+}
+
+export interface ReviewRound extends OfStep {
+  task: string;
+  attempt: number;
+  kind: ReviewKind;
+  commit: string;
+  verdict: Verdict;
+  escalated: boolean;
+  durationMs: number;
+  votes: { run: string; ref: Ref; verdict: Verdict }[];
+}
+
+/** Activities that any worker can run. */
+export interface SharedActivities {
+  findHost(): Promise<string>;
+  record(entry: JournalEntry): Promise<Spending>;
+  notify(input: OfStep & { card: Card }): Promise<void>;
+  callModel(input: OfTurn & { inbox: Notice[]; cutOffs: number; halts: number }): Promise<CallOutcome>;
+  /** False when nothing is left that could be folded away. */
+  compact(input: OfTurn & { number: number }): Promise<boolean>;
+  readPlan(input: OfBuild & { plan: Ref }): Promise<TaskOutline[]>;
+  describeRevision(input: OfStep & { note: string }): Promise<Ref>;
+  /** Returns the feedback for the implementer. */
+  recordReviews(round: ReviewRound): Promise<Ref>;
+  /** Returns both sides' views in short. */
+  recordDispute(input: OfStep & { task: string; candidate: Ref }): Promise<string>;
+}
+
+export interface InWorkspace extends OfStep {
+  workspace: string;
+  task: string;
+  start: string;
+}
+
+export interface Checking {
+  checksFrom: string | null;
+}
+
+export interface Refused {
+  kind: 'refused';
+  why: Notice;
+}
+
+export interface TipChecks {
+  ref: Ref;
+  count: number;
+  /** Commands that fail as they did on the base. */
+  oldFailures: string[];
+  findings: Finding[];
+}
+
+export type MergeOutcome =
+  | { kind: 'merged' }
+  | { kind: 'declined'; reason: string }
+  | { kind: 'advanced'; commit: string; allPassed: boolean }
+  | { kind: 'clash'; conflicted: string; target: string; finding: Finding };
+
+/** Activities that run on the host that holds the build's files. */
+export interface HostActivities {
+  /** Says whether the base has checks. `lenient` takes a failure that may be the sandbox's doing as an old one. */
+  checkBase(input: OfStep & { lenient: boolean }): Promise<boolean>;
+  openWorkspace(input: OfStep & Checking & { workspace: string; commit: string; setup: boolean }): Promise<void>;
+  closeWorkspaces(input: OfBuild & { workspaces: string[] }): Promise<void>;
+  brief(input: OfBuild & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
+  runTools(input: OfTurn): Promise<ToolsOutcome>;
+  inspect(
+    input: InWorkspace & { report: Ref; files: string[]; strict: boolean },
+  ): Promise<Refused | { kind: 'taken'; tree: string; outside: string[] }>;
+  runGates(
+    input: InWorkspace & Checking & { report: Ref; tree: string },
+  ): Promise<Refused | { kind: 'passed'; candidate: Candidate }>;
+  rebase(input: InWorkspace & Checking & { candidate: string }): Promise<void>;
+  land(
+    input: OfStep & Checking & { task: string; tip: string; candidate: string; mergeTarget?: string },
+  ): Promise<Refused | { kind: 'landed'; commit: string; hasChecks: boolean }>;
+  /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
+  publish(input: OfBuild & { tip: string }): Promise<string | null>;
+  checkTip(input: OfStep & Checking & { workspace: string; tip: string }): Promise<TipChecks>;
+  mergeIntoTarget(input: OfStep & Checking & { tip: string }): Promise<MergeOutcome>;
+}

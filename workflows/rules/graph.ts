@@ -1,0 +1,77 @@
+import type { TaskState } from '../schemas/vocabulary.js';
+import { holds, overlaps } from './partition.js';
+
+interface Node {
+  id: string;
+  dependsOn: string[];
+}
+
+interface Scheduled extends Node {
+  files: string[];
+  state: TaskState;
+}
+
+/** What is wrong with a task graph, as sentences. Empty if it is sound. */
+export function graphFaults(tasks: Node[]): string[] {
+  const faults: string[] = [];
+  // Ids name folders and refs, and some file systems ignore case.
+  const seen = new Set<string>();
+  for (const { id } of tasks) {
+    if (seen.has(id.toLowerCase())) faults.push(`The id ${id} is used twice; give each task its own.`);
+    seen.add(id.toLowerCase());
+  }
+  const ids = new Set(tasks.map(({ id }) => id));
+  for (const { id, dependsOn } of tasks) {
+    for (const unknown of dependsOn.filter((other) => !ids.has(other))) {
+      faults.push(`${id} depends on ${unknown}, which is not a task.`);
+    }
+  }
+  const cycle = faults.length === 0 ? findCycle(tasks) : null;
+  if (cycle) faults.push(`The dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`);
+  return faults;
+}
+
+function findCycle(tasks: Node[]): string[] | null {
+  const edges = new Map(tasks.map(({ id, dependsOn }) => [id, dependsOn]));
+  const cleared = new Set<string>();
+  const trail: string[] = [];
+  const visit = (id: string): boolean => {
+    if (cleared.has(id)) return false;
+    const closes = trail.includes(id);
+    trail.push(id);
+    if (closes || edges.get(id)?.some(visit)) return true;
+    cleared.add(id);
+    trail.pop();
+    return false;
+  };
+  return tasks.some(({ id }) => visit(id)) ? trail.slice(trail.indexOf(trail.at(-1) ?? '')) : null;
+}
+
+export const isUnfinished = ({ state }: { state: TaskState }): boolean =>
+  state === 'pending' || state === 'running' || state === 'waiting';
+
+/** The pending tasks that can start now, in plan order. */
+export function startable<T extends Scheduled>(tasks: T[], parallel: number): T[] {
+  const landed = new Set(tasks.filter(({ state }) => state === 'landed').map(({ id }) => id));
+  const busy = tasks.filter(({ state }) => state === 'running');
+  const already = busy.length;
+  for (const task of tasks) {
+    if (busy.length >= parallel) break;
+    const ready = task.state === 'pending' && task.dependsOn.every((id) => landed.has(id));
+    if (ready && !busy.some((other) => overlaps(task.files, other.files))) busy.push(task);
+  }
+  return busy.slice(already);
+}
+
+/** The tasks that need `id`, directly or through others. */
+export function dependentsOf<T extends Node>(tasks: T[], id: string): T[] {
+  const needed = new Set([id]);
+  for (const current of needed) {
+    for (const task of tasks) if (task.dependsOn.includes(current)) needed.add(task.id);
+  }
+  return tasks.filter((task) => task.id !== id && needed.has(task.id));
+}
+
+/** Another unfinished task whose partition holds this path. */
+export const holderOf = <T extends Scheduled>(tasks: T[], path: string, except: string): T | undefined =>
+  tasks.find((task) => task.id !== except && isUnfinished(task) && holds(task.files, path));

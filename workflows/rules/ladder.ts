@@ -1,0 +1,52 @@
+import type { ReviewDigest, TaskOutline } from '../schemas/agent.js';
+import type { Candidate, Work } from '../schemas/task.js';
+import { type ReviewKind, type Risk, TIERS, type Tier, type Verdict } from '../schemas/vocabulary.js';
+
+const TRIVIAL = { lines: 10, files: 2 };
+const BLOCKS_TO_DISPUTE = 3;
+export const PANEL_SIZE = 3;
+
+type Standing = Pick<Work, 'fails' | 'blocks' | 'widened'> & { outline: Pick<TaskOutline, 'risk' | 'tier'> };
+
+export const tierAbove = (tier: Tier): Tier => TIERS[TIERS.indexOf(tier) + 1] ?? tier;
+
+const risksOf = (work: Standing, candidate: Candidate): Risk[] => [...work.outline.risk, ...candidate.risk];
+
+/** The issues decide, not the reviewer's word; but a refusal that gives no issue at all is no approval. */
+export function verdictOf({ word, critical, major, minor }: ReviewDigest): Verdict {
+  return critical + major > 0 || (word === 'fail' && minor === 0) ? 'fail' : 'pass';
+}
+
+export const majority = (votes: Verdict[]): Verdict =>
+  votes.filter((vote) => vote === 'pass').length * 2 > votes.length ? 'pass' : 'fail';
+
+export function firstReview(work: Standing, candidate: Candidate): ReviewKind {
+  if (work.blocks > 0) return 'panel';
+  const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
+  const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
+  const doubtful = work.fails > 0 || work.widened.length > 0 || risksOf(work, candidate).length > 0;
+  return trivial && !doubtful && !sensitive && !oldFailures ? 'auto' : 'fast';
+}
+
+export function reviewerTier(work: Standing, candidate: Candidate, unattended: boolean): Tier {
+  const grave = risksOf(work, candidate).some((risk) => risk === 'security' || risk === 'data');
+  const tier = grave || work.outline.tier === 'premium' ? 'standard' : 'economy';
+  return unattended ? tierAbove(tier) : tier;
+}
+
+/** Where a fast review leads. `work.fails` already counts it. */
+export function afterFastReview(
+  work: Standing,
+  candidate: Candidate,
+  review: ReviewDigest,
+  unattended: boolean,
+): 'implement' | 'panel' | 'land' {
+  if (verdictOf(review) === 'fail') return work.fails >= (unattended ? 2 : 3) ? 'panel' : 'implement';
+  return review.escalate || risksOf(work, candidate).length > 0 ? 'panel' : 'land';
+}
+
+/** Where a panel's verdict leads. `work.blocks` already counts it. */
+export function afterPanel(work: Standing, verdict: Verdict): 'implement' | 'dispute' | 'land' {
+  if (verdict === 'pass') return 'land';
+  return work.blocks >= BLOCKS_TO_DISPUTE ? 'dispute' : 'implement';
+}

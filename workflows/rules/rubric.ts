@@ -1,0 +1,28 @@
+import type { IntakeDigest } from '../schemas/agent.js';
+import { DIMENSIONS, type Dimension } from '../schemas/vocabulary.js';
+
+export type RubricFacts = Pick<IntakeDigest, 'hasOutcome' | 'criteria' | 'missingPrograms' | 'questions'> & {
+  paths: number;
+};
+
+export interface RubricFail {
+  dimension: Dimension;
+  reasons: string[];
+}
+
+/** The dimensions on which a goal is not ready to build. */
+export function applyRubric(facts: RubricFacts): RubricFail[] {
+  const gaps: Record<Dimension, string[]> = {
+    goal: facts.hasOutcome ? [] : ['No concrete outcome is stated.'],
+    scope: facts.paths > 0 ? [] : ['No path to change is named.'],
+    criteria: facts.criteria > 0 ? [] : ['Nothing says how to check the result.'],
+    capabilities: facts.missingPrograms.map((program) => `The program "${program}" is not on the PATH.`),
+  };
+  for (const { dimension, question } of facts.questions) gaps[dimension].push(question);
+  return DIMENSIONS.map((dimension) => ({ dimension, reasons: gaps[dimension] })).filter(
+    ({ reasons }) => reasons.length > 0,
+  );
+}
+
+export const describeFails = (fails: RubricFail[]): string =>
+  fails.map(({ dimension, reasons }) => `- ${dimension}: ${reasons.join(' ')}`).join('\n');

@@ -1,0 +1,62 @@
+import type { Notice, TaskOutline } from '../schemas/agent.js';
+import type { Stage, Task, Work } from '../schemas/task.js';
+
+export const MAX_REWRITES = 3;
+
+export function newTask(outline: TaskOutline, extra: Partial<Pick<Work, 'strict' | 'merge'>> = {}): Task {
+  const { id, title, files, dependsOn } = outline;
+  const counts = { briefs: 0, rewrites: 0, gateFailures: 0, attempts: 0, fails: 0, blocks: 0 };
+  const work: Work = {
+    stage: { at: 'start' },
+    outline,
+    strict: false,
+    widened: [],
+    start: '',
+    reviews: [],
+    ...counts,
+    ...extra,
+  };
+  return { id, title, files, dependsOn, state: 'pending', attempts: 0, commit: null, reviews: [], children: 0, work };
+}
+
+export const partitionOf = (work: Work): string[] => [...work.outline.files, ...work.widened];
+
+export const workspaceOf = (work: Work, brief = work.briefs): string => `task-${work.outline.id}.${brief}`;
+
+/** Hands the task back to the implementer that it already has. */
+export function sendBack(work: Work, ...notices: Notice[]): Stage {
+  work.implementer?.inbox.push(...notices);
+  return { at: 'implement' };
+}
+
+/** Counts a gate's failure against the brief. */
+export function gateFailed(work: Work, why: Notice, unattended: boolean): Stage {
+  return ++work.gateFailures >= (unattended ? 25 : 5) ? { at: 'rewrite', why } : sendBack(work, why);
+}
+
+/** What a task is doing, in a few words. */
+export function describeStage({ stage, attempts, rewrites }: Work): string {
+  switch (stage.at) {
+    case 'start':
+    case 'requeue':
+      return 'setting up';
+    case 'implement':
+      return `attempt ${attempts + 1}`;
+    case 'inspect':
+    case 'widen':
+    case 'gates':
+      return `gates ${attempts}`;
+    case 'review':
+    case 'panel':
+      return `${stage.at} ${attempts}`;
+    case 'rewrite':
+      return `rewrite ${rewrites + 1}`;
+    case 'land':
+    case 'rebase':
+      return 'landing';
+    case 'dispute':
+    case 'stuck':
+    case 'question':
+      return stage.at;
+  }
+}

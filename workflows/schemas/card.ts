@@ -1,0 +1,34 @@
+export type CardKind = 'clarification' | 'approval' | 'budget' | 'dispute' | 'stuck' | 'decision' | 'blocked';
+
+export interface CardOption {
+  id: string;
+  label: string;
+  /** The field of the decision that this option cannot do without. */
+  needs?: 'note' | 'budgetUsd';
+}
+
+export interface CardDraft {
+  kind: CardKind;
+  question: string;
+  options: CardOption[];
+  task?: string;
+  /** Work goes on while it is open, so it never makes the build wait or go stale. */
+  advisory?: boolean;
+}
+
+export interface Card extends CardDraft {
+  id: string;
+  expiresAt: string;
+  expired: boolean;
+  state: 'open' | 'answered' | 'withdrawn';
+  answer?: Decision;
+}
+
+export interface Decision {
+  card: string;
+  option: string;
+  note?: string | undefined;
+  budgetUsd?: number | undefined;
+  /** The number of a settings record that takes effect with this answer. */
+  settings?: number | undefined;
+}

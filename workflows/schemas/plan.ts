@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { RISKS, TIERS } from './vocabulary.js';
+
+export const MAX_TASKS = 1000;
+
+const words = z.string().trim().min(1, 'must not be empty');
+
+/** A path or glob inside the project, without a leading `./`. */
+export const projectPath = words
+  .max(500)
+  .transform((path) => path.replace(/^(\.\/)+(?=.)/, ''))
+  .refine((path) => !path.startsWith('/'), 'must be relative to the project, not absolute')
+  .refine((path) => !path.startsWith('!'), 'must name what is included; negated patterns are not supported');
+
+const taskFields = {
+  id: z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/, 'must be 1 to 40 letters, digits, "-" or "_"'),
+  title: words,
+  brief: words.describe('All that an engineer who has seen nothing else needs'),
+  files: z.array(projectPath).min(1, 'must name at least one path').describe('Paths or globs that it may change'),
+  acceptance: z.array(words).min(1, 'must hold at least one criterion'),
+  dependsOn: z.array(z.string()).default([]),
+  tier: z.enum(TIERS).default('standard'),
+  risk: z.array(z.enum(RISKS)).default([]),
+};
+
+export const plannedTask = z.object(taskFields);
+export type PlannedTask = z.output<typeof plannedTask>;
+
+/** A plan that a person wrote. Unlike a model's, it may hold no unknown key: that is likely a typing error. */
+export const plan = z.strictObject({
+  goal: z.string().optional(),
+  tasks: z.array(z.strictObject(taskFields)).min(1, 'must hold at least one task').max(MAX_TASKS),
+});
+export type Plan = z.input<typeof plan>;

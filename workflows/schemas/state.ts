@@ -1,0 +1,88 @@
+import type { TaskOutline } from './agent.js';
+import type { Card } from './card.js';
+import type { Task } from './task.js';
+import type { Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
+
+/** The settings that steer workflow code. They are fixed at the start; the rest stay in the ledger. */
+export interface Policy {
+  supervised: boolean;
+  unattended: boolean;
+  parallel: number;
+  cardTimeoutMs: number;
+  deliver: 'branch' | 'merge';
+  remote: boolean;
+  newProject: boolean;
+  maxTurns: { implementer: number; other: number };
+  heartbeatMs: number;
+  taskTimeoutMs: number;
+  /** A run whose history passes this many events hands over to a new one. */
+  historyEvents: number;
+  searchAttributes: boolean;
+  webhook: boolean;
+}
+
+/** What a workflow needs in order to call activities for a build. */
+export interface Site {
+  build: string;
+  policy: Policy;
+  /** The queue of the host that holds the build's files. */
+  hostQueue: string;
+}
+
+export interface BuildInput {
+  id: string;
+  /** Cut short if long: the ledger has all of it. */
+  goal: string;
+  repo: string;
+  base: string;
+  branch: string;
+  capNanos: Nanos;
+  policy: Policy;
+  /** Ready tasks, which stand in for intake and the planner. */
+  plan?: Ref;
+  /** Set when the client's own machine has a worker, and the clone with it. */
+  hostQueue?: string;
+}
+
+export interface BuildState extends BuildInput {
+  hostQueue: string;
+  phase: Phase;
+  tip: string;
+  /** The commit that the checks are detected from, or null while no commit has any. */
+  checksFrom: string | null;
+  size: Size;
+  /** The task that intake made of the whole goal. */
+  whole?: TaskOutline;
+  tasks: Task[];
+  cards: Card[];
+  counters: Record<string, number>;
+  settings: number;
+  alerts: number[];
+  paused: boolean;
+  verified: boolean | null;
+  fixRounds: number;
+  /** Why the result is not verified, for the approval card. */
+  unmet: string[];
+  /** The task that settles the latest merge conflict. */
+  mergeTask?: string;
+  delivered?: 'branch' | 'merge';
+  ending?: { state: Ending; outcome: string };
+}
+
+export const initialState = (input: BuildInput): BuildState => ({
+  ...input,
+  hostQueue: input.hostQueue ?? '',
+  phase: 'intake',
+  tip: input.base,
+  checksFrom: null,
+  size: 'medium',
+  tasks: [],
+  cards: [],
+  counters: {},
+  settings: 1,
+  alerts: [],
+  paused: false,
+  verified: null,
+  fixRounds: 0,
+  unmet: [],
+});

@@ -1,0 +1,61 @@
+import type { CardKind, CardOption } from './card.js';
+import type { BuildStateName, Phase, ReviewKind, TaskState, Verdict } from './vocabulary.js';
+
+export interface Status {
+  id: string;
+  goal: string;
+  repo: string;
+  base: string;
+  branch: string;
+  tip: string;
+  state: BuildStateName;
+  phase: Phase;
+  /** True only if there are checks, each passed on the tip, and the verifier found the goal met. */
+  verified: boolean | null;
+  budget: BudgetStatus;
+  tasks: TaskStatus[];
+  /** The unanswered cards, expired or not. */
+  cards: CardStatus[];
+  /** How the build ended, in a sentence. */
+  outcome?: string;
+  /** How the work was handed over, once it has been. */
+  delivered?: 'branch' | 'merge';
+  /** What holds up a running build: a rate limit, say. */
+  waitingFor?: string;
+  /** The build's page in Temporal's Web UI. */
+  ui?: string;
+}
+
+export interface Spending {
+  spentUsd: number;
+  /** The part of `spentUsd` set aside for calls whose real cost never came back. */
+  unconfirmedUsd: number;
+  tokens: number;
+  burnUsdPerMinute: number;
+  byRole: Record<string, number>;
+}
+
+export interface BudgetStatus extends Spending {
+  capUsd: number;
+  alerts: number[];
+}
+
+export interface TaskStatus {
+  id: string;
+  title: string;
+  state: TaskState;
+  attempts: number;
+  commit: string | null;
+  reviews: { kind: ReviewKind; verdict: Verdict }[];
+  /** What a running task is doing, or why it waits or was skipped. */
+  step?: string;
+}
+
+export interface CardStatus {
+  id: string;
+  kind: CardKind;
+  question: string;
+  expiresAt: string;
+  options: CardOption[];
+  task?: string;
+}

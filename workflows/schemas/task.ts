@@ -1,0 +1,74 @@
+import type { AgentRun, Consultation, Notice, TaskOutline } from './agent.js';
+import type { TaskStatus } from './status.js';
+import type { Ref, Risk, TaskState } from './vocabulary.js';
+
+/** A submission that has passed the gates. */
+export interface Candidate {
+  commit: string;
+  /** The evidence for reviewers: the report, the files and the check results. */
+  ref: Ref;
+  files: number;
+  /** Null when a binary file changed. */
+  lines: number | null;
+  markdownOnly: boolean;
+  /** Existing tests, check scripts, hooks or agent instructions were changed. */
+  sensitive: boolean;
+  oldFailures: boolean;
+  risk: Risk[];
+}
+
+/** The stages that a task's child workflow runs. */
+export type ChildStage =
+  | { at: 'start' }
+  | { at: 'implement' }
+  | { at: 'inspect'; report: Ref }
+  | { at: 'gates'; report: Ref; tree: string }
+  | { at: 'review'; candidate: Candidate; since?: number; reviewer?: Consultation<'reviewer'> }
+  | { at: 'panel'; candidate: Candidate; since?: number; panel?: Consultation<'panelist'>[] }
+  | { at: 'rewrite'; why: Notice; coordinator?: Consultation<'coordinator'> }
+  | { at: 'rebase'; candidate: Candidate; why: Notice };
+
+/** The stages that need the whole graph, the tip or a person, and so belong to `build`. */
+export type BuildStage =
+  | { at: 'requeue' }
+  | { at: 'widen'; report: Ref; tree: string; paths: string[] }
+  | { at: 'land'; candidate: Candidate }
+  | { at: 'dispute'; candidate: Candidate; views: string }
+  | { at: 'stuck'; why: string }
+  | { at: 'question'; question: string; options: string[] };
+
+export type Stage = ChildStage | BuildStage;
+
+/** How far a task has come. It passes to the child workflow and back. */
+export interface Work {
+  stage: Stage;
+  /** The task as it now stands: a rewrite changes its brief, and a reassignment its tier. */
+  outline: TaskOutline;
+  /** The partition came from a person's plan, and is never widened. */
+  strict: boolean;
+  widened: string[];
+  /** Set on the task that settles a merge: it begins at the conflicted commit and lands with two parents. */
+  merge?: { conflicted: string; target: string };
+  /** The commit that the workspace began at. */
+  start: string;
+  implementer?: AgentRun<'implementer'>;
+  /** How many implementers have been started, which also numbers their workspaces. */
+  briefs: number;
+  rewrites: number;
+  gateFailures: number;
+  attempts: number;
+  fails: number;
+  blocks: number;
+  reviews: TaskStatus['reviews'];
+}
+
+export interface Task extends TaskStatus {
+  state: TaskState;
+  files: string[];
+  dependsOn: string[];
+  /** Dropped once the task has landed or been skipped. */
+  work?: Work;
+  /** The card that it waits for. */
+  card?: string;
+  children: number;
+}

@@ -1,0 +1,38 @@
+export const TIERS = ['economy', 'standard', 'premium'] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const RISKS = ['security', 'data', 'architecture', 'untested-logic'] as const;
+export type Risk = (typeof RISKS)[number];
+
+export const DIMENSIONS = ['goal', 'scope', 'criteria', 'capabilities'] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
+
+export type Phase = 'intake' | 'plan' | 'execute' | 'verify' | 'deliver';
+export type Size = 'small' | 'medium' | 'large';
+export type Verdict = 'pass' | 'fail';
+export type ReviewKind = 'auto' | 'fast' | 'panel';
+export type TaskState = 'pending' | 'running' | 'waiting' | 'landed' | 'skipped' | 'cancelled';
+
+export const ENDINGS = ['done', 'rejected', 'cancelled', 'failed'] as const;
+export type Ending = (typeof ENDINGS)[number];
+export type BuildStateName = 'running' | 'waiting' | 'stale' | 'paused' | Ending;
+
+export const hasEnded = (state: BuildStateName): state is Ending => ENDINGS.some((ending) => ending === state);
+
+/** The key of a document in the ledger. History carries these in place of content. */
+export type Ref = string;
+
+/** Money is held as whole billionths of a dollar, so that sums are exact. */
+export type Nanos = number;
+export const toNanos = (usd: number): Nanos => Math.round(usd * 1e9);
+export const toUsd = (nanos: Nanos): number => nanos / 1e9;
+
+export function dollars(usd: number): string {
+  const inWholeCents = Math.abs(usd * 100 - Math.round(usd * 100)) < 1e-9;
+  return `$${usd.toFixed(inWholeCents || usd >= 0.1 ? 2 : 4)}`;
+}
+
+export const clip = (text: string, length: number): string =>
+  text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+
+export const headline = (text: string, length = 80): string => clip(text.trim().split('\n')[0]?.trim() ?? '', length);

@@ -1,0 +1,53 @@
+import type { BuildRun } from '../control/build-run.js';
+import { dependentsOf, isUnfinished } from '../rules/graph.js';
+import { tierAbove } from '../rules/ladder.js';
+import { sendBack } from '../rules/work.js';
+import type { Card } from '../schemas/card.js';
+import type { Stage, Task, Work } from '../schemas/task.js';
+
+/** The waiting tasks whose card has closed. */
+export function answeredTasks({ state }: BuildRun): { task: Task; card: Card }[] {
+  return state.tasks.flatMap((task) => {
+    const card = task.state === 'waiting' ? state.cards.find(({ id }) => id === task.card) : undefined;
+    return card && card.state !== 'open' ? [{ task, card }] : [];
+  });
+}
+
+export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
+  Object.assign(task, { state: 'pending', card: undefined, step: undefined });
+  if (card.answer?.option === 'skip') skip(run, task, card);
+  else if (task.work) task.work.stage = stageAfter(task.work, card);
+  run.journal.touch();
+}
+
+function stageAfter(work: Work, { answer, options }: Card): Stage {
+  const { stage } = work;
+  const note = answer?.note ? [{ text: `A note from the user: ${answer.note}` }] : [];
+  switch (stage.at) {
+    case 'dispute':
+      if (answer?.option !== 'accept') return sendBack(work, ...note);
+      work.implementer?.inbox.splice(0);
+      return { at: 'land', candidate: stage.candidate };
+    case 'stuck':
+      Object.assign(work, { rewrites: 0, outline: { ...work.outline, tier: tierAbove(work.outline.tier) } });
+      return { at: 'start' };
+    case 'question': {
+      const chosen = stage.options.length > 1 && options.find(({ id }) => id === answer?.option)?.label;
+      const text = chosen ? `The user chose: ${chosen}` : 'The user has looked at what blocked you. Try again.';
+      return sendBack(work, { text }, ...note);
+    }
+    default:
+      return stage;
+  }
+}
+
+function skip(run: BuildRun, task: Task, card: Card): void {
+  const drop = (dropped: Task, step: string) => {
+    Object.assign(dropped, { state: 'skipped', step, work: undefined });
+    run.journal.note('task-skipped', `Skipped: ${step}.`, dropped.id);
+  };
+  drop(task, `chosen on card ${card.id}`);
+  for (const dependent of dependentsOf(run.state.tasks, task.id).filter(isUnfinished)) {
+    drop(dependent, `it depends on ${task.id}`);
+  }
+}

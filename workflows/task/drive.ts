@@ -1,0 +1,149 @@
+import { condition, startChild } from '@temporalio/workflow';
+import type { BuildRun } from '../control/build-run.js';
+import { openCard } from '../control/cards.js';
+import { cardFor, childOptions } from '../control/halts.js';
+import { catchTrouble, halted, onHost } from '../effects.js';
+import { blockedCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
+import { holderOf } from '../rules/graph.js';
+import { describeStage, gateFailed, partitionOf, workspaceOf } from '../rules/work.js';
+import type { Halted } from '../schemas/agent.js';
+import type { CardDraft } from '../schemas/card.js';
+import type { Stage, Task, Work } from '../schemas/task.js';
+import type { At } from './context.js';
+import type { task as taskWorkflow } from './task.js';
+
+// The half of a task that runs in `build`: whatever needs the whole graph, the tip or a person.
+
+/** What the tasks of one execute phase share. */
+export interface Yard {
+  landing: boolean;
+  draining: boolean;
+  children: Set<string>;
+}
+
+type Next = Stage | Halted | CardDraft | 'landed' | 'requeue';
+
+export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newProject && state.tip === state.base;
+
+/** Runs a task until it lands or must wait. A waiting task holds no slot. */
+export async function drive(run: BuildRun, yard: Yard, task: Task): Promise<void> {
+  const { work } = task;
+  if (!work) return;
+  task.state = 'running';
+  if (work.briefs === 0) run.journal.note('task-started', `Started: ${task.title}`, task.id);
+  for (;;) {
+    Object.assign(task, { step: describeStage(work), files: partitionOf(work) });
+    run.journal.touch();
+    const next = await catchTrouble(() => advance(run, yard, task, work));
+    Object.assign(task, { attempts: work.attempts, reviews: work.reviews, files: partitionOf(work) });
+    if (next === 'landed') return;
+    if (next === 'requeue' || !('at' in next)) return park(run, task, next);
+    work.stage = next;
+  }
+}
+
+function park(run: BuildRun, task: Task, reason: Halted | CardDraft | 'requeue'): void {
+  const card = reason === 'requeue' ? undefined : 'halt' in reason ? cardFor(run, reason.halt) : openCard(run, reason);
+  Object.assign(task, { state: card ? 'waiting' : 'pending', card: card?.id, step: card && `card ${card.id}` });
+  run.journal.touch();
+}
+
+async function advance(run: BuildRun, yard: Yard, task: Task, work: Work): Promise<Next> {
+  const { stage } = work;
+  if (run.state.paused) return 'requeue';
+  switch (stage.at) {
+    case 'requeue':
+      // A new brief may have a new partition, so it queues again.
+      work.stage = { at: 'start' };
+      run.journal.note('brief-rewritten', `The brief was rewritten (${work.rewrites} of 3).`, task.id);
+      return 'requeue';
+    case 'widen':
+      return widen(run, work, stage);
+    case 'land':
+      return land(run, yard, task, work, stage);
+    case 'dispute':
+      return disputeCard(task.id, stage.views);
+    case 'stuck':
+      return stuckCard(task.id, stage.why);
+    case 'question':
+      return question(run, work, stage);
+    default:
+      return yard.draining ? 'requeue' : runChild(run, yard, task, work);
+  }
+}
+
+async function runChild(run: BuildRun, yard: Yard, task: Task, work: Work): Promise<Next> {
+  // The child's calls read the cap, the settings and the pause from the ledger.
+  await run.journal.flush();
+  if (yard.draining) return 'requeue';
+  const { tip, checksFrom } = run.state;
+  const options = childOptions(run, task.id, ++task.children, task.title);
+  const input = { site: run.site, work, tip, checksFrom, scaffold: needsScaffold(run) };
+  yard.children.add(options.workflowId);
+  const child = await startChild<typeof taskWorkflow>('task', { ...options, args: [input] });
+  const end = await child.result();
+  yard.children.delete(options.workflowId);
+  Object.assign(work, end.work);
+  return end.halt ? halted(end.halt) : work.stage;
+}
+
+function widen(run: BuildRun, work: Work, { paths, report, tree }: At<'widen'>): Stage {
+  const { id } = work.outline;
+  const held = paths.flatMap((path) => {
+    const holder = holderOf(run.state.tasks, path, id);
+    return holder ? [`${path} (held by ${holder.id})`] : [];
+  });
+  if (held.length > 0) {
+    const text = `These files are outside your partition and belong to other tasks: ${held.join(', ')}.`;
+    run.journal.note('gate-failed', text, id);
+    return gateFailed(work, { text: `${text} Undo those changes and submit again.` }, run.state.policy.unattended);
+  }
+  work.widened.push(...paths);
+  run.journal.note('widened', `The partition was widened to ${paths.join(', ')}.`, id);
+  return { at: 'gates', report, tree };
+}
+
+function question(run: BuildRun, work: Work, { question: asked, options }: At<'question'>): Next {
+  const task = work.outline.id;
+  const [recommended] = options;
+  if (options.length < 2) return { ...blockedCard(`${task} is blocked: ${asked}`), task };
+  if (!run.state.policy.unattended) return decisionCard(task, asked, options);
+  run.journal.note('assumption', `${asked} Chosen without asking: ${recommended}`, task);
+  // It counts as a round, so that an implementer that only ever asks comes to an end.
+  const notice = { text: `Nobody is there to ask. Go with the option that you put first: ${recommended}` };
+  return gateFailed(work, notice, true);
+}
+
+/** One task lands at a time. It has landed once the build adopts its commit as the tip. */
+async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candidate }: At<'land'>): Promise<Next> {
+  const { state, site } = run;
+  while (yard.landing) await condition(() => !yard.landing);
+  if (state.paused) return 'requeue';
+  yard.landing = true;
+  try {
+    const { id: build, tip, checksFrom } = state;
+    const landing = await onHost(site, `${task.id} · land`).land({
+      ...{ build, task: task.id, tip, checksFrom, candidate: candidate.commit },
+      step: `${task.id}/land-${work.attempts}-${tip.slice(0, 8)}`,
+      ...(work.merge && { mergeTarget: work.merge.target }),
+    });
+    if (landing.kind === 'refused') return { at: 'rebase', candidate, why: landing.why };
+
+    const { commit } = landing;
+    Object.assign(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
+    Object.assign(task, { state: 'landed', commit, step: undefined, work: undefined });
+    run.journal.note('task-landed', `Landed as ${commit.slice(0, 7)}.`, task.id);
+    await tidyUp(run, work, commit);
+    return 'landed';
+  } finally {
+    yard.landing = false;
+  }
+}
+
+/** Trouble here undoes nothing: delivery publishes again, and `gc` removes what is left. */
+async function tidyUp(run: BuildRun, work: Work, tip: string): Promise<void> {
+  const { id: build, policy } = run.state;
+  const host = (what: string) => onHost(run.site, `${work.outline.id} · ${what}`);
+  if (!policy.remote) await catchTrouble(() => host('publish').publish({ build, tip }));
+  await catchTrouble(() => host('clear up').closeWorkspaces({ build, workspaces: [workspaceOf(work)] }));
+}

@@ -1,0 +1,41 @@
+import { onHost } from '../effects.js';
+import { firstReview } from '../rules/ladder.js';
+import { gateFailed, partitionOf, workspaceOf } from '../rules/work.js';
+import type { Stage } from '../schemas/task.js';
+import { type At, labelOf, stepOf, type TaskContext } from './context.js';
+
+const inWorkspace = (context: TaskContext, name: string) => ({
+  ...stepOf(context, name),
+  workspace: workspaceOf(context.work),
+  start: context.work.start,
+  checksFrom: context.checksFrom,
+});
+
+/** The gates that look only at the diff: not empty, as claimed, and inside the partition. */
+export async function inspect(context: TaskContext, { report }: At<'inspect'>): Promise<Stage> {
+  const { site, work } = context;
+  const input = { ...inWorkspace(context, 'inspect'), report, files: partitionOf(work), strict: work.strict };
+  const result = await onHost(site, labelOf(context, `diff ${work.attempts}`)).inspect(input);
+  if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
+  const { tree, outside } = result;
+  return outside.length > 0 ? { at: 'widen', report, tree, paths: outside } : { at: 'gates', report, tree };
+}
+
+/** The gates that run the repository's own code: hooks and checks. */
+export async function gates(context: TaskContext, { report, tree }: At<'gates'>): Promise<Stage> {
+  const { site, work } = context;
+  const input = { ...inWorkspace(context, 'gates'), report, tree };
+  const result = await onHost(site, labelOf(context, `gates ${work.attempts}`)).runGates(input);
+  if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
+  const { candidate } = result;
+  return firstReview(work, candidate) === 'panel' ? { at: 'panel', candidate } : { at: 'review', candidate };
+}
+
+/** The landing was refused. Moves the work onto the tip, so that the implementer sees what went wrong. */
+export async function rebase(context: TaskContext, { candidate, why }: At<'rebase'>): Promise<Stage> {
+  const { site, work, tip } = context;
+  const input = { ...inWorkspace(context, `rebase-${tip.slice(0, 8)}`), start: tip, candidate: candidate.commit };
+  await onHost(site, labelOf(context, 'move onto the tip')).rebase(input);
+  work.start = tip;
+  return gateFailed(work, why, site.policy.unattended);
+}

@@ -1,0 +1,51 @@
+import { asChild } from '../child.js';
+import { catchTrouble } from '../effects.js';
+import { describeStage } from '../rules/work.js';
+import type { Halt, Halted } from '../schemas/agent.js';
+import type { Stage, Work } from '../schemas/task.js';
+import type { TaskContext, TaskInput } from './context.js';
+import { gates, inspect, rebase } from './gates.js';
+import { implement, rewrite, start } from './implement.js';
+import { panel, review } from './review.js';
+
+/** Takes a task as far as it can go alone: up to its landing, a question, or a halt. */
+export async function task(input: TaskInput): Promise<{ work: Work; halt?: Halt }> {
+  const { work } = input;
+  const context: TaskContext = { ...input, child: asChild(input.site) };
+  let reported = describeStage(work);
+  for (;;) {
+    const next = await catchTrouble(async () => runStage(context, work.stage));
+    if (!next) return { work };
+    if ('halt' in next) return { work, halt: next.halt };
+    work.stage = next;
+
+    const step = describeStage(work);
+    const { attempts, reviews } = work;
+    if (step !== reported) await context.child.report({ task: { id: work.outline.id, attempts, reviews, step } });
+    reported = step;
+  }
+}
+
+/** Null for a stage that belongs to `build`. */
+function runStage(context: TaskContext, stage: Stage): Promise<Stage | Halted> | null {
+  switch (stage.at) {
+    case 'start':
+      return start(context);
+    case 'implement':
+      return implement(context);
+    case 'inspect':
+      return inspect(context, stage);
+    case 'gates':
+      return gates(context, stage);
+    case 'review':
+      return review(context, stage);
+    case 'panel':
+      return panel(context, stage);
+    case 'rewrite':
+      return rewrite(context, stage);
+    case 'rebase':
+      return rebase(context, stage);
+    default:
+      return null;
+  }
+}
