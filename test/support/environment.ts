@@ -1,0 +1,30 @@
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const CARRIED_OVER =
+  /^(PATH|NIGHTYARD_CACHE|PYENV_\w+|RUSTUP_\w+|NVM_DIR|VOLTA_HOME|ASDF_\w+|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE|PIP_CERT|(https?|no)_proxy)$/i;
+
+export function scratchRoot() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-test-')));
+  chmodSync(root, 0o755);
+  return root;
+}
+
+/** A user of our own making: no key, endpoint or git setting of the real one's gets in. Only toolchains are shared. */
+export function cleanEnvironment(root) {
+  const home = join(root, 'user');
+  mkdirSync(home, { recursive: true });
+  writeFileSync(join(home, '.gitconfig'), '[user]\nname = Global User\nemail = global@example.invalid\n');
+  const caches =
+    process.env.XDG_CACHE_HOME ?? join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  return {
+    NIGHTYARD_CACHE: join(caches, 'nightyard'),
+    PYENV_ROOT: join(homedir(), '.pyenv'),
+    RUSTUP_HOME: join(homedir(), '.rustup'),
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => CARRIED_OVER.test(name))),
+    HOME: home,
+    GIT_CONFIG_NOSYSTEM: '1',
+    NIGHTYARD_HOME: join(root, 'home'),
+  };
+}

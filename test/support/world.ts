@@ -1,0 +1,158 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import { Nightyard } from 'nightyard';
+import pg from 'pg';
+import { test as base, inject } from 'vitest';
+import { ScriptedModel } from './model.js';
+import { Repo } from './repo.js';
+
+export const CLI = fileURLToPath(new URL('../../nightyard', import.meta.url));
+
+/** Polls until `look` gives something. The test's own limit ends a wait that is in vain. */
+export async function until(look) {
+  for (const deadline = Date.now() + 200_000; Date.now() < deadline; await sleep(50)) {
+    const found = await look();
+    if (found) return found;
+  }
+  throw new Error(`Waited in vain for ${look}`);
+}
+
+/** One test's folder, models and builds. They use the shared stack, unless the test gives `env` another home. */
+export class World {
+  cleanups = [];
+  said = [];
+
+  constructor({ root, env }) {
+    this.folder = mkdtempSync(join(root, 'case-'));
+    this.env = { ...env };
+  }
+
+  path(...names) {
+    return join(this.folder, ...names);
+  }
+
+  repo(files, name = `repo-${randomBytes(3).toString('hex')}`) {
+    return Repo.create(this.path(name), this.env, files);
+  }
+
+  /** Starts a model, and points this world at it. */
+  async model(script, port) {
+    const model = await ScriptedModel.start(script, port);
+    this.cleanups.push(() => model.close());
+    this.env.OPENAI_BASE_URL = model.url;
+    return model;
+  }
+
+  yard(env = {}) {
+    const yard = new Nightyard({ env: { ...this.env, ...env }, onProgress: (line) => this.said.push(line) });
+    this.cleanups.push(() => yard.close());
+    return yard;
+  }
+
+  /** Gives this world a home, and so a stack, of its own. */
+  ownHome(name = 'home') {
+    const home = { NIGHTYARD_HOME: this.path(name) };
+    Object.assign(this.env, home);
+    this.cleanups.push(() => new Nightyard({ env: { ...this.env, ...home } }).down());
+    return home.NIGHTYARD_HOME;
+  }
+
+  /** Starts a build of a fresh repository. `tasks` makes it one from a plan. */
+  async start({ script, files, repo = this.repo(files), tasks, env, ...options } = {}) {
+    const model = await this.model(script);
+    const yard = this.yard(env);
+    const defaults = { goal: 'Add a file to the app', profile: 'bounded', plan: tasks && { tasks } };
+    const { id } = await yard.start({ ...defaults, repo: repo.path ?? repo, ...options });
+    return this.attach({ id, yard, model, repo });
+  }
+
+  attach({ id, yard, ...rest }) {
+    this.cleanups.push(() => yard.cancel(id).catch(() => {}));
+    const card = (kind) => until(async () => (await yard.status(id)).cards.find((each) => each.kind === kind));
+    return {
+      ...{ id, yard, card, ...rest },
+      status: () => yard.status(id),
+      /** Until it has ended or needs a person. */
+      wait: () => yard.wait(id),
+      until: (isSo) => until(async () => [await yard.status(id)].find(isSo)),
+      events: async (kind) =>
+        (await yard.log(id)).events.filter((event) => event.kind === kind).map(({ text }) => text),
+      async answer(kind, option, options) {
+        await yard.answer(id, (await card(kind)).id, option, options);
+        return yard.wait(id);
+      },
+    };
+  }
+
+  /** Starts a build, and waits until it has ended or needs a person. */
+  async run(options) {
+    const build = await this.start(options);
+    return { ...build, end: await build.wait() };
+  }
+
+  cli(args, { env, cwd = this.folder, input = '' } = {}) {
+    return new Promise((resolve) => {
+      const child = execFile(
+        process.execPath,
+        [CLI, ...args],
+        { cwd, env: { ...this.env, ...env }, maxBuffer: 1e9 },
+        (_, stdout, stderr) => {
+          resolve({
+            code: child.exitCode,
+            stdout,
+            stderr,
+            json: args.includes('--json') && stdout ? JSON.parse(stdout) : undefined,
+          });
+        },
+      );
+      child.stdin.on('error', () => {}).end(input);
+    });
+  }
+
+  async temporal() {
+    const connection = await Connection.connect({ address: (await this.yard().up()).temporal.address });
+    this.cleanups.push(() => connection.close());
+    return new Client({ connection });
+  }
+
+  async sql(text, values) {
+    const client = new pg.Client({
+      connectionString: (await this.yard().up()).databaseUrl,
+      options: '-c search_path=nightyard',
+    });
+    await client.connect();
+    return client
+      .query(text, values)
+      .then(({ rows }) => rows)
+      .finally(() => client.end());
+  }
+
+  /** A new, empty database in the shared Postgres. */
+  async database() {
+    const name = `test_${randomBytes(6).toString('hex')}`;
+    await this.sql(`create database ${name}`);
+    return (await this.yard().up()).databaseUrl.replace(/postgres$/, name);
+  }
+
+  async close() {
+    for (const cleanup of this.cleanups.reverse()) await cleanup();
+  }
+}
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+  async world({}, use) {
+    const world = new World(inject('shared'));
+    await use(world);
+    await world.close();
+  },
+});
+
+export const verdicts = (task) => task.reviews.map(({ kind, verdict }) => `${kind} ${verdict}`);
+export const optionsOf = (card) => card.options.map(({ id }) => id);
+export const states = ({ tasks }) => Object.fromEntries(tasks.map(({ id, state }) => [id, state]));
