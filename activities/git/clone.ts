@@ -11,11 +11,17 @@ export interface Change {
   status: 'added' | 'modified' | 'deleted';
   /** Added plus removed; null for a binary file. */
   lines: number | null;
+  /** No line was removed or altered. */
+  onlyGrew: boolean;
   /** It is a submodule's pointer, or a repository nested by mistake. */
   isRepository: boolean;
 }
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
+const MAX_REMEMBERED = 1000;
+const MAX_REMEMBERED_LENGTH = 20_000;
+const lookedUp = new Map<string, string>();
 
 const SIGNING_TIMEOUT_MS = 20_000;
 const PLAIN_DIFF = ['-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
@@ -68,8 +74,21 @@ export class Clone {
   fromRoot = (path: string): string => posix.relative(`/${this.repository.subdir}`, `/${path}`);
   toRoot = (path: string): string => posix.join(this.repository.subdir, path);
 
-  treeOf(commit: string): Promise<string> {
-    return this.run(['rev-parse', `${commit}^{tree}`]);
+  /** Runs a command whose output an object id fixes for good, so that it need not be run twice. */
+  private async lookUp(args: string[]): Promise<string | null> {
+    const key = [this.path, ...args].join('\0');
+    const known = lookedUp.get(key);
+    if (known !== undefined) return known;
+    const { ok, stdout } = await this.attempt(args);
+    if (lookedUp.size >= MAX_REMEMBERED) lookedUp.clear();
+    if (ok && stdout.length < MAX_REMEMBERED_LENGTH) lookedUp.set(key, stdout);
+    return ok ? stdout : null;
+  }
+
+  async treeOf(id: string): Promise<string> {
+    const tree = await this.lookUp(['rev-parse', '--verify', `${id}^{tree}`]);
+    if (tree === null) throw new GitError(`The clone has no commit or tree ${id}.`);
+    return tree.trim();
   }
 
   async contains(commit: string, ancestor: string): Promise<boolean> {
@@ -78,15 +97,14 @@ export class Clone {
 
   /** A file's text, or null if the tree has no such file. The path is from the project's folder. */
   async read(treeish: string, path: string): Promise<string | null> {
-    const { ok, stdout } = await this.attempt(['cat-file', 'blob', `${treeish}:${this.toRoot(path)}`]);
-    return ok ? stdout : null;
+    const isThere = (await this.list(treeish, posix.dirname(path))).includes(posix.basename(path));
+    return isThere ? this.lookUp(['cat-file', 'blob', `${treeish}:${this.toRoot(path)}`]) : null;
   }
 
   /** The names in a folder of the project, or all paths below it. */
   async list(treeish: string, folder = '', recursive = false): Promise<string[]> {
     const tree = `${treeish}:${this.toRoot(folder).replace(/^\.\/?$/, '')}`;
-    const { ok, stdout } = await this.attempt(['ls-tree', '-z', '--name-only', ...(recursive ? ['-r'] : []), tree]);
-    return ok ? splitNul(stdout) : [];
+    return splitNul((await this.lookUp(['ls-tree', '-z', '--name-only', ...(recursive ? ['-r'] : []), tree])) ?? '');
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
@@ -101,6 +119,7 @@ export class Clone {
         path: this.fromRoot(fields[2 * index + 1] ?? ''),
         status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
         lines: Number.isNaN(lines) ? null : lines,
+        onlyGrew: removed === 0,
         isRepository: fields[2 * index]?.split(' ')[1] === '160000',
       };
     });
@@ -109,7 +128,16 @@ export class Clone {
   /** A patch that `git apply` takes, or with `forReading` one without binary data and the bulk of lock files. */
   diff(from: string, to: string, forReading?: { omit: string[] }): Promise<string> {
     const omitted = forReading?.omit.map((name) => `:(exclude,glob)**/${name}`) ?? [];
-    const args = ['diff-tree', '-p', ...PLAIN_DIFF, forReading ? '-M' : '--binary', from, to, '--', ...omitted];
+    const args = [
+      'diff-tree',
+      '-p',
+      ...PLAIN_DIFF,
+      ...(forReading ? ['-M', '-U8'] : ['--binary']),
+      from,
+      to,
+      '--',
+      ...omitted,
+    ];
     return git(args, this.options({ config: { 'core.quotePath': 'false' } }));
   }
 
@@ -152,7 +180,8 @@ export class Clone {
 
   /** Makes a commit reachable for good. Each has a ref of its own, so no two writers meet. */
   async keep(commit: string): Promise<string> {
-    await this.run(['update-ref', keptRef(commit), commit]);
+    // As a transaction it prints something, and simple-git waits 50 ms after a command that prints nothing.
+    await this.run(['update-ref', '--stdin'], { input: `start\nupdate ${keptRef(commit)} ${commit}\ncommit\n` });
     return commit;
   }
 }

@@ -43,6 +43,8 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
   const git = simpleGit({
     baseDir: cwd,
     abort: stop.signal,
+    // By default it stops reading 50 ms after git exits, which can cut a long output short.
+    completion: { onClose: true, onExit: false },
     config: Object.entries(config).map(([key, value]) => `${key}=${value}`),
     allowConfig: [...Object.keys(config), ...(args[0] === 'config' ? args.slice(1) : [])],
     allowEnvironment: Object.keys(env),

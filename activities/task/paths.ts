@@ -52,13 +52,17 @@ export interface CheckSources {
 }
 
 /** Why a change could weaken how work is judged, if it could. */
-export function flagOf({ path, status }: Change, { text, changedScripts, hooksFolder }: CheckSources): string | null {
+export function flagOf(
+  { path, status, onlyGrew }: Change,
+  { text, changedScripts, hooksFolder }: CheckSources,
+): string | null {
   const stem = path.replace(/\.[cm]?[jt]s$/, '');
   const isCalled =
     status !== 'added' && text.split(/[\s'"=;&|()]+/).some((word) => [path, stem].includes(word.replace(/^\.\//, '')));
   if (INSTRUCTIONS.test(path)) return `${path}: agent instructions were ${status}`;
   if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
-  if (changedScripts.includes(path)) return `${path}: its scripts changed`;
+  if (changedScripts.includes(path)) return `${path}: its scripts ${status === 'added' ? 'are new' : 'changed'}`;
+  if (status === 'modified' && onlyGrew && TEST.test(path)) return `${path}: lines were added to an existing test file`;
   if (status !== 'added' && TEST.test(path)) return `${path}: an existing test was ${status}`;
   if (CHECK_CONFIG.test(path) || isCalled) return `${path}: a file that the checks depend on was ${status}`;
   return null;

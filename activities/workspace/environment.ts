@@ -28,10 +28,17 @@ export function commandEnvironment(
     PATH: [join(project, '.venv/bin'), user.path, join(project, 'node_modules/.bin')].join(':'),
     XDG_CACHE_HOME: cache,
     npm_config_cache: join(cache, 'npm'),
-    // A store on another mount cannot be linked from, so each workspace gets copies that are its own to change.
-    npm_config_store_dir: join(cache, 'pnpm'),
+
     pnpm_config_store_dir: join(cache, 'pnpm'),
     YARN_CACHE_FOLDER: join(cache, 'yarn'),
     GOMODCACHE: join(cache, 'go-modules'),
   };
 }
+
+/** The files in a workspace's home folder. */
+export const homeFiles = (user: UserEnvironment, cache: string): Record<string, string> => ({
+  ...user.files,
+  // Before version 11, pnpm reads only npm's variables, and npm warns of one that it does not know.
+  // The store is another mount, so each workspace gets copies, which are its own to change.
+  '.config/pnpm/rc': `store-dir=${join(cache, 'pnpm')}\n`,
+});

@@ -19,7 +19,7 @@ import { Clone } from '../git/clone.js';
 import { SandboxedGit } from '../git/sandboxed.js';
 import { isAlive, markOf, type ProcessMark, signalProcess } from '../processes.js';
 import { type Finished, runCommand } from './command.js';
-import { commandEnvironment } from './environment.js';
+import { commandEnvironment, homeFiles } from './environment.js';
 import { confine } from './sandbox/index.js';
 import { toolchainPaths } from './sandbox/toolchains.js';
 
@@ -70,7 +70,7 @@ export class Workspace {
       await Clone.create(clone.path, repository.location, repository.base, settings.user.git);
     for (const folder of [this.root, this.part('home'), this.part('tmp'), this.cache])
       mkdirSync(folder, { recursive: true });
-    for (const [path, content] of Object.entries(settings.user.files)) {
+    for (const [path, content] of Object.entries(homeFiles(settings.user, this.cache))) {
       mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
       writeFileSync(join(this.part('home'), path), content);
     }

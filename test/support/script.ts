@@ -61,7 +61,7 @@ export const inTurn =
 
 /** Holds a reply back until the test opens it. */
 export function gate() {
-  let open;
+  let open = (_?) => {};
   const opened = new Promise((resolve) => {
     open = resolve;
   });

@@ -55,6 +55,7 @@ export function settleCard(run: BuildRun, card: Card, decision: Decision): void 
   Object.assign(card, { state: 'answered', answer: decision });
   const note = decision.note ? `: ${decision.note}` : '.';
   run.journal.note('card-answered', `Card ${card.id} was answered "${decision.option}"${note}`, card.task);
+  run.journal.bind();
   state.settings = decision.settings ?? state.settings;
   if (decision.budgetUsd !== undefined) Object.assign(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });
   if (decision.option === 'cancel') run.cancel(`Cancelled on card ${card.id}.`);
@@ -63,7 +64,7 @@ export function settleCard(run: BuildRun, card: Card, decision: Decision): void 
 /** Waits for a card to close, and for the ledger to know: activities read the cap, settings and notes there. */
 export async function awaitCard(run: BuildRun, card: Card): Promise<Decision | undefined> {
   await run.waitUntil(() => card.state !== 'open' && !run.state.paused);
-  await run.journal.flush();
+  await run.journal.bound();
   return card.answer;
 }
 

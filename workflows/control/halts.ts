@@ -27,7 +27,7 @@ async function waitOut(run: BuildRun, halt: Halt): Promise<void> {
 
 export async function whileUnpaused(run: BuildRun): Promise<void> {
   await run.waitUntil(() => !run.state.paused);
-  await run.journal.flush();
+  await run.journal.bound();
 }
 
 /** Does work that may run into trouble, asking a person to mend it as often as it takes. */

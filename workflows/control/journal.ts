@@ -15,6 +15,7 @@ export class Journal {
   private events: BuildEvent[] = [];
   private wanted = 1;
   private written = 0;
+  private binding = 0;
   private writtenState = '';
   private readonly sent = new Map<string, string>();
 
@@ -28,6 +29,16 @@ export class Journal {
 
   touch(): void {
     this.wanted++;
+  }
+
+  /** Marks what has happened so far as something that activities act on: an answer, a cap, settings or a pause. */
+  bind(): void {
+    this.binding = this.wanted;
+  }
+
+  /** Resolves once activities would see all that was bound. Unlike `flush`, it does not wait for mere news. */
+  async bound(): Promise<void> {
+    await condition(() => this.written >= this.binding);
   }
 
   get isCurrent(): boolean {

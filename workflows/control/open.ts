@@ -54,6 +54,7 @@ function listen(run: BuildRun): void {
     async (paused) => {
       if (paused !== state.paused) journal.note('control', paused ? 'Paused.' : 'Resumed.');
       state.paused = paused;
+      journal.bind();
       await recorded();
     },
     {

@@ -73,8 +73,7 @@ async function advance(run: BuildRun, yard: Yard, task: Task, work: Work): Promi
 }
 
 async function runChild(run: BuildRun, yard: Yard, task: Task, work: Work): Promise<Next> {
-  // The child's calls read the cap, the settings and the pause from the ledger.
-  await run.journal.flush();
+  await run.journal.bound();
   if (yard.draining) return 'requeue';
   const { tip, checksFrom } = run.state;
   const options = childOptions(run, task.id, ++task.children, task.title);

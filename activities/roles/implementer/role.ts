@@ -6,7 +6,7 @@ import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
 
 const SCAFFOLD =
-  'This is the first task of a new project. Supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test).';
+  'This is the first task of a new project. Even if your partition leaves them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
 export const implementer = role('implementer', {
   system: () => promptOf('implementer'),

@@ -30,10 +30,10 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     tag('task', `${task.id}: ${task.title}`),
     tag('criteria', acceptance),
     tag('user_notes', notes),
-    tag('partition', task.files),
+    tag('partition', [...task.files, ...widened]),
     tag('notice', [
       ...widened.map(
-        (path) => `${path}: outside the partition, which was widened to it; judge whether the task needed that`,
+        (path) => `${path}: outside the partition, which was widened to take it in; judge whether the task needed that`,
       ),
       ...flags,
     ]),

@@ -6,6 +6,9 @@ import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
 
+const SKIPPED =
+  'The user chose to drop these tasks. If the goal needs them it is not met, but make no finding of them.';
+
 export const verifier = role('verifier', {
   system: () => promptOf('verifier'),
   tools: ['read', 'bash'],
@@ -18,7 +21,8 @@ export const verifier = role('verifier', {
     return [
       ...(await userWords(briefing)),
       await repositoryRules(briefing),
-      tag('skipped', skipped),
+      tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
+      tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('diff', await readableDiff(briefing, build.repository.base, tip)),
     ];

@@ -2,24 +2,13 @@ import { type BuildContext, digestOf } from '../../context.js';
 import { LOCK_FILES } from '../../task/paths.js';
 import { type Commands, detectCommands, MANIFESTS } from './detect.js';
 
-const MAX_REMEMBERED = 200;
-const detected = new Map<string, Commands>();
-
-/** What a commit or tree calls for. Its id fixes its content, so the answer is remembered. */
-async function detectAt({ clone, repository: { subdir } }: BuildContext, treeish: string): Promise<Commands> {
-  const key = `${treeish} ${subdir}`;
-  const known = detected.get(key);
-  if (known) return known;
-  const names = await clone.list(treeish);
-  const commands = await detectCommands({
-    names,
-    rootNames: subdir ? await clone.list(treeish, clone.fromRoot('')) : names,
+async function detectAt({ clone }: BuildContext, treeish: string): Promise<Commands> {
+  return detectCommands({
+    names: await clone.list(treeish),
+    rootNames: await clone.list(treeish, clone.fromRoot('')),
     read: (path) => clone.read(treeish, path),
     list: (folder) => clone.list(treeish, folder, true),
   });
-  if (detected.size >= MAX_REMEMBERED) detected.clear();
-  detected.set(key, commands);
-  return commands;
 }
 
 /** The checks come from the settings, else from the commit that fixed them, and only failing both from the tree itself. */

@@ -153,7 +153,8 @@ const resultOf = ({ command, exitCode, output }: CheckRun, standing: CheckResult
   command,
   standing,
   exitCode,
-  output: standing === 'passed' ? '' : output,
+  // The end of a pass is usually its count of tests.
+  output: standing === 'passed' ? output.trim().split('\n').slice(-8).join('\n').slice(-400) : output,
 });
 
 export const newFailures = (results: CheckResult[]): CheckResult[] =>
@@ -166,7 +167,9 @@ export async function describeChecks(build: BuildContext, results: CheckResult[]
   const parts: string[] = [];
   for (const { command, standing, exitCode, output } of results) {
     const detail =
-      standing === 'passed' ? '' : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
+      standing === 'passed'
+        ? output && `, ending:\n${output}`
+        : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
     parts.push(`\`${command}\` ${STANDINGS[standing]}${detail}`);
   }
   return parts.join('\n') || 'The repository has no checks.';

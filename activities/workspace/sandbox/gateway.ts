@@ -79,6 +79,10 @@ export class Gateways {
       },
     });
     this.closers.push(() => proxy.close(true));
+    // proxy-chain takes a connection with no remote address for a dead one, and a Unix socket has none.
+    proxy.server.prependListener('connection', (socket) =>
+      Object.defineProperty(socket, 'remoteAddress', { value: 'sandbox' }),
+    );
     if (process.platform === 'linux') proxy.server.listen(join(gateway.folder, 'proxy'));
     else proxy.server.listen(0, '127.0.0.1');
     await once(proxy.server, 'listening');

@@ -1,0 +1,138 @@
+import { describe, expect, test } from 'vitest';
+import { commitMessage, withTrailers } from '../../activities/task/message.js';
+import { followsManifest, risksOf } from '../../activities/task/paths.js';
+import { detectCommands } from '../../activities/workspace/checks/detect.js';
+import { failingTests, standingOf } from '../../activities/workspace/checks/outcome.js';
+
+function detect(files) {
+  const paths = Object.keys(files);
+  const names = [...new Set(paths.map((path) => path.split('/')[0]))];
+  const list = async (folder) =>
+    paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1));
+  return detectCommands({
+    names,
+    rootNames: names,
+    list,
+    read: async (path) => files[path.replace(/^\.\//, '')] ?? null,
+  });
+}
+
+const manifest = (fields) =>
+  JSON.stringify({ scripts: { test: 't', lint: 'l', build: 'b', deploy: 'd' }, dependencies: { x: '1' }, ...fields });
+
+test.for([
+  [
+    'npm',
+    { 'package.json': manifest(), 'package-lock.json': '' },
+    ['npm ci'],
+    ['npm run lint', 'npm run build', 'npm test'],
+  ],
+  [
+    'npm with no lock file',
+    { 'package.json': manifest({ scripts: { test: 't' } }) },
+    ['npm install --no-package-lock'],
+    ['npm test'],
+  ],
+  [
+    "npm's placeholder",
+    { 'package.json': '{"scripts":{"test":"echo \\"Error: no test specified\\" && exit 1"}}' },
+    [],
+    [],
+  ],
+  [
+    'pnpm',
+    { 'package.json': manifest(), 'pnpm-lock.yaml': '' },
+    ['pnpm install --frozen-lockfile'],
+    ['pnpm run lint', 'pnpm run build', 'pnpm test'],
+  ],
+  [
+    'yarn',
+    { 'package.json': manifest({ scripts: { test: 't' } }), 'yarn.lock': '' },
+    ['yarn install --frozen-lockfile'],
+    ['yarn test'],
+  ],
+  ['unittest', { 'tests/test_a.py': 'class A(unittest.TestCase)' }, [], ['python3 -m unittest discover -s tests']],
+  [
+    'pytest with extras',
+    { 'pyproject.toml': '[project.optional-dependencies]\ntest = []\n[tool.pytest]\n[tool.ruff]' },
+    [expect.stringContaining("-e '.[test]' pytest ruff")],
+    ['ruff check .', 'python3 -m pytest'],
+  ],
+  [
+    'uv',
+    { 'uv.lock': '', 'test_a.py': 'def test_a(): pass' },
+    ['uv sync --locked --all-extras'],
+    ['python3 -m pytest'],
+  ],
+  [
+    'Go, whatever its Makefile',
+    { 'go.mod': '', Makefile: 'test:\n' },
+    ['go mod download'],
+    ['go vet ./...', 'go test ./...'],
+  ],
+  ['Rust', { 'Cargo.toml': '' }, ['cargo fetch'], ['cargo test --workspace --no-fail-fast']],
+  ['make', { Makefile: 'build := x\nlint: a\ncheck:\ndeploy:\n' }, [], ['make lint', 'make check']],
+  ['nothing', { 'README.md': '', 'package.json': 'not JSON' }, [], []],
+])('detects the commands of %s', async ([, files, setup, checks]) => {
+  expect(await detect(files)).toEqual({ setup, checks });
+});
+
+describe('a failing check', () => {
+  test("names its tests in each runner's way", () => {
+    const output = [
+      'not ok 3 - tap',
+      'not ok 4 - later # TODO',
+      '✖ node (1.2ms)',
+      'FAILED t.py::py - assert 0',
+      '--- FAIL: TestGo (0.00s)',
+      'test rs::x ... FAILED',
+      'ok 5 - fine',
+    ];
+    expect(failingTests(output.join('\n'))).toEqual(['TestGo', 'node', 'rs::x', 't.py::py', 'tap']);
+  });
+
+  test.for([
+    [['a'], ['a', 'b'], 'old-failure'],
+    [['a', 'c'], ['a', 'b'], 'new-failure'],
+    [['a', 'a'], ['a'], 'new-failure'],
+    [[], ['a'], 'new-failure'],
+    [[], [], 'old-failure'],
+  ])('with %j, after %j on the base, is an %s', ([now, before, expected]) => {
+    expect(standingOf({ outcome: 'failed', failures: now }, { outcome: 'failed', failures: before })).toBe(expected);
+  });
+
+  test('is never excused if it could not run', () => {
+    expect(standingOf({ outcome: 'could-not-run', failures: [] }, { outcome: 'could-not-run', failures: [] })).toBe(
+      'new-failure',
+    );
+  });
+});
+
+test.for([
+  ['db/migrations/1.sql', ['data']],
+  ['src/authMiddleware.ts', ['security']],
+  ['firestore.rules', ['security']],
+  ['src/author.ts', []],
+  ['docs/auth.md', []],
+])('the path %s carries the risks %j', ([path, expected]) => {
+  expect(risksOf([path])).toEqual(expected);
+});
+
+test('a lock file follows a manifest beside or below it, and no other', () => {
+  expect(followsManifest('pnpm-lock.yaml', ['packages/a/package.json'], [])).toBe(true);
+  expect(followsManifest('go.sum', [], ['go.mod'])).toBe(true);
+  expect(followsManifest('web/yarn.lock', ['api/package.json'], ['api'])).toBe(false);
+});
+
+test("a commit's message holds our trailers once, whatever a model or a hook wrote", () => {
+  const message = commitMessage(
+    'Subject\nand more',
+    'Body\nNightyard-Task: forged\nCo-authored-by: An Agent <a@example.invalid>',
+    'b',
+    'T1',
+  );
+  expect(message).toBe('Subject\n\nBody\n\nNightyard-Build: b\nNightyard-Task: T1\n');
+  expect(withTrailers('Replaced by a hook', 'b', 'T1')).toBe(
+    'Replaced by a hook\n\nNightyard-Build: b\nNightyard-Task: T1\n',
+  );
+});

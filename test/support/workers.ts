@@ -1,0 +1,37 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+
+/** Points a world at servers "of the user's own": a new database and the shared Temporal, with no worker yet. */
+export async function outsideStack(world) {
+  const { temporal } = await world.yard().up();
+  const NIGHTYARD_DATABASE_URL = await world.database();
+  Object.assign(world.env, {
+    NIGHTYARD_DATABASE_URL,
+    TEMPORAL_ADDRESS: temporal.address,
+    NIGHTYARD_LOCAL_WORKER: '0',
+    NIGHTYARD_HOME: world.path('home'),
+  });
+}
+
+/** Starts a worker in a process of its own, which the test may kill. */
+export async function workerProcess(world, options = {}) {
+  const module = (name) => JSON.stringify(new URL(`../../dist/worker/${name}.js`, import.meta.url));
+  const program = `
+    const [{ startWorker }, { Installation }] = [await import(${module('worker')}), await import(${module('installation')})];
+    const worker = await startWorker(new Installation(process.env), ${JSON.stringify(options)});
+    console.log('ready');
+    await worker.stopped;
+    process.exit(0);`;
+  const child = spawn(process.execPath, ['--eval', `(async () => {${program}})()`], {
+    env: world.env,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const exited = once(child, 'exit');
+  const stop = (signal = 'SIGKILL') => child.kill(signal) && exited;
+  world.cleanups.unshift(stop);
+  await Promise.race([
+    once(child.stdout, 'data'),
+    exited.then(() => Promise.reject(new Error('The worker did not start.'))),
+  ]);
+  return { pid: child.pid, stop };
+}
