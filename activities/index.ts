@@ -4,7 +4,8 @@ import { type HostActivities, type OfBuild, type OfStep, type SharedActivities, 
 import { clip } from '../workflows/schemas/vocabulary.js';
 import { BuildContext, type Services } from './context.js';
 import { checkTip, mergeIntoTarget, publish } from './delivery.js';
-import { codeOf, messageOf } from './files.js';
+import { DISK_FULL } from './disk.js';
+import { messageOf } from './files.js';
 import { callModel } from './model/call.js';
 import { compact } from './model/compact.js';
 import { TryLater } from './model/purchase.js';
@@ -76,12 +77,8 @@ async function attend<T>(services: Services, id: string, body: (build: BuildCont
     if (error instanceof TryLater)
       throw ApplicationFailure.create({ message, type: error.name, nextRetryDelay: error.delayMs });
     if (error instanceof Trouble) throw ApplicationFailure.nonRetryable(message, TROUBLE);
-    if (codeOf(error) === 'ENOSPC' || /No space left on device/.test(message)) {
-      throw ApplicationFailure.nonRetryable(
-        'The disk is full. Free some space (`nightyard gc` may help), then retry.',
-        TROUBLE,
-      );
-    }
+    if (/ENOSPC|No space left on device|Disk quota exceeded/.test(message))
+      throw ApplicationFailure.nonRetryable(DISK_FULL, TROUBLE);
     const passing = error instanceof Superseded || services.ledger.isOutage(error);
     if (passing || info.attempt < TRIES_BEFORE_A_CARD)
       throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');

@@ -13,7 +13,7 @@ export interface Price extends Rates {
   long?: Rates & { above: number };
 }
 
-export const APIS = ['chat', 'responses'] as const;
+export const APIS = ['chat', 'responses', 'messages'] as const;
 export type Api = (typeof APIS)[number] | 'replay';
 
 export interface ModelSettings {
@@ -65,10 +65,16 @@ export interface Settings {
   allow: Allowances;
   /** The ports of registries that the user runs on this machine. */
   registryPorts: number[];
-  timeouts: { commandMs: number; checkMs: number; idleMs: number; callMs: number };
+  timeouts: { commandMs: number; checkMs: number; slowCheckMs: number; idleMs: number; callMs: number };
   user: UserEnvironment;
   /** What the client resolved this from. Only the client reads it. */
   sources: unknown;
+}
+
+export interface Submodule {
+  /** From the root. */
+  path: string;
+  commit: string;
 }
 
 /** The user's repository, as it was at the start. */
@@ -82,6 +88,10 @@ export interface Repository {
   branch: string;
   /** The branch that `--deliver merge` moves. */
   target: string | null;
+  /** Outer ones first. Their commits are in the build's clone. */
+  submodules: Submodule[];
+  /** It keeps files in Git LFS. Workspaces hold only their pointers. */
+  lfs: boolean;
   /** The git settings that name and sign our commits. */
   commitConfig: Record<string, string>;
   /** `folder` holds the user's hooks; `inTree` is its path from the root if it lies in the working tree. */

@@ -7,7 +7,7 @@ import { lookUpModel } from '../activities/model/prices.js';
 import type { ModelSettings } from '../activities/settings.js';
 import { TIERS } from '../workflows/schemas/vocabulary.js';
 import type { StartOptions } from './options.js';
-import { DEFAULT_MODELS, type Models, OPENAI } from './settings/models.js';
+import { type Models, OPENAI } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
 import { type Starting, startBuild } from './start/start.js';
 
@@ -29,7 +29,7 @@ export async function startDemo(
 
   const tiers: [string, ModelSettings][] = [];
   for (const tier of TIERS) {
-    const { price } = (await lookUpModel(DEFAULT_MODELS[tier], OPENAI)) ?? {};
+    const { price } = (await lookUpModel(OPENAI.models[tier], OPENAI.endpoint)) ?? {};
     if (price)
       tiers.push([
         tier,

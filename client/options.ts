@@ -34,6 +34,8 @@ export interface StartOptions extends MendOptions {
   unattended?: boolean;
   deliver?: 'branch' | 'merge' | 'pr';
   sandbox?: 'auto' | 'none';
+  /** Accepts that workspaces hold only the pointers of files in Git LFS. */
+  lfs?: 'pointers';
   /** Keeps `allow` for this repository's later builds. */
   saveAllow?: boolean;
   endpoint?: string;

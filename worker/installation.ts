@@ -55,7 +55,7 @@ export class Installation {
   /** The environment of the supervisor and the worker. No key is in it: keys reach the worker by file. */
   get daemonEnv(): Record<string, string> {
     const plain =
-      /^(PATH|TMPDIR|LANG|TZ|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(https?|no)_proxy|(HTTPS?|NO)_PROXY|XDG_(CONFIG_HOME|RUNTIME_DIR))$/;
+      /^(PATH|TMPDIR|DBUS_SESSION_BUS_ADDRESS|LANG|TZ|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(https?|no)_proxy|(HTTPS?|NO)_PROXY|XDG_(CONFIG_HOME|RUNTIME_DIR))$/;
     return {
       ...pick(this.env, plain),
       ...(this.databaseUrl && pick(this.env, /^(NIGHTYARD_(DATABASE_URL|LOCAL_WORKER)|TEMPORAL_.*|PG[A-Z]+)$/)),

@@ -3,6 +3,7 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { openLedger } from '../activities/ledger/postgres/index.js';
 import { Gateways } from '../activities/workspace/sandbox/gateway.js';
+import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
 import { serversOf } from './servers.js';
 import { sandboxHost } from './stack/sandbox.js';
@@ -70,7 +71,11 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   ];
   const shutDown = () => workers.filter((worker) => worker.getState() === 'RUNNING').map((worker) => worker.shutdown());
   const runs = workers.map((worker) => worker.run().finally(shutDown));
+  const ending = new AbortController();
+  const awake = keepAwake(installation, ledger, ending.signal);
   const stopped = Promise.allSettled(runs).then(async () => {
+    ending.abort();
+    await awake;
     await Promise.all([connection.close(), gateways.close(), ledger.close()]);
     await Promise.all(runs);
   });

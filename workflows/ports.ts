@@ -130,11 +130,11 @@ export interface HostActivities {
     input: InWorkspace & { report: Ref; files: string[]; strict: boolean },
   ): Promise<Refused | { kind: 'taken'; tree: string; outside: string[] }>;
   runGates(
-    input: InWorkspace & Checking & { report: Ref; tree: string },
+    input: InWorkspace & Checking & { report: Ref; spec: Ref; tree: string },
   ): Promise<Refused | { kind: 'passed'; candidate: Candidate }>;
   rebase(input: InWorkspace & Checking & { candidate: string }): Promise<void>;
   land(
-    input: OfStep & Checking & { task: string; tip: string; candidate: string; mergeTarget?: string },
+    input: OfStep & Checking & { task: string; spec: Ref; tip: string; candidate: string; mergeTarget?: string },
   ): Promise<Refused | { kind: 'landed'; commit: string; hasChecks: boolean }>;
   /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
   publish(input: OfBuild & { tip: string }): Promise<string | null>;

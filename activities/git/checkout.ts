@@ -7,6 +7,9 @@ import { type GitOptions, git, splitNul, tryGit } from './git.js';
 
 const COMMIT_SETTINGS = '^(user\\.(name|email|signingkey)|(author|committer)\\.(name|email)|gpg\\..*)$';
 
+/** An editor or another git may hold a ref's lock for a moment. */
+const WAIT_FOR_LOCKS = { 'core.filesRefLockTimeout': '5000', 'core.packedRefsTimeout': '5000' };
+
 /** The user's own repository. Once it has a commit, only `receiveBranch` and `fastForward` change it. */
 export class Checkout {
   constructor(
@@ -120,7 +123,7 @@ export class Checkout {
       '--no-prune',
       '--no-write-commit-graph',
     ];
-    return tryGit(['fetch', ...flags, '--', clone.path, refspec], this.options());
+    return tryGit(['fetch', ...flags, '--', clone.path, refspec], this.options({ config: WAIT_FOR_LOCKS }));
   }
 
   /** Moves a branch forward to a kept commit. Git refuses if it is checked out or has moved. Returns its reason. */

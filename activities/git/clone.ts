@@ -178,6 +178,11 @@ export class Clone {
     return /(?:^ref: |\t)refs\/heads\/(\S+)/m.exec(stdout)?.[1] ?? null;
   }
 
+  /** Copies one commit, without its history, from another repository. False if that does not have it. */
+  async take(source: string, commit: string): Promise<boolean> {
+    return (await this.attempt(['fetch', '--no-tags', '--depth=1', '--', source, `${commit}:${keptRef(commit)}`])).ok;
+  }
+
   /** Makes a commit reachable for good. Each has a ref of its own, so no two writers meet. */
   async keep(commit: string): Promise<string> {
     // As a transaction it prints something, and simple-git waits 50 ms after a command that prints nothing.

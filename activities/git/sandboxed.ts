@@ -30,13 +30,16 @@ export class SandboxedGit {
   private attempt(script: string, network = false): Promise<Finished> {
     const clone = quote(this.build.clone.path);
     const prelude = `set -e -o pipefail
-      [ -f .git/HEAD ] || { rm -rf .git; git init --quiet --initial-branch=work --template=; }
-      mkdir -p .git/objects/info .git/info
-      echo ${clone}/objects > .git/objects/info/alternates
-      [ ! -f ${clone}/shallow ] || cat ${clone}/shallow > .git/shallow
-      rm -rf .git/*.lock .git/refs/heads/*.lock .git/MERGE_HEAD .git/CHERRY_PICK_HEAD .git/rebase-*
+      repair() {
+        [ -f .git/HEAD ] || { rm -rf .git; git init --quiet --initial-branch=work --template=; }
+        mkdir -p .git/objects/info .git/info
+        echo ${clone}/objects > .git/objects/info/alternates
+        [ ! -f ${clone}/shallow ] || cat ${clone}/shallow > .git/shallow
+        rm -rf .git/*.lock .git/refs/heads/*.lock .git/MERGE_HEAD .git/CHERRY_PICK_HEAD .git/rebase-*
+      }
       plain() { git -c core.hooksPath=/dev/null "$@"; }
       at() { plain symbolic-ref HEAD refs/heads/work; plain update-ref HEAD "$1"; }
+      repair
       `;
     const { checkMs } = this.build.settings.timeouts;
     return this.workspace.run(prelude + script, { cwd: this.workspace.root, timeoutMs: checkMs, network, data: true });
@@ -60,7 +63,8 @@ export class SandboxedGit {
       ${identity.join('\n')}
       at ${commit}
       git --git-dir=${quote(clone.path)} for-each-ref --format='create %(refname) %(objectname)' refs/tags | plain update-ref --stdin
-      plain read-tree -u --reset ${commit}`);
+      plain read-tree -u --reset ${commit}
+      ${repository.submodules.map(({ path, commit: pinned }) => `(mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned})`).join('\n')}`);
   }
 
   /** Keeps whatever is untracked now, such as the output of setup, out of every later commit. */
@@ -92,6 +96,14 @@ export class SandboxedGit {
     if (!/^[0-9a-f]{40}$/.test(id)) throw new GitError(`The workspace ${this.workspace.name} gave no tree.`);
     await this.build.clone.receive(data.subarray(end + 1));
     return this.build.clone.treeOf(id);
+  }
+
+  /** Those of these paths, from the project's folder, that Git LFS is meant to keep. */
+  async keptInLfs(paths: string[]): Promise<string[]> {
+    const { clone } = this.build;
+    await this.workspace.put('.git/NIGHTYARD_PATHS', paths.map((path) => `${clone.toRoot(path)}\0`).join(''));
+    const fields = (await this.run('git check-attr -z --stdin filter < .git/NIGHTYARD_PATHS')).toString().split('\0');
+    return paths.filter((_, index) => fields[3 * index + 2] === 'lfs');
   }
 
   /** Commits a tree with the repository's hooks on. Returns what they made of it, or their refusal. */

@@ -4,6 +4,8 @@ import type { ImplementerResult, IntakeResult, ReviewResult, VerifierResult } fr
 export interface TaskSpec {
   brief: string;
   acceptance: string[];
+  /** Stands in at the gates for checks that were slow on the base. */
+  check?: string | undefined;
 }
 
 /** A check's run, judged against its run on the base. */

@@ -42,6 +42,7 @@ export interface BuildStore {
   find(id: string): Promise<BuildRecord | undefined>;
   /** Newest first. */
   list(): Promise<BuildRecord[]>;
+  anyRunning(): Promise<boolean>;
   /** Does nothing if a later revision is stored already. */
   record(entry: JournalEntry): Promise<void>;
   /** Stores a record that takes effect once the workflow names its number. */
@@ -187,6 +188,8 @@ export interface EvidenceStore {
   addDispute(build: string, dispute: DisputeRecord): Promise<void>;
   disputes(build: string): Promise<DisputeRecord[]>;
   addCheckRun(build: string, run: CheckRun): Promise<void>;
+  /** How long the slowest check that ran to its end took, in milliseconds. */
+  longestCheck(build: string): Promise<number>;
   /** Oldest first. */
   checkRuns(build: string, tree?: string): Promise<CheckRun[]>;
 }

@@ -95,6 +95,7 @@ async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
   for await (const event of events) {
     const chunk = chunkShape.parse(event);
     if (chunk.error) throw errorInBody(chunk.error);
+    if (chunk.choices?.[0]?.finish_reason === 'error') throw new BrokenStream();
     usage = chunk.usage ?? usage;
     const choice = chunk.choices?.[0];
     finish = choice?.finish_reason ?? (choice?.message ? 'stop' : finish);
@@ -119,7 +120,7 @@ async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
   if (!finish && !usage) throw new BrokenStream();
   return {
     text,
-    calls: calls.map(({ id, name, given }) => soundCall(id, name, given)),
+    calls: finish === 'content_filter' ? [] : calls.map(({ id, name, given }) => soundCall(id, name, given)),
     cutOff: finish === 'length',
     raw: { message: echo, calls: calls.map((call) => call.echo) } satisfies Echo,
     costUsd: usage?.cost ?? undefined,

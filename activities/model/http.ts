@@ -18,6 +18,9 @@ export function fetchFor({ model, idleMs }: Request): typeof globalThis.fetch {
   return ((url: string, init: object) => fetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
 }
 
+/** Retries and deadlines are ours, not an SDK's: each try needs its own reservation. */
+export const NO_DEADLINE = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;
+
 export function openAiClient(request: Request): OpenAI {
   const { model, key, headers } = request;
   return new OpenAI({
@@ -28,10 +31,7 @@ export function openAiClient(request: Request): OpenAI {
     project: null,
     defaultHeaders: { ...headers, ...(key ? {} : { Authorization: null }) },
     fetch: fetchFor(request),
-    // Retries and deadlines are ours: each try needs its own reservation.
-    maxRetries: 0,
-    timeout: 2 ** 31 - 1,
-    logLevel: 'off',
+    ...NO_DEADLINE,
   });
 }
 

@@ -6,17 +6,18 @@ import type { Api, ModelSettings } from '../settings.js';
 import { type Step, throughOutages } from '../step.js';
 import { Trouble } from '../trouble.js';
 import { chat } from './chat.js';
-import type { Adapter, Conversation, Reply } from './conversation.js';
+import { type Adapter, type Conversation, originOf, type Reply } from './conversation.js';
 import { classify, type Failure } from './failures.js';
+import { messages } from './messages.js';
 import { affordableOutput, costOf, worstCase } from './prices.js';
 import { replay } from './replay.js';
 import { responses } from './responses.js';
 
-export const ADAPTERS: Record<Api, Adapter> = { chat, responses, replay };
+export const ADAPTERS: Record<Api, Adapter> = { chat, responses, messages, replay };
 
 export const LEAST_OUTPUT = 2048;
 const MAX_LOSSES = 3;
-const MAX_ADAPTATIONS = 2;
+const MAX_ADAPTATIONS = 4;
 const LOST = 'the reply to a call that was lost in flight';
 
 /** The endpoint cannot answer now. Temporal tries again after the delay, however long that goes on. */
@@ -59,6 +60,11 @@ export async function purchase(step: Step, order: Order): Promise<Purchase> {
     });
     if ('reply' in sent) {
       const settlement = settlementOf(model, sent.reply);
+      const cut = silentCut(order, sent.reply);
+      if (cut) {
+        await end(settlement);
+        return { kind: 'halted', halt: { why: 'blocked', trouble: cut } };
+      }
       // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
       step.onStore((within) => within.money.end(reserved.id, settlement));
       step.onVoid(() => end(settlement));
@@ -71,16 +77,51 @@ export async function purchase(step: Step, order: Order): Promise<Purchase> {
       problem: sent.kind === 'lost' ? `${LOST}: ${message}` : message,
     });
     if (sent.kind === 'overflow') return { kind: 'overflow' };
-    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && ADAPTERS[model.api].adapt?.(model, message))
+    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, reserved.outputLimit))
       continue;
     return { kind: 'halted', halt: { why: 'blocked', trouble: await troubleOf(step, order, { ...sent, message }) } };
   }
+}
+
+/** The output limits that models have been found to have. */
+const ceilings = new Map<string, number>();
+
+/** Learns from an endpoint's refusal of one of our parameters. True if the next request will differ. */
+function adapt(model: ModelSettings, complaint: string, outputLimit: number): boolean {
+  const isTooHigh =
+    /max_\w*tokens/.test(complaint) && /too (large|high)|at most|less than|maximum|range| > /i.test(complaint);
+  if (!isTooHigh || outputLimit <= LEAST_OUTPUT) return ADAPTERS[model.api].adapt?.(model, complaint) ?? false;
+  const named = (complaint.match(/\d+/g) ?? [])
+    .map(Number)
+    .filter((number) => number >= LEAST_OUTPUT && number < outputLimit);
+  ceilings.set(
+    originOf(model),
+    named.length > 0 ? Math.max(...named) : Math.max(LEAST_OUTPUT, Math.floor(outputLimit / 2)),
+  );
+  return true;
 }
 
 function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): CallEnd {
   if (!usage || usage.input + usage.output === 0)
     return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
   return { state: 'settled', usage, cost: costUsd === undefined ? costOf(price, usage) : toNanos(costUsd) };
+}
+
+/** Ollama drops what does not fit its window, and says nothing. The model then answers without having seen its task. */
+function silentCut({ model, conversation }: Order, { usage }: Reply): string | null {
+  const text = conversation.messages
+    .map(
+      (message) =>
+        message.text + (message.role === 'assistant' ? message.calls.map((call) => call.arguments).join() : ''),
+    )
+    .join(' ');
+  // Few tokens hold more than one of these pieces, however well the text compresses.
+  const least = Math.min(text.match(/[A-Za-z]{1,12}|\d{1,3}|[^\w\s]{1,16}/g)?.length ?? 0, text.length / 4);
+  if (!usage?.input || usage.input > least * 0.7 || least - usage.input < 1500) return null;
+  return (
+    `${model.endpoint} cuts the prompt: it read only ${usage.input} tokens of a request that has far more.\n` +
+    "Raise the server's context window (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), set NIGHTYARD_CONTEXT_WINDOW to the same, then retry."
+  );
 }
 
 /** What to put on a card. A failure that time may mend is thrown instead. */
@@ -99,7 +140,8 @@ async function troubleOf({ build, id }: Step, { model, round }: Order, failure: 
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
 async function reserve({ build, id: step }: Step, order: Order): Promise<{ id: number; outputLimit: number } | Halt> {
-  const { speaker, round, inputBound, outputLimit: wanted, model } = order;
+  const { speaker, round, inputBound, model } = order;
+  const wanted = Math.min(order.outputLimit, ceilings.get(originOf(model)) ?? order.outputLimit);
   const { price } = model;
   const size = ({ free, busy }: Room) => {
     const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));

@@ -76,7 +76,7 @@ export async function outlineOf(
   prefix: string,
   task: PlannedTask,
 ): Promise<TaskOutline> {
-  const { id, title, brief, acceptance, files, dependsOn, tier, risk } = task;
-  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, { brief, acceptance });
+  const { id, title, brief, acceptance, files, dependsOn, tier, risk, check } = task;
+  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, { brief, acceptance, check });
   return { id, title: headline(title, 120), files, dependsOn, tier, risk, spec };
 }

@@ -26,6 +26,8 @@ export const runTools: Activity<HostActivities['runTools']> = async (build, { ag
     return { beat: { hash: digestOf(reply.text), kind: 'talked' }, changed: false };
   }
 
+  // Before any call is claimed, or a command that never ran would later be taken for one that was cut off.
+  new Workspace(build, agent.workspace).assertRoom();
   const done: Done[] = [];
   for (const [index, call] of reply.calls.entries()) {
     const key = `${turn}/tool/${index}`;

@@ -37,7 +37,8 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
   const { start, files: partition, strict } = input;
   const workspace = new Workspace(build, input.workspace);
   const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
-    if (error instanceof GitError && !/No space left/.test(error.message)) return error;
+    workspace.assertRoom();
+    if (error instanceof GitError) return error;
     throw error;
   });
   if (tree instanceof GitError) return refuse(build, input, `The files could not be committed: ${tree.message}`);
@@ -58,6 +59,12 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
   const nested = changes
     .filter(({ isRepository, status }) => isRepository && status === 'added')
     .map(({ path }) => path);
+  const pins = build.repository.submodules.map(({ path }) => build.clone.fromRoot(path));
+  const written = changes.filter(({ status }) => status !== 'deleted').map(({ path }) => path);
+  const pointers = [
+    ...changed.filter((path) => pins.includes(path)),
+    ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
+  ];
   const faults = [
     unclaimed.length > 0 &&
       `These files changed but are not in "files": ${listed(unclaimed)}. List them, or undo them.`,
@@ -65,6 +72,8 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
       `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
     (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
       `These files are outside your partition (${partition.join(', ')}): ${listed(outside)}. Undo those changes.`,
+    pointers.length > 0 &&
+      `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
     nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,
   ].filter(Boolean);
   return faults.length > 0 ? refuse(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };
@@ -90,6 +99,7 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const draft = { tree: input.tree, message: build.mask(commitMessage(commitSubject, summary, build.id, task)) };
   const hooked = setupWorks ? await workspace.git.commitWithHooks(start, draft.tree, draft.message) : draft;
   if ('refusal' in hooked) {
+    workspace.assertRoom();
     const output = await build.excerpt(hooked.refusal.output.trim(), 6000);
     return turnAway(
       input.tree,
@@ -111,7 +121,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
 
   // Once more, since a hook may have changed files without staging them, and the checks must see the exact tree.
   await workspace.git.restore(start, tree);
-  const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false });
+  const { check: narrower } = await build.read('spec', input.spec);
+  const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false, narrower });
   if (newFailures(checks).length > 0) return turnAway(tree, await describeChecks(build, newFailures(checks)));
   await workspace.git.restore(start, tree);
 

@@ -25,7 +25,10 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
     }
     if (tree === (await clone.treeOf(tip)))
       return refuse(build, input, `The diff is empty on the merged tree.\n${MOVED}`);
-    const failures = newFailures(await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true }));
+    const { check: narrower } = await build.read('spec', input.spec);
+    const failures = newFailures(
+      await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true, narrower }),
+    );
     await workspace.remove();
     if (failures.length > 0)
       return refuse(

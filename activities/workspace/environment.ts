@@ -1,5 +1,7 @@
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { isWithin } from '../files.js';
 import type { UserEnvironment } from '../settings.js';
+import { quote } from './command.js';
 
 /** Nothing may wait for a person, page its output or colour it. */
 const UNATTENDED = {
@@ -28,6 +30,8 @@ export function commandEnvironment(
     PATH: [join(project, '.venv/bin'), user.path, join(project, 'node_modules/.bin')].join(':'),
     XDG_CACHE_HOME: cache,
     npm_config_cache: join(cache, 'npm'),
+    // The cache is as young as the build, so what is in it needs no second look at the registry.
+    npm_config_prefer_offline: 'true',
 
     pnpm_config_store_dir: join(cache, 'pnpm'),
     YARN_CACHE_FOLDER: join(cache, 'yarn'),
@@ -42,3 +46,10 @@ export const homeFiles = (user: UserEnvironment, cache: string): Record<string, 
   // The store is another mount, so each workspace gets copies, which are its own to change.
   '.config/pnpm/rc': `store-dir=${join(cache, 'pnpm')}\n`,
 });
+
+/** A script that puts allowed files of the user's home, such as an .npmrc with its token, where tools look for them. */
+export function homeLinks({ home }: UserEnvironment, allowed: string[]): string {
+  const link = (path: string) =>
+    `mkdir -p ~/${quote(dirname(relative(home, path)))} && ln -sfn ${quote(path)} ~/${quote(relative(home, path))}`;
+  return allowed.flatMap((path) => (isWithin(home, path) ? `{ ${link(path)}; } 2>/dev/null; ` : [])).join('');
+}

@@ -14,12 +14,13 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { BuildContext } from '../context.js';
+import { assertRoom } from '../disk.js';
 import { isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
 import { Clone } from '../git/clone.js';
 import { SandboxedGit } from '../git/sandboxed.js';
 import { isAlive, markOf, type ProcessMark, signalProcess } from '../processes.js';
 import { type Finished, runCommand } from './command.js';
-import { commandEnvironment, homeFiles } from './environment.js';
+import { commandEnvironment, homeFiles, homeLinks } from './environment.js';
 import { confine } from './sandbox/index.js';
 import { toolchainPaths } from './sandbox/toolchains.js';
 
@@ -78,6 +79,7 @@ export class Workspace {
     mkdirSync(join(this.part('home'), '.cargo'), { recursive: true });
     symlinkSync(this.cache, join(this.part('home'), '.cargo/registry'));
     symlinkSync(join(this.cache, 'cargo.lock'), join(this.part('home'), '.cargo/.package-cache'));
+    this.assertRoom();
     await this.git.checkOut(commit);
     return this;
   }
@@ -85,6 +87,11 @@ export class Workspace {
   async remove(): Promise<void> {
     await this.stopWriter();
     await removeTree(this.folder);
+  }
+
+  /** Raises trouble if the disk is all but full. What fails for want of room is no fault of the work. */
+  assertRoom(): void {
+    assertRoom(this.folder);
   }
 
   /** What setup last ran on here. */
@@ -132,7 +139,7 @@ export class Workspace {
         services.sandbox,
         { mode: settings.sandbox, userPath: user.path },
         cell,
-        options.data ? script : `exec 2>&1\n${script}`,
+        (network ? homeLinks(user, allow.paths) : '') + (options.data ? script : `exec 2>&1; ${script}`),
       ),
       {
         ...options,

@@ -5,7 +5,7 @@ import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
 import type { Installation } from '../../worker/installation.js';
 import type { AnswerOptions, CardStatus } from '../index.js';
 import * as values from '../input/values.js';
-import { OPENAI } from '../settings/models.js';
+import { PROVIDERS } from '../settings/models.js';
 import { saveSetting } from '../settings/save.js';
 import { oneLine, safe } from './output.js';
 
@@ -57,7 +57,7 @@ export async function askCard(
 export async function askProvider(installation: Installation): Promise<boolean> {
   prompts.intro('Nightyard needs a model. This is asked once.', { output });
   const providers = [
-    { value: OPENAI, label: 'OpenAI' },
+    ...PROVIDERS.map(({ name, endpoint }) => ({ value: endpoint, label: name })),
     { value: 'other', label: 'Another OpenAI-compatible endpoint', hint: 'Ollama, llama.cpp, OpenRouter, a gateway' },
   ];
   const provider = given(await prompts.select({ output, message: 'Provider', options: providers }));

@@ -58,6 +58,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--unattended', 'stricter review, more gate rounds, and assumptions in place of small questions')
     .option('--deliver <how>', 'branch or merge (default: branch; merge for a new project)')
     .option('--sandbox <mode>', 'auto or none')
+    .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
     .option('--detach', 'return as soon as the build has started');
   withMendOptions(run)
     .option('--save-allow', "keep each --allow for this repository's later builds")

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import type { CheckResult } from '../../activities/ledger/documents.js';
 import type { EventRecord } from '../../activities/ledger/store.js';
 import { describeMessage } from '../../activities/model/transcript.js';
@@ -92,9 +93,17 @@ export function cardView(build: string, { id, kind, question, options, expiresAt
   ].join('\n');
 }
 
+/** A path as one would type it in a shell. */
+function typed(path: string): string {
+  const [, home = '', rest = path] = path.startsWith(`${homedir()}/`)
+    ? [path, '~/', path.slice(homedir().length + 1)]
+    : [];
+  return home + (/^[\w./-]+$/.test(rest) ? rest : quote(rest));
+}
+
 function nextSteps({ id, state, repo, branch, base, tip, delivered }: Status): string[][] {
   const isUrl = !repo.startsWith('/');
-  const there = repo === process.cwd() || isUrl ? '' : `-C ${/^[\w./-]+$/.test(repo) ? repo : quote(repo)} `;
+  const there = repo === process.cwd() || isUrl ? '' : `-C ${typed(repo)} `;
   const steps = [
     tip !== base && [`${COMMAND} diff ${id}`, 'the change'],
     [`${COMMAND} report ${id}`, 'the evidence'],

@@ -50,11 +50,13 @@ const simpleFields = {
   checks: words,
   setup: z.string().trim(),
   sandbox: choice(['auto', 'none']),
+  lfs: choice(['pointers']),
   webhook: httpUrl,
   implementerTurns: count(1, 1_000_000),
   otherTurns: count(1, 1_000_000),
   commandTimeout: deadline,
   checkTimeout: deadline,
+  slowCheck: deadline,
   idleTimeout: deadline,
   callTimeout: deadline,
   heartbeatTimeout: deadline,
@@ -99,11 +101,22 @@ export function environmentLayer(env: Environment): Layer {
   const models = withoutUndefined(
     Object.fromEntries(TIERS.map((each) => [each, env[`NIGHTYARD_MODEL_${each.toUpperCase()}`] || undefined])),
   );
+  const isAnthropic = !nameOf('endpoint') && env.ANTHROPIC_BASE_URL;
+  const anthropic = isAnthropic && {
+    endpoint: env.ANTHROPIC_BASE_URL,
+    api: env.NIGHTYARD_API || 'messages',
+    keyVariable: env.NIGHTYARD_KEY_VARIABLE || 'ANTHROPIC_API_KEY',
+  };
   const value = withoutUndefined({
     ...Object.fromEntries(Object.keys(simpleFields).map((setting) => [setting, env[nameOf(setting)]])),
+    ...anthropic,
     models,
   });
-  return validate(layerShape, { value, where: ([setting]) => nameOf(String(setting)) || 'NIGHTYARD_MODEL_*' });
+  return validate(layerShape, {
+    value,
+    where: ([setting]) =>
+      nameOf(String(setting)) || (setting === 'endpoint' ? 'ANTHROPIC_BASE_URL' : 'NIGHTYARD_MODEL_*'),
+  });
 }
 
 const withoutSchemaKey = ({ value, where }: Located): Located => ({

@@ -1,19 +1,41 @@
 import { lookUpModel } from '../../activities/model/prices.js';
-import type { ModelSettings } from '../../activities/settings.js';
+import type { Api, ModelSettings } from '../../activities/settings.js';
 import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
 import type { Environment } from '../../worker/installation.js';
 import { TIERS, type Tier } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { type Layer, type ModelLayer, mergeLayers } from './layers.js';
 
-export const OPENAI = 'https://api.openai.com/v1';
-export const DEFAULT_MODELS: Record<Tier, string> = {
-  economy: 'gpt-6-luna',
-  standard: 'gpt-6.2-sol',
-  premium: 'gpt-6.3-astra',
+export interface Provider {
+  name: string;
+  endpoint: string;
+  api: Api;
+  keyVariable: string;
+  models: Record<Tier, string>;
+}
+
+export const OPENAI: Provider = {
+  name: 'OpenAI',
+  endpoint: 'https://api.openai.com/v1',
+  api: 'responses',
+  keyVariable: 'OPENAI_API_KEY',
+  models: { economy: 'gpt-6-luna', standard: 'gpt-6.2-sol', premium: 'gpt-6.3-astra' },
 };
 
-/** Prices double above 272,000 tokens, so conversations are folded well before, whatever a model could hold. */
+const ANTHROPIC: Provider = {
+  name: 'Anthropic',
+  endpoint: 'https://api.anthropic.com',
+  api: 'messages',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  models: { economy: 'claude-haiku-5-5', standard: 'claude-sonnet-5-5', premium: 'claude-opus-5-5' },
+};
+
+export const PROVIDERS = [OPENAI, ANTHROPIC];
+
+export const providerAt = (endpoint: string): Provider | undefined =>
+  PROVIDERS.find((provider) => `.${new URL(endpoint).hostname}`.endsWith(`.${new URL(provider.endpoint).hostname}`));
+
+/** Prices rise above 272,000 tokens, so conversations are folded well before, whatever a model could hold. */
 const DEFAULT_WINDOW = 200_000;
 const UNKNOWN_MODEL_WINDOW = 128_000;
 
@@ -26,49 +48,94 @@ export interface Models {
   keys: Record<string, string>;
 }
 
-/** `known` holds keys that were stored earlier, for an endpoint whose variable this shell does not have. */
+interface Sources {
+  layers: Layer[];
+  env: Environment;
+  /** Keys that were stored earlier, by endpoint, for a shell that does not have them. */
+  known: Record<string, string>;
+}
+
+/** With no endpoint set, the key that is present picks the provider. One that a build has used already comes first. */
+function usualEndpoint({ layers, env, known }: Sources): string {
+  const { endpoint, model = '' } = mergeLayers(layers);
+  const keyed = [
+    ...PROVIDERS.filter((each) => known[each.endpoint]),
+    ...PROVIDERS.filter((each) => env[each.keyVariable]),
+  ];
+  const chosen =
+    endpoint ?? (keyed.find((each) => model.startsWith('claude') === (each === ANTHROPIC)) ?? keyed[0])?.endpoint;
+  return chosen ?? OPENAI.endpoint;
+}
+
+/** A key goes only to the endpoint that it was meant for: the usual key never to one that a single tier names. */
+function keyFor(
+  tier: Tier,
+  { endpoint, api }: Pick<ModelSettings, 'endpoint' | 'api'>,
+  sources: Sources,
+): string | undefined {
+  const { layers, env, known } = sources;
+  const isUsual = endpoint === usualEndpoint(sources);
+  const naming = layers.flatMap((layer): ModelLayer[] => [layer.models?.[tier] ?? {}, ...(isUsual ? [layer] : [])]);
+  const named = naming.find((layer) => layer.keyVariable && (layer.endpoint ?? endpoint) === endpoint)?.keyVariable;
+  const usual = [
+    api === 'messages' && ANTHROPIC.keyVariable,
+    (api !== 'messages' || env.OPENAI_BASE_URL) && OPENAI.keyVariable,
+  ];
+  const variables = (named ? [named] : isUsual ? usual : [providerAt(endpoint)?.keyVariable]).flatMap(
+    (name) => name || [],
+  );
+  const variable = variables.find((name) => env[name]?.trim());
+  const key = variable ? env[variable]?.trim() : known[endpoint];
+  if (key && /[^\x21-\x7e]/.test(key))
+    throw new InputError(`${variable} holds a space or an unusual character. Set it to the key alone.`);
+  if (key || isLoopback(new URL(endpoint).hostname)) return key;
+
+  if (isUsual && !mergeLayers(layers).endpoint) {
+    throw new NotConfigured(
+      'There is no key. Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or set OPENAI_BASE_URL to a local server. `nightyard demo` needs none.',
+    );
+  }
+  throw new InputError(
+    `There is no key for ${endpoint}. ${variables[0] ? `Set ${variables[0]}` : `Name its variable in the setting models.${tier}.keyVariable`}.`,
+  );
+}
+
+async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings> {
+  const usual = usualEndpoint(sources);
+  const own = sources.layers.map((layer) => mergeLayers<ModelLayer>([layer.models?.[tier] ?? {}, layer]));
+  const ofTier = mergeLayers(sources.layers.map((layer) => layer.models?.[tier] ?? {}));
+  const given = mergeLayers(own);
+  // A tier's own endpoint stands, wherever the usual one was set.
+  const endpoint = ofTier.endpoint ?? usual;
+  const api = (endpoint === usual ? given.api : ofTier.api) ?? providerAt(endpoint)?.api ?? 'chat';
+  const { model = (api === 'messages' ? ANTHROPIC : OPENAI).models[tier], reasoningEffort } = given;
+
+  // A price describes the model named beside or below it, not one that a higher layer has put in its place.
+  const named = own.findIndex((layer) => layer.model !== undefined);
+  const describing = mergeLayers(own.filter((layer, index) => named < 0 || index <= named || layer.model === model));
+  const published = await lookUpModel(model, endpoint);
+  const price = describing.price ?? published?.price;
+  if (!price) {
+    throw new InputError(
+      `The model "${model}" has no known price, so the cap could not hold. Give --price IN,OUT in dollars per million tokens, or --price 0 if it is free.`,
+    );
+  }
+  const contextWindow =
+    describing.contextWindow ??
+    own.find((layer) => layer.model === undefined && layer.contextWindow)?.contextWindow ??
+    (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
+  return { model, endpoint, api, price, contextWindow, ...(reasoningEffort && { reasoningEffort }) };
+}
+
 export async function resolveModels(layers: Layer[], env: Environment, known: Record<string, string>): Promise<Models> {
-  const keys: Record<string, string> = {};
-  const general = mergeLayers(layers);
-  const resolve = async (tier: Tier): Promise<[Tier, ModelSettings]> => {
-    const own = layers.map((layer): ModelLayer => mergeLayers<ModelLayer>([layer.models?.[tier] ?? {}, layer]));
-    const given = mergeLayers(own);
-    const { model = DEFAULT_MODELS[tier], endpoint = OPENAI, reasoningEffort } = given;
-
-    // The usual key goes only to the usual endpoint, never to one that a single tier names.
-    const hasOwnEndpoint = endpoint !== (general.endpoint ?? OPENAI);
-    const tierVariable = mergeLayers(layers.map((layer) => layer.models?.[tier] ?? {})).keyVariable;
-    const variable = hasOwnEndpoint ? tierVariable : (given.keyVariable ?? 'OPENAI_API_KEY');
-    const key = (variable && env[variable]?.trim()) || known[endpoint];
-    if (key && /[^\x21-\x7e]/.test(key))
-      throw new InputError(`${variable} holds a space or an unusual character. Set it to the key alone.`);
-    if (key) keys[endpoint] = key;
-    else if (!isLoopback(new URL(endpoint).hostname)) {
-      const mend = variable ? `Set ${variable}` : `Name its variable in the setting models.${tier}.keyVariable`;
-      const Kind = given.endpoint ? InputError : NotConfigured;
-      throw new Kind(
-        `There is no key for ${endpoint}. ${mend}, or set OPENAI_BASE_URL to a local server. \`nightyard demo\` needs neither.`,
-      );
-    }
-
-    // A price or a window describes the model named beside or below it, not one that a higher layer has put in its place.
-    const named = own.findIndex((layer) => layer.model !== undefined);
-    const describing = mergeLayers(own.filter((layer, index) => named < 0 || index <= named || layer.model === model));
-    const published = await lookUpModel(model, endpoint);
-    const price = describing.price ?? published?.price;
-    if (!price) {
-      throw new InputError(
-        `The model "${model}" has no known price, so the cap could not hold. Give --price IN,OUT in dollars per million tokens, or --price 0 if it is free.`,
-      );
-    }
-    const contextWindow =
-      describing.contextWindow ??
-      own.find((layer) => layer.model === undefined && layer.contextWindow)?.contextWindow ??
-      (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
-    const api = given.api ?? (new URL(endpoint).hostname.endsWith('api.openai.com') ? 'responses' : 'chat');
-    return [tier, { model, endpoint, api, price, contextWindow, ...(reasoningEffort && { reasoningEffort }) }];
-  };
-  const tiers: [Tier, ModelSettings][] = [];
-  for (const tier of TIERS) tiers.push(await resolve(tier));
-  return { tiers: Object.fromEntries(tiers) as Models['tiers'], keys };
+  const sources = { layers, env, known };
+  const tiers: Partial<Models['tiers']> = {};
+  const keys: Models['keys'] = {};
+  for (const tier of TIERS) {
+    const settings = await resolveTier(tier, sources);
+    const key = keyFor(tier, settings, sources);
+    if (key) keys[settings.endpoint] = key;
+    tiers[tier] = settings;
+  }
+  return { tiers: tiers as Models['tiers'], keys };
 }

@@ -87,7 +87,13 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
     flags: { ...flags, webhook: undefined },
     environment: { ...environment, webhook: undefined },
   };
-  const timeouts = { commandMs: commandTimeout, checkMs: checkTimeout, idleMs: idleTimeout, callMs: callTimeout };
+  const timeouts = {
+    commandMs: commandTimeout,
+    checkMs: checkTimeout,
+    slowCheckMs: given.slowCheck ?? ms('2m'),
+    idleMs: idleTimeout,
+    callMs: callTimeout,
+  };
   return {
     settings: { tiers, outputLimit, unattended, checks, setup, sandbox, allow, registryPorts, timeouts, user, sources },
     secrets: { keys, variables, masked: [...masked, ...Object.values(earlier?.secrets.keys ?? {})], webhook },
@@ -114,6 +120,10 @@ export function policyOf(
   const { unattended = false, profile = unattended ? 'bounded' : 'supervised', budget = PROFILE_CAPS[profile] } = given;
   const { deliver = newProject ? 'merge' : 'branch', heartbeatTimeout = ms('10s') } = given;
   if (budget === undefined) throw new InputError('The autonomous profile has no cap of its own. Give --budget USD.');
+  if (repository.lfs && given.lfs !== 'pointers')
+    throw new InputError(
+      'The repository keeps files in Git LFS. Nightyard does not run git-lfs, so its workspaces would hold only their pointers. If the work and the checks can do without those files, add --lfs pointers.',
+    );
   if (given.pipeline === 'full')
     throw new InputError('--pipeline full needs the large path, which this version does not have. Use auto or quick.');
   if (deliver === 'pr')

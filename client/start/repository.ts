@@ -9,6 +9,7 @@ import { Trouble } from '../../activities/trouble.js';
 import { MANIFESTS } from '../../activities/workspace/checks/detect.js';
 import { type Environment, pick, realPath } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
+import { inCheckout, takeSubmodules, usesLfs } from './contents.js';
 
 /** Where a build works, before anything has been read from there. */
 export interface Place {
@@ -112,7 +113,14 @@ export async function openRepository(opening: Opening): Promise<Opened> {
       ? await atRoot.remoteBranch(location, ref)
       : await checkout.branchOf(ref);
   const subdir = from?.repository.subdir ?? (await projectFolder(atRoot, base, place.prefix));
+  const submodules = await takeSubmodules(
+    atRoot,
+    base,
+    from ? () => from.clone : remote ? () => null : inCheckout(location),
+  );
   const repository = {
+    submodules,
+    lfs: await usesLfs(atRoot, base),
     location,
     remote,
     subdir,

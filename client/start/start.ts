@@ -5,7 +5,7 @@ import { removeTree } from '../../activities/files.js';
 import { keptRef } from '../../activities/git/clone.js';
 import type { BuildRecord } from '../../activities/ledger/store.js';
 import { outlineOf } from '../../activities/roles/parts.js';
-import { readSecrets, writeSecrets } from '../../activities/secrets.js';
+import { masker, readSecrets, writeSecrets } from '../../activities/secrets.js';
 import type { Installation } from '../../worker/installation.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { recordFile } from '../../worker/stack/record.js';
@@ -20,7 +20,7 @@ import type { StartOptions } from '../options.js';
 import { renderReport } from '../report.js';
 import type { Session } from '../session.js';
 import { flagLayer, homeLayer } from '../settings/layers.js';
-import type { Models } from '../settings/models.js';
+import { type Models, providerAt } from '../settings/models.js';
 import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { saveSetting } from '../settings/save.js';
 import { userEnvironment } from '../settings/user.js';
@@ -79,10 +79,11 @@ export async function startBuild(
 
     const session = await starting.session();
     const { ledger } = session;
+    const mask = masker(resolved.secrets);
     const input: BuildInput = {
       ...{
         id,
-        goal: clip(goal, 500),
+        goal: clip(mask(goal), 500),
         repo: repository.location,
         base: repository.base,
         branch: repository.branch,
@@ -94,9 +95,10 @@ export async function startBuild(
     };
     // The files are put in place before the commit, so a build that the ledger knows always has them.
     const created = await ledger.transaction(async (within) => {
-      if (!(await within.builds.create({ goal, repository, input }, resolved.settings))) return false;
+      if (!(await within.builds.create({ goal: mask(goal), repository, input }, resolved.settings))) return false;
       const outlines: TaskOutline[] = [];
-      for (const task of plan?.tasks ?? []) outlines.push(await outlineOf(within, id, 'plan', task));
+      for (const task of plan?.tasks ?? [])
+        outlines.push(await outlineOf(within, id, 'plan', JSON.parse(mask(JSON.stringify(task)))));
       if (plan) await within.content.put(id, 'plan', 'plan', outlines);
       if (earlier) await within.content.put(id, 'earlier-build', 'earlier-build', earlier.context);
       await opened.found();
@@ -164,7 +166,8 @@ async function attach(session: Session, record: BuildRecord, goal: string | unde
     new InputError(
       `The build ${id} exists already, with another ${what}. Choose another --id, or follow it with \`nightyard watch ${id}\`.`,
     );
-  if (goal !== undefined && goal !== record.goal) throw clash('goal');
+  const mask = masker(readSecrets(session.installation.home, id));
+  if (goal !== undefined && mask(goal) !== record.goal) throw clash('goal');
   if (place && place.location !== repository.location) throw clash(`repository (${repository.location})`);
   if (revision === 0) await session.startWorkflow(record);
   return { id, attached: true };
@@ -206,5 +209,5 @@ function describeModels({ settings: { tiers } }: Resolved): string {
   const endpoints = [...new Set(TIERS.map((tier) => tiers[tier].endpoint))];
   const isOne = TIERS.every((tier) => tiers[tier].model === tiers.standard.model);
   const names = isOne ? tiers.standard.model : TIERS.map((tier) => `${tiers[tier].model} (${tier})`).join(', ');
-  return `Using ${names} at ${endpoints.join(' and ')}.`;
+  return `Using ${names} at ${endpoints.map((endpoint) => providerAt(endpoint)?.name ?? endpoint).join(' and ')}.`;
 }

@@ -33,7 +33,7 @@ test('on a terminal, run asks once for a provider, shows the board, and asks car
   const { OPENAI_BASE_URL, ...env } = world.env;
   const terminal = onTerminal(world, ['run', 'Add a file', '--repo', world.repo().path], env);
 
-  await terminal.answer('Provider', `\u001b[A\r`);
+  await terminal.answer('Another OpenAI-compatible', `\u001b[A\r`);
   await terminal.answer('base URL', `${url}\r`);
   await terminal.answer('Model', 'local\r');
   await terminal.answer('price', '0\r');

@@ -178,7 +178,7 @@ describe.concurrent("Temporal's Web UI", () => {
     });
 
     const { currentDetails } = await handle.query('__temporal_workflow_metadata');
-    expect(currentDetails).toMatch(/budget: \$0\.\d+ of \$2\.00/);
+    expect(currentDetails).toMatch(/budget: `\$0\.\d+ of \$2\.00/);
     expect(currentDetails).toContain(
       '| T2 | A \\<img src=x\\> \\| \\[link\\](http:\u2060//example.invalid) | landed | 1 | fast pass |',
     );

@@ -2,12 +2,14 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { messageOf, readIfPresent } from '../../activities/files.js';
 import { isAlive, markOf, type ProcessMark } from '../../activities/processes.js';
 import type { Launch } from '../../activities/workspace/command.js';
 import { codeVersion, type Installation } from '../installation.js';
+import { trimBallast } from './ballast.js';
 import {
   logFile,
   readStack,
@@ -119,6 +121,8 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
 
   // A worker of another version is stopped in good order, and the loop starts ours.
   if (record.versions.worker !== codeVersion()) await stopProcess(record.processes.worker, SERVICES.worker.stopSignal);
+  const ballast = setInterval(() => installation.databaseUrl || trimBallast(dirname(file)), 1000);
   await Promise.all(names.map((name) => keep(name, record)));
+  clearInterval(ballast);
   await stopServices(record);
 }

@@ -11,7 +11,7 @@ const MAX_ROWS = 25;
 export const inert = (text: string): string =>
   text
     .replace(/\p{Cc}+/gu, ' ')
-    .replace(/[\\`*_[\]<>|#!~&]/g, '\\$&')
+    .replace(/[\\`*_[\]<>|#!~&$]|(?<=-)-/g, '\\$&')
     .replace(/(?<=:)(?=\/\/)|(?<=www)(?=\.)|(?=@)/gi, '\u2060');
 
 /** The build's page in Temporal's Web UI, in Markdown. Cards come first, since they are what a person acts on. */
@@ -20,7 +20,7 @@ export function renderDetails(status: Status): string {
   const shown = tasks.length <= MAX_ROWS ? tasks : tasks.filter(isUnfinished).slice(0, MAX_ROWS);
   const spend = `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`;
   const blocks = [
-    `**${status.state}** · ${status.phase} · budget: ${spend} · ${budget.tokens} tokens`,
+    `**${status.state}** · ${status.phase} · budget: \`${spend}\` · ${budget.tokens} tokens`,
     inert(status.outcome ?? ''),
     ...status.cards.map((card) => renderCard(card, budget.capUsd)),
     shown.length > 0

@@ -57,8 +57,10 @@ export class Journal {
       const { wanted } = this;
       const entry = this.entry();
       this.show(entry);
-      const summary = entry.events.at(-1)?.text.split('\n')[0] ?? 'status';
-      const write = () => catchTrouble(() => anywhere(this.run.site, `log · ${summary}`).record(entry));
+      const { task, kind = 'status' } =
+        entry.events.at(-1) ?? entry.tasks.map(({ id }) => ({ task: id, kind: 'progress' }))[0] ?? {};
+      const summary = [task, kind].filter(Boolean).join(' · ');
+      const write = () => catchTrouble(() => anywhere(this.run.site, summary).record(entry));
       let spending = await write();
       // No card can be shown without the ledger, so its trouble is simply waited out.
       for (; 'halt' in spending; spending = await write()) await sleep('30s', { summary: 'ledger in trouble' });

@@ -12,6 +12,12 @@ export const projectPath = words
   .refine((path) => !path.startsWith('/'), 'must be relative to the project, not absolute')
   .refine((path) => !path.startsWith('!'), 'must name what is included; negated patterns are not supported');
 
+export const narrowCheck = z
+  .string()
+  .trim()
+  .optional()
+  .describe('Only if the full checks are slow: a command that tests just this work');
+
 const taskFields = {
   id: z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/, 'must be 1 to 40 letters, digits, "-" or "_"'),
   title: words,
@@ -21,6 +27,7 @@ const taskFields = {
   dependsOn: z.array(z.string()).default([]),
   tier: z.enum(TIERS).default('standard'),
   risk: z.array(z.enum(RISKS)).default([]),
+  check: narrowCheck,
 };
 
 export const plannedTask = z.object(taskFields);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_TASKS, plannedTask, projectPath } from './plan.js';
+import { MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
 import { DIMENSIONS, RISKS } from './vocabulary.js';
 
 // What each role submits. Activities validate these; workflow code sees only the digests of agent.ts.
@@ -17,6 +17,7 @@ export const intakeResult = z.object({
   title: z.string().optional().describe('The work in a few words'),
   assumptions: texts.default([]),
   risk: z.array(z.enum(RISKS)).default([]),
+  check: narrowCheck,
 });
 export type IntakeResult = z.output<typeof intakeResult>;
 

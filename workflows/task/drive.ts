@@ -122,7 +122,7 @@ async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candida
   try {
     const { id: build, tip, checksFrom } = state;
     const landing = await onHost(site, `${task.id} · land`).land({
-      ...{ build, task: task.id, tip, checksFrom, candidate: candidate.commit },
+      ...{ build, task: task.id, spec: work.outline.spec, tip, checksFrom, candidate: candidate.commit },
       step: `${task.id}/land-${work.attempts}-${tip.slice(0, 8)}`,
       ...(work.merge && { mergeTarget: work.merge.target }),
     });

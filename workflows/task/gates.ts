@@ -24,7 +24,7 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
 /** The gates that run the repository's own code: hooks and checks. */
 export async function gates(context: TaskContext, { report, tree }: At<'gates'>): Promise<Stage> {
   const { site, work } = context;
-  const input = { ...inWorkspace(context, 'gates'), report, tree };
+  const input = { ...inWorkspace(context, 'gates'), report, tree, spec: work.outline.spec };
   const result = await onHost(site, labelOf(context, `gates ${work.attempts}`)).runGates(input);
   if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
   const { candidate } = result;

@@ -36,6 +36,8 @@ export const buildStore = ({ rows, transaction }: Database): BuildStore => ({
 
   list: () => rows<BuildRecord>(`${SELECT} order by created_at desc`),
 
+  anyRunning: async () => (await rows(`select from builds where state = 'running' limit 1`)).length > 0,
+
   record: ({ build, revision, headline, tasks, cards, events }) =>
     transaction(async (within) => {
       const moved = await within.rows(

@@ -45,6 +45,11 @@ export const evidenceStore = ({ rows }: Database): EvidenceStore => ({
     );
   },
 
+  async longestCheck(build) {
+    const sql = `select max(duration_ms) as longest from check_runs where build = $1 and outcome <> 'could-not-run'`;
+    return (await rows<{ longest: number | null }>(sql, build))[0]?.longest ?? 0;
+  },
+
   checkRuns: (build, tree) =>
     rows<CheckRun>(
       `select tree, command, fresh, outcome, exit_code as "exitCode", duration_ms as "durationMs", failures, output

@@ -40,7 +40,7 @@ export const coordinator = role('coordinator', {
   },
 
   async digest({ brief, files = [] }, ref, { build }, agent) {
-    const { acceptance } = await build.read('spec', `${agent.id}/old`);
-    return { files, spec: await build.write('spec', ref, { brief, acceptance }) };
+    const old = await build.read('spec', `${agent.id}/old`);
+    return { files, spec: await build.write('spec', ref, { ...old, brief }) };
   },
 });

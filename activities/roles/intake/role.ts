@@ -52,7 +52,7 @@ export const intake = role('intake', {
         .filter((each) => !settled.includes(each))
         .map(({ dimension, question }) => ({ dimension, question: clip(question, 600) })),
       size,
-      task: await outlineOf(build.ledger, build.id, ref, { ...whole, tier: 'standard' }),
+      task: await outlineOf(build.ledger, build.id, ref, { ...whole, tier: 'standard', check: result.check }),
     };
   },
 });

@@ -36,6 +36,7 @@ async function execute(
 ): Promise<Omit<Ran, 'fresh'>> {
   const finished = await inTurn(workspace.build, () => workspace.run(command, { timeoutMs }));
   const { exitCode, durationMs, refusedHosts } = finished;
+  if (exitCode !== 0) workspace.assertRoom();
   const output = finished.timedOut ? `${finished.output}\n[${howItEnded(finished)}]` : finished.output;
   return {
     tree,
@@ -99,11 +100,12 @@ async function runOnBase(
 /**
  * Runs the checks on the tree that the workspace holds, and judges each against the base. A pass is remembered by tree
  * and command. In a fresh workspace only a fresh pass counts, and a new failure is tried once more in case it is flaky.
+ * A `narrower` command takes the place of the checks that were slow on the base.
  */
 export async function runChecks(
   workspace: Workspace,
   subject: Subject,
-  { fresh }: { fresh: boolean },
+  { fresh, narrower }: { fresh: boolean; narrower?: string | undefined },
 ): Promise<CheckResult[]> {
   const { build } = workspace;
   const { tree, checksFrom } = subject;
@@ -113,7 +115,11 @@ export async function runChecks(
   const { evidence } = build.ledger;
   const known = await evidence.checkRuns(build.id, tree);
   const baseRuns = await evidence.checkRuns(build.id, await build.clone.treeOf(build.repository.base));
-  const commands = await checksFor(build, checksFrom, tree);
+  const { checkMs, slowCheckMs } = build.settings.timeouts;
+  const onBase = (command: string) => baseRuns.findLast((run) => run.command === command);
+  const all = await checksFor(build, checksFrom, tree);
+  const slow = narrower ? all.filter((command) => (onBase(command)?.durationMs ?? 0) > slowCheckMs) : [];
+  const commands = [...new Set(all.map((command) => (narrower && slow.includes(command) ? narrower : command)))];
   const passes = commands.flatMap(
     (command) =>
       known.find((run) => run.command === command && run.outcome === 'passed' && (run.fresh || !fresh)) ?? [],
@@ -123,15 +129,16 @@ export async function runChecks(
 
   const results: CheckResult[] = [];
   for (const command of commands) {
-    const { checkMs } = build.settings.timeouts;
-    const baseMs = baseRuns.findLast((run) => run.command === command)?.durationMs;
+    // A narrower command has no run on the base, so it is held against the one that it stands in for.
+    const whole = all.includes(command) ? command : (slow[0] ?? command);
+    const baseMs = onBase(whole)?.durationMs;
     const timeoutMs =
       baseMs === undefined ? checkMs : Math.max(Math.min(checkMs, LEAST_TIMEOUT_MS), TIMEOUT_FACTOR * baseMs);
     const judge = async () => {
       const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
       return resultOf(
         run,
-        standingOf(run, run.outcome === 'failed' ? await runOnBase(workspace, command, baseRuns) : undefined),
+        standingOf(run, run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined),
       );
     };
     let result = await judge();

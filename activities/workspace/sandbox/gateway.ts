@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Server as ProxyServer, RequestError } from 'proxy-chain';
+import { isAlive, markOf } from '../../processes.js';
 
 /** The usual package registries, with all their subdomains. */
 const REGISTRIES = [
@@ -42,6 +43,17 @@ export function allows({ hosts, ports }: Rules, hostname: string, port: number):
   });
 }
 
+/** Makes this process's folder of sockets, and clears away those of workers that were killed. */
+function newRoot(): string {
+  for (const name of readdirSync(tmpdir())) {
+    const [, pid] = /^nightyard-gateways-(\d+)-/.exec(name) ?? [];
+    const path = join(tmpdir(), name);
+    const isOurs = pid && lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.();
+    if (isOurs && !isAlive(markOf(Number(pid)))) rmSync(path, { recursive: true, force: true });
+  }
+  return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
+}
+
 /** A worker's gateways, one for each set of rules in use. */
 export class Gateways {
   // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
@@ -53,6 +65,8 @@ export class Gateways {
 
   get(rules: Rules): Promise<Gateway> {
     const key = JSON.stringify(rules);
+    // Systems clear old files out of the temp folder, and a worker may run for weeks.
+    if (this.root && !existsSync(this.root)) this.open.clear();
     const gateway = this.open.get(key) ?? this.start(rules);
     this.open.set(key, gateway);
     gateway.catch(() => this.open.delete(key));
@@ -65,7 +79,7 @@ export class Gateways {
   }
 
   private async start(rules: Rules): Promise<Gateway> {
-    this.root ??= mkdtempSync(join(tmpdir(), 'nightyard-'));
+    this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
     const gateway: Gateway = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };
     const proxy = new ProxyServer({

@@ -138,7 +138,9 @@ const bash = tool({
     }
     const { build } = workspace;
     const timeoutMs =
-      timeout && timeout > 0 ? Math.min(timeout, MAX_COMMAND_SECONDS) * 1000 : build.settings.timeouts.commandMs;
+      timeout && timeout > 0
+        ? Math.min(timeout, MAX_COMMAND_SECONDS) * 1000
+        : Math.max(build.settings.timeouts.commandMs, 2 * (await build.ledger.evidence.longestCheck(build.id)));
     const finished = await workspace.run(command, { timeoutMs, readOnly });
     const failed = finished.exitCode !== 0;
     const parts = [

@@ -1,0 +1,18 @@
+import { statfsSync } from 'node:fs';
+import { Trouble } from './trouble.js';
+
+/** Work stops this far short of a full disk, so that the ledger, which may share it, can still record the card. */
+const RESERVE_BYTES = 100 * 2 ** 20;
+
+export const DISK_FULL = 'The disk is full, or nearly. Free some space (`nightyard gc` may help), then retry.';
+
+export function freeBytes(folder: string): number {
+  const { bavail, bsize } = statfsSync(folder);
+  return bavail * bsize;
+}
+
+export const isNearlyFull = (folder: string): boolean => freeBytes(folder) < RESERVE_BYTES;
+
+export function assertRoom(folder: string): void {
+  if (isNearlyFull(folder)) throw new Trouble(DISK_FULL);
+}

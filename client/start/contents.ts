@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Clone } from '../../activities/git/clone.js';
+import type { Submodule } from '../../activities/settings.js';
+import { InputError } from '../errors.js';
+
+// What a tree holds that a plain checkout of it would leave empty.
+
+/**
+ * Copies each submodule's pinned commit into the clone, from the user's own checkout of it. The URLs in .gitmodules are
+ * never followed, since whoever can commit to the repository chooses them.
+ */
+export async function takeSubmodules(
+  clone: Clone,
+  commit: string,
+  sourceOf: (path: string) => string | null,
+  prefix = '',
+): Promise<Submodule[]> {
+  if (!(await clone.list(commit)).includes('.gitmodules')) return [];
+  const taken: Submodule[] = [];
+  for (const entry of (await clone.run(['ls-tree', '-r', '-z', commit])).split('\0')) {
+    const [, pinned, name] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
+    if (!pinned || !name) continue;
+    const path = posix.join(prefix, name);
+    const source = sourceOf(path);
+    if (source === null)
+      throw new InputError(
+        `The repository has a submodule, ${path}. Clone it with --recurse-submodules, and give that folder as --repo.`,
+      );
+    if (!existsSync(source) || !(await clone.take(source, pinned))) {
+      throw new InputError(
+        `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git submodule update --init --recursive`,
+      );
+    }
+    taken.push({ path, commit: pinned }, ...(await takeSubmodules(clone, pinned, sourceOf, path)));
+  }
+  return taken;
+}
+
+export const inCheckout = (root: string) => (path: string) => join(root, path, '.git');
+
+export async function usesLfs(clone: Clone, commit: string): Promise<boolean> {
+  const pattern = '^[^#]*[[:space:]]filter=lfs';
+  return (await clone.attempt(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', ':(glob)**/.gitattributes']))
+    .ok;
+}
