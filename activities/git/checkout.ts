@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { isWithin } from '../files.js';
 import type { Repository } from '../settings.js';
@@ -87,7 +87,8 @@ export class Checkout {
     const folder = configured ? resolve(this.path, configured) : join(gitDir, 'hooks');
     if (isWithin(this.path, folder) && !isWithin(gitDir, folder))
       return { folder, inTree: relative(this.path, folder) };
-    return existsSync(folder) ? { folder, inTree: null } : null;
+    const hasHooks = existsSync(folder) && readdirSync(folder).some((name) => !name.endsWith('.sample'));
+    return configured || hasHooks ? { folder, inTree: null } : null;
   }
 
   async init(): Promise<void> {

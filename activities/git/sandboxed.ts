@@ -75,6 +75,10 @@ export class SandboxedGit {
     await this.run('cat .git/info/ignored-now >> .git/info/exclude');
   }
 
+  async hooksPath(): Promise<string> {
+    return (await this.run('git config --local core.hooksPath || true')).toString().trim();
+  }
+
   /** Copies the files, as they are now, to the clone. Returns their tree. */
   async snapshot(start: string): Promise<string> {
     const copies = this.build.settings.allow.copies.map((path) => quote(`:(literal)${path}`)).join(' ');

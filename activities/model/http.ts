@@ -14,8 +14,24 @@ export function fetchFor({ model, idleMs }: Request): typeof globalThis.fetch {
   const options = { headersTimeout: idleMs, bodyTimeout: idleMs, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 };
   const dispatcher = agents.get(key) ?? (proxied ? new EnvHttpProxyAgent(options) : new Agent(options));
   agents.set(key, dispatcher);
+  const send = async (url: string, init: object) => {
+    const response = await fetch(url, { ...init, dispatcher });
+    if (response.ok) return response;
+    const { status, headers } = response;
+    return new Response(plainError(await response.text().catch(() => '')) || null, { status, headers: [...headers] });
+  };
   // undici's types and Node's describe the same fetch, but do not know it.
-  return ((url: string, init: object) => fetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
+  return send as unknown as typeof globalThis.fetch;
+}
+
+/** The SDKs drop a JSON body with no `error` at its top. Gemini puts it in an array, and vLLM leaves it out. */
+function plainError(text: string): string {
+  try {
+    const [body] = [JSON.parse(text)].flat();
+    return JSON.stringify(body.error ? body : { error: body });
+  } catch {
+    return text;
+  }
 }
 
 /** Retries and deadlines are ours, not an SDK's: each try needs its own reservation. */

@@ -107,7 +107,8 @@ export const messages: Adapter = {
       baseURL: model.endpoint.replace(/\/v1$/, ''),
       apiKey: key ?? 'none',
       authToken: null,
-      defaultHeaders: { ...headers, ...(key ? {} : { 'X-Api-Key': null }) },
+      // The SDK sends the key as a bearer token, and gateways for this API often read only the older header.
+      defaultHeaders: { ...headers, 'X-Api-Key': key ?? null, Authorization: null },
       fetch: fetchFor(request),
       ...NO_DEADLINE,
     });

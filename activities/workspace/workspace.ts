@@ -32,6 +32,11 @@ export interface RunOptions {
   data?: boolean;
 }
 
+interface SetupMark {
+  inputs?: string;
+  hooksPath?: string;
+}
+
 /** A path that leads out of the workspace. */
 export class Outside extends Error {}
 
@@ -94,13 +99,16 @@ export class Workspace {
     assertRoom(this.folder);
   }
 
-  /** What setup last ran on here. */
-  get setupMark(): string | null {
-    return readIfPresent(this.part('setup'));
+  /** What setup last ran on here, and the hooks that it installed, before any agent could switch them off. */
+  get setupMark(): SetupMark {
+    return JSON.parse(readIfPresent(this.part('setup')) ?? '{}');
   }
 
-  markSetup(mark: string): void {
-    writeAtomically(this.part('setup'), mark);
+  markSetup(mark: SetupMark): void {
+    writeAtomically(
+      this.part('setup'),
+      JSON.stringify({ ...mark, hooksPath: this.setupMark.hooksPath || mark.hooksPath }),
+    );
   }
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
@@ -194,7 +202,7 @@ export class Workspace {
   /** Puts the user's hooks in place, and returns what `core.hooksPath` should be. */
   async installHooks(): Promise<string | null> {
     const { hooks, base, subdir } = this.build.repository;
-    if (!hooks) return null;
+    if (!hooks) return this.setupMark.hooksPath || null;
     if (hooks.inTree === null) {
       rmSync(this.part('hooks'), { recursive: true, force: true });
       mkdirSync(this.part('hooks'));

@@ -80,4 +80,64 @@ const responses = {
   },
 };
 
-export const WIRES = { '/v1/chat/completions': chat, '/v1/responses': responses };
+const messages = {
+  texts: (body) => [
+    ...(body.system ?? []).map(({ text }) => ({ role: 'system', text })),
+    ...body.messages.flatMap(({ role, content }) =>
+      content.map((block) => ({
+        role: block.type === 'tool_result' ? 'tool' : role,
+        text: block.text ?? block.content ?? '',
+      })),
+    ),
+  ],
+  tools: (body) => (body.tools ?? []).map((tool) => tool.name),
+  limit: (body) => body.max_tokens,
+  events({ text, calls, cutOff, usage, id }) {
+    const blocks = [
+      [
+        { type: 'thinking', thinking: '', signature: '' },
+        { type: 'thinking_delta', thinking: 'Hmm.' },
+        { type: 'signature_delta', signature: `signed ${id}` },
+      ],
+      ...(text
+        ? [
+            [
+              { type: 'text', text: '' },
+              { type: 'text_delta', text },
+            ],
+          ]
+        : []),
+      ...calls.map((call, index) => [
+        { type: 'tool_use', id: `${id}_${index}`, name: call.name, input: {} },
+        ...halves(argumentsOf(call)).map((part) => ({ type: 'input_json_delta', partial_json: part })),
+      ]),
+    ];
+    const { input, output, cached = 0, written = 0 } = usage;
+    return [
+      {
+        type: 'message_start',
+        message: {
+          usage: {
+            input_tokens: input - cached - written,
+            cache_read_input_tokens: cached,
+            cache_creation_input_tokens: written,
+            output_tokens: 1,
+          },
+        },
+      },
+      ...blocks.flatMap(([block, ...deltas], index) => [
+        { type: 'content_block_start', index, content_block: block },
+        ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+        { type: 'content_block_stop', index },
+      ]),
+      {
+        type: 'message_delta',
+        delta: { stop_reason: cutOff ? 'max_tokens' : 'tool_use' },
+        usage: { output_tokens: output, input_tokens: null },
+      },
+      { type: 'message_stop' },
+    ];
+  },
+};
+
+export const WIRES = { '/v1/chat/completions': chat, '/v1/responses': responses, '/v1/messages': messages };

@@ -14,24 +14,25 @@ export async function outsideStack(world) {
 }
 
 /** Starts a worker in a process of its own, which the test may kill. */
-export async function workerProcess(world, options = {}) {
+export async function workerProcess(world, options = {}, wrapper = []) {
   const module = (name) => JSON.stringify(new URL(`../../dist/worker/${name}.js`, import.meta.url));
   const program = `
     const [{ startWorker }, { Installation }] = [await import(${module('worker')}), await import(${module('installation')})];
     const worker = await startWorker(new Installation(process.env), ${JSON.stringify(options)});
-    console.log('ready');
+    console.log(process.pid);
     await worker.stopped;
     process.exit(0);`;
-  const child = spawn(process.execPath, ['--eval', `(async () => {${program}})()`], {
+  const [command, ...args] = [...wrapper, process.execPath, '--eval', `(async () => {${program}})()`];
+  const child = spawn(command, args, {
     env: world.env,
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   const exited = once(child, 'exit');
   const stop = (signal = 'SIGKILL') => child.kill(signal) && exited;
   world.cleanups.unshift(stop);
-  await Promise.race([
+  const [pid] = await Promise.race([
     once(child.stdout, 'data'),
     exited.then(() => Promise.reject(new Error('The worker did not start.'))),
   ]);
-  return { pid: child.pid, stop };
+  return { pid: Number(`${pid}`), stop };
 }

@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync } from 'node:fs';
+import net from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
@@ -120,11 +122,12 @@ export class World {
     return new Client({ connection });
   }
 
-  async sql(text, values) {
+  async sql(text, values, yard = this.yard()) {
     const client = new pg.Client({
-      connectionString: (await this.yard().up()).databaseUrl,
+      connectionString: (await yard.up()).databaseUrl,
       options: '-c search_path=nightyard',
     });
+    client.on('error', () => {});
     await client.connect();
     return client
       .query(text, values)
@@ -137,6 +140,16 @@ export class World {
     const name = `test_${randomBytes(6).toString('hex')}`;
     await this.sql(`create database ${name}`);
     return (await this.yard().up()).databaseUrl.replace(/postgres$/, name);
+  }
+
+  /** The URL of a new database, reached through a port of its own. */
+  async forwardedDatabase() {
+    const url = new URL(await this.database());
+    const port = Number(url.port);
+    const server = net.createServer((client) => pipeline(client, net.connect(port, '127.0.0.1'), client, () => {}));
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+    this.cleanups.push(() => server.close());
+    return Object.assign(url, { port: server.address().port }).href;
   }
 
   async close() {
@@ -156,3 +169,21 @@ export const test = base.extend({
 export const verdicts = (task) => task.reviews.map(({ kind, verdict }) => `${kind} ${verdict}`);
 export const optionsOf = (card) => card.options.map(({ id }) => id);
 export const states = ({ tasks }) => Object.fromEntries(tasks.map(({ id, state }) => [id, state]));
+
+/** Each history of a build and its children, through every continue-as-new. */
+export async function historiesOf(client, id) {
+  const histories = [];
+  const read = async (workflowId, runId) => {
+    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+    const { historySize } = await client.workflow.getHandle(workflowId, runId).describe();
+    histories.push({ workflowId, history, events: history.events.length, bytes: historySize });
+    for (const event of history.events) {
+      const child = event.childWorkflowExecutionStartedEventAttributes?.workflowExecution;
+      if (child) await read(child.workflowId, child.runId);
+    }
+    const earlier = history.events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
+    if (earlier) await read(workflowId, earlier);
+  };
+  await read(id);
+  return histories;
+}

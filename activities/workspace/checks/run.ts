@@ -55,14 +55,14 @@ export async function ensureSetup(workspace: Workspace, { start, tree, checksFro
   const { build } = workspace;
   const command = await setupFor(build, checksFrom, tree);
   if (command === '') return null;
-  const mark = `${command} ${await manifestsDigest(build, tree)}`;
-  if (workspace.setupMark === mark) return null;
-  workspace.markSetup('');
+  const inputs = `${command} ${await manifestsDigest(build, tree)}`;
+  if (workspace.setupMark.inputs === inputs) return null;
+  workspace.markSetup({});
   const ran = await execute(workspace, command, tree, build.settings.timeouts.checkMs);
   if (ran.outcome !== 'passed') return { ...ran, fresh: false };
   await workspace.git.ignoreUntracked();
   await workspace.git.restore(start, tree);
-  workspace.markSetup(mark);
+  workspace.markSetup({ inputs, hooksPath: await workspace.git.hooksPath() });
   return null;
 }
 
