@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: [process.env.BENCH ? 'test/bench/*.bench.ts' : 'test/**/*.test.ts'],
+    include: [process.env.SUITE ?? 'test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
     // Builds mostly wait, so a few run at once. The limits are there to catch a hang, not to time anything.
     maxWorkers: 2,

@@ -5,7 +5,7 @@ import { Clone } from './git/clone.js';
 import type { Home } from './home.js';
 import type { Documents } from './ledger/documents.js';
 import type { BuildRecord, LedgerStore } from './ledger/store.js';
-import { masker, readSecrets, type Secrets } from './secrets.js';
+import { masker, maskStrings, readSecrets, type Secrets } from './secrets.js';
 import type { Repository, Settings } from './settings.js';
 import type { Gateways } from './workspace/sandbox/gateway.js';
 import type { SandboxHost } from './workspace/sandbox/index.js';
@@ -42,7 +42,12 @@ export class BuildContext {
     const stored = readSecrets(services.home, record.id);
     this.secrets = { ...stored, keys: { ...services.keys, ...stored.keys } };
     this.mask = masker(this.secrets);
-    this.clone = new Clone(services.home.build(record.id).clone, record.repository, settings.user.git, signal);
+    this.clone = new Clone(
+      services.home.build(record.id).clone,
+      record.repository,
+      { ...settings.user.git, ...stored.git },
+      signal,
+    );
   }
 
   static async open(services: Services, build: string, signal: AbortSignal): Promise<BuildContext> {
@@ -55,6 +60,10 @@ export class BuildContext {
   /** The same build, for work that a different signal stops. */
   until(signal: AbortSignal): BuildContext {
     return new BuildContext(this.services, this.record, this.settings, signal);
+  }
+
+  maskIn<T>(value: T): T {
+    return maskStrings(value, this.mask);
   }
 
   async read<K extends keyof Documents>(kind: K, ref: Ref): Promise<Documents[K]> {

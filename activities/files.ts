@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { isAbsolute, relative } from 'node:path';
+import { isAbsolute, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 
 export const codeOf = (error: unknown): string | undefined =>
@@ -44,4 +44,12 @@ export async function removeTree(path: string): Promise<void> {
     await promisify(execFile)('chmod', ['-R', 'u+rwX', path]);
     await remove();
   });
+}
+
+/** The file at a path of the user's, or all files below it, through links. */
+export function* filesBelow(source: string, path = ''): Generator<{ path: string; content: Buffer; mode: number }> {
+  const stats = statSync(join(source, path), { throwIfNoEntry: false });
+  if (stats?.isFile()) yield { path, content: readFileSync(join(source, path)), mode: stats.mode & 0o777 };
+  if (!stats?.isDirectory()) return;
+  for (const name of readdirSync(join(source, path))) yield* filesBelow(source, join(path, name));
 }

@@ -22,6 +22,9 @@ import { checkBase } from './workspace/checks/base.js';
 
 const TRIES_BEFORE_A_CARD = 6;
 
+/** Temporal's count of attempts will not do: it also counts rate limits, outages and dead workers. */
+const faults = new Map<string, number>();
+
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {
   const plain =
     <Input extends OfBuild, Result>(body: (build: BuildContext, input: Input) => Promise<Result>) =>
@@ -80,7 +83,9 @@ async function attend<T>(services: Services, id: string, body: (build: BuildCont
     if (/ENOSPC|No space left on device|Disk quota exceeded/.test(message))
       throw ApplicationFailure.nonRetryable(DISK_FULL, TROUBLE);
     const passing = error instanceof Superseded || services.ledger.isOutage(error);
-    if (passing || info.attempt < TRIES_BEFORE_A_CARD)
+    const key = `${info.workflowExecution?.runId} ${info.activityId}`;
+    if (!passing) faults.set(key, (faults.get(key) ?? 0) + 1);
+    if (passing || (faults.get(key) ?? 0) < TRIES_BEFORE_A_CARD)
       throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');
     activity.log.error('An activity keeps failing', { stack: mask(error instanceof Error ? (error.stack ?? '') : '') });
     throw ApplicationFailure.nonRetryable(

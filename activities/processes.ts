@@ -36,8 +36,9 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
 
 function isProgram(path: string): boolean {
   try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
+    return true;
   } catch {
     return false;
   }

@@ -10,9 +10,13 @@ export interface Secrets {
   /** The values of the variables that `--allow` names. */
   variables: Record<string, string>;
   webhook?: string;
+  /** What the user's git logs in with, for fetching and pushing. */
+  git?: Record<string, string>;
   /** Further values to mask: those in allowed files. */
   masked: string[];
 }
+
+export const MASK = '[masked]';
 
 /** The owner of the keys that the user asked us to remember. No build id has this form. */
 export const SAVED = '.saved';
@@ -33,13 +37,23 @@ export function forgetSecrets(home: Home, owner: string): void {
 
 /** An allowed `NODE_ENV` is no secret, and masking its value would garble every file that holds the word. */
 export const looksSecret = (name: string, value: string): boolean =>
-  /key|token|secret|pass|credential|auth|private|dsn/i.test(name) || /:\/\/[^/\s]*:[^/\s]+@/.test(value);
+  /:\/\/[^/\s]*:[^/\s]+@/.test(value) ||
+  (/key|token|secret|pass|credential|auth|private|dsn/i.test(name) && !/^https?:\/\/[^?@]*$/.test(value));
+
+/** A password such as `postgres`, or a stand-in key such as `lm-studio`, is also a word that code has good reason to hold. */
+export const isDistinctive = (value: string): boolean =>
+  value.length >= 8 && !/^[a-z_]{1,15}$|^[a-z]{1,6}-[a-z]{1,6}$/.test(value);
 
 /** Returns a function that replaces each known secret in a text. */
-export function masker({ keys, variables, webhook, masked }: Secrets): (text: string) => string {
-  const named = Object.entries(variables).filter(([name, value]) => looksSecret(name, value));
+export function masker({ keys, variables, webhook, git, masked }: Secrets): (text: string) => string {
+  const named = Object.entries({ ...variables, ...git }).filter(
+    ([name, value]) => !name.startsWith('GIT_') && looksSecret(name, value),
+  );
   const values = [...Object.values(keys), ...named.map(([, value]) => value), webhook ?? '', ...masked]
-    .filter((value) => value.length >= 8)
+    .filter(isDistinctive)
     .sort((a, b) => b.length - a.length);
-  return (text) => values.reduce((safe, value) => safe.replaceAll(value, '[masked]'), text);
+  return (text) => values.reduce((safe, value) => safe.replaceAll(value, MASK), text);
 }
+
+export const maskStrings = <T>(value: T, mask: (text: string) => string): T =>
+  JSON.parse(JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? mask(each) : each)));

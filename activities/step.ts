@@ -10,7 +10,7 @@ export interface Step {
   interrupted: boolean;
   /** Adds a write that is stored with the result, or not at all. */
   onStore(write: (ledger: LedgerStore) => Promise<unknown>): void;
-  /** Adds something to do instead, should a later attempt have taken the step over. */
+  /** Adds something to do instead, should the result not be stored, as when a later attempt has taken the step over. */
   onVoid(action: () => Promise<unknown>): void;
 }
 
@@ -73,16 +73,17 @@ async function claimAndRun<T>(
   });
   if (!isFinal(result)) return result;
 
-  const stored = await throughOutages(ledger, () =>
-    ledger.transaction(async (within) => {
-      if (!(await within.steps.store(build.id, id, claimed.claim, result))) return false;
-      for (const write of writes) await write(within);
-      return true;
-    }),
-  );
-  if (stored) return result;
-  for (const action of ifVoid) await action();
-  throw new Superseded(id);
+  const store = async (within: LedgerStore) => {
+    if (!(await within.steps.store(build.id, id, claimed.claim, result))) throw new Superseded(id);
+    for (const write of writes) await write(within);
+  };
+  try {
+    await throughOutages(ledger, () => ledger.transaction(store));
+    return result;
+  } catch (error) {
+    for (const action of ifVoid) await action();
+    throw error;
+  }
 }
 
 /** Repeats a write until the ledger takes it. What has been paid for must not be dropped in an outage. */

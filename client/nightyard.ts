@@ -3,7 +3,7 @@ import type { Documents } from '../activities/ledger/documents.js';
 import type { EventRecord } from '../activities/ledger/store.js';
 import { isAlive } from '../activities/processes.js';
 import { type Environment, Installation } from '../worker/installation.js';
-import { isStackUp, stopStack } from '../worker/stack/control.js';
+import { isStackUp, stopStack, wasStopped } from '../worker/stack/control.js';
 import { ensureProgram } from '../worker/stack/install.js';
 import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
@@ -41,6 +41,7 @@ export interface Update {
   events: EventRecord[];
 }
 
+const STOPPED = 'The stack was stopped. The build goes on when any command starts it again.';
 const POLL_MS = 150;
 const RECONCILE_MS = 2000;
 const OUTAGE_LIMIT_MS = 120_000;
@@ -107,16 +108,25 @@ export class Nightyard {
   async *watch(id: string, signal?: AbortSignal): AsyncGenerator<Update> {
     let [seen, shown, reconciled, lastHeard] = [new Set<number>(), '', 0, Date.now()];
     let status: Status | undefined;
+    let pulse = '';
     for (; !signal?.aborted; await sleep(POLL_MS)) {
+      if (status && wasStopped(this.installation)) {
+        if (shown !== STOPPED) this.say(STOPPED);
+        [shown, lastHeard] = [STOPPED, Date.now()];
+        continue;
+      }
       let events: EventRecord[];
       try {
         const session = await this.session();
-        const isDue = !status || Date.now() - reconciled > RECONCILE_MS || status.waitingFor !== undefined;
-        status = isDue ? await this.status(id) : await readStatus(session, id);
+        const isDue = !status || Date.now() - reconciled > RECONCILE_MS;
+        const beat = await session.ledger.builds.pulse(id);
+        if (!isDue && beat === pulse) continue;
+        status = isDue || status?.waitingFor ? await this.status(id) : await readStatus(session, id);
         reconciled = isDue ? Date.now() : reconciled;
         // Rows do not always commit in the order of their numbers, so the latest few are read again.
         const after = [...seen].at(-20) ?? 0;
         events = (await session.ledger.content.events(id, { after })).filter(({ serial }) => !seen.has(serial));
+        pulse = beat;
         if (hasEnded(status.state))
           await session.within(() => session.temporal.workflow.getHandle(id).result(), 3000).catch(() => {});
       } catch (error) {
@@ -172,6 +182,11 @@ export class Nightyard {
   }
 
   async diff(id: string): Promise<string> {
+    return (await this.patch(id)).toString();
+  }
+
+  /** The diff as bytes, which applies even to files that are not UTF-8. */
+  async patch(id: string): Promise<Buffer> {
     return readDiff(await this.session(), id);
   }
 

@@ -32,7 +32,7 @@ export async function readLog(session: Session, id: string, task?: string): Prom
   return { events: (await content.events(id)).filter(isWanted), transcripts };
 }
 
-export async function readDiff(session: Session, id: string): Promise<string> {
+export async function readDiff(session: Session, id: string): Promise<Buffer> {
   const record = await session.build(id);
   const clone = cloneOf(session, record);
   if (!existsSync(clone.path))

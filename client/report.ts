@@ -65,7 +65,7 @@ export async function renderReport(session: Session, id: string): Promise<string
       'Gaps',
       bullets([
         ...tasks
-          .filter(({ state }) => state === 'skipped' || state === 'cancelled')
+          .filter(({ state, step }) => state === 'skipped' || (state === 'cancelled' && !step))
           .map((task) => `${task.id} was ${task.state}${task.step ? ` (${task.step})` : ''}: ${task.title}`),
         ...landed
           .filter((task) => task.reviews.at(-1)?.verdict === 'fail')

@@ -46,9 +46,12 @@ export async function runAgent<R extends RoleName>(host: Host, run: AgentRun<R>,
       return reply;
     }
     if (reply.kind === 'full') {
-      if (++run.idleCompactions > MAX_IDLE_COMPACTIONS) return failed('it kept filling its context without progress');
-      const folded = await anywhere(site, `${label} · summary`).compact({ ...at, number: ++run.compactions });
-      if (!folded) return failed("its task alone fills the model's context window");
+      if (run.idleCompactions >= MAX_IDLE_COMPACTIONS) return failed('it kept filling its context without progress');
+      const outcome = await anywhere(site, `${label} · summary`).compact({ ...at, number: run.compactions + 1 });
+      if (outcome === 'paused') return halted({ why: 'paused' });
+      if (outcome === 'bare') return failed("its task alone fills the model's context window");
+      run.compactions++;
+      run.idleCompactions++;
       continue;
     }
     await host.onSpend(reply.spentNanos, reply.capNanos);

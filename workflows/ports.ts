@@ -79,8 +79,8 @@ export interface SharedActivities {
   record(entry: JournalEntry): Promise<Spending>;
   notify(input: OfStep & { card: Card }): Promise<void>;
   callModel(input: OfTurn & { inbox: Notice[]; cutOffs: number; halts: number }): Promise<CallOutcome>;
-  /** False when nothing is left that could be folded away. */
-  compact(input: OfTurn & { number: number }): Promise<boolean>;
+  /** `bare` means that nothing is left that could be folded away. */
+  compact(input: OfTurn & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
   readPlan(input: OfBuild & { plan: Ref }): Promise<TaskOutline[]>;
   describeRevision(input: OfStep & { note: string }): Promise<Ref>;
   /** Returns the feedback for the implementer. */
@@ -120,15 +120,15 @@ export type MergeOutcome =
 
 /** Activities that run on the host that holds the build's files. */
 export interface HostActivities {
-  /** Says whether the base has checks. `lenient` takes a failure that may be the sandbox's doing as an old one. */
-  checkBase(input: OfStep & { lenient: boolean }): Promise<boolean>;
+  /** Says whether the base has checks. `round` counts the times that a person has had it tried. */
+  checkBase(input: OfStep & { round: number }): Promise<boolean>;
   openWorkspace(input: OfStep & Checking & { workspace: string; commit: string; setup: boolean }): Promise<void>;
   closeWorkspaces(input: OfBuild & { workspaces: string[] }): Promise<void>;
   brief(input: OfBuild & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
   runTools(input: OfTurn): Promise<ToolsOutcome>;
   inspect(
-    input: InWorkspace & { report: Ref; files: string[]; strict: boolean },
-  ): Promise<Refused | { kind: 'taken'; tree: string; outside: string[] }>;
+    input: InWorkspace & { report: Ref; files: string[]; strict: boolean; mayBeEmpty: boolean },
+  ): Promise<Refused | { kind: 'empty' } | { kind: 'taken'; tree: string; outside: string[] }>;
   runGates(
     input: InWorkspace & Checking & { report: Ref; spec: Ref; tree: string },
   ): Promise<Refused | { kind: 'passed'; candidate: Candidate }>;

@@ -101,6 +101,11 @@ export class Clone {
     return isThere ? this.lookUp(['cat-file', 'blob', `${treeish}:${this.toRoot(path)}`]) : null;
   }
 
+  /** The text goes by stdin, since it may be a secret. */
+  async holdsText(commit: string, text: string): Promise<boolean> {
+    return (await this.attempt(['grep', '-l', '--no-textconv', '-F', '-f', '-', commit], { input: `${text}\n` })).ok;
+  }
+
   /** The names in a folder of the project, or all paths below it. */
   async list(treeish: string, folder = '', recursive = false): Promise<string[]> {
     const tree = `${treeish}:${this.toRoot(folder).replace(/^\.\/?$/, '')}`;
@@ -126,7 +131,7 @@ export class Clone {
   }
 
   /** A patch that `git apply` takes, or with `forReading` one without binary data and the bulk of lock files. */
-  diff(from: string, to: string, forReading?: { omit: string[] }): Promise<string> {
+  async diff(from: string, to: string, forReading?: { omit: string[] }): Promise<Buffer> {
     const omitted = forReading?.omit.map((name) => `:(exclude,glob)**/${name}`) ?? [];
     const args = [
       'diff-tree',
@@ -138,7 +143,9 @@ export class Clone {
       '--',
       ...omitted,
     ];
-    return git(args, this.options({ config: { 'core.quotePath': 'false' } }));
+    const { ok, bytes, stderr } = await this.attempt(args, { config: { 'core.quotePath': 'false' } });
+    if (!ok) throw new GitError(`git diff-tree failed: ${stderr}`);
+    return bytes;
   }
 
   messageOf(commit: string): Promise<string> {

@@ -15,6 +15,8 @@ export interface GitOptions {
 export interface GitResult {
   ok: boolean;
   stdout: string;
+  /** `stdout` as it came, which need not be UTF-8. */
+  bytes: Buffer;
   stderr: string;
 }
 
@@ -39,20 +41,26 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
   const timer = setTimeout(abort, timeoutMs);
   signal?.addEventListener('abort', abort);
 
-  let result: GitResult = { ok: false, stdout: '', stderr: '' };
+  const failed: GitResult = { ok: false, stdout: '', bytes: Buffer.alloc(0), stderr: '' };
+  let result = failed;
   const git = simpleGit({
     baseDir: cwd,
     abort: stop.signal,
     // By default it stops reading 50 ms after git exits, which can cut a long output short.
     completion: { onClose: true, onExit: false },
     config: Object.entries(config).map(([key, value]) => `${key}=${value}`),
-    allowConfig: [...Object.keys(config), ...(args[0] === 'config' ? args.slice(1) : [])],
+    allowConfig: [
+      ...Object.keys(config),
+      ...(args[0] === 'config' ? args.slice(1) : []),
+      ...Object.entries(env).flatMap(([name, key]) => (name.startsWith('GIT_CONFIG_KEY_') ? key : [])),
+    ],
     allowEnvironment: Object.keys(env),
     ...(input !== undefined && { input: () => input }),
     // By itself simple-git takes a failure with nothing on stderr for a success, so the exit code is read here.
     errors(error, { exitCode, stdOut, stdErr }) {
       const stderr = Buffer.concat(stdErr).toString().trim() || (error instanceof Error ? error.message : '');
-      result = { ok: exitCode === 0 && !error, stdout: Buffer.concat(stdOut).toString(), stderr };
+      const bytes = Buffer.concat(stdOut);
+      result = { ok: exitCode === 0 && !error, stdout: bytes.toString(), bytes, stderr };
       return undefined;
     },
   });
@@ -65,7 +73,7 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
     signal?.removeEventListener('abort', abort);
   }
   signal?.throwIfAborted();
-  return stop.signal.aborted ? { ok: false, stdout: '', stderr: `no answer in ${timeoutMs / 1000} s` } : result;
+  return stop.signal.aborted ? { ...failed, stderr: `no answer in ${timeoutMs / 1000} s` } : result;
 }
 
 /** Runs git on the host, and returns its output as it is. */

@@ -1,6 +1,6 @@
 import type { BuildContext } from '../context.js';
-import { type Finished, quote } from '../workspace/command.js';
-import type { Workspace } from '../workspace/workspace.js';
+import { quote } from '../workspace/command.js';
+import type { Confined, Workspace } from '../workspace/workspace.js';
 import { GitError, splitNul } from './git.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
@@ -27,7 +27,7 @@ export class SandboxedGit {
   }
 
   /** Runs a script at the root. It first mends what a model or a crash may have left of `.git`. */
-  private attempt(script: string, network = false): Promise<Finished> {
+  private attempt(script: string, network = false): Promise<Confined> {
     const clone = quote(this.build.clone.path);
     const prelude = `set -e -o pipefail
       repair() {
@@ -83,17 +83,25 @@ export class SandboxedGit {
   async snapshot(start: string): Promise<string> {
     const copies = this.build.settings.allow.copies.map((path) => quote(`:(literal)${path}`)).join(' ');
     // The index is made anew, so that nothing a model staged or hid there counts.
-    await this.run(`at ${start}
+    const stage = `at ${start}
       plain read-tree --reset ${start} || { rm -f .git/index; plain read-tree ${start}; }
       if git ls-files -v | grep '^[a-zS]' > /dev/null; then rm .git/index; plain read-tree ${start}; fi
       [ ! -f Cargo.toml ] || grep -qx /target/ .git/info/exclude || echo /target/ >> .git/info/exclude
       plain add --all
-      ${copies && `plain reset --quiet ${start} -- ${copies}`}`);
-    return this.send('$(git write-tree)', start);
+      # Git would renormalise the line ends of a file that nobody has touched.
+      git diff-index --cached -z --diff-filter=M ${start} | while read -r -d '' was mode old _ && IFS= read -r -d '' path; do
+        if [ "$was" = ":$mode" ] && [ -f "$path" ] && [ "$(git hash-object --no-filters -- "$path")" = "$old" ]; then
+          git update-index --cacheinfo "$mode" "$old" "$path"
+        fi
+      done
+      ${copies && `plain reset --quiet ${start} -- ${copies}`}`;
+    return this.send('$(git write-tree)', start, stage);
   }
 
-  private async send(tree: string, start: string): Promise<string> {
-    const data = await this.run(`tree=${tree}; echo "$tree"
+  /** Sends the clone a tree's objects that `start` lacks, after running `first`. */
+  private async send(tree: string, start: string, first = ''): Promise<string> {
+    const data = await this.run(`${first}
+      tree=${tree}; echo "$tree"
       printf '%s\\n^%s^{tree}\\n' "$tree" ${start} | git pack-objects --quiet --revs --local --stdout`);
     const end = data.indexOf('\n');
     const id = data.subarray(0, end).toString();
@@ -115,14 +123,16 @@ export class SandboxedGit {
     start: string,
     tree: string,
     message: string,
-  ): Promise<{ tree: string; message: string } | { refusal: Finished }> {
+  ): Promise<{ tree: string; message: string } | { refusal: Confined }> {
     const hooksPath = await this.workspace.installHooks();
+    if (!hooksPath) return { tree, message };
     await this.workspace.put('.git/NIGHTYARD_MESSAGE', message);
-    const hooks = hooksPath ? `-c core.hooksPath=${quote(hooksPath)}` : '';
     const committed = await this.attempt(
       `at ${start}; plain read-tree --reset ${tree}
-       git ${hooks} -c commit.gpgsign=false commit --quiet --cleanup=whitespace --file=.git/NIGHTYARD_MESSAGE >&2
-       git log -1 --format=%T%n%B`,
+       git -c core.hooksPath=${quote(hooksPath)} -c commit.gpgsign=false commit --quiet --cleanup=whitespace --file=.git/NIGHTYARD_MESSAGE >&2
+       git log -1 --format=%T%n%B
+       # A hook may have changed files without staging them, and the checks must see the exact tree.
+       made=$(git rev-parse 'HEAD^{tree}'); at ${start}; plain read-tree -u --reset "$made"; plain clean -ffdq`,
       true,
     );
     if (committed.exitCode !== 0) return { refusal: committed };
@@ -140,8 +150,8 @@ export class SandboxedGit {
     const apply = how === 'pick' ? 'cherry-pick --no-commit' : 'merge --no-commit --no-ff';
     const unmerged = await this.run(`at ${onto}; plain read-tree -u --reset ${onto}; plain clean -ffdq
       plain ${apply} ${commit} >&2 || [ -n "$(git ls-files --unmerged)" ]
-      git diff -z --name-only --diff-filter=U
-      plain add --update`);
+      git diff -z --name-only --diff-filter=U | tee .git/NIGHTYARD_PATHS
+      git update-index --add --remove -z --stdin < .git/NIGHTYARD_PATHS`);
     const conflicts = splitNul(unmerged.toString()).map(this.build.clone.fromRoot);
     return { tree: await this.send('$(git write-tree)', onto), conflicts };
   }

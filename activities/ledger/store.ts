@@ -43,6 +43,8 @@ export interface BuildStore {
   /** Newest first. */
   list(): Promise<BuildRecord[]>;
   anyRunning(): Promise<boolean>;
+  /** Changes whenever the build's status or log does, and is cheap to ask for. */
+  pulse(build: string): Promise<string>;
   /** Does nothing if a later revision is stored already. */
   record(entry: JournalEntry): Promise<void>;
   /** Stores a record that takes effect once the workflow names its number. */

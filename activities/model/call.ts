@@ -5,8 +5,8 @@ import type { BuildContext } from '../context.js';
 import { accountOf, type Entry } from '../ledger/store.js';
 import { toolSpecs } from '../roles/index.js';
 import { once, type Step } from '../step.js';
-import { type AssistantMessage, originOf, type Reply, type ToolCall } from './conversation.js';
-import { purchase } from './purchase.js';
+import { type AssistantMessage, originOf, type Reply, soundCall, type ToolCall } from './conversation.js';
+import { abandonEarlierTries, purchase } from './purchase.js';
 import { headroomOf, measure, messagesOf } from './transcript.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
@@ -35,6 +35,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const { build } = step;
   const { agent, turn, cutOffs, halts: round } = input;
   const model = build.settings.tiers[agent.tier];
+  await abandonEarlierTries(step);
   const entries = await transcriptWithNews(build, input);
   const conversation = { messages: messagesOf(entries), tools: toolSpecs(agent.role) };
   const size = measure(entries, conversation, model);
@@ -56,18 +57,26 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   if (bought.kind === 'overflow') return { kind: 'full' };
   if (bought.kind === 'halted') return bought;
 
-  const { text, cutOff, raw, usage } = masked(build, bought.reply);
+  const { text, cutOff, raw, usage } = build.maskIn(bought.reply);
   const message: AssistantMessage = {
     ...{ role: 'assistant', text, cutOff, model: model.model, raw: { origin: originOf(model), body: raw } },
     // The last call of a reply that was cut off may be only half of one, so none of them is run.
-    calls: cutOff ? [] : withUniqueIds(masked(build, bought.reply.calls), entries),
+    calls: cutOff
+      ? []
+      : withUniqueIds(
+          bought.reply.calls.map((call) => maskedCall(build, call)),
+          entries,
+        ),
     ...(usage?.input && { request: { tokens: usage.input, bytes: size.bytes } }),
   };
   step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: replyKey(turn), message }]));
   return { kind: 'replied', cutOff };
 }
 
-const masked = <T>(build: BuildContext, value: T): T => JSON.parse(build.mask(JSON.stringify(value)));
+function maskedCall(build: BuildContext, call: ToolCall): ToolCall {
+  const given = build.mask(call.arguments);
+  return given === call.arguments ? call : { ...soundCall(call.id, call.name, given), masked: true };
+}
 
 /** Some servers send no call ids, or the same ones each turn; others then refuse the history. */
 function withUniqueIds(calls: Reply['calls'], entries: Entry[]): ToolCall[] {

@@ -6,7 +6,7 @@ import { promptOf, tag } from '../roles/prompt.js';
 import { once, type Step } from '../step.js';
 import { Trouble } from '../trouble.js';
 import type { Conversation, Sendable } from './conversation.js';
-import { purchase, TryLater } from './purchase.js';
+import { abandonEarlierTries, purchase, TryLater } from './purchase.js';
 import {
   BYTES_PER_TOKEN,
   describeMessage,
@@ -18,32 +18,41 @@ import {
 } from './transcript.js';
 
 const KEPT_TOKENS = 20_000;
+const MAX_TRIES = 3;
+const MAX_WAIT_MS = 60_000;
 
 /** Folds a run's older turns into a summary. The task stays word for word, and no call is parted from its result. */
-export const compact: Activity<SharedActivities['compact']> = (context, { agent, number }) =>
-  once(context, `${agent.id}/summary-${number}`, async (step) => {
-    const { build } = step;
-    const { summary: earlier, recent } = partsOf(await build.ledger.content.transcript(build.id, agent.id));
-    const { contextWindow } = build.settings.tiers[agent.tier];
-    const cut = cutPoint(recent, Math.min(KEPT_TOKENS, contextWindow / 5) * BYTES_PER_TOKEN);
-    const folded = recent.slice(0, cut).filter((entry) => !isPinned(entry));
-    if (folded.length === 0) return false;
+export const compact: Activity<SharedActivities['compact']> = (build, { agent, number }) =>
+  once(
+    build,
+    `${agent.id}/summary-${number}`,
+    (step) => fold(step, agent, `summary/${number}`),
+    (outcome) => outcome !== 'paused',
+  );
 
-    const log = folded.map(({ message }) => describeMessage(message)).join('\n');
-    const text =
-      (await summarise(step, agent, earlier, log)) ??
-      clip(
-        `${earlier ?? ''}\nNo summary could be made of the turns after that. Look at the workspace to see where you are.`.trim(),
-        8000,
-      );
-    const key = `summary/${number}`;
-    step.onStore((ledger) =>
-      ledger.content.append(build.id, agent, [
-        { key, message: { role: 'summary', text, keepFrom: recent[cut]?.key ?? key } },
-      ]),
-    );
-    return true;
-  });
+async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedActivities['compact']> {
+  const { build } = step;
+  await abandonEarlierTries(step);
+  const { summary: earlier, recent } = partsOf(await build.ledger.content.transcript(build.id, agent.id));
+  const { contextWindow } = build.settings.tiers[agent.tier];
+  const cut = cutPoint(recent, Math.min(KEPT_TOKENS, contextWindow / 5) * BYTES_PER_TOKEN);
+  const folded = recent.slice(0, cut).filter((entry) => !isPinned(entry));
+  if (folded.length === 0) return 'bare';
+
+  const summary = await summarise(
+    step,
+    agent,
+    earlier,
+    folded.map(({ message }) => describeMessage(message)).join('\n'),
+  );
+  if (summary === 'paused') return summary;
+  const text =
+    summary?.text ??
+    `${clip(earlier ?? '', 8000)}\nNo summary could be made of the turns after that. Look at the workspace to see where you are.`.trim();
+  const message = { role: 'summary', text, keepFrom: recent[cut]?.key ?? key } as const;
+  step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key, message }]));
+  return 'folded';
+}
 
 /** The index from which entries are kept: the earliest turn from which the rest fits, and never the first turn. */
 function cutPoint(entries: SendableEntry[], keptBytes: number): number {
@@ -60,7 +69,12 @@ function cutPoint(entries: SendableEntry[], keptBytes: number): number {
 }
 
 /** The summariser is advisory: if it cannot answer, the build notes that and goes on without. */
-async function summarise(step: Step, agent: Agent, earlier: string | null, log: string): Promise<string | null> {
+async function summarise(
+  step: Step,
+  agent: Agent,
+  earlier: string | null,
+  log: string,
+): Promise<{ text: string } | 'paused' | null> {
   const { build } = step;
   const model = build.settings.tiers.economy;
   const room = Math.max(1000, (model.contextWindow - headroomOf(model)) * 2 - (earlier?.length ?? 0));
@@ -79,10 +93,13 @@ async function summarise(step: Step, agent: Agent, earlier: string | null, log: 
     outputLimit,
     round: 0,
   };
-  const bought = await purchase(step, order).catch((error: unknown) => {
-    if (error instanceof TryLater || error instanceof Trouble) return null;
-    throw error;
+  const bought = await purchase(step, order).catch(async (error: unknown) => {
+    if (!(error instanceof TryLater || error instanceof Trouble)) throw error;
+    const isBrief = error instanceof TryLater && error.delayMs <= MAX_WAIT_MS;
+    if (isBrief && (await build.ledger.money.calls(build.id, step.id)).length < MAX_TRIES) throw error;
+    return null;
   });
+  if (bought?.kind === 'halted' && bought.halt.why === 'paused') return 'paused';
   const text = bought?.kind === 'bought' ? build.mask(bought.reply.text.trim()) : '';
   if (!text) {
     await build.note(
@@ -101,5 +118,5 @@ async function summarise(step: Step, agent: Agent, earlier: string | null, log: 
       said.map((message, index) => ({ key: `${index}`, message })),
     ),
   );
-  return text;
+  return { text };
 }

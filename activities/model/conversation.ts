@@ -14,6 +14,8 @@ export interface ToolCall {
   /** Always valid JSON: a stand-in takes the place of anything else, which would spoil every later request. */
   arguments: string;
   broken?: boolean;
+  /** It held a secret, so what is stored is not what the model sent. */
+  masked?: boolean;
 }
 
 export interface AssistantMessage {

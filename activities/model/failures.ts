@@ -65,11 +65,12 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
   if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs)) {
     return blocked(`The quota or credit at ${endpoint} is used up`, 'Add to it, then retry.');
   }
+  // A request above the limit for a whole minute would be refused for ever, but a shorter one may pass.
+  if (status === 413 || /request too large/i.test(all)) return { kind: 'overflow', billed: false, message: said };
   if (status === 429 || status === 402 || /rate_limit|slow_down/.test(all)) {
     return { kind: 'wait', billed: false, afterMs, message: `a rate limit at ${endpoint}: ${said}` };
   }
-  if (status === 413 || OVERFLOW.some((pattern) => pattern.test(all)))
-    return { kind: 'overflow', billed: false, message: said };
+  if (OVERFLOW.some((pattern) => pattern.test(all))) return { kind: 'overflow', billed: false, message: said };
   if (status === 401 || status === 403)
     return blocked(
       `${endpoint} refused the key`,

@@ -44,11 +44,16 @@ export interface Order {
 
 export type Purchase = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
 
+/** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
+export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
+  if (interrupted) await build.ledger.money.abandon(build.id, id);
+}
+
 /** Buys one reply. Each try reserves its worst case first, and is then settled, released or left unconfirmed. */
 export async function purchase(step: Step, order: Order): Promise<Purchase> {
-  const { ledger, id, mask } = step.build;
+  const { ledger, mask } = step.build;
   const { model } = order;
-  if (step.interrupted) await ledger.money.abandon(id, step.id);
+
   for (let adaptations = 0; ; adaptations++) {
     const reserved = await reserve(step, order);
     if ('why' in reserved) return { kind: 'halted', halt: reserved };

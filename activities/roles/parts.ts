@@ -26,6 +26,20 @@ export async function userWords({ build, share }: Briefing): Promise<string[]> {
   ];
 }
 
+/** What the user has chosen and written on a task's cards. */
+export async function taskNotes({ build }: Briefing, task: string): Promise<string> {
+  const cards = await build.ledger.builds.cards(build.id);
+  const notes = cards.flatMap(({ task: about, question, options, answer, kind }) => {
+    if (about !== task || !answer) return [];
+    const choice =
+      kind === 'decision'
+        ? [`${question} The user chose: ${options.find(({ id }) => id === answer.option)?.label}`]
+        : [];
+    return [...choice, ...(answer.note ? [answer.note] : [])];
+  });
+  return tag('user_notes', notes);
+}
+
 /** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */
 export async function repositoryRules({ build, share }: Briefing): Promise<string> {
   const { clone, repository } = build;
@@ -63,7 +77,7 @@ export async function readableDiff({ build, share }: Briefing, from: string, to:
   const locks = (await build.clone.changes(from, to))
     .map(({ path }) => path)
     .filter((path) => Object.hasOwn(LOCK_FILES, path.replace(/^.*\//, '')));
-  const diff = build.mask(await build.clone.diff(from, to, { omit: Object.keys(LOCK_FILES) }));
+  const diff = build.mask((await build.clone.diff(from, to, { omit: Object.keys(LOCK_FILES) })).toString());
   return (
     (await build.excerpt(diff, share)) + (locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '')
   );

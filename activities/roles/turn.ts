@@ -82,6 +82,8 @@ async function perform(
     const name = role.tools.find((tool) => tool === call.name);
     if (!name) return refuse(`There is no tool "${call.name}". You have: ${[...role.tools, 'submit'].join(', ')}.`);
     if (call.broken) return refuse(notJson);
+    if (call.masked)
+      return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
     const limit = Math.min(MAX_RESULT, step.build.settings.tiers[agent.tier].contextWindow);
     return runTool(TOOLS[name], input, { workspace, step, readOnly: role.readOnly, limit });
   }

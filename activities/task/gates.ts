@@ -6,6 +6,7 @@ import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
 import type { Change } from '../git/clone.js';
 import { GitError } from '../git/git.js';
+import { hookTrouble } from '../workspace/checks/base.js';
 import { checksFor } from '../workspace/checks/commands.js';
 import { readPackage } from '../workspace/checks/detect.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
@@ -15,6 +16,8 @@ import { commitMessage, withTrailers } from './message.js';
 import { flagOf, followsManifest, isMarkdown, risksOf } from './paths.js';
 
 const MAX_WIDENING = 100;
+const CANNOT_RUN =
+  /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
 
 const listed = (paths: string[]) =>
   paths.slice(0, 30).join(', ') + (paths.length > 30 ? `, and ${paths.length - 30} more` : '');
@@ -46,14 +49,17 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
 
   const changes = await build.clone.changes(start, tree);
   const changed = changes.map(({ path }) => path);
+  if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
   if (changed.length === 0) return refuse(build, input, 'The diff is empty: no file has changed.');
 
   const { files = [] } = await build.read('report', input.report);
   const claims = files.map((path) => posix.normalize(isAbsolute(path) ? relative(workspace.project, path) : path));
   const own = changed.filter((path) => !followsManifest(path, changed, partition));
-  const unclaimed = own.filter((path) => !holds(claims, path));
+  // A folder may stand for its files, but no pattern may: it would vouch for anything.
+  const names = (claim: string, path: string) => path === claim || path.startsWith(claim.replace(/\/?$/, '/'));
+  const unclaimed = own.filter((path) => !claims.some((claim) => names(claim, path)));
   const unchanged = claims.filter(
-    (claim) => !changed.some((path) => holds([claim], path)) && !followsManifest(claim, changed, partition),
+    (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, partition),
   );
   const outside = own.filter((path) => !holds(partition, path));
   const nested = changes
@@ -80,7 +86,7 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
 };
 
 /** Runs the repository's hooks and checks on a submission, and makes it a candidate if they accept it. */
-export const runGates: Activity<HostActivities['runGates']> = async (build, input) => {
+export const runGates: Activity<HostActivities['runGates']> = async (build, input, step) => {
   const { start, task, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, input.workspace);
@@ -92,15 +98,21 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   await workspace.git.restore(start, input.tree);
   const marked = await conflictMarkers(build, start, input.tree);
   if (marked.length > 0) return refuse(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
-  // Hooks often run installed tools, so setup comes before them. If it fails, the checks below report that.
-  const setupWorks = !(await ensureSetup(workspace, { start, tree: input.tree, checksFrom }));
+  // Hooks often run installed tools, so setup comes before them.
+  const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
+  if (failedSetup)
+    return turnAway(input.tree, await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }]));
 
   const { commitSubject = '', summary } = await build.read('report', input.report);
-  const draft = { tree: input.tree, message: build.mask(commitMessage(commitSubject, summary, build.id, task)) };
-  const hooked = setupWorks ? await workspace.git.commitWithHooks(start, draft.tree, draft.message) : draft;
+  const message = commitMessage(commitSubject, summary, build.id, task);
+  const hooked = await workspace.git.commitWithHooks(start, input.tree, message);
   if ('refusal' in hooked) {
     workspace.assertRoom();
-    const output = await build.excerpt(hooked.refusal.output.trim(), 6000);
+    // A hook that cannot run is not the implementer's to mend. If it fails again after the card, it is told all the same.
+    const { refusedHosts, output: said } = hooked.refusal;
+    if (!step.interrupted && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
+      throw await hookTrouble(build, hooked.refusal);
+    const output = await build.excerpt(said.trim(), 6000);
     return turnAway(
       input.tree,
       `The repository's hooks refused the commit (${howItEnded(hooked.refusal)}):\n${output}`,
@@ -119,8 +131,6 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     if (changes.length === 0) return turnAway(tree, "The diff is empty once the repository's hooks have run.");
   }
 
-  // Once more, since a hook may have changed files without staging them, and the checks must see the exact tree.
-  await workspace.git.restore(start, tree);
   const { check: narrower } = await build.read('spec', input.spec);
   const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false, narrower });
   if (newFailures(checks).length > 0) return turnAway(tree, await describeChecks(build, newFailures(checks)));

@@ -9,7 +9,8 @@ export const openWorkspace: Activity<HostActivities['openWorkspace']> = async (b
   const workspace = await new Workspace(build, input.workspace).create(commit);
   const failed =
     setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom }));
-  if (failed) throw await setupTrouble(build, failed);
+  // On any other commit the cause may be work that has landed, which an implementer can mend. The gates will show it.
+  if (failed && commit === build.repository.base) throw await setupTrouble(build, failed);
 };
 
 export const closeWorkspaces: Activity<HostActivities['closeWorkspaces']> = async (build, { workspaces }) => {

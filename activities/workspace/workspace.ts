@@ -1,21 +1,10 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { BuildContext } from '../context.js';
 import { assertRoom } from '../disk.js';
-import { isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
+import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
 import { Clone } from '../git/clone.js';
 import { SandboxedGit } from '../git/sandboxed.js';
 import { isAlive, markOf, type ProcessMark, signalProcess } from '../processes.js';
@@ -31,6 +20,8 @@ export interface RunOptions {
   readOnly?: boolean;
   data?: boolean;
 }
+
+export type Confined = Finished & { refusedHosts: string[] };
 
 interface SetupMark {
   inputs?: string;
@@ -80,9 +71,10 @@ export class Workspace {
       mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
       writeFileSync(join(this.part('home'), path), content);
     }
-    // Cargo has no setting for its downloads alone, and sharing all of its home would share its configuration.
-    mkdirSync(join(this.part('home'), '.cargo'), { recursive: true });
-    symlinkSync(this.cache, join(this.part('home'), '.cargo/registry'));
+    // Cargo has no setting for its downloads alone. Its configuration and the unpacked sources stay this workspace's own.
+    mkdirSync(join(this.part('home'), '.cargo/registry'), { recursive: true });
+    for (const name of ['registry/cache', 'registry/index'])
+      symlinkSync(this.cache, join(this.part('home'), '.cargo', name));
     symlinkSync(join(this.cache, 'cargo.lock'), join(this.part('home'), '.cargo/.package-cache'));
     this.assertRoom();
     await this.git.checkOut(commit);
@@ -112,8 +104,8 @@ export class Workspace {
   }
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
-  async run(script: string, options: RunOptions): Promise<Finished & { refusedHosts: string[] }> {
-    const { services, settings, secrets, clone, signal, mask } = this.build;
+  async run(script: string, options: RunOptions): Promise<Confined> {
+    const { services, settings, repository, secrets, clone, signal, mask } = this.build;
     const { allow, user } = settings;
     const { readOnly = false, network = true } = options;
     if (!readOnly) await this.stopWriter();
@@ -123,6 +115,7 @@ export class Workspace {
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
     const gateway = network && settings.sandbox === 'auto' ? await services.gateways.get(rules) : undefined;
+    const checkout = repository.remote ? [] : [repository.location];
     const cell = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
       env: {
@@ -131,13 +124,14 @@ export class Workspace {
       },
       writable: [...(readOnly ? [] : [this.root]), this.part('home'), resolve(this.cache)],
       readable: [
-        ...toolchainPaths(user),
+        ...toolchainPaths(user).filter((path) => !checkout.some((root) => isWithin(path, root))),
         ...allow.paths,
         clone.path,
         this.part('hooks'),
         ...(readOnly ? [this.root] : []),
       ],
       hidden: services.home.root,
+      covered: [user.home, ...checkout],
       temp: this.part('tmp'),
       gateway,
     };
@@ -234,12 +228,4 @@ function isLink(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** The file at a path of the user's, or all files below it, through links. */
-function* filesBelow(source: string, path = ''): Generator<{ path: string; content: Buffer; mode: number }> {
-  const stats = statSync(join(source, path), { throwIfNoEntry: false });
-  if (stats?.isFile()) yield { path, content: readFileSync(join(source, path)), mode: stats.mode & 0o777 };
-  if (!stats?.isDirectory()) return;
-  for (const name of readdirSync(join(source, path))) yield* filesBelow(source, join(path, name));
 }

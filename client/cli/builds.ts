@@ -159,9 +159,10 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('print the change, from the base to the tip')
     .argument('<build>')
     .action(async (id: string) => {
-      const diff = await yard.diff(id);
+      const patch = await yard.patch(id);
       // Into a pipe or a file it goes unchanged, so that it still applies.
-      print(json(), { id, diff }, () => (process.stdout.isTTY ? safe(diff) : diff));
+      if (json() || process.stdout.isTTY) print(json(), { id, diff: `${patch}` }, () => safe(`${patch}`));
+      else process.stdout.write(patch);
     });
 
   program

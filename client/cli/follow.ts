@@ -1,4 +1,5 @@
 import { createLogUpdate } from 'log-update';
+import { wasStopped } from '../../worker/stack/control.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
 import { askCard, LATER } from './ask.js';
@@ -58,9 +59,10 @@ export async function follow(
   live?.done();
   process.off('SIGINT', onInterrupt);
 
-  const status = detach.signal.aborted || !last ? await yard.status(id) : last;
+  const isStopped = wasStopped(yard.installation);
+  const status = !last || (detach.signal.aborted && !isStopped) ? await yard.status(id) : last;
   if (exitCodeOf(status) === DETACHED) say(`Detached. The build goes on: ${COMMAND} watch ${id}`);
-  const checks = json ? [] : await yard.checks(id);
+  const checks = json || isStopped ? [] : await yard.checks(id);
   print(json, status, () => `\n${summary(status, checks)}`);
   return exitCodeOf(status);
 }

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { isWithin } from '../../activities/files.js';
+import { filesBelow, isWithin } from '../../activities/files.js';
 import { Checkout } from '../../activities/git/checkout.js';
-import { looksSecret } from '../../activities/secrets.js';
+import { isDistinctive, looksSecret } from '../../activities/secrets.js';
 import type { Allowances, Repository, UserEnvironment } from '../../activities/settings.js';
 import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
 import { type Installation, realPath } from '../../worker/installation.js';
@@ -18,7 +18,8 @@ export interface AllowContext {
   keys: string[];
 }
 
-const MAX_SCANNED_BYTES = 100_000;
+/** Secrets are looked for in files that could be settings, and not in code or data. */
+const MAX_SETTINGS_FILE = 100_000;
 
 /** Sorts each `--allow` into a file, a variable, a host or a local port. */
 export async function resolveAllowances(
@@ -41,6 +42,8 @@ export async function resolveAllowances(
       if (!port || Number(port) < 1 || Number(port) > 65535) throw refuse('name the port, as in localhost:5432.');
       if (stackPorts(installation).includes(Number(port)))
         throw refuse("that is a port of Nightyard's own stack, which no command may reach.");
+      if (Number(port) < 1024)
+        throw refuse('the sandbox cannot open a port below 1024. Forward a higher one to it, and allow that.');
       allow.ports.push(Number(port));
     } else if (value !== undefined) {
       if (keys.includes(value.trim()) || what.startsWith('NIGHTYARD_'))
@@ -57,12 +60,15 @@ export async function resolveAllowances(
       const copy = relative(repository.location, path);
       if (inRepository && (await new Checkout(repository.location, user.git).isTracked(copy || '.')))
         throw refuse('git tracks that, so commands see it already. Name an ignored file.');
-      const text = statSync(real).isFile() && statSync(real).size < MAX_SCANNED_BYTES ? readFileSync(real, 'utf8') : '';
-      if (keys.some((key) => key.length >= 8 && text.includes(key)))
-        throw refuse(
-          'that file holds the key that Nightyard itself uses, which commands never see. Give them a file with another key.',
-        );
-      masked.push(...secretsIn(text));
+      for (const { path: name, content } of filesBelow(real)) {
+        if (keys.some((key) => isDistinctive(key) && content.includes(key))) {
+          throw refuse(
+            `${name || 'that file'} holds the key that Nightyard itself uses, which commands never see. Give them a file with another key.`,
+          );
+        }
+        if (content.length < MAX_SETTINGS_FILE && !/(^|\/)node_modules\/|\.[cm]?[jt]s$|\.py$/.test(join(what, name)))
+          masked.push(...secretsIn(content.toString()));
+      }
       if (inRepository) allow.copies.push(copy);
       else allow.paths.push(path);
     } else if (/^(\*\.)?[a-z\d-]+(\.[a-z\d-]+)+$/i.test(host)) allow.hosts.push(port ? `${host}:${port}` : host);
@@ -71,8 +77,8 @@ export async function resolveAllowances(
   return { allow, variables, masked };
 }
 
-/** The values of secret-looking names in a file of `name=value` lines. */
+/** The values of secret-looking names in `name=value` or `name: value` settings. */
 const secretsIn = (text: string): string[] =>
-  [...text.matchAll(/^([^=\n#]+)=\s*["']?(.*?)["']?\s*$/gm)].flatMap(([, name = '', value = '']) =>
-    looksSecret(name, value) ? value : [],
+  [...text.matchAll(/([\w-]{1,80})["']?[ \t]*(?:=|:(?=[\s"']))[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))/g)].flatMap(
+    ([, name = '', ...values]) => values.filter((value) => value && looksSecret(name, value)),
   );

@@ -53,6 +53,8 @@ interface Sources {
   env: Environment;
   /** Keys that were stored earlier, by endpoint, for a shell that does not have them. */
   known: Record<string, string>;
+  /** Endpoints that this shell does not name, and that have their own key or none. Its usual key is not meant for them. */
+  foreign: (string | undefined)[];
 }
 
 /** With no endpoint set, the key that is present picks the provider. One that a build has used already comes first. */
@@ -84,7 +86,8 @@ function keyFor(
   const variables = (named ? [named] : isUsual ? usual : [providerAt(endpoint)?.keyVariable]).flatMap(
     (name) => name || [],
   );
-  const variable = variables.find((name) => env[name]?.trim());
+  const isForeign = sources.foreign.includes(endpoint) && !providerAt(endpoint);
+  const variable = isForeign ? undefined : variables.find((name) => env[name]?.trim());
   const key = variable ? env[variable]?.trim() : known[endpoint];
   if (key && /[^\x21-\x7e]/.test(key))
     throw new InputError(`${variable} holds a space or an unusual character. Set it to the key alone.`);
@@ -127,8 +130,13 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
   return { model, endpoint, api, price, contextWindow, ...(reasoningEffort && { reasoningEffort }) };
 }
 
-export async function resolveModels(layers: Layer[], env: Environment, known: Record<string, string>): Promise<Models> {
-  const sources = { layers, env, known };
+export async function resolveModels(
+  layers: Layer[],
+  env: Environment,
+  known: Record<string, string>,
+  foreign: Sources['foreign'] = [],
+): Promise<Models> {
+  const sources = { layers, env, known, foreign };
   const tiers: Partial<Models['tiers']> = {};
   const keys: Models['keys'] = {};
   for (const tier of TIERS) {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import ms from 'ms';
 import type { Clone } from '../../activities/git/clone.js';
-import { readSecrets, SAVED, type Secrets } from '../../activities/secrets.js';
+import { lookUpModel } from '../../activities/model/prices.js';
+import { isDistinctive, readSecrets, SAVED, type Secrets } from '../../activities/secrets.js';
 import type { Repository, Settings, UserEnvironment } from '../../activities/settings.js';
 import type { Installation } from '../../worker/installation.js';
 import { stackPorts } from '../../worker/stack/sandbox.js';
@@ -10,8 +11,8 @@ import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { resolveAllowances } from './allow.js';
 import { environmentLayer, homeLayer, type Layer, mergeLayers, readSettingsText, repositoryLayer } from './layers.js';
-import { type Models, resolveModels } from './models.js';
-import { localRegistryPorts } from './user.js';
+import { type Models, OPENAI, resolveModels } from './models.js';
+import { gitCredentials, localRegistryPorts } from './user.js';
 
 const PROFILE_CAPS = { supervised: 2, bounded: 10, autonomous: undefined };
 
@@ -45,18 +46,20 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
   const { installation, repository, user, earlier } = resolving;
   const before = earlier?.settings.sources as Sources | undefined;
   const allowFlags = [...(before?.flags.allow ?? []), ...(resolving.flags.allow ?? [])];
-  const flags = { ...mergeLayers([resolving.flags, before?.flags ?? {}]), allow: allowFlags };
+  const flags = { ...(await over(resolving.flags, before?.flags)), allow: allowFlags };
   const now = environmentLayer(installation.env);
   const environment = {
-    ...mergeLayers([now, before?.environment ?? {}]),
+    ...(await over(now, before?.environment)),
     models: { ...before?.environment.models, ...now.models },
   };
   const home = await homeLayer(installation.home.config);
   const layers = [flags, environment, await repositoryFile(resolving), home];
   const given = mergeLayers<Layer>(layers);
 
-  const known = { ...readSecrets(installation.home, SAVED).keys, ...earlier?.secrets.keys };
-  const { tiers, keys } = resolving.models ?? (await resolveModels(layers, installation.env, known));
+  const saved = readSecrets(installation.home, SAVED).keys;
+  const known = { ...saved, ...earlier?.secrets.keys };
+  const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
+  const { tiers, keys } = resolving.models ?? (await resolveModels(layers, installation.env, known, foreign));
   const wanted = [...flags.allow, ...(home.allow ?? []), ...(home.repos?.[repository.location]?.allow ?? [])];
   const context = {
     installation,
@@ -66,6 +69,10 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
     keys: Object.values(keys),
   };
   const { allow, variables, masked } = await resolveAllowances(wanted, context);
+  // What the repository holds already, such as the sample password of its .env.example, is no secret.
+  const unpublished: string[] = [];
+  for (const value of new Set(masked.filter(isDistinctive)))
+    if (!(await resolving.clone.holdsText(repository.base, value))) unpublished.push(value);
   const registryPorts = localRegistryPorts(user).filter((port) => !stackPorts(installation).includes(port));
 
   const {
@@ -96,9 +103,24 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
   };
   return {
     settings: { tiers, outputLimit, unattended, checks, setup, sandbox, allow, registryPorts, timeouts, user, sources },
-    secrets: { keys, variables, masked: [...masked, ...Object.values(earlier?.secrets.keys ?? {})], webhook },
+    secrets: {
+      keys,
+      variables,
+      git: gitCredentials(installation.env, earlier?.secrets.git),
+      masked: [...unpublished, ...Object.values(earlier?.secrets.keys ?? {})],
+      webhook,
+    },
     given,
   };
+}
+
+/** Lays new settings over earlier ones. An earlier price passes to a new model only if none is published, as when a mistyped name is mended. */
+async function over(now: Layer, before: Layer = {}): Promise<Layer> {
+  const isAnother =
+    now.model !== undefined &&
+    now.model !== before.model &&
+    (await lookUpModel(now.model, now.endpoint ?? before.endpoint ?? OPENAI.endpoint));
+  return mergeLayers([now, isAnother ? { ...before, price: undefined, contextWindow: undefined } : before]);
 }
 
 async function repositoryFile({ repository, clone, say }: Resolving): Promise<Layer> {

@@ -7,7 +7,7 @@ import { foldersOf } from '../../activities/processes.js';
 import type { UserEnvironment } from '../../activities/settings.js';
 import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
 import { MANAGERS } from '../../activities/workspace/sandbox/toolchains.js';
-import { type Installation, pick } from '../../worker/installation.js';
+import { type Environment, type Installation, pick } from '../../worker/installation.js';
 
 const REGISTRY_VARIABLES =
   /^(npm_config_registry|NPM_CONFIG_REGISTRY|(COREPACK_NPM|YARN)_REGISTRY|YARN_NPM_REGISTRY_SERVER|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GOPROXY)$/;
@@ -35,6 +35,15 @@ const NPM_KEYS =
 const PIP_KEYS = /^((extra-)?index-url|trusted-host|cert)$/;
 const CARGO_KEYS = /^(replace-with|registry|index|protocol|default|cainfo)$/;
 
+function partOfToml(text: string, choose: (settings: Record<string, unknown>) => Record<string, unknown>): string {
+  try {
+    return stringifyToml(choose(parseToml(text)));
+  } catch {
+    // Its own program will tell the user of a broken file.
+    return '';
+  }
+}
+
 function registryFiles({ userHome, env }: Installation): Record<string, string> {
   const first = (...paths: (string | undefined)[]) =>
     paths.map((path) => path && readIfPresent(path)).find(Boolean) ?? '';
@@ -54,13 +63,13 @@ function registryFiles({ userHome, env }: Installation): Record<string, string> 
       .split('\n')
       .filter((line) => /^GO(PROXY|PRIVATE|NOSUMDB|SUMDB)=/.test(line))
       .join('\n'),
-    '.cargo/config.toml': '',
+    '.cargo/config.toml': partOfToml(cargo, (settings) => keep(settings, CARGO_KEYS)),
+    // Without these, the shims of asdf and mise do not know which version to run.
+    '.tool-versions': first(join(userHome, '.tool-versions')),
+    '.config/mise/config.toml': partOfToml(first(join(config, 'mise/config.toml')), ({ tools }) =>
+      tools ? { tools } : {},
+    ),
   };
-  try {
-    files['.cargo/config.toml'] = stringifyToml(keep(parseToml(cargo), CARGO_KEYS));
-  } catch {
-    // Cargo will tell the user of a broken file itself.
-  }
   return Object.fromEntries(
     Object.entries(files).flatMap(([path, text]) => (text.trim() ? [[path, withoutLogins(text)]] : [])),
   );
@@ -108,5 +117,15 @@ export function userEnvironment(installation: Installation): UserEnvironment {
 export const localRegistryPorts = ({ registries }: UserEnvironment): number[] =>
   registries.flatMap((host) => {
     const [name = '', port] = host.split(':');
-    return isLoopback(name) && port ? Number(port) : [];
+    return isLoopback(name) && Number(port) >= 1024 ? Number(port) : [];
   });
+
+/** What the user's git may log in with. It goes with the secrets, never in the ledger. */
+export function gitCredentials(env: Environment, earlier: Record<string, string> = {}): Record<string, string> {
+  const proxies = Object.entries(pick(env, /^https?_proxy$/i)).filter(([, url]) => url !== withoutLogins(url));
+  return {
+    ...earlier,
+    ...Object.fromEntries(proxies),
+    ...pick(env, /^((GH|GITHUB|GITLAB)_TOKEN|GIT_ASKPASS|GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+))$/),
+  };
+}

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { messageOf } from '../../activities/files.js';
 import { Checkout } from '../../activities/git/checkout.js';
@@ -25,7 +25,8 @@ export const IDENTITY_VARIABLES = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 export const IDENTITY_MEND =
   'Git has no identity to commit with. Set one:\n  git config --global user.name "Your Name"\n  git config --global user.email you@example.com';
 
-const isUrl = (repo: string) => /^[a-z][a-z\d+]*:\/\//i.test(repo) || /^[\w.-]+@[\w.-]+:/.test(repo);
+/** As git sees it: a colon before any slash, as in `host:path`, unless such a folder exists. */
+const isUrl = (repo: string) => /^[^/]+:/.test(repo) && !existsSync(repo);
 
 export async function locate(repo: string, gitEnv: Record<string, string>): Promise<Place> {
   if (isUrl(repo)) {
@@ -36,6 +37,7 @@ export async function locate(repo: string, gitEnv: Record<string, string>): Prom
     return { location: repo, remote: true, prefix: '', vacant: false };
   }
   const path = realPath(repo);
+  if (!existsSync(path)) assertCanMake(path);
   if (existsSync(path) && !statSync(path).isDirectory())
     throw new InputError(`--repo ${repo} is a file. Name a folder, or a URL.`);
   if (!existsSync(path) || readdirSync(path).every((name) => name === '.DS_Store'))
@@ -46,6 +48,16 @@ export async function locate(repo: string, gitEnv: Record<string, string>): Prom
   throw new InputError(
     `${path} has files but is not a git repository. Run \`git init\` there and commit them, or name an empty folder for a new project.`,
   );
+}
+
+function assertCanMake(path: string): void {
+  let parent = dirname(path);
+  while (!existsSync(parent)) parent = dirname(parent);
+  try {
+    accessSync(`${parent}/.`, constants.W_OK);
+  } catch {
+    throw new InputError(`${path} does not exist, and cannot be made: ${parent} is not a folder that you may write.`);
+  }
 }
 
 export interface Opening {
@@ -138,6 +150,7 @@ export async function openRepository(opening: Opening): Promise<Opened> {
     newProject: (await atRoot.treeOf(base)) === EMPTY_TREE,
     async found() {
       if (!unborn) return;
+      say(`Starting a new project in ${location}.`);
       const project = new Checkout(location, gitEnv);
       mkdirSync(location, { recursive: true });
       if (vacant) await project.init();

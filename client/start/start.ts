@@ -5,7 +5,7 @@ import { removeTree } from '../../activities/files.js';
 import { keptRef } from '../../activities/git/clone.js';
 import type { BuildRecord } from '../../activities/ledger/store.js';
 import { outlineOf } from '../../activities/roles/parts.js';
-import { masker, readSecrets, writeSecrets } from '../../activities/secrets.js';
+import { masker, maskStrings, readSecrets, writeSecrets } from '../../activities/secrets.js';
 import type { Installation } from '../../worker/installation.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { recordFile } from '../../worker/stack/record.js';
@@ -23,7 +23,7 @@ import { flagLayer, homeLayer } from '../settings/layers.js';
 import { type Models, providerAt } from '../settings/models.js';
 import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { saveSetting } from '../settings/save.js';
-import { userEnvironment } from '../settings/user.js';
+import { gitCredentials, userEnvironment } from '../settings/user.js';
 import { locate, openRepository, type Place } from './repository.js';
 
 export const MAX_GOAL_BYTES = 2 ** 20;
@@ -47,17 +47,23 @@ export async function startBuild(
   const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
   const goal = checkGoal(plan?.goal ?? givenGoal);
   const user = userEnvironment(installation);
+  const gitEnv = { ...user.git, ...gitCredentials(installation.env) };
   if (from !== undefined && base !== undefined)
     throw new InputError('--from and --base both say where to begin. Give one.');
-  const named = repo === undefined ? undefined : await locate(repo, user.git);
+  const named = repo === undefined ? undefined : await locate(repo, gitEnv);
 
   const existing = givenId === undefined ? undefined : await findBuild(starting, checkId(givenId));
-  if (existing) return attach(await starting.session(), existing, goal, named);
+  if (existing) {
+    // A bare id attaches from anywhere. With a goal, the repository that we stand in is the one meant.
+    const here =
+      goal === undefined || from !== undefined ? undefined : await locate('.', gitEnv).catch(() => undefined);
+    return attach(await starting.session(), existing, goal, named ?? (here?.vacant ? undefined : here));
+  }
   if (goal === undefined)
     throw new InputError('There is no goal. Give it as an argument, with --file, or in a --plan.');
   const id = givenId ?? newId(goal);
   const earlier = from === undefined ? undefined : await earlierBuild(starting, from, named);
-  const place = earlier?.place ?? named ?? (await locate('.', user.git));
+  const place = earlier?.place ?? named ?? (await locate('.', gitEnv));
 
   const draft = mkdtempSync(join(installation.home.folder('builds'), '.draft-'));
   try {
@@ -69,7 +75,7 @@ export async function startBuild(
       from: earlier?.from,
       clonePath,
       env: installation.env,
-      gitEnv: user.git,
+      gitEnv,
       say,
     });
     const { repository, clone } = opened;
@@ -97,8 +103,7 @@ export async function startBuild(
     const created = await ledger.transaction(async (within) => {
       if (!(await within.builds.create({ goal: mask(goal), repository, input }, resolved.settings))) return false;
       const outlines: TaskOutline[] = [];
-      for (const task of plan?.tasks ?? [])
-        outlines.push(await outlineOf(within, id, 'plan', JSON.parse(mask(JSON.stringify(task)))));
+      for (const task of plan?.tasks ?? []) outlines.push(await outlineOf(within, id, 'plan', maskStrings(task, mask)));
       if (plan) await within.content.put(id, 'plan', 'plan', outlines);
       if (earlier) await within.content.put(id, 'earlier-build', 'earlier-build', earlier.context);
       await opened.found();

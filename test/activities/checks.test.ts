@@ -67,7 +67,7 @@ test.for([
   [
     'Go, whatever its Makefile',
     { 'go.mod': '', Makefile: 'test:\n' },
-    ['go mod download'],
+    ['go mod download && go mod verify'],
     ['go vet ./...', 'go test ./...'],
   ],
   ['Rust', { 'Cargo.toml': '' }, ['cargo fetch'], ['cargo test --workspace --no-fail-fast']],

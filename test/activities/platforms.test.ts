@@ -19,7 +19,14 @@ test.for([
 });
 
 test("the Seatbelt profile hides the Nightyard home, and denies the stack's ports last", () => {
-  const cell = { writable: ['/n/work'], readable: ['/n/clone', '/tools'], hidden: '/n', temp: '/n/tmp', gateway: {} };
+  const cell = {
+    writable: ['/n/work'],
+    readable: ['/n/clone', '/tools'],
+    hidden: '/n',
+    covered: [],
+    temp: '/n/tmp',
+    gateway: {},
+  };
   const rules = seatbeltProfile(cell, [7233, 5432]).split('\n');
 
   expect(rules.slice(rules.indexOf('(deny file-read-data (subpath "/n"))') + 1)[0]).toBe(

@@ -183,19 +183,26 @@ describe.concurrent('setup and checks on the base', () => {
     });
     repo.write({ '.env': 'DB_PASSWORD=hunter2hunter2\n' });
     const implementer = inTurn(
-      [bash('cat .env; echo $SERVICE_TOKEN; : > .gitignore; : > .git/info/exclude; git add -f .env'), read('.env')],
+      [
+        bash('cat .env; echo $SERVICE_TOKEN; : > .gitignore; : > .git/info/exclude; git add -f .env'),
+        read('.env'),
+        write('src/leak', 'hunter2hunter2'),
+        bash('echo postgres'),
+      ],
       change({ 'src/A.txt': 'a', '.gitignore': '' }),
     );
-    const env = { SERVICE_TOKEN: 'token-of-the-service', OPENAI_API_KEY: 'sk-test-allow' };
+    const env = { SERVICE_TOKEN: 'token-of-the-service', OPENAI_API_KEY: 'sk-test-allow', PGPASSWORD: 'postgres' };
     const build = await world.run({ repo, env, tasks: [task('A', { files: ['**'] })], script: { implementer } });
     expect(build.end.cards).toMatchObject([{ kind: 'blocked', question: expect.stringContaining('--allow .env') }]);
 
-    const end = await build.answer('blocked', 'retry', { allow: ['.env', 'SERVICE_TOKEN'] });
+    const end = await build.answer('blocked', 'retry', { allow: ['.env', 'SERVICE_TOKEN', 'PGPASSWORD'] });
     expect(end).toMatchObject({ state: 'done', verified: true });
     expect(repo.changed(end)).toEqual(['.gitignore', 'src/A.txt']);
     expect(build.model.of('implementer')[1].results).toEqual([
       'DB_PASSWORD=[masked]\n[masked]',
       'DB_PASSWORD=[masked]',
+      expect.stringContaining('so it was not run'),
+      'postgres',
     ]);
 
     const history = await (await world.temporal()).workflow.getHandle(build.id).fetchHistory();
@@ -219,6 +226,11 @@ describe.concurrent('setup and checks on the base', () => {
       /^The check `no-such-runner --all` cannot run on the base \(exit code 127\)/,
     );
     expect(build.model.requests).toEqual([]);
+
+    const third = await build.answer('blocked', 'retry', {
+      checks: ['echo connect ECONNREFUSED 127.0.0.1:54329; false'],
+    });
+    expect(third.cards[0].question).toContain('--allow localhost:54329');
 
     const end = await build.answer('blocked', 'retry', { checks: ['test -f installed'] });
     expect(end).toMatchObject({ state: 'done', verified: true });

@@ -131,6 +131,11 @@ test.for([
     refuse(429, { code: 'rate_limit_exceeded', message: 'Too many tokens for your context window; see billing.' }),
     'wait',
   ],
+  [
+    'OpenAI, a request above the limit for a minute',
+    refuse(429, { code: 'rate_limit_exceeded', message: 'Request too large: Limit 30000, Requested 35000.' }),
+    'overflow',
+  ],
   ['DeepSeek, no balance', refuse(402, { message: 'Insufficient Balance' }), 'blocked'],
   ['OpenRouter, 402 with Retry-After', refuse(402, { message: 'In flight.' }, { 'retry-after': '2' }), 'wait'],
   ['OpenRouter, a rate limit under status 200', answers(200, { error: { code: 429, message: 'Upstream.' } }), 'wait'],

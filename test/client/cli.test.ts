@@ -70,6 +70,9 @@ describe.concurrent('the command line', () => {
       code: 2,
       stderr: expect.stringContaining('another goal'),
     });
+    expect((await world.cli(['run', 'Add a file', '--id', id], { cwd: world.repo().path })).stderr).toContain(
+      'another repository',
+    );
     expect((await world.cli(['steer', id, 'Too late'])).code).toBe(2);
   });
 
@@ -156,12 +159,15 @@ describe.concurrent('starting a build', () => {
     const anonymous = world.repo();
     anonymous.git('config', '--remove-section', 'user');
     mkdirSync(world.path('plain'));
-    writeFileSync(world.path('plain/file'), '');
+    writeFileSync(world.path('plain/file'), 'sk-test-own-key');
     const cases = [
       [{ env: { OPENAI_BASE_URL: 'https://models.example.invalid/v1' } }, 'Set OPENAI_API_KEY'],
       [{ repo: anonymous.path, env: { HOME: world.folder } }, 'git config --global user.name'],
       [{ repo: world.path('plain') }, 'git init'],
       [{ repo: `file://${world.path('nowhere.git')}` }, 'could not be fetched'],
+      [{ repo: world.path('plain/file/sub') }, 'cannot be made'],
+      [{ allow: ['localhost:443'] }, 'below 1024'],
+      [{ allow: [world.path('plain')], env: { OPENAI_API_KEY: 'sk-test-own-key' } }, 'file holds the key'],
       [{ base: 'no-such-ref' }, 'names no commit'],
       [{ id: 'a/b' }, 'cannot name a branch'],
       [{ id: 'taken' }, 'already has a branch'],

@@ -63,7 +63,7 @@ describe.concurrent('an endpoint', () => {
     const implementer = ({ headers, body, task: id }) => {
       if (headers.authorization !== 'Bearer sk-the-right-key')
         return refuse(401, { message: `Incorrect API key: ${headers.authorization}` });
-      if (body.model !== 'right') return refuse(404, { code: 'model_not_found', message: 'No such model.' });
+      if (body.model === 'wrong') return refuse(404, { code: 'model_not_found', message: 'No such model.' });
       return hasCredit
         ? change({ [`src/${id}.txt`]: id })
         : refuse(429, { type: 'insufficient_quota', message: 'You are out.' });
@@ -83,15 +83,18 @@ describe.concurrent('an endpoint', () => {
     expect((await build.wait()).cards).toMatchObject([
       { question: expect.stringContaining('does not know the model wrong') },
     ]);
-    await world.yard({ OPENAI_BASE_URL: undefined }).answer(build.id, 'c2', 'retry', { model: 'right' });
+    await world
+      .yard({ OPENAI_BASE_URL: undefined, OPENAI_API_KEY: 'sk-of-another-endpoint' })
+      .answer(build.id, 'c2', 'retry', { model: 'right' });
     expect(await build.wait()).toMatchObject({
       cards: [{ question: expect.stringContaining('quota or credit') }],
       budget: { spentUsd: 0 },
     });
 
     hasCredit = true;
-    await world.yard().answer(build.id, 'c3', 'retry');
+    await world.yard().answer(build.id, 'c3', 'retry', { model: 'gpt-6.3-astra' });
     expect(await build.wait()).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }, { attempts: 1 }] });
+    expect((await build.status()).budget.spentUsd).toBeCloseTo(build.model.tally(8, 40), 9);
   });
 
   test('that loses a call three times is a blocked card, and each loss counts as spent', async ({ world }) => {

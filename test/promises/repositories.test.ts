@@ -193,7 +193,14 @@ describe.concurrent('a build in the sandbox passes on', () => {
       completed(changed),
     ];
     const repo = world.repo(files, "my répo's folder");
-    const { end } = await world.run({ repo, tasks: anywhere, deliver: 'merge', script: { implementer } });
+    const { id, end, yard } = await world.run({ repo, tasks: anywhere, deliver: 'merge', script: { implementer } });
+
+    execFileSync('git', ['apply', '--check', '--reverse'], {
+      cwd: repo.path,
+      env: world.env,
+      input: await yard.patch(id),
+      stdio: 'pipe',
+    });
 
     expect(repo.git('diff', '--summary', end.base, 'main')).toBe('');
     expect(repo.changed(end)).toEqual(changed);
@@ -222,6 +229,16 @@ describe.concurrent('a build in the sandbox passes on', () => {
       true,
       build.end.base,
     ]);
+  });
+
+  test('a file whose line ends git would renormalise', async ({ world }) => {
+    const repo = world.repo({ ...PROJECT, 'old.txt': 'a\r\n' });
+    repo.write({ '.gitattributes': '* text eol=lf\n' });
+    repo.git('add', '.gitattributes');
+    repo.git('commit', '--quiet', '--message', 'Attributes');
+    const { end } = await world.run({ repo, tasks: [task('A'), task('B')] });
+
+    expect([end.state, repo.changed(end)]).toEqual(['done', ['src/A.txt', 'src/B.txt']]);
   });
 
   test('a repository with no commit, whose own files are left alone', async ({ world }) => {
@@ -299,6 +316,18 @@ describe.concurrent('git in the way', () => {
     });
     signer(signs);
     expect(repo.git('cat-file', 'commit', (await build.answer('blocked', 'retry')).tip)).toContain('gpgsig');
+  });
+
+  test('a hook that cannot run is a card, not feedback', async ({ world }) => {
+    const repo = world.repo();
+    repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\nexec no-such-linter\n' });
+    const build = await world.run({ repo, tasks });
+    expect(build.end.cards).toMatchObject([
+      { kind: 'blocked', question: expect.stringMatching(/hooks cannot run[\s\S]*no-such-linter/) },
+    ]);
+
+    repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\n' });
+    expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
   });
 
   test('a held lock on the branch loses nothing', async ({ world }) => {

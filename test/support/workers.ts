@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 
 /** Points a world at servers "of the user's own": a new database and the shared Temporal, with no worker yet. */
 export async function outsideStack(world) {
@@ -35,4 +37,19 @@ export async function workerProcess(world, options = {}, wrapper = []) {
     exited.then(() => Promise.reject(new Error('The worker did not start.'))),
   ]);
   return { pid: Number(`${pid}`), stop };
+}
+
+/** The workflows, bundled with one of the interceptors in this folder. */
+export async function bundleWith(world, interceptor) {
+  const path = (name) => fileURLToPath(new URL(name, import.meta.url));
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const bundling = {
+    workflowsPath: path('../../dist/workflows/index.js'),
+    workflowInterceptorModules: [path(interceptor)],
+  };
+  writeFileSync(
+    world.path('bundle.js'),
+    (await bundleWorkflowCode({ ...bundling, logger: new DefaultLogger('ERROR') })).code,
+  );
+  return world.path('bundle.js');
 }

@@ -16,8 +16,8 @@ import { Repo } from './repo.js';
 export const CLI = fileURLToPath(new URL('../../nightyard', import.meta.url));
 
 /** Polls until `look` gives something. The test's own limit ends a wait that is in vain. */
-export async function until(look) {
-  for (const deadline = Date.now() + 200_000; Date.now() < deadline; await sleep(50)) {
+export async function until(look, pause = 50) {
+  for (const deadline = Date.now() + 200_000; Date.now() < deadline; await sleep(pause)) {
     const found = await look();
     if (found) return found;
   }
@@ -50,8 +50,8 @@ export class World {
     return model;
   }
 
-  yard(env = {}) {
-    const yard = new Nightyard({ env: { ...this.env, ...env }, onProgress: (line) => this.said.push(line) });
+  yard(env = {}, base = this.env) {
+    const yard = new Nightyard({ env: { ...base, ...env }, onProgress: (line) => this.said.push(line) });
     this.cleanups.push(() => yard.close());
     return yard;
   }
@@ -75,13 +75,13 @@ export class World {
 
   attach({ id, yard, ...rest }) {
     this.cleanups.push(() => yard.cancel(id).catch(() => {}));
-    const card = (kind) => until(async () => (await yard.status(id)).cards.find((each) => each.kind === kind));
+    const card = (kind) => until(async () => (await yard.status(id)).cards.find((each) => each.kind === kind), 250);
     return {
       ...{ id, yard, card, ...rest },
       status: () => yard.status(id),
       /** Until it has ended or needs a person. */
       wait: () => yard.wait(id),
-      until: (isSo) => until(async () => [await yard.status(id)].find(isSo)),
+      until: (isSo) => until(async () => [await yard.status(id)].find(isSo), 250),
       events: async (kind) =>
         (await yard.log(id)).events.filter((event) => event.kind === kind).map(({ text }) => text),
       async answer(kind, option, options) {
@@ -113,6 +113,7 @@ export class World {
         },
       );
       child.stdin.on('error', () => {}).end(input);
+      this.cleanups.push(() => child.kill());
     });
   }
 

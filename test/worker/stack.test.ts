@@ -48,14 +48,21 @@ describe.concurrent('the local stack', () => {
     expect(adopted).toEqual({ ...restarted, supervisor: adopted.supervisor });
 
     const marks = Object.values(adopted).map(markOf);
-    await build.yard.close();
+    const seen = [];
+    const watching = (async () => {
+      for await (const { status } of world.yard().watch(build.id)) seen.push(status.state);
+    })();
+    await until(() => seen.length > 0);
     expect((await world.cli(['down'])).code).toBe(0);
-    expect(marks.filter(isAlive)).toEqual([]);
+    await until(() => world.said.some((line) => line.startsWith('The stack was stopped')));
+    expect([...marks, ...Object.values(stack().processes)].filter(isAlive)).toEqual([]);
     const squatter = net.createServer().listen(stack().ports.temporal, '127.0.0.1');
     await once(squatter, 'listening');
     world.cleanups.push(() => squatter.close());
 
     expect(await build.answer('approval', 'approve')).toMatchObject({ state: 'done' });
+    await watching;
+    expect(seen.at(-1)).toBe('done');
     expect((await build.yard.up()).temporal.address).not.toBe(first.json.temporal.address);
 
     const files = join(home, 'builds', build.id);

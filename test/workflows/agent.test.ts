@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { PROJECT } from '../support/repo.js';
-import { bash, call, change, inTurn, read, refuse, task, write } from '../support/script.js';
-import { test } from '../support/world.js';
+import { bash, call, change, gate, inTurn, read, refuse, task, write } from '../support/script.js';
+import { test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const done = change({ 'src/A.txt': 'a' });
@@ -148,22 +148,36 @@ describe.concurrent('compaction', () => {
     expect(await build.events('advisory-failed')).toHaveLength(1);
   });
 
+  test("follows the endpoint's own word that the context is full, and loses no summary to a pause", async ({
+    world,
+  }) => {
+    const held = gate();
+    const overflow = refuse(400, { code: 'context_length_exceeded', message: 'Too long.' });
+    const implementer = (request) =>
+      request.text.includes('summarised')
+        ? done
+        : inTurn(bash('echo 1'), bash('echo 2'), held.after(overflow))(request);
+    const build = await world.start({ tasks, script: { implementer } });
+    await until(() => build.model.requests.length === 3);
+    await build.yard.pause(build.id);
+    held.open();
+    await build.until(({ tasks: [only] }) => only.state === 'pending');
+    expect(build.model.of('summarizer')).toEqual([]);
+
+    await build.yard.resume(build.id);
+    expect(await build.wait()).toMatchObject({
+      state: 'done',
+      tasks: [{ attempts: 1 }],
+      budget: { unconfirmedUsd: 0 },
+    });
+    expect([build.model.of('summarizer').length, build.model.of('coordinator').length]).toEqual([1, 0]);
+  });
+
   test('gives up on a run that only refills its context', async ({ world }) => {
     const { end, model } = await world.run({ ...small, script: { implementer: untilRewritten(readsOn) } });
 
     expect(model.of('summarizer')).toHaveLength(3);
     expect(model.of('coordinator')[0].text).toContain('filling its context without progress');
     expect(end.state).toBe('done');
-  });
-
-  test("follows the endpoint's own word that the context is full", async ({ world }) => {
-    const overflow = refuse(400, { code: 'context_length_exceeded', message: 'Too long.' });
-    const { end, model } = await world.run({
-      tasks,
-      script: { implementer: inTurn(bash('echo 1'), bash('echo 2'), overflow, done) },
-    });
-
-    expect(model.requests.map(({ role }) => role).slice(2, 5)).toEqual(['implementer', 'summarizer', 'implementer']);
-    expect(end).toMatchObject({ state: 'done', budget: { unconfirmedUsd: 0 } });
   });
 });

@@ -1,11 +1,8 @@
-import { writeFileSync } from 'node:fs';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { describe, expect } from 'vitest';
 import { bash, change, gate, inTurn, submit, task, understood } from '../support/script.js';
-import { outsideStack, workerProcess } from '../support/workers.js';
+import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
 import { states, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
@@ -44,17 +41,8 @@ describe.concurrent('a card', () => {
   });
 
   test('makes the build stale after 24 hours; an answer revives it, and 30 days more cancel it', async ({ world }) => {
-    const path = (name) => fileURLToPath(new URL(name, import.meta.url));
-    const bundling = {
-      workflowsPath: path('../../dist/workflows/index.js'),
-      workflowInterceptorModules: [path('../support/short-timers.js')],
-    };
-    writeFileSync(
-      world.path('bundle.js'),
-      (await bundleWorkflowCode({ ...bundling, logger: new DefaultLogger('ERROR') })).code,
-    );
     await outsideStack(world);
-    await workerProcess(world, { bundle: world.path('bundle.js') });
+    await workerProcess(world, { bundle: await bundleWith(world, 'timers-short.js') });
     const build = await world.start({ script: vague, profile: 'supervised' });
 
     expect(await build.until(({ state }) => state === 'stale')).toMatchObject({ cards: [{ kind: 'clarification' }] });

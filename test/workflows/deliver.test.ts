@@ -55,6 +55,25 @@ describe.concurrent('verification', () => {
     expect(end).toMatchObject({ state: 'done', verified: true });
   });
 
+  test('mends a setup that landed work has broken, and lets go of a second fix for the same defect', async ({
+    world,
+  }) => {
+    const script = {
+      'implementer A': change({ 'prep.sh': 'exit 1' }),
+      'implementer F1': change({ 'prep.sh': 'true # mended' }),
+      'implementer F2': completed([]),
+      verifier: inTurn(unmet('Setup fails', ['prep.sh']), met()),
+    };
+    const { end } = await world.run({
+      files: { ...PROJECT, 'prep.sh': 'true' },
+      setup: 'sh prep.sh',
+      tasks: [task('A', { files: ['prep.sh'] })],
+      script,
+    });
+
+    expect([end.verified, states(end)]).toEqual([true, { A: 'landed', F1: 'landed', F2: 'cancelled' }]);
+  });
+
   test('reuses a pass from a fresh workspace', async ({ world }) => {
     const { id, end, repo } = await world.run({ tasks: [task('A'), task('B')] });
 

@@ -52,6 +52,17 @@ describe.concurrent('the gates', () => {
     );
   });
 
+  test('do not pass over the hooks when setup fails just once', async ({ world }) => {
+    const repo = world.repo();
+    repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\n[ ! -f src/A.txt ]\n' });
+    const setup = '[ ! -f go.sum ] || [ -f ~/tried ] || { touch ~/tried; exit 1; }';
+    const work = change({ 'go.sum': '', 'src/A.txt': 'a' });
+    const implementer = inTurn(work, work, submit({ status: 'blocked', summary: 'The hook.' }));
+    const { model } = await world.run({ repo, setup, tasks: [task('A', { files: ['**'] })], script: { implementer } });
+
+    expect(feedback(model)).toEqual([expect.stringContaining('~/tried'), expect.stringContaining('hooks refused')]);
+  });
+
   test('let a lock file go with its manifest', async ({ world }) => {
     const implementer = [write('package-lock.json', '{}'), ...change({ 'package.json': '{"name":"x"}' })];
     const { end, repo } = await world.run({ tasks: [task('A', { files: ['package.json'] })], script: { implementer } });

@@ -1,3 +1,5 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isAlive, type ProcessMark } from '../../activities/processes.js';
@@ -10,6 +12,12 @@ import { spawnLogged, tailOf } from './supervisor.js';
 
 const START_TIMEOUT_MS = 120_000;
 const MAX_SUPERVISOR_STARTS = 5;
+
+const stopMark = (installation: Installation) => join(installation.stackFolder, 'stopped');
+
+/** The stack is down because someone asked, so a command that is only following a build must not start it again. */
+export const wasStopped = (installation: Installation): boolean =>
+  existsSync(stopMark(installation)) && !isStackUp(installation);
 
 export function isStackUp(installation: Installation): boolean {
   const { ready, processes } = readStack(installation);
@@ -35,6 +43,7 @@ export async function ensureStack(
   const isOutdated = upgrade && versions.supervisor !== codeVersion();
   if (isStackUp(installation) && !isOutdated) return;
 
+  rmSync(stopMark(installation), { force: true });
   await ensureServerPrograms(installation, say);
   if (!isAlive(processes.supervisor))
     say(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
@@ -68,6 +77,7 @@ export async function ensureStack(
 export async function stopStack(installation: Installation): Promise<boolean> {
   const { processes } = readStack(installation);
   const wasRunning = Object.values(processes).some(isAlive);
+  if (wasRunning) writeFileSync(stopMark(installation), '');
   await stopProcess(processes.supervisor, 'SIGTERM', 30_000);
   await stopServices(readStack(installation));
   return wasRunning;

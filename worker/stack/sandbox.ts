@@ -53,6 +53,7 @@ export async function probeSandbox(installation: Installation, user: UserEnviron
       writable: [],
       readable: toolchainPaths(user),
       hidden: folder,
+      covered: [],
       temp,
       gateway,
     };

@@ -5,6 +5,12 @@ import type { Spending } from '../schemas/status.js';
 import type { BuildStateName, Ending } from '../schemas/vocabulary.js';
 import { Journal } from './journal.js';
 
+export interface Strand {
+  finished: boolean;
+  failed: boolean;
+  result: Promise<void>;
+}
+
 /** One run of the `build` workflow: the serialisable state, and what lives only as long as this run. */
 export class BuildRun {
   readonly journal: Journal = new Journal(this);
@@ -46,16 +52,35 @@ export class BuildRun {
   }
 
   /** Runs work beside the caller. The build counts as waiting only when every such strand is in `waitUntil`. */
-  beside(work: () => Promise<void>): { finished: boolean; result: Promise<void> } {
+  beside(work: () => Promise<void>): Strand {
     this.strands++;
-    const strand = { finished: false, result: Promise.resolve() };
+    const strand: Strand = { finished: false, failed: false, result: Promise.resolve() };
     strand.result = work().finally(() => {
       this.strands--;
       strand.finished = true;
     });
     // The caller sees a failure when it awaits the result; until then it must not count as unhandled.
-    strand.result.catch(() => {});
+    strand.result.catch(() => {
+      strand.failed = true;
+    });
     return strand;
+  }
+
+  /** Waits for strands to finish. The first failure stops the rest. */
+  async join(strands: Strand[]): Promise<void> {
+    try {
+      await this.waitUntil(() => strands.every(({ finished }) => finished) || strands.some(({ failed }) => failed));
+      await Promise.all(strands.filter(({ finished }) => finished).map(({ result }) => result));
+    } catch (error) {
+      await this.stop(strands);
+      throw error;
+    }
+  }
+
+  /** Cancels the phases, and waits until nothing of these strands is left running. */
+  async stop(strands: Iterable<Strand>): Promise<void> {
+    this.scope.cancel();
+    await Promise.allSettled([...strands].map(({ result }) => result));
   }
 
   async waitUntil(isOver: () => boolean): Promise<void> {

@@ -1,7 +1,7 @@
 import { getExternalWorkflowHandle } from '@temporalio/workflow';
 import { isAtCap } from '../control/budget.js';
-import type { BuildRun } from '../control/build-run.js';
-import { allFinished, historyIsLong } from '../effects.js';
+import type { BuildRun, Strand } from '../control/build-run.js';
+import { historyIsLong } from '../effects.js';
 import { isUnfinished, startable } from '../rules/graph.js';
 import { recallSignal } from '../schemas/messages.js';
 import type { Task } from '../schemas/task.js';
@@ -13,7 +13,7 @@ import { drive, needsScaffold, type Yard } from '../task/drive.js';
 export async function execute(run: BuildRun): Promise<Phase> {
   const { tasks } = run.state;
   const yard: Yard = { landing: false, draining: false, children: new Set() };
-  const drivers = new Set<ReturnType<BuildRun['beside']>>();
+  const drivers = new Set<Strand>();
   const mustDrain = () => !yard.draining && historyIsLong(run.site) && drivers.size > 0;
   try {
     do {
@@ -33,8 +33,7 @@ export async function execute(run: BuildRun): Promise<Phase> {
       }
     } while (!(yard.draining && drivers.size === 0));
   } catch (error) {
-    run.scope.cancel();
-    await allFinished([...drivers].map(({ result }) => result)).catch(() => {});
+    await run.stop(drivers);
     throw error;
   }
   return tasks.some(isUnfinished) ? 'execute' : 'verify';

@@ -11,7 +11,10 @@ export function addFix(run: BuildRun, finding: Finding, merge?: Work['merge']): 
 
   const touched = new Set(tasks.filter(({ state }) => state === 'landed').flatMap(({ files }) => files));
   const files = [finding.files, [...touched]].find((paths) => paths.length > 0) ?? ['**'];
-  const task = newTask({ ...finding, id, files, dependsOn: [], tier: 'standard', risk: [] }, merge && { merge });
+  const task = newTask(
+    { ...finding, id, files, dependsOn: [], tier: 'standard', risk: [] },
+    { merge, foundAt: run.state.tip },
+  );
   tasks.push(task);
   run.state.verified = null;
   run.journal.note('task-added', `Added: ${finding.title}`, id);

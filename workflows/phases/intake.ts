@@ -1,7 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
 import { askRole, insist } from '../control/halts.js';
-import { allFinished, onHost } from '../effects.js';
+import { onHost } from '../effects.js';
 import { clarificationCard } from '../rules/cards.js';
 import { applyRubric } from '../rules/rubric.js';
 import type { Phase } from '../schemas/vocabulary.js';
@@ -13,15 +13,14 @@ export const SURVEY = 'survey';
 export async function intake(run: BuildRun): Promise<Phase> {
   const strands = [run.beside(() => checkBase(run))];
   if (!run.state.plan) strands.push(run.beside(() => understandGoal(run)));
-  const results = strands.map(({ result }) => result);
-  await run.waitUntil(() => strands.every(({ finished }) => finished)).finally(() => allFinished(results));
+  await run.join(strands);
   return 'plan';
 }
 
 async function checkBase(run: BuildRun): Promise<void> {
   const { id: build, base } = run.state;
   const hasChecks = await insist(run, (round) =>
-    onHost(run.site, 'checks on the base').checkBase({ build, step: 'base/checks', lenient: round > 1 }),
+    onHost(run.site, 'checks on the base').checkBase({ build, step: 'base/checks', round }),
   );
   run.state.checksFrom = hasChecks ? base : null;
 }

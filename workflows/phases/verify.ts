@@ -15,9 +15,10 @@ export async function verify(run: BuildRun): Promise<Phase> {
   if (tip === state.base) return conclude(run, ['Nothing has landed.']);
 
   const workspace = `verify-${run.next('verify')}`;
-  const checks = await insist(run, () =>
-    onHost(run.site, 'checks on the tip').checkTip({ build, step: `${workspace}/checks`, workspace, tip, checksFrom }),
-  );
+  const checkTip = (step: string) =>
+    insist(run, () => onHost(run.site, 'checks on the tip').checkTip({ build, step, workspace, tip, checksFrom }));
+  let checks = await checkTip(`${workspace}/checks`);
+  const { settings } = state;
   const skipped = state.tasks.filter((task) => task.state === 'skipped');
   const { digest } = await askRole(
     run,
@@ -26,10 +27,14 @@ export async function verify(run: BuildRun): Promise<Phase> {
     { tip, checks: checks.ref, skipped: skipped.map(({ id, title }) => `${id}: ${title}`) },
   );
 
+  // An answer to one of the verifier's cards may have named other checks.
+  if (state.settings !== settings) checks = await checkTip(`${workspace}/checks-again`);
+
   const found = digest.met ? [] : digest.findings;
   // What a person chose to skip must not come back, so a finding that may be about it is only reported.
   const isSkipped = ({ files }: Finding) => skipped.some((task) => files.length === 0 || overlaps(files, task.files));
-  const fixable = [...checks.findings, ...found.filter((finding) => !isSkipped(finding))];
+  const failing = checks.findings.filter(({ title }) => !skipped.some((task) => task.title === title));
+  const fixable = [...failing, ...found.filter((finding) => !isSkipped(finding))];
   if (fixable.length > 0 && state.fixRounds < MAX_FIX_ROUNDS) {
     state.fixRounds++;
     for (const finding of fixable) addFix(run, finding);

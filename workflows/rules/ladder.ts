@@ -34,6 +34,10 @@ export function reviewerTier(work: Standing, candidate: Candidate, unattended: b
   return unattended ? tierAbove(tier) : tier;
 }
 
+/** A panel can overrule the reviewer, so it is never of a lower tier. */
+export const panelTier = (work: Standing, candidate: Candidate, unattended: boolean): Tier =>
+  reviewerTier(work, candidate, unattended) === 'premium' ? 'premium' : 'standard';
+
 /** Where a fast review leads. `work.fails` already counts it. */
 export function afterFastReview(
   work: Standing,

@@ -3,7 +3,7 @@ import type { Stage, Task, Work } from '../schemas/task.js';
 
 export const MAX_REWRITES = 3;
 
-export function newTask(outline: TaskOutline, extra: Partial<Pick<Work, 'strict' | 'merge'>> = {}): Task {
+export function newTask(outline: TaskOutline, extra: Partial<Pick<Work, 'strict' | 'merge' | 'foundAt'>> = {}): Task {
   const { id, title, files, dependsOn } = outline;
   const counts = { briefs: 0, rewrites: 0, gateFailures: 0, attempts: 0, fails: 0, blocks: 0 };
   const work: Work = {
@@ -39,10 +39,10 @@ export function describeStage({ stage, attempts, rewrites }: Work): string {
   switch (stage.at) {
     case 'start':
     case 'requeue':
-      return 'setting up';
     case 'implement':
       return `attempt ${attempts + 1}`;
     case 'inspect':
+    case 'moot':
     case 'widen':
     case 'gates':
       return `gates ${attempts}`;

@@ -31,6 +31,7 @@ export type ChildStage =
 /** The stages that need the whole graph, the tip or a person, and so belong to `build`. */
 export type BuildStage =
   | { at: 'requeue' }
+  | { at: 'moot' }
   | { at: 'widen'; report: Ref; tree: string; paths: string[] }
   | { at: 'land'; candidate: Candidate }
   | { at: 'dispute'; candidate: Candidate; views: string }
@@ -49,6 +50,8 @@ export interface Work {
   widened: string[];
   /** Set on the task that settles a merge: it begins at the conflicted commit and lands with two parents. */
   merge?: { conflicted: string; target: string };
+  /** Set on a fix task: the tip that was found wanting. Once another fix has landed, it may have nothing left to do. */
+  foundAt?: string;
   /** The commit that the workspace began at. */
   start: string;
   implementer?: AgentRun<'implementer'>;

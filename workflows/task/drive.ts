@@ -21,7 +21,7 @@ export interface Yard {
   children: Set<string>;
 }
 
-type Next = Stage | Halted | CardDraft | 'landed' | 'requeue';
+type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
 
 export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newProject && state.tip === state.base;
 
@@ -36,7 +36,7 @@ export async function drive(run: BuildRun, yard: Yard, task: Task): Promise<void
     run.journal.touch();
     const next = await catchTrouble(() => advance(run, yard, task, work));
     Object.assign(task, { attempts: work.attempts, reviews: work.reviews, files: partitionOf(work) });
-    if (next === 'landed') return;
+    if (next === 'finished') return;
     if (next === 'requeue' || !('at' in next)) return park(run, task, next);
     work.stage = next;
   }
@@ -57,6 +57,10 @@ async function advance(run: BuildRun, yard: Yard, task: Task, work: Work): Promi
       work.stage = { at: 'start' };
       run.journal.note('brief-rewritten', `The brief was rewritten (${work.rewrites} of 3).`, task.id);
       return 'requeue';
+    case 'moot':
+      Object.assign(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
+      run.journal.note('task-moot', 'Nothing was left to do: another fix had mended it.', task.id);
+      return 'finished';
     case 'widen':
       return widen(run, work, stage);
     case 'land':
@@ -89,7 +93,8 @@ async function runChild(run: BuildRun, yard: Yard, task: Task, work: Work): Prom
 function widen(run: BuildRun, work: Work, { paths, report, tree }: At<'widen'>): Stage {
   const { id } = work.outline;
   const held = paths.flatMap((path) => {
-    const holder = holderOf(run.state.tasks, path, id);
+    // A new project's first task runs alone, and may need any file for its scaffold.
+    const holder = !needsScaffold(run) && holderOf(run.state.tasks, path, id);
     return holder ? [`${path} (held by ${holder.id})`] : [];
   });
   if (held.length > 0) {
@@ -133,7 +138,7 @@ async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candida
     Object.assign(task, { state: 'landed', commit, step: undefined, work: undefined });
     run.journal.note('task-landed', `Landed as ${commit.slice(0, 7)}.`, task.id);
     await tidyUp(run, work, commit);
-    return 'landed';
+    return 'finished';
   } finally {
     yard.landing = false;
   }

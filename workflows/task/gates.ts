@@ -14,9 +14,16 @@ const inWorkspace = (context: TaskContext, name: string) => ({
 /** The gates that look only at the diff: not empty, as claimed, and inside the partition. */
 export async function inspect(context: TaskContext, { report }: At<'inspect'>): Promise<Stage> {
   const { site, work } = context;
-  const input = { ...inWorkspace(context, 'inspect'), report, files: partitionOf(work), strict: work.strict };
+  const input = {
+    ...inWorkspace(context, 'inspect'),
+    report,
+    files: partitionOf(work),
+    strict: work.strict,
+    mayBeEmpty: !work.merge && (work.foundAt ?? work.start) !== work.start,
+  };
   const result = await onHost(site, labelOf(context, `diff ${work.attempts}`)).inspect(input);
   if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
+  if (result.kind === 'empty') return { at: 'moot' };
   const { tree, outside } = result;
   return outside.length > 0 ? { at: 'widen', report, tree, paths: outside } : { at: 'gates', report, tree };
 }

@@ -17,7 +17,7 @@ export async function start(context: TaskContext): Promise<Stage> {
 
   Object.assign(work, { start: commit, briefs: work.briefs + 1, gateFailures: 0 });
   const agent = agentOf(context, 'implementer', `${work.briefs}`, work.outline.tier);
-  work.implementer = newRun(site, agent, { task: work.outline, scaffold, checksFrom });
+  work.implementer = newRun(site, agent, { task: work.outline, scaffold: scaffold && !work.strict, checksFrom });
   return { at: 'implement' };
 }
 

@@ -7,6 +7,7 @@ import {
   firstReview,
   majority,
   PANEL_SIZE,
+  panelTier,
   reviewerTier,
   verdictOf,
 } from '../rules/ladder.js';
@@ -31,6 +32,7 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   stage.since ??= Date.now();
   if (firstReview(work, candidate) === 'auto') {
     await record(context, stage, { kind: 'auto', verdict: 'pass', escalated: false, votes: [] });
+    work.reviews.push({ kind: 'auto', verdict: 'pass' });
     return { at: 'land', candidate };
   }
 
@@ -47,7 +49,7 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   const next = afterFastReview({ ...work, fails }, candidate, end.digest, unattended);
   const votes = [{ run: end.run, ref: end.ref, verdict }];
   const feedback = await record(context, stage, { kind: 'fast', verdict, escalated: next === 'panel', votes });
-  work.fails = fails;
+  Object.assign(work, { fails, reviews: [...work.reviews, { kind: 'fast', verdict }] });
   return next === 'implement' ? sendBack(work, { ref: feedback }) : { at: next, candidate };
 }
 
@@ -57,7 +59,7 @@ export async function panel(context: TaskContext, stage: At<'panel'>): Promise<S
   stage.since ??= Date.now();
   stage.panel ??= Array.from({ length: PANEL_SIZE }, (_, index) =>
     consultation(
-      agentOf(context, 'panelist', `${work.attempts}-${index + 1}`, 'standard'),
+      agentOf(context, 'panelist', `${work.attempts}-${index + 1}`, panelTier(work, candidate, site.policy.unattended)),
       labelOf(context, `panel ${work.attempts} · seat ${index + 1}`),
       assignmentOf(context, stage),
     ),
@@ -72,16 +74,16 @@ export async function panel(context: TaskContext, stage: At<'panel'>): Promise<S
   const blocks = work.blocks + (verdict === 'fail' ? 1 : 0);
   const next = afterPanel({ ...work, blocks }, verdict);
   const feedback = await record(context, stage, { kind: 'panel', verdict, escalated: true, votes });
-  work.blocks = blocks;
+  const dispute = { ...stepOf(context, 'dispute'), candidate: candidate.ref };
+  const views = next === 'dispute' ? await anywhere(site, labelOf(context, 'dispute')).recordDispute(dispute) : '';
+  Object.assign(work, { blocks, reviews: [...work.reviews, { kind: 'panel', verdict }] });
   if (next === 'land') return { at: 'land', candidate };
   // The must-fix list waits in the inbox through a dispute too, in case the person chooses another attempt.
   const again = sendBack(work, { ref: feedback });
-  if (next === 'implement') return again;
-  const dispute = { ...stepOf(context, 'dispute'), candidate: candidate.ref };
-  const views = await anywhere(site, labelOf(context, 'dispute')).recordDispute(dispute);
-  return { at: 'dispute', candidate, views };
+  return next === 'implement' ? again : { at: 'dispute', candidate, views };
 }
 
+/** Writes the round to the ledger. The task's own counts change only after its stage's last activity, which may be tried again. */
 async function record(
   context: TaskContext,
   { candidate, since = Date.now() }: Reviewing,
@@ -89,13 +91,11 @@ async function record(
 ): Promise<Ref> {
   const { site, work } = context;
   const { kind, verdict } = round;
-  const feedback = await anywhere(site, labelOf(context, `${kind} review ${work.attempts}: ${verdict}`)).recordReviews({
+  return anywhere(site, labelOf(context, `${kind} review ${work.attempts}: ${verdict}`)).recordReviews({
     ...stepOf(context, `${kind}-review`),
     ...round,
     attempt: work.attempts,
     commit: candidate.commit,
     durationMs: Date.now() - since,
   });
-  work.reviews.push({ kind, verdict });
-  return feedback;
 }

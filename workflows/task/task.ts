@@ -13,38 +13,39 @@ export async function task(input: TaskInput): Promise<{ work: Work; halt?: Halt 
   const { work } = input;
   const context: TaskContext = { ...input, child: asChild(input.site) };
   let reported = describeStage(work);
-  for (;;) {
-    const next = await catchTrouble(async () => runStage(context, work.stage));
-    if (!next) return { work };
-    if ('halt' in next) return { work, halt: next.halt };
-    work.stage = next;
-
+  for (let stage = childStage(context); stage; stage = childStage(context)) {
     const step = describeStage(work);
     const { attempts, reviews } = work;
     if (step !== reported) await context.child.report({ task: { id: work.outline.id, attempts, reviews, step } });
     reported = step;
+
+    const next = await catchTrouble(stage);
+    if ('halt' in next) return { work, halt: next.halt };
+    work.stage = next;
   }
+  return { work };
 }
 
 /** Null for a stage that belongs to `build`. */
-function runStage(context: TaskContext, stage: Stage): Promise<Stage | Halted> | null {
+function childStage(context: TaskContext): (() => Promise<Stage | Halted>) | null {
+  const { stage } = context.work;
   switch (stage.at) {
     case 'start':
-      return start(context);
+      return () => start(context);
     case 'implement':
-      return implement(context);
+      return () => implement(context);
     case 'inspect':
-      return inspect(context, stage);
+      return () => inspect(context, stage);
     case 'gates':
-      return gates(context, stage);
+      return () => gates(context, stage);
     case 'review':
-      return review(context, stage);
+      return () => review(context, stage);
     case 'panel':
-      return panel(context, stage);
+      return () => panel(context, stage);
     case 'rewrite':
-      return rewrite(context, stage);
+      return () => rewrite(context, stage);
     case 'rebase':
-      return rebase(context, stage);
+      return () => rebase(context, stage);
     default:
       return null;
   }

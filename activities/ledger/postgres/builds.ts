@@ -38,6 +38,11 @@ export const buildStore = ({ rows, transaction }: Database): BuildStore => ({
 
   anyRunning: async () => (await rows(`select from builds where state = 'running' limit 1`)).length > 0,
 
+  async pulse(build) {
+    const sql = `select revision, (select max(serial) from events where build = $1) as event, (select spent from accounts where id = $2) from builds where id = $1`;
+    return JSON.stringify(await rows(sql, build, accountOf(build)));
+  },
+
   record: ({ build, revision, headline, tasks, cards, events }) =>
     transaction(async (within) => {
       const moved = await within.rows(

@@ -34,9 +34,9 @@ export async function openLedger(url: string): Promise<LedgerStore> {
   return storeOf(database, () => pool.end());
 }
 
-/** Lost connections, a server that is starting or stopping, and transactions that lost a race. */
+/** Lost connections, a server that is starting, stopping or out of disk, and transactions that lost a race. */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return /^(08|57P|40001|40P01|53300|25P03)/.test(error.code ?? '');
+  if (error instanceof pg.DatabaseError) return /^(08|57P|40001|40P01|53100|53300|25P03)/.test(error.code ?? '');
   return (
     ['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN'].includes(codeOf(error) ?? '') ||
     /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/.test(

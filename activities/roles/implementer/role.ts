@@ -1,7 +1,7 @@
 import { implementerResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
 import { checksFor } from '../../workspace/checks/commands.js';
-import { repositoryRules, userWords } from '../parts.js';
+import { repositoryRules, taskNotes, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
 
@@ -22,6 +22,7 @@ export const implementer = role('implementer', {
       tag('task', `${task.id}: ${task.title}`),
       tag('brief', await build.excerpt(brief, share)),
       tag('criteria', acceptance),
+      await taskNotes(briefing, task.id),
       tag('partition', task.files),
       tag('checks', await checksFor(build, checksFrom, build.repository.base)),
       await repositoryRules(briefing),

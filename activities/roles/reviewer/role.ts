@@ -5,7 +5,7 @@ import { describeReview } from '../../task/reviews.js';
 import { describeChecks } from '../../workspace/checks/run.js';
 import type { ToolName } from '../../workspace/tools/index.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import { readableDiff, repositoryRules } from '../parts.js';
+import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { type Briefing, role } from '../role.js';
 
@@ -17,19 +17,10 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
-  const cards = await build.ledger.builds.cards(build.id);
-  const notes = cards.flatMap(({ task: about, question, options, answer, kind }) => {
-    if (about !== task.id || !answer) return [];
-    const choice =
-      kind === 'decision'
-        ? [`${question} The user chose: ${options.find(({ id }) => id === answer.option)?.label}`]
-        : [];
-    return [...choice, ...(answer.note ? [answer.note] : [])];
-  });
   return [
     tag('task', `${task.id}: ${task.title}`),
     tag('criteria', acceptance),
-    tag('user_notes', notes),
+    await taskNotes(briefing, task.id),
     tag('partition', [...task.files, ...widened]),
     tag('notice', [
       ...widened.map(

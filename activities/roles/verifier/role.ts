@@ -2,6 +2,7 @@ import type { Finding } from '../../../workflows/schemas/agent.js';
 import { verifierResult } from '../../../workflows/schemas/results.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
 import { describeChecks } from '../../workspace/checks/run.js';
+import { Workspace } from '../../workspace/workspace.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -17,7 +18,9 @@ export const verifier = role('verifier', {
   result: verifierResult,
 
   async open(briefing, { tip, checks, skipped }) {
-    const { build } = briefing;
+    const { build, agent } = briefing;
+    // A second run must not judge what the first has changed.
+    if (!agent.id.endsWith('.1')) await new Workspace(build, agent.workspace).git.restore(tip, tip);
     return [
       ...(await userWords(briefing)),
       await repositoryRules(briefing),
@@ -32,7 +35,7 @@ export const verifier = role('verifier', {
     await build.write('verification', ref, result);
     const findings: Finding[] = [];
     for (const [index, { description, files }] of result.findings.entries()) {
-      const brief = `The goal has been built, but whoever verified it found this wanting. Mend it:\n${description}`;
+      const brief = `The goal has been built, but whoever verified it found this wanting. Mend it; or, if another fix already has, submit as completed with no files.\n${description}`;
       const spec = await build.write('spec', `${ref}/${index}`, {
         brief,
         acceptance: [`This is mended: ${description}`],

@@ -1,17 +1,19 @@
 import { basename } from 'node:path';
 import type { HostActivities } from '../../../workflows/ports.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import type { BuildContext } from '../../context.js';
+import { type BuildContext, digestOf } from '../../context.js';
 import { Checkout } from '../../git/checkout.js';
 import { Trouble } from '../../trouble.js';
 import { Workspace } from '../workspace.js';
 import { checksFor } from './commands.js';
 import { ensureSetup, type Ran, runCheck } from './run.js';
 
+type Failed = Pick<Ran, 'exitCode' | 'output' | 'refusedHosts'>;
+
 /** Runs setup and the checks on the base, so that old failures are known. A check that cannot run is trouble. */
 export async function checkBase(
   build: BuildContext,
-  { lenient }: Parameters<HostActivities['checkBase']>[0],
+  { round }: Parameters<HostActivities['checkBase']>[0],
 ): Promise<boolean> {
   const { base } = build.repository;
   const tree = await build.clone.treeOf(base);
@@ -32,7 +34,7 @@ export async function checkBase(
         'Install what it lacks, or name other checks with --check.',
       );
     }
-    if (allows.length > 0 && !lenient) {
+    if (allows.length > 0 && (await isFirstDoubt(build, [command, ...allows], round))) {
       throw trouble(
         `The check \`${command}\` fails on the base, perhaps because of the sandbox`,
         ran,
@@ -50,6 +52,14 @@ export async function checkBase(
   return commands.length > 0;
 }
 
+/** A failure that may be the sandbox's doing is asked about once. If the person just retries, it is an old failure. */
+async function isFirstDoubt(build: BuildContext, doubt: string[], round: number): Promise<boolean> {
+  const key = `base/doubt/${digestOf(doubt.join())}`;
+  const askedIn = await build.ledger.content.get(build.id, 'text', key);
+  if (askedIn === undefined) await build.write('text', key, `${round}`);
+  return Number(askedIn ?? round) === round;
+}
+
 export const setupTrouble = async (build: BuildContext, ran: Ran): Promise<Trouble> =>
   trouble(
     `The setup \`${ran.command}\` failed`,
@@ -58,7 +68,15 @@ export const setupTrouble = async (build: BuildContext, ran: Ran): Promise<Troub
     'Mend the cause, or name another setup with --setup.',
   );
 
-function trouble(what: string, { exitCode, output }: Ran, allows: string[], otherwise: string): Trouble {
+export const hookTrouble = async (build: BuildContext, ran: Failed): Promise<Trouble> =>
+  trouble(
+    "The repository's commit hooks cannot run in the sandbox",
+    ran,
+    await likelyAllows(build, ran),
+    'Put what they lack on the PATH, or --allow it, then retry.',
+  );
+
+function trouble(what: string, { exitCode, output }: Failed, allows: string[], otherwise: string): Trouble {
   const tail = output
     .trim()
     .split('\n')
@@ -71,7 +89,7 @@ function trouble(what: string, { exitCode, output }: Ran, allows: string[], othe
 /** What the sandbox withheld that the failure points to: a host, a port, an ignored file or a variable. */
 async function likelyAllows(
   { settings, repository, clone, signal }: BuildContext,
-  { output, refusedHosts }: Ran,
+  { output, refusedHosts }: Failed,
 ): Promise<string[]> {
   const { allow, user } = settings;
   const words = new Set(output.match(/[\w.-]*\w/g));

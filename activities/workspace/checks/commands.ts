@@ -1,11 +1,14 @@
 import { type BuildContext, digestOf } from '../../context.js';
 import { LOCK_FILES } from '../../task/paths.js';
-import { type Commands, detectCommands, MANIFESTS } from './detect.js';
+import { type Commands, detectCommands, MANIFESTS, readPackage } from './detect.js';
 
 async function detectAt({ clone }: BuildContext, treeish: string): Promise<Commands> {
+  const rootNames = await clone.list(treeish, clone.fromRoot(''));
+  const { workspaces } = readPackage(await clone.read(treeish, clone.fromRoot('package.json')));
   return detectCommands({
+    inWorkspace: Boolean(workspaces) || rootNames.includes('pnpm-workspace.yaml'),
     names: await clone.list(treeish),
-    rootNames: await clone.list(treeish, clone.fromRoot('')),
+    rootNames,
     read: (path) => clone.read(treeish, path),
     list: (folder) => clone.list(treeish, folder, true),
   });

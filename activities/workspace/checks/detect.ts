@@ -1,5 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { quote } from '../command.js';
 
 /** A project's files at some commit. Paths are from the project's folder. */
 export interface ProjectFiles {
@@ -7,6 +8,8 @@ export interface ProjectFiles {
   names: string[];
   /** The names at the repository's root, where a monorepo keeps its lock file. */
   rootNames: string[];
+  /** The root declares a workspace of Node packages. */
+  inWorkspace: boolean;
   read(path: string): Promise<string | null>;
   list(folder: string): Promise<string[]>;
 }
@@ -48,11 +51,13 @@ export function dependenciesOf(manifest: ReturnType<typeof readPackage>): string
   );
 }
 
-async function node({ names, rootNames, read }: ProjectFiles): Promise<Commands> {
+async function node({ names, rootNames, inWorkspace, read }: ProjectFiles): Promise<Commands> {
   if (!names.includes('package.json')) return NONE;
   const manifest = readPackage(await read('package.json'));
   const { scripts, packageManager } = manifest;
-  const has = (name: string) => names.includes(name) || rootNames.includes(name);
+  // The root's lock file counts only for a member of its workspace that has none of its own.
+  const isMember = inWorkspace && !names.some((name) => /^(package-lock\.json|yarn\.lock|pnpm-lock\.yaml)$/.test(name));
+  const has = (name: string) => names.includes(name) || (isMember && rootNames.includes(name));
   const uses = (manager: string, ...files: string[]) => packageManager.startsWith(`${manager}@`) || files.some(has);
   const manager = uses('pnpm', 'pnpm-lock.yaml', 'pnpm-workspace.yaml')
     ? 'pnpm'
@@ -84,6 +89,7 @@ async function node({ names, rootNames, read }: ProjectFiles): Promise<Commands>
 const pyprojectShape = z.object({
   project: z.object({ 'optional-dependencies': z.record(z.string(), z.unknown()).catch({}) }).optional(),
   tool: z.record(z.string(), z.unknown()).catch({}),
+  'dependency-groups': z.record(z.string(), z.array(z.unknown())).optional(),
 });
 
 function readPyproject(text: string | null): z.output<typeof pyprojectShape> {
@@ -109,20 +115,28 @@ async function pythonTests({ names, read, list }: ProjectFiles, configured: bool
   return null;
 }
 
+const isForTests = (group: string) => /^(tests?|testing|dev)$/.test(group);
+
 async function python(files: ProjectFiles): Promise<Commands> {
   const { names, read } = files;
   const has = (name: string) => names.includes(name);
-  const { project, tool } = readPyproject(has('pyproject.toml') ? await read('pyproject.toml') : null);
+  const {
+    project,
+    tool,
+    'dependency-groups': groups = {},
+  } = readPyproject(has('pyproject.toml') ? await read('pyproject.toml') : null);
   const test = await pythonTests(files, 'pytest' in tool || has('pytest.ini') || has('conftest.py'));
   const lint = 'ruff' in tool || has('ruff.toml') || has('.ruff.toml');
   const checks = [...(lint ? ['ruff check .'] : []), ...(test ? [test] : [])];
   if (has('uv.lock')) return { setup: ['uv sync --locked --all-extras'], checks };
   if (has('poetry.lock')) return { setup: ['POETRY_VIRTUALENVS_IN_PROJECT=true poetry install'], checks };
 
-  const extras = Object.keys(project?.['optional-dependencies'] ?? {}).filter((name) =>
-    /^(tests?|testing|dev)$/.test(name),
+  const extras = Object.keys(project?.['optional-dependencies'] ?? {}).filter(isForTests);
+  const grouped = Object.entries(groups).flatMap(([name, items]) =>
+    isForTests(name) ? items.filter((item) => typeof item === 'string') : [],
   );
   const wanted = [
+    ...grouped.map(quote),
     ...names.filter((name) => /^requirements([-_](dev|tests?))?\.txt$/.test(name)).map((name) => `-r ${name}`),
     ...(project || has('setup.py') ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
   ];
@@ -135,8 +149,11 @@ async function python(files: ProjectFiles): Promise<Commands> {
   };
 }
 
+/** Workspaces share unpacked modules, so setup makes sure that no agent has patched one. */
 const go = async ({ names }: ProjectFiles): Promise<Commands> =>
-  names.includes('go.mod') ? { setup: ['go mod download'], checks: ['go vet ./...', 'go test ./...'] } : NONE;
+  names.includes('go.mod')
+    ? { setup: ['go mod download && go mod verify'], checks: ['go vet ./...', 'go test ./...'] }
+    : NONE;
 
 const rust = async ({ names }: ProjectFiles): Promise<Commands> =>
   names.includes('Cargo.toml') ? { setup: ['cargo fetch'], checks: ['cargo test --workspace --no-fail-fast'] } : NONE;

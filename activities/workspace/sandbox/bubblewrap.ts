@@ -26,7 +26,9 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, cell: Cel
   const { gateway, hidden } = cell;
   const socat = realpathSync(programs.socat);
   const system = SYSTEM.filter((path) => existsSync(path));
-  const outsideSystem = (path: string) => !system.some((folder) => isWithin(folder, path));
+  const inSystem = (path: string) => system.some((folder) => isWithin(folder, path));
+  const covered = cell.covered.filter((path) => inSystem(path) && !system.includes(path) && existsSync(path));
+  const outsideSystem = (path: string) => !inSystem(path) || covered.some((folder) => isWithin(folder, path));
   const socatNeeds = gateway ? [socat, join(dirname(socat), '../lib'), join(dirname(socat), '../root')] : [];
   const shared = [...cell.readable, ...socatNeeds].filter((path) => !isWithin(hidden, path) && outsideSystem(path));
   const own = [...cell.readable, ...socatNeeds].filter((path) => isWithin(hidden, path));
@@ -40,6 +42,7 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, cell: Cel
     ...system.flatMap((path) =>
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
+    ...covered.flatMap((path) => ['--tmpfs', path]),
     ...[...etc, ...CERTIFICATES, ...shared].flatMap((path) => ['--ro-bind-try', path, path]),
     ...['--tmpfs', hidden],
     ...own.flatMap((path) => ['--ro-bind-try', path, path]),

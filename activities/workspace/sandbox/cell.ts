@@ -9,6 +9,8 @@ export interface Cell {
   readable: string[];
   /** Stays out of sight even if it lies in a readable folder, except for the paths above that lie in it. */
   hidden: string;
+  /** The user's home and checkout, which stay out of sight even if they lie in a folder of the system's. */
+  covered: string[];
   /** A private, writable folder for temporary files. */
   temp: string;
   /** Absent for a command that needs no network. */

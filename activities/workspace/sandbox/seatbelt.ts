@@ -44,7 +44,7 @@ export function seatbeltProfile(cell: Cell, deniedPorts: number[]): string {
     '(allow signal process-info* (target same-sandbox))',
     rule('allow mach-lookup', SERVICES.map((name) => `(global-name "${name}")`).join(' ')),
     '(allow file-read*)',
-    rule('deny file-read-data', subpaths(PERSONAL)),
+    rule('deny file-read-data', subpaths([...PERSONAL, ...cell.covered])),
     rule('allow file-read-data', subpaths(cell.readable)),
     rule('deny file-read-data', subpaths([cell.hidden])),
     rule('allow file-read-data', subpaths([...own, ...writable])),

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { digestOf, STORED } from '../../context.js';
 import { codeOf, writeAtomically } from '../../files.js';
+import { MASK } from '../../secrets.js';
 import { once, type Step } from '../../step.js';
 import { howItEnded } from '../command.js';
 import { Outside, type Workspace } from '../workspace.js';
@@ -98,7 +99,10 @@ const write = tool({
     const file = workspace.resolve(path);
     const exists = existsSync(file);
     mkdirSync(dirname(file), { recursive: true });
-    const styled = exists ? inStyleOf(readBytes(file, path).toString(), content) : content;
+    const before = exists ? readBytes(file, path).toString() : '';
+    if (content.includes(MASK) && workspace.build.mask(before) !== before)
+      throw new Refusal(`${path} holds a secret, which you saw as ${MASK}. Use edit, so that it stays.`);
+    const styled = inStyleOf(before, content);
     writeAtomically(file, styled, exists ? statSync(file).mode & 0o777 : undefined);
     return { text: `Wrote ${path}.`, changed: true };
   },
