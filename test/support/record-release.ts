@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { expect } from 'vitest';
 import { bash, change, fail, gate, inTurn, pass, submit, task, understood, write } from './script.js';
 import { bundleWith, outsideStack, workerProcess } from './workers.js';
