@@ -30,7 +30,9 @@ export const unlocated = (value: unknown, name: string): Located => ({
 });
 
 /** Reads JSON, with comments and trailing commas, or YAML. */
-export function parseData(text: string, name: string): Located {
+export function parseData(saved: string, name: string): Located {
+  // Text that was copied from a chat or a page may keep its Markdown fence. Its lines stay, to keep positions true.
+  const text = saved.replace(/^(\s*)```\w*(\n[\s\S]*\n)```\s*$/, '$1$2');
   const place = (offset: number) => {
     const lines = text.slice(0, offset).split('\n');
     return `${name}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
@@ -94,7 +96,10 @@ const parseYaml: Parser = (text, place) => {
   if (deep >= 0) throw tooDeep(place(deep));
   const document = parseDocument(text, { merge: true, prettyErrors: false });
   const [error] = document.errors;
-  if (error) throw new InputError(`${place(error.pos[0])}: this is not valid YAML: ${error.message}.`);
+  const hint = text.includes('\u00a0')
+    ? ` There is a no-break space at ${place(text.indexOf('\u00a0'))}; use a plain one.`
+    : '';
+  if (error) throw new InputError(`${place(error.pos[0])}: this is not valid YAML: ${error.message}.${hint}`);
   const offsetOf = (path: Path) => {
     const node = document.getIn(path, true);
     return isNode(node) ? node.range?.[0] : undefined;

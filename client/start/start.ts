@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { removeTree } from '../../activities/files.js';
 import { keptRef } from '../../activities/git/clone.js';
 import type { BuildRecord } from '../../activities/ledger/store.js';
@@ -125,7 +126,7 @@ export async function startBuild(
 }
 
 function checkGoal(given: string | undefined): string | undefined {
-  const goal = given?.replace(/\r\n?/g, '\n').trim();
+  const goal = given && stripVTControlCharacters(given).replace(/\r\n?/g, '\n').trim();
   if (goal === '') throw new InputError('The goal is empty. Say what should be built.');
   if (goal && Buffer.byteLength(goal) > MAX_GOAL_BYTES)
     throw new InputError(

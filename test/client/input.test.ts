@@ -37,6 +37,7 @@ describe.for(Object.entries(SAVED_AS))('a file saved as %s', ([, save]) => {
     expect((await readText(saved(world, 'goal.txt', save('Café ☕\nline two')), 100)).trim()).toBe('Café ☕\nline two');
     expect(await readPlan(saved(world, 'plan.json', save(json)), undefined)).toEqual(plan);
     expect(await readPlan(saved(world, 'plan.yaml', save(yaml)), undefined)).toEqual(plan);
+    expect(await readPlan(saved(world, 'pasted', save(`\`\`\`yaml\n${yaml}\`\`\``)), undefined)).toEqual(plan);
     expect(
       await homeLayer(saved(world, 'config.json', save('{\n"budget": "$5", // at most\n"timeout": "24 hours",\n}'))),
     ).toEqual({ budget: 5, timeout: 86_400_000 });

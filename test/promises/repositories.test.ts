@@ -1,17 +1,20 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
 import { join, resolve } from 'node:path';
-import { describe, expect } from 'vitest';
-import { findIn, foldersOf } from '../../activities/processes.js';
+import { describe, expect, inject } from 'vitest';
+
 import { PROJECT, Repo } from '../support/repo.js';
 import { bash, change, completed, edit, gate, inTurn, met, read, task, write } from '../support/script.js';
 import { test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const anywhere = [task('A', { files: ['**'] })];
-const has = (program) => findIn(foldersOf(process.env.PATH), program);
+const PROBES = { python3: ['-c', 'import ensurepip'], go: ['version'], cargo: ['--version'] };
+/** A machine need not have every toolchain. */
+const has = (program) => spawnSync(program, PROBES[program], { env: inject('shared').env }).status === 0;
 const withOurTools = (world) => ({ PATH: `${world.env.PATH}:${resolve('node_modules/.bin')}` });
 const feedbackOf = ({ model }) => model.of('implementer')[1].news;
 
@@ -121,7 +124,7 @@ describe.concurrent('a build in the sandbox passes on', () => {
         bin: { tidy: 'tidy' },
         dist: {
           tarball: `http://${headers.host}/tidy.tgz`,
-          shasum: execFileSync('shasum', { input: tarball }).toString().slice(0, 40),
+          shasum: createHash('sha1').update(tarball).digest('hex'),
         },
       };
       if (url.endsWith('.tgz')) downloads.push(url);

@@ -66,7 +66,9 @@ export function toolchainPaths({ home, path, toolchain, certificates }: UserEnvi
 
 function besideBin(bin: string, home: string): string[] {
   const prefix = dirname(bin);
-  if (basename(bin) !== 'bin' || isWithin(prefix, home)) return [];
+  if (isWithin(prefix, home)) return [];
+  // A version manager keeps its programs beside its shims.
+  if (basename(bin) !== 'bin') return basename(bin) === 'shims' ? [prefix] : [];
   if (prefix === join(home, '.local')) return [join(prefix, 'lib')];
   const isWholeToolchain = existsSync(join(prefix, 'pkg', 'tool')) || existsSync(join(prefix, 'release'));
   return isWholeToolchain ? [prefix] : BESIDE_BIN.map((name) => join(prefix, name));
