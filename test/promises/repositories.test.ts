@@ -354,15 +354,21 @@ describe.concurrent('checks', () => {
       ({ command, outcome }) => `${command}: ${outcome}`,
     );
 
-  test('that were slow on the base run at the gates only if the task names no narrower one', async ({ world }) => {
+  test('that were slow on the base give commands more time, and run at the gates only if no narrower one is named', async ({
+    world,
+  }) => {
     const plan = [task('A', { check: 'test -f src/A.txt' }), task('B', { dependsOn: ['A'] })];
-    const { id, end } = await world.run({ tasks: plan, checks: ['sleep 0.2'], env: { NIGHTYARD_SLOW_CHECK: '100ms' } });
+    const env = { NIGHTYARD_SLOW_CHECK: '100ms', NIGHTYARD_COMMAND_TIMEOUT: '100ms' };
+    const script = { 'implementer A': inTurn(bash('sleep 0.2; echo in time'), change({ 'src/A.txt': 'a' })) };
+    const { id, end, model } = await world.run({ tasks: plan, checks: ['sleep 2'], env, script });
+
+    expect(model.of('implementer', 'A')[1].results).toEqual(['in time']);
 
     expect(await runsOf(world, id)).toEqual([
-      'sleep 0.2: passed',
+      'sleep 2: passed',
       'test -f src/A.txt: passed',
-      'sleep 0.2: passed',
-      'sleep 0.2: passed',
+      'sleep 2: passed',
+      'sleep 2: passed',
     ]);
     expect(end.verified).toBe(true);
   });

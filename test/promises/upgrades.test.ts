@@ -5,7 +5,8 @@ import { Worker } from '@temporalio/worker';
 import { describe, expect } from 'vitest';
 import { openLedger } from '../../activities/ledger/postgres/index.js';
 import { Repo } from '../support/repo.js';
-import { completed } from '../support/script.js';
+import { completed, understood } from '../support/script.js';
+import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
 import { test } from '../support/world.js';
 
 describe.concurrent.for(readdirSync('test/fixtures'))('what release %s left behind', (release) => {
@@ -74,4 +75,17 @@ test('processes that open a new ledger together migrate it once, and old code re
     up: async () => ({ databaseUrl: url }),
   });
   await expect(openLedger(url)).rejects.toThrow('Upgrade Nightyard');
+});
+
+test('workflow code that keeps failing shows in the status, and the build goes on once the worker is mended', async ({
+  world,
+}) => {
+  await outsideStack(world);
+  const faulty = await workerProcess(world, { bundle: await bundleWith(world, 'timers-broken.js') });
+  const build = await world.start({ script: { intake: understood({ criteria: [] }) } });
+  await build.until(({ waitingFor }) => waitingFor?.includes('a worker that can run its workflow'));
+
+  await faulty.stop('SIGTERM');
+  await workerProcess(world);
+  expect((await build.wait()).cards).toMatchObject([{ kind: 'clarification' }]);
 });
