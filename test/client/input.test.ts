@@ -89,6 +89,11 @@ test.for(
       JSON.stringify({ goal: 'x', tasks: Array.from({ length: 1001 }, (_, n) => task(`T${n}`)) }),
       /tasks: is over the limit of 1000/,
     ],
+    [
+      'plan.json',
+      JSON.stringify({ tasks: [task('A', { files: Array(2000).fill('x'.repeat(300)) })] }),
+      /over the limit of 500 kB/,
+    ],
     ['goal.txt', 'x'.repeat(2 ** 20 + 1), /over the limit of 1 MB/],
   ].map(([name, content, message]) => [message, name, content]),
 )('a file is refused with %s', async ([message, name, content], { world }) => {

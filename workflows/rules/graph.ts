@@ -11,9 +11,18 @@ interface Scheduled extends Node {
   state: TaskState;
 }
 
+/** These parts of a plan are workflow state, which holds them twice and must fit in one payload of 2 MB. */
+const MAX_OUTLINE_BYTES = 500_000;
+
 /** What is wrong with a task graph, as sentences. Empty if it is sound. */
-export function graphFaults(tasks: Node[]): string[] {
+export function graphFaults(tasks: (Node & { title?: string; files?: string[] })[]): string[] {
   const faults: string[] = [];
+  const outlines = JSON.stringify(tasks.map(({ id, title, files, dependsOn }) => [id, title, files, dependsOn]));
+  if (new TextEncoder().encode(outlines).length > MAX_OUTLINE_BYTES) {
+    return [
+      'Titles, files and dependencies are over the limit of 500 kB in all. Name folders or globs, not each file.',
+    ];
+  }
   // Ids name folders and refs, and some file systems ignore case.
   const seen = new Set<string>();
   for (const { id } of tasks) {
