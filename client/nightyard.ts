@@ -46,7 +46,7 @@ const POLL_MS = 150;
 const RECONCILE_MS = 2000;
 const OUTAGE_LIMIT_MS = 120_000;
 
-/** Nightyard as a library. The CLI does nothing that this cannot. It connects, and starts the stack, on first use. */
+/** Nightyard as a library. It connects, and starts the stack, on first use. */
 export class Nightyard {
   readonly installation: Installation;
   private readonly say: (line: string) => void;

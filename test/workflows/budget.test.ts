@@ -58,6 +58,19 @@ describe.concurrent('the budget', () => {
     expect(build.model.of('implementer').map(({ turn }) => turn)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   });
 
+  test('does not ask again under the same cap after `continue`', async ({ world }) => {
+    const held = gate();
+    const script = { implementer: inTurn(costing(8.5, bash('true')), held.after(change({ 'src/A.txt': 'a' }))) };
+    const build = await world.start({ ...priced, budget: 10, tasks: [task('A')], script, env: limit(90_000) });
+    await build.yard.answer(build.id, (await build.card('budget')).id, 'continue');
+    held.open();
+
+    expect(await build.wait()).toMatchObject({ state: 'done', budget: { capUsd: 10, alerts: [50, 80] } });
+    expect(await world.sql('select id, state from cards where build = $1', [build.id])).toEqual([
+      { id: 'c1', state: 'answered' },
+    ]);
+  });
+
   test('withdraws the 80% card when the build ends', async ({ world }) => {
     const script = { implementer: inTurn(costing(8.5, bash('true')), change({ 'src/A.txt': 'a' })) };
     const { id, end } = await world.run({ ...priced, budget: 10, tasks: [task('A')], script, env: limit(90_000) });

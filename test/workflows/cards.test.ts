@@ -145,6 +145,27 @@ describe.concurrent('control', () => {
 });
 
 describe.concurrent("Temporal's Web UI", () => {
+  test('gets no search attributes in a namespace that has not registered them', async ({ world }) => {
+    const { connection } = await world.temporal();
+    await connection.workflowService.registerNamespace({
+      namespace: 'bare',
+      workflowExecutionRetentionPeriod: { seconds: 86_400 },
+    });
+    // A new namespace takes a moment to reach every part of the server.
+    await until(() => connection.workflowService.listWorkflowExecutions({ namespace: 'bare' }).catch(() => null), 250);
+    await outsideStack(world);
+    world.env.TEMPORAL_NAMESPACE = 'bare';
+    await workerProcess(world);
+    const { id, end } = await world.run({ tasks });
+
+    const { workflowExecutionInfo } = await connection.workflowService.describeWorkflowExecution({
+      namespace: 'bare',
+      execution: { workflowId: id },
+    });
+    expect(end.state).toBe('done');
+    expect(workflowExecutionInfo.searchAttributes?.indexedFields ?? {}).not.toHaveProperty('NightyardState');
+  });
+
   test('is given a story, search attributes, and details with the signal to paste', async ({ world }) => {
     const build = await world.run({
       tasks: [task('T2', { title: 'A <img src=x> | [link](http://example.invalid)' })],
