@@ -3,16 +3,23 @@ import { ApplicationFailure } from '@temporalio/common';
 import { type HostActivities, type OfBuild, type OfStep, type SharedActivities, TROUBLE } from '../workflows/ports.js';
 import { clip } from '../workflows/schemas/vocabulary.js';
 import { BuildContext, type Services } from './context.js';
+import { applyPrecedent } from './decisions/precedents.js';
 import { checkTip, mergeIntoTarget, publish } from './delivery.js';
 import { DISK_FULL } from './disk.js';
 import { messageOf } from './files.js';
 import { callModel } from './model/call.js';
 import { compact } from './model/compact.js';
 import { TryLater } from './model/purchase.js';
+import { readDesign } from './plans/design.js';
+import { draftPapers } from './plans/papers.js';
+import { describeRound, measure } from './plans/targets.js';
 import { describeRevision, notify, readPlan, record } from './records.js';
+import { listSubjects } from './research/subjects.js';
 import { brief } from './roles/brief.js';
 import { runTools } from './roles/turn.js';
 import { once, type Step, Superseded } from './step.js';
+import { checkClaims } from './task/claims.js';
+import { takeCleanup } from './task/cleanup.js';
 import { inspect, runGates } from './task/gates.js';
 import { land, rebase } from './task/landing.js';
 import { recordDispute, recordReviews } from './task/reviews.js';
@@ -39,11 +46,13 @@ export function createActivities(services: Services): { shared: SharedActivities
       findHost: async () => services.hostQueue,
       record: plain(record),
       readPlan: plain(readPlan),
+      applyPrecedent: plain(applyPrecedent),
       // These make their own steps, since not all of their results are final.
       callModel: plain(callModel),
       compact: plain(compact),
       notify: stepped(notify),
       describeRevision: stepped(describeRevision),
+      describeRound: stepped(describeRound),
       recordReviews: stepped(recordReviews),
       recordDispute: stepped(recordDispute),
     },
@@ -52,6 +61,12 @@ export function createActivities(services: Services): { shared: SharedActivities
       runTools: plain(runTools),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),
+      listSubjects: plain(listSubjects),
+      readDesign: plain(readDesign),
+      draftPapers: stepped(draftPapers),
+      measure: stepped(measure),
+      checkClaims: stepped(checkClaims),
+      takeCleanup: stepped(takeCleanup),
       checkBase: stepped(checkBase),
       openWorkspace: stepped(openWorkspace),
       inspect: stepped(inspect),

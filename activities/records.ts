@@ -2,11 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SharedActivities } from '../workflows/ports.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { Activity } from './activity.js';
+import { logAnswer } from './decisions/log.js';
+import { setPrecedentOf } from './decisions/precedents.js';
 import { messageOf } from './files.js';
 
 const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
 
-export const record: Activity<SharedActivities['record']> = async ({ ledger, id }, entry) => {
+export const record: Activity<SharedActivities['record']> = async (build, entry) => {
+  const { ledger, id } = build;
+  // Before the entry itself, since work that an answer releases waits only for that.
+  for (const card of entry.cards) {
+    await logAnswer(build, card);
+    await setPrecedentOf(build, card);
+  }
   if (hasEnded(entry.headline.state)) await ledger.money.abandon(id);
   await ledger.builds.record(entry);
   return ledger.money.spending(id);

@@ -3,6 +3,12 @@ import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from './files.js';
 import type { Home } from './home.js';
 
+/** An MCP server of the user's. Any part of it may hold a key. `tools`, if given, are the only ones offered. */
+export type McpServer = { tools?: string[] | undefined } & (
+  | { command: string; args: string[]; env: Record<string, string> }
+  | { url: string; headers: Record<string, string> }
+);
+
 /** What must stay out of history, the ledger, logs and command lines. */
 export interface Secrets {
   /** By endpoint, so that a key is never sent to another. */
@@ -10,6 +16,7 @@ export interface Secrets {
   /** The values of the variables that `--allow` names. */
   variables: Record<string, string>;
   webhook?: string;
+  mcpServers?: Record<string, McpServer>;
   /** What the user's git logs in with, for fetching and pushing. */
   git?: Record<string, string>;
   /** Further values to mask: those in allowed files. */

@@ -92,6 +92,8 @@ export interface Repository {
   submodules: Submodule[];
   /** It keeps files in Git LFS. Workspaces hold only their pointers. */
   lfs: boolean;
+  /** Where a large build writes its documents, if not in `docs/plans`. From the project's folder. */
+  plans?: string | undefined;
   /** The git settings that name and sign our commits. */
   commitConfig: Record<string, string>;
   /** `folder` holds the user's hooks; `inTree` is its path from the root if it lies in the working tree. */

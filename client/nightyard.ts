@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { rowsOf } from '../activities/decisions/log.js';
 import type { Documents } from '../activities/ledger/documents.js';
-import type { EventRecord } from '../activities/ledger/store.js';
+import type { DecisionRecord, EventRecord } from '../activities/ledger/store.js';
 import { isAlive } from '../activities/processes.js';
 import { type Environment, Installation } from '../worker/installation.js';
 import { isStackUp, stopStack, wasStopped } from '../worker/stack/control.js';
@@ -15,6 +16,7 @@ import { type Diagnosis, diagnose } from './doctor.js';
 import { InputError } from './errors.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, collectGarbage, exportBuild, readDiff, readLog } from './records.js';
+import type { Refs } from './refs.js';
 import { renderReport, tipChecks } from './report.js';
 import { Session } from './session.js';
 import { startBuild } from './start/start.js';
@@ -203,6 +205,19 @@ export class Nightyard {
   async export(id: string, folder: string): Promise<string[]> {
     await this.status(id);
     return exportBuild(await this.session(), id, folder);
+  }
+
+  /** Checks a folder's plan documents and, if they are sound, writes its `refs.json`. It needs no stack. */
+  async refs(folder: string): Promise<Refs> {
+    // No other command should wait for the Markdown parser to load.
+    return (await import('./refs.js')).indexFolder(folder);
+  }
+
+  /** The decision log: each decision as it now stands. */
+  async decisions(id: string): Promise<DecisionRecord[]> {
+    const session = await this.session();
+    await session.build(id);
+    return rowsOf(await session.ledger.decisions.records(id));
   }
 
   async gc(): Promise<string[]> {

@@ -26,6 +26,15 @@ export interface StartOptions extends MendOptions {
   id?: string;
   profile?: 'supervised' | 'bounded' | 'autonomous';
   pipeline?: 'auto' | 'quick' | 'full';
+  /** Text files, or folders of them, for the agents to read. */
+  context?: string[];
+  /** Lets a large build change the plan documents that the repository has. */
+  overwritePlans?: boolean;
+  /** Unless set, these two are on in a large build. */
+  cleanup?: boolean;
+  audit?: boolean;
+  /** The most rounds that one quality target gets. */
+  qualityRounds?: number;
   /** The cap, in dollars. */
   budget?: number | string;
   /** How long a card waits, such as `"2h"`. */

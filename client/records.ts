@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { asLines } from '../activities/decisions/log.js';
 import { messageOf, removeTree } from '../activities/files.js';
 import type { EventRecord, Speaker } from '../activities/ledger/store.js';
 import type { Message } from '../activities/model/conversation.js';
@@ -60,6 +61,7 @@ export async function exportBuild(session: Session, id: string, folder: string):
   };
   const files = {
     'report.md': await renderReport(session, id),
+    'decisions.jsonl': asLines(await session.ledger.decisions.records(id)),
     'change.diff': await readDiff(session, id),
     ...Object.fromEntries(
       Object.entries(records).map(([name, value]) => [`${name}.json`, `${JSON.stringify(value, null, 2)}\n`]),

@@ -1,3 +1,4 @@
+import { rowsOf } from '../activities/decisions/log.js';
 import type { Documents } from '../activities/ledger/documents.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { clip, dollars, headline } from '../workflows/schemas/vocabulary.js';
@@ -26,6 +27,26 @@ export async function tipChecks(
 
 export const STANDINGS = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
 
+/** The latest round's verdict and summaries, and every round's findings. */
+async function launchLines({ ledger: { content } }: Session, id: string, verdict?: string): Promise<string[]> {
+  if (!verdict) return [];
+  const judgements = (await content.all(id, 'judgement')).map(({ body }) => body);
+  const latest = judgements.filter(({ round }) => round === judgements.at(-1)?.round);
+  const findings = (await content.all(id, 'finding'))
+    .map(({ body }) => body)
+    .filter(({ source }) => source !== 'verifier');
+  const fate = ({ id: name, severity, route }: (typeof findings)[number]) =>
+    severity === 'minor' || latest.some((each) => each.findings.includes(name)) ? 'open' : `sent to the ${route}`;
+  const rows = findings.map((each) => [each.id, each.severity, each.feature, each.description, fate(each)]);
+  return [
+    verdict,
+    '',
+    ...bullets(latest.map(({ source, summary }) => `${source}: ${summary}`)),
+    '',
+    ...table(['Finding', 'Severity', 'Feature', 'Description', 'Fate'], rows),
+  ];
+}
+
 /** A build's report, in Markdown. What was assumed comes first, since that is what a person most needs to check. */
 export async function renderReport(session: Session, id: string): Promise<string> {
   const { content, evidence } = session.ledger;
@@ -40,6 +61,7 @@ export async function renderReport(session: Session, id: string): Promise<string
   const candidates = new Map((await content.all(id, 'candidate')).map(({ body }) => [body.task, body]));
   const landed = tasks.filter(({ state }) => state === 'landed');
   const reviews = await evidence.reviews(id);
+  const decisions = await session.ledger.decisions.records(id);
   const verified = status.verified === null ? 'not judged' : status.verified ? 'yes' : 'no';
 
   const parts = [
@@ -92,6 +114,8 @@ export async function renderReport(session: Session, id: string): Promise<string
         ? [prose(verification.evidence), '', ...bullets(verification.findings.map(({ description }) => description))]
         : [],
     ),
+    section('Launch review', await launchLines(session, id, noted('launch').at(-1))),
+    section('Quality targets', bullets(noted('quality'))),
     section(
       'Tasks',
       table(
@@ -108,7 +132,7 @@ export async function renderReport(session: Session, id: string): Promise<string
       bullets([
         ...new Set([
           ...landed.flatMap((task) => (candidates.get(task.id)?.flags ?? []).map((flag) => `${task.id}: ${flag}`)),
-          ...noted('widened', 'flaky', 'advisory-failed'),
+          ...noted('widened', 'flaky', 'advisory-failed', 'warning'),
           ...reviews.flatMap(({ task, issues }) =>
             issues
               .filter(({ severity }) => severity === 'minor')
@@ -117,6 +141,17 @@ export async function renderReport(session: Session, id: string): Promise<string
         ]),
       ]),
     ),
+    section(
+      'Decisions',
+      bullets([
+        ...rowsOf(decisions.filter(({ origin }) => origin !== 'repository')).map(
+          (row) =>
+            `${row.decision_id} (${row.decided_by}, ${row.status}): ${headline(row.decision, 200)} → ${clip(row.chosen_approach, 400)}`,
+        ),
+        ...noted('conflict', 'ruling'),
+      ]),
+    ),
+    section('Audits and cleanups', bullets(noted('audit', 'cleanup'))),
     section(
       'Disputes',
       bullets(

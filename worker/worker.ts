@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { openLedger } from '../activities/ledger/postgres/index.js';
+import { closeServers } from '../activities/research/connection.js';
 import { Gateways } from '../activities/workspace/sandbox/gateway.js';
 import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
@@ -76,7 +77,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   const stopped = Promise.allSettled(runs).then(async () => {
     ending.abort();
     await awake;
-    await Promise.all([connection.close(), gateways.close(), ledger.close()]);
+    await Promise.all([connection.close(), gateways.close(), closeServers(), ledger.close()]);
     await Promise.all(runs);
   });
   return {

@@ -11,7 +11,7 @@ import type {
   Submitted,
 } from './schemas/agent.js';
 import type { Site } from './schemas/state.js';
-import type { Nanos } from './schemas/vocabulary.js';
+import { headline, type Nanos } from './schemas/vocabulary.js';
 
 const MAX_CORRECTIONS = 3;
 const MAX_IDLE_COMPACTIONS = 3;
@@ -39,8 +39,9 @@ export async function runAgent<R extends RoleName>(host: Host, run: AgentRun<R>,
   while (run.turn < run.maxTurns) {
     if (host.mustYield()) return halted({ why: 'history' });
     const at = { build: site.build, agent, turn: run.turn + 1 };
-    const { inbox, cutOffs, halts } = run;
-    const reply = await anywhere(site, `${label} · turn ${at.turn}`).callModel({ ...at, inbox, cutOffs, halts });
+    const { inbox, cutOffs, halts, resumes } = run;
+    const call = { ...at, inbox, cutOffs, halts, resumes, withinShare: site.withinShare };
+    const reply = await anywhere(site, `${label} · turn ${at.turn}`).callModel(call);
     if (reply.kind === 'halted') {
       run.halts++;
       return reply;
@@ -100,4 +101,16 @@ export async function consult<R extends RoleName>(
     }
   }
   return asked.result;
+}
+
+/** Gets the result of a role that the build can do without. It has one run, and no card is opened for it. */
+export async function advise<R extends RoleName>(host: Host, asked: Consultation<R>): Promise<AgentEnd<R>> {
+  asked.run ??= newRun(host.site, { ...asked.agent, advisory: true }, asked.assignment);
+  const { run } = asked;
+  const end = asked.result ?? (await catchTrouble(() => runAgent(host, run, asked.label)));
+  if (end.kind === 'submitted') asked.result = { ...end, run: run.agent.id };
+  if (end.kind !== 'halted') return end;
+  const { halt } = end;
+  if (halt.why === 'blocked') return failed(headline(halt.trouble, 300));
+  return halt.why === 'budget' ? failed('its call did not fit under the cap') : end;
 }

@@ -6,16 +6,30 @@ import { openRun } from './control/open.js';
 import { statusOf } from './control/status.js';
 import { anywhere, historyIsLong } from './effects.js';
 import { deliver } from './phases/deliver.js';
+import { design } from './phases/design.js';
 import { execute } from './phases/execute.js';
 import { intake } from './phases/intake.js';
+import { launch } from './phases/launch.js';
 import { plan } from './phases/plan.js';
+import { quality } from './phases/quality.js';
+import { research } from './phases/research.js';
 import { verify } from './phases/verify.js';
 import { type BuildInput, type BuildState, initialState } from './schemas/state.js';
 import type { Status } from './schemas/status.js';
 import type { Phase } from './schemas/vocabulary.js';
 
-/** Each phase returns the next, which may be an earlier one. */
-const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = { intake, plan, execute, verify, deliver };
+/** Each phase returns the next, which may be an earlier one. Research, design, quality and launch are the large path. */
+const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = {
+  intake,
+  research,
+  design,
+  plan,
+  execute,
+  quality,
+  verify,
+  launch,
+  deliver,
+};
 
 export async function build(input: BuildInput | BuildState): Promise<Status> {
   const run = openRun('phase' in input ? input : initialState(input));

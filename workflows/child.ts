@@ -33,7 +33,7 @@ export function asChild(site: Site): Child {
   };
 }
 
-/** The child workflow of a role that works for the whole build: intake, the planner or the verifier. */
+/** The child workflow of a role that works for the whole build, such as intake or the verifier. */
 export async function agent<R extends RoleName>(
   site: Site,
   asked: Consultation<R>,

@@ -10,8 +10,9 @@ import type {
   TaskOutline,
 } from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
+import type { Readings, Subject, Target } from './schemas/large.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
-import type { Candidate } from './schemas/task.js';
+import type { Candidate, Work } from './schemas/task.js';
 import type { Nanos, Ref, ReviewKind, Verdict } from './schemas/vocabulary.js';
 
 /** The failure type of trouble that a person can mend. Its message goes on a `blocked` card. */
@@ -78,11 +79,18 @@ export interface SharedActivities {
   findHost(): Promise<string>;
   record(entry: JournalEntry): Promise<Spending>;
   notify(input: OfStep & { card: Card }): Promise<void>;
-  callModel(input: OfTurn & { inbox: Notice[]; cutOffs: number; halts: number }): Promise<CallOutcome>;
+  callModel(
+    input: OfTurn & { inbox: Notice[]; cutOffs: number; halts: number; resumes?: number; withinShare?: boolean },
+  ): Promise<CallOutcome>;
   /** `bare` means that nothing is left that could be folded away. */
   compact(input: OfTurn & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
   readPlan(input: OfBuild & { plan: Ref }): Promise<TaskOutline[]>;
   describeRevision(input: OfStep & { note: string }): Promise<Ref>;
+  describeRound(input: OfStep & { target: Target; value: number | null }): Promise<Finding>;
+  /** Returns what to tell the implementer, if the question has been ruled on before. */
+  applyPrecedent(
+    input: OfBuild & { key: string; task: string; question: string; options: string[] },
+  ): Promise<string | null>;
   /** Returns the feedback for the implementer. */
   recordReviews(round: ReviewRound): Promise<Ref>;
   /** Returns both sides' views in short. */
@@ -102,6 +110,13 @@ export interface Checking {
 export interface Refused {
   kind: 'refused';
   why: Notice;
+}
+
+export interface Contradicted {
+  kind: 'contradicted';
+  points: string[];
+  essential: boolean;
+  text: string;
 }
 
 export interface TipChecks {
@@ -127,17 +142,34 @@ export interface HostActivities {
   brief(input: OfBuild & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
   runTools(input: OfTurn): Promise<ToolsOutcome>;
   inspect(
-    input: InWorkspace & { report: Ref; files: string[]; strict: boolean; mayBeEmpty: boolean },
+    input: InWorkspace & { report: Ref; files: string[]; strict: boolean; mayBeEmpty: boolean; keepPlans?: boolean },
   ): Promise<Refused | { kind: 'empty' } | { kind: 'taken'; tree: string; outside: string[] }>;
   runGates(
-    input: InWorkspace & Checking & { report: Ref; spec: Ref; tree: string },
+    input: InWorkspace & Checking & { report: Ref; spec: Ref; tree: string; audited?: boolean },
   ): Promise<Refused | { kind: 'passed'; candidate: Candidate }>;
+  checkClaims(
+    input: OfStep & { task: string; spec: Ref; candidate: Ref; waived: string[] },
+  ): Promise<Contradicted | { kind: 'passed' }>;
+  /** Returns the cleaned candidate. If there is none, the workspace is put back as it was. */
+  takeCleanup(
+    input: InWorkspace &
+      Checking & { spec: Ref; candidate: Ref; waived: string[]; summary: string | null; audited: boolean },
+  ): Promise<Candidate | null>;
   rebase(input: InWorkspace & Checking & { candidate: string }): Promise<void>;
   land(
-    input: OfStep & Checking & { task: string; spec: Ref; tip: string; candidate: string; mergeTarget?: string },
+    input: OfStep &
+      Checking & { task: string; spec: Ref; tip: string; candidate: string; evidence?: Ref; mergeTarget?: string },
   ): Promise<Refused | { kind: 'landed'; commit: string; hasChecks: boolean }>;
   /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
   publish(input: OfBuild & { tip: string }): Promise<string | null>;
   checkTip(input: OfStep & Checking & { workspace: string; tip: string }): Promise<TipChecks>;
   mergeIntoTarget(input: OfStep & Checking & { tip: string }): Promise<MergeOutcome>;
+  listSubjects(input: OfBuild): Promise<Subject[]>;
+  /** The task that brings the tip's plan documents up to date, or null if they are. */
+  draftPapers(
+    input: OfStep & { tip: string; title: string; papers: Ref[]; plans: Ref[] },
+  ): Promise<(Finding & Required<Pick<Work, 'seed'>>) | null>;
+  readDesign(input: OfBuild & { tip: string }): Promise<{ folder: string; targets: Target[]; hasInterface: boolean }>;
+  /** Runs the targets' commands in a fresh workspace. */
+  measure(input: OfStep & Checking & { commit: string; targets: Target[]; task?: string }): Promise<Readings>;
 }

@@ -1,9 +1,22 @@
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
-import type { ImplementerResult, IntakeResult, ReviewResult, VerifierResult } from '../../workflows/schemas/results.js';
+import type { Assignments, RoleName, TaskOutline } from '../../workflows/schemas/agent.js';
+import type { Source } from '../../workflows/schemas/evidence.js';
+import type { Area, Route } from '../../workflows/schemas/large.js';
+import type { DesignedTask } from '../../workflows/schemas/plan.js';
+import type {
+  ImplementerResult,
+  IntakeResult,
+  ResearcherResult,
+  ReviewResult,
+  VerifierResult,
+} from '../../workflows/schemas/results.js';
+import type { Severity } from '../../workflows/schemas/vocabulary.js';
+import type { ToolSpec } from '../model/conversation.js';
 
-export interface TaskSpec {
+export interface TaskSpec extends Partial<Pick<DesignedTask, 'features' | 'endpoints' | 'quotes' | 'refs' | 'fixed'>> {
   brief: string;
   acceptance: string[];
+  /** On a fix task: what shows the fault. */
+  evidence?: Source[];
   /** Stands in at the gates for checks that were slow on the base. */
   check?: string | undefined;
 }
@@ -23,6 +36,21 @@ export interface CandidateEvidence {
   /** Changes that could weaken how work is judged, each with its reason. */
   flags: string[];
   checks: CheckResult[];
+  /** The submission that it was made of. */
+  report?: string;
+}
+
+/** What a verifier or a judge of a large build has found, once code has checked it. */
+export interface FindingRecord {
+  id: string;
+  source: 'verifier' | 'reality' | Area;
+  feature: string;
+  target: string[];
+  description: string;
+  evidence: Source[];
+  severity: Severity;
+  route: Route;
+  related_decision_id?: string | undefined;
 }
 
 /** The kinds of stored document, and what each holds. */
@@ -38,6 +66,16 @@ export interface Documents {
   result: unknown;
   candidate: CandidateEvidence & { task: string };
   'tip-checks': { commit: string; checks: CheckResult[] };
+  assignment: Assignments[RoleName];
+  /** The names of the files given with `--context`. Each is the text `context/NAME`. */
+  attachments: string[];
+  /** What an MCP server offers one researcher. `own` is the server's name for the tool. */
+  'server-tools': { server: string; tools: (ToolSpec & { own: string })[] };
+  research: ResearcherResult;
+  /** Plan documents as their author left them, by name. */
+  papers: Record<string, string>;
+  finding: FindingRecord;
+  judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
   /** What an earlier build asked for and reported. */
   'earlier-build': { id: string; goal: string; report: string };
 }

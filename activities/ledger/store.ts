@@ -17,6 +17,7 @@ export interface LedgerStore {
   steps: StepStore;
   money: MoneyStore;
   evidence: EvidenceStore;
+  decisions: DecisionStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;
@@ -72,7 +73,7 @@ export interface Entry {
 
 export interface ContentStore {
   addEvents(build: string, events: BuildEvent[]): Promise<void>;
-  events(build: string, filter?: { after?: number; kind?: string }): Promise<EventRecord[]>;
+  events(build: string, filter?: { after?: number; kind?: string; last?: number }): Promise<EventRecord[]>;
   put<K extends keyof Documents>(build: string, kind: K, key: string, body: Documents[K]): Promise<Ref>;
   get<K extends keyof Documents>(build: string, kind: K, ref: Ref): Promise<Documents[K] | undefined>;
   /** Oldest first. */
@@ -147,6 +148,8 @@ export interface MoneyStore {
   abandon(build: string, step?: string): Promise<void>;
   balance(account: string): Promise<{ spent: Nanos; cap: Nanos }>;
   spending(build: string): Promise<Spending>;
+  /** Settled and unconfirmed spend. The task is null for the roles that work for the whole build. */
+  byTask(build: string): Promise<{ task: string | null; spent: Nanos }[]>;
   calls(build: string, step?: string): Promise<CallRecord[]>;
   /** The problem with the latest try of any call that is still unanswered. */
   obstacle(build: string): Promise<string | undefined>;
@@ -194,4 +197,39 @@ export interface EvidenceStore {
   longestCheck(build: string): Promise<number>;
   /** Oldest first. */
   checkRuns(build: string, tree?: string): Promise<CheckRun[]>;
+}
+
+/** One line of `decisions.jsonl`. */
+export interface DecisionRecord {
+  decision_id: string;
+  phase: number;
+  timestamp: string;
+  decision: string;
+  chosen_approach: string;
+  rejected_alternatives: { approach: string; reason: string; revisit_criterion: string }[];
+  decided_by: string;
+  ref: string;
+  status: 'open' | 'triggered' | 'resolved';
+}
+
+export interface LoggedDecision {
+  origin: 'agent' | 'person' | 'repository';
+  record: DecisionRecord;
+}
+
+export interface Precedent {
+  question: string;
+  choice: string;
+  reason: string;
+  byPerson: boolean;
+}
+
+export interface DecisionStore {
+  /** Oldest first. */
+  records(build: string): Promise<LoggedDecision[]>;
+  /** Adds what `next` makes of the log so far, once for each key. Writers take turns. */
+  append(build: string, key: string, next: (log: LoggedDecision[]) => LoggedDecision[]): Promise<void>;
+  addPrecedent(repository: string, build: string, key: string, gist: string, precedent: Precedent): Promise<void>;
+  /** The repository's precedents: those with this very gist, newest first, and then a few that share words with it. */
+  precedents(repository: string, gist: string): Promise<(Precedent & { id: number; build: string; isSame: boolean })[]>;
 }

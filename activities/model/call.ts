@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
+import { hasSpentShare } from '../../workflows/rules/shares.js';
 import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
+import { latestRows } from '../decisions/log.js';
 import { accountOf, type Entry } from '../ledger/store.js';
 import { toolSpecs } from '../roles/index.js';
+import { tag } from '../roles/prompt.js';
 import { once, type Step } from '../step.js';
 import { type AssistantMessage, originOf, type Reply, soundCall, type ToolCall } from './conversation.js';
 import { abandonEarlierTries, purchase } from './purchase.js';
@@ -36,8 +39,10 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const { agent, turn, cutOffs, halts: round } = input;
   const model = build.settings.tiers[agent.tier];
   await abandonEarlierTries(step);
+  if (input.withinShare && agent.task && (await isOverShare(build, agent.task)))
+    return { kind: 'halted', halt: { why: 'share' } };
   const entries = await transcriptWithNews(build, input);
-  const conversation = { messages: messagesOf(entries), tools: toolSpecs(agent.role) };
+  const conversation = { messages: messagesOf(entries), tools: await toolSpecs(build, agent) };
   const size = measure(entries, conversation, model);
   // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
   if (turn > 1 && entries.at(-1)?.message.role !== 'summary' && size.estimate > model.contextWindow - headroomOf(model))
@@ -53,6 +58,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
     inputBound: size.bound,
     outputLimit,
     round,
+    advisory: agent.advisory,
   });
   if (bought.kind === 'overflow') return { kind: 'full' };
   if (bought.kind === 'halted') return bought;
@@ -73,6 +79,11 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   return { kind: 'replied', cutOff };
 }
 
+async function isOverShare({ ledger, id, record }: BuildContext, task: string): Promise<boolean> {
+  const [tasks, spending] = await Promise.all([ledger.builds.tasks(id), ledger.money.byTask(id)]);
+  return hasSpentShare(task, tasks, spending, record.headline.capNanos);
+}
+
 function maskedCall(build: BuildContext, call: ToolCall): ToolCall {
   const given = build.mask(call.arguments);
   return given === call.arguments ? call : { ...soundCall(call.id, call.name, given), masked: true };
@@ -89,13 +100,19 @@ function withUniqueIds(calls: Reply['calls'], entries: Entry[]): ToolCall[] {
 }
 
 /** The transcript, after adding this turn's notices and any steering that the run has not heard. */
-async function transcriptWithNews(build: BuildContext, { agent, turn, inbox }: Input): Promise<Entry[]> {
+async function transcriptWithNews(build: BuildContext, input: Input): Promise<Entry[]> {
+  const { agent, turn, inbox, halts, resumes = 0 } = input;
   const { content } = build.ledger;
   const [entries, steering] = await Promise.all([
     content.transcript(build.id, agent.id),
     content.events(build.id, { kind: 'steer' }),
   ]);
+  const known = new Set(entries.map(({ key }) => key));
   const offered: Entry[] = [];
+  const resumed = `resumed/${halts + resumes}`;
+  const decisions = halts + resumes > 0 && !known.has(resumed) && tag('decisions', await latestRows(build));
+  if (decisions)
+    offered.push({ key: resumed, message: { role: 'user', text: `The build's latest decisions:\n${decisions}` } });
   for (const [index, notice] of inbox.entries()) {
     offered.push({ key: `${turn}/notice/${index}`, message: { role: 'user', text: await build.textOf(notice) } });
   }
@@ -105,7 +122,6 @@ async function transcriptWithNews(build: BuildContext, { agent, turn, inbox }: I
       message: { role: 'user', text: `Guidance from the user, for the whole build: ${text}`, pinned: true },
     });
   }
-  const known = new Set(entries.map(({ key }) => key));
   const news = offered.filter(({ key }) => !known.has(key));
   await content.append(build.id, agent, news);
   return [...entries, ...news];

@@ -6,7 +6,7 @@ import { promptOf, tag } from '../roles/prompt.js';
 import { once, type Step } from '../step.js';
 import { Trouble } from '../trouble.js';
 import type { Conversation, Sendable } from './conversation.js';
-import { abandonEarlierTries, purchase, TryLater } from './purchase.js';
+import { abandonEarlierTries, purchase } from './purchase.js';
 import {
   BYTES_PER_TOKEN,
   describeMessage,
@@ -18,8 +18,6 @@ import {
 } from './transcript.js';
 
 const KEPT_TOKENS = 20_000;
-const MAX_TRIES = 3;
-const MAX_WAIT_MS = 60_000;
 
 /** Folds a run's older turns into a summary. The task stays word for word, and no call is parted from its result. */
 export const compact: Activity<SharedActivities['compact']> = (build, { agent, number }) =>
@@ -92,12 +90,11 @@ async function summarise(
     inputBound: measure([], conversation, model).bound,
     outputLimit,
     round: 0,
+    advisory: true,
   };
-  const bought = await purchase(step, order).catch(async (error: unknown) => {
-    if (!(error instanceof TryLater || error instanceof Trouble)) throw error;
-    const isBrief = error instanceof TryLater && error.delayMs <= MAX_WAIT_MS;
-    if (isBrief && (await build.ledger.money.calls(build.id, step.id)).length < MAX_TRIES) throw error;
-    return null;
+  const bought = await purchase(step, order).catch((error: unknown) => {
+    if (error instanceof Trouble) return null;
+    throw error;
   });
   if (bought?.kind === 'halted' && bought.halt.why === 'paused') return 'paused';
   const text = bought?.kind === 'bought' ? build.mask(bought.reply.text.trim()) : '';

@@ -18,6 +18,8 @@ export const ADAPTERS: Record<Api, Adapter> = { chat, responses, messages, repla
 export const LEAST_OUTPUT = 2048;
 const MAX_LOSSES = 3;
 const MAX_ADAPTATIONS = 4;
+const ADVISORY_TRIES = 3;
+const ADVISORY_WAIT_MS = 60_000;
 const LOST = 'the reply to a call that was lost in flight';
 
 /** The endpoint cannot answer now. Temporal tries again after the delay, however long that goes on. */
@@ -40,6 +42,8 @@ export interface Order {
   outputLimit: number;
   /** How often a person has had this call tried again. */
   round: number;
+  /** The build can do without the reply, so it waits for it only briefly. */
+  advisory?: boolean | undefined;
 }
 
 export type Purchase = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
@@ -130,7 +134,7 @@ function silentCut({ model, conversation }: Order, { usage }: Reply): string | n
 }
 
 /** What to put on a card. A failure that time may mend is thrown instead. */
-async function troubleOf({ build, id }: Step, { model, round }: Order, failure: Failure): Promise<string> {
+async function troubleOf({ build, id }: Step, { model, round, advisory }: Order, failure: Failure): Promise<string> {
   if (failure.kind === 'blocked') return failure.message;
   if (failure.kind !== 'wait' && failure.kind !== 'lost') {
     return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
@@ -140,7 +144,10 @@ async function troubleOf({ build, id }: Step, { model, round }: Order, failure: 
     return `${model.endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
   }
   const backOff = Math.min(60_000, 250 * 2 ** tries.length);
-  throw new TryLater(failure.message, (failure.kind === 'wait' && failure.afterMs) || backOff);
+  const delayMs = (failure.kind === 'wait' && failure.afterMs) || backOff;
+  if (advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
+    return `It would have to wait for ${failure.message}`;
+  throw new TryLater(failure.message, delayMs);
 }
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */

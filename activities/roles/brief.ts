@@ -1,10 +1,12 @@
 import type { HostActivities } from '../../workflows/ports.js';
-import type { RoleName } from '../../workflows/schemas/agent.js';
+import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import type { Activity } from '../activity.js';
 import { ROLES } from './index.js';
 import type { Role } from './role.js';
 
 const MAX_SHARE = 120_000;
+
+export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 
 /** Writes a run's system prompt and opening message. A repeat adds nothing. */
 export const brief: Activity<HostActivities['brief']> = async (build, { agent, assignment }) => {
@@ -12,8 +14,9 @@ export const brief: Activity<HostActivities['brief']> = async (build, { agent, a
   // As many characters as the window has tokens, which is about a quarter of it.
   const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
   const parts = await role.open({ build, agent, share }, assignment);
+  await build.write('assignment', assignmentKey(agent), assignment);
   await build.ledger.content.append(build.id, agent, [
-    { key: 'system', message: { role: 'system', text: role.system() } },
+    { key: 'system', message: { role: 'system', text: role.system(agent.traits ?? []) } },
     { key: 'opening', message: { role: 'user', text: build.mask(parts.filter(Boolean).join('\n\n')), pinned: true } },
   ]);
 };

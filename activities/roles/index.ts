@@ -1,24 +1,41 @@
 import { z } from 'zod';
-import type { RoleName } from '../../workflows/schemas/agent.js';
+import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
+import type { BuildContext } from '../context.js';
 import type { ToolSpec } from '../model/conversation.js';
 import { TOOLS } from '../workspace/tools/index.js';
+import { architect } from './architect/role.js';
+import { auditor } from './auditor/role.js';
+import { cleaner } from './cleaner/role.js';
 import { coordinator } from './coordinator/role.js';
+import { evaluator } from './evaluator/role.js';
 import { implementer } from './implementer/role.js';
 import { intake } from './intake/role.js';
+import { judge } from './judge/role.js';
 import { panelist } from './panelist/role.js';
 import { planner } from './planner/role.js';
+import { product } from './product/role.js';
+import { reality } from './reality/role.js';
+import { researcher } from './researcher/role.js';
 import { reviewer } from './reviewer/role.js';
 import type { Role } from './role.js';
 import { verifier } from './verifier/role.js';
 
 export const ROLES: { [R in RoleName]: Role<R> } = {
   intake,
+  researcher,
+  product,
+  architect,
   planner,
   implementer,
+  evaluator,
+  cleaner,
+  auditor,
   reviewer,
   panelist,
   coordinator,
   verifier,
+  reality,
+  judge,
 };
 
 /** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */
@@ -34,10 +51,16 @@ function leanSchema(schema: z.ZodType): Record<string, unknown> {
   return lean;
 }
 
-const specs = new Map<RoleName, ToolSpec[]>();
+const specs = new Map<string, ToolSpec[]>();
 
-export function toolSpecs(name: RoleName): ToolSpec[] {
-  const { tools, result } = ROLES[name];
+export async function toolSpecs(build: BuildContext, agent: Agent): Promise<ToolSpec[]> {
+  const outside = (await ROLES[agent.role].outsideTools?.(build, agent)) ?? [];
+  return [...outside.map(({ spec }) => spec), ...ownSpecs(agent)];
+}
+
+function ownSpecs({ role, traits = [] }: Agent): ToolSpec[] {
+  const { tools, result } = ROLES[role];
+  const name = [role, ...traits].join();
   const made = specs.get(name) ?? [
     ...tools.map((tool) => ({
       name: tool,
@@ -47,7 +70,7 @@ export function toolSpecs(name: RoleName): ToolSpec[] {
     {
       name: 'submit',
       description: 'Hand in your result. It ends your turn, so call it last.',
-      parameters: leanSchema(result),
+      parameters: leanSchema(result(traits)),
     },
   ];
   specs.set(name, made);

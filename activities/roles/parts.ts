@@ -1,6 +1,7 @@
 import type { TaskOutline } from '../../workflows/schemas/agent.js';
 import type { PlannedTask } from '../../workflows/schemas/plan.js';
 import { headline } from '../../workflows/schemas/vocabulary.js';
+import { STORED } from '../context.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { LOCK_FILES } from '../task/paths.js';
 import { tag } from './prompt.js';
@@ -10,34 +11,47 @@ import type { Briefing } from './role.js';
 
 const MAX_LISTED = 150;
 
+export const attachmentPath = (name: string): string => `${STORED}context/${name}`;
+
 /** The user's own words: the goal, what it follows on from, and what they have said on cards. */
 export async function userWords({ build, share }: Briefing): Promise<string[]> {
   const earlier = await build.latest('earlier-build');
+  const attached = (await build.latest('attachments')) ?? [];
   const cards = await build.ledger.builds.cards(build.id);
-  const notes = cards.flatMap(({ kind, question, answer }) => {
+  const notes = cards.flatMap(({ kind, question, answer, ofPlan }) => {
     if (!answer?.note || answer.option === 'cancel') return [];
     if (kind === 'clarification') return `Asked: ${question}\nAnswered: ${answer.note}`;
-    return answer.option === 'revise' ? `Asked for after seeing the result: ${answer.note}` : [];
+    return answer.option === 'revise' ? `Asked for after seeing the ${ofPlan ? 'plan' : 'result'}: ${answer.note}` : [];
   });
   return [
     tag('earlier_build', earlier && (await build.excerpt(`Its goal: ${earlier.goal}\n\n${earlier.report}`, share / 4))),
     tag('goal', await build.excerpt(build.record.goal, share)),
+    tag(
+      'attachments',
+      attached.length > 0
+        ? `The user attached these, which read opens:\n${attached.map(attachmentPath).join('\n')}`
+        : '',
+    ),
     tag('user_notes', notes.join('\n\n')),
   ];
 }
 
-/** What the user has chosen and written on a task's cards. */
+/** What the user has chosen and written on a task's cards, and what was ruled without them. A sub-task has its parent's too. */
 export async function taskNotes({ build }: Briefing, task: string): Promise<string> {
   const cards = await build.ledger.builds.cards(build.id);
+  const isAbout = (id?: string) => `${task}.`.startsWith(`${id}.`);
+  const rulings = (await build.ledger.content.events(build.id, { kind: 'ruling' })).filter((event) =>
+    isAbout(event.task),
+  );
   const notes = cards.flatMap(({ task: about, question, options, answer, kind }) => {
-    if (about !== task || !answer) return [];
+    if (!isAbout(about) || !answer) return [];
     const choice =
       kind === 'decision'
         ? [`${question} The user chose: ${options.find(({ id }) => id === answer.option)?.label}`]
         : [];
     return [...choice, ...(answer.note ? [answer.note] : [])];
   });
-  return tag('user_notes', notes);
+  return tag('user_notes', [...notes, ...rulings.map(({ text }) => text)]);
 }
 
 /** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */
@@ -57,8 +71,8 @@ export async function repositoryRules({ build, share }: Briefing): Promise<strin
 }
 
 /** The project's files; or, if they are many, its folders as deep as fits. */
-export async function fileList({ build }: Briefing): Promise<string> {
-  const paths = await build.clone.list(build.repository.base, '', true);
+export async function fileList({ build }: Briefing, commit = build.repository.base): Promise<string> {
+  const paths = await build.clone.list(commit, '', true);
   if (paths.length === 0) return tag('files', 'None: this is a new project.');
   let lines = paths;
   for (let depth = 3; lines.length > MAX_LISTED && depth > 0; depth--) {
@@ -73,11 +87,17 @@ export async function fileList({ build }: Briefing): Promise<string> {
   return tag('files', [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? ['and more'] : [])].join('\n'));
 }
 
-export async function readableDiff({ build, share }: Briefing, from: string, to: string): Promise<string> {
+export async function readableDiff(
+  { build, share }: Briefing,
+  from: string,
+  to: string,
+  alsoOmit: string[] = [],
+): Promise<string> {
+  const omit = [...Object.keys(LOCK_FILES), ...alsoOmit];
   const locks = (await build.clone.changes(from, to))
     .map(({ path }) => path)
-    .filter((path) => Object.hasOwn(LOCK_FILES, path.replace(/^.*\//, '')));
-  const diff = build.mask((await build.clone.diff(from, to, { omit: Object.keys(LOCK_FILES) })).toString());
+    .filter((path) => omit.some((name) => `/${path}`.endsWith(`/${name}`)));
+  const diff = build.mask((await build.clone.diff(from, to, { omit })).toString());
   return (
     (await build.excerpt(diff, share)) + (locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '')
   );
@@ -90,7 +110,16 @@ export async function outlineOf(
   prefix: string,
   task: PlannedTask,
 ): Promise<TaskOutline> {
-  const { id, title, brief, acceptance, files, dependsOn, tier, risk, check } = task;
-  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, { brief, acceptance, check });
-  return { id, title: headline(title, 120), files, dependsOn, tier, risk, spec };
+  const { id, title, files, dependsOn, tier, risk, ...rest } = task;
+  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, rest);
+  return {
+    id,
+    title: headline(title, 120),
+    files,
+    dependsOn,
+    tier,
+    risk,
+    spec,
+    ...(rest.fixed?.[0] && { attests: true }),
+  };
 }

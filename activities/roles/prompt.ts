@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
+import type { Trait } from '../../workflows/schemas/agent.js';
+
+export const textOf = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8').trim();
 
 /** A role's `prompt.md`, with each `{{name}}` filled in. A missing variable is an error. */
 export function promptOf(role: string, variables: Record<string, string> = {}): string {
-  return readFileSync(new URL(`${role}/prompt.md`, import.meta.url), 'utf8')
+  return textOf(`${role}/prompt.md`)
     .replace(/\{\{(\w+)\}\}/g, (_, name: string) => {
       const value = variables[name];
       if (value === undefined) throw new Error(`The prompt of ${role} needs the variable "${name}".`);
@@ -11,10 +14,21 @@ export function promptOf(role: string, variables: Record<string, string> = {}): 
     .trim();
 }
 
+/** A role's prompt, and after it the `TRAIT.md` of each of these traits that the agent has. */
+export const promptWith =
+  (role: string, known: Trait[]) =>
+  (traits: Trait[]): string =>
+    [
+      promptOf(role),
+      ...known.filter((trait) => traits.includes(trait)).map((trait) => textOf(`${role}/${trait}.md`)),
+    ].join('\n\n');
+
 const TAGS = [
   ...['goal', 'earlier_build', 'user_notes', 'repository_rules', 'files', 'intake', 'task', 'brief', 'criteria'],
   ...['partition', 'checks', 'notice', 'report', 'diff', 'earlier_reviews', 'changes_since_last_review', 'failure'],
-  ...['last_turns', 'skipped', 'earlier_summary', 'log'],
+  ...['last_turns', 'skipped', 'earlier_summary', 'log', 'attachments', 'subject', 'research', 'documents'],
+  ...['findings', 'decisions', 'requirements', 'references', 'fixed_points', 'audits', 'question', 'options'],
+  ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
 ] as const;
 
 const OUR_TAGS = new RegExp(`<(?=/?(?:${TAGS.join('|')})\\s*>)`, 'gi');

@@ -1,8 +1,9 @@
 import type { z } from 'zod';
-import type { Agent, Assignments, Digests, RoleName } from '../../workflows/schemas/agent.js';
+import type { Agent, Assignments, Digests, RoleName, Trait } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context.js';
-import type { ToolName } from '../workspace/tools/index.js';
+import type { ToolSpec } from '../model/conversation.js';
+import type { ToolName, ToolResult } from '../workspace/tools/index.js';
 import type { Workspace } from '../workspace/workspace.js';
 
 export interface Briefing {
@@ -12,19 +13,45 @@ export interface Briefing {
   share: number;
 }
 
+/** Where a result is handed in. */
+export interface Desk<R extends RoleName = RoleName> {
+  build: BuildContext;
+  agent: Agent;
+  workspace: Workspace;
+  /** What the run was given to start with. A run that release 0.1.0 began has none stored. */
+  assignment(): Promise<Assignments[R]>;
+}
+
+/** A tool that is not ours. */
+export interface OutsideTool {
+  spec: ToolSpec;
+  run(input: Record<string, unknown>, limit: number): Promise<ToolResult>;
+}
+
 /** A role is data: a prompt, tools and a result. The agent loop is the same for all. */
 export interface Role<R extends RoleName, Result = unknown> {
-  system(): string;
+  system(traits: Trait[]): string;
   tools: ToolName[];
+  outsideTools?(build: BuildContext, agent: Agent): Promise<OutsideTool[]>;
   /** Its commands cannot change the workspace. */
   readOnly: boolean;
-  result: z.ZodType<Result>;
+  result(traits: Trait[]): z.ZodType<Result>;
   /** The parts of the opening message. */
   open(briefing: Briefing, assignment: Assignments[R]): Promise<string[]>;
-  /** What is wrong with a result that fits the schema. */
-  faults?(result: Result): string[];
-  /** Stores a valid result as `ref`, and says what workflow code needs to know of it. */
-  digest(result: Result, ref: Ref, workspace: Workspace, agent: Agent): Promise<Digests[R]>;
+  /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectFor`. */
+  digest(result: Result, ref: Ref, desk: Desk<R>): Promise<Digests[R]>;
 }
 
 export const role = <R extends RoleName, Result>(_name: R, definition: Role<R, Result>): Role<R> => definition;
+
+export const has = ({ traits = [] }: Agent, trait: Trait): boolean => traits.includes(trait);
+
+/** A result that fits its schema, and is wrong all the same. */
+export class Rejected extends Error {}
+
+const MAX_FAULTS = 40;
+
+/** Sends a result back to the model, if there is anything wrong with it. */
+export function rejectFor(faults: string[]): void {
+  if (faults.length > 0) throw new Rejected([...new Set(faults)].slice(0, MAX_FAULTS).join('\n'));
+}

@@ -9,8 +9,9 @@ import type { AssistantMessage, ToolCall } from '../model/conversation.js';
 import { once, type Step } from '../step.js';
 import { runTool, TOOLS, type ToolResult } from '../workspace/tools/index.js';
 import { Workspace } from '../workspace/workspace.js';
+import { assignmentKey } from './brief.js';
 import { ROLES } from './index.js';
-import type { Role } from './role.js';
+import { type OutsideTool, Rejected, type Role } from './role.js';
 
 const MAX_RESULT = 50_000;
 
@@ -77,23 +78,34 @@ async function perform(
   if (before.some(({ submission }) => submission?.kind === 'submitted'))
     return refuse('This call came after submit, and was not run.');
 
-  const input: unknown = JSON.parse(call.arguments);
+  const input: Record<string, unknown> = JSON.parse(call.arguments);
   if (call.name !== 'submit') {
     const name = role.tools.find((tool) => tool === call.name);
-    if (!name) return refuse(`There is no tool "${call.name}". You have: ${[...role.tools, 'submit'].join(', ')}.`);
+    const outside = name ? [] : ((await role.outsideTools?.(step.build, agent)) ?? []);
+    const other = outside.find(({ spec }) => spec.name === call.name);
+    const names = [...role.tools, ...outside.map(({ spec }) => spec.name), 'submit'];
+    if (!name && !other) return refuse(`There is no tool "${call.name}". You have: ${names.join(', ')}.`);
     if (call.broken) return refuse(notJson);
     if (call.masked)
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
     const limit = Math.min(MAX_RESULT, step.build.settings.tiers[agent.tier].contextWindow);
-    return runTool(TOOLS[name], input, { workspace, step, readOnly: role.readOnly, limit });
+    const context = { workspace, step, readOnly: role.readOnly, limit };
+    return name ? runTool(TOOLS[name], input, context) : (other as OutsideTool).run(input, limit);
   }
 
   if (call.broken) return invalid(notJson);
   // Models often write null for a field that they mean to leave out.
-  const parsed = role.result.safeParse(JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined));
+  const parsed = role
+    .result(agent.traits ?? [])
+    .safeParse(JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined));
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
-  const faults = role.faults?.(parsed.data) ?? [];
-  if (faults.length > 0) return invalid(faults.join('\n'));
-  const digest = await role.digest(parsed.data, step.id, workspace, agent);
-  return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest } };
+  const { build } = step;
+  const assignment = () => build.read('assignment', assignmentKey(agent));
+  try {
+    const digest = await role.digest(parsed.data, step.id, { build, agent, workspace, assignment });
+    return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest } };
+  } catch (error) {
+    if (error instanceof Rejected) return invalid(error.message);
+    throw error;
+  }
 }

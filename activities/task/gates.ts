@@ -6,6 +6,7 @@ import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
 import type { Change } from '../git/clone.js';
 import { GitError } from '../git/git.js';
+import { DECISIONS, placeOf, WRITTEN } from '../plans/names.js';
 import { hookTrouble } from '../workspace/checks/base.js';
 import { checksFor } from '../workspace/checks/commands.js';
 import { readPackage } from '../workspace/checks/detect.js';
@@ -13,7 +14,8 @@ import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspac
 import { howItEnded } from '../workspace/command.js';
 import { Workspace } from '../workspace/workspace.js';
 import { commitMessage, withTrailers } from './message.js';
-import { flagOf, followsManifest, isMarkdown, risksOf } from './paths.js';
+import { flagOf, followsManifest, isLockFile, isMarkdown, LOCK_FILES, risksOf } from './paths.js';
+import { touchesOf } from './touches.js';
 
 const MAX_WIDENING = 100;
 const CANNOT_RUN =
@@ -71,7 +73,11 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input)
     ...changed.filter((path) => pins.includes(path)),
     ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
   ];
+  const papers = [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name));
+  const plans = input.keepPlans ? changed.filter((path) => papers.includes(path)) : [];
   const faults = [
+    plans.length > 0 &&
+      `These are plan documents, which no task may change: ${listed(plans)}. Undo that, and record any departure from them.`,
     unclaimed.length > 0 &&
       `These files changed but are not in "files": ${listed(unclaimed)}. List them, or undo them.`,
     unchanged.length > 0 &&
@@ -140,13 +146,32 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     await clone.commit(tree, [start], withTrailers(hooked.message, build.id, task), { deliverable: false }),
   );
   const flags = await flagsOf(build, changes, { start, tree, checksFrom });
-  const ref = await build.write('candidate', input.step, { task, start, commit, summary, flags, checks });
+  const ref = await build.write('candidate', input.step, {
+    task,
+    start,
+    commit,
+    summary,
+    flags,
+    checks,
+    report: input.report,
+  });
   const paths = changes.map(({ path }) => path);
   const lines = changes.reduce<number | null>(
     (sum, change) => (sum === null || change.lines === null ? null : sum + change.lines),
     0,
   );
-  const facts = { files: paths.length, lines, markdownOnly: paths.every(isMarkdown), risk: risksOf(paths) };
+  const codeLines = changes.reduce((sum, change) => sum + (isLockFile(change.path) ? 0 : (change.lines ?? 0)), 0);
+  const touches = input.audited
+    ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
+    : [];
+  const facts = {
+    files: paths.length,
+    lines,
+    codeLines,
+    touches,
+    markdownOnly: paths.every(isMarkdown),
+    risk: risksOf(paths),
+  };
   const oldFailures = checks.some(({ standing }) => standing === 'old-failure');
   return { kind: 'passed', candidate: { commit, ref, ...facts, sensitive: flags.length > 0, oldFailures } };
 };

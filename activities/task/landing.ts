@@ -1,5 +1,7 @@
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../activity.js';
+import { findConflict, implementerOf } from '../decisions/departures.js';
+import { describeDecision, logDecisions, PHASES } from '../decisions/log.js';
 import { checksFor } from '../workspace/checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -11,6 +13,15 @@ const MOVED = 'Other work landed first, and your workspace now holds your change
 export const land: Activity<HostActivities['land']> = async (build, input) => {
   const { tip, candidate, checksFrom, mergeTarget } = input;
   const { clone } = build;
+  const { report } = input.evidence ? await build.read('candidate', input.evidence) : {};
+  const { departures = [] } = report ? await build.read('report', report) : {};
+  const conflict = await findConflict(build, input.task, departures);
+  if (conflict)
+    return refuse(
+      build,
+      input,
+      `Another task has decided otherwise than you. Follow it, or submit your departure again to have it ruled on.\n${MOVED}\n${describeDecision(conflict.row)}`,
+    );
   let tree = await clone.treeOf(candidate);
   if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
     const workspace = await new Workspace(build, 'landing').create(tip);
@@ -41,6 +52,7 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
   const commit = await clone.keep(
     await clone.commit(tree, parents, await clone.messageOf(candidate), { deliverable: true }),
   );
+  await logDecisions(build, `${input.task}/departure`, PHASES.build, implementerOf(input.task), departures);
   return { kind: 'landed', commit, hasChecks: (await checksFor(build, checksFrom, tree)).length > 0 };
 };
 

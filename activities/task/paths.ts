@@ -92,3 +92,7 @@ export function risksOf(paths: string[]): Risk[] {
 }
 
 export const isMarkdown = (path: string): boolean => /\.(md|markdown)$/i.test(path);
+
+export const isTest = (path: string): boolean => TEST.test(path);
+
+export const isLockFile = (path: string): boolean => Object.hasOwn(LOCK_FILES, posix.basename(path));

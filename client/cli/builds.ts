@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { count } from '../../workflows/schemas/vocabulary.js';
 import { type AnswerOptions, InputError, type Nightyard, type StartOptions } from '../index.js';
 import { readText } from '../input/text.js';
 import { NotConfigured } from '../settings/models.js';
@@ -49,9 +50,11 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--from <build>', "go on from that build's tip, with its settings")
     .option('--file <file>', 'read the goal from a text file, or - for stdin')
     .option('--plan <file>', 'ready tasks in JSON or YAML, in place of intake and the planner')
+    .option('--context <path>', 'a text file, or a folder of them, for the agents to read (repeatable)', collect)
     .option('--id <id>', "the build's id; one that exists is attached to")
     .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
-    .option('--pipeline <name>', 'auto, quick or full')
+    .option('--pipeline <name>', 'auto; quick: never the large path; full: always')
+    .option('--overwrite-plans', 'let a large build change the documents that docs/plans has')
     .option('--budget <usd>', "the cap (default: the profile's)")
     .option('--timeout <duration>', 'how long a card waits, as 90s, 2h or 3d; 0 for CI (default: 24h)')
     .option('--parallel <n>', 'tasks at once (default: 4)')
@@ -172,6 +175,18 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .action(async (id: string) => {
       const report = await yard.report(id);
       print(json(), { id, report }, () => safe(report));
+    });
+
+  program
+    .command('refs')
+    .description("check a folder's plan documents, and index them in its refs.json")
+    .argument('<dir>')
+    .action(async (folder: string) => {
+      const { index, faults, file } = await yard.refs(folder);
+      for (const { file_path, anchor, problem } of faults) say(`${file_path}${anchor} ${problem}`);
+      const text = () => (faults.length > 0 ? '' : `Wrote ${count(index.anchors.length, 'anchor')} to ${file}.`);
+      print(json(), faults.length > 0 ? { ...index, faults } : index, text);
+      if (faults.length > 0) process.exitCode = 1;
     });
 
   program

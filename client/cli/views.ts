@@ -16,11 +16,11 @@ const BAR_WIDTH = 20;
 export const COMMAND = process.env.NIGHTYARD_COMMAND ?? 'nightyard';
 
 const STATE_COLOURS: Record<string, (text: string) => string> = {
-  ...{ done: paint.green, landed: paint.green, running: paint.cyan, pending: paint.dim },
+  ...{ done: paint.green, landed: paint.green, running: paint.cyan, pending: paint.dim, split: paint.dim },
   ...{ waiting: paint.yellow, stale: paint.yellow, paused: paint.yellow, skipped: paint.yellow },
 };
 const coloured = (state: string, text = state) => (STATE_COLOURS[state] ?? paint.red)(text);
-const MARKS = { pending: '·', running: '▸', waiting: '?', landed: '✓', skipped: '–', cancelled: '✗' };
+const MARKS = { pending: '·', running: '▸', waiting: '?', landed: '✓', skipped: '–', cancelled: '✗', split: '↳' };
 
 function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): string[] {
   const doing =

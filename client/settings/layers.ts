@@ -18,6 +18,7 @@ import {
   word,
   words,
 } from '../input/values.js';
+import { mcpServer } from './servers.js';
 
 const MAX_SETTINGS_BYTES = 2 ** 20;
 
@@ -61,6 +62,10 @@ const simpleFields = {
   callTimeout: deadline,
   heartbeatTimeout: deadline,
   historyEvents: count(100, 8000),
+  cleanup: flag,
+  audit: flag,
+  qualityRounds: count(0, 50),
+  overwritePlans: flag,
 };
 
 const layerShape = z
@@ -68,6 +73,7 @@ const layerShape = z
     ...simpleFields,
     models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
     allow: words,
+    mcpServers: z.record(z.string(), mcpServer),
     repos: z.record(z.string(), z.strictObject({ allow: words })),
   })
   .partial();
@@ -135,7 +141,7 @@ export const homeLayer = async (path: string): Promise<Layer> =>
 
 /** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans)$/;
 
 export function repositoryLayer(text: string, name: string, say: (line: string) => void): Layer {
   const data = withoutSchemaKey(parseData(text, name));

@@ -12,9 +12,11 @@ import { InputError } from '../errors.js';
 import { resolveAllowances } from './allow.js';
 import { environmentLayer, homeLayer, type Layer, mergeLayers, readSettingsText, repositoryLayer } from './layers.js';
 import { type Models, OPENAI, resolveModels } from './models.js';
+import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts } from './user.js';
 
 const PROFILE_CAPS = { supervised: 2, bounded: 10, autonomous: undefined };
+const PROFILE_DEPTHS = { supervised: 0, bounded: 1, autonomous: 3 };
 
 /** The layers that no file holds. They are stored, so that a later shell can resolve the settings again. */
 interface Sources {
@@ -73,6 +75,7 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
   const unpublished: string[] = [];
   for (const value of new Set(masked.filter(isDistinctive)))
     if (!(await resolving.clone.holdsText(repository.base, value))) unpublished.push(value);
+  const mcp = resolveServers(given.mcpServers ?? {}, installation.env, earlier?.secrets.mcpServers);
   const registryPorts = localRegistryPorts(user).filter((port) => !stackPorts(installation).includes(port));
 
   const {
@@ -91,7 +94,7 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
   } = given;
   // A webhook's URL is a credential, so it stays out of the ledger.
   const sources: Sources = {
-    flags: { ...flags, webhook: undefined },
+    flags: { ...flags, webhook: undefined, mcpServers: undefined },
     environment: { ...environment, webhook: undefined },
   };
   const timeouts = {
@@ -107,7 +110,8 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
       keys,
       variables,
       git: gitCredentials(installation.env, earlier?.secrets.git),
-      masked: [...unpublished, ...Object.values(earlier?.secrets.keys ?? {})],
+      mcpServers: mcp.servers,
+      masked: [...unpublished, ...mcp.masked, ...Object.values(earlier?.secrets.keys ?? {})],
       webhook,
     },
     given,
@@ -146,8 +150,6 @@ export function policyOf(
     throw new InputError(
       'The repository keeps files in Git LFS. Nightyard does not run git-lfs, so its workspaces would hold only their pointers. If the work and the checks can do without those files, add --lfs pointers.',
     );
-  if (given.pipeline === 'full')
-    throw new InputError('--pipeline full needs the large path, which this version does not have. Use auto or quick.');
   if (deliver === 'pr')
     throw new InputError('--deliver pr is not in this version. Use branch, and open the pull request from it.');
   if (deliver === 'merge' && !repository.target)
@@ -164,6 +166,13 @@ export function policyOf(
       historyEvents: given.historyEvents ?? 4000,
       searchAttributes: false,
       webhook: secrets.webhook !== undefined,
+      pipeline: given.pipeline ?? 'auto',
+      depth: PROFILE_DEPTHS[profile],
+      shares: profile === 'autonomous',
+      rulings: true,
+      cleanup: given.cleanup,
+      audit: given.audit,
+      qualityRounds: given.qualityRounds ?? 5,
     },
   };
 }

@@ -15,6 +15,7 @@ import type { TaskOutline } from '../../workflows/schemas/agent.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
 import { clip, TIERS } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
+import { readAttachments } from '../input/attachments.js';
 import { readPlan } from '../input/plan.js';
 import { megabytes } from '../input/text.js';
 import type { StartOptions } from '../options.js';
@@ -25,6 +26,7 @@ import { type Models, providerAt } from '../settings/models.js';
 import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { saveSetting } from '../settings/save.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { ownFolder, readDecisions, uncommittedPlans } from './plans.js';
 import { locate, openRepository, type Place } from './repository.js';
 
 export const MAX_GOAL_BYTES = 2 ** 20;
@@ -43,10 +45,23 @@ export async function startBuild(
   options: StartOptions,
 ): Promise<{ id: string; attached: boolean }> {
   const { installation, say, models } = starting;
-  const { goal: givenGoal, plan: givenPlan, repo, base, from, id: givenId, saveAllow, ...settingFlags } = options;
+  const {
+    goal: givenGoal,
+    plan: givenPlan,
+    repo,
+    base,
+    from,
+    id: givenId,
+    saveAllow,
+    context = [],
+    ...settingFlags
+  } = options;
   const flags = flagLayer(settingFlags);
   const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
   const goal = checkGoal(plan?.goal ?? givenGoal);
+  if (plan && flags.pipeline === 'full')
+    throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');
+  const attachments = await readAttachments([context].flat(), say);
   const user = userEnvironment(installation);
   const gitEnv = { ...user.git, ...gitCredentials(installation.env) };
   if (from !== undefined && base !== undefined)
@@ -82,6 +97,11 @@ export async function startBuild(
     const { repository, clone } = opened;
     const resolved = await resolveSettings({ installation, repository, clone, user, flags, earlier, models, say });
     const { policy, capNanos } = policyOf(resolved, repository, opened.newProject);
+    if (!resolved.given.overwritePlans) repository.plans = await ownFolder(clone, repository, id);
+    // Another base is meant to differ from the checkout.
+    if (base === undefined && !earlier)
+      for (const [name, text] of await uncommittedPlans(clone, repository)) attachments.set(name, text);
+    const storeDecisions = await readDecisions(clone, repository, say);
     await prepareSandbox(starting, resolved);
 
     const session = await starting.session();
@@ -107,6 +127,9 @@ export async function startBuild(
       for (const task of plan?.tasks ?? []) outlines.push(await outlineOf(within, id, 'plan', maskStrings(task, mask)));
       if (plan) await within.content.put(id, 'plan', 'plan', outlines);
       if (earlier) await within.content.put(id, 'earlier-build', 'earlier-build', earlier.context);
+      for (const [name, text] of attachments) await within.content.put(id, 'text', `context/${name}`, mask(text));
+      if (attachments.size > 0) await within.content.put(id, 'attachments', 'attachments', [...attachments.keys()]);
+      await storeDecisions(within, id, mask);
       await opened.found();
       const files = installation.home.build(id);
       await removeTree(files.root);

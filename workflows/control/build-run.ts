@@ -77,6 +77,17 @@ export class BuildRun {
     }
   }
 
+  /** Does the work for each item, as many at once as tasks may run. The results keep the items' order. */
+  async each<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
+    const results: Result[] = [];
+    const queue = items.entries();
+    const lane = async () => {
+      for (const [index, item] of queue) results[index] = await work(item);
+    };
+    await this.join(items.slice(0, this.state.policy.parallel).map(() => this.beside(lane)));
+    return results;
+  }
+
   /** Cancels the phases, and waits until nothing of these strands is left running. */
   async stop(strands: Iterable<Strand>): Promise<void> {
     this.scope.cancel();

@@ -1,9 +1,9 @@
 import { executeChild } from '@temporalio/workflow';
 import { consultation } from '../agent.js';
 import type { agent } from '../child.js';
-import { catchTrouble } from '../effects.js';
+import { catchTrouble, onHost } from '../effects.js';
 import { blockedCard } from '../rules/cards.js';
-import type { Assignments, Halt, RoleName, Submitted } from '../schemas/agent.js';
+import type { Assignments, Halt, RoleName, Submitted, Trait } from '../schemas/agent.js';
 import type { Card } from '../schemas/card.js';
 import { clip, type Tier } from '../schemas/vocabulary.js';
 import { reachCap } from './budget.js';
@@ -39,6 +39,14 @@ export async function insist<T>(run: BuildRun, work: (round: number) => Promise<
   }
 }
 
+/** Makes a fresh workspace for a role that works for the whole build. With `setup` it can run the product. */
+export async function openAt(run: BuildRun, workspace: string, commit: string, { setup }: { setup: boolean }) {
+  const { id: build, checksFrom } = run.state;
+  const opening = { build, step: `${workspace}/workspace`, workspace, commit, checksFrom, setup };
+  await insist(run, () => onHost(run.site, `${workspace} · workspace`).openWorkspace(opening));
+  return workspace;
+}
+
 /** Child ids come from the build and a label, so they are the same on a replay and read as a story. */
 export const childOptions = (run: BuildRun, label: string, part: number, about = '') => ({
   workflowId: [run.state.id, label, ...(part > 1 ? [`part ${part}`] : [])].join(' · '),
@@ -50,11 +58,12 @@ export const childOptions = (run: BuildRun, label: string, part: number, about =
 export async function askRole<R extends RoleName>(
   run: BuildRun,
   role: R,
-  { tier, workspace }: { tier: Tier; workspace: string },
+  { tier, workspace, name = role }: { tier: Tier; workspace: string; name?: string },
   assignment: Assignments[R],
 ): Promise<Submitted<R>> {
-  const round = run.next(role);
-  let asked = consultation({ id: `${role}-${round}`, role, tier, workspace }, `${role} ${round}`, assignment);
+  const round = run.next(name);
+  const traits: Trait[] = run.state.large ? ['planned'] : [];
+  let asked = consultation({ id: `${name}-${round}`, role, tier, workspace, traits }, `${name} ${round}`, assignment);
   for (let part = 1; !asked.result; part++) {
     const options = childOptions(run, asked.label, part);
     const end = await executeChild<typeof agent<R>>('agent', { ...options, args: [run.site, asked] });

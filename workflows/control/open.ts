@@ -64,7 +64,8 @@ function listen(run: BuildRun): void {
     },
   );
 
-  setHandler(progressSignal, ({ spentNanos, task: progress }) => {
+  setHandler(progressSignal, ({ spentNanos, task: progress, note }) => {
+    if (note) journal.note(note.kind, note.text, note.task);
     if (spentNanos !== undefined) noteSpend(run, spentNanos);
     const task = state.tasks.find(({ id }) => id === progress?.id);
     if (task?.state !== 'running') return;

@@ -3,27 +3,34 @@ import { isAtCap } from '../control/budget.js';
 import type { BuildRun, Strand } from '../control/build-run.js';
 import { historyIsLong } from '../effects.js';
 import { isUnfinished, startable } from '../rules/graph.js';
+import { withoutStarved } from '../rules/shares.js';
 import { recallSignal } from '../schemas/messages.js';
 import type { Task } from '../schemas/task.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { answeredTasks, takeAnswer } from '../task/answers.js';
 import { drive, needsScaffold, type Yard } from '../task/drive.js';
 
-/** Works through the task graph, starting each task as soon as it can run. */
 export async function execute(run: BuildRun): Promise<Phase> {
-  const { tasks } = run.state;
+  const { tasks, large } = run.state;
+  await workThrough(run, tasks, { mayHandOver: true });
+  if (tasks.some(isUnfinished)) return 'execute';
+  return large ? 'quality' : 'verify';
+}
+
+/** Starts each task as soon as it can run. With `mayHandOver` it returns early once the history is long. */
+export async function workThrough(run: BuildRun, tasks: Task[], { mayHandOver }: { mayHandOver: boolean }) {
   const yard: Yard = { landing: false, draining: false, children: new Set() };
   const drivers = new Set<Strand>();
-  const mustDrain = () => !yard.draining && historyIsLong(run.site) && drivers.size > 0;
+  const mustDrain = () => mayHandOver && !yard.draining && historyIsLong(run.site) && drivers.size > 0;
   try {
     do {
       for (const { task, card } of answeredTasks(run)) takeAnswer(run, task, card);
-      for (const task of nextTasks(run, yard)) drivers.add(run.beside(() => drive(run, yard, task)));
+      for (const task of nextTasks(run, yard, tasks)) drivers.add(run.beside(() => drive(run, yard, task)));
       if (!tasks.some(isUnfinished) && drivers.size === 0) break;
       await run.waitUntil(
         () =>
           [...drivers].some(({ finished }) => finished) ||
-          answeredTasks(run).length + nextTasks(run, yard).length > 0 ||
+          answeredTasks(run).length + nextTasks(run, yard, tasks).length > 0 ||
           mustDrain(),
       );
       if (mustDrain()) await recallChildren(yard);
@@ -36,15 +43,17 @@ export async function execute(run: BuildRun): Promise<Phase> {
     await run.stop(drivers);
     throw error;
   }
-  return tasks.some(isUnfinished) ? 'execute' : 'verify';
 }
 
-function nextTasks(run: BuildRun, yard: Yard): Task[] {
-  const { tasks, policy, paused } = run.state;
+function nextTasks(run: BuildRun, yard: Yard, tasks: Task[]): Task[] {
+  const { policy, paused, capNanos } = run.state;
   if (paused || yard.draining) return [];
   // All else in a new project builds on its first task, so nothing starts while that one runs or waits.
   if (needsScaffold(run) && tasks.some(({ state }) => state === 'waiting')) return [];
-  const ready = startable(tasks, needsScaffold(run) ? 1 : policy.parallel);
+  const ready = startable(
+    policy.shares ? withoutStarved(tasks, capNanos) : tasks,
+    needsScaffold(run) ? 1 : policy.parallel,
+  );
   // Landing costs nothing, so it goes on at the cap.
   return isAtCap(run) ? ready.filter(({ work }) => work?.stage.at === 'land') : ready;
 }

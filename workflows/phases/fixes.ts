@@ -1,22 +1,31 @@
 import type { BuildRun } from '../control/build-run.js';
-import { newTask } from '../rules/work.js';
+import { overlaps } from '../rules/partition.js';
+import { newTask, type Origin } from '../rules/work.js';
 import type { Finding } from '../schemas/agent.js';
 import type { Task, Work } from '../schemas/task.js';
 
-/** Grows the graph by a task that mends something. One that names no files starts from those of the landed tasks. */
-export function addFix(run: BuildRun, finding: Finding, merge?: Work['merge']): Task {
+/** Grows the graph by a task. One that names no files starts from those of the landed code. */
+export function addTask(run: BuildRun, prefix: string, { title, files: named, spec }: Finding, origin: Origin): Task {
   const { tasks } = run.state;
-  let id = `F${run.next('fix')}`;
-  while (tasks.some((task) => task.id.toUpperCase() === id)) id = `F${run.next('fix')}`;
+  const series = prefix === 'F' ? 'fix' : prefix;
+  let id = `${prefix}${run.next(series)}`;
+  while (tasks.some((task) => task.id.toUpperCase() === id.toUpperCase())) id = `${prefix}${run.next(series)}`;
 
-  const touched = new Set(tasks.filter(({ state }) => state === 'landed').flatMap(({ files }) => files));
-  const files = [finding.files, [...touched]].find((paths) => paths.length > 0) ?? ['**'];
-  const task = newTask(
-    { ...finding, id, files, dependsOn: [], tier: 'standard', risk: [] },
-    { merge, foundAt: run.state.tip },
-  );
+  const landed = tasks.filter(({ state, papers }) => state === 'landed' && !papers);
+  const touched = new Set(landed.flatMap(({ files }) => files));
+  const files = [named, [...touched]].find((paths) => paths.length > 0) ?? ['**'];
+  const task = newTask({ id, title, files, spec, dependsOn: [], tier: 'standard', risk: [] }, origin);
   tasks.push(task);
   run.state.verified = null;
-  run.journal.note('task-added', `Added: ${finding.title}`, id);
+  run.journal.note('task-added', `Added: ${title}`, id);
   return task;
 }
+
+export const addFix = (run: BuildRun, finding: Finding, merge?: Work['merge']): Task =>
+  addTask(run, 'F', finding, { merge, foundAt: run.state.tip });
+
+export const skippedTasks = ({ state }: BuildRun): Task[] => state.tasks.filter((task) => task.state === 'skipped');
+
+/** What a person chose to skip must not come back, so a finding that may be about it is only reported. */
+export const mayBeSkipped = (run: BuildRun, { files }: Finding): boolean =>
+  skippedTasks(run).some((task) => !task.papers && (files.length === 0 || overlaps(files, task.files)));

@@ -6,7 +6,7 @@ import { clarificationCard } from '../rules/cards.js';
 import { applyRubric } from '../rules/rubric.js';
 import type { Phase } from '../schemas/vocabulary.js';
 
-/** The untouched base, which intake and the planner read. */
+/** The untouched base, which intake, researchers and a medium build's planner read. */
 export const SURVEY = 'survey';
 
 /** Learns what is asked and, at the same time, how the checks fare on the base. */
@@ -14,7 +14,11 @@ export async function intake(run: BuildRun): Promise<Phase> {
   const strands = [run.beside(() => checkBase(run))];
   if (!run.state.plan) strands.push(run.beside(() => understandGoal(run)));
   await run.join(strands);
-  return 'plan';
+  const { state } = run;
+  const { pipeline = 'quick' } = state.policy;
+  if (state.plan || pipeline === 'quick' || (pipeline === 'auto' && state.size !== 'large')) return 'plan';
+  Object.assign(state, { size: 'large', large: { plans: [], efforts: {}, missed: [], launchRounds: 0 } });
+  return 'research';
 }
 
 async function checkBase(run: BuildRun): Promise<void> {

@@ -1,16 +1,23 @@
 import type { BuildRun } from '../control/build-run.js';
-import { askRole, insist } from '../control/halts.js';
-import { anywhere } from '../effects.js';
+import { ask } from '../control/cards.js';
+import { askRole, insist, openAt } from '../control/halts.js';
+import { anywhere, onHost } from '../effects.js';
+import { planCard } from '../rules/cards.js';
 import { newTask } from '../rules/work.js';
 import type { TaskOutline } from '../schemas/agent.js';
-import type { Phase } from '../schemas/vocabulary.js';
+import type { LargeState } from '../schemas/large.js';
+import { count, type Phase } from '../schemas/vocabulary.js';
 import { SURVEY } from './intake.js';
+import { landPapers } from './papers.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
+  return run.state.large ? planFromDesign(run, run.state.large) : adopt(run, await drawTasks(run));
+}
+
+function adopt(run: BuildRun, outlines: TaskOutline[]): Phase {
   const { state } = run;
-  const outlines = await drawTasks(run);
-  state.tasks = outlines.map((outline) => newTask(outline, { strict: state.plan !== undefined }));
-  run.journal.note('plan', `Planned ${outlines.length === 1 ? '1 task' : `${outlines.length} tasks`}.`);
+  state.tasks.push(...outlines.map((outline) => newTask(outline, { strict: state.plan !== undefined })));
+  run.journal.note('plan', `Planned ${count(outlines.length, 'task')}.`);
   return 'execute';
 }
 
@@ -20,4 +27,31 @@ async function drawTasks(run: BuildRun): Promise<TaskOutline[]> {
   if (size === 'small' && whole) return [whole];
   const { digest } = await askRole(run, 'planner', { tier: 'standard', workspace: SURVEY }, {});
   return digest.tasks;
+}
+
+/** The plan's documents land first, so that a person can read them on the branch before approving. */
+async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> {
+  const { id: build, tip, branch, policy } = run.state;
+  const findings = large.rework?.findings ?? [];
+  const workspace = await openAt(run, `plan-${run.next('plan')}`, tip, { setup: false });
+  const assignment = { tip, findings, plans: large.plans };
+  const { ref, digest } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
+  await landPapers(run, 'Add the plan', { plans: [...large.plans, ref] });
+
+  if (policy.supervised) {
+    const { folder } = await insist(run, () => onHost(run.site, 'read the design').readDesign({ build, tip }));
+    const answer = await ask(run, planCard(`${folder} on ${branch}`, digest.tasks));
+    if (answer?.option === 'revise') {
+      // A note on the plan may well be about its features or its technology, so the design hears it first.
+      large.rework = { from: 'brief', findings };
+      return 'design';
+    }
+    if (answer?.option !== 'approve') {
+      run.end('rejected', 'The plan was rejected.');
+      return 'plan';
+    }
+  }
+  large.plans.push(ref);
+  delete large.rework;
+  return adopt(run, digest.tasks);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import type { TaskOutline } from '../schemas/agent.js';
 import type { Card, CardDraft, CardOption, Decision } from '../schemas/card.js';
-import { clip, dollars, type Nanos, toNanos, toUsd } from '../schemas/vocabulary.js';
+import { clip, count, dollars, type Nanos, toNanos, toUsd } from '../schemas/vocabulary.js';
 import { describeFails, type RubricFail } from './rubric.js';
 
 const CANCEL: CardOption = { id: 'cancel', label: 'Cancel the build and keep its branch' };
@@ -30,6 +31,28 @@ export const approvalCard = (branch: string, unmet: string[], skipped: string[])
   options: [
     { id: 'approve', label: 'Deliver it' },
     { id: 'revise', label: 'Ask for a change', needs: 'note' },
+    { id: 'reject', label: 'End the build and keep its branch' },
+  ],
+});
+
+const MAX_LISTED_TASKS = 25;
+
+export const planCard = (place: string, tasks: TaskOutline[]): CardDraft => ({
+  kind: 'approval',
+  ofPlan: true,
+  question: [
+    `The plan has ${count(tasks.length, 'task')}. Its documents are in ${place}.`,
+    ...tasks
+      .slice(0, MAX_LISTED_TASKS)
+      .map(({ id, title, dependsOn }) =>
+        clip(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140),
+      ),
+    ...(tasks.length > MAX_LISTED_TASKS ? ['- and more'] : []),
+    'Build it?',
+  ].join('\n'),
+  options: [
+    { id: 'approve', label: 'Build it' },
+    { id: 'revise', label: 'Plan again', needs: 'note' },
     { id: 'reject', label: 'End the build and keep its branch' },
   ],
 });
@@ -69,8 +92,33 @@ export const stuckCard = (task: string, why: string): CardDraft => ({
 export const decisionCard = (task: string, question: string, options: string[]): CardDraft => ({
   kind: 'decision',
   task,
+  matter: question,
   question: `${task} needs a choice: ${question}`,
   options: [...options.map((label, index) => ({ id: `option-${index + 1}`, label })), CANCEL],
+});
+
+export const contradictionCard = (task: string, text: string): CardDraft => ({
+  kind: 'decision',
+  task,
+  question: `${task} has not built what its plan fixes.\n${text}`,
+  options: [
+    { id: 'undo', label: 'Undo it, and build it as planned' },
+    { id: 'accept', label: 'Accept it as it is' },
+    { id: 'correct', label: 'Keep it, and have the claim corrected' },
+    CANCEL,
+  ],
+});
+
+export const approachCard = (task: string, advice: string): CardDraft => ({
+  kind: 'decision',
+  task,
+  question: `The auditor has twice called for a new approach to ${task}.\n${advice}`,
+  options: [
+    { id: 'keep', label: 'Keep this approach, and review it' },
+    { id: 'rework', label: "Start afresh, on the auditor's advice" },
+    SKIP,
+    CANCEL,
+  ],
 });
 
 export const blockedCard = (trouble: string): CardDraft => ({

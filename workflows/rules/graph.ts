@@ -59,6 +59,9 @@ function findCycle(tasks: Node[]): string[] | null {
 export const isUnfinished = ({ state }: { state: TaskState }): boolean =>
   state === 'pending' || state === 'running' || state === 'waiting';
 
+export const hasLandedCode = (tasks: { state: TaskState; papers?: boolean }[]): boolean =>
+  tasks.some(({ state, papers }) => state === 'landed' && !papers);
+
 /** The pending tasks that can start now, in plan order. */
 export function startable<T extends Scheduled>(tasks: T[], parallel: number): T[] {
   const landed = new Set(tasks.filter(({ state }) => state === 'landed').map(({ id }) => id));

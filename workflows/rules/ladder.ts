@@ -6,7 +6,9 @@ const TRIVIAL = { lines: 10, files: 2 };
 const BLOCKS_TO_DISPUTE = 3;
 export const PANEL_SIZE = 3;
 
-type Standing = Pick<Work, 'fails' | 'blocks' | 'widened'> & { outline: Pick<TaskOutline, 'risk' | 'tier'> };
+type Standing = Pick<Work, 'fails' | 'blocks' | 'widened' | 'seed' | 'implementer'> & {
+  outline: Pick<TaskOutline, 'risk' | 'tier'>;
+};
 
 export const tierAbove = (tier: Tier): Tier => TIERS[TIERS.indexOf(tier) + 1] ?? tier;
 
@@ -22,6 +24,8 @@ export const majority = (votes: Verdict[]): Verdict =>
 
 export function firstReview(work: Standing, candidate: Candidate): ReviewKind {
   if (work.blocks > 0) return 'panel';
+  // Documents that code has checked and written out, and that no implementer has had to touch.
+  if (work.seed && work.implementer?.turn === 0) return 'auto';
   const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
   const doubtful = work.fails > 0 || work.widened.length > 0 || risksOf(work, candidate).length > 0;

@@ -46,3 +46,13 @@ function patternsMayMeet(a: string, b: string): boolean {
 /** Whether some path could lie in both. In doubt it says yes, which costs only parallelism. */
 export const overlaps = (a: string[], b: string[]): boolean =>
   a.some((left) => b.some((right) => patternsMayMeet(tidy(left), tidy(right))));
+
+/** Whether every path of `pattern` lies in the partition. In doubt it says no. */
+export function isInside(partition: string[], pattern: string): boolean {
+  const inner = tidy(pattern);
+  if (inner.split('/').includes('..')) return false;
+  const isFile = !/[*?{]/.test(inner) && /[^/]\.\w+$/.test(inner);
+  // The folders before the first wildcard, with a name below them that only a pattern for everything there holds.
+  const below = `${isGlob(inner) ? inner.replace(/[^/]*[*?[{].*$/, '') : `${inner}/`}\0/\0`;
+  return partition.some((outer) => tidy(outer) === inner) || holds(partition, isFile ? inner : below);
+}

@@ -3,7 +3,10 @@ import type { Stage, Task, Work } from '../schemas/task.js';
 
 export const MAX_REWRITES = 3;
 
-export function newTask(outline: TaskOutline, extra: Partial<Pick<Work, 'strict' | 'merge' | 'foundAt'>> = {}): Task {
+/** What a task's work has from where the task came from. */
+export type Origin = Partial<Pick<Work, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round' | 'depth' | 'waived'>>;
+
+export function newTask(outline: TaskOutline, extra: Origin = {}): Task {
   const { id, title, files, dependsOn } = outline;
   const counts = { briefs: 0, rewrites: 0, gateFailures: 0, attempts: 0, fails: 0, blocks: 0 };
   const work: Work = {
@@ -34,6 +37,22 @@ export function gateFailed(work: Work, why: Notice, unattended: boolean): Stage 
   return ++work.gateFailures >= (unattended ? 25 : 5) ? { at: 'rewrite', why } : sendBack(work, why);
 }
 
+/** Puts sub-tasks in the place of their parent: they need what it needed, and whatever needed it needs them all. */
+export function split(tasks: Task[], parent: Task, work: Work, outlines: TaskOutline[]): Task[] {
+  const idOf = (own: string) => `${parent.id}.${outlines.findIndex(({ id }) => id === own) + 1}`;
+  const subtasks = outlines.map((outline) =>
+    newTask(
+      { ...outline, id: idOf(outline.id), dependsOn: [...parent.dependsOn, ...outline.dependsOn.map(idOf)] },
+      { strict: work.strict, depth: (work.depth ?? 0) + 1, waived: work.waived },
+    ),
+  );
+  const ids = subtasks.map(({ id }) => id);
+  for (const task of tasks) task.dependsOn = task.dependsOn.flatMap((id) => (id === parent.id ? ids : id));
+  tasks.splice(tasks.indexOf(parent) + 1, 0, ...subtasks);
+  Object.assign(parent, { state: 'split', step: ids.join(', '), work: undefined });
+  return subtasks;
+}
+
 /** What a task is doing, in a few words. */
 export function describeStage({ stage, attempts, rewrites }: Work): string {
   switch (stage.at) {
@@ -45,7 +64,11 @@ export function describeStage({ stage, attempts, rewrites }: Work): string {
     case 'moot':
     case 'widen':
     case 'gates':
+    case 'attest':
       return `gates ${attempts}`;
+    case 'clean':
+    case 'measure':
+    case 'audit':
     case 'review':
     case 'panel':
       return `${stage.at} ${attempts}`;
@@ -54,6 +77,12 @@ export function describeStage({ stage, attempts, rewrites }: Work): string {
     case 'land':
     case 'rebase':
       return 'landing';
+    case 'settle':
+      return 'question';
+    case 'drop':
+    case 'split':
+    case 'contradiction':
+    case 'approach':
     case 'dispute':
     case 'stuck':
     case 'question':

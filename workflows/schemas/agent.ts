@@ -1,3 +1,4 @@
+import type { Area, LaunchDigest, Subject } from './large.js';
 import type { Dimension, Nanos, Ref, Risk, Size, Tier, Verdict } from './vocabulary.js';
 
 /** The part of a task that workflow code needs. Its brief and criteria are the document `spec`. */
@@ -9,6 +10,8 @@ export interface TaskOutline {
   tier: Tier;
   risk: Risk[];
   spec: Ref;
+  /** Its plan fixes points of the interface, which the implementer must attest. */
+  attests?: boolean;
 }
 
 /** Something that verification found wanting, ready to become a task. */
@@ -32,15 +35,36 @@ export interface ReviewDigest {
   escalate: boolean;
 }
 
+export interface ImplementerDigest {
+  status: 'completed' | 'blocked' | 'failed' | 'split';
+  summary: string;
+  options: string[];
+  /** Whose choice the question disputes, if anyone's. */
+  against?: string;
+  /** Their ids are their own, without the parent's in front. */
+  subtasks?: TaskOutline[];
+}
+
+export type AuditVerdict = 'approve' | 'rethink' | 'new-approach';
+
 /** What workflow code learns of each role's result. */
 export interface Digests {
   intake: IntakeDigest;
+  researcher: { findings: number };
+  product: { papers: Ref };
+  architect: { papers: Ref };
   planner: { tasks: TaskOutline[] };
-  implementer: { status: 'completed' | 'blocked' | 'failed'; summary: string; options: string[] };
+  implementer: ImplementerDigest;
+  /** Null unless the ruling counts. */
+  evaluator: { ruling: string | null };
+  cleaner: { summary: string };
+  auditor: { verdict: AuditVerdict; advice: string };
   reviewer: ReviewDigest;
   panelist: ReviewDigest;
   coordinator: { files: string[]; spec: Ref };
   verifier: { met: boolean; findings: Finding[] };
+  reality: LaunchDigest;
+  judge: LaunchDigest;
 }
 export type RoleName = keyof Digests;
 
@@ -50,12 +74,21 @@ export type Notice = { text: string } | { ref: Ref };
 /** What each role is given to start with. Activities turn it into the opening message. */
 export interface Assignments {
   intake: Record<string, never>;
-  planner: Record<string, never>;
-  implementer: { task: TaskOutline; scaffold: boolean; checksFrom: string | null };
+  researcher: { subject: Subject };
+  product: { tip: string; findings: Ref[] };
+  architect: Assignments['product'] & { brief?: Ref };
+  /** Empty but for a large build, where `plans` are those that came before. */
+  planner: { tip?: string; findings?: Ref[]; plans?: Ref[] };
+  implementer: { task: TaskOutline; scaffold: boolean; checksFrom: string | null; start?: string };
+  evaluator: { task: TaskOutline; start: string; question: string; options: string[] };
+  cleaner: { task: TaskOutline; candidate: Ref };
+  auditor: Assignments['cleaner'];
   reviewer: { task: TaskOutline; candidate: Ref; widened: string[] };
   panelist: Assignments['reviewer'];
   coordinator: { task: TaskOutline; why: Notice; strict: boolean };
   verifier: { tip: string; checks: Ref; skipped: string[] };
+  reality: { tip: string; round: number; skipped: string[] };
+  judge: Assignments['reality'] & { area: Area };
 }
 
 /** One tool turn, reduced to what loop detection compares. */
@@ -63,6 +96,9 @@ export interface Beat {
   hash: string;
   kind: 'acted' | 'failed' | 'talked';
 }
+
+/** What adds to a role's prompt and result. `planned` marks a large build, which has plan documents. */
+export type Trait = 'planned' | 'splits' | 'attests' | 'audited';
 
 /** Who is talking, and where. */
 export interface Agent<R extends RoleName = RoleName> {
@@ -72,6 +108,9 @@ export interface Agent<R extends RoleName = RoleName> {
   tier: Tier;
   workspace: string;
   task?: string;
+  traits?: Trait[];
+  /** The build can do without its result, so it does not wait out an endpoint's trouble. */
+  advisory?: boolean;
 }
 
 /** All that the agent loop needs to go on with a conversation, in this workflow or a later one. */
@@ -90,11 +129,17 @@ export interface AgentRun<R extends RoleName = RoleName> {
   idleCompactions: number;
   compactions: number;
   halts: number;
+  /** How often it has been taken up again after a card of its task. */
+  resumes?: number;
 }
 
 /** Why a child stopped before its work was done. `build` deals with it and starts the child again. */
 export type Halt =
-  { why: 'budget'; capNanos: Nanos } | { why: 'blocked'; trouble: string } | { why: 'paused' } | { why: 'history' };
+  | { why: 'budget'; capNanos: Nanos }
+  | { why: 'blocked'; trouble: string }
+  | { why: 'paused' }
+  | { why: 'history' }
+  | { why: 'share' };
 
 export interface Halted {
   kind: 'halted';

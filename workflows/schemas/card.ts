@@ -14,6 +14,10 @@ export interface CardDraft {
   task?: string;
   /** Work goes on while it is open, so it never makes the build wait or go stale. */
   advisory?: boolean;
+  /** An approval of the plan, not of the result. */
+  ofPlan?: boolean;
+  /** The agent's own question, for which the answer becomes a precedent. */
+  matter?: string;
 }
 
 export interface Card extends CardDraft {

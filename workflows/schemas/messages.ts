@@ -1,4 +1,5 @@
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
+import type { BuildEvent } from '../ports.js';
 import type { Decision } from './card.js';
 import type { Status, TaskStatus } from './status.js';
 import type { Nanos } from './vocabulary.js';
@@ -13,6 +14,7 @@ export const pauseUpdate = defineUpdate<void, [boolean]>('setPaused');
 export interface Progress {
   spentNanos?: Nanos;
   task?: Pick<TaskStatus, 'id' | 'attempts' | 'reviews' | 'step'>;
+  note?: Omit<BuildEvent, 'key'>;
 }
 
 /** From a child to `build`. */

@@ -1,9 +1,8 @@
 import { z } from 'zod';
+import { fixedPoint, reference, requirement, words } from './evidence.js';
 import { RISKS, TIERS } from './vocabulary.js';
 
 export const MAX_TASKS = 1000;
-
-const words = z.string().trim().min(1, 'must not be empty');
 
 /** A path or glob inside the project, without a leading `./`. */
 export const projectPath = words
@@ -31,11 +30,29 @@ const taskFields = {
 };
 
 export const plannedTask = z.object(taskFields);
-export type PlannedTask = z.output<typeof plannedTask>;
+
+/** A large build's task, which is tied to the plan documents. */
+export const designedTask = plannedTask.extend({
+  features: z.array(words).default([]).describe('The features of the product brief that it builds'),
+  endpoints: z.array(words).default([]).describe('The endpoints that it builds, such as "POST /orders"'),
+  quotes: z.array(requirement).max(30).default([]),
+  refs: z.array(reference).max(20).default([]),
+  fixed: z
+    .array(
+      fixedPoint.safeExtend({ userSaid: z.string().optional().describe('If essential: their words, from the goal') }),
+    )
+    .max(20)
+    .default([]),
+});
+export type DesignedTask = z.output<typeof designedTask>;
+export type PlannedTask = z.output<typeof plannedTask> & Partial<DesignedTask>;
 
 /** A plan that a person wrote. Unlike a model's, it may hold no unknown key: that is likely a typing error. */
 export const plan = z.strictObject({
   goal: z.string().optional(),
-  tasks: z.array(z.strictObject(taskFields)).min(1, 'must hold at least one task').max(MAX_TASKS),
+  tasks: z
+    .array(z.strictObject({ ...taskFields, fixed: z.array(fixedPoint.strict()).max(20).optional() }))
+    .min(1, 'must hold at least one task')
+    .max(MAX_TASKS),
 });
 export type Plan = z.input<typeof plan>;

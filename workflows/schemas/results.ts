@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
+import type { Trait } from './agent.js';
+import { attestation, decisionDraft, source, words } from './evidence.js';
+import { designedTask, MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
 import { DIMENSIONS, RISKS } from './vocabulary.js';
 
 // What each role submits. Activities validate these; workflow code sees only the digests of agent.ts.
 
 const texts = z.array(z.string());
-const words = z.string().trim().min(1, 'must not be empty');
 
 export const intakeResult = z.object({
   outcome: z.string().describe('What will be true when the work is done'),
@@ -23,21 +24,73 @@ export type IntakeResult = z.output<typeof intakeResult>;
 
 export const plannerResult = z.object({ tasks: z.array(plannedTask).min(1).max(MAX_TASKS) });
 
-export const implementerResult = z
-  .object({
-    status: z.enum(['completed', 'blocked', 'failed']),
-    summary: words,
-    files: texts.optional().describe('Every path that differs from where the task began'),
-    commitSubject: z.string().optional(),
-    options: z.array(words).max(8).optional().describe('If blocked on a choice: the options, best first'),
-  })
-  .superRefine((result, context) => {
-    if (result.status !== 'completed') return;
-    const missing = (field: string) => context.addIssue({ code: 'custom', path: [field], message: 'is required' });
-    if (!result.files) missing('files');
-    if (!result.commitSubject?.trim()) missing('commitSubject');
-  });
-export type ImplementerResult = z.output<typeof implementerResult>;
+/** After a launch review the mended documents may call for no task at all. */
+export const designedPlan = z.object({
+  tasks: z.array(designedTask).max(MAX_TASKS),
+  alreadyBuilt: texts.default([]).describe('Features that need no task, since the repository has them'),
+});
+
+export const researcherResult = z.object({
+  findings: z.array(z.object({ finding: words.max(2000), sources: z.array(source).min(1).max(5) })).max(30),
+});
+export type ResearcherResult = z.output<typeof researcherResult>;
+
+export const authorResult = z.object({ decisions: z.array(decisionDraft).max(5).default([]).describe('At most 5') });
+
+const subtask = plannedTask.pick({
+  id: true,
+  title: true,
+  brief: true,
+  files: true,
+  acceptance: true,
+  dependsOn: true,
+});
+
+const implementerFields = z.object({
+  status: z.enum(['completed', 'blocked', 'failed', 'split']),
+  summary: words,
+  files: texts.optional().describe('Every path that differs from where the task began'),
+  commitSubject: z.string().optional(),
+  options: z.array(words).max(8).optional().describe('If blocked on a choice: the options, best first'),
+  against: z.string().optional().describe("If one of them is another agent's choice: whose"),
+  subtasks: z.array(subtask).max(8).optional(),
+  departures: z.array(decisionDraft).max(5).optional(),
+  attestations: z.array(attestation).optional(),
+  auditResponse: z.string().optional().describe('Only after an audit'),
+});
+export type ImplementerResult = z.output<typeof implementerFields>;
+
+const FIELD_OF = {
+  splits: 'subtasks',
+  planned: 'departures',
+  attests: 'attestations',
+  audited: 'auditResponse',
+} as const;
+
+/** Every request carries the schema, so it has only the fields that this implementer can use. */
+export function implementerResult(traits: Trait[]): z.ZodType<ImplementerResult> {
+  const unused = Object.entries(FIELD_OF).filter(([trait]) => !traits.includes(trait as Trait));
+  const { status } = implementerFields.shape;
+  return implementerFields
+    .extend({ status: traits.includes('splits') ? status : status.exclude(['split']) })
+    .omit(Object.fromEntries(unused.map(([, field]) => [field, true])) as { subtasks: true })
+    .superRefine((result, context) => {
+      if (result.status !== 'completed') return;
+      const missing = (field: string) => context.addIssue({ code: 'custom', path: [field], message: 'is required' });
+      if (!result.files) missing('files');
+      if (!result.commitSubject?.trim()) missing('commitSubject');
+    });
+}
+
+export const evaluatorResult = z.object({
+  option: z.number().optional().describe('Its number. Leave it out if the sources do not settle the question'),
+  reason: words.max(2000),
+  sources: z.array(source).max(8).default([]),
+});
+
+export const cleanerResult = z.object({ summary: words });
+
+export const auditorResult = z.object({ verdict: z.enum(['approve', 'rethink', 'new-approach']), advice: words });
 
 export const reviewResult = z.object({
   verdict: z.enum(['pass', 'fail']),
@@ -56,3 +109,42 @@ export const verifierResult = z.object({
   findings: z.array(z.object({ description: words, files: z.array(projectPath) })).max(50),
 });
 export type VerifierResult = z.output<typeof verifierResult>;
+
+const provenFinding = z.object({
+  feature: words.describe('Its name in the product brief, or "all"'),
+  description: words,
+  files: z.array(projectPath).min(1).describe('The target: what must change'),
+  evidence: z.array(source).min(1).max(5),
+});
+export type ProvenFinding = z.output<typeof provenFinding>;
+
+export const provenVerifierResult = verifierResult.extend({ findings: z.array(provenFinding).max(50) });
+
+export const judgeResult = z.object({
+  summary: words.describe('What you ran or read, and what you saw'),
+  findings: z
+    .array(
+      provenFinding.extend({
+        severity: z.enum(['critical', 'major', 'minor']),
+        kind: z.enum(['code', 'architecture', 'product']),
+        related_decision_id: z.string().optional().describe('The decision that it follows from, if any'),
+      }),
+    )
+    .max(20),
+});
+export type JudgeResult = z.output<typeof judgeResult>;
+
+export const realityResult = judgeResult.extend({
+  features: z.array(z.object({ feature: words, works: z.boolean() })),
+  conditions: z
+    .array(
+      z.object({
+        condition: words.describe('Its id'),
+        triggered: z.boolean(),
+        reason: words,
+        evidence: z.array(source).max(5).default([]).describe('Required if triggered'),
+      }),
+    )
+    .default([]),
+});
+export type RealityResult = z.output<typeof realityResult>;

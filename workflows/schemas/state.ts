@@ -1,5 +1,6 @@
 import type { TaskOutline } from './agent.js';
 import type { Card } from './card.js';
+import type { LargeState } from './large.js';
 import type { Task } from './task.js';
 import type { Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
 
@@ -19,6 +20,18 @@ export interface Policy {
   historyEvents: number;
   searchAttributes: boolean;
   webhook: boolean;
+  // A build that release 0.1.0 started has none of the rest, and so goes on by that release's rules.
+  pipeline?: 'auto' | 'quick' | 'full';
+  /** How often a task may split, and its sub-tasks in turn. */
+  depth?: number;
+  /** Tasks hold shares of the cap. */
+  shares?: boolean;
+  /** An implementer's question goes to the precedents and an evaluator before a person. */
+  rulings?: boolean;
+  /** Unless set, these two are on in a large build. */
+  cleanup?: boolean | undefined;
+  audit?: boolean | undefined;
+  qualityRounds?: number;
 }
 
 /** What a workflow needs in order to call activities for a build. */
@@ -27,6 +40,8 @@ export interface Site {
   policy: Policy;
   /** The queue of the host that holds the build's files. */
   hostQueue: string;
+  /** Model calls stop once their task has spent its share. */
+  withinShare?: boolean;
 }
 
 export interface BuildInput {
@@ -53,6 +68,8 @@ export interface BuildState extends BuildInput {
   size: Size;
   /** The task that intake made of the whole goal. */
   whole?: TaskOutline;
+  /** Set once the build has taken the large path. */
+  large?: LargeState;
   tasks: Task[];
   cards: Card[];
   counters: Record<string, number>;

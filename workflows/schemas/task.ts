@@ -1,4 +1,5 @@
-import type { AgentRun, Consultation, Notice, TaskOutline } from './agent.js';
+import type { AgentRun, AuditVerdict, Consultation, Notice, TaskOutline } from './agent.js';
+import type { Readings, Target } from './large.js';
 import type { TaskStatus } from './status.js';
 import type { Ref, Risk, TaskState } from './vocabulary.js';
 
@@ -15,14 +16,23 @@ export interface Candidate {
   sensitive: boolean;
   oldFailures: boolean;
   risk: Risk[];
+  /** Lines changed, without lock files. */
+  codeLines?: number;
+  /** What it touches that is worth an audit at any size. */
+  touches?: ('contract' | 'layer boundary' | 'something destructive')[];
 }
 
 /** The stages that a task's child workflow runs. */
 export type ChildStage =
   | { at: 'start' }
   | { at: 'implement' }
+  | { at: 'settle'; question: string; options: string[]; evaluator?: Consultation<'evaluator'> }
   | { at: 'inspect'; report: Ref }
   | { at: 'gates'; report: Ref; tree: string }
+  | { at: 'attest'; candidate: Candidate }
+  | { at: 'clean'; candidate: Candidate; cleaner?: Consultation<'cleaner'> }
+  | { at: 'measure'; candidate: Candidate }
+  | { at: 'audit'; candidate: Candidate; auditor?: Consultation<'auditor'> }
   | { at: 'review'; candidate: Candidate; since?: number; reviewer?: Consultation<'reviewer'> }
   | { at: 'panel'; candidate: Candidate; since?: number; panel?: Consultation<'panelist'>[] }
   | { at: 'rewrite'; why: Notice; coordinator?: Consultation<'coordinator'> }
@@ -32,6 +42,10 @@ export type ChildStage =
 export type BuildStage =
   | { at: 'requeue' }
   | { at: 'moot' }
+  | { at: 'drop'; why: string }
+  | { at: 'split'; subtasks: TaskOutline[] }
+  | { at: 'contradiction'; candidate: Candidate; points: string[]; text: string }
+  | { at: 'approach'; candidate: Candidate; advice: string }
   | { at: 'widen'; report: Ref; tree: string; paths: string[] }
   | { at: 'land'; candidate: Candidate }
   | { at: 'dispute'; candidate: Candidate; views: string }
@@ -52,6 +66,12 @@ export interface Work {
   merge?: { conflicted: string; target: string };
   /** Set on a fix task: the tip that was found wanting. Once another fix has landed, it may have nothing left to do. */
   foundAt?: string;
+  /** Set on a task that lands plan documents: its first submission, which code has made. */
+  seed?: { tree: string; report: Ref };
+  /** Set on a quality round: the readings that it must not make worse. */
+  round?: { targets: Target[]; before: Readings };
+  /** How many splits lie above it. */
+  depth?: number;
   /** The commit that the workspace began at. */
   start: string;
   implementer?: AgentRun<'implementer'>;
@@ -63,6 +83,14 @@ export interface Work {
   fails: number;
   blocks: number;
   reviews: TaskStatus['reviews'];
+  asks?: number;
+  contradictions?: number;
+  /** The fixed points that a person has let go of. */
+  waived?: string[];
+  /** The number of the brief whose work has had its cleanup. */
+  cleaned?: number;
+  /** The latest audit, and whether the implementer was asked to respond to it. */
+  audit?: { verdict: AuditVerdict; sentBack: boolean } | undefined;
 }
 
 export interface Task extends TaskStatus {
@@ -74,4 +102,8 @@ export interface Task extends TaskStatus {
   /** The card that it waits for. */
   card?: string;
   children: number;
+  /** It lands plan documents, not code. */
+  papers?: boolean;
+  /** It has spent its share, as the shares stood under this stamp. */
+  starved?: string | undefined;
 }

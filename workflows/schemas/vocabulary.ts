@@ -7,11 +7,12 @@ export type Risk = (typeof RISKS)[number];
 export const DIMENSIONS = ['goal', 'scope', 'criteria', 'capabilities'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-export type Phase = 'intake' | 'plan' | 'execute' | 'verify' | 'deliver';
+export type Phase = 'intake' | 'research' | 'design' | 'plan' | 'execute' | 'quality' | 'verify' | 'launch' | 'deliver';
 export type Size = 'small' | 'medium' | 'large';
 export type Verdict = 'pass' | 'fail';
 export type ReviewKind = 'auto' | 'fast' | 'panel';
-export type TaskState = 'pending' | 'running' | 'waiting' | 'landed' | 'skipped' | 'cancelled';
+export type TaskState = 'pending' | 'running' | 'waiting' | 'landed' | 'skipped' | 'cancelled' | 'split';
+export type Severity = 'critical' | 'major' | 'minor';
 
 export const ENDINGS = ['done', 'rejected', 'cancelled', 'failed'] as const;
 export type Ending = (typeof ENDINGS)[number];
@@ -36,3 +37,5 @@ export const clip = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 export const headline = (text: string, length = 80): string => clip(text.trim().split('\n')[0]?.trim() ?? '', length);
+
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;

@@ -1,9 +1,13 @@
 import type { BuildRun } from '../control/build-run.js';
+import { withdrawCard } from '../control/cards.js';
 import { dependentsOf, isUnfinished } from '../rules/graph.js';
 import { tierAbove } from '../rules/ladder.js';
+import { passAfter, reviewOf } from '../rules/passes.js';
+import { gistOf } from '../rules/questions.js';
 import { sendBack } from '../rules/work.js';
 import type { Card } from '../schemas/card.js';
 import type { Stage, Task, Work } from '../schemas/task.js';
+import { switchesOf } from './context.js';
 
 /** The waiting tasks whose card has closed. */
 export function answeredTasks({ state }: BuildRun): { task: Task; card: Card }[] {
@@ -16,11 +20,19 @@ export function answeredTasks({ state }: BuildRun): { task: Task; card: Card }[]
 export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
   Object.assign(task, { state: 'pending', card: undefined, step: undefined });
   if (card.answer?.option === 'skip') skip(run, task, card);
-  else if (task.work) task.work.stage = stageAfter(task.work, card);
+  else if (task.work) task.work.stage = stageAfter(run, task.work, card);
+  const implementer = task.work?.implementer;
+  if (implementer) implementer.resumes = (implementer.resumes ?? 0) + 1;
+  if (card.answer && card.matter) withdrawTwins(run, card.matter);
   run.journal.touch();
 }
 
-function stageAfter(work: Work, { answer, options }: Card): Stage {
+/** The answer is now a precedent, so a task that has asked the same need not wait for another. */
+function withdrawTwins(run: BuildRun, matter: string): void {
+  for (const card of run.openCards) if (card.matter && gistOf(card.matter) === gistOf(matter)) withdrawCard(run, card);
+}
+
+function stageAfter({ state }: BuildRun, work: Work, { answer, options }: Card): Stage {
   const { stage } = work;
   const note = answer?.note ? [{ text: `A note from the user: ${answer.note}` }] : [];
   switch (stage.at) {
@@ -31,7 +43,22 @@ function stageAfter(work: Work, { answer, options }: Card): Stage {
     case 'stuck':
       Object.assign(work, { rewrites: 0, outline: { ...work.outline, tier: tierAbove(work.outline.tier) } });
       return { at: 'start' };
+    case 'contradiction': {
+      work.contradictions = 0;
+      if (answer?.option === 'undo')
+        return sendBack(work, { text: `${stage.text}\nThe user wants it built as planned.` }, ...note);
+      work.waived = [...(work.waived ?? []), ...stage.points];
+      if (answer?.option === 'accept')
+        return passAfter('attest', work, stage.candidate, switchesOf(state.policy, state.large !== undefined));
+      const text = `${stage.text}\nThe user lets the code stand. Submit again, with attestations and a summary that say what you built.`;
+      return sendBack(work, { text }, ...note);
+    }
+    case 'approach':
+      work.audit = undefined;
+      if (answer?.option === 'keep') return reviewOf(work, stage.candidate);
+      return { at: 'start' };
     case 'question': {
+      if (!answer) return { at: 'settle', question: stage.question, options: stage.options };
       const chosen = stage.options.length > 1 && options.find(({ id }) => id === answer?.option)?.label;
       const text = chosen ? `The user chose: ${chosen}` : 'The user has looked at what blocked you. Try again.';
       return sendBack(work, { text }, ...note);

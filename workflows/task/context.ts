@@ -1,7 +1,8 @@
 import type { Child } from '../child.js';
+import type { Switches } from '../rules/passes.js';
 import { workspaceOf } from '../rules/work.js';
 import type { Agent, RoleName } from '../schemas/agent.js';
-import type { Site } from '../schemas/state.js';
+import type { Policy, Site } from '../schemas/state.js';
 import type { Stage, Work } from '../schemas/task.js';
 import type { Tier } from '../schemas/vocabulary.js';
 
@@ -12,6 +13,7 @@ export interface TaskInput {
   checksFrom: string | null;
   /** It is the first task of a new project. */
   scaffold: boolean;
+  large?: boolean;
 }
 
 export interface TaskContext extends TaskInput {
@@ -29,7 +31,28 @@ export const stepOf = ({ site, work }: TaskContext, name: string) => ({
   step: `${work.outline.id}/${name}-${work.attempts}`,
 });
 
-export function agentOf<R extends RoleName>({ work }: TaskContext, role: R, number: string, tier: Tier): Agent<R> {
+export const switchesOf = (policy: Policy, large = false): Switches => ({
+  cleanup: policy.cleanup ?? large,
+  audit: policy.audit ?? large,
+});
+
+/** Adds a line about the task to the build's log. */
+export const note = ({ child, work }: TaskContext, kind: string, text: string): Promise<void> =>
+  child.report({ note: { kind, text, task: work.outline.id } });
+
+export function agentOf<R extends RoleName>(
+  { work, large }: TaskContext,
+  role: R,
+  number: string,
+  tier: Tier,
+): Agent<R> {
   const task = work.outline.id;
-  return { id: `${task}/${role}-${number}`, role, tier, task, workspace: workspaceOf(work) };
+  return {
+    id: `${task}/${role}-${number}`,
+    role,
+    tier,
+    task,
+    workspace: workspaceOf(work),
+    traits: large ? ['planned'] : [],
+  };
 }

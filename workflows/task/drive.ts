@@ -3,11 +3,13 @@ import type { BuildRun } from '../control/build-run.js';
 import { openCard } from '../control/cards.js';
 import { cardFor, childOptions } from '../control/halts.js';
 import { catchTrouble, halted, onHost } from '../effects.js';
-import { blockedCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
-import { holderOf } from '../rules/graph.js';
-import { describeStage, gateFailed, partitionOf, workspaceOf } from '../rules/work.js';
+import { approachCard, blockedCard, contradictionCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
+import { hasLandedCode, holderOf } from '../rules/graph.js';
+import { stampOf } from '../rules/shares.js';
+import { describeStage, gateFailed, partitionOf, split, workspaceOf } from '../rules/work.js';
 import type { Halted } from '../schemas/agent.js';
 import type { CardDraft } from '../schemas/card.js';
+import type { Site } from '../schemas/state.js';
 import type { Stage, Task, Work } from '../schemas/task.js';
 import type { At } from './context.js';
 import type { task as taskWorkflow } from './task.js';
@@ -23,18 +25,26 @@ export interface Yard {
 
 type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
 
-export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newProject && state.tip === state.base;
+export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newProject && !hasLandedCode(state.tasks);
 
 /** Runs a task until it lands or must wait. A waiting task holds no slot. */
 export async function drive(run: BuildRun, yard: Yard, task: Task): Promise<void> {
   const { work } = task;
   if (!work) return;
-  task.state = 'running';
+  // A task that starts although its share has not grown is the last that can move, so only the cap holds it.
+  const withinShare = run.state.policy.shares && task.starved !== stampOf(run.state.tasks, run.state.capNanos);
+  // Shares are worked out from the ledger, which must know of every task that holds one.
+  if (withinShare) {
+    run.journal.touch();
+    run.journal.bind();
+  }
+  Object.assign(task, { state: 'running', starved: undefined });
+  const site = { ...run.site, withinShare };
   if (work.briefs === 0) run.journal.note('task-started', `Started: ${task.title}`, task.id);
   for (;;) {
     Object.assign(task, { step: describeStage(work), files: partitionOf(work) });
     run.journal.touch();
-    const next = await catchTrouble(() => advance(run, yard, task, work));
+    const next = await catchTrouble(() => advance(run, yard, task, work, site));
     Object.assign(task, { attempts: work.attempts, reviews: work.reviews, files: partitionOf(work) });
     if (next === 'finished') return;
     if (next === 'requeue' || !('at' in next)) return park(run, task, next);
@@ -48,7 +58,7 @@ function park(run: BuildRun, task: Task, reason: Halted | CardDraft | 'requeue')
   run.journal.touch();
 }
 
-async function advance(run: BuildRun, yard: Yard, task: Task, work: Work): Promise<Next> {
+async function advance(run: BuildRun, yard: Yard, task: Task, work: Work, site: Site): Promise<Next> {
   const { stage } = work;
   if (run.state.paused) return 'requeue';
   switch (stage.at) {
@@ -61,32 +71,51 @@ async function advance(run: BuildRun, yard: Yard, task: Task, work: Work): Promi
       Object.assign(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
       run.journal.note('task-moot', 'Nothing was left to do: another fix had mended it.', task.id);
       return 'finished';
+    case 'drop':
+      Object.assign(task, { state: 'cancelled', step: 'dropped', work: undefined });
+      run.journal.note('quality', `The round is dropped: ${stage.why}`, task.id);
+      await clearUp(run, work);
+      return 'finished';
+    case 'split':
+      split(run.state.tasks, task, work, stage.subtasks);
+      run.journal.note('task-split', `Split into ${task.step}.`, task.id);
+      await clearUp(run, work);
+      return 'finished';
     case 'widen':
       return widen(run, work, stage);
     case 'land':
       return land(run, yard, task, work, stage);
     case 'dispute':
       return disputeCard(task.id, stage.views);
+    case 'contradiction':
+      return contradictionCard(task.id, stage.text);
+    case 'approach':
+      return approachCard(task.id, stage.advice);
     case 'stuck':
       return stuckCard(task.id, stage.why);
     case 'question':
       return question(run, work, stage);
     default:
-      return yard.draining ? 'requeue' : runChild(run, yard, task, work);
+      return yard.draining ? 'requeue' : runChild(run, yard, task, work, site);
   }
 }
 
-async function runChild(run: BuildRun, yard: Yard, task: Task, work: Work): Promise<Next> {
+async function runChild(run: BuildRun, yard: Yard, task: Task, work: Work, site: Site): Promise<Next> {
   await run.journal.bound();
   if (yard.draining) return 'requeue';
-  const { tip, checksFrom } = run.state;
+  const { tip, checksFrom, large, tasks, capNanos } = run.state;
+  const stamp = stampOf(tasks, capNanos);
   const options = childOptions(run, task.id, ++task.children, task.title);
-  const input = { site: run.site, work, tip, checksFrom, scaffold: needsScaffold(run) };
+  const input = { site, work, tip, checksFrom, scaffold: needsScaffold(run), large: large !== undefined };
   yard.children.add(options.workflowId);
   const child = await startChild<typeof taskWorkflow>('task', { ...options, args: [input] });
   const end = await child.result();
   yard.children.delete(options.workflowId);
   Object.assign(work, end.work);
+  if (end.halt?.why === 'share') {
+    task.starved = stamp;
+    run.journal.note('share', 'It has spent its share of the cap, and waits for what the other tasks leave.', task.id);
+  }
   return end.halt ? halted(end.halt) : work.stage;
 }
 
@@ -127,7 +156,15 @@ async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candida
   try {
     const { id: build, tip, checksFrom } = state;
     const landing = await onHost(site, `${task.id} · land`).land({
-      ...{ build, task: task.id, spec: work.outline.spec, tip, checksFrom, candidate: candidate.commit },
+      ...{
+        build,
+        task: task.id,
+        spec: work.outline.spec,
+        tip,
+        checksFrom,
+        candidate: candidate.commit,
+        evidence: candidate.ref,
+      },
       step: `${task.id}/land-${work.attempts}-${tip.slice(0, 8)}`,
       ...(work.merge && { mergeTarget: work.merge.target }),
     });
@@ -147,7 +184,12 @@ async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candida
 /** Trouble here undoes nothing: delivery publishes again, and `gc` removes what is left. */
 async function tidyUp(run: BuildRun, work: Work, tip: string): Promise<void> {
   const { id: build, policy } = run.state;
-  const host = (what: string) => onHost(run.site, `${work.outline.id} · ${what}`);
-  if (!policy.remote) await catchTrouble(() => host('publish').publish({ build, tip }));
-  await catchTrouble(() => host('clear up').closeWorkspaces({ build, workspaces: [workspaceOf(work)] }));
+  if (!policy.remote)
+    await catchTrouble(() => onHost(run.site, `${work.outline.id} · publish`).publish({ build, tip }));
+  await clearUp(run, work);
+}
+
+async function clearUp(run: BuildRun, work: Work): Promise<void> {
+  const input = { build: run.state.id, workspaces: [workspaceOf(work)] };
+  await catchTrouble(() => onHost(run.site, `${work.outline.id} · clear up`).closeWorkspaces(input));
 }

@@ -1,10 +1,10 @@
 import { onHost } from '../effects.js';
-import { firstReview } from '../rules/ladder.js';
+import { passAfter } from '../rules/passes.js';
 import { gateFailed, partitionOf, workspaceOf } from '../rules/work.js';
 import type { Stage } from '../schemas/task.js';
-import { type At, labelOf, stepOf, type TaskContext } from './context.js';
+import { type At, labelOf, stepOf, switchesOf, type TaskContext } from './context.js';
 
-const inWorkspace = (context: TaskContext, name: string) => ({
+export const inWorkspace = (context: TaskContext, name: string) => ({
   ...stepOf(context, name),
   workspace: workspaceOf(context.work),
   start: context.work.start,
@@ -19,11 +19,12 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
     report,
     files: partitionOf(work),
     strict: work.strict,
-    mayBeEmpty: !work.merge && (work.foundAt ?? work.start) !== work.start,
+    mayBeEmpty: work.round !== undefined || (!work.merge && (work.foundAt ?? work.start) !== work.start),
+    keepPlans: context.large && !work.seed && !work.merge,
   };
   const result = await onHost(site, labelOf(context, `diff ${work.attempts}`)).inspect(input);
   if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
-  if (result.kind === 'empty') return { at: 'moot' };
+  if (result.kind === 'empty') return work.round ? { at: 'drop', why: 'it changed nothing' } : { at: 'moot' };
   const { tree, outside } = result;
   return outside.length > 0 ? { at: 'widen', report, tree, paths: outside } : { at: 'gates', report, tree };
 }
@@ -31,11 +32,11 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
 /** The gates that run the repository's own code: hooks and checks. */
 export async function gates(context: TaskContext, { report, tree }: At<'gates'>): Promise<Stage> {
   const { site, work } = context;
-  const input = { ...inWorkspace(context, 'gates'), report, tree, spec: work.outline.spec };
+  const switches = switchesOf(site.policy, context.large);
+  const input = { ...inWorkspace(context, 'gates'), report, tree, spec: work.outline.spec, audited: switches.audit };
   const result = await onHost(site, labelOf(context, `gates ${work.attempts}`)).runGates(input);
   if (result.kind === 'refused') return gateFailed(work, result.why, site.policy.unattended);
-  const { candidate } = result;
-  return firstReview(work, candidate) === 'panel' ? { at: 'panel', candidate } : { at: 'review', candidate };
+  return passAfter('gates', work, result.candidate, switches);
 }
 
 /** The landing was refused. Moves the work onto the tip, so that the implementer sees what went wrong. */

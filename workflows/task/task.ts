@@ -6,6 +6,8 @@ import type { Stage, Work } from '../schemas/task.js';
 import type { TaskContext, TaskInput } from './context.js';
 import { gates, inspect, rebase } from './gates.js';
 import { implement, rewrite, start } from './implement.js';
+import { attest, audit, clean, measure } from './passes.js';
+import { settle } from './questions.js';
 import { panel, review } from './review.js';
 
 /** Takes a task as far as it can go alone: up to its landing, a question, or a halt. */
@@ -34,10 +36,20 @@ function childStage(context: TaskContext): (() => Promise<Stage | Halted>) | nul
       return () => start(context);
     case 'implement':
       return () => implement(context);
+    case 'settle':
+      return () => settle(context, stage);
     case 'inspect':
       return () => inspect(context, stage);
     case 'gates':
       return () => gates(context, stage);
+    case 'attest':
+      return () => attest(context, stage);
+    case 'clean':
+      return () => clean(context, stage);
+    case 'measure':
+      return () => measure(context, stage);
+    case 'audit':
+      return () => audit(context, stage);
     case 'review':
       return () => review(context, stage);
     case 'panel':

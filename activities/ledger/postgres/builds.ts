@@ -56,7 +56,8 @@ export const buildStore = ({ rows, transaction }: Database): BuildStore => ({
         headline.capNanos,
       );
       for (const { position, ...task } of tasks) {
-        const sql = 'insert into tasks values ($1, $2, $3, $4) on conflict (build, id) do update set body = $4';
+        const sql =
+          'insert into tasks values ($1, $2, $3, $4) on conflict (build, id) do update set position = $3, body = $4';
         await within.rows(sql, build, task.id, position, json(task));
       }
       for (const card of cards) {

@@ -17,13 +17,13 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
     }
   },
 
-  async events(build, { after = 0, kind } = {}) {
+  async events(build, { after = 0, kind, last } = {}) {
     const found = await rows<EventRecord>(
       `select serial, key, kind, task, text, at from events
-       where build = $1 and serial > $2 and ($3::text is null or kind = $3) order by serial`,
-      ...[build, after, kind],
+       where build = $1 and serial > $2 and ($3::text is null or kind = $3) order by serial desc limit $4`,
+      ...[build, after, kind, last],
     );
-    return found.map(withoutNullTask);
+    return found.reverse().map(withoutNullTask);
   },
 
   async put(build, kind, key, body) {

@@ -4,6 +4,7 @@ import type { LedgerStore, StepStore } from '../store.js';
 import { buildStore } from './builds.js';
 import { contentStore } from './content.js';
 import { type Database, databaseOf, json } from './database.js';
+import { decisionStore } from './decisions.js';
 import { evidenceStore } from './evidence.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
@@ -53,6 +54,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     steps: stepStore(database),
     money: moneyStore(database),
     evidence: evidenceStore(database),
+    decisions: decisionStore(database),
     transaction: (work) => database.transaction((within) => work(storeOf(within, close))),
     snapshot: (read) =>
       database.transaction(async (within) => {

@@ -113,6 +113,12 @@ export const moneyStore = (database: Database): MoneyStore => ({
     };
   },
 
+  byTask: (build) =>
+    database.rows(
+      `select task, sum(amount) as spent from calls where build = $1 and state in ('settled', 'unconfirmed') group by task`,
+      build,
+    ),
+
   calls: (build, step) =>
     database.rows<CallRecord>(
       `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem,

@@ -3,6 +3,7 @@ import { describeMessage } from '../../model/transcript.js';
 import { repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
+import { auditsFor, requirementsOf } from '../spec.js';
 
 const LAST_MESSAGES = 12;
 
@@ -10,7 +11,7 @@ export const coordinator = role('coordinator', {
   system: () => promptOf('coordinator'),
   tools: ['read', 'bash'],
   readOnly: true,
-  result: coordinatorResult,
+  result: () => coordinatorResult,
 
   async open(briefing, { task, why, strict }) {
     const { build, agent, share } = briefing;
@@ -28,6 +29,8 @@ export const coordinator = role('coordinator', {
       tag('task', `${task.id}: ${task.title}`),
       tag('brief', await build.excerpt(spec.brief, share / 2)),
       tag('criteria', spec.acceptance),
+      requirementsOf(spec),
+      await auditsFor(briefing, task.id),
       tag('partition', task.files),
       tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
       await repositoryRules(briefing),
@@ -39,7 +42,7 @@ export const coordinator = role('coordinator', {
     ];
   },
 
-  async digest({ brief, files = [] }, ref, { build }, agent) {
+  async digest({ brief, files = [] }, ref, { build, agent }) {
     const old = await build.read('spec', `${agent.id}/old`);
     return { files, spec: await build.write('spec', ref, { ...old, brief }) };
   },

@@ -1,28 +1,39 @@
 import { implementerResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { decisionFaults, findConflict } from '../../decisions/departures.js';
+import { latestRows } from '../../decisions/log.js';
+import { attestationFaults } from '../../task/claims.js';
 import { checksFor } from '../../workspace/checks/commands.js';
 import { repositoryRules, taskNotes, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
-import { role } from '../role.js';
+import { promptWith, tag } from '../prompt.js';
+import { has, rejectFor, role } from '../role.js';
+import { auditsFor, describeReference, fixedPointsOf, requirementsOf } from '../spec.js';
+import { subtasksOf } from './split.js';
 
 const SCAFFOLD =
   'This is the first task of a new project. Even if your partition leaves them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
 export const implementer = role('implementer', {
-  system: () => promptOf('implementer'),
+  system: promptWith('implementer', ['splits', 'planned', 'attests']),
   tools: ['read', 'write', 'edit', 'bash'],
   readOnly: false,
   result: implementerResult,
 
   async open(briefing, { task, scaffold, checksFrom }) {
-    const { build, share } = briefing;
-    const { brief, acceptance } = await build.read('spec', task.spec);
+    const { build, agent, share } = briefing;
+    const spec = await build.read('spec', task.spec);
+    const takesOver = !agent.id.endsWith('-1');
     return [
       ...(await userWords(briefing)),
       tag('task', `${task.id}: ${task.title}`),
-      tag('brief', await build.excerpt(brief, share)),
-      tag('criteria', acceptance),
+      tag('brief', await build.excerpt(spec.brief, share)),
+      tag('criteria', spec.acceptance),
+      requirementsOf(spec),
+      tag('references', spec.refs?.map(describeReference)),
+      fixedPointsOf(spec),
       await taskNotes(briefing, task.id),
+      tag('decisions', takesOver ? await latestRows(build) : ''),
+      has(agent, 'audited') ? await auditsFor(briefing, task.id) : '',
       tag('partition', task.files),
       tag('checks', await checksFor(build, checksFrom, build.repository.base)),
       await repositoryRules(briefing),
@@ -30,12 +41,40 @@ export const implementer = role('implementer', {
     ];
   },
 
-  async digest(result, ref, { build }) {
+  async digest(result, ref, desk) {
+    const { build, agent, workspace } = desk;
+    const { status, departures = [], auditResponse } = result;
+    const task = agent.task ?? '';
+    if (status === 'completed' && has(agent, 'attests')) {
+      const { fixed = [] } = await build.read('spec', (await desk.assignment()).task.spec);
+      rejectFor(attestationFaults(fixed, result.attestations ?? [], workspace));
+    }
+    if (departures.length > 0) {
+      const { start = '' } = await desk.assignment();
+      rejectFor(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
+    }
+    const subtasks = status === 'split' ? await subtasksOf(result, ref, desk) : undefined;
     await build.write('report', ref, result);
+    if (auditResponse?.trim())
+      await build.note(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
+
+    const conflict = status === 'completed' && (await findConflict(build, task, departures));
+    if (conflict) {
+      const { row, question, options } = conflict;
+      await build.note(
+        `${ref}/conflict`,
+        'conflict',
+        `It disagrees with the ${row.decided_by} on ${row.decision_id}: ${question}`,
+        task,
+      );
+      return { status: 'blocked', summary: question, options };
+    }
     return {
-      status: result.status,
+      status,
       summary: clip(result.summary, 1500),
       options: (result.options ?? []).map((option) => clip(option, 200)),
+      ...(result.against && { against: clip(result.against, 100) }),
+      ...(subtasks && { subtasks }),
     };
   },
 });

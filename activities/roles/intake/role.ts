@@ -14,7 +14,7 @@ export const intake = role('intake', {
   system: () => promptOf('intake'),
   tools: ['read', 'bash'],
   readOnly: true,
-  result: intakeResult,
+  result: () => intakeResult,
 
   open: async (briefing) => [
     ...(await userWords(briefing)),
@@ -23,8 +23,7 @@ export const intake = role('intake', {
     tag('notice', briefing.build.settings.unattended ? UNATTENDED : ''),
   ],
 
-  async digest(result, ref, workspace) {
-    const { build } = workspace;
+  async digest(result, ref, { build, workspace }) {
     const { outcome, scope: files, risk, size } = result;
     const settled = result.questions.filter(({ recommended }) => build.settings.unattended && recommended);
     const assumptions = [

@@ -1,44 +1,43 @@
 import { graphFaults } from '../../../workflows/rules/graph.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
-import { plannerResult } from '../../../workflows/schemas/results.js';
+import type { PlannedTask } from '../../../workflows/schemas/plan.js';
+import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
 import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
-import { role } from '../role.js';
+import { promptWith, tag } from '../prompt.js';
+import { type Briefing, has, rejectFor, role } from '../role.js';
+import { checkDesigned, designParts } from './designed.js';
 
-export const planner = role('planner', {
-  system: () => promptOf('planner'),
+async function intakePart({ build }: Briefing): Promise<string> {
+  const { outcome, scope = [], criteria = [], assumptions = [], risk = [] } = (await build.latest('intake')) ?? {};
+  const lines = [
+    `Outcome: ${outcome}`,
+    `Scope: ${scope.join(', ')}`,
+    ...criteria.map((criterion) => `Criterion: ${criterion}`),
+    ...assumptions.map((assumption) => `Assumed: ${assumption}`),
+    ...risk.map((each) => `Risk: ${each}`),
+  ];
+  return tag('intake', lines.join('\n'));
+}
+
+export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
+  system: promptWith('planner', ['planned']),
   tools: ['read', 'bash'],
   readOnly: true,
-  result: plannerResult,
+  result: (traits) => (traits.includes('planned') ? designedPlan : plannerResult),
 
-  async open(briefing) {
-    const {
-      outcome,
-      scope = [],
-      criteria = [],
-      assumptions = [],
-      risk = [],
-    } = (await briefing.build.latest('intake')) ?? {};
-    const lines = [
-      `Outcome: ${outcome}`,
-      `Scope: ${scope.join(', ')}`,
-      ...criteria.map((criterion) => `Criterion: ${criterion}`),
-      ...assumptions.map((assumption) => `Assumed: ${assumption}`),
-      ...risk.map((each) => `Risk: ${each}`),
-    ];
-    return [
-      ...(await userWords(briefing)),
-      tag('intake', lines.join('\n')),
-      await fileList(briefing),
-      await repositoryRules(briefing),
-    ];
-  },
+  open: async (briefing, assignment) => [
+    ...(await userWords(briefing)),
+    ...(has(briefing.agent, 'planned') ? await designParts(briefing, assignment) : [await intakePart(briefing)]),
+    await fileList(briefing, assignment.tip),
+    await repositoryRules(briefing),
+  ],
 
-  faults: ({ tasks }) => graphFaults(tasks),
-
-  async digest(result, ref, { build }) {
+  async digest(result, ref, desk) {
+    const { build, agent } = desk;
+    const planned = has(agent, 'planned') ? await checkDesigned(designedPlan.parse(result), desk) : result.tasks;
+    rejectFor(graphFaults(planned));
     const tasks: TaskOutline[] = [];
-    for (const task of result.tasks) tasks.push(await outlineOf(build.ledger, build.id, ref, task));
+    for (const task of planned) tasks.push(await outlineOf(build.ledger, build.id, ref, task));
     await build.write('plan', ref, tasks);
     return { tasks };
   },

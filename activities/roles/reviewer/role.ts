@@ -4,22 +4,24 @@ import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeReview } from '../../task/reviews.js';
 import { describeChecks } from '../../workspace/checks/run.js';
 import type { ToolName } from '../../workspace/tools/index.js';
-import type { Workspace } from '../../workspace/workspace.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { type Briefing, role } from '../role.js';
+import { type Briefing, type Desk, role } from '../role.js';
+import { fixedPointsOf, requirementsOf } from '../spec.js';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<string[]> {
   const { build } = briefing;
-  const { acceptance } = await build.read('spec', task.spec);
+  const spec = await build.read('spec', task.spec);
   const { start, commit, summary, flags, checks } = await build.read('candidate', candidate);
   const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
   return [
     tag('task', `${task.id}: ${task.title}`),
-    tag('criteria', acceptance),
+    tag('criteria', spec.acceptance),
+    requirementsOf(spec),
+    fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
     tag('partition', [...task.files, ...widened]),
     tag('notice', [
@@ -42,7 +44,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   ];
 }
 
-async function digest(result: ReviewResult, ref: Ref, { build }: Workspace): Promise<ReviewDigest> {
+async function digest(result: ReviewResult, ref: Ref, { build }: Pick<Desk, 'build'>): Promise<ReviewDigest> {
   await build.write('review', ref, result);
   const count = (level: string) => result.issues.filter(({ severity }) => severity === level).length;
   return {
@@ -55,6 +57,12 @@ async function digest(result: ReviewResult, ref: Ref, { build }: Workspace): Pro
 }
 
 /** What the reviewer and a panelist share. */
-export const reviewing = { tools: ['read', 'bash'] as ToolName[], readOnly: true, result: reviewResult, open, digest };
+export const reviewing = {
+  tools: ['read', 'bash'] as ToolName[],
+  readOnly: true,
+  result: () => reviewResult,
+  open,
+  digest,
+};
 
 export const reviewer = role('reviewer', { ...reviewing, system: () => promptOf('reviewer') });

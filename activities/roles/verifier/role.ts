@@ -1,37 +1,49 @@
 import type { Finding } from '../../../workflows/schemas/agent.js';
-import { verifierResult } from '../../../workflows/schemas/results.js';
+import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { featuresOf, paperAt } from '../../plans/design.js';
+import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../plans/names.js';
 import { describeChecks } from '../../workspace/checks/run.js';
-import { Workspace } from '../../workspace/workspace.js';
+import { freshen, SKIPPED, takeFindings } from '../findings.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
-import { role } from '../role.js';
+import { promptWith, tag } from '../prompt.js';
+import { has, role } from '../role.js';
 
-const SKIPPED =
-  'The user chose to drop these tasks. If the goal needs them it is not met, but make no finding of them.';
-
-export const verifier = role('verifier', {
-  system: () => promptOf('verifier'),
+export const verifier = role<'verifier', VerifierResult>('verifier', {
+  system: promptWith('verifier', ['planned']),
   tools: ['read', 'bash'],
   // Its workspace is thrown away, so its commands may build and write there.
   readOnly: false,
-  result: verifierResult,
+  result: (traits) => (traits.includes('planned') ? provenVerifierResult : verifierResult),
 
   async open(briefing, { tip, checks, skipped }) {
     const { build, agent } = briefing;
-    // A second run must not judge what the first has changed.
-    if (!agent.id.endsWith('.1')) await new Workspace(build, agent.workspace).git.restore(tip, tip);
+    await freshen(briefing, tip);
+    const isPlanned = has(agent, 'planned');
+    const features = isPlanned ? featuresOf(await paperAt(build, tip, BRIEF)) : [];
+    const papers = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
       await repositoryRules(briefing),
       tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
+      tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
-      tag('diff', await readableDiff(briefing, build.repository.base, tip)),
+      tag('diff', await readableDiff(briefing, build.repository.base, tip, papers)),
     ];
   },
 
-  async digest(result, ref, { build }) {
+  async digest(result, ref, desk) {
+    const { build, agent } = desk;
+    if (has(agent, 'planned')) {
+      const proven = provenVerifierResult
+        .parse(result)
+        .findings.map((each) => ({ ...each, severity: 'major', kind: 'code' }) as const);
+      const naming = { prefix: agent.id.replace(/^verifier-(\d+).*/, 'V$1'), source: 'verifier' } as const;
+      const findings = await takeFindings(desk, (await desk.assignment()).tip, naming, proven);
+      await build.write('verification', ref, result);
+      return { met: result.met, findings };
+    }
     await build.write('verification', ref, result);
     const findings: Finding[] = [];
     for (const [index, { description, files }] of result.findings.entries()) {

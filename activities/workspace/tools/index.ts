@@ -2,8 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { digestOf, STORED } from '../../context.js';
+import { type BuildContext, digestOf, STORED } from '../../context.js';
+import { describeDecision, readRows } from '../../decisions/log.js';
 import { codeOf, writeAtomically } from '../../files.js';
+import { linesOf } from '../../plans/markdown.js';
+import { placeOf } from '../../plans/names.js';
+import { lookUpAnchor } from '../../plans/refs.js';
+import { splitRef } from '../../plans/sources.js';
 import { MASK } from '../../secrets.js';
 import { once, type Step } from '../../step.js';
 import { howItEnded } from '../command.js';
@@ -38,6 +43,7 @@ class Refusal extends Error {}
 
 const MAX_FILE_BYTES = 20_000_000;
 const MAX_LINES = 2000;
+const LOG_LINES = 500;
 const MAX_COMMAND_SECONDS = 3600;
 // Linux takes no single argument above 128 KiB.
 const MAX_COMMAND_BYTES = 100_000;
@@ -53,14 +59,28 @@ function readBytes(file: string, path: string): Buffer {
 /** A file that is not UTF-8 is taken byte for byte, so that writing it back changes nothing else. */
 const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1');
 
+/** The build's log is cut to its end, since it grows without bound. The ledger keeps all of it. */
+async function storedText(build: BuildContext, key: string): Promise<string | undefined> {
+  const { content } = build.ledger;
+  if (key === 'decisions') return (await readRows(build)).map(describeDecision).join('\n');
+  if (key !== 'log') return content.get(build.id, 'text', key);
+  const events = await content.events(build.id, { last: LOG_LINES });
+  const lines = events.flatMap(({ task, text }) => `${task ? `${task} ` : ''}${text}`.split('\n'));
+  return build.mask(lines.slice(-LOG_LINES).join('\n'));
+}
+
 async function textAt(path: string, workspace: Workspace): Promise<string> {
   const { build } = workspace;
   if (path.startsWith(STORED)) {
-    const stored = await build.ledger.content.get(build.id, 'text', path.slice(STORED.length));
+    const stored = await storedText(build, path.slice(STORED.length));
     if (stored === undefined) throw new Refusal(`There is no stored text ${path}.`);
     return stored;
   }
-  const file = workspace.resolve(path);
+  const isThere = (name: string) => existsSync(workspace.resolve(name));
+  const [name, anchor] = isThere(path) ? [path, ''] : splitRef(path);
+  // A ref names a plan document by its bare name, which a file at the project's root may have too.
+  const place = placeOf(build.repository, name);
+  const file = workspace.resolve((anchor || !isThere(name)) && isThere(place) ? place : name);
   if (statSync(file).isDirectory()) {
     return readdirSync(file, { withFileTypes: true })
       .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
@@ -68,7 +88,12 @@ async function textAt(path: string, workspace: Workspace): Promise<string> {
   }
   const bytes = readBytes(file, path);
   if (bytes.includes(0)) throw new Refusal(`${path} is a binary file of ${bytes.length} bytes.`);
-  return build.mask(bytes.toString(encodingOf(bytes)).replace(/^\ufeff/, ''));
+  const text = build.mask(bytes.toString(encodingOf(bytes)).replace(/^\ufeff/, ''));
+  if (!anchor) return text;
+  const section = lookUpAnchor(name, text, anchor);
+  if (typeof section === 'string') throw new Refusal(section);
+  const { start, end } = section;
+  return [`[lines ${start}-${end} of ${name}]`, ...linesOf(text).slice(start - 1, end)].join('\n');
 }
 
 const read = tool({

@@ -1,0 +1,37 @@
+import { auditorResult } from '../../../workflows/schemas/results.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { decisionsPart } from '../papers.js';
+import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+import { auditsFor, describeReference } from '../spec.js';
+
+export const auditor = role('auditor', {
+  system: () => promptOf('auditor'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: () => auditorResult,
+
+  async open(briefing, { task, candidate }) {
+    const { build, share } = briefing;
+    const { start, commit, summary } = await build.read('candidate', candidate);
+    const spec = await build.read('spec', task.spec);
+    return [
+      tag('task', `${task.id}: ${task.title}`),
+      tag('brief', await build.excerpt(spec.brief, share / 4)),
+      tag('references', spec.refs?.map(describeReference)),
+      await taskNotes(briefing, task.id),
+      await decisionsPart(briefing),
+      await repositoryRules(briefing),
+      await auditsFor(briefing, task.id),
+      tag('report', summary),
+      tag('diff', await readableDiff(briefing, start, commit)),
+    ];
+  },
+
+  async digest({ verdict, advice: given }, ref, { build, agent }) {
+    const advice = clip(given, 2000);
+    await build.note(ref, 'audit', `Audit ${agent.id.replace(/^.*-/, '')}: ${verdict}. ${advice}`, agent.task);
+    return { verdict, advice };
+  },
+});

@@ -1,0 +1,28 @@
+import { cleanerResult } from '../../../workflows/schemas/results.js';
+import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { readableDiff, repositoryRules } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+
+export const cleaner = role('cleaner', {
+  system: () => promptOf('cleaner'),
+  tools: ['read', 'write', 'edit', 'bash'],
+  readOnly: false,
+  result: () => cleanerResult,
+
+  async open(briefing, { task, candidate }) {
+    const { start, commit, checks } = await briefing.build.read('candidate', candidate);
+    return [
+      tag('task', `${task.id}: ${task.title}`),
+      tag('notice', 'Later tasks may use what this one exports, so an export is not dead code.'),
+      tag(
+        'checks',
+        checks.map(({ command }) => command),
+      ),
+      await repositoryRules(briefing),
+      tag('diff', await readableDiff(briefing, start, commit)),
+    ];
+  },
+
+  digest: async ({ summary }) => ({ summary: headline(summary, 300) }),
+});

@@ -1,0 +1,79 @@
+import { evaluatorResult } from '../../../workflows/schemas/results.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import type { BuildContext } from '../../context.js';
+import { describePrecedent, nearPrecedents, setPrecedent } from '../../decisions/precedents.js';
+import { type Citable, cite } from '../../plans/sources.js';
+import { decisionsPart } from '../papers.js';
+import { fileList, repositoryRules, userWords } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+import { describeSource, requirementsOf } from '../spec.js';
+
+const LEAST_SOURCES = 2;
+
+/** The engineer puts its own favourite first, which must not sway the ruling. */
+const inNeutralOrder = (options: string[]) => options.toSorted();
+
+async function precedentsFor(build: BuildContext, question: string): Promise<Citable> {
+  const named = (await nearPrecedents(build, question)).map((each) => ({
+    label: `precedent-${each.id}`,
+    text: describePrecedent(each),
+  }));
+  return Object.fromEntries(named.map((each) => [each.label, [each]]));
+}
+
+export const evaluator = role('evaluator', {
+  system: () => promptOf('evaluator'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: () => evaluatorResult,
+
+  async open(briefing, { task, start, question, options }) {
+    const spec = await briefing.build.read('spec', task.spec);
+    const precedents = Object.values(await precedentsFor(briefing.build, question)).flat();
+    return [
+      ...(await userWords(briefing)),
+      tag('task', `${task.id}: ${task.title}`),
+      tag('criteria', spec.acceptance),
+      requirementsOf(spec),
+      await fileList(briefing, start),
+      await repositoryRules(briefing),
+      await decisionsPart(briefing),
+      tag('precedents', precedents.map(({ label, text }) => `${label}\n${text}`).join('\n\n')),
+      tag('question', question),
+      tag(
+        'options',
+        inNeutralOrder(options)
+          .map((option, index) => `${index + 1}. ${option}`)
+          .join('\n'),
+      ),
+    ];
+  },
+
+  async digest({ option, reason, sources }, ref, desk) {
+    const { build } = desk;
+    const { task, start, question, options } = await desk.assignment();
+    const choice = inNeutralOrder(options)[(option ?? 0) - 1];
+    // Held against the commit, since the workspace holds whatever the engineer chose to put there.
+    const { cited } = await cite(desk, start, sources, await precedentsFor(build, question));
+    const found = new Set(cited.map(({ file }) => file)).size;
+    if (!choice || found < LEAST_SOURCES) {
+      const why = choice
+        ? `its ruling does not count, with ${found} of the ${LEAST_SOURCES} distinct sources that it needs`
+        : 'it made no ruling';
+      await build.note(ref, 'no-ruling', `An evaluator looked at the question, but ${why}. ${reason}`, task.id);
+      return { ruling: null };
+    }
+    const precedent = {
+      question,
+      choice,
+      reason: `${reason} Sources: ${cited.map(describeSource).join('; ')}`,
+      byPerson: false,
+    };
+    await setPrecedent(build, ref, precedent);
+    await build.note(ref, 'ruling', describePrecedent(precedent), task.id);
+    return {
+      ruling: `An independent evaluator has ruled: ${choice}\n${clip(precedent.reason, 2000)}\nGo on with that.`,
+    };
+  },
+});

@@ -1,0 +1,45 @@
+import { graphFaults } from '../../../workflows/rules/graph.js';
+import { isInside } from '../../../workflows/rules/partition.js';
+import type { TaskOutline } from '../../../workflows/schemas/agent.js';
+import type { ImplementerResult } from '../../../workflows/schemas/results.js';
+import type { Ref } from '../../../workflows/schemas/vocabulary.js';
+import { outlineOf } from '../parts.js';
+import { type Desk, rejectFor } from '../role.js';
+
+/**
+ * Checks a split and stores its sub-tasks. A split must not be a way to shed a criterion, so the last sub-task takes
+ * any that none has, and then comes after all the others.
+ */
+export async function subtasksOf(
+  { subtasks = [] }: ImplementerResult,
+  ref: Ref,
+  desk: Desk<'implementer'>,
+): Promise<TaskOutline[]> {
+  const { build } = desk;
+  const { task: parent } = await desk.assignment();
+  const { brief: _, acceptance, fixed = [], ...inherited } = await build.read('spec', parent.spec);
+  rejectFor([
+    ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
+    ...graphFaults(subtasks),
+    ...subtasks.flatMap(({ id, files }) =>
+      files
+        .filter((pattern) => !isInside(parent.files, pattern))
+        .map((pattern) => `${pattern} of ${id} is outside your partition (${parent.files.join(', ')}).`),
+    ),
+  ]);
+
+  const unclaimed = acceptance.filter((criterion) => !subtasks.some((each) => each.acceptance.includes(criterion)));
+  const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
+  const outlines: TaskOutline[] = [];
+  for (const subtask of subtasks) {
+    const closing = subtask === last &&
+      unclaimed.length + fixed.length > 0 && {
+        acceptance: [...subtask.acceptance, ...unclaimed],
+        dependsOn: subtasks.filter((other) => other !== last).map(({ id }) => id),
+        fixed,
+      };
+    const whole = { ...inherited, ...subtask, ...closing, tier: parent.tier, risk: parent.risk };
+    outlines.push(await outlineOf(build.ledger, build.id, ref, whole));
+  }
+  return outlines;
+}

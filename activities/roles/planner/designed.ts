@@ -1,0 +1,120 @@
+import type { z } from 'zod';
+import { graphFaults } from '../../../workflows/rules/graph.js';
+import type { Assignments } from '../../../workflows/schemas/agent.js';
+import type { DesignedTask } from '../../../workflows/schemas/plan.js';
+import type { designedPlan } from '../../../workflows/schemas/results.js';
+import { featuresOf, paperAt } from '../../plans/design.js';
+import { endpointName, endpointsOf, orderByEndpoints } from '../../plans/endpoints.js';
+import { ARCHITECTURE, BRIEF, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../plans/names.js';
+import { anchorsIn } from '../../plans/refs.js';
+import { cite, deadRefs } from '../../plans/sources.js';
+import { findingsPart, paperPart } from '../papers.js';
+import { attachmentPath } from '../parts.js';
+import { tag } from '../prompt.js';
+import { type Briefing, type Desk, rejectFor } from '../role.js';
+
+// The planner of a large build.
+
+const LATER =
+  'These tasks exist already. Plan only what the findings and the changed documents still call for, under new ids; that may be nothing.';
+
+export async function designParts(briefing: Briefing, { tip = '', findings = [], plans = [] }: Assignments['planner']) {
+  const { build } = briefing;
+  const refs: string[] = [];
+  for (const name of INDEXED.filter((each) => each !== SPRINT)) {
+    const anchors = anchorsIn(name, await paperAt(build, tip, name)) ?? [];
+    if (anchors.length > 0)
+      refs.push(`${name}: ${anchors.map(({ anchor, start }) => `${anchor} (line ${start})`).join(', ')}`);
+  }
+  const tasks = plans.length > 0 ? await build.ledger.builds.tasks(build.id) : [];
+  const earlier = tasks.map(({ id, state, title }) => `${id} (${state}): ${title}`);
+  return [
+    await paperPart(briefing, 'product_brief', await paperAt(build, tip, BRIEF)),
+    await paperPart(briefing, 'architecture', await paperAt(build, tip, ARCHITECTURE)),
+    await paperPart(
+      briefing,
+      'documents',
+      [await paperAt(build, tip, TARGETS), await paperAt(build, tip, VISUAL)].join('\n').trim(),
+    ),
+    tag('references', refs),
+    await findingsPart(briefing, findings),
+    tag('earlier_tasks', earlier.length > 0 ? [LATER, ...earlier].join('\n') : ''),
+  ];
+}
+
+/** Holds a plan against the documents. Returns its tasks with true lines, and in the order that the endpoints ask for. */
+export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof designedPlan>, desk: Desk<'planner'>) {
+  const { build } = desk;
+  const { tip = '', plans = [] } = await desk.assignment();
+  const features = featuresOf(await paperAt(build, tip, BRIEF));
+  const endpoints = endpointsOf(await paperAt(build, tip, ARCHITECTURE));
+  const existing = (await build.ledger.builds.tasks(build.id)).map(({ id }) => id.toLowerCase());
+  const faults: string[] = [];
+  const checked: DesignedTask[] = [];
+  for (const task of tasks) {
+    const quotes = await cite(desk, tip, task.quotes);
+    const own = [
+      ...quotes.faults,
+      ...(await deadRefs(
+        build,
+        task.refs.map(({ ref }) => ref),
+        (path) => build.clone.read(tip, path),
+      )),
+      ...(await essentialFaults(task, desk, tip)),
+      ...task.features.filter((name) => !features.includes(name)).map((name) => `There is no feature "${name}".`),
+      ...task.endpoints
+        .filter((given) => !endpoints.some(({ name }) => name === endpointName(given)))
+        .map(
+          (given) =>
+            `The architecture has no endpoint "${given}". It has: ${endpoints.map(({ name }) => name).join(', ')}.`,
+        ),
+      ...(task.features.length > 0 && (task.quotes.length === 0 || !task.refs.some(({ use }) => use === 'primary'))
+        ? ['A task that builds a feature needs at least one quote and one primary ref.']
+        : []),
+      ...(existing.includes(task.id.toLowerCase()) || /^docs-\d+$/i.test(task.id) ? ['That id is taken.'] : []),
+    ];
+    faults.push(...own.map((fault) => `${task.id}: ${fault}`));
+    // What has landed needs no waiting for.
+    const dependsOn = task.dependsOn.filter((id) => !existing.includes(id.toLowerCase()));
+    checked.push({ ...task, quotes: quotes.cited, dependsOn });
+  }
+  const covered = [...alreadyBuilt, ...tasks.flatMap((task) => task.features)];
+  if (plans.length === 0) {
+    faults.push(
+      ...features.filter((name) => !covered.includes(name)).map((name) => `No task builds the feature ${name}.`),
+    );
+    if (tasks.length === 0) faults.push('The plan needs at least one task.');
+  }
+  rejectFor([...faults, ...graphFaults(checked)]);
+
+  const ordered = orderByEndpoints(checked, endpoints);
+  rejectFor(
+    graphFaults(ordered).map(
+      (fault) => `A feature's tasks come after the endpoints that it consumes, and with that added: ${fault}`,
+    ),
+  );
+  return ordered;
+}
+
+/** Only the user can make a point essential, so their words must be shown. */
+async function essentialFaults({ fixed }: DesignedTask, desk: Desk, tip: string): Promise<string[]> {
+  const files = [
+    'goal',
+    ...((await desk.build.latest('attachments')) ?? []).map(attachmentPath),
+    placeOf(desk.build.repository, VISUAL),
+  ];
+  const faults: string[] = [];
+  for (const { element, userSaid: quote } of fixed.filter(({ essential }) => essential)) {
+    const found =
+      quote?.trim() &&
+      (
+        await cite(
+          desk,
+          tip,
+          files.map((file) => ({ file, quote })),
+        )
+      ).cited.length > 0;
+    if (!found) faults.push(`To call the point on ${element} essential, give the user's very words in userSaid.`);
+  }
+  return faults;
+}

@@ -1,0 +1,19 @@
+import { authorResult } from '../../../workflows/schemas/results.js';
+import { PHASES } from '../../decisions/log.js';
+import { briefFaults } from '../../plans/design.js';
+import { BRIEF } from '../../plans/names.js';
+import { openForAuthor, takePapers } from '../papers.js';
+import { promptOf, textOf } from '../prompt.js';
+import { role } from '../role.js';
+
+const names = [BRIEF];
+
+export const product = role('product', {
+  system: () => promptOf('product', { authors: textOf('authors.md') }),
+  tools: ['read', 'write', 'edit', 'bash'],
+  readOnly: true,
+  result: () => authorResult,
+  open: (briefing, assignment) => openForAuthor(briefing, names, assignment),
+  digest: ({ decisions }, ref, desk) =>
+    takePapers(desk, ref, { names, phase: PHASES.product, decisions }, (papers) => briefFaults(papers[BRIEF] ?? '')),
+});

@@ -1,0 +1,92 @@
+import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
+import type { BuildContext } from '../../context.js';
+import { readRows, trigger } from '../../decisions/log.js';
+import { featuresOf, paperAt } from '../../plans/design.js';
+import { BRIEF } from '../../plans/names.js';
+import { openForJudge, takeFindings } from '../findings.js';
+import { promptOf, tag, textOf } from '../prompt.js';
+import { rejectFor, role } from '../role.js';
+
+/** The revisit conditions of every decision that still stands, numbered as in `D-2-01/1`. */
+async function openConditions(build: BuildContext) {
+  const rows = (await readRows(build)).filter(({ status }) => status !== 'resolved');
+  return rows.flatMap((row) =>
+    row.rejected_alternatives.map((other, index) => ({ id: `${row.decision_id}/${index + 1}`, row, other })),
+  );
+}
+
+function featureFaults(
+  { features: tried, findings }: RealityResult,
+  features: string[],
+  anySkipped: boolean,
+): string[] {
+  return features.flatMap((name) => {
+    const works = tried.find(({ feature }) => feature === name)?.works;
+    if (works === undefined) return `Say whether the feature ${name} works.`;
+    const isExplained =
+      anySkipped || findings.some(({ feature, severity }) => [name, 'all'].includes(feature) && severity !== 'minor');
+    return works || isExplained ? [] : `The feature ${name} does not work, so it needs a critical or major finding.`;
+  });
+}
+
+export const reality = role('reality', {
+  system: () => promptOf('reality', { judging: textOf('judging.md') }),
+  tools: ['read', 'bash'],
+  readOnly: false,
+  result: () => realityResult,
+
+  open: async (briefing, assignment) => [
+    ...(await openForJudge(briefing, assignment, 'reality')),
+    tag(
+      'revisit_conditions',
+      (await openConditions(briefing.build)).map(
+        ({ id, row, other }) =>
+          `${id}: ${other.revisit_criterion} (On "${row.decision}", "${row.chosen_approach}" was chosen over "${other.approach}".)`,
+      ),
+    ),
+  ],
+
+  async digest(result, ref, desk) {
+    const { build } = desk;
+    const { tip, round, skipped } = await desk.assignment();
+    const conditions = (await openConditions(build)).map((condition) => ({
+      ...condition,
+      tested: result.conditions.find((each) => each.condition === condition.id),
+    }));
+    const met = conditions.flatMap(({ tested, ...condition }) =>
+      tested?.triggered ? { ...condition, ...tested } : [],
+    );
+    rejectFor([
+      ...featureFaults(result, featuresOf(await paperAt(build, tip, BRIEF)), skipped.length > 0),
+      ...conditions.filter(({ tested }) => !tested).map(({ id }) => `Say whether the condition ${id} is triggered.`),
+      ...met
+        .filter(({ evidence }) => evidence.length === 0)
+        .map(({ id }) => `The condition ${id} is triggered, so it needs evidence.`),
+    ]);
+
+    const revisits = met.map(({ row, other, reason, evidence }): JudgeResult['findings'][number] => ({
+      description: `${row.decision_id} must be revisited: "${other.revisit_criterion}" has come true, which speaks for "${other.approach}". ${reason}`,
+      ...{
+        feature: 'all',
+        files: [],
+        evidence,
+        severity: 'major',
+        kind: 'architecture',
+        related_decision_id: row.decision_id,
+      },
+    }));
+    const findings = await takeFindings(desk, tip, { prefix: `L${round}-reality`, source: 'reality' }, [
+      ...result.findings,
+      ...revisits,
+    ]);
+    const triggered = [...new Set(met.map(({ row }) => row.decision_id))];
+    for (const id of triggered) await trigger(build, ref, id);
+    await build.write('judgement', ref, {
+      round,
+      source: 'reality',
+      summary: result.summary,
+      findings: findings.map(({ id }) => id),
+    });
+    return { findings, triggered };
+  },
+});

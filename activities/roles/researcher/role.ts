@@ -1,0 +1,50 @@
+import type { Subject } from '../../../workflows/schemas/large.js';
+import { type ResearcherResult, researcherResult } from '../../../workflows/schemas/results.js';
+import { cite, ownOutput } from '../../plans/sources.js';
+import { offerServer, serverTools } from '../../research/servers.js';
+import { attachmentPath, fileList, repositoryRules, userWords } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { type Briefing, rejectFor, role } from '../role.js';
+
+async function subjectParts(briefing: Briefing, subject: Subject): Promise<string[]> {
+  switch (subject.kind) {
+    case 'repository':
+      return [await fileList(briefing), await repositoryRules(briefing), tag('subject', 'The repository.')];
+    case 'attachments':
+      return [tag('subject', `These attachments:\n${subject.names.map(attachmentPath).join('\n')}`)];
+    case 'server': {
+      const names = await offerServer(briefing.build, briefing.agent, subject.name);
+      return [
+        tag(
+          'subject',
+          `What can be learnt through the user's server "${subject.name}", with its tools: ${names.join(', ') || 'none'}.`,
+        ),
+      ];
+    }
+  }
+}
+
+export const researcher = role('researcher', {
+  system: () => promptOf('researcher'),
+  tools: ['read', 'bash'],
+  outsideTools: serverTools,
+  readOnly: true,
+  result: () => researcherResult,
+
+  open: async (briefing, { subject }) => [...(await userWords(briefing)), ...(await subjectParts(briefing, subject))],
+
+  async digest(result, ref, desk) {
+    const { build } = desk;
+    const output = await ownOutput(desk);
+    const faults: string[] = [];
+    const findings: ResearcherResult['findings'] = [];
+    for (const { finding, sources } of result.findings) {
+      const checked = await cite(desk, build.repository.base, sources, output);
+      faults.push(...checked.faults);
+      findings.push({ finding, sources: checked.cited });
+    }
+    rejectFor(faults);
+    await build.write('research', ref, { findings });
+    return { findings: findings.length };
+  },
+});

@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import type { Contradicted, HostActivities } from '../../workflows/ports.js';
+import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
+import { clip, type Ref } from '../../workflows/schemas/vocabulary.js';
+import type { Activity } from '../activity.js';
+import type { BuildContext } from '../context.js';
+import { fileIn } from '../roles/papers.js';
+import { describeFixed } from '../roles/spec.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { observe } from './markup.js';
+
+const MAX_MARKUP = 300_000;
+
+/** What keeps attestations from being checked at all. */
+export function attestationFaults(fixed: FixedPoint[], attestations: Attestation[], workspace: Workspace): string[] {
+  return fixed.flatMap((point, index) => {
+    const claim = attestations.find((each) => each.point === index + 1);
+    if (!claim) return `Fixed point ${index + 1} (${describeFixed(point)}) has no attestation.`;
+    const times = (fileIn(workspace, claim.file) ?? '').split(claim.element).length - 1;
+    return times === 1 || !claim.kept
+      ? []
+      : `Point ${index + 1}: its element must occur once in ${claim.file}, and occurs ${times} times.`;
+  });
+}
+
+interface Claims {
+  contradicted: Contradicted | null;
+  /** What a reader should know besides. */
+  warnings: string[];
+}
+
+/** Holds a candidate's attestations against its diff. An owned departure is no contradiction, unless the point is essential. */
+export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref, waived: string[]): Promise<Claims> {
+  const { fixed = [] } = await build.read('spec', spec);
+  if (fixed.length === 0) return { contradicted: null, warnings: [] };
+  const { start, commit, report = '' } = await build.read('candidate', candidate);
+  const { attestations = [] } = await build.read('report', report);
+  const changed = (await build.clone.changes(start, commit)).map(({ path }) => path);
+  const wrong: { number: string; point: FixedPoint; text: string }[] = [];
+  const warnings: string[] = [];
+  let checked = 0;
+  for (const [index, point] of fixed.entries()) {
+    const number = `${index + 1}`;
+    const { kept = false, file = '', element = '' } = attestations.find((each) => each.point === index + 1) ?? {};
+    const text = changed.includes(posix.normalize(file)) ? await build.clone.read(commit, posix.normalize(file)) : null;
+    const seen = text && text.length < MAX_MARKUP ? observe(point, text, element) : null;
+    if (seen !== null) checked++;
+    const named = `Point ${number} fixes the ${describeFixed(point)}.`;
+    const isFalse = kept && seen !== null && seen !== point.value;
+    if (waived.includes(number)) continue;
+    if (isFalse) wrong.push({ number, point, text: `${named} It is attested as kept, but in ${file} it is ${seen}.` });
+    else if (!kept && point.essential) wrong.push({ number, point, text: `${named} The implementer has not kept it.` });
+    else if (!kept) warnings.push(`${named} The implementer has not kept it.`);
+  }
+  if (checked === 0)
+    warnings.push(
+      'None of the attestations could be checked against the diff, so they rest on the implementer and the reviewer.',
+    );
+  const text = clip(wrong.map((each) => each.text).join('\n'), 3000);
+  const essential = wrong.some(({ point }) => point.essential);
+  return {
+    contradicted: text ? { kind: 'contradicted', points: wrong.map(({ number }) => number), essential, text } : null,
+    warnings,
+  };
+}
+
+export const checkClaims: Activity<HostActivities['checkClaims']> = async (
+  build,
+  { step, task, spec, candidate, waived },
+) => {
+  const { contradicted, warnings } = await holdClaims(build, spec, candidate, waived);
+  if (contradicted) await build.note(step, 'gate-failed', `Refused: ${contradicted.text}`, task);
+  else
+    for (const [index, warning] of warnings.entries()) await build.note(`${step}/${index}`, 'warning', warning, task);
+  return contradicted ?? { kind: 'passed' };
+};

@@ -1,0 +1,39 @@
+import type { HostActivities } from '../../workflows/ports.js';
+import type { Activity } from '../activity.js';
+import { GitError } from '../git/git.js';
+import { Workspace } from '../workspace/workspace.js';
+import { holdClaims } from './claims.js';
+import { runGates } from './gates.js';
+
+/** Puts the cleaner's work through the gates. It is never sent back: whatever fails is simply dropped. */
+export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build, input, step) => {
+  const { start, task, summary } = input;
+  const { clone } = build;
+  const workspace = new Workspace(build, input.workspace);
+  const { commit, report = '' } = await build.read('candidate', input.candidate);
+  const before = await clone.treeOf(commit);
+  const drop = async (text?: string) => {
+    await workspace.git.restore(start, before);
+    if (text) await build.note(`${step.id}/outcome`, 'cleanup', text, task);
+    return null;
+  };
+  if (summary === null) return drop();
+
+  const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
+    if (error instanceof GitError) return null;
+    throw error;
+  });
+  if (tree === null) return drop('The cleanup is dropped: its files could not be committed.');
+  if (tree === before) return drop('The cleanup found nothing to change.');
+  const own = new Set((await clone.changes(start, before)).map(({ path }) => path));
+  const strays = (await clone.changes(before, tree)).map(({ path }) => path).filter((path) => !own.has(path));
+  if (strays.length > 0)
+    return drop(`The cleanup is dropped: it changed ${strays.slice(0, 10).join(', ')}, which the task had not.`);
+  if (tree === (await clone.treeOf(start))) return drop('The cleanup is dropped: it undid the whole change.');
+
+  const gated = await runGates(build, { ...input, report, tree }, step);
+  if (gated.kind === 'refused' || (await holdClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted)
+    return drop('The cleanup is dropped: it failed a gate.');
+  await build.note(`${step.id}/outcome`, 'cleanup', `Cleaned up: ${summary}`, task);
+  return gated.candidate;
+};

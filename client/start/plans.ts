@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { importLog, parseLog } from '../../activities/decisions/log.js';
+import { readIfPresent } from '../../activities/files.js';
+import type { Clone } from '../../activities/git/clone.js';
+import type { LedgerStore } from '../../activities/ledger/store.js';
+import { DECISIONS, INDEXED, PLANS, WRITTEN } from '../../activities/plans/names.js';
+import { maskStrings } from '../../activities/secrets.js';
+import type { Repository } from '../../activities/settings.js';
+
+// What the repository holds under docs/plans when a build starts.
+
+const inCheckout = ({ remote, location, subdir }: Repository, name: string) =>
+  remote ? null : readIfPresent(join(location, subdir, PLANS, name));
+
+/** A folder of the build's own, if it would otherwise write over a document of the user's, committed or not. */
+export async function ownFolder(clone: Clone, repository: Repository, id: string): Promise<string | undefined> {
+  const committed = await clone.list(repository.base, PLANS);
+  return WRITTEN.some((name) => committed.includes(name) || inCheckout(repository, name) !== null)
+    ? `${PLANS}/${id}`
+    : undefined;
+}
+
+/** The plan documents that are in the checkout, and not in the base as they stand there. They are input all the same. */
+export async function uncommittedPlans(clone: Clone, repository: Repository): Promise<[name: string, text: string][]> {
+  const found: [string, string][] = [];
+  for (const name of INDEXED) {
+    const text = inCheckout(repository, name);
+    if (text?.trim() && text !== (await clone.read(repository.base, `${PLANS}/${name}`)))
+      found.push([`${PLANS}/${name}`, text]);
+  }
+  return found;
+}
+
+/** Reads the base's decision log. Returns what takes it into the ledger, once the build is there. */
+export async function readDecisions(clone: Clone, { base }: Repository, say: (line: string) => void) {
+  const path = `${PLANS}/${DECISIONS}`;
+  const { records, skipped } = parseLog((await clone.read(base, path)) ?? '');
+  const lines = `${skipped.slice(0, 20).join(', ')}${skipped.length > 20 ? ' and more' : ''}`;
+  const text = `${path}: ${skipped.length === 1 ? `line ${lines} is not a decision, and is` : `lines ${lines} are not decisions, and are`} skipped.`;
+  if (skipped.length > 0) say(text);
+  return async (ledger: LedgerStore, build: string, mask: (text: string) => string) => {
+    if (records.length > 0) await importLog(ledger, build, maskStrings(records, mask));
+    if (skipped.length > 0)
+      await ledger.content.addEvents(build, [{ key: 'decisions/skipped', kind: 'warning', text }]);
+  };
+}

@@ -1,0 +1,67 @@
+import type { BuildRun } from '../control/build-run.js';
+import { askRole, insist, openAt } from '../control/halts.js';
+import { onHost } from '../effects.js';
+import { areasFor, readinessOf } from '../rules/launch.js';
+import type { LaunchDigest, LaunchFinding } from '../schemas/large.js';
+import type { Phase } from '../schemas/vocabulary.js';
+import { addFix, mayBeSkipped, skippedTasks } from './fixes.js';
+import { landPapers } from './papers.js';
+import { checkTip, conclude } from './verify.js';
+
+const MAX_ROUNDS = 2;
+
+/** Has the product run against its brief and judged, and sends each finding back to where it arose. */
+export async function launch(run: BuildRun): Promise<Phase> {
+  const { large } = run.state;
+  if (!large) return 'deliver';
+  const digests = await hearAll(run);
+  const readiness = readinessOf(digests);
+  const grave = digests.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
+  run.journal.note('launch', `Launch review: ${readiness}.`);
+
+  const fixable = grave.filter((finding) => !mayBeSkipped(run, finding));
+  if (fixable.length === 0 || large.launchRounds >= MAX_ROUNDS) {
+    const open = readiness === 'ready' ? [] : [`The launch review says: ${readiness}.`];
+    const unmet = [...run.state.unmet, ...open, ...grave.map(({ id, title }) => `${id}: ${title}`)];
+    return conclude(run, [...unmet, ...(await closeTheLog(run))]);
+  }
+
+  large.launchRounds++;
+  const routed = (route: LaunchFinding['route']) => fixable.filter((finding) => finding.route === route);
+  for (const { id, route } of fixable)
+    run.journal.note('routed', `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.`);
+  for (const finding of routed('task')) addFix(run, finding);
+  const findings = [...routed('brief'), ...routed('architecture')].map(({ spec }) => spec);
+  if (findings.length === 0) return 'execute';
+  large.rework = { from: routed('brief').length > 0 ? 'brief' : 'architecture', findings };
+  return 'design';
+}
+
+/** Each has a workspace of its own in which to run the product, and hears nothing of the others. */
+async function hearAll(run: BuildRun): Promise<LaunchDigest[]> {
+  const { id: build, tip } = run.state;
+  const round = run.next('launch');
+  const { hasInterface } = await insist(run, () => onHost(run.site, 'read the design').readDesign({ build, tip }));
+  const assignment = { tip, round, skipped: skippedTasks(run).map(({ id, title }) => `${id}: ${title}`) };
+  return run.each(['reality' as const, ...areasFor(hasInterface)], async (area) => {
+    const workspace = await openAt(run, `launch-${round}-${area}`, tip, { setup: true });
+    const seat = { tier: 'standard', workspace } as const;
+    const { digest } =
+      area === 'reality'
+        ? await askRole(run, 'reality', seat, assignment)
+        : await askRole(run, 'judge', { ...seat, name: `judge-${area}` }, { ...assignment, area });
+    await insist(run, () =>
+      onHost(run.site, `${workspace} · clear up`).closeWorkspaces({ build, workspaces: [workspace] }),
+    );
+    return digest;
+  });
+}
+
+/** Lands the decisions made since the plan. That moves the tip, so the checks run there again; returns what fails. */
+async function closeTheLog(run: BuildRun): Promise<string[]> {
+  const { tip } = run.state;
+  await landPapers(run, 'Record the decisions of the build');
+  if (run.state.tip === tip) return [];
+  const workspace = `verify-${run.next('verify')}`;
+  return (await checkTip(run, workspace, `${workspace}/checks`)).findings.map(({ title }) => title);
+}

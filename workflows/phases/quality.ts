@@ -1,0 +1,34 @@
+import type { BuildRun } from '../control/build-run.js';
+import { insist } from '../control/halts.js';
+import { anywhere, onHost } from '../effects.js';
+import { afterRound, describeReading, isMet, isWorthARound } from '../rules/quality.js';
+import type { Phase } from '../schemas/vocabulary.js';
+import { addTask } from './fixes.js';
+
+/** Measures the tip, and adds a round for the first target that is unmet and still worth one. */
+export async function quality(run: BuildRun): Promise<Phase> {
+  const { id: build, tip, checksFrom, large, policy } = run.state;
+  const { targets } = await insist(run, () => onHost(run.site, 'read the targets').readDesign({ build, tip }));
+  if (!large) return 'verify';
+
+  const before = large.measured?.readings ?? {};
+  if (targets.length > 0 && large.measured?.tip !== tip) {
+    const input = { build, step: `measure-${run.next('measure')}`, commit: tip, checksFrom, targets };
+    large.measured = { tip, readings: await insist(run, () => onHost(run.site, 'measure the tip').measure(input)) };
+  }
+  const readings = large.measured?.readings ?? {};
+  const tried = targets.find(({ name }) => name === large.trying);
+  if (tried) large.efforts[tried.name] = afterRound(tried, large.efforts[tried.name], before, readings);
+
+  const unmet = targets.filter((target) => !isMet(target, readings));
+  const target = unmet.find(({ name }) => isWorthARound(large.efforts[name], policy.qualityRounds ?? 0));
+  large.trying = target?.name;
+  large.missed = unmet.map((each) => `A quality target is missed. ${describeReading(each, readings)}`);
+  if (!target) return 'verify';
+
+  const input = { build, step: `round-${run.next('round')}`, target, value: readings[target.name] ?? null };
+  const round = await insist(run, () => anywhere(run.site, `a round for ${target.name}`).describeRound(input));
+  const guarded = targets.filter((each) => each === target || isMet(each, readings));
+  addTask(run, 'Q', round, { round: { targets: guarded, before: readings } });
+  return 'execute';
+}

@@ -1,0 +1,12 @@
+export const MAX_ASKS = 3;
+
+/** A question or an option without what makes no difference: case, articles, spacing and the marks around words. */
+export const gistOf = (text: string): string =>
+  text
+    .toLowerCase()
+    .split(/\s+/)
+    .map((word) => word.replace(/^["'`(]+|["'`).,;:?!]+$/g, ''))
+    .filter((word) => word && !['an', 'the'].includes(word))
+    .join(' ');
+
+export const isReviewer = (party = ''): boolean => /review|panel/i.test(party);

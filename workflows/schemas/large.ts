@@ -1,0 +1,56 @@
+import type { Finding } from './agent.js';
+import type { Ref, Severity } from './vocabulary.js';
+
+/** What one researcher studies. */
+export type Subject =
+  { kind: 'repository' } | { kind: 'attachments'; names: string[] } | { kind: 'server'; name: string };
+
+/** A command that prints a number, and the threshold that the number must not pass. */
+export interface Target {
+  name: string;
+  command: string;
+  direction: 'atMost' | 'atLeast';
+  threshold: number;
+  description?: string | undefined;
+  files: string[];
+}
+
+/** By target. Null where the command gave no number. */
+export type Readings = Record<string, number | null>;
+
+/** What has been spent on one target. `flat` counts the latest rounds that gained nothing. */
+export interface Effort {
+  rounds: number;
+  flat: number;
+}
+
+export const AREAS = ['engineering', 'security', 'operations', 'accessibility', 'design'] as const;
+export type Area = (typeof AREAS)[number];
+
+/** Where a finding arose, and so where it is mended. */
+export type Route = 'task' | 'architecture' | 'brief';
+
+export type LaunchFinding = Finding & { id: string; severity: Severity; route: Route };
+
+export interface LaunchDigest {
+  findings: LaunchFinding[];
+  /** The decisions with a revisit condition that was found true. */
+  triggered: string[];
+}
+
+export type Readiness = 'ready' | 'needs work' | 'blocked';
+
+/** The part of the state that only a large build has. */
+export interface LargeState {
+  /** The plans whose tasks are in the graph. */
+  plans: Ref[];
+  /** What the design must answer: launch findings, or with none a person's note. Held until the new plan is taken. */
+  rework?: { from: 'brief' | 'architecture'; findings: Ref[] };
+  measured?: { tip: string; readings: Readings };
+  efforts: Record<string, Effort>;
+  /** The target of the round that is under way. */
+  trying?: string;
+  /** The targets that were given up, as sentences. */
+  missed: string[];
+  launchRounds: number;
+}
