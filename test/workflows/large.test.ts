@@ -14,7 +14,7 @@ import {
   tried,
 } from '../support/large.js';
 import { PROJECT } from '../support/repo.js';
-import { bash, call, change, completed, inTurn, met, read, submit, understood } from '../support/script.js';
+import { bash, call, change, completed, gate, inTurn, met, read, submit, understood } from '../support/script.js';
 import { optionsOf, states, test } from '../support/world.js';
 
 const logOf = (text) =>
@@ -317,6 +317,34 @@ describe.concurrent('a large build', () => {
     expect(end.cards[0].question).toMatch(
       /not verified:\n- A quality target is missed. speed is 1, and must be at least 5.\nDeliver/,
     );
+  });
+
+  test('has a conflict between two implementers ruled on', async ({ world }) => {
+    const departs = (id, chosen_approach) =>
+      change(
+        { [`src/${id}.txt`]: id },
+        { departures: [decision({ decision: 'How is money held?', chosen_approach, rejected_alternatives: [] })] },
+      );
+    const sources = [
+      { file: 'D-4-01', quote: 'In cents' },
+      { file: 'architecture.md', quote: 'Products and orders.' },
+    ];
+    const script = {
+      ...LARGE,
+      planner: submit({ tasks: [designedTask('A', 'catalogue'), designedTask('B', 'checkout')] }),
+      'implementer A': departs('A', 'In cents'),
+      'implementer B': inTurn(departs('B', 'In dollars'), change({ 'src/B.txt': 'cents' })),
+      evaluator: submit({ option: 1, reason: 'It came first.', sources }),
+      verifier: gate().after(met()),
+    };
+    const build = await world.start({ script });
+    await build.until((status) => states(status).B === 'landed');
+
+    expect(await build.events('conflict')).toEqual([
+      'It disagrees with the implementer of A on D-4-01: How is money held?',
+    ]);
+    expect(build.model.of('implementer', 'B')[1].news).toContain('has ruled: In cents');
+    expect((await build.yard.decisions(build.id)).map((row) => row.chosen_approach)).toEqual(['In cents']);
   });
 
   test('has an implementer mend documents that fail the checks, and waits at a card for a broken MCP server', async ({
