@@ -6,6 +6,7 @@ import { closeServers } from '../activities/research/connection.js';
 import { Gateways } from '../activities/workspace/sandbox/gateway.js';
 import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
+import { useLauncher } from './launcher/launcher.js';
 import { serversOf } from './servers.js';
 import { sandboxHost } from './stack/sandbox.js';
 
@@ -34,6 +35,7 @@ function upstreamOf({ env }: Installation): (hostname: string) => string | undef
 
 /** Serves the ledger's shared queue, and the queue of the files in this home. */
 export async function startWorker(installation: Installation, options: WorkerOptions = {}): Promise<RunningWorker> {
+  useLauncher();
   const servers = await serversOf(installation);
   const ledger = await openLedger(servers.databaseUrl);
   const connection = await NativeConnection.connect(servers.connection);

@@ -192,8 +192,7 @@ export class Clone {
 
   /** Makes a commit reachable for good. Each has a ref of its own, so no two writers meet. */
   async keep(commit: string): Promise<string> {
-    // As a transaction it prints something, and simple-git waits 50 ms after a command that prints nothing.
-    await this.run(['update-ref', '--stdin'], { input: `start\nupdate ${keptRef(commit)} ${commit}\ncommit\n` });
+    await this.run(['update-ref', keptRef(commit), commit]);
     return commit;
   }
 }

@@ -30,8 +30,19 @@ const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const GUARDS = { 'core.fsmonitor': 'false', 'gc.auto': '0', 'maintenance.auto': 'false', 'submodule.recurse': 'false' };
 const QUIET = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
 
+let runner = runHere;
+
+/** Has another process start git for this one. */
+export function runGitThrough(other: typeof tryGit): void {
+  runner = other;
+}
+
 /** Runs git on the host. A non-zero exit is a result; a timeout is one too. */
-export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+export function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+  return runner(args, options);
+}
+
+async function runHere(args: string[], options: GitOptions): Promise<GitResult> {
   const { cwd, input, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const config = { ...GUARDS, ...(options.seeHooks ? {} : { 'core.hooksPath': '/dev/null' }), ...options.config };
@@ -64,6 +75,8 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
       return undefined;
     },
   });
+  // simple-git waits 50 ms for late output after a command that prints nothing, though the pipes have closed by then.
+  git.outputHandler((_, stdout) => queueMicrotask(() => stdout.emit('data', Buffer.alloc(0))));
   try {
     await git.env(env).raw(args);
   } catch (error) {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import { signalProcess } from '../processes.js';
+import { writeAtomically } from '../files.js';
+import { markOf, signalProcess } from '../processes.js';
 
 export interface Launch {
   program: string;
@@ -23,6 +24,8 @@ export interface Watch {
   signal?: AbortSignal;
   /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
   data?: boolean;
+  /** A file to keep the process's mark in, by which any worker can stop it. */
+  markFile?: string | undefined;
   onStart?(pid: number): void;
 }
 
@@ -62,8 +65,19 @@ class Capture {
 // Descriptor 3 is a pipe from the worker. It closes when the worker dies, however it dies, and takes the group along.
 const TETHER = '{ read -r _ <&3; kill -9 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 
+let runner = runHere;
+
+/** Has another process, which must not outlive this one, start its commands. */
+export function runCommandsThrough(other: (launch: Launch, watch: Omit<Watch, 'onStart'>) => Promise<Finished>): void {
+  runner = other;
+}
+
 /** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
-export function runCommand({ program, args, cwd, env }: Launch, watch: Watch): Promise<Finished> {
+export function runCommand(launch: Launch, watch: Watch): Promise<Finished> {
+  return watch.onStart ? runHere(launch, watch) : runner(launch, watch);
+}
+
+function runHere({ program, args, cwd, env }: Launch, watch: Watch): Promise<Finished> {
   const { timeoutMs, signal } = watch;
   signal?.throwIfAborted();
   const started = Date.now();
@@ -105,6 +119,7 @@ export function runCommand({ program, args, cwd, env }: Launch, watch: Watch): P
         durationMs: Date.now() - started,
       });
     });
+    if (child.pid && watch.markFile) writeAtomically(watch.markFile, JSON.stringify(markOf(child.pid)));
     if (child.pid) watch.onStart?.(child.pid);
   }).finally(() => {
     if (child.exitCode === null && child.signalCode === null) kill();

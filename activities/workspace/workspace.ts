@@ -7,7 +7,7 @@ import { assertRoom } from '../disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
 import { Clone } from '../git/clone.js';
 import { SandboxedGit } from '../git/sandboxed.js';
-import { isAlive, markOf, type ProcessMark, signalProcess } from '../processes.js';
+import { isAlive, type ProcessMark, signalProcess } from '../processes.js';
 import { type Finished, runCommand } from './command.js';
 import { commandEnvironment, homeFiles, homeLinks } from './environment.js';
 import { confine } from './sandbox/index.js';
@@ -146,7 +146,7 @@ export class Workspace {
       {
         ...options,
         signal,
-        onStart: (pid) => readOnly || writeAtomically(this.part('writer.json'), JSON.stringify(markOf(pid))),
+        markFile: readOnly ? undefined : this.part('writer.json'),
       },
     );
     const refusedHosts = [...new Set(gateway?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];

@@ -56,6 +56,22 @@ describe.concurrent('crashes', () => {
     expect(build.model.of('implementer').map(({ news }) => news)[1]).toContain('it was not run again');
   });
 
+  test("a command dies with the worker's launcher, and the worker starts another", async ({ world }) => {
+    await ownWorker(world);
+    const ids = world.path('ids');
+    const script = { implementer: inTurn(bash(`echo $$ $PPID > ${ids}; exec sleep 600`), done) };
+    const build = await world.start({ tasks, script, sandbox: 'none' });
+    const [command, launcher] = (await until(() => existsSync(ids) && readFileSync(ids, 'utf8')))
+      .split(' ')
+      .map(Number);
+    const mark = markOf(command);
+    process.kill(launcher, 'SIGKILL');
+
+    await until(() => !isAlive(mark));
+    expect(await build.wait()).toMatchObject({ state: 'done', verified: true });
+    expect(build.model.of('implementer')[1].news).toContain('it was not run again');
+  });
+
   test('a worker that is told to stop mid-call hands the call on, and is not taken for a cancel', async ({ world }) => {
     const worker = await ownWorker(world);
     const build = await world.start({ tasks, script: { implementer: inTurn(gate().after([]), done) } });

@@ -36,6 +36,8 @@ const TOOLCHAINS = {
         'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fail()\n\t}\n}\n',
     },
     failure: '--- FAIL: TestAdd',
+    // A build's cache starts empty, so the standard library is compiled too, and that is quicker unoptimised.
+    env: { GOFLAGS: "'-gcflags=all=-N -l -dwarf=false'" },
   },
   cargo: {
     file: [
@@ -52,13 +54,14 @@ const TOOLCHAINS = {
 };
 
 describe.concurrent('a build in the sandbox passes on', () => {
-  for (const [program, { file, files, failure }] of Object.entries(TOOLCHAINS)) {
+  for (const [program, { file, files, failure, env }] of Object.entries(TOOLCHAINS)) {
     test.runIf(has(program))(`a project for ${program}`, async ({ world }) => {
       const [path, source] = file;
       const implementer = inTurn(change({ [path]: source('-') }), change({ [path]: `${source('+')}\n` }));
       const build = await world.run({
         files: { ...files, [path]: source('+') },
         tasks: anywhere,
+        env,
         script: { implementer },
       });
 

@@ -24,7 +24,8 @@ export async function workerProcess(world, options = {}, wrapper = []) {
     console.log(process.pid);
     await worker.stopped;
     process.exit(0);`;
-  const [command, ...args] = [...wrapper, process.execPath, '--eval', `(async () => {${program}})()`];
+  // It lives too briefly for optimised code to repay its compiling.
+  const [command, ...args] = [...wrapper, process.execPath, '--no-opt', '--eval', `(async () => {${program}})()`];
   const child = spawn(command, args, {
     env: world.env,
     stdio: ['ignore', 'pipe', 'ignore'],

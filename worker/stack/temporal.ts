@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import net from 'node:net';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Trouble } from '../../activities/trouble.js';
@@ -12,15 +13,19 @@ import type { Service } from './service.js';
 
 export const SEARCH_ATTRIBUTES = ['NightyardPhase', 'NightyardState'];
 
-/** By default the server polls its queues 20 times a second, which adds 100 ms to every activity, and 1 s to short timers. */
+/**
+ * By default the server polls its queues 20 times a second, which adds 100 ms to every activity, and 1 s to short timers.
+ * The queues of timers and of visibility keep that rate: no step waits on them, and faster polls only cost more reads.
+ */
 const TUNING = [
   'frontend.enableServerVersionCheck=false',
   'history.transferProcessorMaxPollRPS=1000',
-  'history.timerProcessorMaxPollRPS=1000',
-  'history.visibilityProcessorMaxPollRPS=1000',
   'history.timerProcessorMaxTimeShift="20ms"',
   'system.enableActivityEagerExecution=true',
 ];
+
+/** The server does little but wait its turn at one SQLite file, so threads on every core mostly spin. Its heap is small. */
+const GO_RUNTIME = { GOMAXPROCS: `${Math.ceil(availableParallelism() / 2)}`, GOGC: '300', GOMEMLIMIT: '1GiB' };
 
 function setting(installation: Installation) {
   const program = findProgram(installation, 'temporal');
@@ -43,7 +48,8 @@ export const temporal: Service = {
       ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
       ...TUNING.flatMap((value) => ['--dynamic-config-value', value]),
     ];
-    return { ...setting(installation), args };
+    const { env, ...rest } = setting(installation);
+    return { ...rest, args, env: { ...env, ...GO_RUNTIME } };
   },
 
   /** The server is ready once it takes a setting that we want anyway: it would forget a build a day after its end. */

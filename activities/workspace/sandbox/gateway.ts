@@ -3,7 +3,6 @@ import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } fr
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Server as ProxyServer, RequestError } from 'proxy-chain';
 import { isAlive, markOf } from '../../processes.js';
 
 /** The usual package registries, with all their subdomains. */
@@ -79,6 +78,8 @@ export class Gateways {
   }
 
   private async start(rules: Rules): Promise<Gateway> {
+    // Loaded late, since most commands of the CLI import this file and open no gateway.
+    const { Server: ProxyServer, RequestError } = await import('proxy-chain');
     this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
     const gateway: Gateway = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };

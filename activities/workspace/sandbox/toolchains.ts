@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isWithin } from '../../files.js';
 import { findIn, foldersOf } from '../../processes.js';
 import type { UserEnvironment } from '../../settings.js';
@@ -61,7 +61,12 @@ export function toolchainPaths({ home, path, toolchain, certificates }: UserEnvi
     ),
   ];
   const found = [...new Set(wanted)].filter((each) => existsSync(each) && !isWithin(each, home) && each !== '/tmp');
-  return found.filter((each) => !found.some((other) => other !== each && isWithin(other, each)));
+  // This runs before every command, and `isWithin` is too slow to hold each path against each other.
+  const folders = found.map((each) => `${resolve(each)}/`);
+  return found.filter((each) => {
+    const own = `${resolve(each)}/`;
+    return !folders.some((folder) => folder !== own && own.startsWith(folder));
+  });
 }
 
 function besideBin(bin: string, home: string): string[] {

@@ -1,0 +1,33 @@
+import { messageOf } from '../../activities/files.js';
+import { tryGit } from '../../activities/git/git.js';
+import { runCommand } from '../../activities/workspace/command.js';
+import type { Reply, Request } from './messages.js';
+
+// The launcher process. It must stay small, so it imports only what starts git and commands.
+
+const running = new Map<number, AbortController>();
+
+async function serve(request: Request): Promise<void> {
+  const { id } = request;
+  if (request.kind === 'abort') return running.get(id)?.abort();
+  const stop = new AbortController();
+  const { signal } = stop;
+  running.set(id, stop);
+  let reply: Reply;
+  try {
+    const result = await (request.kind === 'git'
+      ? tryGit(request.args, { ...request.options, signal })
+      : runCommand(request.launch, { ...request.watch, signal }));
+    reply = { id, result };
+  } catch (error) {
+    reply = { id, error: messageOf(error) };
+  }
+  running.delete(id);
+  process.send?.(reply, () => {});
+}
+
+process.on('message', serve);
+// The channel closes when the worker dies, however it dies, and our end takes the commands along.
+process.on('disconnect', () => process.exit(0));
+// A signal to the whole group is the worker's to act on, and it needs us while it finishes what it holds.
+for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => {});

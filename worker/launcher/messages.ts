@@ -1,0 +1,16 @@
+import type { GitOptions, GitResult } from '../../activities/git/git.js';
+import type { Finished, Launch, Watch } from '../../activities/workspace/command.js';
+
+export interface Jobs {
+  git: { args: string[]; options: Omit<GitOptions, 'signal'> };
+  command: { launch: Launch; watch: Omit<Watch, 'signal' | 'onStart'> };
+}
+
+export interface Results {
+  git: GitResult;
+  command: Finished;
+}
+
+export type Request = { id: number } & ({ [K in keyof Jobs]: { kind: K } & Jobs[K] }[keyof Jobs] | { kind: 'abort' });
+
+export type Reply = { id: number } & ({ result: Results[keyof Results] } | { error: string });
