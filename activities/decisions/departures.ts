@@ -1,11 +1,12 @@
 import { gistOf } from '../../workflows/rules/questions.js';
+import type { Agent } from '../../workflows/schemas/agent.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import type { BuildContext } from '../context.js';
 import { deadRefs } from '../plans/sources.js';
-import { PERSON, PHASES, readRows, rowsOf } from './log.js';
+import { logDecisions, PERSON, PHASES, readRows, rowsOf } from './log.js';
 import { findPrecedent } from './precedents.js';
 
-export const implementerOf = (task: string): string => `implementer of ${task}`;
+const implementerOf = (task: string): string => `implementer of ${task}`;
 
 /** What is wrong with an agent's decisions. `read` gives a document's text by its path. */
 export async function decisionFaults(
@@ -32,23 +33,52 @@ export async function decisionFaults(
   ];
 }
 
-/** The first departure that contradicts another implementer of this build, and that no ruling has upheld. */
-export async function findConflict(build: BuildContext, task: string, departures: DecisionDraft[]) {
-  if (departures.length === 0) return undefined;
+/** Each departure, with the standing decision of another agent of this build that it contradicts. */
+async function withRivals(build: BuildContext, task: string, departures: DecisionDraft[]) {
+  if (departures.length === 0) return [];
   const log = await build.ledger.decisions.records(build.id);
   const inherited = new Set(
     log.filter(({ origin }) => origin === 'repository').map(({ record }) => record.decision_id),
   );
-  const peers = rowsOf(log).filter(
-    ({ decision_id: id, phase, status, decided_by: by }) =>
-      phase === PHASES.build && status === 'open' && !inherited.has(id) && ![PERSON, implementerOf(task)].includes(by),
+  const others = rowsOf(log).filter(
+    ({ decision_id: id, status, decided_by: by }) =>
+      status === 'open' && !inherited.has(id) && ![PERSON, implementerOf(task)].includes(by),
   );
-  for (const { decision, chosen_approach: own, supersedes } of departures) {
-    const row = peers.find((peer) => peer.decision_id === supersedes || gistOf(peer.decision) === gistOf(decision));
-    if (!row || gistOf(row.chosen_approach) === gistOf(own)) continue;
-    const conflict = { row, question: row.decision, options: [row.chosen_approach, own] };
+  return departures.map((draft) => ({
+    draft,
+    rival: others.find(
+      (row) =>
+        (row.decision_id === draft.supersedes || gistOf(row.decision) === gistOf(draft.decision)) &&
+        gistOf(row.chosen_approach) !== gistOf(draft.chosen_approach),
+    ),
+  }));
+}
+
+/** The first departure that contradicts another agent, and that no ruling has upheld. */
+export async function findConflict(build: BuildContext, task: string, departures: DecisionDraft[]) {
+  for (const { draft, rival: row } of await withRivals(build, task, departures)) {
+    if (!row) continue;
+    const conflict = { row, question: row.decision, options: [row.chosen_approach, draft.chosen_approach] };
     const ruling = await findPrecedent(build, conflict.question, conflict.options);
-    if (!ruling || gistOf(ruling.choice) !== gistOf(own)) return conflict;
+    if (!ruling || gistOf(ruling.choice) !== gistOf(draft.chosen_approach)) return conflict;
   }
   return undefined;
+}
+
+/** Logs the departures of a task that lands. One that was upheld supersedes the decision that it was ruled over. */
+export async function logDepartures(build: BuildContext, task: string, departures: DecisionDraft[]): Promise<void> {
+  const drafts = (await withRivals(build, task, departures)).map(({ draft, rival }) => ({
+    ...draft,
+    supersedes: rival?.decision_id ?? draft.supersedes,
+  }));
+  await logDecisions(build, `${task}/departure`, PHASES.build, implementerOf(task), drafts);
+}
+
+/** What a run recorded when it last submitted, less what is now in dispute. It stands unless the run says otherwise. */
+export async function standingDepartures(build: BuildContext, { id, task = '' }: Agent): Promise<DecisionDraft[]> {
+  const last = (await build.ledger.content.all(build.id, 'report')).findLast(({ ref }) => ref.startsWith(`${id}/`));
+  const standing: DecisionDraft[] = [];
+  for (const draft of last?.body.departures ?? [])
+    if (!(await findConflict(build, task, [draft]))) standing.push(draft);
+  return standing;
 }

@@ -35,10 +35,10 @@ function hasRoom(log: LoggedDecision[], phase: number): boolean {
   return own.length < MAX_IN_BUILD && inPhase.length < MAX_IN_PHASE;
 }
 
-/** The records that one more decision adds to a log. None if it is an agent's, and there is no room for it. */
+/** The records that one more decision adds to a log. An agent's that finds no room still ends the one that it replaces. */
 export function recordsFor(log: LoggedDecision[], phase: number, by: string, draft: DecisionDraft): LoggedDecision[] {
   const origin = by === PERSON ? 'person' : 'agent';
-  if (origin === 'agent' && !hasRoom(log, phase)) return [];
+  if (origin === 'agent' && !hasRoom(log, phase)) return changed(log, draft.supersedes, 'resolved');
   const prefix = `D-${phase}-`;
   const last = log
     .filter(({ record }) => record.decision_id.startsWith(prefix))
@@ -62,7 +62,7 @@ export async function logDecisions(
     let isFull = false;
     await build.ledger.decisions.append(build.id, `${key}/${index}`, (log) => {
       const records = recordsFor(log, phase, by, build.maskIn(draft));
-      isFull = records.length === 0;
+      isFull = !records.some(({ record }) => record.status === 'open');
       return records;
     });
     const text = `The decision log is full, so this is not in it. ${by}: ${draft.decision} Chosen: ${draft.chosen_approach}`;

@@ -97,6 +97,8 @@ export class Clone {
 
   /** A file's text, or null if the tree has no such file. The path is from the project's folder. */
   async read(treeish: string, path: string): Promise<string | null> {
+    // A model may give any text for a path.
+    if (path.length > 4096 || path.includes('\0')) return null;
     const isThere = (await this.list(treeish, posix.dirname(path))).includes(posix.basename(path));
     return isThere ? this.lookUp(['cat-file', 'blob', `${treeish}:${this.toRoot(path)}`]) : null;
   }

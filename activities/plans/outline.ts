@@ -21,6 +21,11 @@ export interface Fault {
 const NOT_APPLICABLE = /^(n\/a|not applicable)\b/i;
 const NOTHING_STORED = /^(none|no persistence|nothing is (stored|persisted))\b/i;
 
+/** An app without a backend has no Persistence section to say whether it stores anything. */
+const namesAStore = ({ body = '' }: Partial<Section> = {}) =>
+  /\b(sqlite|indexeddb|localstorage|core ?data|realm|database)\b/i.test(body) &&
+  !/\b(no|not|nothing|none|n\/a)\b/i.test(body);
+
 export const isNotApplicable = (section?: Section): boolean => NOT_APPLICABLE.test(section?.body ?? '');
 
 export const sectionAt = (sections: Section[], anchor: string) => sections.find((section) => section.anchor === anchor);
@@ -34,8 +39,9 @@ export function requiredAnchors(sections: Section[]): string[] {
   const front = frontOf(sections)?.anchor ?? '#frontend';
   const onDevice = front === '#app' && !at('#backend');
   const store = at('#backend/persistence');
-  const storesNothing =
-    onDevice || [at('#backend'), store].some(isNotApplicable) || NOTHING_STORED.test(store?.body ?? '');
+  const storesNothing = onDevice
+    ? !['#app/state', '#data-model', '#data-model/entities'].some((anchor) => namesAStore(at(anchor)))
+    : [at('#backend'), store].some(isNotApplicable) || NOTHING_STORED.test(store?.body ?? '');
   return Object.entries(OUTLINE)
     .flatMap(([name, below]) => {
       const top = name === 'frontend' ? front : `#${name}`;

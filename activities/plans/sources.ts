@@ -45,11 +45,10 @@ async function textsOf({ build, workspace }: Desk, commit: string, file: string)
   const row = /^D-\d-\d+$/.test(file) && (await readRows(build)).find(({ decision_id }) => decision_id === file);
   if (row) return found(file, describeDecision(row));
   const [given] = splitRef(file);
-  const path = placeOf(
-    build.repository,
-    posix.normalize(isAbsolute(given) ? relative(workspace.project, given) : given),
-  );
-  return found(path, await build.clone.read(commit, path));
+  const name = posix.normalize(isAbsolute(given) ? relative(workspace.project, given) : given);
+  // The project's root may have a file with a plan document's name.
+  const paths = [...new Set([placeOf(build.repository, name), name])];
+  return (await Promise.all(paths.map(async (path) => found(path, await build.clone.read(commit, path))))).flat();
 }
 
 /** The lines at which a quote begins. Only the spacing may differ, since a quote can span a wrapped line. */

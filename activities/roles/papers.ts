@@ -2,7 +2,7 @@ import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import { decisionFaults } from '../decisions/departures.js';
 import { describeDecision, logDecisions, readRows } from '../decisions/log.js';
-import { readIfPresent } from '../files.js';
+import { codeOf, readIfPresent } from '../files.js';
 import { INDEXED, PLANS, placeOf, plansFolder } from '../plans/names.js';
 import { Outside, Workspace } from '../workspace/workspace.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
@@ -37,7 +37,8 @@ export function fileIn(workspace: Workspace, path: string): string | null {
     const text = readIfPresent(workspace.resolve(path));
     return text && workspace.build.mask(text);
   } catch (error) {
-    if (error instanceof Outside) return null;
+    if (error instanceof Outside || /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? ''))
+      return null;
     throw error;
   }
 }

@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
 import type { Contradicted, HostActivities } from '../../workflows/ports.js';
+import { ifOwned } from '../../workflows/rules/passes.js';
+import { familyOf } from '../../workflows/rules/shares.js';
 import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
 import { clip, type Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../activity.js';
@@ -33,7 +35,7 @@ interface Claims {
 export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref, waived: string[]): Promise<Claims> {
   const { fixed = [] } = await build.read('spec', spec);
   if (fixed.length === 0) return { contradicted: null, warnings: [] };
-  const { start, commit, report = '' } = await build.read('candidate', candidate);
+  const { task, start, commit, report = '' } = await build.read('candidate', candidate);
   const { attestations = [] } = await build.read('report', report);
   const changed = (await build.clone.changes(start, commit)).map(({ path }) => path);
   const wrong: { number: string; point: FixedPoint; text: string }[] = [];
@@ -42,14 +44,17 @@ export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref,
   for (const [index, point] of fixed.entries()) {
     const number = `${index + 1}`;
     const { kept = false, file = '', element = '' } = attestations.find((each) => each.point === index + 1) ?? {};
-    const text = changed.includes(posix.normalize(file)) ? await build.clone.read(commit, posix.normalize(file)) : null;
+    // The last of a split attests for its siblings too.
+    const isOurs = familyOf(task) !== task || changed.includes(posix.normalize(file));
+    const text = isOurs ? await build.clone.read(commit, posix.normalize(file)) : null;
     const seen = text && text.length < MAX_MARKUP ? observe(point, text, element) : null;
     if (seen !== null) checked++;
     const named = `Point ${number} fixes the ${describeFixed(point)}.`;
     const isFalse = kept && seen !== null && seen !== point.value;
     if (waived.includes(number)) continue;
     if (isFalse) wrong.push({ number, point, text: `${named} It is attested as kept, but in ${file} it is ${seen}.` });
-    else if (!kept && point.essential) wrong.push({ number, point, text: `${named} The implementer has not kept it.` });
+    else if (!kept && point.essential && !waived.includes(ifOwned(number)))
+      wrong.push({ number, point, text: `${named} The implementer has not kept it.` });
     else if (!kept) warnings.push(`${named} The implementer has not kept it.`);
   }
   if (checked === 0)

@@ -1,95 +1,18 @@
-import { isAbsolute, posix, relative } from 'node:path';
-import type { HostActivities, Refused } from '../../workflows/ports.js';
-import { holds } from '../../workflows/rules/partition.js';
-import { headline } from '../../workflows/schemas/vocabulary.js';
+import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
-import type { Change } from '../git/clone.js';
-import { GitError } from '../git/git.js';
-import { DECISIONS, placeOf, WRITTEN } from '../plans/names.js';
 import { hookTrouble } from '../workspace/checks/base.js';
-import { checksFor } from '../workspace/checks/commands.js';
-import { readPackage } from '../workspace/checks/detect.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
 import { howItEnded } from '../workspace/command.js';
 import { Workspace } from '../workspace/workspace.js';
+import { flagsOf } from './flags.js';
 import { commitMessage, withTrailers } from './message.js';
-import { flagOf, followsManifest, isLockFile, isMarkdown, LOCK_FILES, risksOf } from './paths.js';
+import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from './paths.js';
+import { listed, refuse } from './refusal.js';
 import { touchesOf } from './touches.js';
 
-const MAX_WIDENING = 100;
 const CANNOT_RUN =
   /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
-
-const listed = (paths: string[]) =>
-  paths.slice(0, 30).join(', ') + (paths.length > 30 ? `, and ${paths.length - 30} more` : '');
-
-/** Logs a gate's failure, and stores it for the implementer. */
-export async function refuse(
-  build: BuildContext,
-  { step, task }: { step: string; task: string },
-  reason: string,
-): Promise<Refused> {
-  await build.note(step, 'gate-failed', `Refused: ${headline(reason, 200).replace(/:$/, '')}`, task);
-  return {
-    kind: 'refused',
-    why: { ref: await build.keep(`Your submission was not accepted.\n${reason}\n\nMend this, then submit again.`) },
-  };
-}
-
-/** Takes the workspace's files as a tree, and holds the diff against the claim and the partition. */
-export const inspect: Activity<HostActivities['inspect']> = async (build, input) => {
-  const { start, files: partition, strict } = input;
-  const workspace = new Workspace(build, input.workspace);
-  const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
-    workspace.assertRoom();
-    if (error instanceof GitError) return error;
-    throw error;
-  });
-  if (tree instanceof GitError) return refuse(build, input, `The files could not be committed: ${tree.message}`);
-  await build.clone.keep(await build.clone.commit(tree, [start], `${input.step}\n`, { deliverable: false }));
-
-  const changes = await build.clone.changes(start, tree);
-  const changed = changes.map(({ path }) => path);
-  if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
-  if (changed.length === 0) return refuse(build, input, 'The diff is empty: no file has changed.');
-
-  const { files = [] } = await build.read('report', input.report);
-  const claims = files.map((path) => posix.normalize(isAbsolute(path) ? relative(workspace.project, path) : path));
-  const own = changed.filter((path) => !followsManifest(path, changed, partition));
-  // A folder may stand for its files, but no pattern may: it would vouch for anything.
-  const names = (claim: string, path: string) => path === claim || path.startsWith(claim.replace(/\/?$/, '/'));
-  const unclaimed = own.filter((path) => !claims.some((claim) => names(claim, path)));
-  const unchanged = claims.filter(
-    (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, partition),
-  );
-  const outside = own.filter((path) => !holds(partition, path));
-  const nested = changes
-    .filter(({ isRepository, status }) => isRepository && status === 'added')
-    .map(({ path }) => path);
-  const pins = build.repository.submodules.map(({ path }) => build.clone.fromRoot(path));
-  const written = changes.filter(({ status }) => status !== 'deleted').map(({ path }) => path);
-  const pointers = [
-    ...changed.filter((path) => pins.includes(path)),
-    ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
-  ];
-  const papers = [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name));
-  const plans = input.keepPlans ? changed.filter((path) => papers.includes(path)) : [];
-  const faults = [
-    plans.length > 0 &&
-      `These are plan documents, which no task may change: ${listed(plans)}. Undo that, and record any departure from them.`,
-    unclaimed.length > 0 &&
-      `These files changed but are not in "files": ${listed(unclaimed)}. List them, or undo them.`,
-    unchanged.length > 0 &&
-      `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
-    (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
-      `These files are outside your partition (${partition.join(', ')}): ${listed(outside)}. Undo those changes.`,
-    pointers.length > 0 &&
-      `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
-    nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,
-  ].filter(Boolean);
-  return faults.length > 0 ? refuse(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };
-};
 
 /** Runs the repository's hooks and checks on a submission, and makes it a candidate if they accept it. */
 export const runGates: Activity<HostActivities['runGates']> = async (build, input, step) => {
@@ -197,36 +120,3 @@ async function conflictMarkers({ clone, repository }: BuildContext, start: strin
 
 /** The message of the scratch commit that a merge's fix task begins at. */
 export const CONFLICTED = 'A merge to be settled';
-
-async function flagsOf(
-  build: BuildContext,
-  changes: Change[],
-  subject: { start: string; tree: string; checksFrom: string | null },
-): Promise<string[]> {
-  const { clone, repository } = build;
-  const { start, tree, checksFrom } = subject;
-  const scriptsAt = async (treeish: string, path: string) => readPackage(await clone.read(treeish, path)).scripts;
-  const changedScripts: string[] = [];
-  for (const { path } of changes.filter((change) => posix.basename(change.path) === 'package.json')) {
-    if (JSON.stringify(await scriptsAt(start, path)) !== JSON.stringify(await scriptsAt(tree, path)))
-      changedScripts.push(path);
-  }
-  const commands = await checksFor(build, checksFrom, tree);
-  const scripts = await scriptsAt(start, 'package.json');
-  const makefile = commands.some((command) => /\bmake\b/.test(command)) ? await clone.read(start, 'Makefile') : '';
-  const text = [...calledScripts(commands, scripts), makefile].join('\n');
-  const hooksFolder = repository.hooks?.inTree ? clone.fromRoot(repository.hooks.inTree) : null;
-  return changes.flatMap((change) => flagOf(change, { text, changedScripts, hooksFolder }) ?? []);
-}
-
-/** The commands, and the package scripts that they reach. */
-function calledScripts(commands: string[], scripts: Record<string, string>): string[] {
-  const reached = new Set(commands);
-  for (const command of reached) {
-    const words = command.split(/[\s;&|]+/);
-    for (const [name, script] of Object.entries(scripts)) {
-      if (words.includes(name) || words.includes(name.replace(/^(pre|post)/, ''))) reached.add(script);
-    }
-  }
-  return [...reached];
-}

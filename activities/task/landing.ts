@@ -1,11 +1,11 @@
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../activity.js';
-import { findConflict, implementerOf } from '../decisions/departures.js';
-import { describeDecision, logDecisions, PHASES } from '../decisions/log.js';
+import { findConflict, logDepartures } from '../decisions/departures.js';
+import { describeDecision } from '../decisions/log.js';
 import { checksFor } from '../workspace/checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
-import { refuse } from './gates.js';
+import { refuse } from './refusal.js';
 
 const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';
 
@@ -52,7 +52,7 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
   const commit = await clone.keep(
     await clone.commit(tree, parents, await clone.messageOf(candidate), { deliverable: true }),
   );
-  await logDecisions(build, `${input.task}/departure`, PHASES.build, implementerOf(input.task), departures);
+  await logDepartures(build, input.task, departures);
   return { kind: 'landed', commit, hasChecks: (await checksFor(build, checksFrom, tree)).length > 0 };
 };
 

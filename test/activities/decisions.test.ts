@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseLog, recordsFor, rowsOf } from '../../activities/decisions/log.js';
+import { latestRows, parseLog, recordsFor, rowsOf } from '../../activities/decisions/log.js';
 import { decisionDraft } from '../../workflows/schemas/evidence.js';
 import { decision } from '../support/large.js';
 
@@ -28,6 +28,17 @@ describe('the decision log', () => {
     ]);
     expect(log.map(({ record }) => record.status)).toEqual(['open', 'open', 'resolved']);
     expect(rowsOf(log).map((row) => `${row.decision_id} ${row.status}`)).toEqual(['D-2-01 resolved', 'D-4-01 open']);
+  });
+
+  test('resolves a superseded row even when its phase is full', () => {
+    const log = logged([...Array(5).fill([2, 'architect']), [2, 'architect', { supersedes: 'D-2-02' }]]);
+    expect(rowsOf(log).map(({ status }) => status)).toEqual(['open', 'resolved', 'open', 'open', 'open']);
+  });
+
+  test('tells a resumed agent its latest five rows', async () => {
+    const records = async () => logged(Array(7).fill([4, 'user']));
+    const told = await latestRows({ ledger: { decisions: { records } } });
+    expect(told.match(/^D-4-\d+/gm)).toEqual(['D-4-03', 'D-4-04', 'D-4-05', 'D-4-06', 'D-4-07']);
   });
 
   test('is read without its malformed lines', () => {

@@ -61,6 +61,11 @@ describe('an architecture', () => {
     ['with more headings', architecture({ Risks: 'Some.', 'Risks/Load': 'High.' }), []],
     ['of an on-device app', onDevice, []],
     [
+      'of an app with a store',
+      onDevice.replace('Products and orders.', 'Notes, in SQLite.'),
+      ['#data-model/migrations missing'],
+    ],
+    [
       'that stores nothing',
       architecture({ 'Backend/Persistence': 'N/A: stateless.', 'Data Model/Migrations': null }),
       [],

@@ -92,7 +92,7 @@ describe.concurrent('what a plan fixes of the interface', () => {
         page('A', 'primary'),
       ),
       'implementer B': page('B', 'secondary'),
-      'implementer C': inTurn(page('C', 'secondary'), page('C', 'secondary', false)),
+      'implementer C': inTurn(page('C', 'secondary'), page('C', 'secondary'), page('C', 'secondary', false)),
       'implementer D': page('D', 'ghost'),
     };
     const tasks = [
@@ -113,8 +113,11 @@ describe.concurrent('what a plan fixes of the interface', () => {
     for (const [id, option] of Object.entries({ A: 'undo', B: 'accept', C: 'correct' }))
       await build.yard.answer(build.id, cards[id].id, option);
 
+    // C first repeats its false claim.
+    await build.answer('decision', 'correct');
+
     const end = await build.until(({ state }) => state === 'done');
-    expect(end.tasks.map(({ attempts }) => attempts)).toEqual([4, 1, 2, 1]);
+    expect(end.tasks.map(({ attempts }) => attempts)).toEqual([4, 1, 3, 1]);
     expect(['A', 'B', 'C'].map((id) => /btn-(\w+)/.exec(build.repo.show(end, `src/${id}.txt`))[1])).toEqual([
       'primary',
       'secondary',

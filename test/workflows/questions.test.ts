@@ -1,4 +1,5 @@
 import { describe, expect } from 'vitest';
+import { policyOf } from '../../dist/client/settings/resolve.js';
 import { PROJECT } from '../support/repo.js';
 import { change, inTurn, refuse, submit, task, write } from '../support/script.js';
 import { states, test } from '../support/world.js';
@@ -120,6 +121,11 @@ describe.concurrent('a task', () => {
     ]);
     expect(schemaOf(model.of('implementer', 'A.1')[0])).not.toHaveProperty('subtasks');
     expect(model.of('reviewer', 'A.2')[0].text).toContain('- Criterion of y\n- Criterion of A');
+  });
+
+  test('may split to a depth that its profile sets', () => {
+    const depthOf = (profile) => policyOf({ given: { profile, budget: 1 }, secrets: {} }, {}, false).policy.depth;
+    expect(['supervised', 'bounded', 'autonomous'].map(depthOf)).toEqual([0, 1, 3]);
   });
 
   test('that runs away under autonomous stops at its share, and gets what the others leave', async ({ world }) => {

@@ -28,4 +28,6 @@ export const skippedTasks = ({ state }: BuildRun): Task[] => state.tasks.filter(
 
 /** What a person chose to skip must not come back, so a finding that may be about it is only reported. */
 export const mayBeSkipped = (run: BuildRun, { files }: Finding): boolean =>
-  skippedTasks(run).some((task) => !task.papers && (files.length === 0 || overlaps(files, task.files)));
+  skippedTasks(run).some(
+    (task) => !task.papers && !task.isRound && (files.length === 0 || overlaps(files, task.files)),
+  );

@@ -19,7 +19,7 @@ export async function launch(run: BuildRun): Promise<Phase> {
   const grave = digests.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
   run.journal.note('launch', `Launch review: ${readiness}.`);
 
-  const fixable = grave.filter((finding) => !mayBeSkipped(run, finding));
+  const fixable = grave.filter((finding) => finding.route !== 'task' || !mayBeSkipped(run, finding));
   if (fixable.length === 0 || large.launchRounds >= MAX_ROUNDS) {
     const open = readiness === 'ready' ? [] : [`The launch review says: ${readiness}.`];
     const unmet = [...run.state.unmet, ...open, ...grave.map(({ id, title }) => `${id}: ${title}`)];

@@ -29,6 +29,6 @@ export async function quality(run: BuildRun): Promise<Phase> {
   const input = { build, step: `round-${run.next('round')}`, target, value: readings[target.name] ?? null };
   const round = await insist(run, () => anywhere(run.site, `a round for ${target.name}`).describeRound(input));
   const guarded = targets.filter((each) => each === target || isMet(each, readings));
-  addTask(run, 'Q', round, { round: { targets: guarded, before: readings } });
+  addTask(run, 'Q', round, { round: { targets: guarded, before: readings } }).isRound = true;
   return 'execute';
 }

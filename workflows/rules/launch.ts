@@ -7,7 +7,9 @@ export const areasFor = (hasInterface: boolean): Area[] =>
 export function readinessOf(digests: LaunchDigest[]): Readiness {
   const severities = digests.flatMap(({ findings }) => findings.map(({ severity }) => severity));
   if (severities.includes('critical')) return 'blocked';
-  return severities.includes('major') || digests.some(({ triggered }) => triggered.length > 0) ? 'needs work' : 'ready';
+  return severities.includes('major') || digests.some(({ triggered, broken = 0 }) => triggered.length + broken > 0)
+    ? 'needs work'
+    : 'ready';
 }
 
 const BY_KIND = { code: 'task', architecture: 'architecture', product: 'brief' } as const;

@@ -42,3 +42,6 @@ export function afterAudit(earlier: Work['audit'], verdict: AuditVerdict): 'revi
   if (verdict === 'new-approach') return earlier?.verdict === verdict ? 'ask' : 'respond';
   return verdict === 'approve' || earlier?.sentBack ? 'review' : 'respond';
 }
+
+/** The waiver of a point that need not be kept, as long as the implementer does not claim that it is. */
+export const ifOwned = (point: string): string => `${point} if owned`;

@@ -9,4 +9,5 @@ export const gistOf = (text: string): string =>
     .filter((word) => word && !['an', 'the'].includes(word))
     .join(' ');
 
-export const isReviewer = (party = ''): boolean => /review|panel/i.test(party);
+export const isReviewer = (party = ''): boolean =>
+  /(?<![\w-])(review(ers?)?|panel(ists?)?)(?![\w-])/i.test(party) && !/implementer/i.test(party);

@@ -36,6 +36,8 @@ export interface LaunchDigest {
   findings: LaunchFinding[];
   /** The decisions with a revisit condition that was found true. */
   triggered: string[];
+  /** How many features do not work. */
+  broken?: number;
 }
 
 export type Readiness = 'ready' | 'needs work' | 'blocked';

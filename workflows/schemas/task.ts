@@ -104,6 +104,8 @@ export interface Task extends TaskStatus {
   children: number;
   /** It lands plan documents, not code. */
   papers?: boolean;
+  /** It is a round for a quality target. */
+  isRound?: boolean;
   /** It has spent its share, as the shares stood under this stamp. */
   starved?: string | undefined;
 }

@@ -2,7 +2,7 @@ import type { BuildRun } from '../control/build-run.js';
 import { withdrawCard } from '../control/cards.js';
 import { dependentsOf, isUnfinished } from '../rules/graph.js';
 import { tierAbove } from '../rules/ladder.js';
-import { passAfter, reviewOf } from '../rules/passes.js';
+import { ifOwned, passAfter, reviewOf } from '../rules/passes.js';
 import { gistOf } from '../rules/questions.js';
 import { sendBack } from '../rules/work.js';
 import type { Card } from '../schemas/card.js';
@@ -23,7 +23,7 @@ export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
   else if (task.work) task.work.stage = stageAfter(run, task.work, card);
   const implementer = task.work?.implementer;
   if (implementer) implementer.resumes = (implementer.resumes ?? 0) + 1;
-  if (card.answer && card.matter) withdrawTwins(run, card.matter);
+  if (run.state.policy.rulings && card.answer && card.matter) withdrawTwins(run, card.matter);
   run.journal.touch();
 }
 
@@ -47,7 +47,8 @@ function stageAfter({ state }: BuildRun, work: Work, { answer, options }: Card):
       work.contradictions = 0;
       if (answer?.option === 'undo')
         return sendBack(work, { text: `${stage.text}\nThe user wants it built as planned.` }, ...note);
-      work.waived = [...(work.waived ?? []), ...stage.points];
+      const waivers = answer?.option === 'accept' ? stage.points : stage.points.map(ifOwned);
+      work.waived = [...(work.waived ?? []), ...waivers];
       if (answer?.option === 'accept')
         return passAfter('attest', work, stage.candidate, switchesOf(state.policy, state.large !== undefined));
       const text = `${stage.text}\nThe user lets the code stand. Submit again, with attestations and a summary that say what you built.`;

@@ -1,17 +1,18 @@
-import { condition, startChild } from '@temporalio/workflow';
+import { startChild } from '@temporalio/workflow';
 import type { BuildRun } from '../control/build-run.js';
 import { openCard } from '../control/cards.js';
 import { cardFor, childOptions } from '../control/halts.js';
-import { catchTrouble, halted, onHost } from '../effects.js';
+import { catchTrouble, halted } from '../effects.js';
 import { approachCard, blockedCard, contradictionCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
 import { hasLandedCode, holderOf } from '../rules/graph.js';
 import { stampOf } from '../rules/shares.js';
-import { describeStage, gateFailed, partitionOf, split, workspaceOf } from '../rules/work.js';
+import { describeStage, gateFailed, partitionOf, split } from '../rules/work.js';
 import type { Halted } from '../schemas/agent.js';
 import type { CardDraft } from '../schemas/card.js';
 import type { Site } from '../schemas/state.js';
 import type { Stage, Task, Work } from '../schemas/task.js';
 import type { At } from './context.js';
+import { clearUp, land } from './land.js';
 import type { task as taskWorkflow } from './task.js';
 
 // The half of a task that runs in `build`: whatever needs the whole graph, the tip or a person.
@@ -31,8 +32,9 @@ export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newP
 export async function drive(run: BuildRun, yard: Yard, task: Task): Promise<void> {
   const { work } = task;
   if (!work) return;
-  // A task that starts although its share has not grown is the last that can move, so only the cap holds it.
-  const withinShare = run.state.policy.shares && task.starved !== stampOf(run.state.tasks, run.state.capNanos);
+  // A scaffold, or a task that starts although its share has not grown, is all that can move, so only the cap holds it.
+  const { policy, tasks, capNanos } = run.state;
+  const withinShare = policy.shares && !needsScaffold(run) && task.starved !== stampOf(tasks, capNanos);
   // Shares are worked out from the ledger, which must know of every task that holds one.
   if (withinShare) {
     run.journal.touch();
@@ -145,51 +147,4 @@ function question(run: BuildRun, work: Work, { question: asked, options }: At<'q
   // It counts as a round, so that an implementer that only ever asks comes to an end.
   const notice = { text: `Nobody is there to ask. Go with the option that you put first: ${recommended}` };
   return gateFailed(work, notice, true);
-}
-
-/** One task lands at a time. It has landed once the build adopts its commit as the tip. */
-async function land(run: BuildRun, yard: Yard, task: Task, work: Work, { candidate }: At<'land'>): Promise<Next> {
-  const { state, site } = run;
-  while (yard.landing) await condition(() => !yard.landing);
-  if (state.paused) return 'requeue';
-  yard.landing = true;
-  try {
-    const { id: build, tip, checksFrom } = state;
-    const landing = await onHost(site, `${task.id} · land`).land({
-      ...{
-        build,
-        task: task.id,
-        spec: work.outline.spec,
-        tip,
-        checksFrom,
-        candidate: candidate.commit,
-        evidence: candidate.ref,
-      },
-      step: `${task.id}/land-${work.attempts}-${tip.slice(0, 8)}`,
-      ...(work.merge && { mergeTarget: work.merge.target }),
-    });
-    if (landing.kind === 'refused') return { at: 'rebase', candidate, why: landing.why };
-
-    const { commit } = landing;
-    Object.assign(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
-    Object.assign(task, { state: 'landed', commit, step: undefined, work: undefined });
-    run.journal.note('task-landed', `Landed as ${commit.slice(0, 7)}.`, task.id);
-    await tidyUp(run, work, commit);
-    return 'finished';
-  } finally {
-    yard.landing = false;
-  }
-}
-
-/** Trouble here undoes nothing: delivery publishes again, and `gc` removes what is left. */
-async function tidyUp(run: BuildRun, work: Work, tip: string): Promise<void> {
-  const { id: build, policy } = run.state;
-  if (!policy.remote)
-    await catchTrouble(() => onHost(run.site, `${work.outline.id} · publish`).publish({ build, tip }));
-  await clearUp(run, work);
-}
-
-async function clearUp(run: BuildRun, work: Work): Promise<void> {
-  const input = { build: run.state.id, workspaces: [workspaceOf(work)] };
-  await catchTrouble(() => onHost(run.site, `${work.outline.id} · clear up`).closeWorkspaces(input));
 }

@@ -1,6 +1,6 @@
 import { implementerResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { decisionFaults, findConflict } from '../../decisions/departures.js';
+import { decisionFaults, findConflict, standingDepartures } from '../../decisions/departures.js';
 import { latestRows } from '../../decisions/log.js';
 import { attestationFaults } from '../../task/claims.js';
 import { checksFor } from '../../workspace/checks/commands.js';
@@ -43,7 +43,8 @@ export const implementer = role('implementer', {
 
   async digest(result, ref, desk) {
     const { build, agent, workspace } = desk;
-    const { status, departures = [], auditResponse } = result;
+    const { status, auditResponse } = result;
+    const departures = result.departures ?? (has(agent, 'planned') ? await standingDepartures(build, agent) : []);
     const task = agent.task ?? '';
     if (status === 'completed' && has(agent, 'attests')) {
       const { fixed = [] } = await build.read('spec', (await desk.assignment()).task.spec);
@@ -54,7 +55,7 @@ export const implementer = role('implementer', {
       rejectFor(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
     }
     const subtasks = status === 'split' ? await subtasksOf(result, ref, desk) : undefined;
-    await build.write('report', ref, result);
+    await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
     if (auditResponse?.trim())
       await build.note(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
 

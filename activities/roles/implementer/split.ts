@@ -5,10 +5,11 @@ import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { outlineOf } from '../parts.js';
 import { type Desk, rejectFor } from '../role.js';
+import { describeFixed, describeSource } from '../spec.js';
 
 /**
  * Checks a split and stores its sub-tasks. A split must not be a way to shed a criterion, so the last sub-task takes
- * any that none has, and then comes after all the others.
+ * any that none has, with the parent's quotes and fixed points, and then comes after all the others.
  */
 export async function subtasksOf(
   { subtasks = [] }: ImplementerResult,
@@ -17,7 +18,7 @@ export async function subtasksOf(
 ): Promise<TaskOutline[]> {
   const { build } = desk;
   const { task: parent } = await desk.assignment();
-  const { brief: _, acceptance, fixed = [], ...inherited } = await build.read('spec', parent.spec);
+  const { brief: _, acceptance, fixed = [], quotes = [], check, ...inherited } = await build.read('spec', parent.spec);
   rejectFor([
     ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
     ...graphFaults(subtasks),
@@ -30,15 +31,24 @@ export async function subtasksOf(
 
   const unclaimed = acceptance.filter((criterion) => !subtasks.some((each) => each.acceptance.includes(criterion)));
   const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
+  const asked = [...quotes.map(describeSource), ...fixed.map(describeFixed)];
+  const context = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
   const outlines: TaskOutline[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
-      unclaimed.length + fixed.length > 0 && {
+      unclaimed.length + asked.length > 0 && {
         acceptance: [...subtask.acceptance, ...unclaimed],
         dependsOn: subtasks.filter((other) => other !== last).map(({ id }) => id),
-        fixed,
+        ...{ brief: subtask.brief, fixed, quotes, check },
       };
-    const whole = { ...inherited, ...subtask, ...closing, tier: parent.tier, risk: parent.risk };
+    const whole = {
+      ...inherited,
+      ...subtask,
+      brief: subtask.brief + context,
+      ...closing,
+      tier: parent.tier,
+      risk: parent.risk,
+    };
     outlines.push(await outlineOf(build.ledger, build.id, ref, whole));
   }
   return outlines;

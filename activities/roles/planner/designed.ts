@@ -78,13 +78,15 @@ export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof des
     const dependsOn = task.dependsOn.filter((id) => !existing.includes(id.toLowerCase()));
     checked.push({ ...task, quotes: quotes.cited, dependsOn });
   }
-  const covered = [...alreadyBuilt, ...tasks.flatMap((task) => task.features)];
-  if (plans.length === 0) {
-    faults.push(
-      ...features.filter((name) => !covered.includes(name)).map((name) => `No task builds the feature ${name}.`),
-    );
-    if (tasks.length === 0) faults.push('The plan needs at least one task.');
-  }
+  const hasCode = plans.length > 0 || (await build.clone.list(build.repository.base)).length > 0;
+  const covered = [...(hasCode ? alreadyBuilt : []), ...tasks.flatMap((task) => task.features)];
+  for (const plan of plans)
+    for (const { spec } of await build.read('plan', plan))
+      covered.push(...((await build.read('spec', spec)).features ?? []));
+  faults.push(
+    ...features.filter((name) => !covered.includes(name)).map((name) => `No task builds the feature ${name}.`),
+  );
+  if (plans.length + tasks.length === 0) faults.push('The plan needs at least one task.');
   rejectFor([...faults, ...graphFaults(checked)]);
 
   const ordered = orderByEndpoints(checked, endpoints);

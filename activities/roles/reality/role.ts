@@ -1,3 +1,4 @@
+import { familyOf } from '../../../workflows/rules/shares.js';
 import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
 import type { BuildContext } from '../../context.js';
 import { readRows, trigger } from '../../decisions/log.js';
@@ -15,16 +16,23 @@ async function openConditions(build: BuildContext) {
   );
 }
 
-function featureFaults(
-  { features: tried, findings }: RealityResult,
-  features: string[],
-  anySkipped: boolean,
-): string[] {
+/** The features that a skipped task was to build. */
+async function droppedFeatures(build: BuildContext): Promise<string[]> {
+  const skipped = (await build.ledger.builds.tasks(build.id)).filter(({ state }) => state === 'skipped');
+  const planned = (await build.ledger.content.all(build.id, 'plan')).flatMap(({ body }) => body);
+  const dropped = planned.filter((task) => skipped.some(({ id }) => familyOf(id) === task.id));
+  return (await Promise.all(dropped.map(({ spec }) => build.read('spec', spec)))).flatMap(
+    ({ features = [] }) => features,
+  );
+}
+
+function featureFaults({ features: tried, findings }: RealityResult, features: string[], dropped: string[]): string[] {
   return features.flatMap((name) => {
     const works = tried.find(({ feature }) => feature === name)?.works;
     if (works === undefined) return `Say whether the feature ${name} works.`;
     const isExplained =
-      anySkipped || findings.some(({ feature, severity }) => [name, 'all'].includes(feature) && severity !== 'minor');
+      dropped.includes(name) ||
+      findings.some(({ feature, severity }) => [name, 'all'].includes(feature) && severity !== 'minor');
     return works || isExplained ? [] : `The feature ${name} does not work, so it needs a critical or major finding.`;
   });
 }
@@ -48,7 +56,7 @@ export const reality = role('reality', {
 
   async digest(result, ref, desk) {
     const { build } = desk;
-    const { tip, round, skipped } = await desk.assignment();
+    const { tip, round } = await desk.assignment();
     const conditions = (await openConditions(build)).map((condition) => ({
       ...condition,
       tested: result.conditions.find((each) => each.condition === condition.id),
@@ -57,7 +65,7 @@ export const reality = role('reality', {
       tested?.triggered ? { ...condition, ...tested } : [],
     );
     rejectFor([
-      ...featureFaults(result, featuresOf(await paperAt(build, tip, BRIEF)), skipped.length > 0),
+      ...featureFaults(result, featuresOf(await paperAt(build, tip, BRIEF)), await droppedFeatures(build)),
       ...conditions.filter(({ tested }) => !tested).map(({ id }) => `Say whether the condition ${id} is triggered.`),
       ...met
         .filter(({ evidence }) => evidence.length === 0)
@@ -87,6 +95,6 @@ export const reality = role('reality', {
       summary: result.summary,
       findings: findings.map(({ id }) => id),
     });
-    return { findings, triggered };
+    return { findings, triggered, broken: result.features.filter(({ works }) => !works).length };
   },
 });

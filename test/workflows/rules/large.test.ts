@@ -3,6 +3,7 @@ import { readinessOf, routeOf } from '../../../workflows/rules/launch.js';
 import { isInside } from '../../../workflows/rules/partition.js';
 import { afterAudit } from '../../../workflows/rules/passes.js';
 import { afterRound, isWorse, isWorthARound } from '../../../workflows/rules/quality.js';
+import { isReviewer } from '../../../workflows/rules/questions.js';
 import { hasSpentShare, stampOf, withoutStarved } from '../../../workflows/rules/shares.js';
 
 test('the gravest finding of any judge, or a triggered condition, decides the launch', () => {
@@ -96,4 +97,9 @@ test('a starved task waits for the others, but not for its own dependents', () =
       .join('');
   };
   expect([graph('waiting'), graph('landed')]).toEqual(['BC', 'ABC']);
+});
+
+test('a dispute is with a reviewer only if it names that role', () => {
+  const parties = ['the reviewer', 'Panel', 'implementer of admin-panel', 'product-reviews', 'architect'];
+  expect(parties.filter((party) => isReviewer(party))).toEqual(['the reviewer', 'Panel']);
 });

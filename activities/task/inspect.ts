@@ -1,0 +1,68 @@
+import { isAbsolute, posix, relative } from 'node:path';
+import type { HostActivities } from '../../workflows/ports.js';
+import { holds } from '../../workflows/rules/partition.js';
+import type { Activity } from '../activity.js';
+import { GitError } from '../git/git.js';
+import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../plans/names.js';
+import { Workspace } from '../workspace/workspace.js';
+import { followsManifest } from './paths.js';
+import { listed, refuse } from './refusal.js';
+
+const MAX_WIDENING = 100;
+
+/** Takes the workspace's files as a tree, and holds the diff against the claim and the partition. */
+export const inspect: Activity<HostActivities['inspect']> = async (build, input) => {
+  const { start, files: partition, strict } = input;
+  const workspace = new Workspace(build, input.workspace);
+  const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
+    workspace.assertRoom();
+    if (error instanceof GitError) return error;
+    throw error;
+  });
+  if (tree instanceof GitError) return refuse(build, input, `The files could not be committed: ${tree.message}`);
+  await build.clone.keep(await build.clone.commit(tree, [start], `${input.step}\n`, { deliverable: false }));
+
+  const changes = await build.clone.changes(start, tree);
+  const changed = changes.map(({ path }) => path);
+  if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
+  if (changed.length === 0) return refuse(build, input, 'The diff is empty: no file has changed.');
+
+  const { files = [] } = await build.read('report', input.report);
+  const claims = files.map((path) => posix.normalize(isAbsolute(path) ? relative(workspace.project, path) : path));
+  const own = changed.filter((path) => !followsManifest(path, changed, partition));
+  // A folder may stand for its files, but no pattern may: it would vouch for anything.
+  const names = (claim: string, path: string) => path === claim || path.startsWith(claim.replace(/\/?$/, '/'));
+  const unclaimed = own.filter((path) => !claims.some((claim) => names(claim, path)));
+  const unchanged = claims.filter(
+    (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, partition),
+  );
+  const outside = own.filter((path) => !holds(partition, path));
+  const nested = changes
+    .filter(({ isRepository, status }) => isRepository && status === 'added')
+    .map(({ path }) => path);
+  const pins = build.repository.submodules.map(({ path }) => build.clone.fromRoot(path));
+  const written = changes.filter(({ status }) => status !== 'deleted').map(({ path }) => path);
+  const pointers = [
+    ...changed.filter((path) => pins.includes(path)),
+    ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
+  ];
+  const papers = [...WRITTEN, VISUAL, DECISIONS].flatMap((name) => [
+    placeOf(build.repository, name),
+    `${PLANS}/${name}`,
+  ]);
+  const plans = input.keepPlans ? changed.filter((path) => papers.includes(path)) : [];
+  const faults = [
+    plans.length > 0 &&
+      `These are plan documents, which no task may change: ${listed(plans)}. Undo that, and record any departure from them.`,
+    unclaimed.length > 0 &&
+      `These files changed but are not in "files": ${listed(unclaimed)}. List them, or undo them.`,
+    unchanged.length > 0 &&
+      `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
+    (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
+      `These files are outside your partition (${partition.join(', ')}): ${listed(outside)}. Undo those changes.`,
+    pointers.length > 0 &&
+      `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
+    nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,
+  ].filter(Boolean);
+  return faults.length > 0 ? refuse(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };
+};
