@@ -11,6 +11,8 @@ import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from './paths.js';
 import { listed, refuse } from './refusal.js';
 import { touchesOf } from './touches.js';
 
+const MEND_SETUP =
+  'Nobody else will mend this, whoever caused it. If that takes a file outside your partition, change it: it is let through if no other task holds it, unless the user drew the partition.';
 const CANNOT_RUN =
   /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
 
@@ -30,7 +32,10 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   // Hooks often run installed tools, so setup comes before them.
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
   if (failedSetup)
-    return turnAway(input.tree, await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }]));
+    return turnAway(
+      input.tree,
+      `${await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }])}\n${MEND_SETUP}`,
+    );
 
   const { commitSubject = '', summary } = await build.read('report', input.report);
   const message = commitMessage(commitSubject, summary, build.id, task);

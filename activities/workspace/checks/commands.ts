@@ -26,13 +26,14 @@ export async function setupFor(build: BuildContext, checksFrom: string | null, t
   return (fixed.length > 0 ? fixed : (await detectAt(build, tree)).setup).join(' && ');
 }
 
-/** Changes whenever a manifest or lock file does, and with it what setup would install. */
-export async function manifestsDigest({ clone }: BuildContext, tree: string): Promise<string> {
+/** Changes whenever what setup would install may have: with a manifest or a lock file. */
+export async function manifestsDigest({ clone }: BuildContext, tree: string, setup: string): Promise<string> {
   const names = new Set([...MANIFESTS, ...Object.keys(LOCK_FILES)]);
   const entries = (await clone.run(['ls-tree', '-r', '-z', tree])).split('\0');
-  return digestOf(
-    entries
-      .filter((entry) => names.has(entry.replace(/^.*[\t/]/s, '')) || /requirements[^/]*\.txt$/.test(entry))
-      .join(),
+  const manifests = entries.filter(
+    (entry) => names.has(entry.replace(/^.*[\t/]/s, '')) || /requirements[^/]*\.txt$/.test(entry),
   );
+  // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
+  const layout = /pip install .*-e /.test(setup) ? await clone.list(tree) : [];
+  return digestOf([...manifests, ...layout].join());
 }

@@ -55,7 +55,7 @@ export async function ensureSetup(workspace: Workspace, { start, tree, checksFro
   const { build } = workspace;
   const command = await setupFor(build, checksFrom, tree);
   if (command === '') return null;
-  const inputs = `${command} ${await manifestsDigest(build, tree)}`;
+  const inputs = `${command} ${await manifestsDigest(build, tree, command)}`;
   if (workspace.setupMark.inputs === inputs) return null;
   workspace.markSetup({});
   const ran = await execute(workspace, command, tree, build.settings.timeouts.checkMs);
