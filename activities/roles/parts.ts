@@ -51,7 +51,11 @@ export async function taskNotes({ build }: Briefing, task: string): Promise<stri
         : [];
     return [...choice, ...(answer.note ? [answer.note] : [])];
   });
-  return tag('user_notes', [...notes, ...rulings.map(({ text }) => text)]);
+  const ruled = tag(
+    'precedents',
+    rulings.map(({ text }) => text),
+  );
+  return [tag('user_notes', notes), ruled].filter(Boolean).join('\n\n');
 }
 
 /** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */

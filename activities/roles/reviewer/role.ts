@@ -7,7 +7,7 @@ import type { ToolName } from '../../workspace/tools/index.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { type Briefing, type Desk, role } from '../role.js';
-import { fixedPointsOf, requirementsOf } from '../spec.js';
+import { describeReference, fixedPointsOf, requirementsOf } from '../spec.js';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<string[]> {
@@ -21,6 +21,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     tag('task', `${task.id}: ${task.title}`),
     tag('criteria', spec.acceptance),
     requirementsOf(spec),
+    tag('references', spec.refs?.map(describeReference)),
     fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
     tag('partition', [...task.files, ...widened]),
