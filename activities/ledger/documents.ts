@@ -53,6 +53,30 @@ export interface FindingRecord {
   related_decision_id?: string | undefined;
 }
 
+/** One page as a browser showed it. `before` is the same at the commit where the task began. Both are images' keys. */
+export interface Screenshot {
+  route: string;
+  /** A state of the contract, or empty for the page as it loads. */
+  state: string;
+  width: number;
+  after: string;
+  before?: string | undefined;
+}
+
+/** A browser's look at one submission. */
+export interface SpotCheck {
+  task: string;
+  attempt: number;
+  outcome: 'passed' | 'failed' | 'skipped';
+  /** Why it was skipped. */
+  reason?: string;
+  /** What failed it. */
+  problems: string[];
+  /** What was wrong before the task too, what could not be tried, and what the static checks found. */
+  warnings: string[];
+  screenshots: Screenshot[];
+}
+
 /** The kinds of stored document, and what each holds. */
 export interface Documents {
   text: string;
@@ -75,6 +99,11 @@ export interface Documents {
   /** Plan documents as their author left them, by name. */
   papers: Record<string, string>;
   finding: FindingRecord;
+  'spot-check': SpotCheck;
+  /** A JPEG, in base64. */
+  image: string;
+  /** The design context as the build found it. `files` are logos and fonts in base64, by their paths in the store. */
+  'design-context': { text: string; files: Record<string, string> };
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
   /** What an earlier build asked for and reported. */
   'earlier-build': { id: string; goal: string; report: string };

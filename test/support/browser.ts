@@ -1,0 +1,13 @@
+import { chromium } from 'playwright-core';
+import { findChromium, QUIET_FLAGS } from '../../activities/browser/chromium.js';
+
+/** A page in real Chromium, which is closed with the world. */
+export async function openPage(world, options = {}) {
+  const executablePath = findChromium(process.env.PATH);
+  if (!executablePath) throw new Error('The browser tests need Chromium on the PATH, as from: apt install chromium');
+  const browser = await chromium.launch({ executablePath, args: QUIET_FLAGS });
+  world.cleanups.push(() => browser.close());
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(120_000);
+  return page;
+}
