@@ -5,6 +5,7 @@ import type { DecisionRecord, EventRecord } from '../activities/ledger/store.js'
 import { isAlive } from '../activities/processes.js';
 import { type Environment, Installation } from '../worker/installation.js';
 import { isStackUp, stopStack, wasStopped } from '../worker/stack/control.js';
+import { dashboardLink } from '../worker/stack/dashboard.js';
 import { ensureProgram } from '../worker/stack/install.js';
 import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
@@ -27,14 +28,17 @@ export interface NightyardOptions {
   env?: Environment;
   /** Hears what the CLI would print as progress, such as "Starting Postgres …". */
   onProgress?(line: string): void;
+  /** With `false` it only connects, and never starts or upgrades the stack. */
+  startsStack?: boolean;
 }
 
 export interface StackInfo {
   temporal: { address: string; namespace: string; ui: string | null };
   databaseUrl: string;
+  /** A link that carries the dashboard's token. */
   dashboard: string | null;
   /** Null for what is not ours to run. */
-  pids: Record<'supervisor' | 'worker' | 'temporal' | 'postgres', number | null>;
+  pids: Record<'supervisor' | 'worker' | 'temporal' | 'postgres' | 'dashboard', number | null>;
 }
 
 export interface Update {
@@ -52,16 +56,25 @@ const OUTAGE_LIMIT_MS = 120_000;
 export class Nightyard {
   readonly installation: Installation;
   private readonly say: (line: string) => void;
+  private readonly startsStack: boolean;
+  private ports = '';
   private opened: Promise<Session> | undefined;
   private hasConnected = false;
 
-  constructor({ env = process.env, onProgress = () => {} }: NightyardOptions = {}) {
+  constructor({ env = process.env, onProgress = () => {}, startsStack = true }: NightyardOptions = {}) {
     this.installation = new Installation(env);
     this.say = onProgress;
+    this.startsStack = startsStack;
   }
 
   private session = async (): Promise<Session> => {
-    if (this.opened && this.hasConnected && this.installation.hasWorker && !isStackUp(this.installation))
+    if (!this.startsStack) {
+      // A server whose port was taken comes back on another.
+      const ports = JSON.stringify(readStack(this.installation).ports);
+      if (ports !== this.ports) void this.close();
+      this.ports = ports;
+      this.opened ??= Session.connect(this.installation);
+    } else if (this.opened && this.hasConnected && this.installation.hasWorker && !isStackUp(this.installation))
       await this.close();
     // Only the first connection may replace the worker, or two versions that each watch a build would take turns at it.
     this.opened ??= Session.open(this.installation, this.say, { upgrade: !this.hasConnected });
@@ -233,6 +246,7 @@ export class Nightyard {
     // `--sandbox none` needs neither, so their absence is no reason to fail here.
     for (const program of SANDBOX_PROGRAMS)
       await ensureProgram(this.installation, program, this.say).catch((error: Error) => this.say(error.message));
+    const dashboard = await dashboardLink(this.installation, this.say);
     const { processes } = readStack(this.installation);
     const pidOf = (name: keyof typeof processes) => (isAlive(processes[name]) ? processes[name].pid : null);
     const pids = {
@@ -240,8 +254,9 @@ export class Nightyard {
       worker: pidOf('worker'),
       temporal: pidOf('temporal'),
       postgres: pidOf('postgres'),
+      dashboard: pidOf('dashboard'),
     };
-    return { temporal, databaseUrl, dashboard: null, pids };
+    return { temporal, databaseUrl, dashboard, pids };
   }
 
   /** Stops the local stack. Says whether any of it was running. */

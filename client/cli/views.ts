@@ -171,8 +171,9 @@ export function logView({ events, transcripts }: BuildLog): string {
   return [events.map(eventLine).join('\n'), ...runs].join('\n\n');
 }
 
-export const stackView = ({ temporal, databaseUrl }: StackInfo): string =>
+export const stackView = ({ temporal, databaseUrl, dashboard }: StackInfo): string =>
   columns([
+    ...(dashboard ? [['Dashboard', dashboard]] : []),
     ['Temporal', `${temporal.address}, namespace ${temporal.namespace}`],
     ...(temporal.ui ? [['Web UI', temporal.ui]] : []),
     ['Postgres', databaseUrl.replace(/:[^:@/]+@/, ':***@')],

@@ -29,7 +29,10 @@ describe.concurrent('the local stack', () => {
     const home = world.ownHome('private/home');
     const [first, second] = await Promise.all([world.cli(['up', '--json']), world.cli(['up', '--json'])]);
     expect(first.json).toEqual(second.json);
-    expect(first.json).toMatchObject({ temporal: { namespace: 'default' }, dashboard: null });
+    expect(first.json).toMatchObject({
+      temporal: { namespace: 'default' },
+      dashboard: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+\/\?token=\w{48}$/),
+    });
     expect(first.json.temporal.address).not.toBe(inject('shared').stack.temporal.address);
     expect((await fetch(first.json.temporal.ui)).status).toBe(200);
     const build = await world.run({ tasks, profile: 'supervised' });

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { isAlive, type ProcessMark } from '../../activities/processes.js';
 import { Trouble } from '../../activities/trouble.js';
 import { codeVersion, type Installation } from '../installation.js';
+import { dashboardEnv } from './dashboard.js';
 import { ensureProgram } from './install.js';
 import { logFile, readStack, servicesOf } from './record.js';
 import { stopProcess, stopServices } from './services.js';
@@ -56,7 +57,7 @@ export async function ensureStack(
     program: process.execPath,
     args: [fileURLToPath(new URL('main.js', import.meta.url))],
     cwd: '/',
-    env: installation.daemonEnv,
+    env: dashboardEnv(installation),
   };
   let ours: ProcessMark | undefined;
   let starts = 0;

@@ -3,25 +3,29 @@ import { readIfPresent, writeAtomically } from '../../activities/files.js';
 import type { ProcessMark } from '../../activities/processes.js';
 import type { Installation } from '../installation.js';
 
-export type ServiceName = 'postgres' | 'temporal' | 'worker';
-export type PortName = 'postgres' | 'temporal' | 'ui' | 'http' | 'metrics';
+export type ServiceName = 'postgres' | 'temporal' | 'worker' | 'dashboard';
+export type PortName = 'postgres' | 'temporal' | 'ui' | 'http' | 'metrics' | 'dashboard';
 
 /** What the supervisor knows, kept on disk so that the next one can adopt what still runs. Only it writes here. */
 export interface StackRecord {
   password: string;
+  /** Opens the dashboard's data routes. */
+  token: string;
   ports: Partial<Record<PortName, number>>;
   processes: Partial<Record<ServiceName | 'supervisor', ProcessMark>>;
-  /** The code versions of the supervisor and of the worker. */
-  versions: { supervisor?: string; worker?: string };
+  /** The code versions of our own processes. */
+  versions: { supervisor?: string; worker?: string; dashboard?: string };
+  /** All that builds need is running. The dashboard is no part of that. */
   ready: boolean;
   /** Why a service does not start. */
   problem?: string | undefined;
+  dashboardProblem?: string | undefined;
 }
 
 export const recordFile = (installation: Installation): string => join(installation.stackFolder, 'stack.json');
 
 export function readStack(installation: Installation): StackRecord {
-  const empty: StackRecord = { password: '', ports: {}, processes: {}, versions: {}, ready: false };
+  const empty: StackRecord = { password: '', token: '', ports: {}, processes: {}, versions: {}, ready: false };
   return { ...empty, ...JSON.parse(readIfPresent(recordFile(installation)) || '{}') };
 }
 
@@ -32,13 +36,18 @@ export function writeStack(installation: Installation, record: StackRecord): voi
 export const localDatabaseUrl = ({ password, ports }: StackRecord): string =>
   `postgres://nightyard:${password}@127.0.0.1:${ports.postgres}/postgres`;
 
+/** The services that builds need. The dashboard runs beside them, if there are any. */
 export const servicesOf = (installation: Installation): ServiceName[] =>
   installation.databaseUrl ? (installation.hasWorker ? ['worker'] : []) : ['postgres', 'temporal', 'worker'];
 
 export const logFile = (installation: Installation, name: string): string =>
   join(installation.home.folder('logs'), `${name}.log`);
 
-const readyFile = (installation: Installation) => join(installation.stackFolder, 'worker.ready');
+type Announcer = 'worker' | 'dashboard';
+const readyFile = (installation: Installation, name: Announcer) => join(installation.stackFolder, `${name}.ready`);
+export const markReady = (installation: Installation, name: Announcer, pid: number): void =>
+  writeAtomically(readyFile(installation, name), `${pid}`);
 export const markWorkerReady = (installation: Installation, pid: number): void =>
-  writeAtomically(readyFile(installation), `${pid}`);
-export const readyWorker = (installation: Installation): number => Number(readIfPresent(readyFile(installation)));
+  markReady(installation, 'worker', pid);
+export const hasAnnounced = (installation: Installation, name: Announcer, { processes }: StackRecord): boolean =>
+  Number(readIfPresent(readyFile(installation, name))) === processes[name]?.pid;

@@ -24,14 +24,15 @@ export function sandboxHost(installation: Installation): SandboxHost {
 /** The ports of this machine on which the stack's servers listen. */
 export function stackPorts(installation: Installation): number[] {
   const { databaseUrl, env } = installation;
+  const { ports, processes } = readStack(installation);
   if (databaseUrl) {
     const named = [
       URL.canParse(databaseUrl) ? new URL(databaseUrl).port || 5432 : 5432,
       env.TEMPORAL_ADDRESS?.split(':').at(-1) ?? 7233,
+      ports.dashboard,
     ];
     return named.map(Number).filter(Number.isInteger);
   }
-  const { ports, processes } = readStack(installation);
   // Temporal also listens on ports that it picks itself. On Linux the sandbox has its own loopback, so they are out of reach.
   const lsof = ['-a', '-p', `${processes.temporal?.pid}`, '-iTCP', '-sTCP:LISTEN', '-nP', '-Fn'];
   const picked =

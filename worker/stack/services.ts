@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isAlive, type ProcessMark, signalProcess } from '../../activities/processes.js';
+import { dashboard } from './dashboard.js';
 import { postgres } from './postgres.js';
-import { readyWorker, type ServiceName, type StackRecord } from './record.js';
+import { hasAnnounced, type ServiceName, type StackRecord } from './record.js';
 import type { Service } from './service.js';
 import { temporal } from './temporal.js';
 
@@ -17,10 +18,10 @@ const worker: Service = {
     cwd: '/',
     env: daemonEnv,
   }),
-  isReady: async (installation, { processes }) => readyWorker(installation) === processes.worker?.pid,
+  isReady: async (installation, record) => hasAnnounced(installation, 'worker', record),
 };
 
-export const SERVICES: Record<ServiceName, Service> = { postgres, temporal, worker };
+export const SERVICES: Record<ServiceName, Service> = { postgres, temporal, worker, dashboard };
 
 /** Asks a process to stop, and kills it if it will not. */
 export async function stopProcess(
@@ -38,6 +39,6 @@ export async function stopProcess(
 /** The worker goes first, since it needs the others in order to finish what it holds. */
 export async function stopServices({ processes }: StackRecord): Promise<void> {
   const stop = (name: ServiceName) => stopProcess(processes[name], SERVICES[name].stopSignal);
-  await stop('worker');
+  await Promise.all([stop('worker'), stop('dashboard')]);
   await Promise.all([stop('temporal'), stop('postgres')]);
 }

@@ -26,6 +26,8 @@ const POLL_MS = 200;
 const FAILED_STARTS_TO_REPORT = 5;
 const MAX_LOG_BYTES = 10_000_000;
 
+const newToken = () => randomBytes(24).toString('hex');
+
 /** Starts a process that outlives ours, with its output in a log. */
 export async function spawnLogged(log: string, { program, args, ...options }: Launch): Promise<ProcessMark> {
   if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`);
@@ -52,9 +54,10 @@ async function takeCharge(installation: Installation): Promise<StackRecord | nul
     const record = readStack(installation);
     if (isAlive(record.processes.supervisor)) return null;
     record.password ||= randomBytes(18).toString('hex');
+    record.token ||= newToken();
     record.processes.supervisor = markOf(process.pid);
     record.versions.supervisor = codeVersion();
-    writeStack(installation, Object.assign(record, { ready: false, problem: undefined }));
+    writeStack(installation, Object.assign(record, { ready: false, problem: undefined, dashboardProblem: undefined }));
     return record;
   } finally {
     await release().catch(() => {});
@@ -73,7 +76,9 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
 
   let saved = '';
   const save = () => {
-    Object.assign(record, { ready: ready.size === names.length, problem: [...problems.values()][0] });
+    record.ready = names.every((name) => ready.has(name));
+    record.problem = names.map((name) => problems.get(name)).find(Boolean);
+    record.dashboardProblem = problems.get('dashboard');
     if (!goesOn() || saved === JSON.stringify(record)) return;
     // A full disk must not end the supervisor: what it fails to write now, it writes on a later round.
     try {
@@ -86,12 +91,19 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
 
   async function start(name: ServiceName): Promise<void> {
     if (!record) return;
-    const before = JSON.stringify(record.ports);
-    for (const port of SERVICES[name].ports)
-      record.ports[port] = await usablePort(record.ports[port], Object.values(record.ports));
-    if (before !== JSON.stringify(record.ports)) await stopProcess(record.processes.worker, 'SIGKILL');
+    let hasMoved = false;
+    for (const port of SERVICES[name].ports) {
+      const before = record.ports[port];
+      record.ports[port] = await usablePort(before, Object.values(record.ports));
+      hasMoved ||= record.ports[port] !== before;
+    }
+    if (hasMoved && name !== 'dashboard') await stopProcess(record.processes.worker, 'SIGKILL');
+    // Whoever took the old port may have been sent the token.
+    if (hasMoved && name === 'dashboard') record.token = newToken();
     const launch = await SERVICES[name].launch(installation, record);
-    if (name === 'worker') record.versions.worker = codeVersion();
+    if (name === 'worker' || name === 'dashboard') record.versions[name] = codeVersion();
+    // The dashboard reads its port and its token from the record as it starts.
+    save();
     record.processes[name] = await spawnLogged(logFile(installation, name), launch);
     save();
   }
@@ -102,7 +114,7 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
         if (!isAlive(running.processes[name])) {
           ready.delete(name);
           save();
-          if (name === 'worker' && ready.size < names.length - 1) continue;
+          if (name === 'worker' && names.some((other) => other !== name && !ready.has(other))) continue;
           if (failedStarts >= FAILED_STARTS_TO_REPORT)
             problems.set(name, `${name} does not start. Its log ends:\n${tailOf(logFile(installation, name))}`);
           await sleep(Math.min(5000, 100 * failedStarts++));
@@ -119,10 +131,11 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
     }
   }
 
-  // A worker of another version is stopped in good order, and the loop starts ours.
-  if (record.versions.worker !== codeVersion()) await stopProcess(record.processes.worker, SERVICES.worker.stopSignal);
+  // What is of another version is stopped in good order, and the loop starts ours.
+  for (const name of ['dashboard', 'worker'] as const)
+    if (record.versions[name] !== codeVersion()) await stopProcess(record.processes[name], SERVICES[name].stopSignal);
   const ballast = setInterval(() => installation.databaseUrl || trimBallast(dirname(file)), 1000);
-  await Promise.all(names.map((name) => keep(name, record)));
+  await Promise.all([...names, 'dashboard' as const].map((name) => keep(name, record)));
   clearInterval(ballast);
   await stopServices(record);
 }

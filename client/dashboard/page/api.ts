@@ -1,0 +1,50 @@
+const KEY = 'nightyard-token';
+
+/** Takes the token out of the address bar. Storage belongs to one port, which a cookie would not. */
+function takeToken(): string {
+  const url = new URL(location.href);
+  const given = url.searchParams.get('token');
+  try {
+    if (!given) return localStorage.getItem(KEY) ?? '';
+    localStorage.setItem(KEY, given);
+    url.searchParams.delete('token');
+    history.replaceState(history.state, '', url);
+  } catch {
+    // Where storage is off, the token stays in the address, so that a reload still works.
+  }
+  return given ?? '';
+}
+
+const token = takeToken();
+
+export class ApiError extends Error {
+  /** The status is 0 if the server could not be reached. */
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Fetches `/api` + `path` with the token. Anything but a success throws an `ApiError` with the server's words. */
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  headers.set('Authorization', `Bearer ${encodeURIComponent(token)}`);
+  const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => {
+    throw new ApiError('Nightyard does not answer. `nightyard up` starts it.', 0);
+  });
+  if (response.ok) return response;
+  const { error }: { error?: string } = await response.json().catch(() => ({}));
+  throw new ApiError(error ?? `The server answered ${response.status}.`, response.status);
+}
+
+/** Reads JSON; or, given a body, sends it as JSON. */
+export async function api<T>(path: string, body?: unknown, method = body === undefined ? 'GET' : 'POST'): Promise<T> {
+  const sent = body !== undefined && { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
+  return (await request(path, { method, ...sent })).json();
+}
+
+/** An address for an `img` or a font, which cannot send a header. */
+export const apiUrl = (path: string): string =>
+  `/api${path}${path.includes('?') ? '&' : '?'}token=${encodeURIComponent(token)}`;

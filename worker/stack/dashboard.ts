@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { isAlive } from '../../activities/processes.js';
+import { type Installation, pick } from '../installation.js';
+import { hasAnnounced, logFile, readStack } from './record.js';
+import type { Service } from './service.js';
+
+const START_TIMEOUT_MS = 30_000;
+
+/** The supervisor gets this too, so that it can hand it on. */
+export const dashboardEnv = ({ daemonEnv, env }: Installation): Record<string, string> => ({
+  ...daemonEnv,
+  ...pick(env, /^NIGHTYARD_TEMPORAL_UI$/),
+});
+
+export const dashboard: Service = {
+  ports: ['dashboard'],
+  stopSignal: 'SIGTERM',
+  launch: async (installation) => ({
+    program: process.execPath,
+    // By path, since the worker's side imports nothing of the client's.
+    args: [fileURLToPath(new URL('../../client/dashboard/main.js', import.meta.url))],
+    cwd: '/',
+    env: dashboardEnv(installation),
+  }),
+  isReady: async (installation, record) => hasAnnounced(installation, 'dashboard', record),
+};
+
+/** Waits until the dashboard listens, and returns its link. Null if there is none, which stops no build. */
+export async function dashboardLink(installation: Installation, say: (line: string) => void): Promise<string | null> {
+  if (!installation.hasWorker) return null;
+  for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(30)) {
+    const record = readStack(installation);
+    if (isAlive(record.processes.dashboard) && hasAnnounced(installation, 'dashboard', record))
+      return `http://127.0.0.1:${record.ports.dashboard}/?token=${record.token}`;
+    if (record.dashboardProblem || Date.now() > deadline) {
+      say(record.dashboardProblem ?? `The dashboard did not start. See ${logFile(installation, 'dashboard')}.`);
+      return null;
+    }
+  }
+}
