@@ -2,6 +2,7 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { type HostActivities, type OfBuild, type OfStep, type SharedActivities, TROUBLE } from '../workflows/ports.js';
 import { clip } from '../workflows/schemas/vocabulary.js';
+import { spotCheck } from './browser/spot-check.js';
 import { BuildContext, type Services } from './context.js';
 import { applyPrecedent } from './decisions/precedents.js';
 import { checkTip, mergeIntoTarget, publish } from './delivery.js';
@@ -67,6 +68,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       draftPapers: stepped(draftPapers),
       measure: stepped(measure),
       checkClaims: stepped(checkClaims),
+      spotCheck: stepped(spotCheck),
       takeCleanup: stepped(takeCleanup),
       checkBase: stepped(checkBase),
       openWorkspace: stepped(openWorkspace),

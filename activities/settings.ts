@@ -1,3 +1,4 @@
+import type { BrowserStep } from '../workflows/schemas/surface.js';
 import type { Tier } from '../workflows/schemas/vocabulary.js';
 
 /** Dollars per million tokens. */
@@ -23,6 +24,24 @@ export interface ModelSettings {
   price: Price;
   contextWindow: number;
   reasoningEffort?: string;
+  /** It takes images. */
+  images?: boolean;
+}
+
+export interface SignIn {
+  route: string;
+  steps: BrowserStep[];
+  /** Text that is visible once it has worked. */
+  expect?: string | undefined;
+}
+
+/** What spot checks need, where it is not to be detected. */
+export interface SpotSettings {
+  devServer?: string | undefined;
+  devPort?: number | undefined;
+  browser?: string | undefined;
+  routes?: string[] | undefined;
+  signIn?: SignIn | undefined;
 }
 
 /** What `--allow` lets commands use. The values of variables are secrets, and are kept elsewhere. */
@@ -62,6 +81,8 @@ export interface Settings {
   checks?: string[];
   setup?: string;
   sandbox: 'auto' | 'none';
+  /** Absent when spot checks are off. */
+  spot?: SpotSettings | undefined;
   allow: Allowances;
   /** The ports of registries that the user runs on this machine. */
   registryPorts: number[];

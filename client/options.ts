@@ -1,3 +1,4 @@
+import type { SpotSettings } from '../activities/settings.js';
 import type { Plan } from '../workflows/schemas/plan.js';
 import type { Tier } from '../workflows/schemas/vocabulary.js';
 
@@ -14,7 +15,7 @@ export interface MendOptions {
 }
 
 /** The options of `nightyard run`, and any other setting. */
-export interface StartOptions extends MendOptions {
+export interface StartOptions extends MendOptions, SpotSettings {
   goal?: string;
   /** Ready tasks, or the path of a JSON or YAML file of them. */
   plan?: Plan | string;
@@ -56,6 +57,10 @@ export interface StartOptions extends MendOptions {
     >
   >;
   webhook?: string;
+  /** On unless set. */
+  spotChecks?: boolean;
+  /** The models take images. */
+  images?: boolean;
 }
 
 export interface AnswerOptions extends MendOptions {

@@ -9,6 +9,7 @@ import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { cloneOf } from './control.js';
 import { InputError } from './errors.js';
 import { renderReport } from './report.js';
+import { writeScreenshots } from './screenshots.js';
 import type { Session } from './session.js';
 import { readStatus, reconcile } from './status.js';
 
@@ -56,11 +57,11 @@ export async function exportBuild(session: Session, id: string, folder: string):
     reviews: await evidence.reviews(id),
     disputes: await evidence.disputes(id),
     checks: await evidence.checkRuns(id),
-    documents: await content.documents(id),
+    documents: (await content.documents(id)).filter(({ kind }) => kind !== 'image'),
     ...Object.fromEntries(transcripts.map((transcript) => [`transcripts/${transcript.id}`, transcript])),
   };
   const files = {
-    'report.md': await renderReport(session, id),
+    'report.md': await renderReport(session, id, folder),
     'decisions.jsonl': asLines(await session.ledger.decisions.records(id)),
     'change.diff': await readDiff(session, id),
     ...Object.fromEntries(
@@ -78,7 +79,7 @@ export async function exportBuild(session: Session, id: string, folder: string):
   } catch (error) {
     throw new InputError(`${folder} cannot be written: ${messageOf(error)}`);
   }
-  return Object.keys(files).map((name) => join(folder, name));
+  return [...Object.keys(files).map((name) => join(folder, name)), ...(await writeScreenshots(session, id, folder))];
 }
 
 /** Removes the workspaces, caches and keys of ended builds. Their clones stay, for `diff` and `--from`. Returns their ids. */

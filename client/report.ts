@@ -2,20 +2,10 @@ import { rowsOf } from '../activities/decisions/log.js';
 import type { Documents } from '../activities/ledger/documents.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { clip, dollars, headline } from '../workflows/schemas/vocabulary.js';
+import { bullets, prose, section, table } from './markdown.js';
+import { spotCheckLines } from './screenshots.js';
 import type { Session } from './session.js';
 import { readStatus } from './status.js';
-
-/** Keeps a model's text from becoming a link, an image, HTML or a table break where the report is shown. */
-const prose = (text: string) =>
-  text
-    .trim()
-    .replace(/\s*\n\s*/g, ' ')
-    .replace(/[<|]|\](?=[([:])/g, '\\$&');
-
-const section = (title: string, lines: string[]) => (lines.length > 0 ? `## ${title}\n\n${lines.join('\n')}` : '');
-const bullets = (lines: string[]) => lines.map((line) => `- ${prose(line)}`);
-const table = (head: string[], rows: string[][]) =>
-  rows.length > 0 ? [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.map(prose).join(' | ')} |`) : [];
 
 /** The engine's own run of the checks on the build's tip, if there has been one. */
 export async function tipChecks(
@@ -47,8 +37,11 @@ async function launchLines({ ledger: { content } }: Session, id: string, verdict
   ];
 }
 
-/** A build's report, in Markdown. What was assumed comes first, since that is what a person most needs to check. */
-export async function renderReport(session: Session, id: string): Promise<string> {
+/**
+ * A build's report, in Markdown. What was assumed comes first, since that is what a person most needs to check.
+ * Its screenshots are written to the build's folder in the home, or to the `folder` that the report itself will be in.
+ */
+export async function renderReport(session: Session, id: string, folder?: string): Promise<string> {
   const { content, evidence } = session.ledger;
   const status = await readStatus(session, id);
   const { budget, tasks } = status;
@@ -115,6 +108,7 @@ export async function renderReport(session: Session, id: string): Promise<string
         : [],
     ),
     section('Launch review', await launchLines(session, id, noted('launch').at(-1))),
+    section('Spot checks', await spotCheckLines(session, id, folder)),
     section('Quality targets', bullets(noted('quality'))),
     section(
       'Tasks',
@@ -132,7 +126,7 @@ export async function renderReport(session: Session, id: string): Promise<string
       bullets([
         ...new Set([
           ...landed.flatMap((task) => (candidates.get(task.id)?.flags ?? []).map((flag) => `${task.id}: ${flag}`)),
-          ...noted('widened', 'flaky', 'advisory-failed', 'warning'),
+          ...noted('widened', 'flaky', 'advisory-failed', 'warning', 'critique'),
           ...reviews.flatMap(({ task, issues }) =>
             issues
               .filter(({ severity }) => severity === 'minor')

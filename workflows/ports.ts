@@ -155,6 +155,10 @@ export interface HostActivities {
     input: InWorkspace &
       Checking & { spec: Ref; candidate: Ref; waived: string[]; summary: string | null; audited: boolean },
   ): Promise<Candidate | null>;
+  /** Drives the candidate's pages in a browser. `seen` is no pass: the check may have been skipped. */
+  spotCheck(
+    input: InWorkspace & Checking & { attempt: number; spec: Ref; candidate: Ref },
+  ): Promise<Refused | { kind: 'seen' }>;
   rebase(input: InWorkspace & Checking & { candidate: string }): Promise<void>;
   land(
     input: OfStep &

@@ -12,7 +12,8 @@ import type {
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../model/conversation.js';
 
-export interface TaskSpec extends Partial<Pick<DesignedTask, 'features' | 'endpoints' | 'quotes' | 'refs' | 'fixed'>> {
+export interface TaskSpec
+  extends Partial<Pick<DesignedTask, 'features' | 'endpoints' | 'quotes' | 'refs' | 'fixed' | 'surfaces'>> {
   brief: string;
   acceptance: string[];
   /** On a fix task: what shows the fault. */

@@ -8,7 +8,14 @@ import { accountOf, type Entry } from '../ledger/store.js';
 import { toolSpecs } from '../roles/index.js';
 import { tag } from '../roles/prompt.js';
 import { once, type Step } from '../step.js';
-import { type AssistantMessage, originOf, type Reply, soundCall, type ToolCall } from './conversation.js';
+import {
+  type AssistantMessage,
+  originOf,
+  type Reply,
+  type Sendable,
+  soundCall,
+  type ToolCall,
+} from './conversation.js';
 import { abandonEarlierTries, purchase } from './purchase.js';
 import { headroomOf, measure, messagesOf } from './transcript.js';
 
@@ -42,7 +49,12 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   if (input.withinShare && agent.task && (await isOverShare(build, agent.task)))
     return { kind: 'halted', halt: { why: 'share' } };
   const entries = await transcriptWithNews(build, input);
-  const conversation = { messages: messagesOf(entries), tools: await toolSpecs(build, agent) };
+  const messages = messagesOf(entries);
+  const conversation = {
+    messages,
+    tools: await toolSpecs(build, agent),
+    images: model.images ? await imagesIn(build, messages) : {},
+  };
   const size = measure(entries, conversation, model);
   // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
   if (turn > 1 && entries.at(-1)?.message.role !== 'summary' && size.estimate > model.contextWindow - headroomOf(model))
@@ -77,6 +89,11 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   };
   step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: replyKey(turn), message }]));
   return { kind: 'replied', cutOff };
+}
+
+async function imagesIn(build: BuildContext, messages: Sendable[]): Promise<Record<string, string>> {
+  const keys = messages.flatMap((message) => (message.role === 'user' ? (message.images ?? []) : []));
+  return Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await build.read('image', key)])));
 }
 
 async function isOverShare({ ledger, id, record }: BuildContext, task: string): Promise<boolean> {

@@ -4,7 +4,9 @@ import type { ModelSettings } from '../settings.js';
 import {
   type Adapter,
   type Conversation,
+  dataUrl,
   echoOf,
+  imagesOf,
   originOf,
   type Reply,
   type Sendable,
@@ -50,7 +52,11 @@ interface Echo {
 const DEFAULT_DIALECT = { limitField: 'max_tokens', streamUsage: true };
 const dialects = new Map<string, typeof DEFAULT_DIALECT>();
 
-function encodeMessage(message: Sendable, model: ModelSettings): object {
+function encodeMessage(message: Sendable, model: ModelSettings, images: string[]): object {
+  if (images.length > 0) {
+    const shown = images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));
+    return { role: 'user', content: [{ type: 'text', text: message.text }, ...shown] };
+  }
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
   if (message.role !== 'assistant') return { role: message.role, content: message.text };
   const echo = echoOf(message, model) as Echo | undefined;
@@ -65,8 +71,8 @@ function encodeMessage(message: Sendable, model: ModelSettings): object {
   return { role: 'assistant', ...echo?.message, ...body };
 }
 
-const encode = ({ messages, tools }: Conversation, model: ModelSettings) => ({
-  messages: messages.map((message) => encodeMessage(message, model)),
+const encode = ({ messages, tools, images }: Conversation, model: ModelSettings) => ({
+  messages: messages.map((message) => encodeMessage(message, model, imagesOf(message, images))),
   ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
 });
 

@@ -32,7 +32,8 @@ export interface AssistantMessage {
 
 export type Message =
   | { role: 'system'; text: string }
-  | { role: 'user'; text: string; pinned?: boolean }
+  /** `images` are keys of stored images. */
+  | { role: 'user'; text: string; pinned?: boolean; images?: string[] }
   | AssistantMessage
   | { role: 'tool'; callId: string; text: string }
   /** Stands in for all before the entry `keepFrom` that is not pinned. */
@@ -49,7 +50,14 @@ export interface ToolSpec {
 export interface Conversation {
   messages: Sendable[];
   tools: ToolSpec[];
+  /** JPEGs in base64, by key. An image that is not here is not sent. */
+  images?: Record<string, string>;
 }
+
+export const imagesOf = (message: Sendable, images: Conversation['images'] = {}): string[] =>
+  message.role === 'user' ? (message.images ?? []).flatMap((key) => images[key] ?? []) : [];
+
+export const dataUrl = (jpeg: string): string => `data:image/jpeg;base64,${jpeg}`;
 
 export interface Reply {
   text: string;

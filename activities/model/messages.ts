@@ -1,6 +1,14 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ModelSettings } from '../settings.js';
-import { type Adapter, type Conversation, echoOf, type Reply, type Sendable, soundCall } from './conversation.js';
+import {
+  type Adapter,
+  type Conversation,
+  echoOf,
+  imagesOf,
+  type Reply,
+  type Sendable,
+  soundCall,
+} from './conversation.js';
 import { BrokenStream, fetchFor, NO_DEADLINE } from './http.js';
 
 // Anthropic's Messages API.
@@ -33,12 +41,15 @@ function blocksOf(message: Sendable, model: ModelSettings): Block[] {
 const plainId = (id: string) => id.replace(/[^\w-]/g, '_');
 
 /** Marks the system prompt, which a role's runs share, and the end, from which the next turn goes on, for caching. */
-function encode({ messages, tools }: Conversation, model: ModelSettings) {
+function encode({ messages, tools, images }: Conversation, model: ModelSettings) {
   const turns: { role: 'user' | 'assistant'; content: Block[] }[] = [];
   for (const message of messages.filter(({ role }) => role !== 'system')) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
     if (turns.at(-1)?.role !== role) turns.push({ role, content: [] });
-    turns.at(-1)?.content.push(...blocksOf(message, model));
+    const shown = imagesOf(message, images).map(
+      (data): Block => ({ type: 'image', source: { type: 'base64', media_type: 'image/jpeg', data } }),
+    );
+    turns.at(-1)?.content.push(...blocksOf(message, model), ...shown);
   }
   Object.assign(turns.at(-1)?.content.at(-1) ?? {}, CACHED);
   return {

@@ -1,7 +1,16 @@
 import type OpenAI from 'openai';
 import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems';
 import type { ModelSettings } from '../settings.js';
-import { type Adapter, type Conversation, echoOf, type Reply, type Sendable, soundCall } from './conversation.js';
+import {
+  type Adapter,
+  type Conversation,
+  dataUrl,
+  echoOf,
+  imagesOf,
+  type Reply,
+  type Sendable,
+  soundCall,
+} from './conversation.js';
 import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
 
 // OpenAI's Responses API, without server-side state: every request replays the model's own output items.
@@ -9,7 +18,11 @@ import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
 type Item = OpenAI.Responses.ResponseInputItem;
 type Output = OpenAI.Responses.ResponseOutputItem;
 
-function encodeMessage(message: Sendable, model: ModelSettings): Item[] {
+function encodeMessage(message: Sendable, model: ModelSettings, images: string[]): Item[] {
+  if (images.length > 0) {
+    const shown = images.map((image) => ({ type: 'input_image', image_url: dataUrl(image), detail: 'auto' }) as const);
+    return [{ role: 'user', content: [{ type: 'input_text', text: message.text }, ...shown] }];
+  }
   if (message.role === 'tool') return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
   if (message.role !== 'assistant') return [{ role: message.role, content: message.text }];
   const calls = message.calls.map(
@@ -25,8 +38,8 @@ function encodeMessage(message: Sendable, model: ModelSettings): Item[] {
   );
 }
 
-const encode = ({ messages, tools }: Conversation, model: ModelSettings) => ({
-  input: messages.flatMap((message) => encodeMessage(message, model)),
+const encode = ({ messages, tools, images }: Conversation, model: ModelSettings) => ({
+  input: messages.flatMap((message) => encodeMessage(message, model, imagesOf(message, images))),
   ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false }) as const) }),
 });
 

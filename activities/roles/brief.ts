@@ -14,9 +14,11 @@ export const brief: Activity<HostActivities['brief']> = async (build, { agent, a
   // As many characters as the window has tokens, which is about a quarter of it.
   const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
   const parts = await role.open({ build, agent, share }, assignment);
+  const text = build.mask(parts.filter((part) => part && typeof part === 'string').join('\n\n'));
+  const images = parts.flatMap((part) => (typeof part === 'string' ? [] : part.image));
   await build.write('assignment', assignmentKey(agent), assignment);
   await build.ledger.content.append(build.id, agent, [
     { key: 'system', message: { role: 'system', text: role.system(agent.traits ?? []) } },
-    { key: 'opening', message: { role: 'user', text: build.mask(parts.filter(Boolean).join('\n\n')), pinned: true } },
+    { key: 'opening', message: { role: 'user', text, pinned: true, ...(images.length > 0 && { images }) } },
   ]);
 };

@@ -7,6 +7,7 @@ import { architect } from './architect/role.js';
 import { auditor } from './auditor/role.js';
 import { cleaner } from './cleaner/role.js';
 import { coordinator } from './coordinator/role.js';
+import { critic } from './critic/role.js';
 import { evaluator } from './evaluator/role.js';
 import { implementer } from './implementer/role.js';
 import { intake } from './intake/role.js';
@@ -30,6 +31,7 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
   evaluator,
   cleaner,
   auditor,
+  critic,
   reviewer,
   panelist,
   coordinator,

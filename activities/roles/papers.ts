@@ -4,6 +4,7 @@ import { decisionFaults } from '../decisions/departures.js';
 import { describeDecision, logDecisions, readRows } from '../decisions/log.js';
 import { codeOf, readIfPresent } from '../files.js';
 import { INDEXED, PLANS, placeOf, plansFolder } from '../plans/names.js';
+import { designContext } from '../ui/parts.js';
 import { Outside, Workspace } from '../workspace/workspace.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
 import { tag } from './prompt.js';
@@ -80,6 +81,7 @@ export async function openForAuthor(
     await findingsPart(briefing, findings),
     await fileList(briefing, tip),
     await repositoryRules(briefing),
+    await designContext(briefing),
     tag('documents', lines),
   ];
 }

@@ -4,6 +4,7 @@ import { headline } from '../../workflows/schemas/vocabulary.js';
 import { STORED } from '../context.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { LOCK_FILES } from '../task/paths.js';
+import { subjectiveClaims } from '../ui/contracts.js';
 import { tag } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -125,5 +126,6 @@ export async function outlineOf(
     risk,
     spec,
     ...(rest.fixed?.[0] && { attests: true }),
+    ...(subjectiveClaims(rest).length > 0 && { subjective: true }),
   };
 }

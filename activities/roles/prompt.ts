@@ -3,12 +3,15 @@ import type { Trait } from '../../workflows/schemas/agent.js';
 
 export const textOf = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8').trim();
 
-/** A role's `prompt.md`, with each `{{name}}` filled in. A missing variable is an error. */
-export function promptOf(role: string, variables: Record<string, string> = {}): string {
-  return textOf(`${role}/prompt.md`)
+export const promptOf = (role: string, variables: Record<string, string> = {}): string =>
+  filled(`${role}/prompt.md`, variables);
+
+/** A file's text, with each `{{name}}` filled in. A missing variable is an error. */
+export function filled(file: string, variables: Record<string, string>): string {
+  return textOf(file)
     .replace(/\{\{(\w+)\}\}/g, (_, name: string) => {
       const value = variables[name];
-      if (value === undefined) throw new Error(`The prompt of ${role} needs the variable "${name}".`);
+      if (value === undefined) throw new Error(`The prompt ${file} needs the variable "${name}".`);
       return value;
     })
     .trim();
@@ -29,6 +32,7 @@ const TAGS = [
   ...['last_turns', 'skipped', 'earlier_summary', 'log', 'attachments', 'subject', 'research', 'documents'],
   ...['findings', 'decisions', 'requirements', 'references', 'fixed_points', 'audits', 'question', 'options'],
   ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
+  ...['design_context', 'design_guidance', 'contracts', 'claims', 'spot_check'],
 ] as const;
 
 const OUR_TAGS = new RegExp(`<(?=/?(?:${TAGS.join('|')})\\s*>)`, 'gi');

@@ -22,6 +22,9 @@ export interface Desk<R extends RoleName = RoleName> {
   assignment(): Promise<Assignments[R]>;
 }
 
+/** A part of an opening message: text, or a stored image. */
+export type Part = string | { image: Ref };
+
 /** A tool that is not ours. */
 export interface OutsideTool {
   spec: ToolSpec;
@@ -37,7 +40,7 @@ export interface Role<R extends RoleName, Result = unknown> {
   readOnly: boolean;
   result(traits: Trait[]): z.ZodType<Result>;
   /** The parts of the opening message. */
-  open(briefing: Briefing, assignment: Assignments[R]): Promise<string[]>;
+  open(briefing: Briefing, assignment: Assignments[R]): Promise<Part[]>;
   /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectFor`. */
   digest(result: Result, ref: Ref, desk: Desk<R>): Promise<Digests[R]>;
 }

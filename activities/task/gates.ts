@@ -1,6 +1,7 @@
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
+import { isComponent, isInterface } from '../ui/paths.js';
 import { hookTrouble } from '../workspace/checks/base.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
 import { howItEnded } from '../workspace/command.js';
@@ -99,6 +100,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     touches,
     markdownOnly: paths.every(isMarkdown),
     risk: risksOf(paths),
+    ...(build.settings.spot && paths.some(isInterface) && { spotCheck: true }),
+    ...(paths.some(isComponent) && { components: true }),
   };
   const oldFailures = checks.some(({ standing }) => standing === 'old-failure');
   return { kind: 'passed', candidate: { commit, ref, ...facts, sensitive: flags.length > 0, oldFailures } };

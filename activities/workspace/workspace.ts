@@ -19,6 +19,8 @@ export interface RunOptions {
   network?: boolean;
   readOnly?: boolean;
   data?: boolean;
+  /** Programs and files of ours that this command needs to see. */
+  readable?: string[];
 }
 
 export type Confined = Finished & { refusedHosts: string[] };
@@ -50,7 +52,7 @@ export class Workspace {
     this.git = new SandboxedGit(this);
   }
 
-  private part(name: 'home' | 'tmp' | 'hooks' | 'writer.json' | 'setup'): string {
+  private part(name: 'home' | 'tmp' | 'hooks' | 'design' | 'writer.json' | 'setup'): string {
     return join(this.folder, name);
   }
 
@@ -121,6 +123,7 @@ export class Workspace {
       env: {
         ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project }),
         ...secrets.variables,
+        DESIGN_FILES: this.part('design'),
       },
       writable: [...(readOnly ? [] : [this.root]), this.part('home'), resolve(this.cache)],
       readable: [
@@ -128,6 +131,8 @@ export class Workspace {
         ...allow.paths,
         clone.path,
         this.part('hooks'),
+        this.part('design'),
+        ...(options.readable ?? []),
         ...(readOnly ? [this.root] : []),
       ],
       hidden: services.home.root,
@@ -144,7 +149,7 @@ export class Workspace {
         (network ? homeLinks(user, allow.paths) : '') + (options.data ? script : `exec 2>&1; ${script}`),
       ),
       {
-        ...options,
+        ...{ timeoutMs: options.timeoutMs, data: options.data },
         signal,
         markFile: readOnly ? undefined : this.part('writer.json'),
       },
@@ -185,6 +190,15 @@ export class Workspace {
     const target = this.resolve(path, this.root);
     mkdirSync(dirname(target), { recursive: true });
     writeAtomically(target, content, mode);
+  }
+
+  /** Puts the design context's files beside the checkout, where commands can read them. */
+  provide(files: [path: string, content: Buffer][]): void {
+    for (const [path, content] of files) {
+      const target = join(this.part('design'), path);
+      mkdirSync(dirname(target), { recursive: true });
+      writeAtomically(target, content);
+    }
   }
 
   /** Done before each command, since a card's answer can allow a file after the workspace was made. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../activities/settings.js';
 import type { Environment } from '../../worker/installation.js';
+import { browserStep, route } from '../../workflows/schemas/surface.js';
 import { TIERS } from '../../workflows/schemas/vocabulary.js';
 import { type Located, parseData, validate } from '../input/data.js';
 import { readText } from '../input/text.js';
@@ -31,6 +32,7 @@ const modelFields = {
   price,
   contextWindow: count(1024, 100_000_000),
   reasoningEffort: word,
+  images: flag,
 };
 
 const tier = z
@@ -66,6 +68,10 @@ const simpleFields = {
   audit: flag,
   qualityRounds: count(0, 50),
   overwritePlans: flag,
+  spotChecks: flag,
+  devServer: word,
+  devPort: count(1, 65_535),
+  browser: word,
 };
 
 const layerShape = z
@@ -73,6 +79,8 @@ const layerShape = z
     ...simpleFields,
     models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
     allow: words,
+    routes: z.array(route).max(20),
+    signIn: z.strictObject({ route, steps: z.array(browserStep.strict()).max(12), expect: word.optional() }),
     mcpServers: z.record(z.string(), mcpServer),
     repos: z.record(z.string(), z.strictObject({ allow: words })),
   })
@@ -141,7 +149,7 @@ export const homeLayer = async (path: string): Promise<Layer> =>
 
 /** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser)$/;
 
 export function repositoryLayer(text: string, name: string, say: (line: string) => void): Layer {
   const data = withoutSchemaKey(parseData(text, name));

@@ -127,7 +127,20 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
     describing.contextWindow ??
     own.find((layer) => layer.model === undefined && layer.contextWindow)?.contextWindow ??
     (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
-  return { model, endpoint, api, price, contextWindow, ...(reasoningEffort && { reasoningEffort }) };
+  // Nothing tells us what another's model takes, and an image that it refuses would hold up every review.
+  const {
+    images = PROVIDERS.some((provider) => Object.values(provider.models).includes(model)) &&
+      providerAt(endpoint) !== undefined,
+  } = given;
+  return {
+    model,
+    endpoint,
+    api,
+    price,
+    contextWindow,
+    ...(reasoningEffort && { reasoningEffort }),
+    ...(images && { images }),
+  };
 }
 
 export async function resolveModels(

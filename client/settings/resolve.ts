@@ -104,8 +104,23 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
     idleMs: idleTimeout,
     callMs: callTimeout,
   };
+  const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
+  const spot = spotChecks ? { devServer, devPort, browser, routes, signIn } : undefined;
   return {
-    settings: { tiers, outputLimit, unattended, checks, setup, sandbox, allow, registryPorts, timeouts, user, sources },
+    settings: {
+      tiers,
+      outputLimit,
+      unattended,
+      checks,
+      setup,
+      sandbox,
+      spot,
+      allow,
+      registryPorts,
+      timeouts,
+      user,
+      sources,
+    },
     secrets: {
       keys,
       variables,

@@ -26,6 +26,7 @@ import { type Models, providerAt } from '../settings/models.js';
 import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { saveSetting } from '../settings/save.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { readDesignContext } from './design.js';
 import { ownFolder, readDecisions, uncommittedPlans } from './plans.js';
 import { locate, openRepository, type Place } from './repository.js';
 
@@ -102,6 +103,7 @@ export async function startBuild(
     if (base === undefined && !earlier)
       for (const [name, text] of await uncommittedPlans(clone, repository)) attachments.set(name, text);
     const storeDecisions = await readDecisions(clone, repository, say);
+    const design = await readDesignContext(clone, repository);
     await prepareSandbox(starting, resolved);
 
     const session = await starting.session();
@@ -129,6 +131,8 @@ export async function startBuild(
       if (earlier) await within.content.put(id, 'earlier-build', 'earlier-build', earlier.context);
       for (const [name, text] of attachments) await within.content.put(id, 'text', `context/${name}`, mask(text));
       if (attachments.size > 0) await within.content.put(id, 'attachments', 'attachments', [...attachments.keys()]);
+      if (design)
+        await within.content.put(id, 'design-context', 'design-context', { ...design, text: mask(design.text) });
       await storeDecisions(within, id, mask);
       await opened.found();
       const files = installation.home.build(id);

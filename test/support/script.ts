@@ -77,6 +77,7 @@ export const DEFAULT_SCRIPT = {
   reviewer: pass(),
   panelist: pass(),
   coordinator: ({ n }) => submit({ brief: `Rewritten brief ${n}` }),
+  critic: submit({ warnings: [] }),
   evaluator: submit({ reason: 'Nothing settles it.' }),
   verifier: met(),
   summarizer: { text: 'Progress: summarised.' },

@@ -3,8 +3,26 @@ import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
 import { toUsd } from '../schemas/vocabulary.js';
 import type { BuildRun } from './build-run.js';
 
-export function taskStatus({ id, title, state, attempts, commit, reviews, step }: TaskStatus): TaskStatus {
-  return { id, title, state, attempts, commit, reviews, ...(step && { step }) };
+export function taskStatus({
+  id,
+  title,
+  state,
+  attempts,
+  commit,
+  reviews,
+  dependsOn = [],
+  step,
+}: TaskStatus): TaskStatus {
+  return {
+    id,
+    title,
+    state,
+    attempts,
+    commit,
+    reviews,
+    ...(dependsOn.length > 0 && { dependsOn }),
+    ...(step && { step }),
+  };
 }
 
 export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {

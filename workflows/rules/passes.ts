@@ -8,7 +8,7 @@ const CLEANUP_LINES = 100;
 const AUDIT_LINES = 20;
 export const MAX_CONTRADICTIONS = 3;
 
-const PASSES = ['attest', 'clean', 'measure', 'audit'] as const;
+const PASSES = ['attest', 'clean', 'spot', 'critique', 'measure', 'audit'] as const;
 type Pass = (typeof PASSES)[number];
 
 export interface Switches {
@@ -22,6 +22,8 @@ export function passAfter(done: Pass | 'gates', work: Work, candidate: Candidate
   const applies: Record<Pass, boolean> = {
     attest: work.outline.attests === true,
     clean: on.cleanup && isCode && work.cleaned !== work.briefs && (candidate.codeLines ?? 0) >= CLEANUP_LINES,
+    spot: candidate.spotCheck === true,
+    critique: work.outline.subjective === true && candidate.components === true,
     measure: work.round !== undefined,
     audit: on.audit && isCode,
   };

@@ -66,7 +66,10 @@ export function describeStage({ stage, attempts, rewrites }: Work): string {
     case 'gates':
     case 'attest':
       return `gates ${attempts}`;
+    case 'spot':
+      return `spot check ${attempts}`;
     case 'clean':
+    case 'critique':
     case 'measure':
     case 'audit':
     case 'review':

@@ -12,6 +12,8 @@ export interface TaskOutline {
   spec: Ref;
   /** Its plan fixes points of the interface, which the implementer must attest. */
   attests?: boolean;
+  /** Its plan has points that only a reader can judge: a tone of copy, or an empty state. */
+  subjective?: boolean;
 }
 
 /** Something that verification found wanting, ready to become a task. */
@@ -59,6 +61,7 @@ export interface Digests {
   evaluator: { ruling: string | null };
   cleaner: { summary: string };
   auditor: { verdict: AuditVerdict; advice: string };
+  critic: Record<string, never>;
   reviewer: ReviewDigest;
   panelist: ReviewDigest;
   coordinator: { files: string[]; spec: Ref };
@@ -83,6 +86,7 @@ export interface Assignments {
   evaluator: { task: TaskOutline; start: string; question: string; options: string[] };
   cleaner: { task: TaskOutline; candidate: Ref };
   auditor: Assignments['cleaner'];
+  critic: Assignments['cleaner'];
   reviewer: { task: TaskOutline; candidate: Ref; widened: string[] };
   panelist: Assignments['reviewer'];
   coordinator: { task: TaskOutline; why: Notice; strict: boolean };

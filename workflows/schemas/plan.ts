@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fixedPoint, reference, requirement, words } from './evidence.js';
+import { surface } from './surface.js';
 import { RISKS, TIERS } from './vocabulary.js';
 
 export const MAX_TASKS = 1000;
@@ -29,7 +30,13 @@ const taskFields = {
   check: narrowCheck,
 };
 
-export const plannedTask = z.object(taskFields);
+const surfaces = z.array(surface).max(20).optional();
+
+export const plannedTask = z.object({
+  ...taskFields,
+  surfaces: surfaces.describe('Only for a task that changes a user interface'),
+  copyOnly: z.boolean().optional().describe('It changes the wording of an interface, and nothing else of it'),
+});
 
 /** A large build's task, which is tied to the plan documents. */
 export const designedTask = plannedTask.extend({
@@ -51,7 +58,7 @@ export type PlannedTask = z.output<typeof plannedTask> & Partial<DesignedTask>;
 export const plan = z.strictObject({
   goal: z.string().optional(),
   tasks: z
-    .array(z.strictObject({ ...taskFields, fixed: z.array(fixedPoint.strict()).max(20).optional() }))
+    .array(z.strictObject({ ...taskFields, surfaces, fixed: z.array(fixedPoint.strict()).max(20).optional() }))
     .min(1, 'must hold at least one task')
     .max(MAX_TASKS),
 });

@@ -90,6 +90,8 @@ export const evaluatorResult = z.object({
 
 export const cleanerResult = z.object({ summary: words });
 
+export const criticResult = z.object({ warnings: z.array(words.max(1000)).max(10) });
+
 export const auditorResult = z.object({ verdict: z.enum(['approve', 'rethink', 'new-approach']), advice: words });
 
 export const reviewResult = z.object({

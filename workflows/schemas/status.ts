@@ -47,6 +47,8 @@ export interface TaskStatus {
   attempts: number;
   commit: string | null;
   reviews: { kind: ReviewKind; verdict: Verdict }[];
+  /** The tasks that it waits for, if any. */
+  dependsOn?: string[];
   /** What a running task is doing, or why it waits or was skipped. */
   step?: string;
 }

@@ -20,6 +20,10 @@ export interface Candidate {
   codeLines?: number;
   /** What it touches that is worth an audit at any size. */
   touches?: ('contract' | 'layer boundary' | 'something destructive')[];
+  /** It touches the interface, and spot checks are on. */
+  spotCheck?: boolean;
+  /** It changes a tsx, jsx, vue or svelte file. */
+  components?: boolean;
 }
 
 /** The stages that a task's child workflow runs. */
@@ -31,6 +35,8 @@ export type ChildStage =
   | { at: 'gates'; report: Ref; tree: string }
   | { at: 'attest'; candidate: Candidate }
   | { at: 'clean'; candidate: Candidate; cleaner?: Consultation<'cleaner'> }
+  | { at: 'spot'; candidate: Candidate }
+  | { at: 'critique'; candidate: Candidate; critic?: Consultation<'critic'> }
   | { at: 'measure'; candidate: Candidate }
   | { at: 'audit'; candidate: Candidate; auditor?: Consultation<'auditor'> }
   | { at: 'review'; candidate: Candidate; since?: number; reviewer?: Consultation<'reviewer'> }

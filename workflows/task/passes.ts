@@ -9,7 +9,7 @@ import { count } from '../schemas/vocabulary.js';
 import { type At, agentOf, labelOf, note, stepOf, switchesOf, type TaskContext } from './context.js';
 import { inWorkspace } from './gates.js';
 
-type Pass = At<'attest' | 'clean' | 'measure' | 'audit'>;
+type Pass = At<'attest' | 'clean' | 'spot' | 'critique' | 'measure' | 'audit'>;
 
 const goOn = ({ site, work, large }: TaskContext, stage: Pass, candidate = stage.candidate) =>
   passAfter(stage.at, work, candidate, switchesOf(site.policy, large));
@@ -57,6 +57,32 @@ export async function clean(context: TaskContext, stage: At<'clean'>): Promise<S
   if (cleaned)
     sendBack(work, { text: 'A cleanup pass has edited your files, so read one again before you change it.' });
   return goOn(context, stage, cleaned ?? stage.candidate);
+}
+
+export async function spot(context: TaskContext, stage: At<'spot'>): Promise<Stage> {
+  const { site, work } = context;
+  const input = {
+    ...inWorkspace(context, 'spot'),
+    attempt: work.attempts,
+    spec: work.outline.spec,
+    candidate: stage.candidate.ref,
+  };
+  const result = await onHost(site, labelOf(context, `spot check ${work.attempts}`)).spotCheck(input);
+  return result.kind === 'refused' ? gateFailed(work, result.why, site.policy.unattended) : goOn(context, stage);
+}
+
+/** The critic only warns, so whatever it says the work goes on. */
+export async function critique(context: TaskContext, stage: At<'critique'>): Promise<Stage | Halted> {
+  const { child, work } = context;
+  stage.critic ??= consultation(
+    agentOf(context, 'critic', `${work.attempts}`, 'economy'),
+    labelOf(context, `critique ${work.attempts}`),
+    { task: work.outline, candidate: stage.candidate.ref },
+  );
+  const end = await advise(child, stage.critic);
+  if (end.kind === 'halted') return end;
+  if (end.kind === 'failed') await note(context, 'advisory-failed', `No critic looked at the claims: ${end.reason}`);
+  return goOn(context, stage);
 }
 
 /** A quality round is measured before anyone is paid to review it. */

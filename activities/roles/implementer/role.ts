@@ -3,6 +3,7 @@ import { clip } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, standingDepartures } from '../../decisions/departures.js';
 import { latestRows } from '../../decisions/log.js';
 import { attestationFaults } from '../../task/claims.js';
+import { forImplementer } from '../../ui/parts.js';
 import { checksFor } from '../../workspace/checks/commands.js';
 import { repositoryRules, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
@@ -31,6 +32,7 @@ export const implementer = role('implementer', {
       requirementsOf(spec),
       tag('references', spec.refs?.map(describeReference)),
       fixedPointsOf(spec),
+      ...(await forImplementer(briefing, task, spec)),
       await taskNotes(briefing, task.id),
       tag('decisions', takesOver ? await latestRows(build) : ''),
       has(agent, 'audited') ? await auditsFor(briefing, task.id) : '',

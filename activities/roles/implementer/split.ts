@@ -1,5 +1,5 @@
 import { graphFaults } from '../../../workflows/rules/graph.js';
-import { isInside } from '../../../workflows/rules/partition.js';
+import { holds, isInside } from '../../../workflows/rules/partition.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
@@ -18,7 +18,15 @@ export async function subtasksOf(
 ): Promise<TaskOutline[]> {
   const { build } = desk;
   const { task: parent } = await desk.assignment();
-  const { brief: _, acceptance, fixed = [], quotes = [], check, ...inherited } = await build.read('spec', parent.spec);
+  const {
+    brief: _,
+    acceptance,
+    fixed = [],
+    quotes = [],
+    check,
+    surfaces = [],
+    ...inherited
+  } = await build.read('spec', parent.spec);
   rejectFor([
     ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
     ...graphFaults(subtasks),
@@ -46,6 +54,7 @@ export async function subtasksOf(
       ...subtask,
       brief: subtask.brief + context,
       ...closing,
+      surfaces: surfaces.filter(({ file }) => holds(subtask.files, file)),
       tier: parent.tier,
       risk: parent.risk,
     };

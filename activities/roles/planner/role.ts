@@ -2,8 +2,10 @@ import { graphFaults } from '../../../workflows/rules/graph.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
+import { contractFaults, describeShapes } from '../../ui/contracts.js';
+import { designContext } from '../../ui/parts.js';
 import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
-import { promptWith, tag } from '../prompt.js';
+import { filled, promptWith, tag } from '../prompt.js';
 import { type Briefing, has, rejectFor, role } from '../role.js';
 import { checkDesigned, designParts } from './designed.js';
 
@@ -20,7 +22,8 @@ async function intakePart({ build }: Briefing): Promise<string> {
 }
 
 export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
-  system: promptWith('planner', ['planned']),
+  system: (traits) =>
+    `${promptWith('planner', ['planned'])(traits)}\n\n${filled('planner/surfaces.md', { shapes: describeShapes() })}`,
   tools: ['read', 'bash'],
   readOnly: true,
   result: (traits) => (traits.includes('planned') ? designedPlan : plannerResult),
@@ -30,12 +33,14 @@ export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
     ...(has(briefing.agent, 'planned') ? await designParts(briefing, assignment) : [await intakePart(briefing)]),
     await fileList(briefing, assignment.tip),
     await repositoryRules(briefing),
+    await designContext(briefing),
   ],
 
   async digest(result, ref, desk) {
     const { build, agent } = desk;
     const planned = has(agent, 'planned') ? await checkDesigned(designedPlan.parse(result), desk) : result.tasks;
-    rejectFor(graphFaults(planned));
+    const files = await build.clone.list(build.record.headline.tip, '', true);
+    rejectFor([...graphFaults(planned), ...contractFaults(planned, files)]);
     const tasks: TaskOutline[] = [];
     for (const task of planned) tasks.push(await outlineOf(build.ledger, build.id, ref, task));
     await build.write('plan', ref, tasks);

@@ -2,15 +2,16 @@ import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeReview } from '../../task/reviews.js';
+import { forReviewer } from '../../ui/parts.js';
 import { describeChecks } from '../../workspace/checks/run.js';
 import type { ToolName } from '../../workspace/tools/index.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { type Briefing, type Desk, role } from '../role.js';
+import { type Briefing, type Desk, type Part, role } from '../role.js';
 import { describeReference, fixedPointsOf, requirementsOf } from '../spec.js';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
-async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<string[]> {
+async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {
   const { build } = briefing;
   const spec = await build.read('spec', task.spec);
   const { start, commit, summary, flags, checks } = await build.read('candidate', candidate);
@@ -40,6 +41,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
         .map((review) => `Attempt ${review.attempt}, ${review.role}: ${review.verdict}\n${describeReview(review)}`)
         .join('\n\n'),
     ),
+    ...(await forReviewer(briefing, spec, candidate)),
     tag('diff', await readableDiff(briefing, start, commit)),
     tag('changes_since_last_review', sameStart ? (await readableDiff(briefing, lastSeen, commit)) || 'None.' : ''),
   ];

@@ -1,17 +1,20 @@
 import { type BuildContext, digestOf } from '../../context.js';
 import { LOCK_FILES } from '../../task/paths.js';
-import { type Commands, detectCommands, MANIFESTS, readPackage } from './detect.js';
+import { type Commands, detectCommands, detectDevServer, MANIFESTS, type ProjectFiles, readPackage } from './detect.js';
 
-async function detectAt({ clone }: BuildContext, treeish: string): Promise<Commands> {
+const detectAt = async (build: BuildContext, treeish: string): Promise<Commands> =>
+  detectCommands(await filesAt(build, treeish));
+
+async function filesAt({ clone }: BuildContext, treeish: string): Promise<ProjectFiles> {
   const rootNames = await clone.list(treeish, clone.fromRoot(''));
   const { workspaces } = readPackage(await clone.read(treeish, clone.fromRoot('package.json')));
-  return detectCommands({
+  return {
     inWorkspace: Boolean(workspaces) || rootNames.includes('pnpm-workspace.yaml'),
     names: await clone.list(treeish),
     rootNames,
     read: (path) => clone.read(treeish, path),
     list: (folder) => clone.list(treeish, folder, true),
-  });
+  };
 }
 
 /** The checks come from the settings, else from the commit that fixed them, and only failing both from the tree itself. */
@@ -25,6 +28,9 @@ export async function setupFor(build: BuildContext, checksFrom: string | null, t
   const fixed = checksFrom ? (await detectAt(build, checksFrom)).setup : [];
   return (fixed.length > 0 ? fixed : (await detectAt(build, tree)).setup).join(' && ');
 }
+
+export const devServerFor = async (build: BuildContext, commit: string): Promise<string | undefined> =>
+  build.settings.spot?.devServer ?? detectDevServer(await filesAt(build, commit));
 
 /** Changes whenever what setup would install may have: with a manifest or a lock file. */
 export async function manifestsDigest({ clone }: BuildContext, tree: string, setup: string): Promise<string> {

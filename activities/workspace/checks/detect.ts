@@ -171,3 +171,11 @@ export async function detectCommands(files: ProjectFiles): Promise<Commands> {
   const checks = found.flatMap((commands) => commands.checks);
   return { setup: found.flatMap((commands) => commands.setup), checks: checks.length > 0 ? checks : await make(files) };
 }
+
+/** Any package manager's scripts run under npm, which comes with Node. */
+export async function detectDevServer({ names, read }: ProjectFiles): Promise<string | undefined> {
+  const { scripts } = readPackage(await read('package.json'));
+  const script = ['dev', 'start', 'serve'].find((name) => scripts[name]);
+  if (script) return `npm run ${script}`;
+  return names.includes('manage.py') ? 'python3 manage.py runserver --noreload $PORT' : undefined;
+}

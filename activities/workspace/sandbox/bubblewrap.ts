@@ -8,7 +8,7 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/n
 
 // Not all of /etc: it holds private keys and passwords, which a user who is root could read.
 const ETC =
-  /^(alternatives|ca-certificates.*|crypto-policies|fonts|group|hosts|java.*|ld\.so.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|services|timezone|maven|debian_version)$/;
+  /^(alternatives|ca-certificates.*|chromium.*|crypto-policies|fonts|group|hosts|java.*|ld\.so.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|services|timezone|maven|debian_version)$/;
 const CERTIFICATES = [
   '/etc/ssl/certs',
   '/etc/ssl/cert.pem',

@@ -1,0 +1,32 @@
+import { criticResult } from '../../../workflows/schemas/results.js';
+import { subjectiveClaims } from '../../ui/contracts.js';
+import { readableDiff } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+
+export const critic = role('critic', {
+  system: () => promptOf('critic'),
+  tools: ['read'],
+  readOnly: true,
+  result: () => criticResult,
+
+  async open(briefing, { task, candidate }) {
+    const { build } = briefing;
+    const { start, commit, summary } = await build.read('candidate', candidate);
+    return [
+      tag('task', `${task.id}: ${task.title}`),
+      tag('claims', subjectiveClaims(await build.read('spec', task.spec))),
+      tag('report', summary),
+      tag('diff', await readableDiff(briefing, start, commit)),
+    ];
+  },
+
+  async digest({ warnings }, ref, desk) {
+    const { build, agent } = desk;
+    const { candidate } = await desk.assignment();
+    for (const [index, warning] of warnings.entries())
+      await build.note(`${candidate}/critique/${index}`, 'critique', `The critic warns: ${warning}`, agent.task);
+    await build.write('result', ref, { warnings });
+    return {};
+  },
+});

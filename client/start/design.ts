@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { DesignStore, DOCUMENTS, RECORDS, STORE } from '../../activities/design/store.js';
+import type { Clone } from '../../activities/git/clone.js';
+import type { Documents } from '../../activities/ledger/documents.js';
+import type { Repository } from '../../activities/settings.js';
+
+/** The design context as the checkout has it, committed or not. Of a URL there is no checkout, so its commit is read. */
+export async function readDesignContext(
+  clone: Clone,
+  repository: Repository,
+): Promise<Documents['design-context'] | null> {
+  const { remote, location, subdir, base } = repository;
+  if (remote) {
+    const texts: string[] = [];
+    for (const path of [...Object.values(RECORDS).map((name) => `${STORE}/${name}`), ...DOCUMENTS]) {
+      const text = await clone.read(base, path);
+      if (text) texts.push(`${path}:\n${text}`);
+    }
+    return texts.length > 0 ? { text: texts.join('\n\n'), files: {} } : null;
+  }
+  const snapshot = new DesignStore(join(location, subdir)).snapshot() ?? new DesignStore(location).snapshot();
+  const files = Object.entries(snapshot?.files ?? {}).map(([path, content]) => [path, content.toString('base64')]);
+  return snapshot && { text: snapshot.text, files: Object.fromEntries(files) };
+}

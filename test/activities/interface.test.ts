@@ -1,0 +1,118 @@
+import { describe, expect, test } from 'vitest';
+import { compare } from '../../activities/browser/compare.js';
+import { routeOf, scenesFor } from '../../activities/browser/scenes.js';
+import { findingsIn } from '../../activities/browser/static-checks.js';
+import { ADAPTERS } from '../../activities/model/purchase.js';
+import { measure } from '../../activities/model/transcript.js';
+import { contractFaults } from '../../activities/ui/contracts.js';
+import { isInterface } from '../../activities/ui/paths.js';
+import { task } from '../support/script.js';
+import { contract } from '../support/site.js';
+
+test('components, pages, themes and styles are the interface, and tests and the API are not', () => {
+  const inside = [
+    'src/App.tsx',
+    'a/B.vue',
+    'index.html',
+    'src/theme.ts',
+    'app/globals.css',
+    'src/components/menu.js',
+    'src/**/*.{ts,tsx}',
+  ];
+  const outside = [
+    'src/App.test.tsx',
+    'test/page.html',
+    'pages/api/list.ts',
+    'app/list/route.ts',
+    'src/db.ts',
+    'docs/index.html',
+    'src/**',
+  ];
+  expect([...inside, ...outside].filter(isInterface)).toEqual(inside);
+});
+
+describe("a planner's contract", () => {
+  const datum = (shape, control, renderer, options) => ({ name: 'x', shape, control, renderer, options });
+  const withData = (...data) => ({ surfaces: [contract('a.tsx', { data })] });
+  test.for([
+    ['is needed for a surface', {}, 'a.tsx is or holds a surface'],
+    ['is needed for a folder that holds one', { files: ['src/**'] }, 'src/** is or holds a surface'],
+    ['is needed for each', { files: ['a.tsx', 'b.vue'], ...withData() }, 'b.vue is or holds'],
+    ['is not needed for copy', { copyOnly: true }, null],
+    ['is not needed for other code', { files: ['lib/**', 'a.css'] }, null],
+    ['accounts for every state', { surfaces: [contract('a.tsx', { absentStates: ['empty'] })] }, 'filled, focused'],
+    ['fits controls to shapes', withData(datum('long-text', 'input', 'text')), 'its control is textarea'],
+    ['fits renderers to shapes', withData(datum('markdown', 'editor', 'text')), 'its renderer is sanitised-preview'],
+    [
+      'may select among seven',
+      withData(datum('choice', 'select', 'text', 7), datum('chart', 'none', 'chart-with-table')),
+      null,
+    ],
+    ['searches among eight', withData(datum('choice', 'select', 'text', 8)), 'its control is searchable-select'],
+  ])('%s', ([, more, fault]) => {
+    const faults = contractFaults([task('A', { files: ['a.tsx'], ...more })], ['src/App.jsx', 'lib/db.js']);
+    expect(faults).toEqual(fault ? [expect.stringContaining(fault)] : []);
+  });
+});
+
+describe('a spot check', () => {
+  test.for([
+    ['app/(shop)/cart/page.tsx', '/cart'],
+    ['src/app/page.tsx', '/'],
+    ['app/tools/[id]/page.tsx', undefined],
+    ['src/routes/about/+page.svelte', '/about'],
+    ['pages/blog/index.vue', '/blog'],
+    ['pages/_app.tsx', undefined],
+    ['public/help.html', '/help.html'],
+    ['index.html', '/'],
+  ])('finds %s at %s', ([path, route]) => expect(routeOf(path)).toBe(route));
+
+  test('looks at other pages only for what they may share', () => {
+    const routesFor = (path) =>
+      scenesFor([{ path }], { files: ['a.html', 'b.html'], surfaces: [], routes: [] }).map(({ route }) => route);
+    expect([routesFor('b.html'), routesFor('site.css')]).toEqual([['/b.html'], ['/', '/a.html', '/b.html']]);
+  });
+
+  const seen = (more) => ({ sights: [{ faults: [], remarks: [], shots: [], ...more }] });
+  const stopped = (kind) => ({ sights: [], stop: { kind, text: kind } });
+  test.for([
+    ['passes a sound page', seen(), seen(), 'passed'],
+    ['passes an old fault', seen({ faults: ['at line 3'] }), seen({ faults: ['at line 2'] }), 'passed'],
+    ['fails a fault of a new page', seen({ faults: ['x'] }), seen({ unseen: 'missing' }), 'failed'],
+    ['fails a page that has gone', seen({ unseen: 'missing' }), seen(), 'failed'],
+    ['fails a server that used to start', stopped('server'), seen(), 'failed'],
+    ['fails a new server that does not start', stopped('server'), stopped('absent'), 'failed'],
+    ['fails a sign-in that used to work', stopped('sign-in'), seen(), 'failed'],
+    ['is skipped if the server never started', stopped('server'), stopped('server'), 'skipped'],
+    ['is skipped if the sign-in never worked', stopped('sign-in'), stopped('sign-in'), 'skipped'],
+    ['is skipped without a browser', stopped('absent'), stopped('absent'), 'skipped'],
+    ['is skipped at a locked page', seen({ unseen: 'locked' }), seen({ unseen: 'locked' }), 'skipped'],
+    ['is skipped if no guess was a page', seen({ unseen: 'missing' }), seen({ unseen: 'missing' }), 'skipped'],
+  ])('%s', ([, after, before, outcome]) => {
+    const { problems, reason } = compare([{ route: '/', state: '', steps: [], guessed: true }], after, before);
+    expect(problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed').toBe(outcome);
+  });
+
+  test('falls back on what the text shows to be new', () => {
+    const before = '<img src="a"><label>Name <input /></label>';
+    expect(
+      findingsIn(
+        before,
+        `${before}<div onClick={() => go()}>Go</div><input onChange={(e) => set(e)} aria-label="Age" />`,
+      ),
+    ).toEqual(['something is clicked that a keyboard cannot reach']);
+  });
+});
+
+test.for([
+  ['chat', '{"type":"image_url","image_url":{"url":"data:image/jpeg;base64,AAAA"}}'],
+  ['responses', '{"type":"input_image","image_url":"data:image/jpeg;base64,AAAA"'],
+  ['messages', '{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"AAAA"}'],
+])('a screenshot goes over %s, and is reserved for as an image', ([api, part]) => {
+  const conversation = { messages: [{ role: 'user', text: 'Look.', images: ['a'] }], tools: [], images: { a: 'AAAA' } };
+  expect(JSON.stringify(ADAPTERS[api].encode(conversation, { api }))).toContain(part);
+  const [shown, plain] = [conversation.images, {}].map(
+    (images) => measure([], { ...conversation, images }, { api }).bound,
+  );
+  expect(shown - plain).toBe(40_000);
+});
