@@ -71,3 +71,9 @@ export const subjectiveClaims = ({ fixed = [], surfaces = [] }: Pick<TaskSpec, '
     ),
   ),
 ];
+
+/** The same contract, in which these states are described and no longer played. */
+export const withoutSteps = (surface: Surface, names: string[]): Surface => ({
+  ...surface,
+  states: surface.states.map((each) => (names.includes(each.state) ? { state: each.state, shows: each.shows } : each)),
+});

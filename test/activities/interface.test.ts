@@ -4,7 +4,7 @@ import { routeOf, scenesFor } from '../../activities/browser/scenes.js';
 import { findingsIn } from '../../activities/browser/static-checks.js';
 import { ADAPTERS } from '../../activities/model/purchase.js';
 import { measure } from '../../activities/model/transcript.js';
-import { contractFaults } from '../../activities/ui/contracts.js';
+import { contractFaults, withoutSteps } from '../../activities/ui/contracts.js';
 import { isInterface } from '../../activities/ui/paths.js';
 import { task } from '../support/script.js';
 import { contract } from '../support/site.js';
@@ -71,6 +71,12 @@ describe('a spot check', () => {
     const routesFor = (path) =>
       scenesFor([{ path }], { files: ['a.html', 'b.html'], surfaces: [], routes: [] }).map(({ route }) => route);
     expect([routesFor('b.html'), routesFor('site.css')]).toEqual([['/b.html'], ['/', '/a.html', '/b.html']]);
+  });
+
+  test("plays a contract's states, but not one that has been found unplayable", () => {
+    const states = ['empty', 'error'].map((state) => ({ state, shows: 'A line', expect: 'Oh' }));
+    const surfaces = [withoutSteps(contract('a.tsx', { route: '/a', states }), ['error'])];
+    expect(scenesFor([], { files: [], surfaces, routes: [] }).map(({ state }) => state)).toEqual(['', 'empty']);
   });
 
   const seen = (more) => ({ sights: [{ faults: [], remarks: [], shots: [], ...more }] });

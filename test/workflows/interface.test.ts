@@ -21,8 +21,8 @@ describe.concurrent('work on an interface', () => {
         change({ [file]: page(old + finds) }),
       ),
     };
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: the setting's own syntax.
     const steps = [
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: the setting's own syntax.
       { do: 'fill', target: 'Password', value: '${SHED_PASSWORD}' },
       { do: 'click', target: 'Enter' },
     ];
@@ -61,7 +61,7 @@ describe.concurrent('work on an interface', () => {
 
     const [review] = model.of('reviewer', 'A');
     expect(JSON.stringify(review.body).match(/data:image\/jpeg;base64,\/9j/g)).toHaveLength(4);
-    expect(review.text).toContain('/private/list.html (no-results) at 1280 px');
+    expect(review.body.messages[1].content[0].text).toContain('/private/list.html (no-results) at 1280 px');
     const report = await build.yard.report(build.id);
     expect(report).toMatch(
       /- A, attempt 1: failed\.[\s\S]*- A, attempt 2: passed\.\n {2}- .*as before the task: Console error: An old complaint/,

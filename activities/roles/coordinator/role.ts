@@ -1,5 +1,8 @@
+import { z } from 'zod';
 import { coordinatorResult } from '../../../workflows/schemas/results.js';
+import { STATES } from '../../../workflows/schemas/surface.js';
 import { describeMessage } from '../../model/transcript.js';
+import { describeContracts, withoutSteps } from '../../ui/contracts.js';
 import { repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -7,11 +10,18 @@ import { auditsFor, requirementsOf } from '../spec.js';
 
 const LAST_MESSAGES = 12;
 
+const result = coordinatorResult.extend({
+  unplayable: z
+    .array(z.enum(STATES))
+    .optional()
+    .describe('States of a contract whose steps no sound work could satisfy. A browser then leaves them out'),
+});
+
 export const coordinator = role('coordinator', {
   system: () => promptOf('coordinator'),
   tools: ['read', 'bash'],
   readOnly: true,
-  result: () => coordinatorResult,
+  result: () => result,
 
   async open(briefing, { task, why, strict }) {
     const { build, agent, share } = briefing;
@@ -30,6 +40,7 @@ export const coordinator = role('coordinator', {
       tag('brief', await build.excerpt(spec.brief, share / 2)),
       tag('criteria', spec.acceptance),
       requirementsOf(spec),
+      tag('contracts', describeContracts(spec)),
       await auditsFor(briefing, task.id),
       tag('partition', task.files),
       tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
@@ -42,8 +53,16 @@ export const coordinator = role('coordinator', {
     ];
   },
 
-  async digest({ brief, files = [] }, ref, { build, agent }) {
+  async digest({ brief, files = [], unplayable = [] }, ref, { build, agent }) {
     const old = await build.read('spec', `${agent.id}/old`);
-    return { files, spec: await build.write('spec', ref, { ...old, brief }) };
+    const surfaces = old.surfaces?.map((surface) => withoutSteps(surface, unplayable));
+    if (surfaces && unplayable.length > 0)
+      await build.note(
+        ref,
+        'warning',
+        `No browser tries these states, whose planned steps cannot work: ${unplayable.join(', ')}.`,
+        agent.task,
+      );
+    return { files, spec: await build.write('spec', ref, { ...old, brief, surfaces }) };
   },
 });
