@@ -16,8 +16,9 @@ import {
   soundCall,
   type ToolCall,
 } from './conversation.js';
+import { headroomOf, measure } from './measure.js';
 import { abandonEarlierTries, purchase } from './purchase.js';
-import { headroomOf, measure, messagesOf } from './transcript.js';
+import { messagesOf } from './transcript.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
 type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };

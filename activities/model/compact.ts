@@ -6,16 +6,9 @@ import { promptOf, tag } from '../roles/prompt.js';
 import { once, type Step } from '../step.js';
 import { Trouble } from '../trouble.js';
 import type { Conversation, Sendable } from './conversation.js';
+import { BYTES_PER_TOKEN, headroomOf, measure } from './measure.js';
 import { abandonEarlierTries, purchase } from './purchase.js';
-import {
-  BYTES_PER_TOKEN,
-  describeMessage,
-  headroomOf,
-  isPinned,
-  measure,
-  partsOf,
-  type SendableEntry,
-} from './transcript.js';
+import { describeMessage, isPinned, partsOf, type SendableEntry } from './transcript.js';
 
 const KEPT_TOKENS = 20_000;
 

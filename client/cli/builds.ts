@@ -4,7 +4,6 @@ import { type AnswerOptions, InputError, type Nightyard, type StartOptions } fro
 import { readText } from '../input/text.js';
 import { NotConfigured } from '../settings/models.js';
 import { MAX_GOAL_BYTES } from '../start/start.js';
-import { askProvider } from './ask.js';
 import { follow } from './follow.js';
 import { canAsk, print, safe, say } from './output.js';
 import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
@@ -71,7 +70,11 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
         throw new InputError('The goal is given twice, as an argument and with --file. Keep one.');
       const options = { ...rest, checks, goal: file === undefined ? goal : await readText(file, MAX_GOAL_BYTES) };
       const started = await yard.start(options).catch(async (error: unknown) => {
-        if (error instanceof NotConfigured && canAsk() && (await askProvider(yard.installation)))
+        if (
+          error instanceof NotConfigured &&
+          canAsk() &&
+          (await (await import('./ask.js')).askProvider(yard.installation))
+        )
           return yard.start(options);
         throw error;
       });

@@ -1,8 +1,6 @@
-import { createLogUpdate } from 'log-update';
 import { wasStopped } from '../../worker/stack/control.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
-import { askCard, LATER } from './ask.js';
 import { canAsk, print, say } from './output.js';
 import { board, COMMAND, cardView, eventLine, summary } from './views.js';
 
@@ -22,7 +20,7 @@ export async function follow(
   id: string,
   { json, attached }: { json: boolean; attached: boolean },
 ): Promise<number> {
-  const live = process.stderr.isTTY ? createLogUpdate(process.stderr) : undefined;
+  const live = process.stderr.isTTY ? (await import('log-update')).createLogUpdate(process.stderr) : undefined;
   const line = (text: string) => (live ? live.persist(text) : process.stderr.write(`${text}\n`));
   const detach = new AbortController();
   const onInterrupt = () => detach.abort();
@@ -73,6 +71,7 @@ async function askInPlace(
   { id, state }: Status,
   card: CardStatus,
 ): Promise<'closed' | 'left' | 'interrupted'> {
+  const { askCard, LATER } = await import('./ask.js');
   const moot = new AbortController();
   let isClosed = false;
   const watching = (async () => {
