@@ -57,7 +57,9 @@ export async function exportBuild(session: Session, id: string, folder: string):
     reviews: await evidence.reviews(id),
     disputes: await evidence.disputes(id),
     checks: await evidence.checkRuns(id),
-    documents: (await content.documents(id)).filter(({ kind }) => kind !== 'image'),
+    documents: (await content.documents(id)).filter(
+      ({ kind, ref }) => kind !== 'image' && !ref.startsWith('baseline/'),
+    ),
     ...Object.fromEntries(transcripts.map((transcript) => [`transcripts/${transcript.id}`, transcript])),
   };
   const files = {

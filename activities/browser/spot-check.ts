@@ -24,29 +24,49 @@ async function screenshotsOf(build: BuildContext, scenes: Scene[], after: Tour, 
       screenshots.push({ route, state, width, after: await keep(jpeg), before: old && (await keep(old.jpeg)) });
     }
   }
-  return screenshots;
+  const placeOf = (shot: Screenshot) => scenes.findIndex(({ route }) => route === shot.route);
+  return screenshots.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** A contract's states are its task's to bring, so the start is seen only as it loads. That is done once for all attempts. */
+async function baseline(
+  workspace: Workspace,
+  start: string,
+  checksFrom: string | null,
+  scenes: Scene[],
+): Promise<Tour> {
+  const { build } = workspace;
+  const plain = scenes.filter(({ state }) => state === '');
+  const key = `baseline/${digestOf(JSON.stringify([start, plain, build.record.headline.settings]))}`;
+  const known = await build.ledger.content.get(build.id, 'result', key);
+  const tour: Tour = (known as Tour | undefined) ?? (await tourOf(workspace, start, checksFrom, plain));
+  if (!known) await build.write('result', key, tour);
+  return tour;
 }
 
 /** Tours a candidate's pages, and the same pages where its task began, so that only what is new counts against it. */
 export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
-  const { step, task, attempt, start } = input;
+  const { step, task, attempt, start, checksFrom } = input;
   const { clone } = build;
-  const workspace = new Workspace(build, input.workspace);
+  const workspace = new Workspace(build, `${input.workspace}-tour`);
   const { commit } = await build.read('candidate', input.candidate);
   const changed = (await clone.changes(start, commit)).filter(({ path }) => isInterface(path));
-  const scenes = scenesFor(changed, {
+  const itinerary = scenesFor(changed, {
     files: await clone.list(commit, '', true),
     surfaces: (await build.read('spec', input.spec)).surfaces ?? [],
     routes: build.settings.spot?.routes ?? [],
   });
+  const { scenes } = itinerary;
 
-  const after = await tourOf(workspace, start, commit, scenes);
-  // The states of a contract are this task's to bring, so the start is seen only as it loads.
-  const plain = scenes.filter(({ state }) => state === '');
-  const before = after.stop?.kind === 'absent' ? after : await tourOf(workspace, start, start, plain);
-  if (before !== after) await workspace.git.restore(start, await clone.treeOf(commit));
-
-  const { reason, problems, warnings } = compare(scenes, after, before);
+  const after = await tourOf(workspace, commit, checksFrom, scenes);
+  const before = after.stop?.kind === 'absent' ? after : await baseline(workspace, start, checksFrom, scenes);
+  const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
+  const { reason, problems, warnings } = compare(itinerary, after, before, {
+    wasTold: earlier.some(
+      (each) => each.task === task && each.attempt < attempt && each.problems[0]?.startsWith('the dev server'),
+    ),
+    hasSignIn: build.settings.spot?.signIn !== undefined,
+  });
   if (reason) {
     const found = await staticFindings(clone, start, commit, changed);
     warnings.push(...(found.length > 0 ? found : ['found nothing']).map((finding) => `Static checks: ${finding}`));

@@ -6,13 +6,15 @@ import { clip } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context.js';
 import { findIn, foldersOf } from '../processes.js';
 import { devServerFor } from '../workspace/checks/commands.js';
+import { ensureSetup } from '../workspace/checks/run.js';
 import { howItEnded, quote } from '../workspace/command.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { findChromium, QUIET_FLAGS } from './chromium.js';
 import type { Order, Scene, Tour } from './driver/messages.mjs';
 
 const DRIVER = fileURLToPath(new URL('driver/main.mjs', import.meta.url));
-const TIMEOUT_MS = 15 * 60_000;
+/** The driver keeps its own deadlines, within this. */
+const TIMEOUT_MS = 60 * 60_000;
 
 const absent = (text: string): Tour => ({ sights: [], stop: { kind: 'absent', text } });
 
@@ -22,8 +24,13 @@ function browserOf({ settings: { spot, user } }: BuildContext): string | undefin
   return isAbsolute(named) ? findIn(['/'], named) : findIn(foldersOf(user.path), named);
 }
 
-/** Puts a commit's files in the workspace, and has the driver tour them. The server and the browser share one sandbox. */
-export async function tourOf(workspace: Workspace, start: string, commit: string, scenes: Scene[]): Promise<Tour> {
+/** Has the driver tour a commit, in a workspace that is made for it, so that no build output or data is left from another. */
+export async function tourOf(
+  workspace: Workspace,
+  commit: string,
+  checksFrom: string | null,
+  scenes: Scene[],
+): Promise<Tour> {
   const { build } = workspace;
   const { spot = {}, sandbox, timeouts } = build.settings;
   const command = await devServerFor(build, commit);
@@ -40,7 +47,8 @@ export async function tourOf(workspace: Workspace, start: string, commit: string
     ownNetwork: sandbox === 'auto' && process.platform === 'linux',
     startMs: timeouts.commandMs,
   };
-  await workspace.git.restore(start, await build.clone.treeOf(commit));
+  await workspace.create(commit);
+  await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom });
   await workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
   const readable = [
     dirname(DRIVER),
@@ -52,8 +60,9 @@ export async function tourOf(workspace: Workspace, start: string, commit: string
   ];
   const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_TOUR`].map(quote).join(' ')}`;
   const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable });
+  await workspace.remove();
   try {
-    return JSON.parse(ran.data.toString());
+    return build.maskIn(JSON.parse(ran.data.toString()));
   } catch {
     return absent(`the browser could not be driven (${howItEnded(ran)}): ${clip(ran.output.trim(), 600)}`);
   }

@@ -25,11 +25,14 @@ function datumFaults({ name, shape, options, control, renderer }: Surface['data'
   ];
 }
 
-function surfaceFaults({ surface, file, data, states, absentStates }: Surface, partition: string[]): string[] {
+function surfaceFaults({ surface, file, route, data, states, absentStates }: Surface, partition: string[]): string[] {
   const unsaid = STATES.filter((name) => !absentStates.includes(name) && !states.some(({ state }) => state === name));
   return [
     ...(holds(partition, file) ? [] : [`${file} is not among the task's files.`]),
     ...(unsaid.length > 0 ? [`Describe these states, or list them in absentStates: ${unsaid.join(', ')}.`] : []),
+    ...(!route && states.some(({ steps, expect }) => steps?.length || expect)
+      ? ['Steps and expect need a route.']
+      : []),
     ...data.flatMap(datumFaults),
   ].map((fault) => `Surface "${surface}": ${fault}`);
 }
@@ -72,8 +75,9 @@ export const subjectiveClaims = ({ fixed = [], surfaces = [] }: Pick<TaskSpec, '
   ),
 ];
 
-/** The same contract, in which these states are described and no longer played. */
+/** The same contract, in which these states are described and no longer played. `route` stands for all of it. */
 export const withoutSteps = (surface: Surface, names: string[]): Surface => ({
   ...surface,
+  route: names.includes('route') ? undefined : surface.route,
   states: surface.states.map((each) => (names.includes(each.state) ? { state: each.state, shows: each.shows } : each)),
 });

@@ -4,11 +4,12 @@ import { isTest } from '../task/paths.js';
 // Which paths belong to a user interface, judged by their names. Each test takes a glob as well.
 
 const COMPONENT = /\.(tsx|jsx|vue|svelte)$/;
-const MARKUP = /\.(html?|astro|ejs|hbs|njk|jinja2?|erb|twig)$/;
+const MARKUP = /\.(html?|astro|ejs|hbs|pug|njk|jinja2?|erb|twig)$|(^|\/)(app\/(.*\/)?(page|layout)|src\/App)\.js$/;
+const CONVENTION = /\.component\.[jt]s$|(^|\/)\+(page|layout)\.[jt]s$/;
 const STYLE = /\.(s?css|sass|less|styl)$|(^|\/)(tailwind\.config|themes?|tokens)\.(json|[cm]?[jt]s)$/;
 const UI_FOLDER = /(^|\/)(components|pages|layouts|screens|themes?|styles|public|static|ui)(\/|$)/;
 const SCRIPT_OR_FOLDER = /\.[cm]?[jt]s$|\*$|(^|\/)[^./]*$/;
-const ELSEWHERE = /(^|\/)(api|docs?|emails?|fixtures|node_modules)\/|\.stories\.|(^|\/)(route|\+server)\.[jt]s$/;
+const ELSEWHERE = /^docs?\/|(^|\/)(api|emails?|fixtures|node_modules)\/|\.stories\.|(^|\/)(route|\+server)\.[jt]s$/;
 
 /** `a.{ts,tsx}` is of the interface if any of its forms is. */
 function formsOf(path: string): string[] {
@@ -25,7 +26,11 @@ export const isComponent = judged((path) => COMPONENT.test(path));
 export const isSurface = judged((path) => COMPONENT.test(path) || MARKUP.test(path));
 
 export const isInterface = judged(
-  (path) => isSurface(path) || STYLE.test(path) || (UI_FOLDER.test(path) && SCRIPT_OR_FOLDER.test(path)),
+  (path) =>
+    isSurface(path) ||
+    STYLE.test(path) ||
+    CONVENTION.test(path) ||
+    (UI_FOLDER.test(path) && SCRIPT_OR_FOLDER.test(path)),
 );
 
 /** The partition's own entries that pass the test, and the existing files in it that do. */

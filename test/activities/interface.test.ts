@@ -17,6 +17,7 @@ test('components, pages, themes and styles are the interface, and tests and the 
     'src/theme.ts',
     'app/globals.css',
     'src/components/menu.js',
+    'app/docs/page.js',
     'src/**/*.{ts,tsx}',
   ];
   const outside = [
@@ -58,44 +59,59 @@ describe("a planner's contract", () => {
 describe('a spot check', () => {
   test.for([
     ['app/(shop)/cart/page.tsx', '/cart'],
-    ['src/app/page.tsx', '/'],
-    ['app/tools/[id]/page.tsx', undefined],
+    ['apps/web/src/app/page.js', '/'],
     ['src/routes/about/+page.svelte', '/about'],
     ['pages/blog/index.vue', '/blog'],
     ['pages/_app.tsx', undefined],
+    ['pages/500.tsx', undefined],
+    ['src/app/menu.component.html', undefined],
     ['public/help.html', '/help.html'],
     ['index.html', '/'],
-  ])('finds %s at %s', ([path, route]) => expect(routeOf(path)).toBe(route));
+  ])('finds %s at %s', ([path, route]) => expect(routeOf(path, ['next.config.js'])).toBe(route));
 
-  test('looks at other pages only for what they may share', () => {
-    const routesFor = (path) =>
-      scenesFor([{ path }], { files: ['a.html', 'b.html'], surfaces: [], routes: [] }).map(({ route }) => route);
-    expect([routesFor('b.html'), routesFor('site.css')]).toEqual([['/b.html'], ['/', '/a.html', '/b.html']]);
+  const planFor = (path, surfaces = []) => scenesFor([{ path }], { files: ['a.html', 'b.html'], surfaces, routes: [] });
+
+  test('looks at other pages only for what they may share, and owns up to one that it cannot find', () => {
+    const routesFor = (path) => planFor(path).scenes.map(({ route }) => route);
+    expect(['b.html', 'src/pages/settings.tsx'].map(routesFor)).toEqual([
+      ['/b.html', '/'],
+      ['/', '/a.html', '/b.html'],
+    ]);
+    expect(planFor('app/tools/[id]/page.tsx').left).toEqual(['/tools/[id]']);
   });
 
   test("plays a contract's states, but not one that has been found unplayable", () => {
     const states = ['empty', 'error'].map((state) => ({ state, shows: 'A line', expect: 'Oh' }));
-    const surfaces = [withoutSteps(contract('a.tsx', { route: '/a', states }), ['error'])];
-    expect(scenesFor([], { files: [], surfaces, routes: [] }).map(({ state }) => state)).toEqual(['', 'empty']);
+    const surfaces = [withoutSteps(contract('a.tsx', { route: '/', states }), ['error'])];
+    expect(planFor('a.tsx', surfaces).scenes.map(({ state }) => state)).toEqual(['', 'empty']);
   });
 
   const seen = (more) => ({ sights: [{ faults: [], remarks: [], shots: [], ...more }] });
+  const having = (...faults) => seen({ faults });
   const stopped = (kind) => ({ sights: [], stop: { kind, text: kind } });
+  const [broken, locked, missing] = ['broken', 'locked', 'missing'].map((unseen) => seen({ unseen, faults: ['x'] }));
+  const contrast = (at) => `Accessibility: Contrast, at ${at}`;
   test.for([
     ['passes a sound page', seen(), seen(), 'passed'],
-    ['passes an old fault', seen({ faults: ['at line 3'] }), seen({ faults: ['at line 2'] }), 'passed'],
-    ['fails a fault of a new page', seen({ faults: ['x'] }), seen({ unseen: 'missing' }), 'failed'],
-    ['fails a page that has gone', seen({ unseen: 'missing' }), seen(), 'failed'],
+    ['passes an old fault', having('at a.js:3', contrast('.b')), having('at a.js:2', contrast('.a')), 'passed'],
+    ['fails one more of an old fault', having(contrast('.a'), contrast('.b')), having(contrast('.a')), 'failed'],
+    ['fails another status', having('GET /a answered 500.'), having('GET /a answered 401.'), 'failed'],
+    ['fails a fault of a new page', having('x'), missing, 'failed'],
+    ['fails a page that has gone', missing, seen(), 'failed'],
+    ['fails a page that has broken', broken, seen(), 'failed'],
+    ['fails a page that turns the fixture away', locked, seen(), 'failed', { hasSignIn: true }],
     ['fails a server that used to start', stopped('server'), seen(), 'failed'],
     ['fails a new server that does not start', stopped('server'), stopped('absent'), 'failed'],
+    ['is skipped if that happens again', stopped('server'), stopped('absent'), 'skipped', { wasTold: true }],
     ['fails a sign-in that used to work', stopped('sign-in'), seen(), 'failed'],
     ['is skipped if the server never started', stopped('server'), stopped('server'), 'skipped'],
     ['is skipped if the sign-in never worked', stopped('sign-in'), stopped('sign-in'), 'skipped'],
+    ['is skipped if the page never loaded', broken, broken, 'skipped'],
     ['is skipped without a browser', stopped('absent'), stopped('absent'), 'skipped'],
-    ['is skipped at a locked page', seen({ unseen: 'locked' }), seen({ unseen: 'locked' }), 'skipped'],
-    ['is skipped if no guess was a page', seen({ unseen: 'missing' }), seen({ unseen: 'missing' }), 'skipped'],
-  ])('%s', ([, after, before, outcome]) => {
-    const { problems, reason } = compare([{ route: '/', state: '', steps: [], guessed: true }], after, before);
+    ['is skipped at a locked page', locked, locked, 'skipped'],
+    ['is skipped if no guess was a page', missing, missing, 'skipped'],
+  ])('%s', ([, after, before, outcome, circumstances = {}]) => {
+    const { problems, reason } = compare(planFor('index.html'), after, before, circumstances);
     expect(problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed').toBe(outcome);
   });
 

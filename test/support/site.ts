@@ -1,7 +1,7 @@
 import { STATES } from '../../workflows/schemas/surface.js';
 import { PROJECT } from './repo.js';
 
-// A small site with a dev server, whose pages under /private need a sign-in.
+// A small site with a dev server, whose pages need a sign-in.
 
 export const page = (body) =>
   `<!doctype html><html lang="en"><title>Shed</title><meta name="viewport" content="width=device-width"><main>${body}</main></html>\n`;
@@ -10,7 +10,7 @@ const SERVER = `
 const { existsSync, readFileSync } = require('node:fs');
 require('node:http').createServer(({ url, headers }, response) => {
   const file = 'public' + url.replace(/\\?.*/, '').replace(/\\/$/, '/index.html');
-  if (url.startsWith('/private') && headers.cookie !== 'key=open-sesame-123') return response.writeHead(302, { location: '/login.html' }).end();
+  if (url !== '/login.html' && headers.cookie !== 'key=open-sesame-123') return response.writeHead(302, { location: '/login.html' }).end();
   if (!existsSync(file)) return response.writeHead(404).end();
   response.writeHead(200, { 'content-type': 'text/html' }).end(readFileSync(file));
 }).listen(4173);

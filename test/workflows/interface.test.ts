@@ -9,12 +9,20 @@ describe.concurrent('work on an interface', () => {
   test('is seen in a browser, signed in and beside its baseline; a broken page goes back and holds its dependents', async ({
     world,
   }) => {
-    const file = 'public/private/list.html';
+    const file = 'public/index.html';
     const old = '<script>console.error("An old complaint")</script>';
     const states = [
-      { state: 'no-results', shows: 'A kind word', steps: [{ do: 'click', target: 'Find' }], expect: 'No such tool' },
+      {
+        state: 'no-results',
+        shows: 'A kind word',
+        steps: [
+          { do: 'fail', target: '/search' },
+          { do: 'click', target: 'Find' },
+        ],
+        expect: 'No such tool',
+      },
     ];
-    const finds = `<p id="said"></p><button onclick="said.textContent = 'No such tool'">Find</button>`;
+    const finds = `<p id="said"></p><button onclick="fetch('/search').then(({ status }) => said.textContent = status === 500 ? 'No such tool' : '')">Find</button>`;
     const script = {
       'implementer A': inTurn(
         change({ [file]: page(`${old}${finds}<img src="/gone.png"><script>render()</script>`) }),
@@ -32,7 +40,7 @@ describe.concurrent('work on an interface', () => {
         task('A', {
           files: [file],
           risk: ['data'],
-          surfaces: [contract(file, { route: '/private/list.html', states })],
+          surfaces: [contract(file, { route: '/', states })],
         }),
         task('B', { dependsOn: ['A'] }),
       ],
@@ -61,12 +69,12 @@ describe.concurrent('work on an interface', () => {
 
     const [review] = model.of('reviewer', 'A');
     expect(JSON.stringify(review.body).match(/data:image\/jpeg;base64,\/9j/g)).toHaveLength(4);
-    expect(review.body.messages[1].content[0].text).toContain('/private/list.html (no-results) at 1280 px');
+    expect(review.body.messages[1].content[0].text).toContain('/ (no-results) at 1280 px');
     const report = await build.yard.report(build.id);
     expect(report).toMatch(
       /- A, attempt 1: failed\.[\s\S]*- A, attempt 2: passed\.\n {2}- .*as before the task: Console error: An old complaint/,
     );
-    const [, before, after] = /list.html at 375 px \| !\[Before\]\(<(.*?)>\) \| !\[After\]\(<(.*?)>\)/.exec(report);
+    const [, before, after] = /A: \/ at 375 px \| !\[Before\]\(<(.*?)>\) \| !\[After\]\(<(.*?)>\)/.exec(report);
     expect(readFileSync(before)).not.toEqual(readFileSync(after));
     await build.yard.export(build.id, world.path('export'));
     expect(

@@ -28,8 +28,8 @@ export interface Order {
 }
 
 export interface Sight {
-  /** The route has no page, or asks for a sign-in. */
-  unseen?: 'missing' | 'locked';
+  /** The route has no page, asks for a sign-in, or gives an error or nothing. */
+  unseen?: 'missing' | 'locked' | 'broken';
   faults: string[];
   remarks: string[];
   shots: { width: number; jpeg: string }[];

@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AxeResults } from 'axe-core';
-import type { BrowserContext, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import type { Scene, Sight } from './messages.mjs';
-import { firstLine, intercept, isInterception, play } from './steps.mjs';
+import { intercept, isInterception, play } from './steps.mjs';
 
 export const VIEWPORTS = [
   { width: 1280, height: 800 },
@@ -9,44 +10,57 @@ export const VIEWPORTS = [
 ] as const;
 
 const LOAD_MS = 60_000;
-const SETTLE_MS = 3000;
+const SETTLE_MS = 5000;
+const BLANK_MS = 8000;
 const SIGN_IN = /(^|\/)(log-?in|sign[-_]?in|auth)\b/i;
 
 export const isLocal = (url: string): boolean =>
   /^(https?|wss?):\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]|^(data|blob|about):/.test(url);
 
-function watch(page: Page, { faults, remarks }: Sight, origin: string, { state }: Scene): void {
+/** What a page does while it is open. */
+interface Conduct {
+  errors: string[];
+  requests: string[];
+  remarks: string[];
+  /** Code or data that it needs is on a host that the check does not reach. */
+  isCutOff: boolean;
+  wasRefused: boolean;
+}
+
+function watch(page: Page, origin: string): Conduct {
+  const conduct: Conduct = { errors: [], requests: [], remarks: [], isCutOff: false, wasRefused: false };
   const short = (text: string) => text.replaceAll(origin, '').slice(0, 500);
-  // An error state is reached by making something fail. A browser asks for an icon whether or not the page names one.
-  const counts = (url: string) => state !== 'error' && isLocal(url) && !url.endsWith('/favicon.ico');
-  page.on('pageerror', (error) =>
-    faults.push(`Uncaught error: ${short((error.stack || error.message).split('\n').slice(0, 2).join('\n'))}`),
+  page.on('pageerror', ({ stack, message }) =>
+    conduct.errors.push(`Uncaught error: ${short((stack || message).split('\n').slice(0, 2).join('\n'))}`),
   );
   page.on('console', (message) => {
-    const isEcho = message.text().startsWith('Failed to load resource');
-    if (message.type() === 'error' && !isEcho && state !== 'error')
-      faults.push(`Console error: ${short(message.text())}`);
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+      conduct.requests.push(`Console error: ${short(message.text())}`);
   });
   page.on('response', (response) => {
-    if (response.status() >= 400 && counts(response.url()))
-      faults.push(`${response.request().method()} ${short(response.url())} answered ${response.status()}.`);
+    conduct.wasRefused ||= response.status() === 401;
+    // A browser asks for an icon whether or not the page names one.
+    if (response.status() >= 400 && !response.url().endsWith('/favicon.ico'))
+      conduct.requests.push(`${response.request().method()} ${short(response.url())} answered ${response.status()}.`);
   });
   page.on('requestfailed', (request) => {
     const cause = request.failure()?.errorText ?? '';
-    if (!isLocal(request.url()))
-      remarks.push(`It asks ${new URL(request.url()).host}, which the check does not reach.`);
-    else if (counts(request.url()) && !cause.includes('ERR_ABORTED'))
-      faults.push(`The request for ${short(request.url())} failed: ${cause}`);
+    if (!isLocal(request.url())) {
+      conduct.remarks.push(`It asks ${new URL(request.url()).host}, which the check does not reach.`);
+      conduct.isCutOff ||= ['script', 'fetch', 'xhr'].includes(request.resourceType());
+    } else if (!cause.includes('ERR_ABORTED'))
+      conduct.requests.push(`The request for ${short(request.url())} failed: ${cause}`);
   });
+  page.on('dialog', (dialog) => dialog.accept().catch(() => {}));
+  return conduct;
 }
 
 /** Text that is still fading in would fail for its contrast. */
 const FINISH_ANIMATIONS = 'document.getAnimations().forEach((each) => { try { each.finish() } catch {} })';
 const IS_BLANK = `!document.body?.innerText.trim() && !document.querySelector('img, svg, canvas, video, iframe, input')`;
 
-async function examine(page: Page, { faults, remarks, shots }: Sight, axe: string, { state }: Scene): Promise<void> {
+async function examine(page: Page, { faults, remarks, shots }: Sight, axe: string): Promise<void> {
   await page.evaluate(FINISH_ANIMATIONS);
-  if (state === '' && (await page.evaluate(IS_BLANK))) faults.push('The page is blank.');
   await page.evaluate(axe);
   const { violations } = await page.evaluate<AxeResults>(`axe.run({ resultTypes: ['violations'], preload: false })`);
   for (const { impact, help, nodes } of violations) {
@@ -70,33 +84,40 @@ async function examine(page: Page, { faults, remarks, shots }: Sight, axe: strin
   }
 }
 
-/** Opens a route in a fresh page, brings it into the scene's state, and says what is wrong with it. */
-export async function look(context: BrowserContext, origin: string, axe: string, scene: Scene): Promise<Sight> {
-  const sight: Sight = { faults: [], remarks: [], shots: [] };
-  const page = await context.newPage();
-  const first = scene.steps.findIndex((step) => !isInterception(step));
-  const early = first < 0 ? scene.steps : scene.steps.slice(0, first);
-  const settle = () => page.waitForLoadState('networkidle', { timeout: SETTLE_MS }).catch(() => {});
-  try {
-    watch(page, sight, origin, scene);
-    page.on('dialog', (dialog) => dialog.accept().catch(() => {}));
-    for (const step of early) await intercept(page, step);
-    const status =
-      (await page.goto(origin + scene.route, { timeout: LOAD_MS, waitUntil: 'domcontentloaded' }))?.status() ?? 200;
-    await settle();
-    const wasSentAway = SIGN_IN.test(page.url().replace(origin, '')) && !SIGN_IN.test(scene.route);
-    if (status === 401 || status === 403 || wasSentAway)
-      return { faults: [], remarks: [], shots: [], unseen: 'locked' };
-    if (status === 404) return { faults: [], remarks: [], shots: [], unseen: 'missing' };
+export const settle = (page: Page) => page.waitForLoadState('networkidle', { timeout: SETTLE_MS }).catch(() => {});
 
-    const fault = await play(page, scene.steps.slice(early.length), scene.expect);
-    if (fault) sight.faults.push(fault);
-    await examine(page, sight, axe, scene);
-  } catch (error) {
-    sight.faults.push(`The page could not be examined: ${firstLine(error)}`);
-  } finally {
-    page.removeAllListeners();
-    await page.close();
-  }
-  return sight;
+const unseen = (why: NonNullable<Sight['unseen']>): Sight => ({ faults: [], remarks: [], shots: [], unseen: why });
+
+/** Opens a route, brings it into the scene's state, and says what is wrong with it. */
+export async function look(
+  page: Page,
+  origin: string,
+  axe: string,
+  { route, state, steps, expect }: Scene,
+): Promise<Sight> {
+  const conduct = watch(page, origin);
+  const first = steps.findIndex((step) => !isInterception(step));
+  const early = first < 0 ? steps : steps.slice(0, first);
+  for (const step of early) await intercept(page, step);
+  const status =
+    (await page.goto(origin + route, { timeout: LOAD_MS, waitUntil: 'domcontentloaded' }))?.status() ?? 200;
+  await settle(page);
+  const isSignIn = SIGN_IN.test(route);
+  const asksHere = conduct.wasRefused && (await page.locator('input[type=password]').count()) > 0;
+  if (status === 401 || status === 403 || (!isSignIn && (asksHere || SIGN_IN.test(page.url().replace(origin, '')))))
+    return unseen('locked');
+  if (status === 404) return unseen('missing');
+
+  const sight: Sight = { faults: [], remarks: conduct.remarks, shots: [] };
+  let isBlank = state === '';
+  for (const deadline = Date.now() + BLANK_MS; isBlank && Date.now() < deadline; await sleep(isBlank ? 200 : 0))
+    isBlank = await page.evaluate(IS_BLANK);
+  const unmet = isBlank ? 'The page is blank.' : await play(page, steps.slice(early.length), expect);
+  await examine(page, sight, axe);
+  // An error state is reached by making something fail, and the page may well log that.
+  const isProvoked = state === 'error' || steps.some((step) => step.do === 'fail');
+  const faults = [...conduct.errors, ...(isProvoked ? [] : conduct.requests), ...(unmet ? [unmet] : [])];
+  if (conduct.isCutOff) sight.remarks.push(...faults.map((fault) => `Perhaps for that reason: ${fault}`));
+  else sight.faults.unshift(...faults);
+  return { ...sight, ...((isBlank || status >= 500) && { unseen: 'broken' }) };
 }

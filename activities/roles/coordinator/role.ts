@@ -12,9 +12,11 @@ const LAST_MESSAGES = 12;
 
 const result = coordinatorResult.extend({
   unplayable: z
-    .array(z.enum(STATES))
+    .array(z.enum([...STATES, 'route']))
     .optional()
-    .describe('States of a contract whose steps no sound work could satisfy. A browser then leaves them out'),
+    .describe(
+      'States of a contract, or its route, that no sound work on this task could satisfy. A browser then leaves them out',
+    ),
 });
 
 export const coordinator = role('coordinator', {
@@ -60,7 +62,7 @@ export const coordinator = role('coordinator', {
       await build.note(
         ref,
         'warning',
-        `No browser tries these states, whose planned steps cannot work: ${unplayable.join(', ')}.`,
+        `No browser tries these parts of the contract, which cannot work as planned: ${unplayable.join(', ')}.`,
         agent.task,
       );
     return { files, spec: await build.write('spec', ref, { ...old, brief, surfaces }) };

@@ -3,6 +3,7 @@ import { holds, isInside } from '../../../workflows/rules/partition.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
+import { withoutSteps } from '../../ui/contracts.js';
 import { outlineOf } from '../parts.js';
 import { type Desk, rejectFor } from '../role.js';
 import { describeFixed, describeSource } from '../spec.js';
@@ -44,17 +45,19 @@ export async function subtasksOf(
   const outlines: TaskOutline[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
-      unclaimed.length + asked.length > 0 && {
+      unclaimed.length + asked.length + surfaces.length > 0 && {
         acceptance: [...subtask.acceptance, ...unclaimed],
         dependsOn: subtasks.filter((other) => other !== last).map(({ id }) => id),
-        ...{ brief: subtask.brief, fixed, quotes, check },
+        ...{ brief: subtask.brief, fixed, quotes, check, surfaces },
       };
+    // A part alone need not work in a browser.
+    const own = surfaces.filter(({ file }) => holds(subtask.files, file)).map((each) => withoutSteps(each, ['route']));
     const whole = {
       ...inherited,
       ...subtask,
       brief: subtask.brief + context,
+      surfaces: own,
       ...closing,
-      surfaces: surfaces.filter(({ file }) => holds(subtask.files, file)),
       tier: parent.tier,
       risk: parent.risk,
     };

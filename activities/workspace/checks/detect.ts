@@ -172,10 +172,14 @@ export async function detectCommands(files: ProjectFiles): Promise<Commands> {
   return { setup: found.flatMap((commands) => commands.setup), checks: checks.length > 0 ? checks : await make(files) };
 }
 
+const NOT_ON_THE_WEB = ['react-native', 'expo', 'electron', 'ink'];
+
 /** Any package manager's scripts run under npm, which comes with Node. */
 export async function detectDevServer({ names, read }: ProjectFiles): Promise<string | undefined> {
-  const { scripts } = readPackage(await read('package.json'));
-  const script = ['dev', 'start', 'serve'].find((name) => scripts[name]);
-  if (script) return `npm run ${script}`;
+  const manifest = readPackage(await read('package.json'));
+  if (dependenciesOf(manifest).some((name) => NOT_ON_THE_WEB.includes(name))) return undefined;
+  const script = ['dev', 'start', 'serve'].find((name) => manifest.scripts[name]);
+  // Only `dev` can be counted on to serve the source, and not a build of it.
+  if (script) return `${script !== 'dev' && manifest.scripts.build ? 'npm run build && ' : ''}npm run ${script}`;
   return names.includes('manage.py') ? 'python3 manage.py runserver --noreload $PORT' : undefined;
 }
