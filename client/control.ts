@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { Clone } from '../activities/git/clone.js';
 import type { BuildRecord } from '../activities/ledger/store.js';
 import { masker, readSecrets, writeSecrets } from '../activities/secrets.js';
+import { Installation, pick } from '../worker/installation.js';
 import { judgeDecision } from '../workflows/rules/cards.js';
 import type { Decision } from '../workflows/schemas/card.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
@@ -13,7 +14,7 @@ import { cap } from './input/values.js';
 import type { AnswerOptions } from './options.js';
 import type { Session } from './session.js';
 import { flagLayer } from './settings/layers.js';
-import { resolveSettings } from './settings/resolve.js';
+import { type Resolved, type Resolving, resolveSettings } from './settings/resolve.js';
 import { userEnvironment } from './settings/user.js';
 import { endInLedger, reconcile } from './status.js';
 
@@ -45,14 +46,40 @@ function checkNote(text: string, what: string): void {
   if (text.length > MAX_NOTE) throw new InputError(`${what} is over the limit of ${MAX_NOTE} characters.`);
 }
 
-/** Answers a card. One that asks for a mend has the build's settings resolved again, from this shell. */
+type Mending = Omit<Resolving, 'user' | 'earlier'> & { earlier: NonNullable<Resolving['earlier']> };
+
+function resolveInShell(mending: Mending): Promise<Resolved> {
+  const { tiers } = mending.earlier.settings;
+  const models = tiers.standard.api === 'replay' ? { tiers, keys: {} } : undefined;
+  return resolveSettings({ ...mending, user: userEnvironment(mending.installation), models });
+}
+
+/** A daemon's environment is not the user's. So the settings files are read again, and all that a shell gave stays. */
+async function resolveWithoutShell(mending: Mending): Promise<Resolved> {
+  const { settings, secrets } = mending.earlier;
+  const places = pick(mending.installation.env, /^(HOME|NIGHTYARD_(HOME|CACHE|DATABASE_URL)|TEMPORAL_.*)$/);
+  const resolved = await resolveSettings({
+    ...mending,
+    installation: new Installation(places),
+    user: settings.user,
+    models: { tiers: settings.tiers, keys: secrets.keys },
+  });
+  const { variables, masked, mcpServers } = resolved.secrets;
+  const added = {
+    masked: [...new Set([...secrets.masked, ...masked])],
+    mcpServers: { ...secrets.mcpServers, ...mcpServers },
+  };
+  return { ...resolved, secrets: { ...secrets, variables, ...added } };
+}
+
+/** Answers a card. One that asks for a mend has the build's settings resolved again. */
 export async function answerCard(
   session: Session,
   id: string,
   card: string,
   option: string,
   options: AnswerOptions,
-  say: (line: string) => void,
+  { say, fromShell }: { say(line: string): void; fromShell: boolean },
 ): Promise<void> {
   const { installation, ledger } = session;
   const { note = '', budget, ...mends } = options;
@@ -71,19 +98,15 @@ export async function answerCard(
     (['blocked', 'clarification'].includes(judged.card.kind) || Object.keys(flags).length > 0)
   ) {
     const earlier = { settings: await ledger.builds.settings(id), secrets };
-    const replayed =
-      earlier.settings.tiers.standard.api === 'replay' ? { tiers: earlier.settings.tiers, keys: {} } : undefined;
-    const [clone, user] = [cloneOf(session, record), userEnvironment(installation)];
-    const resolved = await resolveSettings({
+    const resolving = {
       installation,
       repository: record.repository,
-      clone,
-      user,
+      clone: cloneOf(session, record),
       flags,
       earlier,
-      models: replayed,
       say,
-    });
+    };
+    const resolved = await (fromShell ? resolveInShell(resolving) : resolveWithoutShell(resolving));
     writeSecrets(installation.home, id, resolved.secrets);
     decision.settings = await ledger.builds.addSettings(id, resolved.settings);
   }

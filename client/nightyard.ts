@@ -67,7 +67,8 @@ export class Nightyard {
     this.startsStack = startsStack;
   }
 
-  private session = async (): Promise<Session> => {
+  /** For Nightyard's own pages. It is no part of the public surface. */
+  readonly session = async (): Promise<Session> => {
     if (!this.startsStack) {
       // A server whose port was taken comes back on another.
       const ports = JSON.stringify(readStack(this.installation).ports);
@@ -172,7 +173,7 @@ export class Nightyard {
   }
 
   async answer(id: string, card: string, option: string, options: AnswerOptions = {}): Promise<void> {
-    await answerCard(await this.session(), id, card, option, options, this.say);
+    await answerCard(await this.session(), id, card, option, options, { say: this.say, fromShell: true });
   }
 
   /** Gives guidance that every agent hears on its next turn. */

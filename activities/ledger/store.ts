@@ -82,6 +82,12 @@ export interface ContentStore {
   /** An entry whose key the run already has is left out. */
   append(build: string, speaker: Speaker, entries: Entry[]): Promise<void>;
   transcript(build: string, run: string): Promise<Entry[]>;
+  /** At most `limit` of a run's messages, oldest first: the first ones `after` a serial, or else the last ones `before`. */
+  excerpt(
+    build: string,
+    run: string,
+    range: { after?: number | undefined; before?: number | undefined; limit: number },
+  ): Promise<{ serial: number; message: Message }[]>;
   entry(build: string, run: string, key: string): Promise<Message | undefined>;
   /** In the order in which they began. */
   runs(build: string): Promise<Speaker[]>;
@@ -150,6 +156,8 @@ export interface MoneyStore {
   spending(build: string): Promise<Spending>;
   /** Settled and unconfirmed spend. The task is null for the roles that work for the whole build. */
   byTask(build: string): Promise<{ task: string | null; spent: Nanos }[]>;
+  /** The running total of that spend, oldest first, thinned to at most `points`. */
+  history(build: string, points: number): Promise<{ at: Date; spent: Nanos }[]>;
   calls(build: string, step?: string): Promise<CallRecord[]>;
   /** The problem with the latest try of any call that is still unanswered. */
   obstacle(build: string): Promise<string | undefined>;

@@ -4,6 +4,7 @@ import { isAlive } from '../../activities/processes.js';
 import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
 import { readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';
+import { openInBrowser } from '../dashboard/browser.js';
 import { InputError, type Nightyard } from '../index.js';
 import { environmentLayer, homeLayer } from '../settings/layers.js';
 import { resolveModels } from '../settings/models.js';
@@ -45,9 +46,25 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('up')
-    .description('start Postgres, Temporal and the worker, installing what is missing')
+    .description('start Postgres, Temporal, the worker and the dashboard, installing what is missing')
     .option('--foreground', 'supervise them from this process, and stop them when it is told to stop')
     .action(({ foreground }: { foreground?: boolean }) => (foreground ? superviseHere() : showStack()));
+
+  program
+    .command('open')
+    .description('open the dashboard in a browser, and print its link')
+    .argument('[build]', 'the build to show')
+    .action(async (build?: string) => {
+      if (!installation.hasWorker)
+        throw new InputError('The dashboard runs beside the local worker. Unset NIGHTYARD_LOCAL_WORKER to have one.');
+      if (build !== undefined) await yard.status(build);
+      const { dashboard } = await yard.up();
+      if (!dashboard)
+        throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` start it afresh.`);
+      const link = build === undefined ? dashboard : `${dashboard}#/builds/${encodeURIComponent(build)}`;
+      if (!openInBrowser(link, installation.env)) say('No browser was found. Open this link in one:');
+      print(json(), { dashboard: link }, () => link);
+    });
 
   program
     .command('down')

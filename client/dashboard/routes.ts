@@ -1,6 +1,95 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { z } from 'zod';
+import { answerCard } from '../control.js';
+import { InputError } from '../errors.js';
+import { validate } from '../input/data.js';
 import type { Nightyard } from '../nightyard.js';
+import { parseMarkdown } from './markdown.js';
+import { listBuilds, readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
+
+const MAX_BODY_BYTES = 2 ** 20;
+
+const answerShape = z.strictObject({
+  option: z.string(),
+  note: z.string().optional(),
+  budgetUsd: z.number().optional(),
+});
+const serial = z
+  .string()
+  .regex(/^\d{1,15}$/, 'must be a whole number')
+  .transform(Number)
+  .optional();
+const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
+
+const checked = <T>(shape: z.ZodType<T>, value: unknown): T =>
+  validate(shape, { value, where: (path) => path.join('.') || 'The body' });
+
+async function bodyOf<T>(c: Context, shape: z.ZodType<T>): Promise<T> {
+  const value: unknown = await c.req.json().catch(() => {
+    throw new InputError('The body must be JSON.');
+  });
+  return checked(shape, value);
+}
+
+/** A refusal names the flag that would mend it, and here there are fields in place of flags. */
+function withoutFlags(error: unknown): never {
+  if (!(error instanceof InputError)) throw error;
+  const text = error.message.replace(/: add --\w+ [A-Z]+\.$/, '.');
+  throw new InputError(text.replace(/^--budget/, 'The new cap').replace(/^--note/, 'The note'));
+}
+
+/** The routes of one build. Each POST answers with the build's status. */
+function oneBuild(yard: Nightyard) {
+  const ledger = async () => (await yard.session()).ledger;
+  const app = new Hono().basePath('/:id');
+  app.use(async (c, next) => {
+    await (await yard.session()).build(c.req.param('id') ?? '');
+    await next();
+  });
+  const idOf = (c: Context) => c.req.param('id') ?? '';
+  const get = (path: string, read: (id: string, c: Context) => Promise<object>) =>
+    app.get(path, async (c) => c.json(await read(idOf(c), c)));
+  const post = (path: string, act: (id: string, c: Context) => Promise<void>) =>
+    app.post(path, async (c) => {
+      await act(idOf(c), c);
+      return c.json(await yard.status(idOf(c)));
+    });
+
+  get('/', (id) => yard.status(id));
+  get('/events', async (id) => (await ledger()).content.events(id));
+  get('/spend', async (id) => readSpend(await yard.session(), id));
+  get('/runs', async (id) => (await ledger()).content.runs(id));
+  get('/transcript', async (id, c) => readTranscript(await yard.session(), id, checked(rangeShape, c.req.query())));
+  get('/diff', async (id, c) => readChange(await yard.session(), id, c.req.query('task')));
+  get('/reviews', async (id) => readReviews(await yard.session(), id));
+  get('/decisions', (id) => yard.decisions(id));
+  get('/spot-checks', async (id) => (await (await ledger()).content.all(id, 'spot-check')).map(({ body }) => body));
+  get('/report', async (id) => {
+    const markdown = await yard.report(id);
+    return { markdown, tree: parseMarkdown(markdown) };
+  });
+  app.get('/images/:key{.+}', async (c) => {
+    const image = await readImage(await yard.session(), idOf(c), c.req.param('key'));
+    return image ? c.body(image, 200, { 'Content-Type': 'image/jpeg' }) : c.notFound();
+  });
+
+  post('/cards/:card', async (id, c) => {
+    const { option, note, budgetUsd: budget } = await bodyOf(c, answerShape);
+    const answering = { say: () => {}, fromShell: false };
+    await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering).catch(
+      withoutFlags,
+    );
+  });
+  post('/steer', async (id, c) => yard.steer(id, (await bodyOf(c, z.strictObject({ text: z.string() }))).text));
+  for (const action of ['pause', 'resume', 'cancel'] as const) post(`/${action}`, (id) => yard[action](id));
+  return app;
+}
 
 export function buildRoutes(yard: Nightyard): Hono {
-  return new Hono().get('/builds', async (c) => c.json(await yard.list()));
+  const app = new Hono();
+  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MiB.' }, 413) }));
+  app.get('/builds', async (c) => c.json(await listBuilds(yard)));
+  app.get('/cards', async (c) => c.json(await yard.cards()));
+  return app.route('/builds', oneBuild(yard));
 }

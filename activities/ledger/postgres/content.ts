@@ -58,6 +58,16 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
   transcript: (build, run) =>
     rows<Entry>('select key, body as message from messages where build = $1 and run = $2 order by serial', build, run),
 
+  excerpt: (build, run, { after, before, limit }) =>
+    rows(
+      `select * from (
+         select serial, body as message from messages
+         where build = $1 and run = $2 and serial > coalesce($3::bigint, 0) and ($4::bigint is null or serial < $4)
+         order by serial ${after === undefined ? 'desc' : 'asc'} limit $5
+       ) as part order by serial`,
+      ...[build, run, after, before, limit],
+    ),
+
   async entry(build, run, key) {
     const sql = 'select body from messages where build = $1 and run = $2 and key = $3';
     return (await rows<{ body: Message }>(sql, build, run, key))[0]?.body;

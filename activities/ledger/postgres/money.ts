@@ -119,6 +119,16 @@ export const moneyStore = (database: Database): MoneyStore => ({
       build,
     ),
 
+  history: (build, points) =>
+    database.rows(
+      `select max(ended_at) as at, sum(sum(amount)) over (order by part) as spent from (
+         select ended_at, amount, ntile($2) over (order by ended_at) as part
+         from calls where build = $1 and state in ('settled', 'unconfirmed')
+       ) as parts group by part order by part`,
+      build,
+      points,
+    ),
+
   calls: (build, step) =>
     database.rows<CallRecord>(
       `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem,

@@ -1,5 +1,23 @@
-import { render } from 'preact';
-import './api.js';
+import '@fontsource-variable/bricolage-grotesque/index.css';
+import '@fontsource-variable/instrument-sans/index.css';
+import '@fontsource-variable/jetbrains-mono/index.css';
 import './base.css';
+import './styles/parts.css';
+import './styles/frame.css';
+import './styles/board.css';
+import './styles/cards.css';
+import './styles/build.css';
+import './styles/timeline.css';
+import './styles/overview.css';
+import './styles/records.css';
+import { render } from 'preact';
+import { Board } from './board.js';
+import { Build } from './build.js';
+import { useRoute } from './route.js';
 
-render(<h1>Nightyard</h1>, document.getElementById('app') ?? document.body);
+function App() {
+  const { build, tab, item } = useRoute();
+  return build ? <Build key={build} id={build} tab={tab} item={item} /> : <Board />;
+}
+
+render(<App />, document.getElementById('app') ?? document.body);

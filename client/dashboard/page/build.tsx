@@ -1,0 +1,89 @@
+import type { ComponentType } from 'preact';
+import type { Status } from '../../../workflows/schemas/status.js';
+import { Cards } from './cards.js';
+import { Controls, Steer } from './controls.js';
+import { hasEnded, headline, repoName } from './format.js';
+import { Frame } from './frame.js';
+import { useLive } from './live.js';
+import { Signal, type TabProps } from './parts.js';
+import { linkTo, pathOf } from './route.js';
+import { Changes } from './tabs/changes.js';
+import { Decisions } from './tabs/decisions.js';
+import { Overview } from './tabs/overview.js';
+import { Report } from './tabs/report.js';
+import { ReviewList } from './tabs/reviews.js';
+import { SpotChecks } from './tabs/spot-checks.js';
+import { Timeline } from './tabs/timeline.js';
+import { Transcripts } from './tabs/transcripts.js';
+
+const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
+  ['overview', 'Overview', Overview],
+  ['timeline', 'Timeline', Timeline],
+  ['transcripts', 'Transcripts', Transcripts],
+  ['changes', 'Changes', Changes],
+  ['reviews', 'Reviews', ReviewList],
+  ['spot-checks', 'Spot checks', SpotChecks],
+  ['decisions', 'Decisions', Decisions],
+  ['report', 'Report', Report],
+];
+
+function Heading({ status }: { status: Status }) {
+  const { goal, state, phase, verified, branch, repo, outcome, waitingFor } = status;
+  const title = headline(goal, 120);
+  return (
+    <div class="heading">
+      <div>
+        <a class="back" href="#/">
+          ← All builds
+        </a>
+        <h1>{title}</h1>
+        <p class="row">
+          <span role="status">
+            <Signal state={state} />
+          </span>
+          {!hasEnded(state) && <span>Phase: {phase}</span>}
+          {verified !== null && <span>{verified ? 'Verified' : 'Not verified'}</span>}
+          <span title={repo}>
+            <code>{branch}</code> in {repoName(repo)}
+          </span>
+        </p>
+        {outcome && <p class="verbatim">{outcome}</p>}
+        {waitingFor && <p class="verbatim notice">Waiting for {waitingFor}</p>}
+        {title !== goal.trim() && (
+          <details>
+            <summary>The whole goal</summary>
+            <p class="verbatim">{goal}</p>
+          </details>
+        )}
+      </div>
+      <Controls status={status} />
+    </div>
+  );
+}
+
+export function Build({ id, tab, item }: { id: string; tab: string; item: string }) {
+  const live = useLive<Status>(pathOf(id));
+  const [current = 'overview', , View = Overview] = TABS.find(([name]) => name === tab) ?? [];
+  const cards = live.data?.cards.length;
+  return (
+    <Frame title={`${cards ? `(${cards}) ` : ''}${id} · Nightyard`} live={live}>
+      {(status) => (
+        <>
+          <Heading status={status} />
+          <Cards builds={[status]} />
+          {!hasEnded(status.state) && <Steer build={id} />}
+          <nav class="tabs" aria-label="This build">
+            {TABS.map(([name, title]) => (
+              <a key={name} href={linkTo(id, name)} aria-current={name === current && 'page'}>
+                {title}
+              </a>
+            ))}
+          </nav>
+          <div class="view">
+            <View status={status} item={item} />
+          </div>
+        </>
+      )}
+    </Frame>
+  );
+}

@@ -1,0 +1,68 @@
+import type { Screenshot, SpotCheck } from '../../../../activities/ledger/documents.js';
+import { useLive } from '../live.js';
+import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
+import { pathOf } from '../route.js';
+import { Picture } from './picture.js';
+
+function Pair({ build, shot: { route, state, width, before, after } }: { build: string; shot: Screenshot }) {
+  const caption = `${route}${state && `, ${state}`}, at ${width} px`;
+  return (
+    <figure class="pair">
+      <figcaption>{caption}</figcaption>
+      <div>
+        <small>Before</small>
+        {before ? <Picture build={build} name={before} alt={`${caption}, before`} /> : <Empty>No baseline</Empty>}
+      </div>
+      <div>
+        <small>After</small>
+        <Picture build={build} name={after} alt={`${caption}, after`} />
+      </div>
+    </figure>
+  );
+}
+
+const Check = ({ build, check }: { build: string; check: SpotCheck }) => (
+  <li>
+    <div class="row">
+      <h3>
+        {check.task}, attempt {check.attempt}
+      </h3>
+      <Signal state={check.outcome} />
+    </div>
+    {check.reason && <p class="verbatim">{check.reason}</p>}
+    {check.problems.map((text, index) => (
+      <p key={index} class="verbatim">
+        <b class="red">Problem</b> {text}
+      </p>
+    ))}
+    {check.warnings.map((text, index) => (
+      <p key={index} class="verbatim">
+        <b class="amber">Warning</b> {text}
+      </p>
+    ))}
+    {check.screenshots.map((shot, index) => (
+      <Pair key={index} build={build} shot={shot} />
+    ))}
+  </li>
+);
+
+export function SpotChecks({ status, item }: TabProps) {
+  const isWanted = ({ task }: SpotCheck) => !item || task === item;
+  return (
+    <Panel title="Spot checks" aside={<TaskPicker status={status} item={item} tab="spot-checks" />}>
+      <Loaded live={useLive<SpotCheck[]>(pathOf(status.id, 'spot-checks'))}>
+        {(checks) =>
+          checks.some(isWanted) ? (
+            <ul class="entries">
+              {checks.map((check, index) => isWanted(check) && <Check key={index} build={status.id} check={check} />)}
+            </ul>
+          ) : (
+            <Empty>
+              No spot checks. When a task changes a page, a browser looks at it, and the screenshots appear here.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import type { DisputeRecord, ReviewRecord } from '../../activities/ledger/store.js';
+import type { Message } from '../../activities/model/conversation.js';
+import type { Status } from '../../workflows/schemas/status.js';
+import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { cloneOf } from '../control.js';
+import { InputError } from '../errors.js';
+import type { Nightyard } from '../nightyard.js';
+import type { Session } from '../session.js';
+
+const SPEND_POINTS = 120;
+const MESSAGES_AT_ONCE = 60;
+const MAX_DIFF_BYTES = 2 * 2 ** 20;
+
+const settled = new WeakMap<Session, Map<string, Status>>();
+
+/** The page asks every few seconds, so a status that can no longer change is read only once. */
+export async function listBuilds(yard: Nightyard): Promise<Status[]> {
+  const session = await yard.session();
+  const known = settled.get(session) ?? new Map<string, Status>();
+  settled.set(session, known);
+  const statuses: Status[] = [];
+  for (const { id, revision } of await session.ledger.builds.list()) {
+    const key = `${id} ${revision}`;
+    const status = known.get(key) ?? (await yard.status(id));
+    if (hasEnded(status.state) && status.budget.burnUsdPerMinute === 0) known.set(key, status);
+    statuses.push(status);
+  }
+  return statuses;
+}
+
+export interface SpendPoint {
+  at: string;
+  usd: number;
+}
+
+/** The running total, from nothing at the build's start. */
+export async function readSpend(session: Session, id: string): Promise<SpendPoint[]> {
+  const { createdAt } = await session.build(id);
+  const points = [{ at: createdAt, spent: 0 }, ...(await session.ledger.money.history(id, SPEND_POINTS))];
+  return points.map(({ at, spent }) => ({ at: at.toISOString(), usd: toUsd(spent) }));
+}
+
+export interface Excerpt {
+  messages: { serial: number; message: Message }[];
+  /** There are further messages in the direction that was asked for. */
+  more: boolean;
+}
+
+export async function readTranscript(
+  { ledger }: Session,
+  id: string,
+  { run, ...range }: { run: string; after?: number | undefined; before?: number | undefined },
+): Promise<Excerpt> {
+  const found = await ledger.content.excerpt(id, run, { ...range, limit: MESSAGES_AT_ONCE + 1 });
+  const kept = range.after === undefined ? found.slice(-MESSAGES_AT_ONCE) : found.slice(0, MESSAGES_AT_ONCE);
+  // What a provider wants echoed is large, and is not for people.
+  const messages = kept.map(({ serial, message }) => ({
+    serial,
+    message: message.role === 'assistant' ? { ...message, raw: undefined } : message,
+  }));
+  return { messages, more: found.length > kept.length };
+}
+
+export interface Change {
+  diff: string;
+  /** It was too long to send whole. */
+  cut: boolean;
+  /** False for a task's latest submission, which is not on the branch. */
+  landed: boolean;
+}
+
+async function taskRange({ ledger }: Session, id: string, task: string) {
+  const found = (await ledger.builds.tasks(id)).find((each) => each.id === task);
+  if (!found) throw new InputError(`The build ${id} has no task "${task}".`);
+  if (found.commit) return { from: `${found.commit}^`, to: found.commit, landed: true };
+  const candidate = (await ledger.content.all(id, 'candidate')).findLast(({ body }) => body.task === task)?.body;
+  return candidate && { from: candidate.start, to: candidate.commit, landed: false };
+}
+
+export async function readChange(session: Session, id: string, task: string | undefined): Promise<Change> {
+  const record = await session.build(id);
+  const { base, branch } = record.repository;
+  const clone = cloneOf(session, record);
+  if (!existsSync(clone.path))
+    throw new InputError(`The clone of ${id} is not on this machine. Its work is on the branch ${branch}.`);
+  const range = task ? await taskRange(session, id, task) : { from: base, to: record.headline.tip, landed: true };
+  if (!range) return { diff: '', cut: false, landed: false };
+  const bytes = await clone.diff(range.from, range.to, { omit: [] });
+  return { diff: bytes.toString('utf8', 0, MAX_DIFF_BYTES), cut: bytes.length > MAX_DIFF_BYTES, landed: range.landed };
+}
+
+export interface Reviews {
+  reviews: ReviewRecord[];
+  disputes: DisputeRecord[];
+}
+
+export async function readReviews({ ledger: { evidence } }: Session, id: string): Promise<Reviews> {
+  return { reviews: await evidence.reviews(id), disputes: await evidence.disputes(id) };
+}
+
+export async function readImage({ ledger }: Session, id: string, key: string): Promise<Uint8Array<ArrayBuffer> | null> {
+  const image = await ledger.content.get(id, 'image', `image/${key.replace(/^image\//, '')}`);
+  return image ? new Uint8Array(Buffer.from(image, 'base64')) : null;
+}

@@ -1,0 +1,191 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import http from 'node:http';
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { describe, expect } from 'vitest';
+import { layOut } from '../../client/dashboard/page/tabs/layout.js';
+import { openPage } from '../support/browser.js';
+import { change, gate, inTurn, long, pass, submit, task } from '../support/script.js';
+import { test, until } from '../support/world.js';
+
+const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+const TRAPS = `${HOSTILE} [a link](javascript:alert(3)) ![an image](http://127.0.0.1:1/a.jpg)`;
+
+/** Calls the API as a script would. */
+function caller(link) {
+  const { origin, searchParams } = new URL(link);
+  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
+  return async (path, body?) => {
+    const response = await fetch(`${origin}/api${path}`, { headers, ...(body && { method: 'POST', body }) });
+    return { status: response.status, json: await response.json() };
+  };
+}
+
+async function faultsOf(page) {
+  const violations = await page.evaluate(`${axe.source}; axe.run().then(({ violations }) => violations)`);
+  const overflow = await page.evaluate('document.documentElement.scrollWidth - innerWidth');
+  const faults = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+  return overflow > 0 ? [...faults, `${overflow} px too wide`] : faults;
+}
+
+describe('the dashboard', () => {
+  test('gives data only for the token, to its own host name, and is opened by `open`', async ({ world }) => {
+    const browser = world.path('browser');
+    writeFileSync(browser, '#!/bin/sh\necho "$1" > "$0.log"\n', { mode: 0o755 });
+    writeFileSync(`${browser}.log`, '');
+    const link = (await world.cli(['open'], { env: { BROWSER: browser } })).stdout.trim();
+    expect(await until(() => readFileSync(`${browser}.log`, 'utf8').trim())).toBe(link);
+    const { origin, search, port } = new URL(link);
+
+    for (const path of ['/builds', '/builds?token=wrong', '/builds/x/report', '/design', '/nothing'])
+      expect((await fetch(`${origin}/api${path}`)).status, path).toBe(401);
+    expect((await fetch(`${origin}/api/builds/x/cancel`, { method: 'POST' })).status).toBe(401);
+    expect((await fetch(`${origin}/api/cards${search}`)).status).toBe(200);
+    expect(await caller(link)('/builds/no-such-build')).toMatchObject({
+      status: 400,
+      json: { error: expect.stringContaining('no build') },
+    });
+
+    const [renamed] = await once(http.get(link, { headers: { host: `example.invalid:${port}` } }), 'response');
+    expect(renamed.resume().statusCode).toBe(403);
+    expect((await fetch(origin)).headers.get('content-security-policy')).toContain("default-src 'none'");
+    await expect(world.start({ allow: [`localhost:${port}`] })).rejects.toThrow("Nightyard's own stack");
+  });
+
+  test('follows a build in a browser, from a blocked card to its approval', async ({ world }) => {
+    const work = gate();
+    const build = await world.run({
+      goal: `Serve tea ${HOSTILE}\n\n${TRAPS}`,
+      tasks: [task('A', { title: HOSTILE }), task('B', { dependsOn: ['A'] })],
+      profile: 'supervised',
+      allow: ['TEA', 'LANG'],
+      env: {
+        OPENAI_API_KEY: 'sk-of-this-shell',
+        TEA: 'oolong',
+        LANG: 'tea',
+        PATH: `${world.env.PATH}:${world.folder}`,
+      },
+      script: {
+        'implementer A': inTurn(
+          submit({ status: 'blocked', summary: HOSTILE }),
+          work.after({ text: `At last ${HOSTILE}`, calls: change({ 'src/A.txt': long(HOSTILE) }) }),
+        ),
+        reviewer: pass({ feedback: HOSTILE }),
+      },
+    });
+    const { dashboard } = await build.yard.up();
+    const { origin } = new URL(dashboard);
+    const api = caller(dashboard);
+    const secrets = () => JSON.parse(readFileSync(join(world.env.NIGHTYARD_HOME, `secrets/${build.id}.json`), 'utf8'));
+    const secretsBefore = secrets();
+
+    const page = await openPage(world, { viewport: { width: 360, height: 740 }, reducedMotion: 'reduce' });
+    const surprises = [];
+    page.on(
+      'request',
+      (request) => request.url().replace('blob:', '').startsWith(origin) || surprises.push(request.url()),
+    );
+    page.on('console', (message) => /Content Security/.test(message.text()) && surprises.push(message.text()));
+    page.on('dialog', (dialog) => surprises.push(dialog.message()));
+    page.on('pageerror', (error) => surprises.push(error.message));
+    const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
+    const press = (name, within = page) => within.getByRole('button', { name }).click();
+    const open = (name) => page.getByRole('navigation').getByRole('link', { name }).click();
+
+    await page.goto(origin);
+    await see('This page needs its link');
+    await page.goto(dashboard);
+    const blocked = page.getByRole('article', { name: `Card c1 of ${build.id}` });
+    await blocked.getByText(`A is blocked: ${HOSTILE}`).waitFor();
+    expect(page.url()).toBe(`${origin}/`);
+    expect(await faultsOf(page)).toEqual([]);
+
+    // The dashboard's process has none of this shell's settings, and must leave the build's as they are.
+    await press('Retry', blocked);
+    await until(() => build.model.of('implementer').length === 2);
+    const settings = await world.sql('select body from settings where build = $1', [build.id]);
+    expect(settings).toEqual([settings[0], settings[0]]);
+    expect(secrets()).toMatchObject({ keys: secretsBefore.keys, variables: { TEA: 'oolong', LANG: 'tea' } });
+    expect(build.model.requests.at(-1).headers.authorization).toBe('Bearer sk-of-this-shell');
+
+    await page.goto(`${origin}/#/builds/${build.id}/transcripts/A`);
+    await page.reload();
+    await press('Pause');
+    await see(/^paused$/);
+    await press('Resume');
+    await see(/^running$/);
+    const guidance = page.getByLabel('Guidance for the agents');
+    await guidance.fill('Warm the pot.');
+    work.open();
+    await see('Deliver it?');
+    expect(await guidance.evaluate((field) => [field.value, field.matches(':focus')])).toEqual(['Warm the pot.', true]);
+    await see(`At last ${HOSTILE}`);
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+    await see('Every agent hears it');
+    expect(await build.events('steer')).toEqual(['Warm the pot.']);
+
+    await press('Revise');
+    await see('"revise" needs a note.');
+    expect((await api(`/builds/${build.id}/cards/c2`, 'not JSON')).status).toBe(400);
+    await press('Cancel build');
+    await press(/^Keep it/);
+
+    const shot = { route: '/', state: '', width: 360, before: 'image/tea', after: 'image/tea' };
+    const check = { task: 'A', attempt: 1, outcome: 'passed', problems: [], warnings: [HOSTILE], screenshots: [shot] };
+    const jpeg = (await page.screenshot({ type: 'jpeg' })).toString('base64');
+    await world.sql(
+      `insert into documents (build, key, kind, body) values ($1, 'image/tea', 'image', $2), ($1, 'tea', 'spot-check', $3)`,
+      [build.id, JSON.stringify(jpeg), JSON.stringify(check)],
+    );
+    const sights = {
+      Timeline: 'Steered: Warm the pot.',
+      Changes: `+${HOSTILE} 11`,
+      Reviews: 'B, attempt 1',
+      'Spot checks': 'Before',
+      Decisions: 'No decisions are logged.',
+      Report: 'a link',
+      Overview: 'Cap · $2.00',
+    };
+    for (const [tab, sight] of Object.entries(sights)) {
+      await open(tab);
+      await see(sight);
+      if (tab === 'Spot checks' || tab === 'Report') {
+        await page.locator('.picture').first().scrollIntoViewIfNeeded();
+        await until(() =>
+          page
+            .locator('img')
+            .first()
+            .evaluate((image) => image.naturalWidth === 360),
+        );
+      }
+      expect(await page.locator('#app :is(script, img:not([src^="blob:"]), [href^="javascript"])').count()).toBe(0);
+      if (tab === 'Report' || tab === 'Changes') expect(await faultsOf(page), tab).toEqual([]);
+    }
+    expect(await page.locator('.graph .rails').count()).toBe(1);
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect(await faultsOf(page)).toEqual([]);
+
+    await page.context().setOffline(true);
+    await see('The connection is lost.');
+    await page.context().setOffline(false);
+    await press('Approve');
+    await see(/^done$/);
+    await page.getByText('The connection is lost.').waitFor({ state: 'detached' });
+    expect((await api('/builds')).json).toContainEqual(expect.objectContaining({ id: build.id, state: 'done' }));
+    expect(surprises).toEqual([]);
+  });
+
+  test('runs no edge of the graph behind a task', () => {
+    const { places, edges } = layOut([
+      { id: 'C', dependsOn: ['A', 'B', 'gone'] },
+      { id: 'B', dependsOn: ['A'] },
+      { id: 'A' },
+    ]);
+
+    expect([...'ABC'].map((id) => places.get(id).column)).toEqual([0, 1, 2]);
+    expect(edges.map(({ from, to }) => from + to).sort()).toEqual(['AB', 'AC', 'BC']);
+    expect(edges.find(({ from, to }) => from + to === 'AC').through).not.toContainEqual(places.get('B'));
+  });
+});
