@@ -38,14 +38,14 @@ describe.concurrent('the local stack', () => {
     const build = await world.run({ tasks, profile: 'supervised' });
 
     const { pids } = first.json;
-    for (const name of ['postgres', 'temporal', 'worker']) process.kill(pids[name], 'SIGKILL');
+    const builds = () => fetch(first.json.dashboard.replace('/?', '/api/builds?')).then((response) => response.json());
+    const services = ['postgres', 'temporal', 'worker', 'dashboard'];
+    for (const name of services) process.kill(pids[name], 'SIGKILL');
     const stack = () => JSON.parse(readFileSync(join(home, 'stack/stack.json'), 'utf8'));
-    await until(
-      () =>
-        stack().ready && ['postgres', 'temporal', 'worker'].every((name) => stack().processes[name].pid !== pids[name]),
-    );
+    await until(() => stack().ready && services.every((name) => stack().processes[name].pid !== pids[name]));
 
     const restarted = (await build.yard.up()).pids;
+    expect(await builds()).toMatchObject([{ id: build.id }]);
     process.kill(restarted.supervisor, 'SIGKILL');
     const adopted = (await world.cli(['up', '--json'])).json.pids;
     expect(adopted).toEqual({ ...restarted, supervisor: adopted.supervisor });
@@ -102,7 +102,7 @@ describe.concurrent('the local stack', () => {
     const { child: supervisor, printed } = await daemon(['up', '--foreground'], { NIGHTYARD_LOCAL_WORKER: '1' });
     expect(printed).toMatchObject({
       databaseUrl: world.env.NIGHTYARD_DATABASE_URL,
-      pids: { supervisor: supervisor.pid, postgres: null, temporal: null },
+      pids: { supervisor: supervisor.pid, postgres: null, temporal: null, dashboard: expect.any(Number) },
     });
     expect(await build.answer('approval', 'approve')).toMatchObject({ state: 'done' });
     const mark = markOf(printed.pids.worker);

@@ -1,4 +1,5 @@
 import type { ComponentType } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { Cards } from './cards.js';
 import { Controls, Steer } from './controls.js';
@@ -28,7 +29,7 @@ const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
 ];
 
 function Heading({ status }: { status: Status }) {
-  const { goal, state, phase, verified, branch, repo, outcome, waitingFor } = status;
+  const { goal, state, phase, verified, branch, repo, outcome, waitingFor, ui } = status;
   const title = headline(goal, 120);
   return (
     <div class="heading">
@@ -46,9 +47,14 @@ function Heading({ status }: { status: Status }) {
           <span title={repo}>
             <code>{branch}</code> in {repoName(repo)}
           </span>
+          {ui && /^https?:\/\//.test(ui) && (
+            <a href={ui} target="_blank" rel="noreferrer">
+              Temporal’s Web UI
+            </a>
+          )}
         </p>
         {outcome && <p class="verbatim">{outcome}</p>}
-        {waitingFor && <p class="verbatim notice">Waiting for {waitingFor}</p>}
+        {waitingFor && <p class="verbatim notice">Held up by: {waitingFor}</p>}
         {title !== goal.trim() && (
           <details>
             <summary>The whole goal</summary>
@@ -56,8 +62,26 @@ function Heading({ status }: { status: Status }) {
           </details>
         )}
       </div>
-      <Controls status={status} />
+      {!hasEnded(state) && <Controls status={status} />}
     </div>
+  );
+}
+
+function Tabs({ id, current }: { id: string; current: string }) {
+  const nav = useRef<HTMLElement>(null);
+  // Below tall cards, a link to a tab would seem to do nothing.
+  useEffect(() => {
+    const top = nav.current?.getBoundingClientRect().top ?? 0;
+    if (current !== 'overview' && top > 0.8 * innerHeight) nav.current?.scrollIntoView();
+  }, [current]);
+  return (
+    <nav ref={nav} class="tabs" aria-label="This build">
+      {TABS.map(([name, title]) => (
+        <a key={name} href={linkTo(id, name)} aria-current={name === current && 'page'}>
+          {title}
+        </a>
+      ))}
+    </nav>
   );
 }
 
@@ -72,13 +96,7 @@ export function Build({ id, tab, item }: { id: string; tab: string; item: string
           <Heading status={status} />
           <Cards builds={[status]} />
           {!hasEnded(status.state) && <Steer build={id} />}
-          <nav class="tabs" aria-label="This build">
-            {TABS.map(([name, title]) => (
-              <a key={name} href={linkTo(id, name)} aria-current={name === current && 'page'}>
-                {title}
-              </a>
-            ))}
-          </nav>
+          <Tabs id={id} current={current} />
           <div class="view">
             <View status={status} item={item} />
           </div>

@@ -1,31 +1,22 @@
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
-import { capital, hasEnded } from './format.js';
+import { capital } from './format.js';
 import { useAction } from './live.js';
 import { CancelButton, Refusal } from './parts.js';
 import { pathOf } from './route.js';
 
-export function Controls({ status: { id, state, ui } }: { status: Status }) {
+export function Controls({ status: { id, state } }: { status: Status }) {
   const { busy, refusal, send } = useAction();
   const toggle = state === 'paused' ? 'resume' : 'pause';
   return (
     <div>
       <div class="row">
-        {ui && /^https?:\/\//.test(ui) && (
-          <a href={ui} target="_blank" rel="noreferrer">
-            Temporal’s Web UI
-          </a>
-        )}
-        {!hasEnded(state) && (
-          <>
-            <button type="button" aria-disabled={busy} onClick={() => send(pathOf(id, toggle))}>
-              {capital(toggle)}
-            </button>
-            <CancelButton build={id} onConfirm={() => send(pathOf(id, 'cancel'))}>
-              Cancel build
-            </CancelButton>
-          </>
-        )}
+        <button type="button" aria-disabled={busy} onClick={() => send(pathOf(id, toggle))}>
+          {capital(toggle)}
+        </button>
+        <CancelButton build={id} onConfirm={() => send(pathOf(id, 'cancel'))}>
+          Cancel build
+        </CancelButton>
       </div>
       <Refusal text={refusal} />
     </div>
@@ -46,7 +37,7 @@ export function Steer({ build }: { build: string }) {
     <form class="steer" onSubmit={submit}>
       <textarea
         aria-label="Guidance for the agents"
-        placeholder="Guidance for the agents’ next turn"
+        placeholder="Guidance for the agents"
         rows={1}
         value={text}
         onInput={({ currentTarget }) => {

@@ -16,7 +16,7 @@ const LAMPS = [
 ];
 
 const Yard = () => (
-  <svg class="yard" viewBox="0 0 900 64" preserveAspectRatio="xMaxYMid slice" aria-hidden="true">
+  <svg class="yard" viewBox="0 0 900 64" preserveAspectRatio="xMidYMid slice" aria-hidden="true">
     {TRACKS.map((track) => (
       <g key={track}>
         <path class="sleepers" d={track} />
