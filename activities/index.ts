@@ -6,6 +6,7 @@ import { spotCheck } from './browser/spot-check.js';
 import { BuildContext, type Services } from './context.js';
 import { applyPrecedent } from './decisions/precedents.js';
 import { checkTip, mergeIntoTarget, publish } from './delivery.js';
+import { applyEdits, returnDocuments } from './design/batch.js';
 import { DISK_FULL } from './disk.js';
 import { messageOf } from './files.js';
 import { callModel } from './model/call.js';
@@ -65,6 +66,8 @@ export function createActivities(services: Services): { shared: SharedActivities
       closeWorkspaces: plain(closeWorkspaces),
       listSubjects: plain(listSubjects),
       readDesign: plain(readDesign),
+      applyEdits: stepped(applyEdits),
+      returnDocuments: stepped(returnDocuments),
       draftPapers: stepped(draftPapers),
       measure: stepped(measure),
       checkClaims: stepped(checkClaims),

@@ -1,6 +1,7 @@
 export type { DecisionRecord } from '../activities/ledger/store.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { BudgetStatus, CardStatus, Status, TaskStatus } from '../workflows/schemas/status.js';
+export { DesignContext, type DesignOptions } from './design/context.js';
 export type { Diagnosis } from './doctor.js';
 export { InputError } from './errors.js';
 export { Nightyard, type NightyardOptions, type StackInfo, type Update } from './nightyard.js';

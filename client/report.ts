@@ -64,8 +64,12 @@ export async function renderReport(session: Session, id: string, folder?: string
       'Result',
       bullets([
         `Build ${id} is ${status.state}. ${status.outcome ?? ''}`,
-        `Verified: ${verified}`,
-        `Branch: \`${status.branch}\` of ${status.repo}, from ${status.base.slice(0, 7)} to ${status.tip.slice(0, 7)}`,
+        ...(status.kind === 'design'
+          ? [`Project: ${status.repo}`]
+          : [
+              `Verified: ${verified}`,
+              `Branch: \`${status.branch}\` of ${status.repo}, from ${status.base.slice(0, 7)} to ${status.tip.slice(0, 7)}`,
+            ]),
       ]),
     ),
     section(

@@ -168,6 +168,10 @@ export interface HostActivities {
   publish(input: OfBuild & { tip: string }): Promise<string | null>;
   checkTip(input: OfStep & Checking & { workspace: string; tip: string }): Promise<TipChecks>;
   mergeIntoTarget(input: OfStep & Checking & { tip: string }): Promise<MergeOutcome>;
+  /** Moves a design context's staged edits into its store. */
+  applyEdits(input: OfStep): Promise<void>;
+  /** `kept` are the documents that the user has changed meanwhile. */
+  returnDocuments(input: OfStep & { workspace: string }): Promise<{ tip: string; written: string[]; kept: string[] }>;
   listSubjects(input: OfBuild): Promise<Subject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */
   draftPapers(

@@ -29,8 +29,11 @@ export interface DesignSnapshot {
 export const isMedia = (path: string): boolean => Object.values(FOLDERS).some((each) => path.startsWith(`${each}/`));
 
 const isPlainPath = (path: string): boolean =>
-  !/[\\\p{Cc}]/u.test(path) &&
-  path.split('/').every((part) => !['', '.', '..', '.git'].includes(part.toLowerCase()) && part.length <= 200);
+  path.length <= 500 &&
+  !/[\\\p{Cc}]|^[a-z]:/iu.test(path) &&
+  path
+    .split('/')
+    .every((part) => !['', '.', '..', '.git'].includes(part.toLowerCase()) && Buffer.byteLength(part) <= 200);
 
 /** Whether the path names a file that belongs to the design, and so goes into git and into a bundle. */
 export const isKept = (path: string): boolean =>

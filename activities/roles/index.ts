@@ -16,6 +16,7 @@ import { panelist } from './panelist/role.js';
 import { planner } from './planner/role.js';
 import { product } from './product/role.js';
 import { reality } from './reality/role.js';
+import { reconciler } from './reconciler/role.js';
 import { researcher } from './researcher/role.js';
 import { reviewer } from './reviewer/role.js';
 import type { Role } from './role.js';
@@ -32,6 +33,7 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
   cleaner,
   auditor,
   critic,
+  reconciler,
   reviewer,
   panelist,
   coordinator,

@@ -32,7 +32,7 @@ const TAGS = [
   ...['last_turns', 'skipped', 'earlier_summary', 'log', 'attachments', 'subject', 'research', 'documents'],
   ...['findings', 'decisions', 'requirements', 'references', 'fixed_points', 'audits', 'question', 'options'],
   ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
-  ...['design_context', 'design_guidance', 'contracts', 'claims', 'spot_check'],
+  ...['design_context', 'design_guidance', 'contracts', 'claims', 'spot_check', 'changes'],
 ] as const;
 
 const OUR_TAGS = new RegExp(`<(?=/?(?:${TAGS.join('|')})\\s*>)`, 'gi');

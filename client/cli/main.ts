@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { codeOf, messageOf } from '../../activities/files.js';
 import { InputError, Nightyard } from '../index.js';
 import { addBuildCommands } from './builds.js';
+import { addDesignCommands } from './design.js';
 import { print, say } from './output.js';
 import { addStackCommands } from './stack.js';
 
@@ -17,6 +18,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
   addBuildCommands(program, yard);
+  addDesignCommands(program, yard);
   addStackCommands(program, yard);
   try {
     await program.parseAsync(argv, { from: 'user' });

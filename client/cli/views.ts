@@ -109,7 +109,10 @@ function nextSteps({ id, state, repo, branch, base, tip, delivered }: Status): s
     [`${COMMAND} report ${id}`, 'the evidence'],
     delivered === 'branch' &&
       tip !== base && [isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`, 'take it'],
-    hasEnded(state) && state !== 'done' && tip !== base && [`${COMMAND} run --from ${id} GOAL`, 'go on from it'],
+    hasEnded(state) &&
+      state !== 'done' &&
+      tip !== base &&
+      branch !== '' && [`${COMMAND} run --from ${id} GOAL`, 'go on from it'],
     state === 'paused' && [`${COMMAND} resume ${id}`, 'go on'],
     !hasEnded(state) && [`${COMMAND} watch ${id}`, 'follow it'],
   ];
@@ -121,7 +124,7 @@ export function summary(status: Status, checks: CheckResult[]): string {
   const { verified, budget, branch, base, tip, outcome } = status;
   const judged = verified ? paint.green('verified') : verified === false ? paint.yellow('not verified') : 'not judged';
   const facts = [
-    tip !== base && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
+    tip !== base && branch !== '' && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
     ...checks.map(({ command, standing }, index) => [
       index === 0 ? 'Checks' : '',
       `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(STANDINGS[standing])}`,

@@ -1,7 +1,97 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { z } from 'zod';
+import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits } from '../../activities/design/edits.js';
+import { DesignStore } from '../../activities/design/store.js';
+import { FIELDS, MAX_FIELD_LENGTH, QUESTIONS } from '../../workflows/schemas/design.js';
+import { cancelBuild } from '../control.js';
+import { InputError } from '../errors.js';
+import { unlocated, validate } from '../input/data.js';
 import type { Nightyard } from '../nightyard.js';
+import { applyBatch, assertUnlocked, latestBatch } from './batches.js';
+import { connection } from './connection.js';
+import { asInputError } from './context.js';
+import { isColour } from './contrast.js';
+import { proposals, saveDraft, submitInterview } from './interview.js';
+import { findProject, type Project } from './projects.js';
+import { addUpload, dropUpload, MAX_UPLOAD_BYTES, readMedia, tooLarge } from './uploads.js';
+import { viewOf } from './view.js';
+
+const text = z.string().max(MAX_FIELD_LENGTH);
+const draft = z.object({
+  answers: z.partialRecord(z.enum(Object.keys(QUESTIONS)), text).optional(),
+  round: z.int().min(0).optional(),
+});
+const edit = z
+  .object({ field: z.enum(Object.keys(FIELDS)), value: text })
+  .refine(({ field, value }) => !field.startsWith('cue.palette.') || isColour(value), 'Give a colour as #rrggbb');
+const upload = z.object({ kind: z.enum(['asset', 'font']), name: z.string() });
+
+async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+  const value: unknown = await c.req.json().catch(() => Promise.reject(new InputError('The request is not JSON.')));
+  return validate(schema, unlocated(value, 'The request'));
+}
 
 /** Mounted at `/api/design`, behind the dashboard's token. */
-export function designRoutes(_yard: Nightyard): Hono {
-  return new Hono();
+export function designRoutes(yard: Nightyard): Hono {
+  const projectOf = (c: Context) => findProject(yard.installation.home, c.req.param('project') ?? '');
+  const storeOf = (c: Context) => new DesignStore(projectOf(c).folder);
+  const session = connection(yard.installation);
+  const turns = new Map<string, Promise<unknown>>();
+
+  /** A project's changes take turns, so that none slips in between a batch's check of the lock and its start. */
+  const change =
+    (act: (c: Context, store: DesignStore, project: Project) => Promise<unknown>, whileLocked = false) =>
+    async (c: Context) => {
+      const project = projectOf(c);
+      const turn = Promise.allSettled([turns.get(project.key)]).then(async () => {
+        if (!whileLocked) await assertUnlocked(await session(), project);
+        await act(c, new DesignStore(project.folder), project);
+      });
+      turns.set(project.key, turn);
+      await turn.catch((error: unknown) => Promise.reject(asInputError(error)));
+      return c.json(await viewOf(await session(), project));
+    };
+
+  const routes = new Hono();
+  routes.use(bodyLimit({ maxSize: MAX_UPLOAD_BYTES, onError: () => Promise.reject(tooLarge()) }));
+  routes.get('/:project', async (c) => c.json(await viewOf(await session(), projectOf(c))));
+  routes.get('/:project/directions', (c) => c.json(proposals(storeOf(c))));
+  routes.get('/:project/file', (c) => {
+    const found = readMedia(storeOf(c), c.req.query('path') ?? '');
+    if (!found) return c.json({ error: 'The store has no such image or font.' }, 404);
+    // An SVG may hold a script. It never runs in an `img`, and these keep the file from being opened as a page.
+    const inert = { 'Content-Security-Policy': "sandbox; script-src 'none'", 'Content-Disposition': 'attachment' };
+    return c.body(new Uint8Array(found.content), 200, { 'Content-Type': found.mime, ...inert });
+  });
+
+  const actions: Record<string, Parameters<typeof change>[0]> = {
+    draft: async (c, store) => saveDraft(store, await body(c, draft)),
+    async upload(c, store) {
+      const { kind, name } = validate(upload, unlocated(c.req.query(), 'The request'));
+      addUpload(store, kind, name, Buffer.from(await c.req.arrayBuffer()));
+    },
+    'drop-upload': async (c, store) => dropUpload(store, (await body(c, z.object({ path: z.string() }))).path),
+    async submit(c, store, project) {
+      if (Object.keys(stagedEdits(store)).length > 0)
+        throw new InputError('The document has staged edits. Apply or discard them first; these answers are saved.');
+      submitInterview(store, (await body(c, z.object({ direction: z.string().nullable() }))).direction);
+      if (Object.keys(owedEdits(store)).length > 0) await applyBatch(await session(), project);
+    },
+    async stage(c, store) {
+      const { field, value } = await body(c, edit);
+      stage(store, field, value);
+    },
+    discard: async (_, store) => discardStaged(store),
+    dismiss: async (_, store) => forgetOwed(store),
+    apply: async (_, __, project) => applyBatch(await session(), project),
+  };
+  for (const [name, act] of Object.entries(actions)) routes.post(`/:project/${name}`, change(act));
+  return routes.post(
+    '/:project/cancel',
+    change(async (_, __, project) => {
+      const batch = await latestBatch(await session(), project);
+      if (batch) await cancelBuild(await session(), batch.id);
+    }, true),
+  );
 }

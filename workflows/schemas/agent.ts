@@ -62,6 +62,7 @@ export interface Digests {
   cleaner: { summary: string };
   auditor: { verdict: AuditVerdict; advice: string };
   critic: Record<string, never>;
+  reconciler: { summary: string };
   reviewer: ReviewDigest;
   panelist: ReviewDigest;
   coordinator: { files: string[]; spec: Ref };
@@ -87,6 +88,7 @@ export interface Assignments {
   cleaner: { task: TaskOutline; candidate: Ref };
   auditor: Assignments['cleaner'];
   critic: Assignments['cleaner'];
+  reconciler: Record<string, never>;
   reviewer: { task: TaskOutline; candidate: Ref; widened: string[] };
   panelist: Assignments['reviewer'];
   coordinator: { task: TaskOutline; why: Notice; strict: boolean };

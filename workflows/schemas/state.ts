@@ -53,6 +53,8 @@ export interface BuildInput {
   branch: string;
   capNanos: Nanos;
   policy: Policy;
+  /** Set for a batch of design edits, which has a workflow of its own and no branch. */
+  kind?: 'design';
   /** Ready tasks, which stand in for intake and the planner. */
   plan?: Ref;
   /** Set when the client's own machine has a worker, and the clone with it. */

@@ -3,6 +3,8 @@ import type { BuildStateName, Phase, ReviewKind, TaskState, Verdict } from './vo
 
 export interface Status {
   id: string;
+  /** Set for a batch of design edits. Its `branch` is empty, and its commits are not in `repo`. */
+  kind?: 'design';
   goal: string;
   repo: string;
   base: string;

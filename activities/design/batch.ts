@@ -1,0 +1,43 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { HostActivities } from '../../workflows/ports.js';
+import type { Activity } from '../activity.js';
+import type { BuildContext } from '../context.js';
+import { withFiles } from '../git/compose.js';
+import { Workspace } from '../workspace/workspace.js';
+import { applyStaged, forgetOwed } from './edits.js';
+import { DesignStore, DOCUMENTS, type DocumentName } from './store.js';
+
+export const storeOf = ({ repository }: BuildContext): DesignStore => new DesignStore(repository.location);
+
+export const applyEdits: Activity<HostActivities['applyEdits']> = async (build) => applyStaged(storeOf(build));
+
+/** Each document of the batch, as it found it and as the agent has left it. */
+export async function revisionsIn(
+  workspace: Workspace,
+): Promise<{ name: DocumentName; before: string; after: string }[]> {
+  const { clone, repository } = workspace.build;
+  const revisions = [];
+  for (const name of DOCUMENTS) {
+    const before = await clone.read(repository.base, name);
+    const file = join(workspace.root, name);
+    const isThere = lstatSync(file, { throwIfNoEntry: false })?.isFile();
+    if (before !== null) revisions.push({ name, before, after: isThere ? readFileSync(file, 'utf8') : before });
+  }
+  return revisions;
+}
+
+/** Copies the documents to the project. The commit is in the batch's own clone, where `diff` finds it. */
+export const returnDocuments: Activity<HostActivities['returnDocuments']> = async (build, input) => {
+  const { clone, repository } = build;
+  const store = storeOf(build);
+  const changed = (await revisionsIn(new Workspace(build, input.workspace))).filter((it) => it.after !== it.before);
+  const tree = await withFiles(clone, repository.base, Object.fromEntries(changed.map((it) => [it.name, it.after])));
+  const commit = await clone.commit(tree, [repository.base], 'Reconcile the documents\n', { deliverable: false });
+  const tip = await clone.keep(commit);
+  const [written, kept]: [string[], string[]] = [[], []];
+  for (const { name, before, after } of changed)
+    (store.writeDocument(name, Buffer.from(after), Buffer.from(before)) ? written : kept).push(name);
+  if (kept.length === 0) forgetOwed(store);
+  return { tip, written, kept };
+};

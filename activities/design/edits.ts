@@ -1,0 +1,58 @@
+import { type Edits, FIELDS } from '../../workflows/schemas/design.js';
+import { draftMissing } from './drafts.js';
+import { isObject, openRecords, readJson, readRecords, setField, textAt, writeJson, writeRecords } from './records.js';
+import { DesignStore } from './store.js';
+
+const STAGED = DesignStore.runtime('staged.json');
+/** Changes that the store has and the Markdown files have yet to get. */
+const OWED = DesignStore.runtime('owed.json');
+
+function readEdits(store: DesignStore, path: string): Edits {
+  const edits: Edits = {};
+  for (const [field, edit] of Object.entries(readJson(store, path)))
+    if (isObject(edit)) edits[field] = { original: textAt(edit, 'original'), value: textAt(edit, 'value') };
+  return edits;
+}
+
+/** A field keeps its first original, and one that is back at it is no edit. */
+function addEdits(store: DesignStore, path: string, more: Edits): void {
+  const edits = readEdits(store, path);
+  for (const [field, { original, value }] of Object.entries(more)) {
+    edits[field] = { original: edits[field]?.original ?? original, value };
+    if (edits[field].original === value) delete edits[field];
+  }
+  if (Object.keys(edits).length > 0) writeJson(store, path, edits);
+  else store.remove(path);
+}
+
+export const stagedEdits = (store: DesignStore): Edits =>
+  Object.fromEntries(Object.entries(readEdits(store, STAGED)).filter(([field]) => Object.hasOwn(FIELDS, field)));
+
+export function stage(store: DesignStore, field: string, value: string): void {
+  addEdits(store, STAGED, { [field]: { original: textAt(readRecords(store), field), value } });
+}
+
+export const discardStaged = (store: DesignStore): void => store.remove(STAGED);
+
+export const owedEdits = (store: DesignStore): Edits => readEdits(store, OWED);
+
+export const owe = (store: DesignStore, edits: Edits): void => addEdits(store, OWED, edits);
+
+export const forgetOwed = (store: DesignStore): void => store.remove(OWED);
+
+/** Moves the staged edits into the store. They are dropped last, so a repeat after a crash finishes the job. */
+export function applyStaged(store: DesignStore): void {
+  const edits = stagedEdits(store);
+  const records = openRecords(store);
+  if (Object.keys(store.documents()).length > 0) owe(store, edits);
+  for (const [field, { value }] of Object.entries(edits)) setField(records, field, value, 'edit');
+  writeRecords(store, records);
+  draftMissing(store);
+  discardStaged(store);
+}
+
+export const describeEdits = (edits: Edits): string[] =>
+  Object.entries(edits).map(
+    ([field, { original, value }]) =>
+      `${FIELDS[field] ?? field}: ${original ? `was ${JSON.stringify(original)}, is now` : 'is'} ${JSON.stringify(value)}`,
+  );

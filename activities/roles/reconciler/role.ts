@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { revisionsIn, storeOf } from '../../design/batch.js';
+import { describe } from '../../design/describe.js';
+import { describeEdits, owedEdits } from '../../design/edits.js';
+import { Workspace } from '../../workspace/workspace.js';
+import { promptOf, tag } from '../prompt.js';
+import { rejectFor, role } from '../role.js';
+
+/** A short document may have to change in every line. */
+const MIN_GUARDED_LINES = 6;
+const LEAST_KEPT = 0.2;
+
+const linesOf = (text: string) => text.split('\n').flatMap((line) => line.trim() || []);
+
+function isReplaced(before: string, after: string): boolean {
+  const [old, now] = [linesOf(before), new Set(linesOf(after))];
+  if (now.size === 0) return old.length > 0;
+  return old.length >= MIN_GUARDED_LINES && old.filter((line) => now.has(line)).length < old.length * LEAST_KEPT;
+}
+
+export const reconciler = role('reconciler', {
+  system: () => promptOf('reconciler'),
+  tools: ['read', 'write', 'edit'],
+  readOnly: false,
+  result: () => z.object({ summary: z.string().default('') }),
+
+  async open({ build, agent, share }) {
+    const store = storeOf(build);
+    const revisions = await revisionsIn(new Workspace(build, agent.workspace));
+    const documents = describe(
+      {},
+      Object.fromEntries(revisions.map(({ name, before }) => [name, before || '(empty)'])),
+    );
+    return [
+      tag('changes', describeEdits(owedEdits(store))),
+      tag('design_context', await build.excerpt(describe(store.files(), {}), share)),
+      tag('documents', await build.excerpt(documents, share)),
+    ];
+  },
+
+  async digest({ summary }, _, { workspace }) {
+    const replaced = (await revisionsIn(workspace)).filter(({ before, after }) => isReplaced(before, after));
+    rejectFor(
+      replaced.map(({ name }) => `${name} has lost nearly all its text. Put back what the changes leave true.`),
+    );
+    return { summary: headline(summary, 300) };
+  },
+});

@@ -1,0 +1,95 @@
+import { isUtf8 } from 'node:buffer';
+import { mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { applyStaged, describeEdits, forgetOwed, owedEdits, stagedEdits } from '../../activities/design/edits.js';
+import { openRecords } from '../../activities/design/records.js';
+import { DesignStore, DOCUMENTS } from '../../activities/design/store.js';
+import { removeTree } from '../../activities/files.js';
+import { Clone, EMPTY_TREE } from '../../activities/git/clone.js';
+import { withFiles } from '../../activities/git/compose.js';
+import type { BuildRecord } from '../../activities/ledger/store.js';
+import { masker, readSecrets, writeSecrets } from '../../activities/secrets.js';
+import type { BuildInput } from '../../workflows/schemas/state.js';
+import { hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
+import { InputError } from '../errors.js';
+import type { Session } from '../session.js';
+import { reconcile } from '../status.js';
+import { type AgentSettings, type Project, repositoryOf, secretsOwner } from './projects.js';
+import { startBatchWorkflow } from './workflow.js';
+
+const LOCKED = 'A batch of edits is in flight, so editing is locked. Wait for it to end, or cancel it.';
+
+const prefixOf = ({ key }: Project) => `design-${key}-`;
+
+/** Batches are numbered, and only the latest can be in flight. */
+export async function latestBatch(session: Session, project: Project): Promise<BuildRecord | undefined> {
+  const latest = (await session.ledger.builds.list()).find(
+    ({ id, input }) => input.kind === 'design' && id.startsWith(prefixOf(project)),
+  );
+  if (!latest || hasEnded(latest.headline.state)) return latest;
+  await reconcile(session, latest);
+  return session.build(latest.id);
+}
+
+/** Returns the id that the next batch must take. Of two that start together, the ledger takes one. */
+export async function assertUnlocked(session: Session, project: Project): Promise<string> {
+  const latest = await latestBatch(session, project);
+  if (latest && !hasEnded(latest.headline.state)) throw new InputError(LOCKED);
+  return prefixOf(project) + (Number(latest?.id.slice(prefixOf(project).length) ?? 0) + 1);
+}
+
+/** Applies the staged edits, and has the documents reconciled with them and with any that an earlier batch left. */
+export async function applyBatch(session: Session, project: Project): Promise<void> {
+  const id = await assertUnlocked(session, project);
+  const store = new DesignStore(project.folder);
+  if (Object.keys({ ...owedEdits(store), ...stagedEdits(store) }).length === 0)
+    throw new InputError('There is nothing to apply. Edit a field first.');
+  openRecords(store);
+  const isNeeded = Object.keys(store.documents()).length > 0;
+  if (isNeeded && !('problem' in project.agent)) return startBatch(session, project, project.agent, id);
+  applyStaged(store);
+  if (!isNeeded) forgetOwed(store);
+}
+
+async function startBatch(session: Session, project: Project, agent: AgentSettings, id: string): Promise<void> {
+  const { ledger, installation } = session;
+  const { home } = installation;
+  const store = new DesignStore(project.folder);
+  const secrets = readSecrets(home, secretsOwner(project.key));
+  const title = `Reconcile the design documents of ${basename(project.folder)}`;
+  const changes = describeEdits({ ...owedEdits(store), ...stagedEdits(store) }).map(
+    (line) => `- ${headline(line, 200)}`,
+  );
+  const draft = mkdtempSync(join(home.folder('builds'), '.draft-'));
+  try {
+    const base = await cloneDocuments(store, join(draft, 'clone.git'), agent.settings.user.git);
+    const input: BuildInput = {
+      ...{ id, kind: 'design', goal: title, repo: project.folder, base, branch: '' },
+      ...{ capNanos: agent.capNanos, policy: agent.policy },
+      ...(installation.hasWorker && { hostQueue: installation.queues(await ledger.id()).host }),
+    };
+    const goal = masker(secrets)([title, ...changes].join('\n'));
+    await ledger.transaction(async (within) => {
+      const repository = repositoryOf(project.folder, base);
+      if (!(await within.builds.create({ goal, repository, input }, agent.settings))) throw new InputError(LOCKED);
+      const files = home.build(id);
+      await removeTree(files.root);
+      mkdirSync(files.root);
+      renameSync(join(draft, 'clone.git'), files.clone);
+      writeSecrets(home, id, secrets);
+    });
+    await startBatchWorkflow(session, { input });
+  } finally {
+    await removeTree(draft);
+  }
+}
+
+/** Makes a clone whose one commit holds the documents as they are now, and returns that commit. */
+async function cloneDocuments(store: DesignStore, path: string, env: Record<string, string>): Promise<string> {
+  const garbled = DOCUMENTS.find((name) => !isUtf8(store.readDocument(name) ?? Buffer.alloc(0)));
+  if (garbled) throw new InputError(`${garbled} is not UTF-8, so it cannot be reconciled. Save it as UTF-8.`);
+  await Clone.create(path, store.project, null, env);
+  const clone = new Clone(path, repositoryOf(store.project, ''), env);
+  const tree = await withFiles(clone, EMPTY_TREE, store.documents());
+  return clone.keep(await clone.commit(tree, [], 'Take the documents\n', { deliverable: false }));
+}

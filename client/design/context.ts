@@ -1,0 +1,64 @@
+import { DesignStore } from '../../activities/design/store.js';
+import { Trouble } from '../../activities/trouble.js';
+import { InputError } from '../errors.js';
+import type { Nightyard } from '../nightyard.js';
+import type { StartOptions } from '../options.js';
+import { flagLayer } from '../settings/layers.js';
+import { projectFolder } from './folder.js';
+import { registerProject } from './projects.js';
+import { type Exported, exportDesign, type Imported, importDesign } from './transfer.js';
+
+/** For the agent that reconciles the documents. `budget` caps each batch, and is $1 unless given. */
+export type DesignOptions = Pick<StartOptions, 'budget' | 'model' | 'price' | 'sandbox'> & {
+  onProgress?(line: string): void;
+};
+
+export interface Opened {
+  /** The page's link, which carries the dashboard's token. */
+  url: string;
+  repo: string;
+  /** Why no agent can reconcile the documents, and the mend. All else works without one. */
+  problem: string | null;
+}
+
+/** What is in the store's way is found before anything is written, so it counts as bad input. */
+export const asInputError = (error: unknown): unknown =>
+  error instanceof Trouble ? new InputError(error.message) : error;
+
+/** A project's design context. */
+export class DesignContext {
+  private readonly store: DesignStore;
+
+  /** `repo` is the project's folder, or one inside it. */
+  constructor(repo?: string) {
+    this.store = new DesignStore(projectFolder(repo));
+  }
+
+  /** Starts the stack, and returns the link to the interview or, once that is done, to the document. */
+  async open(yard: Nightyard, { onProgress = () => {}, ...options }: DesignOptions = {}): Promise<Opened> {
+    const flags = flagLayer(options);
+    if (!yard.installation.hasWorker)
+      throw new InputError('The page is served with the local worker, which is off. Unset NIGHTYARD_LOCAL_WORKER.');
+    const { dashboard } = await yard.up();
+    if (!dashboard) throw new Error('The dashboard, which serves the page, is not running. See `nightyard doctor`.');
+    const { key, folder, agent } = await registerProject(yard.installation, this.store.project, flags, onProgress);
+    const url = new URL(dashboard);
+    url.pathname = '/design';
+    url.searchParams.set('project', key);
+    return { url: url.href, repo: folder, problem: 'problem' in agent ? agent.problem : null };
+  }
+
+  /** Writes readable Markdown and a lossless bundle, and returns their paths. It needs no stack. */
+  async export(): Promise<Exported> {
+    try {
+      return exportDesign(this.store);
+    } catch (error) {
+      throw asInputError(error);
+    }
+  }
+
+  /** Rebuilds the store from a bundle. A bad one throws `InputError`, and changes nothing. It needs no stack. */
+  import(file: string): Promise<Imported> {
+    return importDesign(this.store, file).catch((error: unknown) => Promise.reject(asInputError(error)));
+  }
+}

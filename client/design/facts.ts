@@ -1,0 +1,30 @@
+import { basename, join } from 'node:path';
+import { type Fact, isObject, type Json, textAt } from '../../activities/design/records.js';
+import { readIfPresent } from '../../activities/files.js';
+
+const TOOLKITS = ['next', 'nuxt', 'astro', 'react', 'preact', 'vue', 'svelte', 'solid-js', 'lit', 'tailwindcss'];
+
+function manifestOf(folder: string): Json {
+  try {
+    const value: unknown = JSON.parse(readIfPresent(join(folder, 'package.json')) ?? '{}');
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+/** What the project says of itself. */
+export function factsIn(folder: string): Fact[] {
+  const manifest = manifestOf(folder);
+  const packages = [manifest.dependencies, manifest.devDependencies].filter(isObject).flatMap(Object.keys);
+  const facts = {
+    name: textAt(manifest, 'name'),
+    description: textAt(manifest, 'description'),
+    homepage: textAt(manifest, 'homepage'),
+    toolkit: TOOLKITS.filter((name) => packages.includes(name)).join(', '),
+  };
+  return [
+    ...(facts.name ? [] : [{ name: 'name', value: basename(folder), source: "the folder's name" }]),
+    ...Object.entries(facts).flatMap(([name, value]) => (value ? { name, value, source: 'package.json' } : [])),
+  ];
+}

@@ -1,0 +1,111 @@
+import { draftMissing } from '../../activities/design/drafts.js';
+import { owe } from '../../activities/design/edits.js';
+import {
+  fieldsOf,
+  isObject,
+  openRecords,
+  type Records,
+  readJson,
+  readRecords,
+  setFact,
+  setField,
+  textAt,
+  writeJson,
+  writeRecords,
+} from '../../activities/design/records.js';
+import { DesignStore } from '../../activities/design/store.js';
+import { type Answers, type Direction, type Edits, QUESTIONS } from '../../workflows/schemas/design.js';
+import { InputError } from '../errors.js';
+import { propose } from './directions/propose.js';
+import { faceAt, fontOf, fontPath, licenceOf, licencePath } from './directions/typefaces.js';
+import { factsIn } from './facts.js';
+import { mediaOf, storeUploads, type UploadKind } from './uploads.js';
+
+const DRAFT = DesignStore.runtime('draft.json');
+
+export interface Draft {
+  answers: Answers;
+  round: number;
+}
+
+/** Each answer is the draft's, or else the earlier one, or else what the project says of itself. */
+export function readDraft(store: DesignStore): Draft {
+  const { answers: drafted, round } = readJson(store, DRAFT);
+  const found = Object.fromEntries(factsIn(store.project).map(({ name, value }) => [name, value]));
+  const all = {
+    ...{ name: found.name, purpose: found.description },
+    ...readRecords(store).answers,
+    ...(isObject(drafted) && drafted),
+  };
+  const answers = Object.fromEntries(Object.keys(QUESTIONS).map((key) => [key, textAt(all, key)])) as Answers;
+  return { answers, round: typeof round === 'number' ? round : 0 };
+}
+
+export function saveDraft(store: DesignStore, more: { answers?: Partial<Answers>; round?: number }): void {
+  const draft = readJson(store, DRAFT);
+  const answers = { ...(isObject(draft.answers) && draft.answers), ...more.answers };
+  writeJson(store, DRAFT, { ...draft, ...more, answers });
+}
+
+export const dropDraft = (store: DesignStore): void => store.remove(DRAFT);
+
+function favourite(store: DesignStore, kind: UploadKind): string | undefined {
+  const media = mediaOf(store).filter((each) => each.kind === kind);
+  const inUse = textAt(readRecords(store).cue, kind === 'asset' ? 'logo' : 'fonts.display.file');
+  return (media.find(({ waiting, path }) => waiting || path === inUse) ?? media[0])?.path;
+}
+
+export const proposals = (store: DesignStore): Direction[] =>
+  propose({
+    project: store.project,
+    ...readDraft(store),
+    logo: favourite(store, 'asset'),
+    font: favourite(store, 'font'),
+  });
+
+/** All that the documents state. */
+export const statementsOf = (records: Records): Record<string, string> => ({
+  ...fieldsOf(records),
+  'Display face': textAt(records, 'cue.fonts.display'),
+  'Text face': textAt(records, 'cue.fonts.text'),
+  Logo: textAt(records, 'cue.logo'),
+});
+
+export function changesBetween(before: Record<string, string>, after: Record<string, string>): Edits {
+  const all = Object.entries(after).map(([field, value]) => [field, { original: before[field] ?? '', value }] as const);
+  return Object.fromEntries(all.filter(([, { original, value }]) => original !== value));
+}
+
+const facesOf = (records: Records) =>
+  ['display', 'text'].flatMap((use) => faceAt(textAt(records, `cue.fonts.${use}.file`)) ?? []);
+
+/** Writes the store and drafts the documents that are missing. Null keeps the direction that the store has. */
+export function submitInterview(store: DesignStore, choice: string | null): void {
+  const { answers } = readDraft(store);
+  if (!answers.purpose.trim()) throw new InputError('The purpose is empty. Say what the product is for.');
+  const records = openRecords(store);
+  const [before, earlierFaces] = [statementsOf(records), facesOf(records)];
+  const direction = proposals(store).find(({ name }) => name === choice);
+  if (choice === null ? Object.keys(records.cue).length === 0 : !direction)
+    throw new InputError('That direction is not among the proposals for these answers. Reload, and choose again.');
+
+  Object.assign(records.cue, direction, { logo: favourite(store, 'asset') });
+  for (const fact of factsIn(store.project)) if (fact.name !== 'name') setFact(records, fact);
+  for (const [key, value] of Object.entries(answers))
+    if (!(key in records.answers) || value !== before[`answers.${key}`])
+      setField(records, `answers.${key}`, value.trim(), 'interview');
+
+  // The draft goes last, so that after a crash the same interview can be submitted again.
+  const faces = facesOf(records);
+  storeUploads(store);
+  for (const id of faces) {
+    store.write(fontPath(id), fontOf(id));
+    store.write(licencePath(id), licenceOf(id));
+  }
+  if (Object.keys(store.documents()).length > 0) owe(store, changesBetween(before, statementsOf(records)));
+  writeRecords(store, records);
+  for (const id of earlierFaces.filter((each) => !faces.includes(each)))
+    for (const path of [fontPath(id), licencePath(id)]) store.remove(path);
+  draftMissing(store);
+  dropDraft(store);
+}

@@ -1,0 +1,51 @@
+import { render } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import '../../dashboard/page/base.css';
+import './typefaces.css';
+import './design.css';
+import './fields.css';
+import './directions.css';
+import './samples.css';
+import { Directions } from './directions.js';
+import { DesignDocument } from './document.js';
+import { useProject } from './project.js';
+import { Questions } from './questions.js';
+
+function useHash(): string {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), []);
+  return hash.slice(1);
+}
+
+function App() {
+  const { project, error } = useProject();
+  const hash = useHash();
+  const main = useRef<HTMLElement>(null);
+  const view = project?.view;
+  const isInterview = view && !view.locked && (!view.established || hash === 'questions' || hash === 'direction');
+  const screen = !isInterview ? 'document' : hash === 'direction' ? 'direction' : 'questions';
+  useLayoutEffect(() => {
+    document.title = `${isInterview ? 'Design interview' : 'Design'} · Nightyard`;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [screen]);
+
+  return (
+    <>
+      <header class="top">
+        <a href="/">Nightyard</a>
+        <code>{view?.folder}</code>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <div role="alert">{error && <p class="notice bad toast">{error}</p>}</div>
+        {view?.storeProblem && <p class="notice bad">{view.storeProblem}</p>}
+        {!project && <h1>Design</h1>}
+        {project && screen === 'questions' && <Questions project={project} />}
+        {project && screen === 'direction' && <Directions project={project} />}
+        {project && screen === 'document' && <DesignDocument project={project} />}
+      </main>
+    </>
+  );
+}
+
+render(<App />, document.getElementById('app') ?? document.body);

@@ -1,0 +1,87 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Direction } from '../../../workflows/schemas/design.js';
+import { api, apiUrl, request } from '../../dashboard/page/api.js';
+import type { View } from '../view.js';
+
+const BASE = `/design/${encodeURIComponent(new URLSearchParams(location.search).get('project') || 'none')}`;
+const POLL_MS = { locked: 700, idle: 5000 };
+
+export const fileUrl = (path: string): string => apiUrl(`${BASE}/file?path=${encodeURIComponent(path)}`);
+
+export const fetchDirections = (): Promise<Direction[]> => api(`${BASE}/directions`);
+
+export interface Project {
+  view: View;
+  /** Something typed has not reached the disk yet. */
+  saving: boolean;
+  /** Says whether it worked. It waits for all that was typed before it. */
+  act(action: string, body?: object): Promise<boolean>;
+  /** Saves as one types. Of the values for a key that are still waiting, only the last is sent. */
+  save(key: string, action: string, body: object): void;
+}
+
+const post = async (action: string, body: object, keepalive = false): Promise<View> =>
+  (
+    await request(`${BASE}/${action}`, {
+      method: 'POST',
+      keepalive,
+      body: body instanceof Blob ? body : JSON.stringify(body),
+    })
+  ).json();
+
+/** Requests go one at a time, so that an older answer never replaces a newer one. */
+export function useProject(): { project: Project | undefined; error: string } {
+  const [view, setView] = useState<View>();
+  const [saving, setSaving] = useState(false);
+  const [refusal, setRefusal] = useState('');
+  const [outage, setOutage] = useState('');
+
+  const line = useMemo(() => {
+    const unsaved = new Map<string, [action: string, body: object]>();
+    let last = Promise.resolve(true);
+    const inTurn = (work: () => Promise<void>, tell: (problem: string) => void) => {
+      const problem = last.then(work).then(
+        () => '',
+        (error: Error) => error.message,
+      );
+      last = problem.then((text) => {
+        tell(text);
+        return !text;
+      });
+      return last;
+    };
+    const flush = async () => {
+      for (const [key, each] of unsaved) {
+        setView(await post(...each, true));
+        if (unsaved.get(key) === each) unsaved.delete(key);
+      }
+      setSaving(unsaved.size > 0);
+    };
+    addEventListener('pagehide', () => {
+      for (const each of unsaved.values()) post(...each, true).catch(() => {});
+    });
+    return {
+      refresh: () => inTurn(() => flush().finally(() => api<View>(BASE).then(setView)), setOutage),
+      act: (action: string, body: object = {}) =>
+        inTurn(async () => {
+          // Nothing can be saved until the batch is over.
+          if (action !== 'cancel') await flush();
+          setView(await post(action, body));
+        }, setRefusal),
+      save(key: string, action: string, body: object) {
+        unsaved.set(key, [action, body]);
+        setSaving(true);
+        void inTurn(flush, setOutage);
+      },
+    };
+  }, []);
+
+  // What cannot be saved yet, as when another tab has locked editing, is tried again at each refresh.
+  useEffect(() => {
+    void line.refresh();
+    const timer = setInterval(() => document.hidden || line.refresh(), view?.locked ? POLL_MS.locked : POLL_MS.idle);
+    return () => clearInterval(timer);
+  }, [view?.locked]);
+
+  return { project: view && { view, saving, act: line.act, save: line.save }, error: refusal || outage };
+}

@@ -1,0 +1,54 @@
+import { useState } from 'preact/hooks';
+import { fileUrl, type Project } from './project.js';
+
+const KINDS = [
+  { kind: 'asset', label: 'Logo', hint: 'PNG, JPEG, WebP or SVG', accept: '.png,.jpg,.jpeg,.webp,.svg' },
+  { kind: 'font', label: 'Font', hint: 'WOFF2, WOFF, OTF or TTF', accept: '.woff2,.woff,.otf,.ttf' },
+];
+
+export function Uploads({ project: { view, act } }: { project: Project }) {
+  const [sending, setSending] = useState('');
+
+  async function send(kind: string, input: HTMLInputElement) {
+    setSending(kind);
+    for (const file of [...(input.files ?? [])])
+      if (!(await act(`upload?${new URLSearchParams({ kind, name: file.name })}`, file))) break;
+    input.value = '';
+    setSending('');
+  }
+
+  return (
+    <div class="uploads">
+      {KINDS.map(({ kind, label, hint, accept }) => (
+        <div class="field" key={kind}>
+          <label for={kind}>{label}</label>
+          <p class="hint" id={`${kind}-hint`}>
+            {hint}, up to 4 MB.
+          </p>
+          <input
+            id={kind}
+            type="file"
+            multiple
+            accept={accept}
+            aria-describedby={`${kind}-hint`}
+            onChange={({ currentTarget }) => send(kind, currentTarget)}
+          />
+          {sending === kind && <progress aria-label={`Uploading the ${label.toLowerCase()}`} />}
+          {view.media
+            .filter((each) => each.kind === kind)
+            .map(({ path, waiting, bytes }) => (
+              <p class="medium" key={path}>
+                {kind === 'asset' && <img src={`${fileUrl(path)}&bytes=${bytes}`} alt="" />}
+                <code>{path}</code>
+                {waiting && (
+                  <button type="button" aria-label={`Remove ${path}`} onClick={() => act('drop-upload', { path })}>
+                    Remove
+                  </button>
+                )}
+              </p>
+            ))}
+        </div>
+      ))}
+    </div>
+  );
+}

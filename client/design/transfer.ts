@@ -1,0 +1,84 @@
+import { createReadStream, statSync } from 'node:fs';
+import { text as textOf } from 'node:stream/consumers';
+import { designDraft, productDraft } from '../../activities/design/drafts.js';
+import { owe } from '../../activities/design/edits.js';
+import { readRecords } from '../../activities/design/records.js';
+import { DesignStore, DOCUMENTS, isMedia } from '../../activities/design/store.js';
+import { InputError } from '../errors.js';
+import { readText } from '../input/text.js';
+import { type Bundle, checkVersion, MAX_BUNDLE_BYTES, oversize, parseBundle, serialise } from './bundle.js';
+import { changesBetween, dropDraft, statementsOf } from './interview.js';
+
+export interface Exported {
+  markdown: string;
+  bundle: string;
+}
+
+export interface Imported {
+  store: string;
+  files: string[];
+  /** The documents that were written. */
+  written: string[];
+  /** The documents that the project had already, which were left as they are. */
+  kept: string[];
+  /** A bundle of the store that was replaced. */
+  backup: string | null;
+}
+
+function bundleOf(store: DesignStore): Bundle {
+  const documents = DOCUMENTS.map((name) => [name, store.readDocument(name)]).filter(([, content]) => content);
+  return { files: store.files(), documents: Object.fromEntries(documents) };
+}
+
+function readable(store: DesignStore): string {
+  const records = readRecords(store);
+  const drafts = [productDraft(records), designDraft(records, store.paths().filter(isMedia))];
+  // The documents are canonical, so each is shown too, unless it says just what the store does.
+  const documents = Object.entries(store.documents())
+    .filter(([, text]) => !drafts.includes(text))
+    .map(([name, text]) => `# ${name}, as the project has it\n\n${text.trim().replace(/^/gm, '> ')}\n`);
+  return [...drafts, ...documents].join('\n');
+}
+
+export function exportDesign(store: DesignStore): Exported {
+  if (store.paths().length === 0)
+    throw new InputError(`${store.project} has no design context. Make one with \`nightyard design\`.`);
+  const text = serialise(bundleOf(store));
+  parseBundle(text, `The bundle of ${store.folder}`);
+  return {
+    markdown: store.write(DesignStore.exported('design-context.md'), readable(store)),
+    bundle: store.write(DesignStore.exported('design-context.json'), text),
+  };
+}
+
+async function readBundle(file: string): Promise<Bundle> {
+  const stats = file === '-' ? undefined : statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size <= MAX_BUNDLE_BYTES)
+    return parseBundle(await readText(file, MAX_BUNDLE_BYTES), file === '-' ? 'stdin' : file);
+  // Another version may have another limit, so the version is looked for even in a file too large to read.
+  const version = /"schemaVersion"\s*:\s*(\d+)/.exec(await textOf(createReadStream(file, { end: 4096 })))?.[1];
+  if (version) checkVersion(Number(version), file);
+  throw oversize(file);
+}
+
+/** Makes the store what the bundle holds. Nothing changes until all of it has been checked. */
+export async function importDesign(store: DesignStore, file: string): Promise<Imported> {
+  const { files, documents } = await readBundle(file);
+  const backupPath = DesignStore.exported(`before-import-${new Date().toISOString().replace(/\W/g, '')}.json`);
+  for (const path of [...Object.keys(files), backupPath, DesignStore.runtime('any')]) store.checkWritable(path);
+
+  const [earlier, before] = [store.paths(), statementsOf(readRecords(store))];
+  const backup = earlier.length > 0 ? store.write(backupPath, serialise(bundleOf(store))) : null;
+  for (const path of earlier) if (!Object.hasOwn(files, path)) store.remove(path);
+  for (const [path, content] of Object.entries(files)) store.write(path, content);
+  dropDraft(store);
+
+  const [written, kept]: [string[], string[]] = [[], []];
+  for (const name of DOCUMENTS) {
+    const content = documents[name];
+    if (content && store.writeDocument(name, content, null)) written.push(name);
+    else if (store.readDocument(name)) kept.push(name);
+  }
+  if (kept.length > 0) owe(store, changesBetween(before, statementsOf(readRecords(store))));
+  return { store: store.folder, files: Object.keys(files), written, kept, backup };
+}

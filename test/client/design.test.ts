@@ -1,0 +1,141 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DesignContext, InputError } from 'nightyard';
+import { describe, expect } from 'vitest';
+import { applyStaged, stage, stagedEdits } from '../../activities/design/edits.js';
+import { DesignStore, STORE } from '../../activities/design/store.js';
+import { filesBelow } from '../../activities/files.js';
+import { AA, contrast, TEXT_PAIRS } from '../../client/design/contrast.js';
+import { propose } from '../../client/design/directions/propose.js';
+import { FACES, licenceOf } from '../../client/design/directions/typefaces.js';
+import { test } from '../support/world.js';
+
+function project(world, files = {}, name = 'project') {
+  const folder = world.path(name);
+  mkdirSync(folder);
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(folder, path.endsWith('.md') ? '' : STORE, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+  return new DesignStore(folder);
+}
+
+describe('the store', () => {
+  test('shows a model all that a person wrote, and follows no link', ({ world }) => {
+    expect(project(world, { 'PRODUCT.md': 'Alone' }, 'bare').snapshot()).toBeNull();
+    const store = project(world, {
+      'context.json': '{"mascot": "otter"}',
+      'answers.json': '{"tone": "dry",',
+      'assets/logo.png': 'png',
+      'runtime/draft.json': 'unsent',
+      'DESIGN.md': 'Our rules',
+    });
+    writeFileSync(world.path('private'), 'private');
+    for (const path of ['PRODUCT.md', `${STORE}/cue.json`, `${STORE}/assets/link`])
+      symlinkSync(world.path('private'), join(store.project, path));
+    symlinkSync(world.folder, join(store.folder, 'fonts'));
+    const { text, files } = store.snapshot();
+    expect(text).toMatch(/otter.*dry.*assets\/logo.png.*Our rules/s);
+    expect(text).not.toMatch(/private|unsent/);
+    expect(Object.keys(files)).toEqual(['assets/logo.png']);
+    expect(() => store.write('fonts/a.woff2', 'x')).toThrow(/not a plain folder/);
+    expect(store.writeDocument('PRODUCT.md', Buffer.from('new'), null)).toBe(false);
+  });
+
+  test('keeps a first original, unknown keys, and a broken file', ({ world }) => {
+    const store = project(world, { 'answers.json': '{"tone": "dry", "name": "A", "mine": 1}', 'cue.json': '{' });
+    for (const value of ['wet', 'damp']) stage(store, 'answers.tone', value);
+    for (const value of ['B', 'A']) stage(store, 'answers.name', value);
+    expect(stagedEdits(store)).toEqual({ 'answers.tone': { original: 'dry', value: 'damp' } });
+    expect(() => applyStaged(store)).toThrow(/cue.json is not valid JSON/);
+    store.remove('cue.json');
+    applyStaged(store);
+    expect(JSON.parse(`${store.read('answers.json')}`)).toEqual({ tone: 'damp', name: 'A', mine: 1 });
+    expect([stagedEdits(store), `${store.read('.gitignore')}`]).toEqual([{}, '/runtime/\n/exports/\n']);
+  });
+});
+
+describe('directions', () => {
+  const blank = { name: 'A', purpose: 'B', audience: '', tone: '', constraints: '', memorable: '' };
+  const six = (answers, more = {}) => propose({ project: '/a', answers: { ...blank, ...answers }, round: 0, ...more });
+
+  test('differ from each other and between projects, and always meet AA', () => {
+    expect(six({})).toEqual(six({}));
+    expect(six({}, { project: '/b' })).not.toEqual(six({}));
+    for (let round = 0; round < 60; round++) {
+      const directions = six({ tone: round % 2 ? 'calm' : 'purple' }, { round });
+      for (const part of [({ style }) => style, ({ name }) => name.split(' ')[0], ({ fonts }) => fonts.display.family])
+        expect(new Set(directions.map(part)).size).toBe(6);
+      const ratios = directions.flatMap(({ palette }) => TEXT_PAIRS.map(([a, b]) => contrast(palette[a], palette[b])));
+      expect(Math.min(...ratios)).toBeGreaterThanOrEqual(AA);
+    }
+  });
+
+  test('follow the tone, a named colour and an uploaded font', () => {
+    const directions = six({ tone: 'Elegant, not playful', constraints: 'Our green' }, { font: 'fonts/Own-Face.otf' });
+    expect(directions[0]).toMatchObject({ name: 'Fern Salon', fonts: { display: { family: 'Own Face' } } });
+    expect(directions.map(({ style }) => style)).not.toContain('playground');
+  });
+
+  test("come with their fonts' own licences", () => {
+    for (const [id, [, notice]] of Object.entries(FACES)) {
+      const own = readFileSync(`node_modules/@fontsource-variable/${id}/LICENSE`, 'utf8');
+      expect(own.replace(/(?<=^.*) \S+\.ttf:.*/, '')).toBe(licenceOf(id));
+      expect(own.startsWith(notice)).toBe(true);
+    }
+  });
+});
+
+describe('a bundle', () => {
+  const FILES = {
+    'context.json': '{"schemaVersion":1,\r\n"odd": "é"}',
+    'answers.json': '{"purpose": "Lend tools"}',
+    'assets/deep/logo.png': randomBytes(3000),
+    'runtime/draft.json': '{}',
+    'DESIGN.md': 'Ours\r\n',
+    'PRODUCT.md': 'Theirs',
+  };
+
+  test('rebuilds the store byte for byte, with no stack, and replaces no document', async ({ world }) => {
+    const from = project(world, FILES);
+    const to = project(world, { 'assets/old.png': 'old', 'PRODUCT.md': 'Mine' }, 'other');
+    const { markdown, bundle } = await new DesignContext(from.project).export();
+    expect(readFileSync(markdown, 'utf8')).toMatch(/Lend tools.*Ours/s);
+    const env = { NIGHTYARD_HOME: world.path('unused') };
+    const { json } = await world.cli(['design', 'import', bundle, '--repo', to.project, '--json'], { env });
+    expect(to.files()).toEqual(from.files());
+    expect(to.documents()).toEqual({ 'DESIGN.md': 'Ours\r\n', 'PRODUCT.md': 'Mine' });
+    expect(readFileSync(json.backup, 'utf8')).toContain('assets/old.png');
+    expect(existsSync(env.NIGHTYARD_HOME)).toBe(false);
+  });
+
+  test('that is bad is refused with the cause, and changes nothing', async ({ world }) => {
+    const store = project(world, FILES);
+    symlinkSync(world.path('nowhere'), join(store.folder, 'fonts'));
+    const before = [...filesBelow(world.folder)];
+    const holding = (...paths) => ({ schemaVersion: 1, files: paths.map((path) => ({ path, base64: 'YQ==' })) });
+    const bad = [
+      [{ ...holding('../a'), schemaVersion: 2 }, /schemaVersion 2.*Upgrade/],
+      [[], /no schemaVersion/],
+      [{ ...holding('a'), more: 'a'.repeat(2 ** 25) }, /too large/],
+      ...['../a', '/a', 'assets/../../a', 'a\\b', 'C:/a', 'Runtime/a', '.gitignore', '.git/config'].map((path) => [
+        holding('answers.json', path),
+        /outside the store/,
+      ]),
+      [holding('a', 'A/b'), /twice/],
+      [holding('answers.json', 'fonts/a'), /not a plain folder/],
+      [holding(), /no files/],
+      [{ schemaVersion: 1, files: [{ path: 'a', base64: '?' }] }, /not base64/],
+      [{ ...holding('a'), documents: [{ path: 'README.md', base64: '' }] }, /documents/],
+    ];
+    const file = world.path('bad.json');
+    for (const [bundle, cause] of bad) {
+      writeFileSync(file, JSON.stringify(bundle));
+      const error = await new DesignContext(store.project).import(file).catch((thrown) => thrown);
+      expect([error instanceof InputError, error.message]).toEqual([true, expect.stringMatching(cause)]);
+    }
+    expect([...filesBelow(world.folder)].filter(({ path }) => path !== 'bad.json')).toEqual(before);
+  });
+});

@@ -1,0 +1,109 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  isCancellation,
+  rootCause,
+  setHandler,
+  sleep,
+  TemporalFailure,
+} from '@temporalio/workflow';
+import { newRun, runAgent } from './agent.js';
+import { anywhere, catchTrouble, onHost } from './effects.js';
+import type { Headline } from './ports.js';
+import { alertsAt } from './rules/thresholds.js';
+import type { Agent, AgentEnd } from './schemas/agent.js';
+import { pauseUpdate } from './schemas/messages.js';
+import type { BuildInput, Site } from './schemas/state.js';
+import { dollars, toUsd } from './schemas/vocabulary.js';
+
+const WORKSPACE = 'documents';
+/** Few enough that one history holds them all. */
+const MAX_TURNS = 40;
+/** As an advisory agent it does not wait out an endpoint's trouble, which would keep editing locked. */
+const RECONCILER: Agent<'reconciler'> = {
+  id: 'reconciler',
+  role: 'reconciler',
+  tier: 'standard',
+  workspace: WORKSPACE,
+  advisory: true,
+};
+
+const unfinished = (cause: string) =>
+  ({ state: 'failed', outcome: `${cause}\nYour edits are kept. To try again, use \`nightyard design\`.` }) as const;
+
+/** One batch of edits to a design context. It opens no card, so it always ends, and editing is free again. */
+export async function designBatch(input: BuildInput): Promise<void> {
+  const { id: build, base: tip, capNanos, policy } = input;
+  const site: Site = { build, policy, hostQueue: input.hostQueue ?? '' };
+  const headline: Headline = {
+    state: 'running',
+    phase: 'design',
+    tip,
+    verified: null,
+    capNanos,
+    alerts: [],
+    settings: 1,
+  };
+  let revision = 0;
+  const record = async (kind: string, text: string) => {
+    const events = [{ key: `build/${++revision}`, kind, text }];
+    const write = () => anywhere(site, kind).record({ build, revision, headline, tasks: [], cards: [], events });
+    while ('halt' in (await catchTrouble(write))) await sleep('30s', { summary: 'ledger in trouble' });
+  };
+  setHandler(pauseUpdate, () => {}, {
+    validator(_paused) {
+      throw ApplicationFailure.nonRetryable('A batch of design edits cannot be paused. Cancel it instead.', 'Refused');
+    },
+  });
+
+  let cancellation: unknown;
+  try {
+    site.hostQueue ||= await anywhere(site, 'find a host').findHost();
+    const ending = await catchTrouble(() => reconcile(site, headline, record));
+    Object.assign(headline, 'halt' in ending ? unfinished(causeOf(ending, headline)) : ending);
+  } catch (error) {
+    if (!(error instanceof TemporalFailure)) throw error;
+    if (isCancellation(error)) cancellation = error;
+    const ending = unfinished(cancellation ? 'Cancelled on request.' : `A fault stopped it: ${rootCause(error)}`);
+    Object.assign(headline, ending, cancellation ? { state: 'cancelled' } : {});
+  }
+  await CancellationScope.nonCancellable(() => record('ended', headline.outcome ?? ''));
+  if (cancellation) throw cancellation;
+}
+
+async function reconcile(
+  site: Site,
+  headline: Headline,
+  record: (kind: string, text: string) => Promise<void>,
+): Promise<Pick<Headline, 'state' | 'outcome'>> {
+  const { build } = site;
+  const workspace = WORKSPACE;
+  await onHost(site, 'write the store').applyEdits({ build, step: 'edits' });
+  await record('phase', 'The store has the edits. Reconciling the documents.');
+  const opening = { build, step: 'workspace', workspace, commit: headline.tip, setup: false, checksFrom: null };
+  await onHost(site, 'open the workspace').openWorkspace(opening);
+
+  const run = newRun(site, RECONCILER, {});
+  run.maxTurns = Math.min(run.maxTurns, MAX_TURNS);
+  const onSpend = async (spent: number, cap: number) => {
+    headline.alerts = alertsAt(spent, cap);
+  };
+  const end = await runAgent({ site, mustYield: () => false, onSpend }, run, 'reconcile');
+  if (end.kind === 'halted' && end.halt.why === 'budget') headline.alerts = [50, 80, 100];
+  if (end.kind !== 'submitted') return unfinished(causeOf(end, headline));
+
+  const returning = { build, step: 'documents', workspace };
+  const { tip, written, kept } = await onHost(site, 'copy the documents back').returnDocuments(returning);
+  headline.tip = tip;
+  if (kept.length > 0)
+    return unfinished(`You changed ${kept.join(' and ')} meanwhile, so your text was left as it is.`);
+  const done = written.length > 0 ? `Updated ${written.join(' and ')}.` : 'The documents needed no change.';
+  return { state: 'done', outcome: `${done} ${end.digest.summary}`.trim() };
+}
+
+function causeOf(end: Exclude<AgentEnd<'reconciler'>, { kind: 'submitted' }>, { capNanos }: Headline): string {
+  if (end.kind === 'failed') return `The agent gave no result: ${end.reason}.`;
+  // Trouble is worded for a card, and a batch has none to answer.
+  if (end.halt.why === 'blocked') return end.halt.trouble.replace('answer with retry', 'run `nightyard design`');
+  return `The agent's call did not fit under the cap of ${dollars(toUsd(capNanos))}. Give a higher --budget.`;
+}
