@@ -140,6 +140,9 @@ export interface CallRecord {
   endedAt: Date | null;
 }
 
+/** A call's problem is worded as what the build then waits for. */
+export const CUT_OFF = 'another try of a call that was cut off';
+
 export const accountOf = (build: string): string => `build/${build}`;
 
 export interface MoneyStore {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Halt } from '../../workflows/schemas/agent.js';
 import { toNanos } from '../../workflows/schemas/vocabulary.js';
-import { accountOf, type CallEnd, type Room, type Speaker } from '../ledger/store.js';
+import { accountOf, type CallEnd, CUT_OFF, type Room, type Speaker } from '../ledger/store.js';
 import type { Api, ModelSettings } from '../settings.js';
 import { type Step, throughOutages } from '../step.js';
 import { Trouble } from '../trouble.js';
@@ -64,7 +64,7 @@ export async function purchase(step: Step, order: Order): Promise<Purchase> {
     const end = (how: CallEnd) => throughOutages(ledger, () => ledger.money.end(reserved.id, how));
 
     const sent = await send(step, order, reserved.outputLimit).catch(async (error: unknown) => {
-      await end({ state: error instanceof Trouble ? 'released' : 'unconfirmed', problem: 'The call was cut off.' });
+      await end({ state: error instanceof Trouble ? 'released' : 'unconfirmed', problem: CUT_OFF });
       throw error;
     });
     if ('reply' in sent) {

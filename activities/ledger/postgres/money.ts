@@ -1,5 +1,5 @@
 import { toUsd } from '../../../workflows/schemas/vocabulary.js';
-import type { CallEnd, CallRecord, MoneyStore } from '../store.js';
+import { type CallEnd, type CallRecord, CUT_OFF, type MoneyStore } from '../store.js';
 import { type Database, json } from './database.js';
 
 const BURN_WINDOW_MINUTES = 5;
@@ -77,7 +77,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
       build,
       step,
     );
-    for (const { id } of open) await endCall(database, id, { state: 'unconfirmed', problem: 'The call was cut off.' });
+    for (const { id } of open) await endCall(database, id, { state: 'unconfirmed', problem: CUT_OFF });
   },
 
   async balance(account) {
