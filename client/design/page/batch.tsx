@@ -12,7 +12,7 @@ function newsOf({ batch, locked, owed, agentProblem }: View): string {
   return `Saved in the store, but not yet in the documents: ${listed}. ${why}`;
 }
 
-/** The staged edits, and the batch that applies them. */
+/** The staged edits, and the batch that applies them. Keys keep a focused button from turning into its new neighbour. */
 export function Batch({ project: { view, saving, act } }: { project: Project }) {
   const staged = Object.keys(view.staged).length;
   const isOwing = !view.locked && view.owed.length > 0;
@@ -27,21 +27,31 @@ export function Batch({ project: { view, saving, act } }: { project: Project }) 
         {news || (waiting ? '' : 'Edit any field. Nothing changes until you apply.')}
       </p>
       {view.locked && (
-        <button type="button" onClick={() => act('cancel')}>
+        <button type="button" key="cancel" onClick={() => act('cancel')}>
           Cancel the batch
         </button>
       )}
       {isOwing && !waiting && (
-        <button type="button" onClick={() => act('dismiss')}>
+        <button type="button" key="dismiss" onClick={() => act('dismiss')}>
           I did it by hand
         </button>
       )}
       {waiting && (
-        <button type="button" onClick={() => confirm(`Discard ${count(staged, 'edit')}?`) && act('discard')}>
+        <button
+          type="button"
+          key="discard"
+          onClick={() => confirm(`Discard ${count(staged, 'edit')}?`) && act('discard')}
+        >
           Discard
         </button>
       )}
-      <button type="button" class="primary" aria-disabled={isIdle} onClick={() => view.locked || act('apply')}>
+      <button
+        type="button"
+        key="apply"
+        class="primary"
+        aria-disabled={isIdle}
+        onClick={() => view.locked || act('apply')}
+      >
         {canRetry ? 'Reconcile now' : 'Apply edits'}
       </button>
     </div>

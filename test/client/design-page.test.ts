@@ -1,0 +1,171 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { DesignContext } from 'nightyard';
+import { expect } from 'vitest';
+import { openPage } from '../support/browser.js';
+import { edit, gate, inTurn, refuse, submit, write } from '../support/script.js';
+import { outsideStack } from '../support/workers.js';
+import { test, until } from '../support/world.js';
+
+const LOGO = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><script>alert(1)</script><circle r="9"/></svg>';
+const PURPOSE = 'Borrow a tool from a neighbour.';
+
+const textOf = (repo, path) => readFileSync(join(repo.path, path), 'utf8');
+const stored = (repo, name) => JSON.parse(textOf(repo, `.nightyard/design-context/${name}.json`));
+const field = (page, name) => page.getByLabel(name, { exact: true });
+const press = (page, name) => page.getByRole('button', { name }).press('Enter');
+const told = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor();
+
+async function expectAccessible(page) {
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"], preload: false })');
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+}
+
+/** Opens a project without a browser, and gives its routes. */
+async function routesOf(yard, repo, options) {
+  const { url } = await new DesignContext(repo.path).open(yard, options);
+  const { origin, searchParams } = new URL(url);
+  const base = `${origin}/api/design/${searchParams.get('project')}`;
+  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
+  const ask = async (path, body) =>
+    (await fetch(base + path, { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })).json();
+  const ended = () => until(async () => [await ask('')].find(({ locked }) => !locked), 200);
+  async function interview() {
+    await ask('/draft', { answers: { purpose: PURPOSE, tone: 'Warm' } });
+    return ask('/submit', { direction: (await ask('/directions'))[0].name });
+  }
+  return { url, ask, ended, interview };
+}
+
+test('the interview keeps a draft, and makes the store and the documents without a model', async ({ world }) => {
+  const repo = world.repo({ 'package.json': '{"name": "toolshed"}' });
+  const { json } = await world.cli(['design', '--repo', repo.path, '--json']);
+  expect(json.problem).toMatch(/No model is set up/);
+  const page = await openPage(world);
+  const [origins, faults] = [new Set(), []];
+  page.on('request', (request) => origins.add(new URL(request.url()).origin));
+  page.on('pageerror', (error) => faults.push(error));
+  await page.goto(json.url);
+
+  expect(await field(page, 'Name').inputValue()).toBe('toolshed');
+  await field(page, 'Purpose').fill(PURPOSE);
+  await field(page, 'Tone').fill('Warm, <b>handmade</b>');
+  await field(page, 'Font').setInputFiles({ name: 'a.woff2', mimeType: 'font/woff2', buffer: Buffer.from('text') });
+  await page.getByText('a.woff2 is not a WOFF2').waitFor();
+  await field(page, 'Logo').setInputFiles({ name: 'My logo.svg', mimeType: 'image/png', buffer: Buffer.from(LOGO) });
+  await page.getByText('assets/My-logo.svg').waitFor();
+  await page.reload();
+  expect(await field(page, 'Tone').inputValue()).toBe('Warm, <b>handmade</b>');
+  await expectAccessible(page);
+  const logo = await fetch(new URL(await page.locator('.medium img').getAttribute('src'), json.url));
+  expect(logo.headers.get('content-security-policy')).toContain('sandbox');
+
+  await press(page, 'See six directions');
+  await page.getByRole('radio').first().press('ArrowDown');
+  expect(await page.locator('.sample', { hasText: 'Borrow a tool' }).locator('img').count()).toBe(6);
+  const chosen = await page.getByRole('radio', { checked: true }).getAttribute('aria-label');
+  await expectAccessible(page);
+  await press(page, 'Use this direction');
+  await told(page, 'Edit any field');
+  await expectAccessible(page);
+
+  const cue = stored(repo, 'cue');
+  expect(cue).toMatchObject({ name: chosen, logo: 'assets/My-logo.svg' });
+  expect(stored(repo, 'context').facts).toContainEqual({ name: 'purpose', value: PURPOSE, source: 'interview' });
+  expect(readdirSync(join(repo.path, '.nightyard/design-context/fonts'))).toHaveLength(4);
+  expect(existsSync(join(repo.path, '.nightyard/design-context', cue.fonts.display.file))).toBe(true);
+  expect(textOf(repo, 'DESIGN.md')).toContain(cue.palette.primary);
+  expect(textOf(repo, 'PRODUCT.md')).toContain(PURPOSE);
+
+  await field(page, 'Audience').fill('Tenants');
+  await press(page, 'Apply edits');
+  await told(page, /not yet in the documents: Audience. No model is set up/);
+  expect(stored(repo, 'answers').audience).toBe('Tenants');
+  expect([[...origins], faults]).toEqual([[new URL(json.url).origin], []]);
+});
+
+test('a batch of edits survives a refresh and a killed worker, and locks editing meanwhile', async ({ world }) => {
+  await outsideStack(world);
+  // The page comes with the local worker. The servers stay the shared ones, which are costly to start.
+  delete world.env.NIGHTYARD_LOCAL_WORKER;
+  world.ownHome();
+  const held = gate();
+  const model = await world.model({
+    reconciler: ({ turn }) =>
+      turn === 1 ? edit('DESIGN.md', '\nWarm\n', '\nBrisk\n') : held.after(submit({ summary: 'New tone.' }))({}),
+  });
+  const [repo, yard] = [world.repo(), world.yard({ NIGHTYARD_HEARTBEAT_TIMEOUT: '2s' })];
+  const { url, ask, interview } = await routesOf(yard, repo);
+  await interview();
+  const [head, drafted] = [repo.git('rev-parse', 'HEAD'), textOf(repo, 'DESIGN.md')];
+  const page = await openPage(world);
+  await page.goto(url);
+
+  for (const tone of ['Cold', 'Brisk']) {
+    await field(page, 'Tone').fill(tone);
+    await until(async () => (await ask('')).staged['answers.tone']?.value === tone);
+  }
+  await page.reload();
+  await page.getByText('Was: Warm').waitFor();
+  expect([await field(page, 'Tone').inputValue(), stored(repo, 'answers').tone]).toEqual(['Brisk', 'Warm']);
+
+  await press(page, 'Apply edits');
+  await until(() => model.requests.length === 2);
+  process.kill((await yard.up()).pids.worker, 'SIGKILL');
+  await page.reload();
+  await told(page, 'Editing is locked');
+  expect(await field(page, 'Tone').isDisabled()).toBe(true);
+  expect((await ask('/stage', { field: 'answers.tone', value: 'Late' })).error).toMatch(/locked/);
+  expect((await ask('/apply', {})).error).toMatch(/locked/);
+  expect([stored(repo, 'answers').tone, textOf(repo, 'DESIGN.md')]).toEqual(['Brisk', drafted]);
+
+  await until(() => model.requests.length === 3);
+  held.open();
+  await told(page, 'Updated DESIGN.md. New tone.');
+  expect(await field(page, 'Tone').isEnabled()).toBe(true);
+  expect(textOf(repo, 'DESIGN.md')).toBe(drafted.replace('\nWarm\n', '\nBrisk\n'));
+  expect(model.requests.map(({ turn }) => turn)).toEqual([1, 2, 2]);
+  expect(model.requests[0].text).toContain('Tone: was "Warm", is now "Brisk"');
+  const [batch, ...others] = await yard.list();
+  expect([batch, others]).toMatchObject([{ kind: 'design', state: 'done', budget: { capUsd: 1 } }, []]);
+  expect(batch.budget.byRole.reconciler).toBeGreaterThan(0);
+  expect(await yard.diff(batch.id)).toContain('+Brisk');
+  expect(repo.git('rev-parse', 'HEAD')).toBe(head);
+});
+
+test('a batch that cannot finish ends, spares the documents, and can be tried again', async ({ world }) => {
+  const own = '# Ours\n\nBy hand.\n';
+  const [repo, yard] = [world.repo({ 'DESIGN.md': own }), () => world.yard()];
+  const reconciled = [edit('DESIGN.md', 'By hand.', 'By hand. Warm.'), submit({})];
+  const model = await world.model({
+    reconciler: inTurn(
+      refuse(401, { message: 'Bad key' }),
+      () => new Promise(() => {}),
+      () => {
+        writeFileSync(join(repo.path, 'DESIGN.md'), `${own}More.\n`);
+        return reconciled;
+      },
+      [write('DESIGN.md', ''), submit({})],
+      [write('DESIGN.md', `${own}More.\nWarm.\n`), submit({})],
+    ),
+  });
+  const { ask, ended, interview } = await routesOf(yard(), repo, { budget: 0.0001 });
+  await interview();
+  expect((await ended()).batch.outcome).toMatch(/did not fit under the cap/);
+  expect([stored(repo, 'answers').tone, textOf(repo, 'DESIGN.md')]).toEqual(['Warm', own]);
+
+  await routesOf(yard(), repo);
+  const again = () => ask('/apply', {}).then(ended);
+  expect((await again()).batch).toMatchObject({ state: 'failed', outcome: expect.stringContaining('Bad key') });
+  await ask('/apply', {});
+  await until(() => model.requests.length === 2);
+  await expect(yard().pause((await ask('')).batch.id)).rejects.toThrow(/cannot be paused/);
+  expect(await ask('/cancel', {})).toMatchObject({ locked: false, batch: { state: 'cancelled' } });
+  expect((await again()).batch.outcome).toMatch(/You changed DESIGN.md meanwhile/);
+  expect(textOf(repo, 'DESIGN.md')).toBe(`${own}More.\n`);
+  expect(await again()).toMatchObject({ owed: [], batch: { state: 'done' } });
+  expect(model.requests.at(-1).news).toContain('has lost nearly all its text');
+  expect(textOf(repo, 'DESIGN.md')).toBe(`${own}More.\nWarm.\n`);
+});
