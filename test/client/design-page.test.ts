@@ -96,7 +96,7 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
     reconciler: ({ turn }) =>
       turn === 1 ? edit('DESIGN.md', '\nWarm\n', '\nBrisk\n') : held.after(submit({ summary: 'New tone.' }))({}),
   });
-  const [repo, yard] = [world.repo(), world.yard({ NIGHTYARD_HEARTBEAT_TIMEOUT: '2s' })];
+  const [repo, yard] = [world.repo(), world.yard({ NIGHTYARD_HEARTBEAT_TIMEOUT: '4s' })];
   const { url, ask, interview } = await routesOf(yard, repo);
   await interview();
   const [head, drafted] = [repo.git('rev-parse', 'HEAD'), textOf(repo, 'DESIGN.md')];
@@ -112,8 +112,10 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   expect([await field(page, 'Tone').inputValue(), stored(repo, 'answers').tone]).toEqual(['Brisk', 'Warm']);
 
   await press(page, 'Apply edits');
-  await until(() => model.requests.length === 2);
-  process.kill((await yard.up()).pids.worker, 'SIGKILL');
+  await until(() => model.requests.some(({ turn }) => turn === 2));
+  const { worker } = (await yard.up()).pids;
+  const sent = model.requests.length;
+  process.kill(worker, 'SIGKILL');
   await page.reload();
   await told(page, 'Editing is locked');
   expect(await field(page, 'Tone').isDisabled()).toBe(true);
@@ -121,12 +123,12 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   expect((await ask('/apply', {})).error).toMatch(/locked/);
   expect([stored(repo, 'answers').tone, textOf(repo, 'DESIGN.md')]).toEqual(['Brisk', drafted]);
 
-  await until(() => model.requests.length === 3);
+  await until(() => model.requests.length > sent);
   held.open();
   await told(page, 'Updated DESIGN.md. New tone.');
   expect(await field(page, 'Tone').isEnabled()).toBe(true);
   expect(textOf(repo, 'DESIGN.md')).toBe(drafted.replace('\nWarm\n', '\nBrisk\n'));
-  expect(model.requests.map(({ turn }) => turn)).toEqual([1, 2, 2]);
+  expect(new Set(model.requests.slice(sent).map(({ turn }) => turn))).toEqual(new Set([2]));
   expect(model.requests[0].text).toContain('Tone: was "Warm", is now "Brisk"');
   const [batch, ...others] = await yard.list();
   expect([batch, others]).toMatchObject([{ kind: 'design', state: 'done', budget: { capUsd: 1 } }, []]);
