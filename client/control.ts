@@ -64,10 +64,11 @@ async function resolveWithoutShell(mending: Mending): Promise<Resolved> {
     user: settings.user,
     models: { tiers: settings.tiers, keys: secrets.keys },
   });
-  const { variables, masked, mcpServers } = resolved.secrets;
+  const { variables, masked, mcpServers, webhook } = resolved.secrets;
   const added = {
     masked: [...new Set([...secrets.masked, ...masked])],
-    mcpServers: { ...secrets.mcpServers, ...mcpServers },
+    mcpServers,
+    webhook,
   };
   return { ...resolved, secrets: { ...secrets, variables, ...added } };
 }

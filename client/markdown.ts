@@ -3,7 +3,8 @@ export const prose = (text: string) =>
   text
     .trim()
     .replace(/\s*\n\s*/g, ' ')
-    .replace(/[<|]|\](?=[([:])/g, '\\$&');
+    .replace(/\\+(?=[<|\]])/g, '$&$&')
+    .replace(/[<|]|\](?=[([:])|^(?=#+ |~~~|```|>)./g, '\\$&');
 
 export const section = (title: string, lines: string[]) =>
   lines.length > 0 ? `## ${title}\n\n${lines.join('\n')}` : '';

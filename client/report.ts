@@ -77,7 +77,7 @@ export async function renderReport(session: Session, id: string, folder?: string
       status.goal.includes('\n') || status.goal.length > 120
         ? clip(status.goal, 4000)
             .split('\n')
-            .map((line) => `> ${line}`)
+            .map((line) => `> ${prose(line)}`)
         : [],
     ),
     section(

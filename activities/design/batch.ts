@@ -1,16 +1,22 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HostActivities } from '../../workflows/ports.js';
+import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
 import { withFiles } from '../git/compose.js';
 import { Workspace } from '../workspace/workspace.js';
-import { applyStaged, forgetOwed } from './edits.js';
+import { applyStaged, owedEdits, settleOwed } from './edits.js';
 import { DesignStore, DOCUMENTS, type DocumentName } from './store.js';
+
+const SHOWN = 'owed';
 
 export const storeOf = ({ repository }: BuildContext): DesignStore => new DesignStore(repository.location);
 
-export const applyEdits: Activity<HostActivities['applyEdits']> = async (build) => applyStaged(storeOf(build));
+export const applyEdits: Activity<HostActivities['applyEdits']> = async (build) => {
+  applyStaged(storeOf(build));
+  await build.write('result', SHOWN, owedEdits(storeOf(build)));
+};
 
 /** Each document of the batch, as it found it and as the agent has left it. */
 export async function revisionsIn(
@@ -38,6 +44,7 @@ export const returnDocuments: Activity<HostActivities['returnDocuments']> = asyn
   const [written, kept]: [string[], string[]] = [[], []];
   for (const { name, before, after } of changed)
     (store.writeDocument(name, Buffer.from(after), Buffer.from(before)) ? written : kept).push(name);
-  if (kept.length === 0) forgetOwed(store);
+  const isSettled = Object.keys(owedEdits(store)).length === 0;
+  if (kept.length === 0 && !isSettled) settleOwed(store, (await build.read('result', SHOWN)) as Edits);
   return { tip, written, kept };
 };

@@ -32,6 +32,11 @@ export function stage(store: DesignStore, field: string, value: string): void {
   addEdits(store, STAGED, { [field]: { original: textAt(readRecords(store), field), value } });
 }
 
+export function unstage(store: DesignStore, field: string): void {
+  const edit = stagedEdits(store)[field];
+  if (edit) stage(store, field, edit.original);
+}
+
 export const discardStaged = (store: DesignStore): void => store.remove(STAGED);
 
 export const owedEdits = (store: DesignStore): Edits => readEdits(store, OWED);
@@ -39,6 +44,17 @@ export const owedEdits = (store: DesignStore): Edits => readEdits(store, OWED);
 export const owe = (store: DesignStore, edits: Edits): void => addEdits(store, OWED, edits);
 
 export const forgetOwed = (store: DesignStore): void => store.remove(OWED);
+
+/** Takes off what is owed the changes that an agent has written in. An import may have made others meanwhile. */
+export function settleOwed(store: DesignStore, done: Edits): void {
+  const owed = owedEdits(store);
+  const rest = Object.entries({ ...done, ...owed }).map(([field, { original }]) => [
+    field,
+    { original: done[field]?.value ?? original, value: owed[field]?.value ?? original },
+  ]);
+  forgetOwed(store);
+  owe(store, Object.fromEntries(rest));
+}
 
 /** Moves the staged edits into the store. They are dropped last, so a repeat after a crash finishes the job. */
 export function applyStaged(store: DesignStore): void {

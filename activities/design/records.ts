@@ -84,6 +84,8 @@ export function setField(records: Records, field: string, value: string, source:
   let holder: Json = records;
   for (const name of path) {
     const inner = holder[name];
+    // What a person has put there in another form is kept beside it.
+    if (inner !== undefined && !isObject(inner)) holder[`${name}Before`] = inner;
     holder = holder[name] = isObject(inner) ? inner : {};
   }
   holder[key] = value;

@@ -38,6 +38,11 @@ export async function assertUnlocked(session: Session, project: Project): Promis
   return prefixOf(project) + (Number(latest?.id.slice(prefixOf(project).length) ?? 0) + 1);
 }
 
+export function documentProblem(store: DesignStore): string | null {
+  const garbled = DOCUMENTS.find((name) => !isUtf8(store.readDocument(name) ?? Buffer.alloc(0)));
+  return garbled ? `${garbled} is not UTF-8, so it cannot be reconciled. Save it as UTF-8.` : null;
+}
+
 /** Applies the staged edits, and has the documents reconciled with them and with any that an earlier batch left. */
 export async function applyBatch(session: Session, project: Project): Promise<void> {
   const id = await assertUnlocked(session, project);
@@ -46,7 +51,8 @@ export async function applyBatch(session: Session, project: Project): Promise<vo
     throw new InputError('There is nothing to apply. Edit a field first.');
   openRecords(store);
   const isNeeded = Object.keys(store.documents()).length > 0;
-  if (isNeeded && !('problem' in project.agent)) return startBatch(session, project, project.agent, id);
+  if (isNeeded && !('problem' in project.agent) && !documentProblem(store))
+    return startBatch(session, project, project.agent, id);
   applyStaged(store);
   if (!isNeeded) forgetOwed(store);
 }
@@ -86,8 +92,6 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
 
 /** Makes a clone whose one commit holds the documents as they are now, and returns that commit. */
 async function cloneDocuments(store: DesignStore, path: string, env: Record<string, string>): Promise<string> {
-  const garbled = DOCUMENTS.find((name) => !isUtf8(store.readDocument(name) ?? Buffer.alloc(0)));
-  if (garbled) throw new InputError(`${garbled} is not UTF-8, so it cannot be reconciled. Save it as UTF-8.`);
   await Clone.create(path, store.project, null, env);
   const clone = new Clone(path, repositoryOf(store.project, ''), env);
   const tree = await withFiles(clone, EMPTY_TREE, store.documents());

@@ -78,6 +78,10 @@ export function parseBundle(text: string, name: string): Bundle {
   if (files.length === 0) throw new InputError(`${name} holds no files. Export the bundle again.`);
   const byPath = (all: typeof files) => Object.fromEntries(all.map(({ path, base64 }) => [path, base64]));
   const bundle = { files: byPath(files), documents: byPath(documents) };
+  for (const path of Object.values(RECORDS)) {
+    const record = new TextDecoder().decode(bundle.files[path]).trim();
+    if (record && !isObject(parseJson(record, `${path} in ${name}`))) throw refuse(path, 'holds no JSON object');
+  }
   const inner = /"schemaVersion"\s*:\s*(\d+)/.exec(bundle.files[RECORDS.context]?.toString() ?? '')?.[1];
   if (Number(inner) > DESIGN_SCHEMA_VERSION) checkVersion(Number(inner), `${RECORDS.context} in ${name}`);
   return bundle;

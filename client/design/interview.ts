@@ -1,6 +1,7 @@
 import { draftMissing } from '../../activities/design/drafts.js';
 import { owe } from '../../activities/design/edits.js';
 import {
+  factsOf,
   fieldsOf,
   isObject,
   openRecords,
@@ -30,12 +31,18 @@ export interface Draft {
 
 /** Each answer is the draft's, or else the earlier one, or else what the project says of itself. */
 export function readDraft(store: DesignStore): Draft {
-  const { answers: drafted, round } = readJson(store, DRAFT);
+  const draft = readJson(store, DRAFT);
+  const { answers: drafted, round } = draft;
+  const stored = readRecords(store).answers;
+  // An answer that has changed in the store since it was drafted is newer there.
+  const current = Object.entries(isObject(drafted) ? drafted : {}).filter(
+    ([key]) => textAt(draft, `over.${key}`) === textAt(stored, key),
+  );
   const found = Object.fromEntries(factsIn(store.project).map(({ name, value }) => [name, value]));
   const all = {
     ...{ name: found.name, purpose: found.description },
-    ...readRecords(store).answers,
-    ...(isObject(drafted) && drafted),
+    ...stored,
+    ...Object.fromEntries(current),
   };
   const answers = Object.fromEntries(Object.keys(QUESTIONS).map((key) => [key, textAt(all, key)])) as Answers;
   return { answers, round: typeof round === 'number' ? round : 0 };
@@ -44,7 +51,9 @@ export function readDraft(store: DesignStore): Draft {
 export function saveDraft(store: DesignStore, more: { answers?: Partial<Answers>; round?: number }): void {
   const draft = readJson(store, DRAFT);
   const answers = { ...(isObject(draft.answers) && draft.answers), ...more.answers };
-  writeJson(store, DRAFT, { ...draft, ...more, answers });
+  const replaced = Object.keys(more.answers ?? {}).map((key) => [key, textAt(readRecords(store).answers, key)]);
+  const over = { ...(isObject(draft.over) && draft.over), ...Object.fromEntries(replaced) };
+  writeJson(store, DRAFT, { ...draft, ...more, answers, over });
 }
 
 export const dropDraft = (store: DesignStore): void => store.remove(DRAFT);
@@ -89,8 +98,12 @@ export function submitInterview(store: DesignStore, choice: string | null): void
   if (choice === null ? Object.keys(records.cue).length === 0 : !direction)
     throw new InputError('That direction is not among the proposals for these answers. Reload, and choose again.');
 
-  Object.assign(records.cue, direction, { logo: favourite(store, 'asset') });
-  for (const fact of factsIn(store.project)) if (fact.name !== 'name') setFact(records, fact);
+  const isUploaded = mediaOf(store).some(({ kind, waiting }) => kind === 'asset' && waiting);
+  Object.assign(records.cue, direction, { logo: (!isUploaded && records.cue.logo) || favourite(store, 'asset') });
+  for (const fact of factsIn(store.project)) {
+    const isTheirs = factsOf(records).some(({ name, source }) => name === fact.name && source !== fact.source);
+    if (fact.name !== 'name' && !isTheirs) setFact(records, fact);
+  }
   for (const [key, value] of Object.entries(answers))
     if (!(key in records.answers) || value !== before[`answers.${key}`])
       setField(records, `answers.${key}`, value.trim(), 'interview');

@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits } from '../../activities/design/edits.js';
+import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits, unstage } from '../../activities/design/edits.js';
 import { DesignStore } from '../../activities/design/store.js';
 import { FIELDS, MAX_FIELD_LENGTH, QUESTIONS } from '../../workflows/schemas/design.js';
 import { cancelBuild } from '../control.js';
@@ -82,6 +82,7 @@ export function designRoutes(yard: Nightyard): Hono {
       const { field, value } = await body(c, edit);
       stage(store, field, value);
     },
+    unstage: async (c, store) => unstage(store, (await body(c, z.object({ field: z.string() }))).field),
     discard: async (_, store) => discardStaged(store),
     dismiss: async (_, store) => forgetOwed(store),
     apply: async (_, __, project) => applyBatch(await session(), project),

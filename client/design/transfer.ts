@@ -1,13 +1,14 @@
 import { createReadStream, statSync } from 'node:fs';
 import { text as textOf } from 'node:stream/consumers';
 import { designDraft, productDraft } from '../../activities/design/drafts.js';
-import { owe } from '../../activities/design/edits.js';
+import { owe, stagedEdits } from '../../activities/design/edits.js';
 import { readRecords } from '../../activities/design/records.js';
 import { DesignStore, DOCUMENTS, isMedia } from '../../activities/design/store.js';
 import { InputError } from '../errors.js';
 import { readText } from '../input/text.js';
 import { type Bundle, checkVersion, MAX_BUNDLE_BYTES, oversize, parseBundle, serialise } from './bundle.js';
 import { changesBetween, dropDraft, statementsOf } from './interview.js';
+import { dropUploads } from './uploads.js';
 
 export interface Exported {
   markdown: string;
@@ -64,13 +65,20 @@ async function readBundle(file: string): Promise<Bundle> {
 /** Makes the store what the bundle holds. Nothing changes until all of it has been checked. */
 export async function importDesign(store: DesignStore, file: string): Promise<Imported> {
   const { files, documents } = await readBundle(file);
+  if (Object.keys(stagedEdits(store)).length > 0)
+    throw new InputError('The design here has staged edits. Apply or discard them in `nightyard design` first.');
   const backupPath = DesignStore.exported(`before-import-${new Date().toISOString().replace(/\W/g, '')}.json`);
   for (const path of [...Object.keys(files), backupPath, DesignStore.runtime('any')]) store.checkWritable(path);
 
   const [earlier, before] = [store.paths(), statementsOf(readRecords(store))];
   const backup = earlier.length > 0 ? store.write(backupPath, serialise(bundleOf(store))) : null;
-  for (const path of earlier) if (!Object.hasOwn(files, path)) store.remove(path);
+  // Where names ignore case, an earlier file that differs only in that is the one that is written.
+  const incoming = new Set(Object.keys(files).map((path) => path.toLowerCase()));
+  const gone = earlier.filter((path) => !Object.hasOwn(files, path));
+  for (const path of gone) if (incoming.has(path.toLowerCase())) store.remove(path);
   for (const [path, content] of Object.entries(files)) store.write(path, content);
+  for (const path of gone) if (!incoming.has(path.toLowerCase())) store.remove(path);
+  dropUploads(store);
   dropDraft(store);
 
   const [written, kept]: [string[], string[]] = [[], []];

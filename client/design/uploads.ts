@@ -57,6 +57,8 @@ export function dropUpload(store: DesignStore, path: string): void {
   if (isMedia(path)) store.remove(`${WAITING}/${path}`);
 }
 
+export const dropUploads = (store: DesignStore): void => store.remove(WAITING);
+
 const waiting = (store: DesignStore) => store.list(WAITING).map((path) => path.slice(WAITING.length + 1));
 
 /** An image or a font, by its path in the store. One that waits stands in for one that is stored. */
@@ -89,5 +91,5 @@ export function storeUploads(store: DesignStore): void {
     const found = readMedia(store, path);
     if (found) store.write(path, found.content);
   }
-  store.remove(WAITING);
+  dropUploads(store);
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../activities/files.js';
 import { type Direction, type Edits, FIELDS } from '../../workflows/schemas/design.js';
 import { type BuildStateName, hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import type { Session } from '../session.js';
-import { latestBatch } from './batches.js';
+import { documentProblem, latestBatch } from './batches.js';
 import { type Draft, readDraft } from './interview.js';
 import type { Project } from './projects.js';
 import { type Medium, mediaOf } from './uploads.js';
@@ -75,7 +75,7 @@ export async function viewOf(session: Session, project: Project): Promise<View> 
     owed: Object.keys(owedEdits(store)).map((field) => FIELDS[field] ?? field),
     locked: batch !== undefined && !hasEnded(batch.state),
     batch: batch ?? null,
-    agentProblem: 'problem' in project.agent ? project.agent.problem : null,
+    agentProblem: 'problem' in project.agent ? project.agent.problem : documentProblem(store),
     storeProblem: problemOf(store),
   };
 }

@@ -3,12 +3,13 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { DesignContext, InputError } from 'nightyard';
 import { describe, expect } from 'vitest';
-import { applyStaged, stage, stagedEdits } from '../../activities/design/edits.js';
+import { applyStaged, owe, owedEdits, settleOwed, stage, stagedEdits } from '../../activities/design/edits.js';
 import { DesignStore, STORE } from '../../activities/design/store.js';
 import { filesBelow } from '../../activities/files.js';
 import { AA, contrast, TEXT_PAIRS } from '../../client/design/contrast.js';
 import { propose } from '../../client/design/directions/propose.js';
 import { FACES, licenceOf } from '../../client/design/directions/typefaces.js';
+import { readDraft, saveDraft } from '../../client/design/interview.js';
 import { test } from '../support/world.js';
 
 function project(world, files = {}, name = 'project') {
@@ -54,6 +55,19 @@ describe('the store', () => {
     applyStaged(store);
     expect(JSON.parse(`${store.read('answers.json')}`)).toEqual({ tone: 'damp', name: 'A', mine: 1 });
     expect([stagedEdits(store), `${store.read('.gitignore')}`]).toEqual([{}, '/runtime/\n/exports/\n']);
+  });
+
+  test('lets no stale draft undo an edit, and still owes what changed during a batch', ({ world }) => {
+    const store = project(world, { 'answers.json': '{"tone": "dry"}', 'DESIGN.md': 'Ours' });
+    saveDraft(store, { answers: { tone: 'warm', name: 'A' } });
+    stage(store, 'answers.tone', 'stern');
+    applyStaged(store);
+    expect(readDraft(store).answers).toMatchObject({ tone: 'stern', name: 'A' });
+
+    const shown = owedEdits(store);
+    owe(store, { 'answers.tone': { original: 'stern', value: 'grim' } });
+    settleOwed(store, shown);
+    expect(owedEdits(store)).toEqual({ 'answers.tone': { original: 'stern', value: 'grim' } });
   });
 });
 
@@ -125,7 +139,8 @@ describe('a bundle', () => {
         /outside the store/,
       ]),
       [holding('a', 'A/b'), /twice/],
-      [holding('answers.json', 'fonts/a'), /not a plain folder/],
+      [holding('b', 'fonts/a'), /not a plain folder/],
+      [holding('answers.json'), /answers.json in .* is not valid JSON/],
       [holding(), /no files/],
       [{ schemaVersion: 1, files: [{ path: 'a', base64: '?' }] }, /not base64/],
       [{ ...holding('a'), documents: [{ path: 'README.md', base64: '' }] }, /documents/],

@@ -53,7 +53,10 @@ export function Field({ project: { view, save }, field }: { project: Project; fi
             type="button"
             disabled={view.locked}
             aria-label={`Undo: ${FIELDS[field]}`}
-            onClick={() => change(edit.original)}
+            onClick={() => {
+              setTyped(null);
+              save(field, 'unstage', { field });
+            }}
           >
             Undo
           </button>

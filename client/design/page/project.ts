@@ -51,11 +51,18 @@ export function useProject(): { project: Project | undefined; error: string } {
       return last;
     };
     const flush = async () => {
+      // One that is refused must not hold up the others.
+      const refusals: unknown[] = [];
       for (const [key, each] of unsaved) {
-        setView(await post(...each, true));
-        if (unsaved.get(key) === each) unsaved.delete(key);
+        try {
+          setView(await post(...each, true));
+          if (unsaved.get(key) === each) unsaved.delete(key);
+        } catch (error) {
+          refusals.push(error);
+        }
       }
       setSaving(unsaved.size > 0);
+      if (refusals.length > 0) throw refusals[0];
     };
     addEventListener('pagehide', () => {
       for (const each of unsaved.values()) post(...each, true).catch(() => {});
@@ -64,6 +71,7 @@ export function useProject(): { project: Project | undefined; error: string } {
       refresh: () => inTurn(() => flush().finally(() => api<View>(BASE).then(setView)), setOutage),
       act: (action: string, body: object = {}) =>
         inTurn(async () => {
+          if (action === 'discard') unsaved.clear();
           // Nothing can be saved until the batch is over.
           if (action !== 'cancel') await flush();
           setView(await post(action, body));
