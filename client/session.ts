@@ -71,7 +71,7 @@ export class Session {
   /** Starts the build's workflow, unless it has been started already. */
   async startWorkflow({ input }: Pick<BuildRecord, 'input'>): Promise<void> {
     try {
-      await this.temporal.workflow.start('build', {
+      await this.temporal.workflow.start(input.kind === 'design' ? 'designBatch' : 'build', {
         workflowId: input.id,
         taskQueue: this.installation.queues(await this.ledger.id()).shared,
         args: [input],

@@ -3,7 +3,6 @@ import { cardStatus } from '../workflows/control/status.js';
 import { isUnfinished } from '../workflows/rules/graph.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { clip, type Ending, hasEnded, toUsd } from '../workflows/schemas/vocabulary.js';
-import { startBatchWorkflow } from './design/workflow.js';
 import type { Session } from './session.js';
 
 /** A build's status, from the ledger alone. It outlasts Temporal's retention, and needs no worker. */
@@ -38,10 +37,7 @@ export async function readStatus({ ledger, servers }: Session, id: string): Prom
 export async function reconcile(session: Session, record: BuildRecord): Promise<string | undefined> {
   if (hasEnded(record.headline.state)) return undefined;
   const described = await session.describe(record.id);
-  if (!described && record.revision === 0)
-    return void (await (record.input.kind === 'design'
-      ? startBatchWorkflow(session, record)
-      : session.startWorkflow(record)));
+  if (!described && record.revision === 0) return void (await session.startWorkflow(record));
   const fate = described?.status.name;
   if (fate === 'RUNNING' || fate === 'CONTINUED_AS_NEW') {
     const attempts = described?.raw.pendingWorkflowTask?.attempt ?? 0;

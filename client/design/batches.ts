@@ -15,7 +15,6 @@ import { InputError } from '../errors.js';
 import type { Session } from '../session.js';
 import { reconcile } from '../status.js';
 import { type AgentSettings, type Project, repositoryOf, secretsOwner } from './projects.js';
-import { startBatchWorkflow } from './workflow.js';
 
 const LOCKED = 'A batch of edits is in flight, so editing is locked. Wait for it to end, or cancel it.';
 
@@ -84,7 +83,7 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
       renameSync(join(draft, 'clone.git'), files.clone);
       writeSecrets(home, id, secrets);
     });
-    await startBatchWorkflow(session, { input });
+    await session.startWorkflow({ input });
   } finally {
     await removeTree(draft);
   }

@@ -9,7 +9,6 @@ import { InputError } from '../errors.js';
 import { unlocated, validate } from '../input/data.js';
 import type { Nightyard } from '../nightyard.js';
 import { applyBatch, assertUnlocked, latestBatch } from './batches.js';
-import { connection } from './connection.js';
 import { asInputError } from './context.js';
 import { isColour } from './contrast.js';
 import { proposals, saveDraft, submitInterview } from './interview.js';
@@ -36,7 +35,7 @@ async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
 export function designRoutes(yard: Nightyard): Hono {
   const projectOf = (c: Context) => findProject(yard.installation.home, c.req.param('project') ?? '');
   const storeOf = (c: Context) => new DesignStore(projectOf(c).folder);
-  const session = connection(yard.installation);
+  const session = yard.session;
   const turns = new Map<string, Promise<unknown>>();
 
   /** A project's changes take turns, so that none slips in between a batch's check of the lock and its start. */

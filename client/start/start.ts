@@ -211,7 +211,8 @@ async function earlierBuild(starting: Starting, id: string, named: Place | undef
   if (!(await findBuild(starting, id)))
     throw new InputError(`--from: there is no build "${id}". \`nightyard status\` lists them.`);
   const session = await starting.session();
-  const { goal, repository, headline } = await session.build(id);
+  const { goal, repository, headline, input } = await session.build(id);
+  if (input.kind) throw new InputError(`--from: ${id} made no branch to go on from. Name a build that did.`);
   const { location, remote, base } = repository;
   if (named && named.location !== location)
     throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);

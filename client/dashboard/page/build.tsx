@@ -45,7 +45,7 @@ function Heading({ status }: { status: Status }) {
           {!hasEnded(state) && <span>Phase: {phase}</span>}
           {verified !== null && <span>{verified ? 'Verified' : 'Not verified'}</span>}
           <span title={repo}>
-            <code>{branch}</code> in {repoName(repo)}
+            {!status.kind && <code>{branch}</code>} in {repoName(repo)}
           </span>
           {ui && /^https?:\/\//.test(ui) && (
             <a href={ui} target="_blank" rel="noreferrer">
