@@ -9,6 +9,7 @@ import { checkTip, mergeIntoTarget, publish } from './delivery.js';
 import { applyEdits, returnDocuments } from './design/batch.js';
 import { DISK_FULL } from './disk.js';
 import { messageOf } from './files.js';
+import { gatherLessons } from './learning/gather.js';
 import { callModel } from './model/call.js';
 import { compact } from './model/compact.js';
 import { TryLater } from './model/purchase.js';
@@ -64,6 +65,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       runTools: plain(runTools),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),
+      gatherLessons: plain(gatherLessons),
       listSubjects: plain(listSubjects),
       readDesign: plain(readDesign),
       applyEdits: stepped(applyEdits),

@@ -1,9 +1,13 @@
+export type { Stats } from '../activities/learning/stats.js';
 export type { DecisionRecord } from '../activities/ledger/store.js';
+export type { Item, Lesson } from '../workflows/schemas/learning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { BudgetStatus, CardStatus, Status, TaskStatus } from '../workflows/schemas/status.js';
 export { DesignContext, type DesignOptions } from './design/context.js';
 export type { Diagnosis } from './doctor.js';
 export { InputError } from './errors.js';
+export type { LessonOptions, Lessons, ListedLesson } from './learning/lessons.js';
+export type { Tasks } from './learning/tasks.js';
 export { Nightyard, type NightyardOptions, type StackInfo, type Update } from './nightyard.js';
 export type { AnswerOptions, MendOptions, StartOptions } from './options.js';
 export type { BuildLog } from './records.js';

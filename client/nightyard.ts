@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rowsOf } from '../activities/decisions/log.js';
+import { readStats, type Stats } from '../activities/learning/stats.js';
 import type { Documents } from '../activities/ledger/documents.js';
 import type { DecisionRecord, EventRecord } from '../activities/ledger/store.js';
 import { isAlive } from '../activities/processes.js';
@@ -15,12 +16,15 @@ import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
 import { InputError } from './errors.js';
+import { Lessons, mergeSuggestions } from './learning/lessons.js';
+import { repositoryAt } from './learning/place.js';
+import { Tasks } from './learning/tasks.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, collectGarbage, exportBuild, readDiff, readLog } from './records.js';
 import type { Refs } from './refs.js';
 import { renderReport, tipChecks } from './report.js';
 import { Session } from './session.js';
-import { startBuild } from './start/start.js';
+import { type Starting, startBuild } from './start/start.js';
 import { readStatus, reconcile } from './status.js';
 
 export interface NightyardOptions {
@@ -90,6 +94,10 @@ export class Nightyard {
     }
   };
 
+  private get starting(): Starting {
+    return { installation: this.installation, session: this.session, say: this.say };
+  }
+
   /** Closes the connections. Builds and the stack go on. */
   async close(): Promise<void> {
     const { opened } = this;
@@ -98,13 +106,13 @@ export class Nightyard {
   }
 
   /** Starts a build, or attaches to the one that has `options.id`. Throws `InputError` before anything is started or spent. */
-  start(options: StartOptions): Promise<{ id: string; attached: boolean }> {
-    return startBuild({ installation: this.installation, session: this.session, say: this.say }, options);
+  start({ task, ...options }: StartOptions): Promise<{ id: string; attached: boolean }> {
+    return task === undefined ? startBuild(this.starting, options) : this.tasks(options.repo).build(task, options);
   }
 
   /** Starts the bundled example on recorded replies. */
   demo(options: Pick<StartOptions, 'sandbox'> = {}): Promise<{ id: string }> {
-    return startDemo({ installation: this.installation, session: this.session, say: this.say }, options);
+    return startDemo(this.starting, options);
   }
 
   async status(id: string): Promise<Status> {
@@ -232,6 +240,26 @@ export class Nightyard {
     const session = await this.session();
     await session.build(id);
     return rowsOf(await session.ledger.decisions.records(id));
+  }
+
+  /** `repo` is a path or a URL, here and below; by default the current folder. */
+  lessons(repo?: string): Lessons {
+    return new Lessons(this.starting, repo);
+  }
+
+  tasks(repo?: string): Tasks {
+    return new Tasks(this.starting, repo);
+  }
+
+  async stats(repo?: string): Promise<Stats> {
+    const repository = await repositoryAt(this.starting, repo);
+    return readStats((await this.session()).ledger, { repository });
+  }
+
+  /** What a person might do next, for all repositories or for one build's. */
+  async suggestions(id?: string): Promise<string[]> {
+    const session = await this.session();
+    return mergeSuggestions(session, id && (await session.build(id)).repository.location);
   }
 
   async gc(): Promise<string[]> {

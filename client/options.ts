@@ -19,6 +19,8 @@ export interface StartOptions extends MendOptions, SpotSettings {
   goal?: string;
   /** Ready tasks, or the path of a JSON or YAML file of them. */
   plan?: Plan | string;
+  /** The id of an open item to build. */
+  task?: string;
   /** A path or a URL; by default the current folder. */
   repo?: string;
   base?: string;

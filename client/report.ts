@@ -1,7 +1,10 @@
 import { rowsOf } from '../activities/decisions/log.js';
+import { recurringIssues } from '../activities/learning/items.js';
+import { readStats } from '../activities/learning/stats.js';
 import type { Documents } from '../activities/ledger/documents.js';
+import { showFigure } from '../workflows/rules/metrics.js';
 import type { Status } from '../workflows/schemas/status.js';
-import { clip, dollars, headline } from '../workflows/schemas/vocabulary.js';
+import { clip, count, dollars, headline } from '../workflows/schemas/vocabulary.js';
 import { bullets, prose, section, table } from './markdown.js';
 import { spotCheckLines } from './screenshots.js';
 import type { Session } from './session.js';
@@ -34,6 +37,16 @@ async function launchLines({ ledger: { content } }: Session, id: string, verdict
     ...bullets(latest.map(({ source, summary }) => `${source}: ${summary}`)),
     '',
     ...table(['Finding', 'Severity', 'Feature', 'Description', 'Fate'], rows),
+  ];
+}
+
+async function reviewLines({ ledger }: Session, build: string): Promise<string[]> {
+  const { firstPassRate, reviewedTasks, escalated } = await readStats(ledger, { build });
+  const recurring = (await recurringIssues(ledger, { build }, () => true)).filter(({ times }) => times > 1);
+  return [
+    `First-pass rate: ${showFigure('firstPassRate', firstPassRate)}, of ${count(reviewedTasks, 'reviewed task')}.`,
+    `Recurring issues: ${recurring.map(({ description, times }) => `${clip(description, 200)} (${times} times)`).join('; ') || 'none'}.`,
+    `Escalations: ${escalated.map((id) => id.slice(build.length + 1)).join(', ') || 'none'}.`,
   ];
 }
 
@@ -149,6 +162,8 @@ export async function renderReport(session: Session, id: string, folder?: string
         ...noted('conflict', 'ruling'),
       ]),
     ),
+    section('Bugs seen on the way', bullets(noted('bug'))),
+    section('Lessons', bullets(noted('lesson'))),
     section('Audits and cleanups', bullets(noted('audit', 'cleanup'))),
     section(
       'Disputes',
@@ -169,6 +184,7 @@ export async function renderReport(session: Session, id: string, folder?: string
           ? ` ${dollars(budget.unconfirmedUsd)} of that is unconfirmed: the most that calls lost in flight can have cost.`
           : ''),
     ]),
+    section('Reviews', bullets(await reviewLines(session, id))),
   ];
   return `${parts
     .filter(Boolean)

@@ -10,6 +10,7 @@ import { design } from './phases/design.js';
 import { execute } from './phases/execute.js';
 import { intake } from './phases/intake.js';
 import { launch } from './phases/launch.js';
+import { learn } from './phases/learn.js';
 import { plan } from './phases/plan.js';
 import { quality } from './phases/quality.js';
 import { research } from './phases/research.js';
@@ -29,6 +30,7 @@ const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = {
   verify,
   launch,
   deliver,
+  learn,
 };
 
 export async function build(input: BuildInput | BuildState): Promise<Status> {
@@ -60,4 +62,5 @@ async function runPhases(run: BuildRun): Promise<void> {
     state.phase = next;
   } while (!state.ending && !historyIsLong(run.site));
   if (!state.ending) await quiesce(run);
+  else if (state.policy.learns) await learn(run);
 }

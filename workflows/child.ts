@@ -1,5 +1,5 @@
 import { getExternalWorkflowHandle, setHandler } from '@temporalio/workflow';
-import { consult, type Host } from './agent.js';
+import { advise, consult, type Host } from './agent.js';
 import { historyIsLong } from './effects.js';
 import { alertsAt } from './rules/thresholds.js';
 import type { Consultation, Halt, RoleName } from './schemas/agent.js';
@@ -40,4 +40,10 @@ export async function agent<R extends RoleName>(
 ): Promise<{ asked: Consultation<R>; halt?: Halt }> {
   const end = await consult(asChild(site), asked);
   return end.kind === 'halted' ? { asked, halt: end.halt } : { asked };
+}
+
+/** The same for a role that the build can do without. Returns why it gave no result, if it gave none. */
+export async function adviser<R extends RoleName>(site: Site, asked: Consultation<R>): Promise<string | null> {
+  const end = await advise({ ...asChild(site), mustYield: () => false }, asked);
+  return end.kind === 'submitted' ? null : end.kind === 'failed' ? end.reason : `it was stopped (${end.halt.why})`;
 }

@@ -1,4 +1,4 @@
 export { build } from './build.js';
-export { agent } from './child.js';
+export { adviser, agent } from './child.js';
 export { designBatch } from './design.js';
 export { task } from './task/task.js';

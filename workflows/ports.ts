@@ -172,6 +172,8 @@ export interface HostActivities {
   applyEdits(input: OfStep): Promise<void>;
   /** `kept` are the documents that the user has changed meanwhile. */
   returnDocuments(input: OfStep & { workspace: string }): Promise<{ tip: string; written: string[]; kept: string[] }>;
+  /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
+  gatherLessons(input: OfBuild & { tip: string; delivered: boolean }): Promise<Ref | null>;
   listSubjects(input: OfBuild): Promise<Subject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */
   draftPapers(

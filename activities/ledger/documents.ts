@@ -1,6 +1,7 @@
 import type { Assignments, RoleName, TaskOutline } from '../../workflows/schemas/agent.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, Route } from '../../workflows/schemas/large.js';
+import type { Errand, LessonSource } from '../../workflows/schemas/learning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
 import type {
   ImplementerResult,
@@ -106,6 +107,9 @@ export interface Documents {
   /** The design context as the build found it. `files` are logos and fonts in base64, by their paths in the store. */
   'design-context': { text: string; files: Record<string, string> };
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
+  errand: Errand;
+  /** What went wrong in a build, or was said by a person, for the learner to read. */
+  mishaps: { source: LessonSource; text: string }[];
   /** What an earlier build asked for and reported. */
   'earlier-build': { id: string; goal: string; report: string };
 }

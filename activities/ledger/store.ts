@@ -7,6 +7,7 @@ import type { Nanos, Ref, ReviewKind, Verdict } from '../../workflows/schemas/vo
 import type { Message, Usage } from '../model/conversation.js';
 import type { Price, Repository, Settings } from '../settings.js';
 import type { Documents } from './documents.js';
+import type { HistoryStore, ItemStore, LessonStore } from './learning.js';
 
 /** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
 export interface LedgerStore {
@@ -18,6 +19,9 @@ export interface LedgerStore {
   money: MoneyStore;
   evidence: EvidenceStore;
   decisions: DecisionStore;
+  lessons: LessonStore;
+  items: ItemStore;
+  history: HistoryStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;

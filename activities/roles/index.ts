@@ -12,6 +12,7 @@ import { evaluator } from './evaluator/role.js';
 import { implementer } from './implementer/role.js';
 import { intake } from './intake/role.js';
 import { judge } from './judge/role.js';
+import { learner } from './learner/role.js';
 import { panelist } from './panelist/role.js';
 import { planner } from './planner/role.js';
 import { product } from './product/role.js';
@@ -40,6 +41,7 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
   verifier,
   reality,
   judge,
+  learner,
 };
 
 /** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */

@@ -3,6 +3,7 @@ import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import { decisionFaults } from '../decisions/departures.js';
 import { describeDecision, logDecisions, readRows } from '../decisions/log.js';
 import { codeOf, readIfPresent } from '../files.js';
+import { lessonsPart } from '../learning/parts.js';
 import { INDEXED, PLANS, placeOf, plansFolder } from '../plans/names.js';
 import { designContext } from '../ui/parts.js';
 import { Outside, Workspace } from '../workspace/workspace.js';
@@ -81,6 +82,7 @@ export async function openForAuthor(
     await findingsPart(briefing, findings),
     await fileList(briefing, tip),
     await repositoryRules(briefing),
+    await lessonsPart(briefing, briefing.build.record.goal),
     await designContext(briefing),
     tag('documents', lines),
   ];

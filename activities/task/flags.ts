@@ -24,7 +24,9 @@ export async function flagsOf(
   const makefile = commands.some((command) => /\bmake\b/.test(command)) ? await clone.read(start, 'Makefile') : '';
   const text = [...calledScripts(commands, scripts), makefile].join('\n');
   const hooksFolder = repository.hooks?.inTree ? clone.fromRoot(repository.hooks.inTree) : null;
-  return changes.flatMap((change) => flagOf(change, { text, changedScripts, hooksFolder }) ?? []);
+  const errand = await build.latest('errand');
+  const ruleFiles = errand?.kind === 'lessons' ? Object.values(errand.targets) : [];
+  return changes.flatMap((change) => flagOf(change, { text, changedScripts, hooksFolder, ruleFiles }) ?? []);
 }
 
 /** The commands, and the package scripts that they reach. */

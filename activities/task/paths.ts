@@ -49,17 +49,19 @@ export interface CheckSources {
   /** The manifests whose scripts differ. */
   changedScripts: string[];
   hooksFolder: string | null;
+  /** Instruction files under other names than the usual. */
+  ruleFiles?: string[];
 }
 
 /** Why a change could weaken how work is judged, if it could. */
 export function flagOf(
   { path, status, onlyGrew }: Change,
-  { text, changedScripts, hooksFolder }: CheckSources,
+  { text, changedScripts, hooksFolder, ruleFiles = [] }: CheckSources,
 ): string | null {
   const stem = path.replace(/\.[cm]?[jt]s$/, '');
   const isCalled =
     status !== 'added' && text.split(/[\s'"=;&|()]+/).some((word) => [path, stem].includes(word.replace(/^\.\//, '')));
-  if (INSTRUCTIONS.test(path)) return `${path}: agent instructions were ${status}`;
+  if (INSTRUCTIONS.test(path) || ruleFiles.includes(path)) return `${path}: agent instructions were ${status}`;
   if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
   if (changedScripts.includes(path)) return `${path}: its scripts ${status === 'added' ? 'are new' : 'changed'}`;
   if (status === 'modified' && onlyGrew && TEST.test(path)) return `${path}: lines were added to an existing test file`;

@@ -8,9 +8,9 @@ import { follow } from './follow.js';
 import { canAsk, print, safe, say } from './output.js';
 import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
 
-type Flags<Options> = Omit<Options, 'checks'> & { check?: string[] };
+export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[] };
 
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 const withMendOptions = (command: Command) =>
   command
@@ -20,19 +20,39 @@ const withMendOptions = (command: Command) =>
     .option('--model <name>', 'one model for all tiers')
     .option('--price <in,out>', 'its dollars per million tokens; 0 for a free one');
 
+/** The options of any command that starts a build. */
+export const withBuildOptions = (command: Command) =>
+  withMendOptions(command)
+    .option('--base <ref>', 'the commit to begin at (default: HEAD)')
+    .option('--id <id>', "the build's id; one that exists is attached to")
+    .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
+    .option('--budget <usd>', "the cap (default: the profile's)")
+    .option('--timeout <duration>', 'how long a card waits, as 90s, 2h or 3d; 0 for CI (default: 24h)')
+    .option('--parallel <n>', 'tasks at once (default: 4)')
+    .option('--unattended', 'stricter review, more gate rounds, and assumptions in place of small questions')
+    .option('--deliver <how>', 'branch or merge (default: branch; merge for a new project)')
+    .option('--sandbox <mode>', 'auto or none')
+    .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
+    .option('--detach', 'return as soon as the build has started');
+
+/** Follows a build that has been started, or with `detach` only says so. */
+export async function showStarted(
+  yard: Nightyard,
+  { id, attached = false }: { id: string; attached?: boolean },
+  { json, detach }: { json: boolean; detach?: boolean | undefined },
+): Promise<void> {
+  if (attached) say(`Attached to the build ${id}.`);
+  if (!detach) {
+    process.exitCode = await follow(yard, id, { json, attached });
+    return;
+  }
+  const status = await yard.status(id);
+  print(json, status, () => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
+}
+
 /** The commands that start, steer and show builds. */
 export function addBuildCommands(program: Command, yard: Nightyard): void {
   const json = () => program.opts().json === true;
-
-  async function show({ id, attached = false }: { id: string; attached?: boolean }, detach = false): Promise<void> {
-    if (attached) say(`Attached to the build ${id}.`);
-    if (!detach) {
-      process.exitCode = await follow(yard, id, { json: json(), attached });
-      return;
-    }
-    const status = await yard.status(id);
-    print(json(), status, () => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
-  }
 
   async function control(id: string, act: Promise<void>, done: string): Promise<void> {
     await act;
@@ -45,24 +65,14 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('start a build and follow it; Ctrl-C detaches')
     .argument('[goal]', 'what to build, in quotes')
     .option('--repo <path|url>', 'the repository; an empty or missing folder starts a new project (default: here)')
-    .option('--base <ref>', 'the commit to begin at (default: HEAD)')
     .option('--from <build>', "go on from that build's tip, with its settings")
     .option('--file <file>', 'read the goal from a text file, or - for stdin')
+    .option('--task <id>', 'build an open item, as `tasks` lists them')
     .option('--plan <file>', 'ready tasks in JSON or YAML, in place of intake and the planner')
     .option('--context <path>', 'a text file, or a folder of them, for the agents to read (repeatable)', collect)
-    .option('--id <id>', "the build's id; one that exists is attached to")
-    .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
     .option('--pipeline <name>', 'auto; quick: never the large path; full: always')
-    .option('--overwrite-plans', 'let a large build change the documents that docs/plans has')
-    .option('--budget <usd>', "the cap (default: the profile's)")
-    .option('--timeout <duration>', 'how long a card waits, as 90s, 2h or 3d; 0 for CI (default: 24h)')
-    .option('--parallel <n>', 'tasks at once (default: 4)')
-    .option('--unattended', 'stricter review, more gate rounds, and assumptions in place of small questions')
-    .option('--deliver <how>', 'branch or merge (default: branch; merge for a new project)')
-    .option('--sandbox <mode>', 'auto or none')
-    .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
-    .option('--detach', 'return as soon as the build has started');
-  withMendOptions(run)
+    .option('--overwrite-plans', 'let a large build change the documents that docs/plans has');
+  withBuildOptions(run)
     .option('--save-allow', "keep each --allow for this repository's later builds")
     .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string; detach?: boolean }) => {
       const { file, detach, check: checks, ...rest } = flags;
@@ -78,7 +88,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
           return yard.start(options);
         throw error;
       });
-      await show(started, detach);
+      await showStarted(yard, started, { json: json(), detach });
     });
 
   program
@@ -86,7 +96,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('a real build of a bundled example, on recorded model replies; needs no key')
     .option('--sandbox <mode>', 'auto or none')
     .action(async (flags: Pick<StartOptions, 'sandbox'>) => {
-      await show(await yard.demo(flags));
+      await showStarted(yard, await yard.demo(flags), { json: json() });
       (json() ? say : console.log)(
         `\nOnly the model was replayed. For a build of your own: ${COMMAND} run "GOAL" --repo PATH`,
       );
@@ -97,9 +107,12 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('show one build, or list all')
     .argument('[build]')
     .action(async (id: string | undefined) => {
-      if (id === undefined) return yard.list().then((all) => print(json(), all, () => listView(all)));
-      const [status, checks] = [await yard.status(id), await yard.checks(id)];
-      print(json(), status, () => summary(status, checks));
+      if (id === undefined) await yard.list().then((all) => print(json(), all, () => listView(all)));
+      else {
+        const [status, checks] = [await yard.status(id), await yard.checks(id)];
+        print(json(), status, () => summary(status, checks));
+      }
+      for (const line of await yard.suggestions(id)) json() ? say(line) : print(false, line, () => `\n${safe(line)}`);
     });
 
   program

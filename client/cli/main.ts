@@ -3,6 +3,7 @@ import { codeOf, messageOf } from '../../activities/files.js';
 import { InputError, Nightyard } from '../index.js';
 import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';
+import { addLearningCommands } from './learning.js';
 import { print, say } from './output.js';
 import { addStackCommands } from './stack.js';
 
@@ -19,6 +20,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     .exitOverride();
   addBuildCommands(program, yard);
   addDesignCommands(program, yard);
+  addLearningCommands(program, yard);
   addStackCommands(program, yard);
   try {
     await program.parseAsync(argv, { from: 'user' });

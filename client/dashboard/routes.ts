@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
+import { readStats } from '../../activities/learning/stats.js';
 import { answerCard } from '../control.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
@@ -91,5 +92,8 @@ export function buildRoutes(yard: Nightyard): Hono {
   app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MiB.' }, 413) }));
   app.get('/builds', async (c) => c.json(await listBuilds(yard)));
   app.get('/cards', async (c) => c.json(await yard.cards()));
+  app.get('/stats', async (c) =>
+    c.json(await readStats((await yard.session()).ledger, { repository: c.req.query('repo') || undefined })),
+  );
   return app.route('/builds', oneBuild(yard));
 }

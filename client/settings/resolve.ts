@@ -185,6 +185,7 @@ export function policyOf(
       depth: PROFILE_DEPTHS[profile],
       shares: profile === 'autonomous',
       rulings: true,
+      learns: true,
       cleanup: given.cleanup,
       audit: given.audit,
       qualityRounds: given.qualityRounds ?? 5,

@@ -12,6 +12,7 @@ import { ensureProgram } from '../../worker/stack/install.js';
 import { recordFile } from '../../worker/stack/record.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
 import type { TaskOutline } from '../../workflows/schemas/agent.js';
+import type { Errand } from '../../workflows/schemas/learning.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
 import { clip, TIERS } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
@@ -38,6 +39,7 @@ export interface Starting {
   session(): Promise<Session>;
   say(line: string): void;
   models?: Models;
+  errand?: Errand;
 }
 
 /** Checks all input, stores the build and starts its workflow. An id that exists is attached to instead. */
@@ -133,6 +135,7 @@ export async function startBuild(
       if (attachments.size > 0) await within.content.put(id, 'attachments', 'attachments', [...attachments.keys()]);
       if (design)
         await within.content.put(id, 'design-context', 'design-context', { ...design, text: mask(design.text) });
+      if (starting.errand) await within.content.put(id, 'errand', 'errand', starting.errand);
       await storeDecisions(within, id, mask);
       await opened.found();
       const files = installation.home.build(id);

@@ -226,3 +226,13 @@ verifier-1.1:
           Ran both commands on expenses.txt. csv prints the header and quotes the note with a comma; months prints
           2026-03  19.40 before April. The README lists both.
         findings: []
+
+learner:
+  - - name: submit
+      arguments:
+        lessons:
+          - text: Notes in expenses.txt can hold commas and quotes, so escape them in any format that is written out.
+            category: pitfall
+            severity: medium
+            event: 1
+            paths: [src/**]

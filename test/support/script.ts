@@ -78,6 +78,7 @@ export const DEFAULT_SCRIPT = {
   panelist: pass(),
   coordinator: ({ n }) => submit({ brief: `Rewritten brief ${n}` }),
   critic: submit({ warnings: [] }),
+  learner: submit({ lessons: [] }),
   evaluator: submit({ reason: 'Nothing settles it.' }),
   verifier: met(),
   summarizer: { text: 'Progress: summarised.' },

@@ -113,6 +113,7 @@ describe.concurrent('work on an interface', () => {
     const [opening, next] = model.of('implementer', 'A');
     expect(opening.text).toMatch(/<contracts>[\s\S]*A potting shed at dusk[\s\S]*Space Grotesk/);
     expect(next.results).toEqual(['<svg>spade</svg>']);
+    expect((await build.yard.tasks(repo.path).list()).map(({ kind }) => kind)).toEqual(['ui', 'ui']);
     expect(model.of('implementer', 'B')[0].text).not.toMatch(/design_context|design_guidance/);
     expect(model.of('critic').map(({ text }) => text)).toEqual([
       expect.stringContaining('empty state of The list: An invitation'),

@@ -307,6 +307,17 @@ describe.concurrent('a large build', () => {
       'D-2-01 resolved',
     ]);
     expect(await build.yard.report(build.id)).toContain('| L1-security-2 | minor | checkout | A typo. | open |');
+
+    await build.answer('approval', 'reject');
+    expect(await build.yard.lessons(build.repo.path).list()).toContainEqual(
+      expect.objectContaining({
+        category: 'pitfall',
+        source: { kind: 'revisit', build: build.id, decision: 'D-2-01' },
+      }),
+    );
+    expect(await build.yard.tasks(build.repo.path).list()).toMatchObject([
+      { kind: 'follow-up', title: 'Still open to all.' },
+    ]);
   });
 
   test('mends a quality target round by round, and drops a round that makes it worse', async ({ world }) => {
@@ -401,6 +412,11 @@ describe.concurrent('a large build', () => {
     ]);
     expect(build.model.of('reality')[1].news).toMatch(/accepted.\nThe feature catalogue does not work[^\n]*$/);
     expect(end).toMatchObject({ verified: false, cards: [{ question: expect.stringContaining('needs work') }] });
+    expect((await build.yard.tasks(repo.path).list()).at(-1)).toMatchObject({
+      kind: 'follow-up',
+      title: 'Task C',
+      files: ['src/C.txt'],
+    });
   });
 
   test('has an implementer mend documents that fail the checks, and waits at a card for a broken MCP server', async ({

@@ -1,9 +1,9 @@
 import { executeChild } from '@temporalio/workflow';
 import { consultation } from '../agent.js';
-import type { agent } from '../child.js';
+import type { adviser, agent } from '../child.js';
 import { catchTrouble, onHost } from '../effects.js';
 import { blockedCard } from '../rules/cards.js';
-import type { Assignments, Halt, RoleName, Submitted, Trait } from '../schemas/agent.js';
+import type { Agent, Assignments, Halt, RoleName, Submitted, Trait } from '../schemas/agent.js';
 import type { Card } from '../schemas/card.js';
 import { clip, type Tier } from '../schemas/vocabulary.js';
 import { reachCap } from './budget.js';
@@ -71,4 +71,14 @@ export async function askRole<R extends RoleName>(
     if (end.halt) await waitOut(run, end.halt);
   }
   return asked.result;
+}
+
+/** Runs an advisory role that works for the whole build. Returns why it gave no result, if it gave none. */
+export function hearAdvice<R extends RoleName>(
+  run: BuildRun,
+  who: Agent<R>,
+  assignment: Assignments[R],
+): Promise<string | null> {
+  const asked = consultation(who, who.id, assignment);
+  return executeChild<typeof adviser<R>>('adviser', { ...childOptions(run, who.id, 1), args: [run.site, asked] });
 }

@@ -69,6 +69,7 @@ export interface Digests {
   verifier: { met: boolean; findings: Finding[] };
   reality: LaunchDigest;
   judge: LaunchDigest;
+  learner: Record<string, never>;
 }
 export type RoleName = keyof Digests;
 
@@ -95,6 +96,7 @@ export interface Assignments {
   verifier: { tip: string; checks: Ref; skipped: string[] };
   reality: { tip: string; round: number; skipped: string[] };
   judge: Assignments['reality'] & { area: Area };
+  learner: { mishaps: Ref };
 }
 
 /** One tool turn, reduced to what loop detection compares. */

@@ -8,6 +8,11 @@ import { DIMENSIONS, RISKS } from './vocabulary.js';
 
 const texts = z.array(z.string());
 
+const bugs = texts
+  .max(10)
+  .optional()
+  .describe('Bugs outside the task, which you leave alone: symptom, steps, files, errors');
+
 export const intakeResult = z.object({
   outcome: z.string().describe('What will be true when the work is done'),
   scope: z.array(projectPath).describe('Paths or globs to change or create, tests included'),
@@ -53,6 +58,7 @@ const implementerFields = z.object({
   commitSubject: z.string().optional(),
   options: z.array(words).max(8).optional().describe('If blocked on a choice: the options, best first'),
   against: z.string().optional().describe("If one of them is another agent's choice: whose"),
+  bugs,
   subtasks: z.array(subtask).max(8).optional(),
   departures: z.array(decisionDraft).max(5).optional(),
   attestations: z.array(attestation).optional(),
@@ -100,6 +106,7 @@ export const reviewResult = z.object({
   feedback: z.string(),
   confidence: z.enum(['low', 'medium', 'high']),
   escalate: z.boolean().optional().describe('Ask a panel to look too'),
+  bugs,
 });
 export type ReviewResult = z.output<typeof reviewResult>;
 
@@ -109,6 +116,7 @@ export const verifierResult = z.object({
   met: z.boolean(),
   evidence: words,
   findings: z.array(z.object({ description: words, files: z.array(projectPath) })).max(50),
+  bugs,
 });
 export type VerifierResult = z.output<typeof verifierResult>;
 

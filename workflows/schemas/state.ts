@@ -32,6 +32,8 @@ export interface Policy {
   cleanup?: boolean | undefined;
   audit?: boolean | undefined;
   qualityRounds?: number;
+  /** The build ends with the learn phase. */
+  learns?: boolean;
 }
 
 /** What a workflow needs in order to call activities for a build. */

@@ -6,6 +6,9 @@ import { contentStore } from './content.js';
 import { type Database, databaseOf, json } from './database.js';
 import { decisionStore } from './decisions.js';
 import { evidenceStore } from './evidence.js';
+import { historyStore } from './history.js';
+import { itemStore } from './items.js';
+import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
 
@@ -55,6 +58,9 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     money: moneyStore(database),
     evidence: evidenceStore(database),
     decisions: decisionStore(database),
+    lessons: lessonStore(database),
+    items: itemStore(database),
+    history: historyStore(database),
     transaction: (work) => database.transaction((within) => work(storeOf(within, close))),
     snapshot: (read) =>
       database.transaction(async (within) => {

@@ -2,6 +2,8 @@ import { implementerResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, standingDepartures } from '../../decisions/departures.js';
 import { latestRows } from '../../decisions/log.js';
+import { reportBugs } from '../../learning/items.js';
+import { lessonsPart } from '../../learning/parts.js';
 import { attestationFaults } from '../../task/claims.js';
 import { forImplementer } from '../../ui/parts.js';
 import { checksFor } from '../../workspace/checks/commands.js';
@@ -34,6 +36,7 @@ export const implementer = role('implementer', {
       fixedPointsOf(spec),
       ...(await forImplementer(briefing, task, spec)),
       await taskNotes(briefing, task.id),
+      await lessonsPart(briefing, [task.title, spec.brief, ...spec.acceptance].join('\n'), task.files),
       tag('decisions', takesOver ? await latestRows(build) : ''),
       has(agent, 'audited') ? await auditsFor(briefing, task.id) : '',
       tag('partition', task.files),
@@ -58,6 +61,7 @@ export const implementer = role('implementer', {
     }
     const subtasks = status === 'split' ? await subtasksOf(result, ref, desk) : undefined;
     await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
+    await reportBugs(build, result.bugs, task);
     if (auditResponse?.trim())
       await build.note(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
 

@@ -1,5 +1,6 @@
 import { intakeResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { lessonsPart, openWorkPart } from '../../learning/parts.js';
 import { dependenciesOf, readPackage } from '../../workspace/checks/detect.js';
 import { quote } from '../../workspace/command.js';
 import type { Workspace } from '../../workspace/workspace.js';
@@ -20,6 +21,8 @@ export const intake = role('intake', {
     ...(await userWords(briefing)),
     await fileList(briefing),
     await repositoryRules(briefing),
+    await lessonsPart(briefing, briefing.build.record.goal),
+    await openWorkPart(briefing),
     tag('notice', briefing.build.settings.unattended ? UNATTENDED : ''),
   ],
 

@@ -2,6 +2,7 @@ import { graphFaults } from '../../../workflows/rules/graph.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
+import { lessonsPart } from '../../learning/parts.js';
 import { contractFaults, describeShapes } from '../../ui/contracts.js';
 import { designContext } from '../../ui/parts.js';
 import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
@@ -33,6 +34,7 @@ export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
     ...(has(briefing.agent, 'planned') ? await designParts(briefing, assignment) : [await intakePart(briefing)]),
     await fileList(briefing, assignment.tip),
     await repositoryRules(briefing),
+    await lessonsPart(briefing, briefing.build.record.goal),
     await designContext(briefing),
   ],
 

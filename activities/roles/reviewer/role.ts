@@ -1,6 +1,7 @@
 import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent.js';
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
+import { reportBugs } from '../../learning/items.js';
 import { describeReview } from '../../task/reviews.js';
 import { forReviewer } from '../../ui/parts.js';
 import { describeChecks } from '../../workspace/checks/run.js';
@@ -47,8 +48,13 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   ];
 }
 
-async function digest(result: ReviewResult, ref: Ref, { build }: Pick<Desk, 'build'>): Promise<ReviewDigest> {
+async function digest(
+  result: ReviewResult,
+  ref: Ref,
+  { build, agent }: Pick<Desk, 'build' | 'agent'>,
+): Promise<ReviewDigest> {
   await build.write('review', ref, result);
+  await reportBugs(build, result.bugs, agent.task);
   const count = (level: string) => result.issues.filter(({ severity }) => severity === level).length;
   return {
     word: result.verdict,

@@ -1,6 +1,7 @@
 import type { Finding } from '../../../workflows/schemas/agent.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { reportBugs } from '../../learning/items.js';
 import { featuresOf, paperAt } from '../../plans/design.js';
 import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../plans/names.js';
 import { describeChecks } from '../../workspace/checks/run.js';
@@ -35,6 +36,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
 
   async digest(result, ref, desk) {
     const { build, agent } = desk;
+    await reportBugs(build, result.bugs);
     if (has(agent, 'planned')) {
       const proven = provenVerifierResult
         .parse(result)

@@ -5,6 +5,7 @@ import { Frame } from './frame.js';
 import { useLive } from './live.js';
 import { aspectOf, Signal } from './parts.js';
 import { linkTo } from './route.js';
+import { ReviewStats } from './stats.js';
 
 const MAX_WAGONS = 40;
 
@@ -86,6 +87,7 @@ export function Board() {
             </div>
             <Cards builds={open} named />
             <Group title="In the yard" builds={open} />
+            <ReviewStats builds={builds} />
             <Group title="Ended" builds={builds.filter(({ state }) => hasEnded(state))} />
           </>
         );

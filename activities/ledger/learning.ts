@@ -1,0 +1,57 @@
+import type { Item, Lesson, LessonDraft } from '../../workflows/schemas/learning.js';
+import type { TaskStatus } from '../../workflows/schemas/status.js';
+import type { BuildStateName, Nanos, Ref } from '../../workflows/schemas/vocabulary.js';
+import type { Documents } from './documents.js';
+import type { EventRecord, ReviewRecord } from './store.js';
+
+// What the ledger holds of a repository, across its builds. A repository is named by its location.
+
+export interface LessonStore {
+  /** Its own and the global ones, archived or not, oldest first. */
+  list(repository: string): Promise<Lesson[]>;
+  /** Those that have a lesson in use. */
+  repositories(): Promise<string[]>;
+  /** Stores a lesson, or cites the one that `known` finds it to be, once for each key. Writers take turns. Returns the id. */
+  add(
+    repository: string,
+    key: string,
+    draft: LessonDraft,
+    known: (lessons: Lesson[]) => Lesson | undefined,
+  ): Promise<string>;
+  /** Counts once for each key. */
+  cite(id: string, key: string): Promise<void>;
+  /** For each lesson in use that shares any with the text, those stems. */
+  search(repository: string, text: string): Promise<{ id: string; stems: string[] }[]>;
+  archive(id: string, target: string | null): Promise<void>;
+  restore(id: string): Promise<void>;
+  promote(id: string): Promise<void>;
+}
+
+export interface ItemStore {
+  /** Oldest first. */
+  list(repository: string): Promise<(Item & { createdAt: Date })[]>;
+  /** False if the id is taken. */
+  add(repository: string, item: Item): Promise<boolean>;
+  close(repository: string, item: Item, reason: string): Promise<void>;
+  reopen(repository: string, id: string): Promise<void>;
+  closed(repository: string): Promise<Item[]>;
+}
+
+/** One build, one repository, or with neither all. */
+export interface Scope {
+  repository?: string;
+  build?: string;
+  since?: Date;
+}
+
+type Of<Row> = Promise<(Row & { build: string })[]>;
+
+/** Each list is oldest first. */
+export interface HistoryStore {
+  builds(scope: Scope): Of<{ repository: string; state: BuildStateName; verified: boolean | null; createdAt: Date }>;
+  tasks(scope: Scope): Of<{ task: TaskStatus }>;
+  reviews(scope: Scope): Of<ReviewRecord>;
+  documents<K extends keyof Documents>(scope: Scope, kind: K): Of<{ ref: Ref; body: Documents[K] }>;
+  events(scope: Scope, kinds: string[]): Of<EventRecord>;
+  costs(scope: Scope): Of<{ role: string; spent: Nanos }>;
+}

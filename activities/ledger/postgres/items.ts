@@ -1,0 +1,32 @@
+import type { Item } from '../../../workflows/schemas/learning.js';
+import type { ItemStore } from '../learning.js';
+import { type Database, json } from './database.js';
+
+export const itemStore = ({ rows }: Database): ItemStore => ({
+  async list(repository) {
+    const sql = 'select body, created_at as "createdAt" from items where repository = $1 order by serial';
+    return (await rows<{ body: Item; createdAt: Date }>(sql, repository)).map(({ body, createdAt }) => ({
+      ...body,
+      createdAt,
+    }));
+  },
+
+  async add(repository, item) {
+    const sql = 'insert into items (repository, id, body) values ($1, $2, $3) on conflict do nothing returning 1';
+    return (await rows(sql, repository, item.id, json(item))).length > 0;
+  },
+
+  async close(repository, item, reason) {
+    const sql = 'insert into closures (repository, id, item, reason) values ($1, $2, $3, $4) on conflict do nothing';
+    await rows(sql, repository, item.id, json(item), reason);
+  },
+
+  reopen: async (repository, id) =>
+    void (await rows('delete from closures where repository = $1 and id = $2', repository, id)),
+
+  async closed(repository) {
+    const sql = 'select item, reason, at from closures where repository = $1 order by at';
+    const found = await rows<{ item: Item; reason: string; at: Date }>(sql, repository);
+    return found.map(({ item, reason, at }) => ({ ...item, closed: { at: at.toISOString(), reason } }));
+  },
+});

@@ -1,0 +1,44 @@
+import { learnerResult } from '../../../workflows/schemas/learning.js';
+import { describeLesson, keepLesson } from '../../learning/lessons.js';
+import { repositoryRules } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { rejectFor, role } from '../role.js';
+
+const MAX_KNOWN = 40;
+
+export const learner = role('learner', {
+  system: () => promptOf('learner'),
+  tools: [],
+  readOnly: true,
+  result: () => learnerResult,
+
+  async open(briefing, { mishaps }) {
+    const { build, share } = briefing;
+    const known = (await build.ledger.lessons.list(build.repository.location)).filter(({ archived }) => !archived);
+    const events = (await build.read('mishaps', mishaps)).map(({ text }, index) => `${index + 1}. ${text}`);
+    return [
+      tag('goal', await build.excerpt(build.record.goal, 2000)),
+      await repositoryRules(briefing),
+      tag('lessons', known.slice(-MAX_KNOWN).map(describeLesson)),
+      tag('events', await build.excerpt(events.join('\n\n'), share)),
+    ];
+  },
+
+  async digest({ lessons }, ref, desk) {
+    const { build } = desk;
+    const mishaps = await build.read('mishaps', (await desk.assignment()).mishaps);
+    rejectFor(lessons.flatMap(({ event }) => (mishaps[event - 1] ? [] : `There is no event ${event}.`)));
+    for (const [index, { event, sameAs, tool = null, ...lesson }] of lessons.entries()) {
+      const draft = { ...lesson, tool, source: mishaps[event - 1]?.source ?? { kind: 'note' as const } };
+      const id = await keepLesson(
+        build.ledger,
+        build.repository.location,
+        `${build.id}/lesson/${index}`,
+        draft,
+        sameAs,
+      );
+      await build.note(`${ref}/${index}`, 'lesson', `Lesson ${id}: ${lesson.text}`);
+    }
+    return {};
+  },
+});

@@ -1,0 +1,125 @@
+import type { Command } from 'commander';
+import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../workflows/rules/metrics.js';
+import { CATEGORIES } from '../../workflows/schemas/learning.js';
+import { clip, count, dollars } from '../../workflows/schemas/vocabulary.js';
+import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats } from '../index.js';
+import { collect, type Flags, showStarted, withBuildOptions } from './builds.js';
+import { columns, oneLine, paint, print } from './output.js';
+import { COMMAND } from './views.js';
+
+function standing({ archived, global, graduates, candidate }: ListedLesson): string {
+  if (archived) return archived.target ? `in ${archived.target}` : 'archived';
+  return global ? 'global' : graduates ? paint.green('graduates') : candidate.length > 0 ? 'candidate' : '';
+}
+
+const table = (head: string[], rows: string[][], none: string) =>
+  rows.length > 0 ? columns([head.map(paint.dim), ...rows]).join('\n') : none;
+
+const lessonsView = (lessons: ListedLesson[]) =>
+  table(
+    ['ID', 'CATEGORY', 'SEVERITY', 'CITED', 'STATE', 'LESSON'],
+    lessons.map((each) => [
+      each.id,
+      each.category,
+      each.severity,
+      `${each.citations}`,
+      standing(each),
+      oneLine(each.text),
+    ]),
+    `No lessons yet. Builds draw them from what goes wrong, and \`${COMMAND} lessons add TEXT\` adds one.`,
+  );
+
+const itemsView = (items: Item[]) =>
+  table(
+    ['ID', 'KIND', 'WHAT'],
+    items.map(({ id, kind, title, closed }) => [
+      id,
+      kind,
+      clip(oneLine(title), 90) + (closed ? paint.dim(` (${oneLine(closed.reason)})`) : ''),
+    ]),
+    'There is nothing to list.',
+  );
+
+function statsView(stats: Stats): string {
+  const rows = (Object.keys(GOALS) as (keyof Figures)[]).map((name) => [
+    GOALS[name].label,
+    (isOff(GOALS[name], stats[name]) ? paint.yellow : paint.reset)(showFigure(name, stats[name])),
+    paint.dim(showGoal(name)),
+  ]);
+  const head = `${count(stats.builds, 'build')}, ${count(stats.reviewedTasks, 'reviewed task')}, ${dollars(stats.spentUsd)}`;
+  return [head, columns(rows).join('\n'), ...stats.suggestions.map(({ text }) => text)].join('\n\n');
+}
+
+/** The commands for what a repository's builds have taught, and have left open. */
+export function addLearningCommands(program: Command, yard: Nightyard): void {
+  const json = () => program.opts().json === true;
+  const group = (name: string, description: string) =>
+    program.command(name).description(description).option('--repo <path|url>', 'the repository (default: here)');
+
+  const lessons = group('lessons', 'what earlier builds have taught');
+  const book = () => yard.lessons(lessons.opts().repo);
+  const show = async (changing: Promise<ListedLesson>) =>
+    changing.then((lesson) => print(json(), lesson, () => lessonsView([lesson])));
+  lessons
+    .command('list', { isDefault: true })
+    .description('list those in use')
+    .option('--archived', 'the archived ones too')
+    .action((flags: { archived?: boolean }) =>
+      book()
+        .list(flags)
+        .then((all) => print(json(), all, () => lessonsView(all))),
+    );
+  lessons
+    .command('add <text>')
+    .description('add one of your own')
+    .option('--category <name>', `${CATEGORIES.join(', ')} (default: general)`)
+    .option('--severity <level>', 'low, medium or high (default: medium)')
+    .option('--tool <name>', 'the one program or library that it is about')
+    .option('--path <glob>', 'files whose tasks need it; ** for all (repeatable)', collect)
+    .action((text: string, { path: paths, ...flags }: LessonOptions & { path?: string[] }) =>
+      show(book().add(text, { ...flags, paths })),
+    );
+  lessons
+    .command('archive <id>')
+    .description('take one out of use')
+    .action((id: string) => show(book().archive(id)));
+  lessons
+    .command('promote <id>')
+    .description('use one in every repository')
+    .action((id: string) => show(book().promote(id)));
+  withBuildOptions(lessons.command('merge').description('build those that graduate into the instruction files')).action(
+    async ({ detach, check: checks, ...flags }: Flags<StartOptions> & { detach?: boolean }) => {
+      const started = await book().merge({ ...flags, checks });
+      if (started) return showStarted(yard, started, { json: json(), detach });
+      print(json(), { id: null }, () => 'No lesson graduates yet. One does with 3 citations, or after 60 days.');
+    },
+  );
+
+  group('stats', 'how reviews fare, against their targets').action(async ({ repo }: { repo?: string }) => {
+    const stats = await yard.stats(repo);
+    print(json(), stats, () => statsView(stats));
+  });
+
+  const tasks = group('tasks', 'what is open for a repository, by priority');
+  const list = () => yard.tasks(tasks.opts().repo);
+  const showItem = async (changing: Promise<Item>) =>
+    changing.then((item) => print(json(), item, () => itemsView([item])));
+  tasks
+    .command('list', { isDefault: true })
+    .description(`list it; \`${COMMAND} run --task ID\` builds an item`)
+    .option('--include-proposals', "self-review's proposals too")
+    .option('--closed', 'what has been closed instead, with the reasons')
+    .action((flags: { includeProposals?: boolean; closed?: boolean }) =>
+      list()
+        .list(flags)
+        .then((all) => print(json(), all, () => itemsView(all))),
+    );
+  tasks
+    .command('add <text>')
+    .description('add an item to the backlog')
+    .action((text: string) => showItem(list().add(text)));
+  tasks
+    .command('close <id> <reason>')
+    .description('close an item')
+    .action((id: string, reason: string) => showItem(list().close(id, reason)));
+}

@@ -1,0 +1,116 @@
+import { useState } from 'preact/hooks';
+import type { Stats } from '../../../activities/learning/stats.js';
+import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../../workflows/rules/metrics.js';
+import type { Status } from '../../../workflows/schemas/status.js';
+import { day, dollars, repoName } from './format.js';
+import { useLive } from './live.js';
+import { Empty, Loaded, Panel, Scroller, Signal } from './parts.js';
+import { linkTo } from './route.js';
+
+const NAMES = Object.keys(GOALS) as (keyof Figures)[];
+
+/** One point for each build, against the target's line. The table below holds the same. */
+function Trend({ name, trend }: { name: keyof Figures; trend: Stats['trend'] }) {
+  const values = trend.flatMap((build) => build[name] ?? []);
+  const target = GOALS[name].over ?? GOALS[name].under;
+  const top = Math.max(name === 'reviewSeconds' ? (target ?? 0) : 1, ...values);
+  const y = (value: number) => 36 - (32 * value) / top;
+  const points = values.map(
+    (value, index) => `${values.length > 1 ? 4 + (152 * index) / (values.length - 1) : 80} ${y(value)}`,
+  );
+  return (
+    <svg viewBox="0 0 160 40" aria-hidden="true">
+      {target !== undefined && <path class="target" d={`M0 ${y(target)}H160`} />}
+      {points.length > 0 && <path class="line" d={`M${points.join('L')}`} />}
+      <path class="dots" d={points.map((point) => `M${point}h0`).join('')} />
+    </svg>
+  );
+}
+
+const ByBuild = ({ trend }: Pick<Stats, 'trend'>) => (
+  <details>
+    <summary>By build</summary>
+    <Scroller label="The figures of each build" class="short">
+      <table>
+        <thead>
+          <tr>
+            {['Build', 'Day', ...NAMES.map((name) => GOALS[name].label), 'Cost'].map((label) => (
+              <th key={label} scope="col">
+                {label}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {trend.toReversed().map((row) => (
+            <tr key={row.build}>
+              <th scope="row">
+                <a href={linkTo(row.build)}>{row.build}</a>
+              </th>
+              <td>{day(row.at)}</td>
+              {NAMES.map((name) => (
+                <td key={name}>{row[name] === null ? '–' : showFigure(name, row[name])}</td>
+              ))}
+              <td>{dollars(row.spentUsd)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  </details>
+);
+
+/** How reviews fare, build by build. */
+export function ReviewStats({ builds }: { builds: Status[] }) {
+  const [repo, setRepo] = useState('');
+  const version = builds.map(({ state, tasks }) => state + tasks.flatMap(({ reviews }) => reviews).length).join();
+  const live = useLive<Stats>(`/stats?repo=${encodeURIComponent(repo)}`, version);
+  const picker = (
+    <label class="picker">
+      Repository
+      <select value={repo} onChange={({ currentTarget }) => setRepo(currentTarget.value)}>
+        <option value="">All</option>
+        {[...new Set(builds.map((build) => build.repo))].map((each) => (
+          <option key={each} value={each}>
+            {repoName(each)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <Panel title="Reviews" aside={picker}>
+      <Loaded live={live}>
+        {(stats) =>
+          stats.reviewedTasks === 0 ? (
+            <Empty>No task has been reviewed yet.</Empty>
+          ) : (
+            <>
+              <ul class="trends">
+                {NAMES.map((name) => (
+                  <li key={name} class="figure">
+                    <small>{GOALS[name].label}</small>
+                    <b>{showFigure(name, stats[name])}</b>
+                    <Trend name={name} trend={stats.trend} />
+                    {showGoal(name) && stats[name] !== null && (
+                      <Signal state={isOff(GOALS[name], stats[name]) ? 'waiting' : 'pass'}>
+                        {isOff(GOALS[name], stats[name]) ? 'not ' : ''}
+                        {showGoal(name)}
+                      </Signal>
+                    )}
+                  </li>
+                ))}
+              </ul>
+              {stats.suggestions.map(({ figure, text }) => (
+                <p key={figure} class="quiet">
+                  {text}
+                </p>
+              ))}
+              <ByBuild trend={stats.trend} />
+            </>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

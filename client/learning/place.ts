@@ -1,0 +1,11 @@
+import { InputError } from '../errors.js';
+import { userEnvironment } from '../settings/user.js';
+import { locate } from '../start/repository.js';
+import type { Starting } from '../start/start.js';
+
+/** The name under which the ledger knows a repository: the root of its checkout, or its URL. */
+export async function repositoryAt({ installation }: Starting, repo = '.'): Promise<string> {
+  const { location, vacant } = await locate(repo, userEnvironment(installation).git);
+  if (vacant) throw new InputError(`${location} is not a repository. Name one with --repo.`);
+  return location;
+}

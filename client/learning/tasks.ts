@@ -1,0 +1,73 @@
+import { itemOf, openItems } from '../../activities/learning/items.js';
+import type { Item } from '../../workflows/schemas/learning.js';
+import { InputError } from '../errors.js';
+import { didYouMean } from '../input/nearest.js';
+import type { StartOptions } from '../options.js';
+import { type Starting, startBuild } from '../start/start.js';
+import { repositoryAt } from './place.js';
+
+const MAX_TEXT = 50_000;
+
+function checked(text: string, what: string): string {
+  if (!text.trim()) throw new InputError(`The ${what} is empty. Say it in a few words.`);
+  if (text.length > MAX_TEXT) throw new InputError(`The ${what} is over the limit of ${MAX_TEXT} characters.`);
+  return text.trim();
+}
+
+/** What is open for one repository. */
+export class Tasks {
+  constructor(
+    private readonly starting: Starting,
+    private readonly repo?: string,
+  ) {}
+
+  private async open() {
+    const repository = await repositoryAt(this.starting, this.repo);
+    return { repository, ledger: (await this.starting.session()).ledger };
+  }
+
+  async list({ includeProposals = false, closed = false } = {}): Promise<Item[]> {
+    const { repository, ledger } = await this.open();
+    const items = closed ? await ledger.items.closed(repository) : await openItems(ledger, repository);
+    return items.filter(({ kind }) => includeProposals || kind !== 'proposal');
+  }
+
+  /** The same words give the same item, which is open again if it had been closed. */
+  async add(text: string): Promise<Item> {
+    const item = itemOf('backlog', checked(text, 'task'));
+    const { repository, ledger } = await this.open();
+    if (!(await ledger.items.add(repository, item))) await ledger.items.reopen(repository, item.id);
+    return item;
+  }
+
+  private async find(id: string): Promise<Item> {
+    const open = await this.list({ includeProposals: true });
+    const item = open.find((each) => each.id === id);
+    if (item?.kind === 'in-flight' || item?.kind === 'queued')
+      throw new InputError(`${id} is part of the build ${item.build}, which has not ended. Follow or cancel that.`);
+    if (item) return item;
+    const { closed } = (await this.list({ includeProposals: true, closed: true })).find((each) => each.id === id) ?? {};
+    if (closed) throw new InputError(`${id} is closed: ${closed.reason}`);
+    throw new InputError(
+      `This repository has no open item "${id}".${didYouMean(
+        id,
+        open.map((each) => each.id),
+      )} \`nightyard tasks\` lists them.`,
+    );
+  }
+
+  async close(id: string, reason: string): Promise<Item> {
+    const closed = { at: new Date().toISOString(), reason: checked(reason, 'reason') };
+    const [item, { repository, ledger }] = [await this.find(id), await this.open()];
+    await ledger.items.close(repository, item, closed.reason);
+    return { ...item, closed };
+  }
+
+  /** Builds an item, which is closed once that build is delivered. A goal adds to what the item says. */
+  async build(id: string, options: StartOptions): Promise<{ id: string; attached: boolean }> {
+    if (options.plan !== undefined) throw new InputError('--task and --plan both say what to build. Give one.');
+    const { detail, files } = await this.find(id);
+    const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
+    return startBuild({ ...this.starting, errand: { kind: 'item', item: id } }, { ...options, goal });
+  }
+}

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { words } from './evidence.js';
+import { projectPath } from './plan.js';
+
+export const CATEGORIES = [
+  'pitfall',
+  'convention',
+  'testing',
+  'tooling',
+  'security',
+  'performance',
+  'design',
+  'general',
+] as const;
+export const LESSON_SEVERITIES = ['low', 'medium', 'high'] as const;
+export const MAX_LESSON = 600;
+
+export const learnerResult = z.object({
+  lessons: z
+    .array(
+      z.object({
+        text: words.max(MAX_LESSON),
+        category: z.enum(CATEGORIES),
+        severity: z.enum(LESSON_SEVERITIES),
+        event: z.number().describe('The number of the event that it comes from'),
+        paths: z
+          .array(projectPath)
+          .max(10)
+          .default([])
+          .describe('Globs of the files whose tasks need it; ** if every task does'),
+        tool: words.max(40).optional().describe('If it is about one program or library: its name'),
+        sameAs: z.string().optional().describe('The id of a known lesson that says this already'),
+      }),
+    )
+    .max(5),
+});
+
+export interface LessonSource {
+  kind: 'review' | 'dispute' | 'note' | 'revisit' | 'person';
+  build?: string;
+  task?: string | undefined;
+  /** The decision whose revisit condition came true. */
+  decision?: string;
+}
+
+export interface LessonDraft {
+  text: string;
+  category: string;
+  severity: (typeof LESSON_SEVERITIES)[number];
+  tool: string | null;
+  paths: string[];
+  source: LessonSource;
+}
+
+export interface Lesson extends LessonDraft {
+  /** Such as `L12`. */
+  id: string;
+  repository: string;
+  global: boolean;
+  citations: number;
+  createdAt: string;
+  /** `target` is the file that now holds it as a rule, or null if a person archived it. */
+  archived: { at: string; target: string | null } | null;
+}
+
+/** In order of priority. */
+export const ITEM_KINDS = ['in-flight', 'queued', 'ui', 'bug', 'follow-up', 'backlog', 'proposal'] as const;
+
+/** Something that is open for a repository. */
+export interface Item {
+  id: string;
+  kind: (typeof ITEM_KINDS)[number];
+  title: string;
+  detail: string;
+  files: string[];
+  /** The build that it came from, or that is at work on it. */
+  build?: string;
+  closed?: { at: string; reason: string };
+}
+
+/** What a build was started for, besides its goal. */
+export type Errand = { kind: 'item'; item: string } | { kind: 'lessons'; targets: Record<string, string> };
