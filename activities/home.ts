@@ -16,7 +16,7 @@ export class Home {
   }
 
   /** A folder that only the user can enter. */
-  folder(name: 'builds' | 'secrets' | 'logs' | 'demos' | 'design'): string {
+  folder(name: 'builds' | 'secrets' | 'logs' | 'demos' | 'self-review' | 'design'): string {
     mkdirSync(this.root, { recursive: true, mode: 0o711 });
     mkdirSync(join(this.root, name), { recursive: true, mode: 0o700 });
     return join(this.root, name);

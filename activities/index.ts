@@ -10,6 +10,7 @@ import { applyEdits, returnDocuments } from './design/batch.js';
 import { DISK_FULL } from './disk.js';
 import { messageOf } from './files.js';
 import { gatherLessons } from './learning/gather.js';
+import { selfReviewRunner } from './learning/scheduled.js';
 import { callModel } from './model/call.js';
 import { compact } from './model/compact.js';
 import { TryLater } from './model/purchase.js';
@@ -65,6 +66,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       runTools: plain(runTools),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),
+      runSelfReview: selfReviewRunner(services),
       gatherLessons: plain(gatherLessons),
       listSubjects: plain(listSubjects),
       readDesign: plain(readDesign),

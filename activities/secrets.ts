@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from './files.js';
@@ -27,6 +28,12 @@ export const MASK = '[masked]';
 
 /** The owner of the keys that the user asked us to remember. No build id has this form. */
 export const SAVED = '.saved';
+
+/** The owner of the environment that a repository's scheduled reviews run in. */
+export const reviewOwner = (repository: string): string => `.review-${repositoryKey(repository)}`;
+
+export const repositoryKey = (repository: string): string =>
+  createHash('sha256').update(repository).digest('hex').slice(0, 8);
 
 const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
 

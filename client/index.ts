@@ -12,3 +12,4 @@ export { Nightyard, type NightyardOptions, type StackInfo, type Update } from '.
 export type { AnswerOptions, MendOptions, StartOptions } from './options.js';
 export type { BuildLog } from './records.js';
 export type { Refs } from './refs.js';
+export type { SelfReviewOptions, SelfReviewStatus, SelfReviews } from './self-review/index.js';

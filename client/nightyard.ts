@@ -23,6 +23,7 @@ import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, collectGarbage, exportBuild, readDiff, readLog } from './records.js';
 import type { Refs } from './refs.js';
 import { renderReport, tipChecks } from './report.js';
+import { SelfReviews } from './self-review/index.js';
 import { Session } from './session.js';
 import { type Starting, startBuild } from './start/start.js';
 import { readStatus, reconcile } from './status.js';
@@ -249,6 +250,10 @@ export class Nightyard {
 
   tasks(repo?: string): Tasks {
     return new Tasks(this.starting, repo);
+  }
+
+  selfReview(repo?: string): SelfReviews {
+    return new SelfReviews(this, this.starting, repo);
   }
 
   async stats(repo?: string): Promise<Stats> {

@@ -162,6 +162,16 @@ export async function renderReport(session: Session, id: string, folder?: string
         ...noted('conflict', 'ruling'),
       ]),
     ),
+    section(
+      'Changes to Nightyard itself',
+      table(
+        ['Task', 'Review', 'Adversary'],
+        tasks.flatMap((task) => {
+          const opposed = events.findLast((event) => event.kind === 'adversary' && event.task === task.id);
+          return opposed ? [[`${task.id}: ${task.title}`, task.reviews.at(-1)?.verdict ?? 'none', opposed.text]] : [];
+        }),
+      ),
+    ),
     section('Bugs seen on the way', bullets(noted('bug'))),
     section('Lessons', bullets(noted('lesson'))),
     section('Audits and cleanups', bullets(noted('audit', 'cleanup'))),

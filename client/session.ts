@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Client, Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../activities/files.js';
 import { openLedger } from '../activities/ledger/postgres/index.js';
@@ -5,7 +6,7 @@ import type { BuildRecord, LedgerStore } from '../activities/ledger/store.js';
 import { Trouble } from '../activities/trouble.js';
 import type { Installation } from '../worker/installation.js';
 import { type Servers, serversOf } from '../worker/servers.js';
-import { ensureStack } from '../worker/stack/control.js';
+import { ensureStack, holdMark, isStackUp } from '../worker/stack/control.js';
 import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
 import { inert } from '../workflows/control/details.js';
 import { headline } from '../workflows/schemas/vocabulary.js';
@@ -31,8 +32,14 @@ export class Session {
   ): Promise<Session> {
     // The user's own servers are tried first, so that a wrong address is named before a worker is started on it.
     if (installation.databaseUrl) await (await Session.connect(installation)).close();
-    await ensureStack(installation, say, options);
+    await ensureStack(installation, say, { upgrade: options.upgrade && !(await Session.holdsWorker(installation)) });
     return Session.connect(installation);
+  }
+
+  private static async holdsWorker(installation: Installation): Promise<boolean> {
+    if (!existsSync(holdMark(installation)) || !isStackUp(installation)) return false;
+    const ledger = await openLedger((await serversOf(installation)).databaseUrl);
+    return ledger.builds.anyRunning().finally(() => ledger.close());
   }
 
   static async connect(installation: Installation): Promise<Session> {

@@ -14,6 +14,7 @@ import { learn } from './phases/learn.js';
 import { plan } from './phases/plan.js';
 import { quality } from './phases/quality.js';
 import { research } from './phases/research.js';
+import { survey } from './phases/survey.js';
 import { verify } from './phases/verify.js';
 import { type BuildInput, type BuildState, initialState } from './schemas/state.js';
 import type { Status } from './schemas/status.js';
@@ -31,6 +32,7 @@ const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = {
   launch,
   deliver,
   learn,
+  survey,
 };
 
 export async function build(input: BuildInput | BuildState): Promise<Status> {
@@ -62,5 +64,5 @@ async function runPhases(run: BuildRun): Promise<void> {
     state.phase = next;
   } while (!state.ending && !historyIsLong(run.site));
   if (!state.ending) await quiesce(run);
-  else if (state.policy.learns) await learn(run);
+  else if (state.policy.learns && !state.kind) await learn(run);
 }

@@ -1,4 +1,5 @@
 export { build } from './build.js';
 export { adviser, agent } from './child.js';
 export { designBatch } from './design.js';
+export { selfReview } from './self-review.js';
 export { task } from './task/task.js';

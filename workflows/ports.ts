@@ -133,6 +133,11 @@ export type MergeOutcome =
   | { kind: 'advanced'; commit: string; allPassed: boolean }
   | { kind: 'clash'; conflicted: string; target: string; finding: Finding };
 
+export interface ScheduledReview {
+  repository: string;
+  mode: 'light' | 'deep';
+}
+
 /** Activities that run on the host that holds the build's files. */
 export interface HostActivities {
   /** Says whether the base has checks. `round` counts the times that a person has had it tried. */
@@ -174,6 +179,7 @@ export interface HostActivities {
   returnDocuments(input: OfStep & { workspace: string }): Promise<{ tip: string; written: string[]; kept: string[] }>;
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
   gatherLessons(input: OfBuild & { tip: string; delivered: boolean }): Promise<Ref | null>;
+  runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
   listSubjects(input: OfBuild): Promise<Subject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */
   draftPapers(

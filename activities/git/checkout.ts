@@ -49,6 +49,30 @@ export class Checkout {
     return full?.startsWith('refs/heads/') ? full.slice('refs/heads/'.length) : null;
   }
 
+  /** The branch that `origin` calls its default, else the usual names, else the one that is checked out. */
+  async defaultBranch(): Promise<string | null> {
+    const named = (await this.ask(['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']))?.replace(
+      'origin/',
+      '',
+    );
+    for (const name of [named, 'main', 'master']) if (name && (await this.commitOf(`refs/heads/${name}`))) return name;
+    return this.branchOf('HEAD');
+  }
+
+  /** Pushes a branch to its remote, never by force. Returns the reason if that is refused. */
+  async push(branch: string): Promise<string | null> {
+    const remote = (await this.ask(['config', '--get', `branch.${branch}.remote`])) ?? 'origin';
+    const { ok, stderr } = await tryGit(
+      ['push', '--no-follow-tags', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`],
+      this.options({ timeoutMs: 600_000 }),
+    );
+    return ok ? null : stderr;
+  }
+
+  async saveBundle(file: string): Promise<void> {
+    await git(['bundle', 'create', '--quiet', file, '--all'], this.options());
+  }
+
   async isDirty(): Promise<boolean> {
     return Boolean(await this.ask(['status', '--porcelain', '--ignore-submodules=dirty']));
   }

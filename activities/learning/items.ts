@@ -128,7 +128,7 @@ async function everyItem(ledger: LedgerStore, repository: string): Promise<Item[
     ...skipped,
     ...(await unmetFindings(ledger, scope, unverified)),
     ...minors.map(({ build, description }) => itemOf('follow-up', description, { build })),
-    ...(await ledger.items.list(repository)).map(({ createdAt: _, ...item }) => item),
+    ...(await ledger.items.list(repository)),
   ];
 }
 

@@ -29,12 +29,32 @@ export interface LessonStore {
 
 export interface ItemStore {
   /** Oldest first. */
-  list(repository: string): Promise<(Item & { createdAt: Date })[]>;
+  list(repository: string): Promise<Item[]>;
   /** False if the id is taken. */
   add(repository: string, item: Item): Promise<boolean>;
+  update(repository: string, item: Item): Promise<void>;
   close(repository: string, item: Item, reason: string): Promise<void>;
   reopen(repository: string, id: string): Promise<void>;
   closed(repository: string): Promise<Item[]>;
+}
+
+/** One self-review. The last four hold the ids of proposals. */
+export interface SelfReview {
+  id: string;
+  mode: 'light' | 'deep';
+  at: string;
+  days: number;
+  digest: string;
+  applied: string[];
+  queued: string[];
+  undone: string[];
+  pushed: string[];
+}
+
+export interface SelfReviewStore {
+  put(repository: string, review: SelfReview): Promise<void>;
+  /** Newest first. */
+  latest(repository: string, count: number): Promise<SelfReview[]>;
 }
 
 /** One build, one repository, or with neither all. */
@@ -53,5 +73,7 @@ export interface HistoryStore {
   reviews(scope: Scope): Of<ReviewRecord>;
   documents<K extends keyof Documents>(scope: Scope, kind: K): Of<{ ref: Ref; body: Documents[K] }>;
   events(scope: Scope, kinds: string[]): Of<EventRecord>;
+  /** The shell commands of each implementer's latest turns. */
+  commands(scope: Scope): Of<{ run: string; command: string }>;
   costs(scope: Scope): Of<{ role: string; spent: Nanos }>;
 }

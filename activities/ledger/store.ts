@@ -7,7 +7,7 @@ import type { Nanos, Ref, ReviewKind, Verdict } from '../../workflows/schemas/vo
 import type { Message, Usage } from '../model/conversation.js';
 import type { Price, Repository, Settings } from '../settings.js';
 import type { Documents } from './documents.js';
-import type { HistoryStore, ItemStore, LessonStore } from './learning.js';
+import type { HistoryStore, ItemStore, LessonStore, SelfReviewStore } from './learning.js';
 
 /** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
 export interface LedgerStore {
@@ -22,6 +22,7 @@ export interface LedgerStore {
   lessons: LessonStore;
   items: ItemStore;
   history: HistoryStore;
+  selfReviews: SelfReviewStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;

@@ -3,6 +3,7 @@ import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import type { BuildContext } from '../context.js';
 import type { ToolSpec } from '../model/conversation.js';
 import { TOOLS } from '../workspace/tools/index.js';
+import { adversary } from './adversary/role.js';
 import { architect } from './architect/role.js';
 import { auditor } from './auditor/role.js';
 import { cleaner } from './cleaner/role.js';
@@ -21,6 +22,8 @@ import { reconciler } from './reconciler/role.js';
 import { researcher } from './researcher/role.js';
 import { reviewer } from './reviewer/role.js';
 import type { Role } from './role.js';
+import { simplifier } from './simplifier/role.js';
+import { triager } from './triager/role.js';
 import { verifier } from './verifier/role.js';
 
 export const ROLES: { [R in RoleName]: Role<R> } = {
@@ -42,6 +45,9 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
   reality,
   judge,
   learner,
+  triager,
+  simplifier,
+  adversary,
 };
 
 /** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */

@@ -93,6 +93,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const touches = input.audited
     ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
     : [];
+  const errand = await build.latest('errand');
+  const ofItself = errand?.kind !== 'lessons' && errand?.ofItself;
   const facts = {
     files: paths.length,
     lines,
@@ -101,6 +103,7 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     markdownOnly: paths.every(isMarkdown),
     risk: risksOf(paths),
     ...(build.settings.spot && paths.some(isInterface) && { spotCheck: true }),
+    ...(ofItself && { ofItself }),
     ...(paths.some(isComponent) && { components: true }),
   };
   const oldFailures = checks.some(({ standing }) => standing === 'old-failure');

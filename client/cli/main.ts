@@ -5,6 +5,7 @@ import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';
 import { addLearningCommands } from './learning.js';
 import { print, say } from './output.js';
+import { addSelfReviewCommands } from './self-review.js';
 import { addStackCommands } from './stack.js';
 
 export async function main(argv: string[], version: string): Promise<void> {
@@ -21,6 +22,7 @@ export async function main(argv: string[], version: string): Promise<void> {
   addBuildCommands(program, yard);
   addDesignCommands(program, yard);
   addLearningCommands(program, yard);
+  addSelfReviewCommands(program, yard);
   addStackCommands(program, yard);
   try {
     await program.parseAsync(argv, { from: 'user' });

@@ -3,6 +3,7 @@ import type { Item } from '../../workflows/schemas/learning.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { StartOptions } from '../options.js';
+import { isNightyard, prepareSelfChange } from '../self-review/itself.js';
 import { type Starting, startBuild } from '../start/start.js';
 import { repositoryAt } from './place.js';
 
@@ -66,8 +67,16 @@ export class Tasks {
   /** Builds an item, which is closed once that build is delivered. A goal adds to what the item says. */
   async build(id: string, options: StartOptions): Promise<{ id: string; attached: boolean }> {
     if (options.plan !== undefined) throw new InputError('--task and --plan both say what to build. Give one.');
-    const { detail, files } = await this.find(id);
+    const { detail, files, proposal } = await this.find(id);
+    if (proposal?.state === 'undone' && !options.goal?.trim())
+      throw new InputError(`${id} has failed before: ${proposal.failure}\nGive your diagnosis as the goal.`);
+    const { repository } = await this.open();
+    const ofItself = proposal !== undefined && isNightyard(repository);
+    if (ofItself) await prepareSelfChange(this.starting.installation, repository, `${id}-${Date.now()}`);
     const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
-    return startBuild({ ...this.starting, errand: { kind: 'item', item: id } }, { ...options, goal });
+    return startBuild(
+      { ...this.starting, errand: { kind: 'item', item: id, ofItself } },
+      { ...options, goal, ...(ofItself && { parallel: 1 }) },
+    );
   }
 }

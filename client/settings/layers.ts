@@ -75,6 +75,16 @@ const simpleFields = {
   browser: word,
 };
 
+const cadence = choice(['daily', 'weekly', 'disabled']);
+export const selfReviewShape = z
+  .strictObject({
+    light: cadence,
+    deep: cadence,
+    autonomy: choice(['propose', 'apply_local', 'apply_push']),
+    budget: cap,
+  })
+  .partial();
+
 const layerShape = z
   .strictObject({
     ...simpleFields,
@@ -84,7 +94,8 @@ const layerShape = z
     routes: z.array(route).max(20),
     signIn: z.strictObject({ route, steps: z.array(browserStep.strict()).max(12), expect: word.optional() }),
     mcpServers: z.record(z.string(), mcpServer),
-    repos: z.record(z.string(), z.strictObject({ allow: words })),
+    repos: z.record(z.string(), z.strictObject({ allow: words, selfReview: selfReviewShape }).partial()),
+    selfReview: selfReviewShape,
   })
   .partial();
 
@@ -151,7 +162,7 @@ export const homeLayer = async (path: string): Promise<Layer> =>
 
 /** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview)$/;
 
 export function repositoryLayer(text: string, name: string, say: (line: string) => void): Layer {
   const data = withoutSchemaKey(parseData(text, name));

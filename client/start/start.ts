@@ -40,6 +40,7 @@ export interface Starting {
   say(line: string): void;
   models?: Models;
   errand?: Errand;
+  survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
 }
 
 /** Checks all input, stores the build and starts its workflow. An id that exists is attached to instead. */
@@ -122,6 +123,7 @@ export async function startBuild(
       },
       policy: { ...policy, searchAttributes: await session.hasSearchAttributes() },
       ...(plan && { plan: 'plan' }),
+      ...starting.survey,
       ...(installation.hasWorker && { hostQueue: installation.queues(await ledger.id()).host }),
     };
     // The files are put in place before the commit, so a build that the ledger knows always has them.

@@ -16,6 +16,9 @@ const MAX_SUPERVISOR_STARTS = 5;
 
 const stopMark = (installation: Installation) => join(installation.stackFolder, 'stopped');
 
+/** Present once Nightyard has set out to change itself here. New code then waits for the running builds. */
+export const holdMark = (installation: Installation): string => join(installation.stackFolder, 'changes-itself');
+
 /** The stack is down because someone asked, so a command that is only following a build must not start it again. */
 export const wasStopped = (installation: Installation): boolean =>
   existsSync(stopMark(installation)) && !isStackUp(installation);

@@ -29,7 +29,7 @@ export function firstReview(work: Standing, candidate: Candidate): ReviewKind {
   const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
   const doubtful = work.fails > 0 || work.widened.length > 0 || risksOf(work, candidate).length > 0;
-  return trivial && !doubtful && !sensitive && !oldFailures ? 'auto' : 'fast';
+  return trivial && !doubtful && !sensitive && !oldFailures && !candidate.ofItself ? 'auto' : 'fast';
 }
 
 export function reviewerTier(work: Standing, candidate: Candidate, unattended: boolean): Tier {

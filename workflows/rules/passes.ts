@@ -8,7 +8,7 @@ const CLEANUP_LINES = 100;
 const AUDIT_LINES = 20;
 export const MAX_CONTRADICTIONS = 3;
 
-const PASSES = ['attest', 'clean', 'spot', 'critique', 'measure', 'audit'] as const;
+const PASSES = ['attest', 'clean', 'spot', 'critique', 'measure', 'oppose', 'audit'] as const;
 type Pass = (typeof PASSES)[number];
 
 export interface Switches {
@@ -25,6 +25,7 @@ export function passAfter(done: Pass | 'gates', work: Work, candidate: Candidate
     spot: candidate.spotCheck === true,
     critique: work.outline.subjective === true && candidate.components === true,
     measure: work.round !== undefined,
+    oppose: candidate.ofItself === true,
     audit: on.audit && isCode,
   };
   const next = PASSES.slice(done === 'gates' ? 0 : PASSES.indexOf(done) + 1).find((pass) => applies[pass]);

@@ -70,6 +70,7 @@ export function describeStage({ stage, attempts, rewrites }: Work): string {
       return `spot check ${attempts}`;
     case 'clean':
     case 'critique':
+    case 'oppose':
     case 'measure':
     case 'audit':
     case 'review':

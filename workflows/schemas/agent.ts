@@ -70,6 +70,9 @@ export interface Digests {
   reality: LaunchDigest;
   judge: LaunchDigest;
   learner: Record<string, never>;
+  triager: Record<string, never>;
+  simplifier: Record<string, never>;
+  adversary: Record<string, never>;
 }
 export type RoleName = keyof Digests;
 
@@ -97,6 +100,9 @@ export interface Assignments {
   reality: { tip: string; round: number; skipped: string[] };
   judge: Assignments['reality'] & { area: Area };
   learner: { mishaps: Ref };
+  triager: Record<string, never>;
+  simplifier: Record<string, never>;
+  adversary: Assignments['reviewer'];
 }
 
 /** One tool turn, reduced to what loop detection compares. */

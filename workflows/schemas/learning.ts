@@ -76,7 +76,42 @@ export interface Item {
   /** The build that it came from, or that is at work on it. */
   build?: string;
   closed?: { at: string; reason: string };
+  proposal?: Proposal;
 }
 
 /** What a build was started for, besides its goal. */
-export type Errand = { kind: 'item'; item: string } | { kind: 'lessons'; targets: Record<string, string> };
+export type Errand =
+  | { kind: 'item' | 'proposal'; item: string; ofItself?: boolean }
+  | { kind: 'lessons'; targets: Record<string, string> };
+
+/** From the least strict. */
+export const CLASSES = ['SAFE', 'RISKY', 'DECISION'] as const;
+export type ProposalClass = (typeof CLASSES)[number];
+
+/** What a self-review keeps of an item that it has proposed. */
+export interface Proposal {
+  origin: 'correction' | 'sequence' | 'waste' | 'simplification' | 'audit';
+  class: ProposalClass;
+  /** Why it has that class. */
+  why: string;
+  state: 'queued' | 'applied' | 'undone';
+  /** The builds that have tried it. */
+  builds: string[];
+  failure?: string | undefined;
+  diagnosis?: string;
+  /** Of a change to Nightyard itself: the two reviews, and the next deep review's audit. */
+  verdicts?: { review: string; adversary: string; audit?: string };
+}
+
+export const triagerResult = z.object({
+  stricter: z
+    .array(z.object({ id: words, class: z.enum(CLASSES), reason: words.max(500) }))
+    .describe('Only those that are not SAFE'),
+});
+
+export const simplifierResult = z.object({
+  proposals: z.array(
+    z.object({ change: words.max(2000), files: z.array(projectPath).min(1).max(20), structural: z.boolean() }),
+  ),
+  audits: z.array(z.object({ id: words, holds: z.boolean(), remark: words.max(1000) })).default([]),
+});

@@ -55,8 +55,10 @@ export interface BuildInput {
   branch: string;
   capNanos: Nanos;
   policy: Policy;
-  /** Set for a batch of design edits, which has a workflow of its own and no branch. */
-  kind?: 'design';
+  /** Set for what has no branch: a batch of design edits, which has a workflow of its own, or a self-review's survey. */
+  kind?: 'design' | 'review';
+  /** The survey is of Nightyard's own source. */
+  ofItself?: boolean;
   /** Ready tasks, which stand in for intake and the planner. */
   plan?: Ref;
   /** Set when the client's own machine has a worker, and the clone with it. */
@@ -93,7 +95,7 @@ export interface BuildState extends BuildInput {
 export const initialState = (input: BuildInput): BuildState => ({
   ...input,
   hostQueue: input.hostQueue ?? '',
-  phase: 'intake',
+  phase: input.kind === 'review' ? 'survey' : 'intake',
   tip: input.base,
   checksFrom: null,
   size: 'medium',

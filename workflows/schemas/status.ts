@@ -3,8 +3,8 @@ import type { BuildStateName, Phase, ReviewKind, TaskState, Verdict } from './vo
 
 export interface Status {
   id: string;
-  /** Set for a batch of design edits. Its `branch` is empty, and its commits are not in `repo`. */
-  kind?: 'design';
+  /** Set for a batch of design edits or a self-review's survey. Neither has a branch, or commits in `repo`. */
+  kind?: 'design' | 'review';
   goal: string;
   repo: string;
   base: string;

@@ -24,6 +24,8 @@ export interface Candidate {
   spotCheck?: boolean;
   /** It changes a tsx, jsx, vue or svelte file. */
   components?: boolean;
+  /** It is a change that Nightyard has proposed to its own source. */
+  ofItself?: boolean;
 }
 
 /** The stages that a task's child workflow runs. */
@@ -37,6 +39,7 @@ export type ChildStage =
   | { at: 'clean'; candidate: Candidate; cleaner?: Consultation<'cleaner'> }
   | { at: 'spot'; candidate: Candidate }
   | { at: 'critique'; candidate: Candidate; critic?: Consultation<'critic'> }
+  | { at: 'oppose'; candidate: Candidate; adversary?: Consultation<'adversary'> }
   | { at: 'measure'; candidate: Candidate }
   | { at: 'audit'; candidate: Candidate; auditor?: Consultation<'auditor'> }
   | { at: 'review'; candidate: Candidate; since?: number; reviewer?: Consultation<'reviewer'> }

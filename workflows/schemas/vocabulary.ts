@@ -8,7 +8,17 @@ export const DIMENSIONS = ['goal', 'scope', 'criteria', 'capabilities'] as const
 export type Dimension = (typeof DIMENSIONS)[number];
 
 export type Phase =
-  'intake' | 'research' | 'design' | 'plan' | 'execute' | 'quality' | 'verify' | 'launch' | 'deliver' | 'learn';
+  | 'intake'
+  | 'research'
+  | 'design'
+  | 'plan'
+  | 'execute'
+  | 'quality'
+  | 'verify'
+  | 'launch'
+  | 'deliver'
+  | 'learn'
+  | 'survey';
 export type Size = 'small' | 'medium' | 'large';
 export type Verdict = 'pass' | 'fail';
 export type ReviewKind = 'auto' | 'fast' | 'panel';

@@ -9,7 +9,7 @@ import { count } from '../schemas/vocabulary.js';
 import { type At, agentOf, labelOf, note, stepOf, switchesOf, type TaskContext } from './context.js';
 import { inWorkspace } from './gates.js';
 
-type Pass = At<'attest' | 'clean' | 'spot' | 'critique' | 'measure' | 'audit'>;
+type Pass = At<'attest' | 'clean' | 'spot' | 'critique' | 'measure' | 'oppose' | 'audit'>;
 
 const goOn = ({ site, work, large }: TaskContext, stage: Pass, candidate = stage.candidate) =>
   passAfter(stage.at, work, candidate, switchesOf(site.policy, large));
@@ -93,6 +93,20 @@ export async function measure(context: TaskContext, stage: At<'measure'>): Promi
   const after = await onHost(site, labelOf(context, `measure ${work.attempts}`)).measure(input);
   const worse = targets.find((target) => isWorse(target, before, after));
   return worse ? { at: 'drop', why: `it made things worse: ${describeReading(worse, after)}` } : goOn(context, stage);
+}
+
+/** The adversary's verdict is recorded beside the reviewer's, and blocks nothing. */
+export async function oppose(context: TaskContext, stage: At<'oppose'>): Promise<Stage | Halted> {
+  const { child, work } = context;
+  stage.adversary ??= consultation(
+    agentOf(context, 'adversary', `${work.attempts}`, 'standard'),
+    labelOf(context, `adversary ${work.attempts}`),
+    { task: work.outline, candidate: stage.candidate.ref, widened: work.widened },
+  );
+  const end = await advise(child, stage.adversary);
+  if (end.kind === 'halted') return end;
+  if (end.kind === 'failed') await note(context, 'adversary', `none could be had, as ${end.reason}`);
+  return goOn(context, stage);
 }
 
 export async function audit(context: TaskContext, stage: At<'audit'>): Promise<Stage | Halted> {

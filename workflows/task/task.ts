@@ -6,7 +6,7 @@ import type { Stage, Work } from '../schemas/task.js';
 import type { TaskContext, TaskInput } from './context.js';
 import { gates, inspect, rebase } from './gates.js';
 import { implement, rewrite, start } from './implement.js';
-import { attest, audit, clean, critique, measure, spot } from './passes.js';
+import { attest, audit, clean, critique, measure, oppose, spot } from './passes.js';
 import { settle } from './questions.js';
 import { panel, review } from './review.js';
 
@@ -50,6 +50,8 @@ function childStage(context: TaskContext): (() => Promise<Stage | Halted>) | nul
       return () => spot(context, stage);
     case 'critique':
       return () => critique(context, stage);
+    case 'oppose':
+      return () => oppose(context, stage);
     case 'measure':
       return () => measure(context, stage);
     case 'audit':

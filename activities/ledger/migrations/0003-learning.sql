@@ -45,3 +45,10 @@ create table closures (
   at timestamptz not null default now(),
   primary key (repository, id)
 );
+
+create table self_reviews (
+  serial bigint generated always as identity,
+  id text primary key,
+  repository text not null,
+  body json not null
+);

@@ -7,7 +7,7 @@ import { type Database, databaseOf, json } from './database.js';
 import { decisionStore } from './decisions.js';
 import { evidenceStore } from './evidence.js';
 import { historyStore } from './history.js';
-import { itemStore } from './items.js';
+import { itemStore, selfReviewStore } from './items.js';
 import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
@@ -60,6 +60,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     decisions: decisionStore(database),
     lessons: lessonStore(database),
     items: itemStore(database),
+    selfReviews: selfReviewStore(database),
     history: historyStore(database),
     transaction: (work) => database.transaction((within) => work(storeOf(within, close))),
     snapshot: (read) =>

@@ -1,19 +1,20 @@
 import type { Item } from '../../../workflows/schemas/learning.js';
-import type { ItemStore } from '../learning.js';
+import type { ItemStore, SelfReview, SelfReviewStore } from '../learning.js';
 import { type Database, json } from './database.js';
 
 export const itemStore = ({ rows }: Database): ItemStore => ({
   async list(repository) {
-    const sql = 'select body, created_at as "createdAt" from items where repository = $1 order by serial';
-    return (await rows<{ body: Item; createdAt: Date }>(sql, repository)).map(({ body, createdAt }) => ({
-      ...body,
-      createdAt,
-    }));
+    const sql = 'select body from items where repository = $1 order by serial';
+    return (await rows<{ body: Item }>(sql, repository)).map(({ body }) => body);
   },
 
   async add(repository, item) {
     const sql = 'insert into items (repository, id, body) values ($1, $2, $3) on conflict do nothing returning 1';
     return (await rows(sql, repository, item.id, json(item))).length > 0;
+  },
+
+  async update(repository, item) {
+    await rows('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item));
   },
 
   async close(repository, item, reason) {
@@ -28,5 +29,18 @@ export const itemStore = ({ rows }: Database): ItemStore => ({
     const sql = 'select item, reason, at from closures where repository = $1 order by at';
     const found = await rows<{ item: Item; reason: string; at: Date }>(sql, repository);
     return found.map(({ item, reason, at }) => ({ ...item, closed: { at: at.toISOString(), reason } }));
+  },
+});
+
+export const selfReviewStore = ({ rows }: Database): SelfReviewStore => ({
+  async put(repository, review) {
+    const sql =
+      'insert into self_reviews (id, repository, body) values ($1, $2, $3) on conflict (id) do update set body = $3';
+    await rows(sql, review.id, repository, json(review));
+  },
+
+  async latest(repository, count) {
+    const sql = 'select body from self_reviews where repository = $1 order by serial desc limit $2';
+    return (await rows<{ body: SelfReview }>(sql, repository, count)).map(({ body }) => body);
   },
 });

@@ -1,0 +1,69 @@
+import { simplifierResult } from '../../../workflows/schemas/learning.js';
+import type { BuildContext } from '../../context.js';
+import { isProposed, propose, queueOf } from '../../learning/proposals.js';
+import { fileList, repositoryRules } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { rejectFor, role } from '../role.js';
+
+const unaudited = async ({ ledger, repository }: BuildContext) =>
+  (await ledger.items.list(repository.location))
+    .filter(isProposed)
+    .filter(({ proposal: { state, verdicts } }) => state === 'applied' && verdicts && !verdicts.audit);
+
+export const simplifier = role('simplifier', {
+  system: () => promptOf('simplifier'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: () => simplifierResult,
+
+  async open(briefing) {
+    const { build } = briefing;
+    const changes = (await unaudited(build)).map(({ id, detail, proposal: { builds, verdicts } }) =>
+      [
+        `${id}: ${detail}`,
+        `See: git log -p --grep "Nightyard-Build: ${builds.at(-1)}"`,
+        `Review: ${verdicts?.review}. Adversary: ${verdicts?.adversary}`,
+      ].join('\n'),
+    );
+    const queued = (await queueOf(build.ledger, build.repository.location)).map(
+      ({ title }) => `Proposed already: ${title}`,
+    );
+    return [
+      await fileList(briefing),
+      await repositoryRules(briefing),
+      tag('proposals', queued),
+      tag('changes', changes.join('\n\n')),
+    ];
+  },
+
+  async digest({ proposals, audits }, _, { build }) {
+    const { items } = build.ledger;
+    const { location } = build.repository;
+    const due = await unaudited(build);
+    rejectFor(
+      due.filter(({ id }) => !audits.some((audit) => audit.id === id)).map(({ id }) => `${id} needs an audit.`),
+    );
+    const found = proposals.map(({ change, files, structural }) => ({
+      item: propose('simplification', change, files),
+      structural,
+    }));
+    const audited = due.flatMap((item) =>
+      audits
+        .filter(({ id }) => id === item.id)
+        .slice(0, 1)
+        .map((audit) => ({ ...audit, item })),
+    );
+    for (const { id, item, remark } of audited.filter(({ holds }) => !holds))
+      found.push({ item: propose('audit', `Mend or revert ${id}: ${remark}`, item.files), structural: true });
+    for (const { item, structural } of found) {
+      if (structural)
+        Object.assign(item.proposal, { class: 'DECISION', why: 'It changes a structure, or undoes a change.' });
+      await items.add(location, item);
+    }
+    for (const { item, holds, remark } of audited) {
+      Object.assign(item.proposal.verdicts ?? {}, { audit: `${holds ? 'holds' : 'does not hold'}: ${remark}` });
+      await items.update(location, item);
+    }
+    return {};
+  },
+});

@@ -1,0 +1,34 @@
+import { isStricter } from '../../../workflows/rules/proposals.js';
+import { triagerResult } from '../../../workflows/schemas/learning.js';
+import { queueOf } from '../../learning/proposals.js';
+import { repositoryRules } from '../parts.js';
+import { promptOf, tag } from '../prompt.js';
+import { role } from '../role.js';
+
+export const triager = role('triager', {
+  system: () => promptOf('triager'),
+  tools: ['read', 'bash'],
+  readOnly: true,
+  result: () => triagerResult,
+
+  async open(briefing) {
+    const { build, share } = briefing;
+    const safe = (await queueOf(build.ledger, build.repository.location)).filter(
+      ({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued',
+    );
+    const listed = safe.map(({ id, detail, files }) => `${id} (${files.join(', ')})\n${detail}`).join('\n\n');
+    return [await repositoryRules(briefing), tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
+  },
+
+  async digest({ stricter }, _, { build: { ledger, repository } }) {
+    for (const item of await queueOf(ledger, repository.location)) {
+      const wanted = stricter.find(({ id }) => id === item.id);
+      if (wanted && isStricter(wanted.class, item.proposal.class))
+        await ledger.items.update(repository.location, {
+          ...item,
+          proposal: { ...item.proposal, class: wanted.class, why: wanted.reason },
+        });
+    }
+    return {};
+  },
+});

@@ -1,0 +1,55 @@
+import type { Proposed } from '../../activities/learning/proposals.js';
+import type { Stats } from '../../activities/learning/stats.js';
+import { showFigure } from '../../workflows/rules/metrics.js';
+import { count, dollars } from '../../workflows/schemas/vocabulary.js';
+import { bullets, prose, section } from '../markdown.js';
+
+export interface Outcome {
+  title: string;
+  days: number;
+  stats: Stats;
+  notes: string[];
+  found: Proposed[];
+  audited: Proposed[];
+  applied: Proposed[];
+  queued: Proposed[];
+  undone: Proposed[];
+  pushed: Proposed[];
+}
+
+function line({ id, title, proposal: { class: level, why, state, failure, verdicts } }: Proposed): string {
+  const judged =
+    verdicts &&
+    `Review: ${verdicts.review}. Adversary: ${verdicts.adversary}${verdicts.audit ? ` Audit: ${verdicts.audit}` : ''}`;
+  return [
+    `${id} (${level}): ${title}`,
+    level !== 'SAFE' && why,
+    state === 'undone' && `It failed, and waits for a diagnosis: ${failure}`,
+    judged,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function renderDigest({ title, days, stats, notes, found, audited, ...ends }: Outcome): string {
+  const parts = [
+    `# ${prose(title)}`,
+    section(
+      `The last ${count(days, 'day')}`,
+      bullets([
+        `${count(stats.builds, 'build')} for ${dollars(stats.spentUsd)}. First-pass rate: ${showFigure('firstPassRate', stats.firstPassRate)}.`,
+        ...stats.suggestions.map(({ text }) => text),
+        ...notes,
+      ]),
+    ),
+    section('New proposals', bullets(found.map(({ id, detail }) => `${id}: ${detail}`))),
+    section('Audited again', bullets(audited.map(line))),
+    ...(['applied', 'queued', 'undone', 'pushed'] as const).map((name) =>
+      section(
+        name.replace(/^./, (first) => first.toUpperCase()),
+        ends[name].length > 0 ? bullets(ends[name].map(line)) : ['Nothing.'],
+      ),
+    ),
+  ];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}

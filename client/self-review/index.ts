@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { type Proposed, queueOf } from '../../activities/learning/proposals.js';
+import type { SelfReview } from '../../activities/ledger/learning.js';
+import { forgetSecrets, repositoryKey, reviewOwner, writeSecrets } from '../../activities/secrets.js';
+import { InputError } from '../errors.js';
+import type { Nightyard } from '../index.js';
+import { validate } from '../input/data.js';
+import { choice, count } from '../input/values.js';
+import { repositoryAt } from '../learning/place.js';
+import { homeLayer, mergeLayers, selfReviewShape } from '../settings/layers.js';
+import { saveSetting } from '../settings/save.js';
+import type { Starting } from '../start/start.js';
+import { type Reviewed, type Reviewing, review } from './review.js';
+import { type Cadence, environmentToKeep, readSchedule, setSchedule } from './schedules.js';
+
+const DEFAULTS = { light: 'daily', deep: 'weekly', autonomy: 'propose', budget: 5 } as const;
+const DAYS = { light: 7, deep: 30 };
+const MODES = ['light', 'deep'] as const;
+
+type Chosen = Record<(typeof MODES)[number], Cadence> & Pick<Reviewing, 'autonomy' | 'budget'>;
+export type SelfReviewOptions = Partial<Omit<Chosen, 'budget'> & { budget: number | string }>;
+
+export interface SelfReviewStatus extends Pick<Chosen, 'autonomy' | 'budget'> {
+  repository: string;
+  installed: boolean;
+  schedules: { mode: (typeof MODES)[number]; cadence: Cadence; scheduleId: string; nextAt: string | null }[];
+  queue: Proposed[];
+  /** Newest first. */
+  reviews: SelfReview[];
+}
+
+const runShape = z.object({ mode: choice(['light', 'deep']), days: count(1, 3650).optional() });
+const asFlags = (value: unknown) => ({ value, where: ([name]: readonly PropertyKey[]) => `--${String(name)}` });
+
+/** The scheduled reviews of one repository. */
+export class SelfReviews {
+  constructor(
+    private readonly yard: Nightyard,
+    private readonly starting: Starting,
+    private readonly repo?: string,
+  ) {}
+
+  /** Options, then the repository's entry in the home's config.json, then that file's own `selfReview`. */
+  private async choose(options: SelfReviewOptions = {}) {
+    const given = validate(selfReviewShape, asFlags(options));
+    const repository = await repositoryAt(this.starting, this.repo);
+    if (!existsSync(repository))
+      throw new InputError('Self-review needs a checkout on this machine. Name one with --repo.');
+    const home = await homeLayer(this.starting.installation.home.config);
+    const own = mergeLayers([given, home.repos?.[repository]?.selfReview ?? {}]);
+    return { repository, own, ...(mergeLayers<Partial<Chosen>>([own, home.selfReview ?? {}, DEFAULTS]) as Chosen) };
+  }
+
+  /** Makes or changes the Schedules, and keeps this shell's keys and PATH for them. */
+  async install(options: SelfReviewOptions = {}): Promise<SelfReviewStatus> {
+    const { installation } = this.starting;
+    const { repository, own, ...chosen } = await this.choose(options);
+    const session = await this.starting.session();
+    if (Object.keys(own).length > 0) await saveSetting(installation, ['repos', repository, 'selfReview'], own);
+    writeSecrets(installation.home, reviewOwner(repository), {
+      keys: {},
+      masked: [],
+      variables: environmentToKeep(installation),
+    });
+    for (const mode of MODES) await setSchedule(session, { repository, mode }, chosen[mode]);
+    return this.status();
+  }
+
+  /** The queue and the digests stay. */
+  async uninstall(): Promise<SelfReviewStatus> {
+    const { repository } = await this.choose();
+    for (const mode of MODES) await setSchedule(await this.starting.session(), { repository, mode }, 'disabled');
+    forgetSecrets(this.starting.installation.home, reviewOwner(repository));
+    return this.status();
+  }
+
+  async status(): Promise<SelfReviewStatus> {
+    const { repository, autonomy, budget, ...chosen } = await this.choose();
+    const session = await this.starting.session();
+    const schedules: SelfReviewStatus['schedules'] = [];
+    for (const mode of MODES) {
+      const found = await readSchedule(session, { repository, mode });
+      if (found) schedules.push({ mode, cadence: chosen[mode], ...found });
+    }
+    const [queue, reviews] = [
+      await queueOf(session.ledger, repository),
+      await session.ledger.selfReviews.latest(repository, 5),
+    ];
+    return { repository, installed: schedules.length > 0, autonomy, budget, schedules, queue, reviews };
+  }
+
+  async run(
+    options: Pick<SelfReviewOptions, 'autonomy' | 'budget'> & {
+      mode: string;
+      days?: number | string;
+      dryRun?: boolean;
+      id?: string;
+    },
+  ): Promise<Reviewed> {
+    const { mode: _, days: __, dryRun = false, id: given, ...rest } = options;
+    const asked = validate(runShape, asFlags(options));
+    const { mode } = asked;
+    const days = asked.days ?? DAYS[mode];
+    const { repository, autonomy, budget } = await this.choose(rest);
+    const id = given ?? `review-${mode}-${repositoryKey(repository)}-${new Date().toISOString().replace(/[:.]/g, '')}`;
+    return review({ yard: this.yard, starting: this.starting, repository, id, mode, days, dryRun, autonomy, budget });
+  }
+
+  /** Says why a proposal failed, which lets the next deep review try it again. */
+  async diagnose(id: string, diagnosis: string): Promise<Proposed> {
+    if (!diagnosis.trim()) throw new InputError('The diagnosis is empty. Say why it failed, and what to do otherwise.');
+    const { repository, queue } = await this.status();
+    const item = queue.find((each) => each.id === id && each.proposal.state === 'undone');
+    if (!item)
+      throw new InputError(
+        `No proposal "${id}" waits for a diagnosis. \`nightyard self-review status\` shows the queue.`,
+      );
+    Object.assign(item.proposal, { state: 'queued', diagnosis: diagnosis.trim() });
+    await (await this.starting.session()).ledger.items.update(repository, item);
+    return item;
+  }
+}

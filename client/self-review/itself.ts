@@ -1,0 +1,23 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../../activities/files.js';
+import { Checkout } from '../../activities/git/checkout.js';
+import { readPackage } from '../../activities/workspace/checks/detect.js';
+import type { Installation } from '../../worker/installation.js';
+import { holdMark } from '../../worker/stack/control.js';
+import { gitCredentials, userEnvironment } from '../settings/user.js';
+
+export const checkoutAt = (installation: Installation, repository: string): Checkout =>
+  new Checkout(repository, { ...userEnvironment(installation).git, ...gitCredentials(installation.env) });
+
+export const isNightyard = (repository: string): boolean =>
+  readPackage(readIfPresent(join(repository, 'package.json'))).name === 'nightyard' &&
+  existsSync(join(repository, 'workflows/build.ts'));
+
+/** What comes before any build by which Nightyard changes itself. Returns the bundle, which holds every ref. */
+export async function prepareSelfChange(installation: Installation, repository: string, name: string): Promise<string> {
+  const bundle = join(installation.home.folder('self-review'), `${name}.bundle`);
+  if (!existsSync(bundle)) await checkoutAt(installation, repository).saveBundle(bundle);
+  writeFileSync(holdMark(installation), '');
+  return bundle;
+}

@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import { writeAtomically } from '../../activities/files.js';
+import { findProposals, isProposed, type Proposed, queueOf } from '../../activities/learning/proposals.js';
+import { readStats } from '../../activities/learning/stats.js';
+import type { SelfReview } from '../../activities/ledger/learning.js';
+import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { InputError } from '../errors.js';
+import { startBuild } from '../start/start.js';
+import { type Applying, apply, seeThrough } from './apply.js';
+import { renderDigest } from './digest.js';
+import { checkoutAt, isNightyard } from './itself.js';
+
+const MAX_LIGHT_PROPOSALS = 10;
+const DAY_MS = 86_400_000;
+/** Less would buy no useful call. */
+const LEAST_BUDGET_USD = 0.05;
+const NO_MODEL = /a connection to|refused the key|quota or credit|does not know the model/;
+
+export interface Reviewing extends Omit<Applying, 'branch' | 'ofItself'> {
+  id: string;
+  mode: SelfReview['mode'];
+  days: number;
+  dryRun: boolean;
+  autonomy: 'propose' | 'apply_local' | 'apply_push';
+  budget: number;
+}
+
+export type Reviewed = SelfReview & { dryRun: boolean; file: string | null; proposals: Proposed[] };
+
+const isDue = ({ proposal }: Proposed) => proposal.class === 'SAFE' && proposal.state === 'queued';
+
+/** Has a model look over the queue, and then builds what is still SAFE, one at a time. Returns what a person should know. */
+async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
+  const { yard, starting, repository, id, autonomy, budget } = reviewing;
+  const { ledger } = await starting.session();
+  const ofItself = isNightyard(repository);
+  const branch = (await checkoutAt(starting.installation, repository).defaultBranch()) ?? 'HEAD';
+  if (!ofItself && !(await queueOf(ledger, repository)).some(isDue)) return [];
+
+  const options = {
+    id,
+    repo: repository,
+    base: branch,
+    goal: 'Deep self-review',
+    budget,
+    timeout: 0,
+    deliver: 'branch',
+  } as const;
+  await startBuild({ ...starting, survey: { kind: 'review', ofItself } }, options);
+  const { state, outcome = '', asked } = await seeThrough(yard, id);
+  if (state !== 'done' || NO_MODEL.test(outcome))
+    return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];
+
+  // From the ledger, so that a review which is taken up again counts what it had spent.
+  const spent = async () => {
+    const own = (await ledger.history.documents({ repository, since: began }, 'errand')).filter(
+      ({ body }) => body.kind === 'proposal',
+    );
+    const rows = await Promise.all([id, ...own.map(({ build }) => build)].map((build) => ledger.money.byTask(build)));
+    return toUsd(rows.flat().reduce((sum, row) => sum + row.spent, 0));
+  };
+  for (const item of autonomy === 'propose' ? [] : (await queueOf(ledger, repository)).filter(isDue)) {
+    const left = Math.floor((budget - (await spent())) * 1e4) / 1e4;
+    if (left < LEAST_BUDGET_USD || isDue(await apply({ ...reviewing, branch, ofItself }, item, left))) break;
+  }
+  return [`${outcome} This review cost ${dollars(await spent())} of its ${dollars(budget)}.`];
+}
+
+/** One self-review. Run again under the same id, it goes on where it was. */
+export async function review(reviewing: Reviewing): Promise<Reviewed> {
+  const { starting, repository, id, mode, days, dryRun, autonomy } = reviewing;
+  const { ledger } = await starting.session();
+  const began = (await ledger.builds.find(id))?.createdAt ?? new Date();
+  const since = new Date(began.getTime() - days * DAY_MS);
+  const before = (await ledger.items.list(repository)).filter(isProposed);
+  const fresh = (await findProposals(ledger, repository, since)).slice(
+    0,
+    mode === 'light' ? MAX_LIGHT_PROPOSALS : undefined,
+  );
+  if (!dryRun) for (const item of fresh) await ledger.items.add(repository, item);
+
+  const notes = dryRun ? ['This is a dry run: nothing was queued, built or spent.'] : [];
+  const stopped = (error: unknown) =>
+    error instanceof InputError
+      ? [`Nothing could be built, so the queue is kept. ${error.message}`]
+      : Promise.reject(error);
+  if (mode === 'deep' && !dryRun) notes.push(...(await deepen(reviewing, began).catch(stopped)));
+
+  const all = [...(await ledger.items.list(repository)).filter(isProposed), ...(dryRun ? fresh : [])];
+  const builds = new Set((await ledger.history.builds({ repository, since: began })).map(({ build }) => build));
+  const tried = (state: string) =>
+    all.filter(({ proposal }) => proposal.state === state && builds.has(proposal.builds.at(-1) ?? ''));
+  const [applied, undone] = [tried('applied'), tried('undone')];
+  const checkout = checkoutAt(starting.installation, repository);
+  const refusal =
+    autonomy === 'apply_push' && applied.length > 0
+      ? await checkout.push((await checkout.defaultBranch()) ?? '')
+      : undefined;
+  if (refusal)
+    notes.push(`The push was refused, and the changes stay local: ${refusal.replace(/\/\/[^/\s@]+@/g, '//')}`);
+
+  const earlier = (item: Proposed) => before.find((each) => each.id === item.id);
+  const queued = [...(await queueOf(ledger, repository)), ...(dryRun ? fresh : [])].filter(
+    (item) => !undone.some((each) => each.id === item.id),
+  );
+  const ends = { applied, queued, undone, pushed: refusal === null ? applied : [] };
+  const found = all.filter((item) => !earlier(item));
+  const digest = renderDigest({
+    ...{ title: `${mode === 'light' ? 'Light' : 'Deep'} self-review of ${repository}`, days, notes, found, ...ends },
+    stats: await readStats(ledger, { repository, since }),
+    audited: all.filter((item) => item.proposal.verdicts?.audit && !earlier(item)?.proposal.verdicts?.audit),
+  });
+  const idsOf = (items: Proposed[]) => items.map((item) => item.id);
+  const record = {
+    id,
+    mode,
+    at: began.toISOString(),
+    days,
+    digest,
+    applied: idsOf(applied),
+    queued: idsOf(queued),
+    undone: idsOf(undone),
+    pushed: idsOf(ends.pushed),
+  };
+  const file = dryRun ? null : join(starting.installation.home.folder('self-review'), `${id}.md`);
+  if (file) {
+    writeAtomically(file, digest);
+    await ledger.selfReviews.put(repository, record);
+  }
+  return { ...record, dryRun, file, proposals: found };
+}

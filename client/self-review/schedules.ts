@@ -1,0 +1,66 @@
+import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client';
+import { readIfPresent } from '../../activities/files.js';
+import { repositoryKey } from '../../activities/secrets.js';
+import { type Installation, pick } from '../../worker/installation.js';
+import type { ScheduledReview } from '../../workflows/ports.js';
+import type { Session } from '../session.js';
+import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { IDENTITY_VARIABLES } from '../start/repository.js';
+
+export type Cadence = 'daily' | 'weekly' | 'disabled';
+
+const HOURS = { light: 9, deep: 3 };
+
+async function scheduleOf({ temporal, ledger }: Session, { repository, mode }: ScheduledReview) {
+  return temporal.schedule.getHandle(`review-${mode}-${repositoryKey(`${await ledger.id()} ${repository}`)}`);
+}
+
+const unlessAbsent = (error: unknown) => (error instanceof ScheduleNotFoundError ? null : Promise.reject(error));
+
+export async function setSchedule(session: Session, review: ScheduledReview, cadence: Cadence): Promise<void> {
+  const handle = await scheduleOf(session, review);
+  if (cadence === 'disabled') return void (await handle.delete().catch(unlessAbsent));
+  const queues = session.installation.queues(await session.ledger.id());
+  const { scheduleId } = handle;
+  const options = {
+    spec: {
+      calendars: [{ hour: HOURS[review.mode], ...(cadence === 'weekly' && { dayOfWeek: 'SUNDAY' as const }) }],
+      timezone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC',
+    },
+    action: {
+      type: 'startWorkflow',
+      workflowType: 'selfReview',
+      workflowId: scheduleId,
+      taskQueue: queues.shared,
+      args: [{ ...review, hostQueue: queues.host }],
+    },
+    // A laptop is often asleep at the hour, so a review is made up for on the same day.
+    policies: { overlap: 'SKIP', catchupWindow: '23h' },
+  } satisfies Omit<ScheduleOptions, 'scheduleId'>;
+  await session.temporal.schedule.create({ scheduleId, ...options }).catch(async (error: unknown) => {
+    if (!(error instanceof ScheduleAlreadyRunning)) throw error;
+    await handle.update(({ state }) => ({ ...options, state }));
+  });
+}
+
+/** Null if there is no such Schedule. */
+export async function readSchedule(
+  session: Session,
+  review: ScheduledReview,
+): Promise<{ scheduleId: string; nextAt: string | null } | null> {
+  const found = await (await scheduleOf(session, review)).describe().catch(unlessAbsent);
+  return found && { scheduleId: found.scheduleId, nextAt: found.info.nextActionTimes[0]?.toISOString() ?? null };
+}
+
+/** What a review needs of this shell in order to start builds: no more than `run` would read. */
+export function environmentToKeep(installation: Installation): Record<string, string> {
+  const { env, home, daemonEnv } = installation;
+  const { toolchain, git } = userEnvironment(installation);
+  const named = new Set([...(readIfPresent(home.config)?.match(/\w+/g) ?? []), env.NIGHTYARD_KEY_VARIABLE]);
+  return {
+    ...Object.fromEntries(Object.entries(pick(env, /./)).filter(([name]) => named.has(name))),
+    ...pick(env, /^(NIGHTYARD|OPENAI|ANTHROPIC)_/),
+    ...pick(env, IDENTITY_VARIABLES),
+    ...{ ...toolchain, ...git, ...gitCredentials(env), ...daemonEnv },
+  };
+}

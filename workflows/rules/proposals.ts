@@ -1,0 +1,68 @@
+import { CLASSES, type ProposalClass } from '../schemas/learning.js';
+
+const STRUCTURAL_PATH =
+  /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/roles\/index\.ts|^client\/(index|options|nightyard)\.ts/;
+const STRUCTURAL_WORDS =
+  /\b(add|remove|drop|delete|rename|merge|split|replace|change)\w*\b[^.\n]{0,60}\b(phases?|roles?|contracts?|architecture|public (api|interface))\b/i;
+
+/** What a SAFE change must not touch, by its paths and by its words. */
+const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
+  [
+    'a dependency',
+    /(^|\/)(package(-lock)?\.json|[^/]*\.lock|[^/]*lock\.ya?ml|go\.(mod|sum)|Cargo\.toml|pyproject\.toml|requirements[^/]*|Gemfile)$/,
+    /\b(dependenc(y|ies)|upgrade)\b/i,
+  ],
+  ['data', /migrat|\.sql$|(^|\/)(db|data|ledger|fixtures)\//i, /\b(migrations?|drop table|delete from|rm -rf)\b/i],
+  [
+    'a security setting',
+    /auth|secret|sandbox|permission|guard|settings|(^|\/)\.|nightyard\.json$/i,
+    /\b(auth(enticat|ori[sz])\w*|secrets?|passwords?|credentials?|sandbox|permissions?|sudo)\b/i,
+  ],
+  [
+    'an interface',
+    /\.(tsx|jsx|vue|svelte|html|css)$|(^|\/)(index\.\w+$|cli\/|bin\/|routes?[/.])/,
+    /\b(endpoints?|command-line flags?)\b/i,
+  ],
+  ['workflow code, which old histories must replay', /^workflows\//, /(?!)/],
+];
+
+/** Code's class for a change. A SAFE one is built inside exactly these files, so its class holds for its diff too. */
+export function classify(text: string, files: string[]): { class: ProposalClass; why: string } {
+  if (files.some((path) => STRUCTURAL_PATH.test(path)) || STRUCTURAL_WORDS.test(text))
+    return { class: 'DECISION', why: 'It changes a structure or a contract.' };
+  if (files.length === 0 || files.some((path) => /[*?{[]|\.\./.test(path) || !/\.\w+$/.test(path)))
+    return { class: 'RISKY', why: 'It is not confined to named files.' };
+  const [touched] = DELICATE.find(([, path, words]) => files.some((file) => path.test(file)) || words.test(text)) ?? [];
+  return touched
+    ? { class: 'RISKY', why: `It touches ${touched}.` }
+    : { class: 'SAFE', why: 'It is one commit in named files, which can be reverted.' };
+}
+
+export const isStricter = (wanted: ProposalClass, present: ProposalClass): boolean =>
+  CLASSES.indexOf(wanted) > CLASSES.indexOf(present);
+
+const LEAST_RUNS = 3;
+const MAX_STEPS = 5;
+/** Looking around is not a procedure. */
+const BROWSING = /^(ls|cat|cd|pwd|grep|rg|find|head|tail|sed -n|wc|echo|git (status|diff|log|show))\b/;
+
+/** The longest runs of commands that at least three agents each went through. `runs` holds each agent's commands in order. */
+export function repeatedSequences(runs: string[][]): { steps: string[]; times: number }[] {
+  const counts = new Map<string, number>();
+  for (const commands of runs) {
+    const steps = commands
+      .filter((command) => !command.includes('\n'))
+      .flatMap((command) => command.split('&&').map((step) => step.trim()))
+      .filter((step) => step && step.length < 200 && !BROWSING.test(step));
+    const own = steps.flatMap((_, from) =>
+      Array.from({ length: MAX_STEPS - 1 }, (_, more) => steps.slice(from, from + more + 2)).filter(
+        (run) => new Set(run).size === run.length && run.length > 1,
+      ),
+    );
+    for (const key of new Set(own.map((run) => run.join('\n')))) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  const repeated = [...counts].filter(([, times]) => times >= LEAST_RUNS);
+  return repeated
+    .filter(([key]) => !repeated.some(([other]) => other !== key && `\n${other}\n`.includes(`\n${key}\n`)))
+    .map(([key, times]) => ({ steps: key.split('\n'), times }));
+}
