@@ -19,11 +19,11 @@ const filesIn = (folder) =>
     .flatMap((entry) => (entry.isDirectory() ? filesIn(join(folder, entry.name)) : join(folder, entry.name)));
 
 /** Browser code, which is bundled and not compiled with the rest. */
-const PAGE = /^client\/([^/]+)\/page\//;
+const PAGE = /^client\/[^/]+\/page\//;
 
 function sourceVersion() {
   const hash = createHash('sha256');
-  for (const file of [...SOURCES.flatMap(filesIn).sort(), 'package-lock.json', 'tsconfig.json', 'scripts/prepare.js'])
+  for (const file of [...SOURCES.flatMap(filesIn).sort(), 'package-lock.json', 'tsconfig.json', ...filesIn('scripts')])
     hash.update(`${file}\0${read(file)}\0`);
   return hash.digest('hex').slice(0, 16);
 }
@@ -42,26 +42,6 @@ function run(what, program, ...args) {
   if (status !== 0) throw new Error(`${what} failed${error ? `: ${error.message}` : '; see above'}.`);
 }
 
-async function bundlePages(draft) {
-  const { build: bundle } = await import('esbuild');
-  for (const entry of filesIn('client').filter((file) => file.replace(PAGE, '') === 'main.tsx')) {
-    const [folder, name] = PAGE.exec(entry);
-    await bundle({
-      absWorkingDir: root,
-      entryPoints: [entry],
-      outdir: join(draft, folder),
-      publicPath: `/assets/${name}`,
-      tsconfig: 'tsconfig.page.json',
-      loader: { '.woff2': 'file', '.woff': 'file', '.svg': 'file', '.png': 'file' },
-      format: 'esm',
-      target: 'es2022',
-      bundle: true,
-      minify: true,
-      logLevel: 'error',
-    });
-  }
-}
-
 async function build(version) {
   const draft = at(`.dist-${process.pid}`);
   try {
@@ -76,7 +56,9 @@ async function build(version) {
     );
     for (const file of SOURCES.flatMap(filesIn).filter((name) => !name.endsWith('.ts') && !PAGE.test(name)))
       fs.cpSync(at(file), join(draft, file));
-    await bundlePages(draft);
+    const { bundleCommand, bundlePage } = await import('./bundles.js');
+    const pages = filesIn('client').filter((file) => file.replace(PAGE, '') === 'main.tsx');
+    await Promise.all([bundleCommand(draft), ...pages.map((entry) => bundlePage(root, draft, entry))]);
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({
       workflowsPath: join(draft, 'workflows/index.js'),
