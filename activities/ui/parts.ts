@@ -1,5 +1,5 @@
 import type { TaskOutline } from '../../workflows/schemas/agent.js';
-import type { TaskSpec } from '../ledger/documents.js';
+import type { Documents, TaskSpec } from '../ledger/documents.js';
 import { tag, textOf } from '../roles/prompt.js';
 import type { Briefing } from '../roles/role.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -34,8 +34,12 @@ export async function forImplementer(briefing: Briefing, task: TaskOutline, spec
 
 const MAX_IMAGES = 4;
 
+const seen = ({ screenshots }: Documents['spot-check']) =>
+  screenshots.map(({ route, state, width }) => `${route} ${state && `(${state}) `}at ${width} px`).join(', ');
+
 /** The contract, what a browser and the critic saw of this candidate, and its first few screenshots. */
-export async function forReviewer({ build, agent }: Briefing, spec: TaskSpec, candidate: string) {
+export async function forReviewer(briefing: Briefing, spec: TaskSpec, candidate: string) {
+  const { build, agent } = briefing;
   const { content } = build.ledger;
   const check = await content.get(build.id, 'spot-check', spotCheckKey(candidate));
   const critique = (await content.events(build.id, { kind: 'critique' })).filter(({ key }) =>
@@ -52,7 +56,7 @@ export async function forReviewer({ build, agent }: Briefing, spec: TaskSpec, ca
       ? [
           check.outcome === 'skipped'
             ? `No browser saw this change: ${check.reason}`
-            : 'A browser found nothing new wrong.',
+            : `A browser opened ${seen(check)}, and found no error or missing state that the page did not have before.`,
         ]
       : []),
     ...(check?.warnings ?? []),
@@ -61,6 +65,7 @@ export async function forReviewer({ build, agent }: Briefing, spec: TaskSpec, ca
   ];
   return [
     tag('contracts', describeContracts(spec)),
+    check ? await designContext(briefing) : '',
     tag('spot_check', lines),
     ...shots.map(({ image }) => ({ image })),
   ];

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import { PROJECT } from '../support/repo.js';
@@ -142,6 +142,7 @@ describe.concurrent('a self-review', () => {
       /The push was refused[\s\S]*Review: pass. Adversary: fail. - major: Line two[\s\S]*\(DECISION\)/,
     );
     expect([repo.read('src/app.txt'), repo.read('README.md')]).toEqual(['one\n', PROJECT['README.md']]);
+    expect(existsSync(`${world.env.NIGHTYARD_HOME}/stack/changes-itself`)).toBe(true);
     const [build] = shorten.proposal.builds;
     expect(await yard.report(build)).toMatch(/\| T1: Shorten the app. \| pass \| fail/);
     const bundle = first.file.replace(/[^/]+$/, `${build}.bundle`);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Worker } from '@temporalio/worker';
 import { describe, expect } from 'vitest';
@@ -46,6 +46,12 @@ describe.concurrent.for(readdirSync('test/fixtures'))('what release %s left behi
         versions: { supervisor: release, worker: release },
       }),
     );
+
+    // Where Nightyard changes itself, its new code waits for the builds that are running.
+    const mark = join(home, 'stack/changes-itself');
+    writeFileSync(mark, '');
+    expect((await world.yard().up()).pids.worker).toBe(before.worker);
+    rmSync(mark);
 
     const yard = world.yard();
     const after = (await yard.up()).pids;
