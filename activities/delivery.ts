@@ -3,6 +3,7 @@ import type { Finding } from '../workflows/schemas/agent.js';
 import type { Activity } from './activity.js';
 import type { BuildContext } from './context.js';
 import { Checkout } from './git/checkout.js';
+import { STRAYED, straysOf } from './learning/proposals.js';
 import { CONFLICTED } from './task/gates.js';
 import { describeChecks, newFailures, runChecks } from './workspace/checks/run.js';
 import { quote } from './workspace/command.js';
@@ -95,6 +96,8 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
   const target = await clone.keep(await clone.run(['rev-parse', 'refs/nightyard/target']));
   if (await clone.contains(target, tip)) return { kind: 'merged' };
   if (await clone.contains(tip, target)) {
+    const strays = await straysOf(build, target, tip);
+    if (strays.length > 0) return decline(`${STRAYED} ${strays.join(', ')}.`);
     const pushed = remote
       ? await clone.attempt(['push', '--quiet', '--', location, `${tip}:refs/heads/${name}`])
       : null;

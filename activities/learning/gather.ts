@@ -1,12 +1,14 @@
 import type { HostActivities } from '../../workflows/ports.js';
+import { saysTheOpposite } from '../../workflows/rules/likeness.js';
 import { MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../activity.js';
 import type { BuildContext } from '../context.js';
 import type { Documents } from '../ledger/documents.js';
 import { describeReview } from '../task/reviews.js';
-import { openItems } from './items.js';
+import { BUILT_BY, openItems } from './items.js';
 import { keepLesson } from './lessons.js';
+import { verdictsOf } from './proposals.js';
 
 const MAX_MISHAPS = 30;
 const MAX_MISHAP = 1500;
@@ -69,18 +71,40 @@ async function keepPitfalls(build: BuildContext): Promise<void> {
   }
 }
 
-/** Closes the item that the build was for, or archives the lessons whose marks it has delivered. */
+/** Closes the item that the build was for, or archives the lessons that it has merged. */
 async function finishErrand(build: BuildContext, tip: string): Promise<void> {
-  const { ledger, clone, repository } = build;
+  const { ledger, repository } = build;
   const errand = await build.latest('errand');
   if (errand?.kind === 'item') {
     const item = (await openItems(ledger, repository.location)).find(({ id }) => id === errand.item);
-    if (item) await ledger.items.close(repository.location, item, `Built by ${build.id}.`);
+    if (item?.proposal) {
+      const verdicts = errand.ofItself ? await verdictsOf(ledger, build.id) : undefined;
+      const builds = [...new Set([...item.proposal.builds, build.id])];
+      await ledger.items.update(repository.location, {
+        ...item,
+        proposal: { ...item.proposal, state: 'applied', builds, verdicts },
+      });
+    }
+    if (item) await ledger.items.close(repository.location, item, `${BUILT_BY} ${build.id}.`);
   }
-  for (const [id, target] of Object.entries(errand?.kind === 'lessons' ? errand.targets : {})) {
-    const marks = async (commit: string) =>
-      ((await clone.read(commit, target)) ?? '').split(new RegExp(`\\b${id}\\b`)).length;
-    if ((await marks(tip)) > (await marks(repository.base))) await ledger.lessons.archive(id, target);
+  if (errand?.kind === 'lessons') await archiveMerged(build, tip, errand.targets);
+}
+
+/** A lesson that was left out is untrue, unclear or overruled, so it goes out of use too, as does the rival of one that is now a rule. */
+async function archiveMerged(
+  { ledger, clone, repository }: BuildContext,
+  tip: string,
+  targets: Record<string, string>,
+) {
+  const lessons = await ledger.lessons.list(repository.location);
+  const others = lessons.filter(({ id, archived, global }) => !targets[id] && !archived && !global);
+  for (const { id, text } of lessons) {
+    const target = targets[id];
+    if (!target) continue;
+    const isRule = new RegExp(`\\b${id}\\b`).test((await clone.read(tip, target)) ?? '');
+    await ledger.lessons.archive(id, isRule ? target : null);
+    for (const rival of others)
+      if (isRule && saysTheOpposite(text, rival.text)) await ledger.lessons.archive(rival.id, null);
   }
 }
 

@@ -9,6 +9,7 @@ import type { LedgerStore } from '../ledger/store.js';
 
 // What is open for a repository. All but bugs, the backlog and proposals is read off its builds' records each time.
 
+export const BUILT_BY = 'Built by';
 const RECURRING = 3;
 const MAX_REMARKS = 500;
 /** What a spot check says of itself, and not of the page. */
@@ -25,7 +26,11 @@ export async function reportBugs(build: BuildContext, bugs: string[] = [], task?
   const { items } = build.ledger;
   const { location } = build.repository;
   for (const text of bugs.map((bug) => clip(build.mask(bug.trim()), 2000)).filter(Boolean)) {
-    if ((await items.list(location)).some(({ kind, detail }) => kind === 'bug' && saysTheSame(detail, text))) continue;
+    const known = (await items.list(location)).find(({ kind, detail }) => kind === 'bug' && saysTheSame(detail, text));
+    // One that a build was thought to have mended is open again. One that a person closed stays closed.
+    const closure = known && (await items.closed(location)).find(({ id }) => id === known.id)?.closed;
+    if (known && closure?.reason.startsWith(BUILT_BY)) await items.reopen(location, known.id);
+    if (known) continue;
     const item = itemOf('bug', text, { build: build.id });
     await build.note(`bug/${item.id}`, 'bug', `A bug outside the task is recorded as ${item.id}: ${text}`, task);
     await items.add(location, item);

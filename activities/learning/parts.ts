@@ -7,6 +7,7 @@ import { describeLesson, lessonsFor } from './lessons.js';
 // What opening messages hold of earlier builds.
 
 const TOP_ITEMS = 5;
+const MAX_BUGS = 10;
 
 /** A lesson that reaches a task's brief is cited, once for the build. */
 export async function lessonsPart({ build, agent }: Briefing, text: string, files: string[] = []): Promise<string> {
@@ -29,4 +30,13 @@ export async function openWorkPart({ build }: Briefing): Promise<string> {
     .map(({ id, kind, title }) => `- ${id} (${kind}): ${headline(title, 160)}`);
   const lead = 'Open in this repository, for your information. Add none of it to the goal.';
   return tag('open_work', lines.length > 0 ? [lead, ...lines].join('\n') : '');
+}
+
+/** Each model words a bug its own way, so only one that sees the list can keep from adding to it twice. */
+export async function knownBugsPart({ build: { ledger, repository } }: Briefing): Promise<string> {
+  const bugs = (await ledger.items.list(repository.location)).filter(({ kind }) => kind === 'bug');
+  const closed = bugs.length > 0 ? await ledger.items.closed(repository.location) : [];
+  const lines = bugs.filter(({ id }) => !closed.some((item) => item.id === id)).map(({ title }) => `- ${title}`);
+  const lead = 'These are recorded already, so do not report them again.';
+  return tag('known_bugs', lines.length > 0 ? [lead, ...lines.slice(-MAX_BUGS)].join('\n') : '');
 }

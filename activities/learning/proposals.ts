@@ -2,6 +2,7 @@ import { groupAlike } from '../../workflows/rules/likeness.js';
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import type { Item, Proposal } from '../../workflows/schemas/learning.js';
 import { clip, count, dollars, headline, toUsd } from '../../workflows/schemas/vocabulary.js';
+import type { BuildContext } from '../context.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { itemOf, recurringIssues } from './items.js';
@@ -138,8 +139,25 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
   const known = await ledger.items.list(repository);
   const fresh = found.sort((a, b) => b.times - a.times).map(({ item }) => item);
   // The window moves, so the same recurring issue may now be quoted in another reviewer's words.
-  const subject = ({ detail }: Item) => detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '';
+  const subject = ({ id, detail, proposal }: Proposed) =>
+    proposal.origin === 'correction' ? (detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '') : id.slice(-6);
   return groupAlike([...known.filter(isProposed), ...fresh], subject).flatMap(([first]) =>
     fresh.includes(first) ? first : [],
   );
+}
+
+export const STRAYED = 'It changed files that the proposal was not classed for:';
+
+/** A fix task may change any file, so the class of a proposal is held against the whole diff before it is merged. */
+export async function straysOf(build: BuildContext, from: string, to: string): Promise<string[]> {
+  const errand = await build.latest('errand');
+  if (errand?.kind !== 'proposal') return [];
+  return (await build.clone.changes(from, to)).map(({ path }) => path).filter((path) => !errand.files.includes(path));
+}
+
+/** The two verdicts on a build that changed Nightyard itself. */
+export async function verdictsOf(ledger: LedgerStore, build: string): Promise<Proposal['verdicts']> {
+  const [task] = await ledger.builds.tasks(build);
+  const adversary = (await ledger.content.events(build, { kind: 'adversary' })).at(-1)?.text ?? 'none';
+  return { review: task?.reviews.at(-1)?.verdict ?? 'none', adversary: clip(adversary, 1000) };
 }

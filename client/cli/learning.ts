@@ -17,11 +17,12 @@ const table = (head: string[], rows: string[][], none: string) =>
 
 const lessonsView = (lessons: ListedLesson[]) =>
   table(
-    ['ID', 'CATEGORY', 'SEVERITY', 'CITED', 'STATE', 'LESSON'],
+    ['ID', 'CATEGORY', 'SEVERITY', 'SOURCE', 'CITED', 'STATE', 'LESSON'],
     lessons.map((each) => [
       each.id,
       each.category,
       each.severity,
+      each.source.kind,
       `${each.citations}`,
       standing(each),
       oneLine(each.text),

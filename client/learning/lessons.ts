@@ -63,7 +63,7 @@ export class Lessons {
     return found;
   }
 
-  /** One that is known already is cited, and comes back into use if a person had archived it. */
+  /** One that is known already is cited, and comes back into use if it was archived. */
   async add(text: string, options: LessonOptions = {}): Promise<ListedLesson> {
     const where = ([name]: readonly PropertyKey[]) =>
       name === 'text' ? 'The lesson' : `--${String(name).replace(/s$/, '')}`;
@@ -76,7 +76,7 @@ export class Lessons {
       source: { kind: 'person' as const },
     };
     const id = await keepLesson(ledger, repository, randomUUID(), draft);
-    if ((await this.find(id)).archived?.target === null) await ledger.lessons.restore(id);
+    if ((await this.find(id)).archived) await ledger.lessons.restore(id);
     return this.find(id);
   }
 

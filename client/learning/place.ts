@@ -4,8 +4,12 @@ import { locate } from '../start/repository.js';
 import type { Starting } from '../start/start.js';
 
 /** The name under which the ledger knows a repository: the root of its checkout, or its URL. */
-export async function repositoryAt({ installation }: Starting, repo = '.'): Promise<string> {
+export async function repositoryAt(
+  { installation }: Starting,
+  repo = '.',
+  { mayBeGone = false } = {},
+): Promise<string> {
   const { location, vacant } = await locate(repo, userEnvironment(installation).git);
-  if (vacant) throw new InputError(`${location} is not a repository. Name one with --repo.`);
+  if (vacant && !mayBeGone) throw new InputError(`${location} is not a repository. Name one with --repo.`);
   return location;
 }

@@ -1,4 +1,4 @@
-import type { Proposed } from '../../activities/learning/proposals.js';
+import { type Proposed, STRAYED, verdictsOf } from '../../activities/learning/proposals.js';
 import { repositoryKey } from '../../activities/secrets.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
 import { clip, hasEnded } from '../../workflows/schemas/vocabulary.js';
@@ -10,6 +10,8 @@ import { prepareSelfChange } from './itself.js';
 const PATIENCE_MS = 15 * 60_000;
 
 export interface Applying {
+  /** The review's. */
+  id: string;
   yard: Nightyard;
   starting: Starting;
   repository: string;
@@ -35,9 +37,17 @@ export async function seeThrough(
   }
 }
 
+/** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
+async function isAtFault(yard: Nightyard, { id, asked, outcome = '' }: Awaited<ReturnType<typeof seeThrough>>) {
+  if (!asked) return outcome.includes(STRAYED);
+  if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
+  const checks = await yard.checks(id);
+  return checks.length > 0 && checks.every(({ standing }) => standing !== 'old-failure');
+}
+
 /** Builds one proposal, and merges it only if it is verified. The build's id is fixed, so a repeat attaches to it. */
 export async function apply(
-  { yard, starting, repository, branch, ofItself }: Applying,
+  { id: builtBy, yard, starting, repository, branch, ofItself }: Applying,
   item: Proposed,
   budget: number,
 ): Promise<Proposed> {
@@ -50,7 +60,7 @@ export async function apply(
     .join('\n\n');
   const acceptance = [`This is done: ${item.detail}`, 'Nothing else changes, and no test or check is weakened.'];
   await startBuild(
-    { ...starting, errand: { kind: 'proposal', item: item.id, ofItself } },
+    { ...starting, errand: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
     {
       ...{
         id,
@@ -62,16 +72,14 @@ export async function apply(
       ...({ profile: 'bounded', unattended: true, deliver: 'merge', timeout: 0, parallel: 1 } as const),
     },
   );
-  const { delivered, outcome = '', asked, tasks } = await seeThrough(yard, id);
+  const end = await seeThrough(yard, id);
 
-  const proposal: Proposal = { ...item.proposal, builds: [...builds, id] };
-  // Want of money or of a model says nothing against the change.
-  const wasTried = asked?.kind !== 'budget' && tasks.some(({ attempts }) => attempts > 0);
-  if (delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
-  else if (wasTried) Object.assign(proposal, { state: 'undone', failure: clip(asked?.question ?? outcome, 1000) });
-  const adversary = (await ledger.content.events(id, { kind: 'adversary' })).at(-1)?.text ?? 'none';
-  if (ofItself && wasTried)
-    proposal.verdicts = { review: tasks[0]?.reviews.at(-1)?.verdict ?? 'none', adversary: clip(adversary, 1000) };
+  const proposal: Proposal = { ...item.proposal, builds: [...builds, id], builtBy };
+  if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
+  else proposal.failure = clip(end.asked?.question ?? end.outcome ?? '', 1000);
+  // Whatever the cause, nothing is paid for a third time without a person's word.
+  if (proposal.failure && (builds.length > 0 || (await isAtFault(yard, end)))) proposal.state = 'undone';
+  if (ofItself && proposal.state !== 'queued') proposal.verdicts = await verdictsOf(ledger, id);
   const changed = { ...item, proposal };
   await ledger.transaction(async ({ items }) => {
     await items.update(repository, changed);

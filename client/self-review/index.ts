@@ -33,6 +33,13 @@ export interface SelfReviewStatus extends Pick<Chosen, 'autonomy' | 'budget'> {
 const runShape = z.object({ mode: choice(['light', 'deep']), days: count(1, 3650).optional() });
 const asFlags = (value: unknown) => ({ value, where: ([name]: readonly PropertyKey[]) => `--${String(name)}` });
 
+function assertHere(repository: string): void {
+  if (!existsSync(`${repository}/.git`))
+    throw new InputError(
+      `Self-review needs a checkout on this machine, and ${repository} is none. Name one with --repo.`,
+    );
+}
+
 /** The scheduled reviews of one repository. */
 export class SelfReviews {
   constructor(
@@ -44,9 +51,7 @@ export class SelfReviews {
   /** Options, then the repository's entry in the home's config.json, then that file's own `selfReview`. */
   private async choose(options: SelfReviewOptions = {}) {
     const given = validate(selfReviewShape, asFlags(options));
-    const repository = await repositoryAt(this.starting, this.repo);
-    if (!existsSync(repository))
-      throw new InputError('Self-review needs a checkout on this machine. Name one with --repo.');
+    const repository = await repositoryAt(this.starting, this.repo, { mayBeGone: true });
     const home = await homeLayer(this.starting.installation.home.config);
     const own = mergeLayers([given, home.repos?.[repository]?.selfReview ?? {}]);
     return { repository, own, ...(mergeLayers<Partial<Chosen>>([own, home.selfReview ?? {}, DEFAULTS]) as Chosen) };
@@ -56,6 +61,7 @@ export class SelfReviews {
   async install(options: SelfReviewOptions = {}): Promise<SelfReviewStatus> {
     const { installation } = this.starting;
     const { repository, own, ...chosen } = await this.choose(options);
+    assertHere(repository);
     const session = await this.starting.session();
     if (Object.keys(own).length > 0) await saveSetting(installation, ['repos', repository, 'selfReview'], own);
     writeSecrets(installation.home, reviewOwner(repository), {
@@ -103,6 +109,7 @@ export class SelfReviews {
     const { mode } = asked;
     const days = asked.days ?? DAYS[mode];
     const { repository, autonomy, budget } = await this.choose(rest);
+    assertHere(repository);
     const id = given ?? `review-${mode}-${repositoryKey(repository)}-${new Date().toISOString().replace(/[:.]/g, '')}`;
     return review({ yard: this.yard, starting: this.starting, repository, id, mode, days, dryRun, autonomy, budget });
   }

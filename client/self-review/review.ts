@@ -14,10 +14,8 @@ const MAX_LIGHT_PROPOSALS = 10;
 const DAY_MS = 86_400_000;
 /** Less would buy no useful call. */
 const LEAST_BUDGET_USD = 0.05;
-const NO_MODEL = /a connection to|refused the key|quota or credit|does not know the model/;
 
 export interface Reviewing extends Omit<Applying, 'branch' | 'ofItself'> {
-  id: string;
   mode: SelfReview['mode'];
   days: number;
   dryRun: boolean;
@@ -47,8 +45,8 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
     deliver: 'branch',
   } as const;
   await startBuild({ ...starting, survey: { kind: 'review', ofItself } }, options);
-  const { state, outcome = '', asked } = await seeThrough(yard, id);
-  if (state !== 'done' || NO_MODEL.test(outcome))
+  const { outcome = '', asked } = await seeThrough(yard, id);
+  if ((await ledger.content.events(id, { kind: 'triaged' })).length === 0)
     return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];
 
   // From the ledger, so that a review which is taken up again counts what it had spent.
@@ -59,11 +57,20 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
     const rows = await Promise.all([id, ...own.map(({ build }) => build)].map((build) => ledger.money.byTask(build)));
     return toUsd(rows.flat().reduce((sum, row) => sum + row.spent, 0));
   };
-  for (const item of autonomy === 'propose' ? [] : (await queueOf(ledger, repository)).filter(isDue)) {
+  const notes: string[] = [];
+  // Those that have had a try go last, so that none holds up the rest.
+  const due = (await queueOf(ledger, repository))
+    .filter(isDue)
+    .sort((a, b) => a.proposal.builds.length - b.proposal.builds.length);
+  for (const item of autonomy === 'propose' ? [] : due) {
     const left = Math.floor((budget - (await spent())) * 1e4) / 1e4;
-    if (left < LEAST_BUDGET_USD || isDue(await apply({ ...reviewing, branch, ofItself }, item, left))) break;
+    if (left < LEAST_BUDGET_USD) break;
+    const tried = await apply({ ...reviewing, branch, ofItself }, item, left);
+    if (!isDue(tried)) continue;
+    notes.push(`${item.id} stays queued, and no more was built: ${tried.proposal.failure}`);
+    break;
   }
-  return [`${outcome} This review cost ${dollars(await spent())} of its ${dollars(budget)}.`];
+  return [...notes, `${outcome} This review cost ${dollars(await spent())} of its ${dollars(budget)}.`];
 }
 
 /** One self-review. Run again under the same id, it goes on where it was. */
@@ -73,10 +80,10 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
   const began = (await ledger.builds.find(id))?.createdAt ?? new Date();
   const since = new Date(began.getTime() - days * DAY_MS);
   const before = (await ledger.items.list(repository)).filter(isProposed);
-  const fresh = (await findProposals(ledger, repository, since)).slice(
-    0,
-    mode === 'light' ? MAX_LIGHT_PROPOSALS : undefined,
-  );
+  const isOwn = ({ proposal }: Proposed) => proposal.foundBy === id;
+  const fresh = (await findProposals(ledger, repository, since))
+    .slice(0, mode === 'light' ? MAX_LIGHT_PROPOSALS - before.filter(isOwn).length : undefined)
+    .map((item) => ({ ...item, proposal: { ...item.proposal, foundBy: id } }));
   if (!dryRun) for (const item of fresh) await ledger.items.add(repository, item);
 
   const notes = dryRun ? ['This is a dry run: nothing was queued, built or spent.'] : [];
@@ -87,9 +94,7 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
   if (mode === 'deep' && !dryRun) notes.push(...(await deepen(reviewing, began).catch(stopped)));
 
   const all = [...(await ledger.items.list(repository)).filter(isProposed), ...(dryRun ? fresh : [])];
-  const builds = new Set((await ledger.history.builds({ repository, since: began })).map(({ build }) => build));
-  const tried = (state: string) =>
-    all.filter(({ proposal }) => proposal.state === state && builds.has(proposal.builds.at(-1) ?? ''));
+  const tried = (state: string) => all.filter(({ proposal }) => proposal.state === state && proposal.builtBy === id);
   const [applied, undone] = [tried('applied'), tried('undone')];
   const checkout = checkoutAt(starting.installation, repository);
   const refusal =
@@ -104,7 +109,7 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
     (item) => !undone.some((each) => each.id === item.id),
   );
   const ends = { applied, queued, undone, pushed: refusal === null ? applied : [] };
-  const found = all.filter((item) => !earlier(item));
+  const found = all.filter(isOwn);
   const digest = renderDigest({
     ...{ title: `${mode === 'light' ? 'Light' : 'Deep'} self-review of ${repository}`, days, notes, found, ...ends },
     stats: await readStats(ledger, { repository, since }),

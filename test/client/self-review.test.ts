@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { itemOf } from '../../activities/learning/items.js';
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import { PROJECT } from '../support/repo.js';
-import { bash, change, fail, long, pass, submit, task } from '../support/script.js';
+import { bash, change, fail, long, pass, refuse, submit, task } from '../support/script.js';
 import { test, until } from '../support/world.js';
 
 test.for([
@@ -15,7 +16,9 @@ test.for([
   ['Tidy up.', ['src/App.tsx'], 'RISKY'],
   ['Say where the password is kept.', ['AGENTS.md'], 'RISKY'],
   ['Tidy up.', ['workflows/phases/plan.ts'], 'DECISION'],
-  ['Remove the cleaner role.', ['activities/roles/cleaner/role.ts'], 'DECISION'],
+  ['Shorten it.', ['activities/git/checkout.ts'], 'RISKY'],
+  ['Say: npm install left-pad', ['AGENTS.md'], 'RISKY'],
+  ['Fold it into the implementer.', ['activities/roles/cleaner/role.ts'], 'DECISION'],
 ])('"%s" in %j is %s', ([text, files, level]) => expect(classify(text, files).class).toBe(level));
 
 test('a sequence is the longest that three agents went through', () => {
@@ -58,9 +61,11 @@ describe.concurrent('a self-review', () => {
       '--json',
     ]);
     world.cleanups.push(() => reviews.uninstall());
-    const next = installed.schedules.map(({ nextAt }) => new Date(nextAt));
-    expect([next[0].getUTCMinutes() % 15, next[1] - Date.now() < 7.1 * 86_400_000]).toEqual([0, true]);
-    const light = (await world.temporal()).schedule.getHandle(installed.schedules[0].scheduleId);
+    const { schedule: schedules } = await world.temporal();
+    const [light, weekly] = installed.schedules.map(({ scheduleId }) => schedules.getHandle(scheduleId));
+    expect((await weekly.describe()).spec.calendars).toMatchObject([
+      { hour: [{ start: 3 }], dayOfWeek: [{ start: 'SUNDAY', end: 'SUNDAY' }] },
+    ]);
     expect((await light.describe()).spec.calendars).toMatchObject([{ hour: [{ start: 9 }] }]);
     // Its own clock fires it, once.
     await light.update((schedule) => ({
@@ -86,6 +91,9 @@ describe.concurrent('a self-review', () => {
       queued: [sequence, correction],
       digest: expect.stringContaining('the queue is kept. There is no key'),
     });
+
+    model.script.triager = refuse(400, { message: 'No.' });
+    expect(await reviews.run({ mode: 'deep' })).toMatchObject({ applied: [], queued: [sequence, correction] });
 
     Object.assign(model.script, {
       triager: submit({ stricter: [{ id: sequence, class: 'RISKY', reason: 'It hides a step.' }] }),
@@ -113,6 +121,32 @@ describe.concurrent('a self-review', () => {
     expect(await reviews.uninstall()).toMatchObject({ installed: false, queue: [{ id: sequence }] });
   });
 
+  test('finds waste, queues ten at a time when light, and builds nothing past its budget', async ({ world }) => {
+    const { repo, yard, id, model } = await world.run({
+      tasks: [task('A')],
+      script: { triager: submit({ stricter: [] }) },
+    });
+    const { ledger } = await yard.session();
+    const events = [
+      ...Array.from({ length: 11 }, (_, n) => ({ kind: 'flaky', text: `\`make test-${n}\` passed on a second run.` })),
+      ...Array(3).fill({ kind: 'gate-failed', text: 'The generated files were out of date.' }),
+    ];
+    await ledger.content.addEvents(
+      id,
+      events.map((event, n) => ({ key: `waste/${n}`, ...event })),
+    );
+    const reviews = yard.selfReview(repo.path);
+
+    const { proposals } = await reviews.run({ mode: 'light', id: `${id}-light` });
+    expect(proposals.map(({ proposal }) => proposal.class)).toEqual(['SAFE', ...Array(9).fill('RISKY')]);
+    expect((await reviews.run({ mode: 'light', id: `${id}-light` })).proposals).toEqual(proposals);
+    const deep = await reviews.run({ mode: 'deep', autonomy: 'apply_local', budget: 0.05 });
+    expect([deep.proposals.length, deep.queued.length, model.of('triager').length]).toEqual([2, 12, 1]);
+    expect(model.of('implementer', 'T1')).toEqual([]);
+    rmSync(repo.path, { recursive: true });
+    expect(await reviews.uninstall()).toMatchObject({ installed: false });
+  });
+
   test("of Nightyard's own source changes it under guard, undoes a failure, and audits again", async ({ world }) => {
     const repo = world.repo({ ...PROJECT, 'package.json': '{"name": "nightyard"}', 'workflows/build.ts': '' });
     const proposal = (text, file, structural = false) => ({ change: text, files: [file], structural });
@@ -124,14 +158,16 @@ describe.concurrent('a self-review', () => {
           proposal('Fold two steps.', 'src/a.txt', true),
         ],
       }),
-      triager: ({ text }) =>
-        submit({ stricter: [{ id: /proposal-\w+/.exec(text)?.[0] ?? 'none', class: 'SAFE', reason: 'Fine.' }] }),
-      implementer: ({ text }) =>
+      triager: submit({ stricter: [{ id: itemOf('proposal', 'Fold two steps.').id, class: 'SAFE', reason: 'Fine.' }] }),
+      'implementer F1': change({ 'src/other.txt': 'x' }),
+      'implementer T1': ({ text }) =>
         change(text.includes('Shorten the app') ? { 'src/app.txt': 'one\n' } : { 'README.md': `#${Math.random()}\n` }),
       adversary: fail('Line two had a use.'),
     });
-    // Without a finding to mend, the build stops unverified at once.
-    model.script.verifier = ({ text }) => submit({ met: !text.includes('Halve'), evidence: 'I looked.', findings: [] });
+    model.script.verifier = ({ text }) => {
+      const met = !text.includes('Halve') || text.includes('other.txt');
+      return submit({ met, evidence: 'I looked.', findings: [{ description: 'More.', files: ['src/other.txt'] }] });
+    };
     const yard = world.yard();
     const reviews = yard.selfReview(repo.path);
     const first = await reviews.run({ mode: 'deep', autonomy: 'apply_push' });
@@ -141,6 +177,7 @@ describe.concurrent('a self-review', () => {
     expect(first.digest).toMatch(
       /The push was refused[\s\S]*Review: pass. Adversary: fail. - major: Line two[\s\S]*\(DECISION\)/,
     );
+    expect(halve.proposal.failure).toContain('not classed for: src/other.txt');
     expect([repo.read('src/app.txt'), repo.read('README.md')]).toEqual(['one\n', PROJECT['README.md']]);
     expect(existsSync(`${world.env.NIGHTYARD_HOME}/stack/changes-itself`)).toBe(true);
     const [build] = shorten.proposal.builds;
@@ -158,7 +195,7 @@ describe.concurrent('a self-review', () => {
       undone: [],
       proposals: [{ proposal: { origin: 'audit', class: 'DECISION' } }],
     });
-    expect(model.of('implementer')).toHaveLength(2);
+    expect(model.of('implementer')).toHaveLength(3);
     await expect(yard.start({ repo: repo.path, task: halve.id })).rejects.toThrow('Give your diagnosis');
     expect(await reviews.diagnose(halve.id, 'Keep the title.')).toMatchObject({ proposal: { state: 'queued' } });
   });

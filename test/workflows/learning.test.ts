@@ -71,6 +71,7 @@ describe.concurrent('a repository', () => {
       /<goal>\nShow the price of a basket[\s\S]*<open_work>[\s\S]*names no licence/,
     );
     expect(second.model.of('implementer')[0].text).toContain(text);
+    expect(second.model.of('verifier')[0].text).toMatch(/<known_bugs>[^<]*names no licence/i);
     expect(second.model.of('implementer')[0].text).not.toContain('staging');
     expect(second.model.of('learner')).toEqual([]);
     expect((await yard.lessons(repo.path).list())[0]).toMatchObject({
@@ -84,6 +85,7 @@ describe.concurrent('a repository', () => {
       'We like them short.',
     ]);
     expect(await tasks.list()).toEqual([open[0]]);
+    expect(await yard.start({ repo: repo.path, task: added.id, id: second.id })).toMatchObject({ attached: true });
     await expect(yard.start({ repo: repo.path, task: added.id })).rejects.toThrow('is closed: Built by');
   });
 
@@ -134,13 +136,13 @@ describe.concurrent('a repository', () => {
     expect(await yard.report(end.id)).toContain('No lessons were drawn');
     expect((await lessons.list({ archived: true })).map(({ archived }) => archived)).toEqual([
       { at: expect.stringMatching(/Z$/), target: 'docs/testing.md' },
-      null,
+      { at: expect.any(String), target: null },
       null,
     ]);
 
     const own = async () =>
       (await elsewhere.list()).filter(({ repository }) => repository === repo.path).map(({ id }) => id);
-    await lessons.archive(stale.id);
+    expect(await lessons.add(stale.text)).toMatchObject({ id: stale.id, archived: null });
     expect(await own()).toEqual([]);
     await lessons.promote(rival.id);
     expect(await own()).toEqual([rival.id]);

@@ -15,6 +15,8 @@ const wordsOf = (text: string): string[] =>
 
 const isNegative = (text: string) => wordsOf(text).some((word) => NEGATION.test(word));
 
+const singular = (word: string) => word.replace(/(?<=\w{3})s$/, '');
+
 /** The share of their words that two texts have in common, apart from fillers, plurals and negations. */
 function overlap(a: string, b: string): number {
   const [left, right] = [a, b].map(
@@ -22,18 +24,24 @@ function overlap(a: string, b: string): number {
       new Set(
         wordsOf(text)
           .filter((word) => !NEGATION.test(word))
-          .map((word) => word.replace(/(?<=\w{3})s$/, '')),
+          .map(singular),
       ),
   ) as [Set<string>, Set<string>];
   const shared = [...left].filter((word) => right.has(word)).length;
   return shared / (left.size + right.size - shared) || Number(a.trim() === b.trim());
 }
 
-/** Only a change of form counts: one other word can be the whole point of a lesson or a bug. */
-export const saysTheSame = (a: string, b: string): boolean => overlap(a, b) === 1 && isNegative(a) === isNegative(b);
+const formOf = (text: string) =>
+  wordsOf(text)
+    .map((word) => (NEGATION.test(word) ? 'not' : singular(word)))
+    .join(' ') || text.trim();
 
+/** Only a change of form counts: one other word, or another order, can be the whole point of a lesson or a bug. */
+export const saysTheSame = (a: string, b: string): boolean => formOf(a) === formOf(b);
+
+/** One is the other negated, or has its words in another order. */
 export const saysTheOpposite = (a: string, b: string): boolean =>
-  overlap(a, b) >= 0.7 && isNegative(a) !== isNegative(b);
+  !saysTheSame(a, b) && overlap(a, b) >= (isNegative(a) === isNegative(b) ? 1 : 0.7);
 
 /** Groups remarks that make about the same point. Each group keeps the order of its members. */
 export function groupAlike<T>(members: T[], textOf: (member: T) => string): [T, ...T[]][] {

@@ -1,7 +1,7 @@
 import { CLASSES, type ProposalClass } from '../schemas/learning.js';
 
 const STRUCTURAL_PATH =
-  /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/roles\/index\.ts|^client\/(index|options|nightyard)\.ts/;
+  /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/roles\/|^client\/(index|options|nightyard)\.ts/;
 const STRUCTURAL_WORDS =
   /\b(add|remove|drop|delete|rename|merge|split|replace|change)\w*\b[^.\n]{0,60}\b(phases?|roles?|contracts?|architecture|public (api|interface))\b/i;
 
@@ -10,13 +10,13 @@ const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
   [
     'a dependency',
     /(^|\/)(package(-lock)?\.json|[^/]*\.lock|[^/]*lock\.ya?ml|go\.(mod|sum)|Cargo\.toml|pyproject\.toml|requirements[^/]*|Gemfile)$/,
-    /\b(dependenc(y|ies)|upgrade)\b/i,
+    /\b(dependenc(y|ies)|upgrade|(npm|pnpm|yarn|pip|cargo|gem|go) (install|add|get) \w)/i,
   ],
   ['data', /migrat|\.sql$|(^|\/)(db|data|ledger|fixtures)\//i, /\b(migrations?|drop table|delete from|rm -rf)\b/i],
   [
     'a security setting',
     /auth|secret|sandbox|permission|guard|settings|(^|\/)\.|nightyard\.json$/i,
-    /\b(auth(enticat|ori[sz])\w*|secrets?|passwords?|credentials?|sandbox|permissions?|sudo)\b/i,
+    /\b(auth(enticat|ori[sz])\w*|secrets?|passwords?|credentials?|sandbox|permissions?|sudo|curl|wget)\b/i,
   ],
   [
     'an interface',
@@ -24,6 +24,7 @@ const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
     /\b(endpoints?|command-line flags?)\b/i,
   ],
   ['workflow code, which old histories must replay', /^workflows\//, /(?!)/],
+  ["one of Nightyard's own guards", /^(activities\/(model|git|step)|client\/self-review|worker)[/.]/, /(?!)/],
 ];
 
 /** Code's class for a change. A SAFE one is built inside exactly these files, so its class holds for its diff too. */

@@ -81,7 +81,9 @@ export interface Item {
 
 /** What a build was started for, besides its goal. */
 export type Errand =
-  | { kind: 'item' | 'proposal'; item: string; ofItself?: boolean }
+  | { kind: 'item'; item: string; ofItself?: boolean }
+  /** It was classed for `files`, and is merged only if it changed no others. */
+  | { kind: 'proposal'; item: string; ofItself?: boolean; files: string[] }
   | { kind: 'lessons'; targets: Record<string, string> };
 
 /** From the least strict. */
@@ -97,6 +99,9 @@ export interface Proposal {
   state: 'queued' | 'applied' | 'undone';
   /** The builds that have tried it. */
   builds: string[];
+  /** The reviews that found it, and that last built it. */
+  foundBy?: string;
+  builtBy?: string;
   failure?: string | undefined;
   diagnosis?: string;
   /** Of a change to Nightyard itself: the two reviews, and the next deep review's audit. */

@@ -3,7 +3,7 @@ import { clip } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, standingDepartures } from '../../decisions/departures.js';
 import { latestRows } from '../../decisions/log.js';
 import { reportBugs } from '../../learning/items.js';
-import { lessonsPart } from '../../learning/parts.js';
+import { knownBugsPart, lessonsPart } from '../../learning/parts.js';
 import { attestationFaults } from '../../task/claims.js';
 import { forImplementer } from '../../ui/parts.js';
 import { checksFor } from '../../workspace/checks/commands.js';
@@ -42,6 +42,7 @@ export const implementer = role('implementer', {
       tag('partition', task.files),
       tag('checks', await checksFor(build, checksFrom, build.repository.base)),
       await repositoryRules(briefing),
+      await knownBugsPart(briefing),
       tag('notice', scaffold ? SCAFFOLD : ''),
     ];
   },

@@ -2,6 +2,7 @@ import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { reportBugs } from '../../learning/items.js';
+import { knownBugsPart } from '../../learning/parts.js';
 import { describeReview } from '../../task/reviews.js';
 import { forReviewer } from '../../ui/parts.js';
 import { describeChecks } from '../../workspace/checks/run.js';
@@ -34,6 +35,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
       ...flags,
     ]),
     await repositoryRules(briefing),
+    await knownBugsPart(briefing),
     tag('report', summary),
     tag('checks', await describeChecks(build, checks)),
     tag(

@@ -58,6 +58,7 @@ export const simplifier = role('simplifier', {
     for (const { item, structural } of found) {
       if (structural)
         Object.assign(item.proposal, { class: 'DECISION', why: 'It changes a structure, or undoes a change.' });
+      item.proposal.foundBy = build.id;
       await items.add(location, item);
     }
     for (const { item, holds, remark } of audited) {

@@ -20,7 +20,8 @@ export const triager = role('triager', {
     return [await repositoryRules(briefing), tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
   },
 
-  async digest({ stricter }, _, { build: { ledger, repository } }) {
+  async digest({ stricter }, ref, { build }) {
+    const { ledger, repository } = build;
     for (const item of await queueOf(ledger, repository.location)) {
       const wanted = stricter.find(({ id }) => id === item.id);
       if (wanted && isStricter(wanted.class, item.proposal.class))
@@ -29,6 +30,7 @@ export const triager = role('triager', {
           proposal: { ...item.proposal, class: wanted.class, why: wanted.reason },
         });
     }
+    await build.note(ref, 'triaged', 'The queue has been triaged.');
     return {};
   },
 });

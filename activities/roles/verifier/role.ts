@@ -2,6 +2,7 @@ import type { Finding } from '../../../workflows/schemas/agent.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
 import { reportBugs } from '../../learning/items.js';
+import { knownBugsPart } from '../../learning/parts.js';
 import { featuresOf, paperAt } from '../../plans/design.js';
 import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../plans/names.js';
 import { describeChecks } from '../../workspace/checks/run.js';
@@ -26,6 +27,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     return [
       ...(await userWords(briefing)),
       await repositoryRules(briefing),
+      await knownBugsPart(briefing),
       tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),

@@ -38,12 +38,13 @@ test.for([
   expect(mergeReason(lessons, last, now)).toBe(reason),
 );
 
-test('a lesson is the same only but for its form, and the opposite if one is negated', () => {
-  const others = ['indent with the TABS!', 'Indent with spaces.', "Don't indent with tabs."];
+test('a lesson is the same only but for its form, and the opposite if one is negated or turned round', () => {
+  const others = ['indent with the TABS!', 'Indent with spaces.', "Don't indent with tabs.", 'Tabs indent.'];
   expect(others.map((other) => [saysTheSame, saysTheOpposite].map((test) => test('Indent with tabs.', other)))).toEqual(
     [
       [true, false],
       [false, false],
+      [false, true],
       [false, true],
     ],
   );
