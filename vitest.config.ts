@@ -14,6 +14,7 @@ class LongestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: [process.env.SUITE ?? 'test/**/*.test.ts'],
+    tags: [{ name: 'extra' }],
     globalSetup: 'test/support/global-setup.ts',
     // Builds mostly wait, so a few run at once. The limits are there to catch a hang, not to time anything.
     maxWorkers: 3,

@@ -62,6 +62,8 @@ async function build(version) {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({
       workflowsPath: join(draft, 'workflows/index.js'),
+      // They keep no state, so each new workflow need not load them afresh.
+      preloadModules: ['zod/mini', 'picomatch/posix.js'].map((name) => fileURLToPath(import.meta.resolve(name))),
       logger: new DefaultLogger('ERROR'),
     });
     fs.writeFileSync(join(draft, 'workflow-bundle.js'), code);

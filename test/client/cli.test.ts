@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { describe, expect } from 'vitest';
 import { PROJECT, Repo } from '../support/repo.js';
 import { change, fail, gate, inTurn, pass, task, understood } from '../support/script.js';
-import { CLI, test, until, verdicts } from '../support/world.js';
+import { CLI, EXTRA, test, until, verdicts } from '../support/world.js';
 
 describe.concurrent('the command line', () => {
   test('demo is a real build with no key and no git identity, and says what is replayed', async ({ world }) => {
@@ -137,7 +137,7 @@ describe.concurrent('the command line', () => {
     ]);
   });
 
-  test('the example script starts a build and approves it', async ({ world }) => {
+  test('the example script starts a build and approves it', EXTRA, async ({ world }) => {
     await world.model();
     const repo = world.repo();
     const { stdout } = await promisify(execFile)(
@@ -221,7 +221,7 @@ describe.concurrent('starting a build', () => {
     expect(world.said.filter((line) => line.includes('ignored, since'))).toHaveLength(3);
   });
 
-  test('commits under the identity that includeIf gives the repository', async ({ world }) => {
+  test('commits under the identity that includeIf gives the repository', EXTRA, async ({ world }) => {
     const repo = world.repo();
     repo.git('config', '--remove-section', 'user');
     writeFileSync(world.path('work'), '[user]\nname = At Work\nemail = work@example.invalid\n');

@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { openPage } from '../support/browser.js';
 import { edit, gate, inTurn, refuse, submit, write } from '../support/script.js';
 import { outsideStack } from '../support/workers.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const LOGO = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><script>alert(1)</script><circle r="9"/></svg>';
 const PURPOSE = 'Borrow a tool from a neighbour.';
@@ -137,7 +137,7 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   expect(repo.git('rev-parse', 'HEAD')).toBe(head);
 });
 
-test('a batch that cannot finish ends, spares the documents, and can be tried again', async ({ world }) => {
+test('a batch that cannot finish ends, spares the documents, and can be tried again', EXTRA, async ({ world }) => {
   const own = '# Ours\n\nBy hand.\n';
   const [repo, yard] = [world.repo({ 'DESIGN.md': own }), () => world.yard()];
   const reconciled = [edit('DESIGN.md', 'By hand.', 'By hand. Warm.'), submit({})];

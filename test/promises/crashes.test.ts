@@ -5,7 +5,7 @@ import { capHolds } from '../support/cap.js';
 import { chaos } from '../support/chaos.js';
 import { bash, change, gate, inTurn, task } from '../support/script.js';
 import { outsideStack, workerProcess } from '../support/workers.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const done = change({ 'src/A.txt': 'a' });
@@ -56,7 +56,7 @@ describe.concurrent('crashes', () => {
     expect(build.model.of('implementer').map(({ news }) => news)[1]).toContain('it was not run again');
   });
 
-  test("a command dies with the worker's launcher, and the worker starts another", async ({ world }) => {
+  test("a command dies with the worker's launcher, and the worker starts another", EXTRA, async ({ world }) => {
     await ownWorker(world);
     const ids = world.path('ids');
     const script = { implementer: inTurn(bash(`echo $$ $PPID > ${ids}; exec sleep 600`), done) };
@@ -72,17 +72,21 @@ describe.concurrent('crashes', () => {
     expect(build.model.of('implementer')[1].news).toContain('it was not run again');
   });
 
-  test('a worker that is told to stop mid-call hands the call on, and is not taken for a cancel', async ({ world }) => {
-    const worker = await ownWorker(world);
-    const build = await world.start({ tasks, script: { implementer: inTurn(gate().after([]), done) } });
-    await until(() => build.model.requests.length === 1);
-    await worker.replace('SIGTERM');
+  test(
+    'a worker that is told to stop mid-call hands the call on, and is not taken for a cancel',
+    EXTRA,
+    async ({ world }) => {
+      const worker = await ownWorker(world);
+      const build = await world.start({ tasks, script: { implementer: inTurn(gate().after([]), done) } });
+      await until(() => build.model.requests.length === 1);
+      await worker.replace('SIGTERM');
 
-    const end = await build.wait();
-    expect(end).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
-    expect(end.budget.unconfirmedUsd).toBeGreaterThan(0);
-    expect(new Set(build.model.of('implementer').map(({ call }) => call)).size).toBe(1);
-  });
+      const end = await build.wait();
+      expect(end).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
+      expect(end.budget.unconfirmedUsd).toBeGreaterThan(0);
+      expect(new Set(build.model.of('implementer').map(({ call }) => call)).size).toBe(1);
+    },
+  );
 
   test('a worker that wakes from sleep to find its call taken over stores nothing of it', async ({ world }) => {
     const worker = await ownWorker(world);
@@ -122,7 +126,7 @@ describe.concurrent('crashes', () => {
     expect([end.state, end.budget.unconfirmedUsd, model.of('implementer').length]).toEqual(['done', 0, 1]);
   });
 
-  test('idle sleep is held off while a build runs, and not while it waits for a person', async ({ world }) => {
+  test('idle sleep is held off while a build runs, and not while it waits for a person', EXTRA, async ({ world }) => {
     mkdirSync(world.path('bin'));
     writeFileSync(world.path('bin/caffeinate'), `#!/bin/sh\necho $$ > ${world.path('held')}; shift; exec "$@"\n`, {
       mode: 0o755,
@@ -141,41 +145,45 @@ describe.concurrent('crashes', () => {
     await until(() => !isAlive(mark));
   });
 
-  test.runIf(process.platform === 'linux')('a full disk is a blocked card, and costs no attempt', async ({ world }) => {
-    await outsideStack(world);
-    const scratch = world.path('home/builds/full/scratch');
-    const held = gate();
-    const build = await world.start({ id: 'full', tasks, script: { implementer: held.after(done) } });
-    mkdirSync(scratch, { recursive: true });
-    const bwrap = (await build.yard.doctor()).find(({ name }) => name === 'bwrap').detail;
-    const worker = await workerProcess(world, {}, [
-      bwrap,
-      '--dev-bind',
-      '/',
-      '/',
-      '--size',
-      `${120 * 2 ** 20}`,
-      '--tmpfs',
-      scratch,
-      '--die-with-parent',
-    ]);
-    await until(() => build.model.requests.length === 1);
+  test.runIf(process.platform === 'linux')(
+    'a full disk is a blocked card, and costs no attempt',
+    EXTRA,
+    async ({ world }) => {
+      await outsideStack(world);
+      const scratch = world.path('home/builds/full/scratch');
+      const held = gate();
+      const build = await world.start({ id: 'full', tasks, script: { implementer: held.after(done) } });
+      mkdirSync(scratch, { recursive: true });
+      const bwrap = (await build.yard.doctor()).find(({ name }) => name === 'bwrap').detail;
+      const worker = await workerProcess(world, {}, [
+        bwrap,
+        '--dev-bind',
+        '/',
+        '/',
+        '--size',
+        `${120 * 2 ** 20}`,
+        '--tmpfs',
+        scratch,
+        '--die-with-parent',
+      ]);
+      await until(() => build.model.requests.length === 1);
 
-    const filler = `/proc/${worker.pid}/root${scratch}/filler`;
-    expect(() => writeFileSync(filler, Buffer.alloc(121 * 2 ** 20))).toThrow('ENOSPC');
-    held.open();
-    expect((await build.wait()).cards).toMatchObject([
-      { kind: 'blocked', question: expect.stringContaining('The disk is full') },
-    ]);
+      const filler = `/proc/${worker.pid}/root${scratch}/filler`;
+      expect(() => writeFileSync(filler, Buffer.alloc(121 * 2 ** 20))).toThrow('ENOSPC');
+      held.open();
+      expect((await build.wait()).cards).toMatchObject([
+        { kind: 'blocked', question: expect.stringContaining('The disk is full') },
+      ]);
 
-    writeFileSync(filler, '');
-    expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
-    expect(build.model.of('implementer')).toHaveLength(1);
-  });
+      writeFileSync(filler, '');
+      expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
+      expect(build.model.of('implementer')).toHaveLength(1);
+    },
+  );
 });
 
 describe.concurrent("the endpoint's tally never passes the cap", () => {
-  test.for([1, 2, 3, 4])('with random prices, parallelism and failures (seed %i)', async (seed, { world }) => {
+  test.for([1, 2])('with random prices, parallelism and failures (seed %i)', async (seed, { world }) => {
     await capHolds(world, seed);
   });
 

@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { ScriptedModel, sendEvents } from '../support/model.js';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, gate, inTurn, read, refuse, task } from '../support/script.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const done = change({ 'src/A.txt': 'a' });
@@ -117,7 +117,7 @@ describe.concurrent('an endpoint', () => {
     expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', budget: { unconfirmedUsd: 0.4 } });
   });
 
-  test('that trickles on past the deadline of a call has lost it', async ({ world }) => {
+  test('that trickles on past the deadline of a call has lost it', EXTRA, async ({ world }) => {
     const trickle = {
       raw(response) {
         const timer = setInterval(() => sendEvents(response, [chunk({ content: '.' })]), 100);
@@ -147,7 +147,7 @@ describe.concurrent('an endpoint', () => {
     expect(model.of('implementer')).toHaveLength(1);
   });
 
-  test('that refuses a parameter is adapted to once, and always gets an output limit', async ({ world }) => {
+  test('that refuses a parameter is adapted to once, and always gets an output limit', EXTRA, async ({ world }) => {
     const picky =
       (reply) =>
       ({ body }) => {

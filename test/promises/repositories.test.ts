@@ -8,7 +8,7 @@ import { describe, expect, inject } from 'vitest';
 
 import { PROJECT, Repo } from '../support/repo.js';
 import { bash, change, completed, edit, gate, inTurn, met, read, task, write } from '../support/script.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const anywhere = [task('A', { files: ['**'] })];
@@ -55,7 +55,7 @@ const TOOLCHAINS = {
 
 describe.concurrent('a build in the sandbox passes on', () => {
   for (const [program, { file, files, failure, env }] of Object.entries(TOOLCHAINS)) {
-    test.runIf(has(program))(`a project for ${program}`, async ({ world }) => {
+    test.runIf(has(program))(`a project for ${program}`, program === 'python3' ? {} : EXTRA, async ({ world }) => {
       const [path, source] = file;
       const implementer = inTurn(change({ [path]: source('-') }), change({ [path]: `${source('+')}\n` }));
       const build = await world.run({
@@ -237,7 +237,7 @@ describe.concurrent('a build in the sandbox passes on', () => {
     ]);
   });
 
-  test('a file whose line ends git would renormalise', async ({ world }) => {
+  test('a file whose line ends git would renormalise', EXTRA, async ({ world }) => {
     const repo = world.repo({ ...PROJECT, 'old.txt': 'a\r\n' });
     repo.write({ '.gitattributes': '* text eol=lf\n' });
     repo.git('add', '.gitattributes');
@@ -256,7 +256,7 @@ describe.concurrent('a build in the sandbox passes on', () => {
     expect(repo.git('status', '--porcelain')).toBe('?? notes.txt');
   });
 
-  test('a submodule, filled at its pinned commit; one that is not checked out is refused', async ({ world }) => {
+  test('a submodule, filled at its pinned commit; one that is not checked out is refused', EXTRA, async ({ world }) => {
     const library = world.repo({ 'value.txt': 'pinned' });
     const repo = world.repo({ ...PROJECT, 'check.sh': 'grep -q pinned vendor/lib/value.txt\n' });
     repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'vendor/lib');
@@ -275,7 +275,7 @@ describe.concurrent('a build in the sandbox passes on', () => {
     await expect(world.start({ repo, tasks })).rejects.toThrow('git submodule update --init');
   });
 
-  test('files in Git LFS, only by choice and only as untouched pointers', async ({ world }) => {
+  test('files in Git LFS, only by choice and only as untouched pointers', EXTRA, async ({ world }) => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 9\n`;
     const repo = world.repo({ ...PROJECT, '.gitattributes': '*.bin filter=lfs -text\n', 'model.bin': pointer });
     for (const [key, value] of Object.entries({ required: 'true', process: 'no-such-lfs filter-process' }))
@@ -294,35 +294,41 @@ describe.concurrent('a build in the sandbox passes on', () => {
 });
 
 describe.concurrent('git in the way', () => {
-  test('a signer that fails or blocks is found before anything is spent; one that fails later is a card', async ({
-    world,
-  }) => {
-    const repo = world.repo();
-    const signs =
-      '#!/bin/sh\ncat > /dev/null; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; printf -- "-----BEGIN PGP SIGNATURE-----\\n\\nx\\n-----END PGP SIGNATURE-----\\n"\n';
-    const signer = (script) => writeFileSync(world.path('signer'), script, { mode: 0o755 });
-    repo.git('config', 'commit.gpgsign', 'true');
-    repo.git('config', 'gpg.program', world.path('signer'));
-    for (const script of ['#!/bin/sh\nexit 1\n', '#!/bin/sh\nexec sleep 60\n']) {
-      signer(script);
-      await expect(world.start({ repo, tasks })).rejects.toMatchObject({
-        name: 'InputError',
-        message: expect.stringContaining('signing failed'),
-      });
-    }
+  test(
+    'a signer that fails or blocks is found before anything is spent; one that fails later is a card',
+    EXTRA,
+    async ({ world }) => {
+      const repo = world.repo();
+      const signs =
+        '#!/bin/sh\ncat > /dev/null; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; printf -- "-----BEGIN PGP SIGNATURE-----\\n\\nx\\n-----END PGP SIGNATURE-----\\n"\n';
+      const signer = (script) => writeFileSync(world.path('signer'), script, { mode: 0o755 });
+      repo.git('config', 'commit.gpgsign', 'true');
+      repo.git('config', 'gpg.program', world.path('signer'));
+      for (const script of ['#!/bin/sh\nexit 1\n', '#!/bin/sh\nexec sleep 60\n']) {
+        signer(script);
+        await expect(world.start({ repo, tasks })).rejects.toMatchObject({
+          name: 'InputError',
+          message: expect.stringContaining('signing failed'),
+        });
+      }
 
-    signer(signs);
-    const held = gate();
-    const build = await world.start({ repo, tasks, script: { implementer: held.after(change({ 'src/A.txt': 'a' })) } });
-    signer('#!/bin/sh\nexit 1\n');
-    held.open();
-    expect(await build.wait()).toMatchObject({
-      cards: [{ kind: 'blocked', question: expect.stringContaining('signing failed') }],
-      tasks: [{ commit: null }],
-    });
-    signer(signs);
-    expect(repo.git('cat-file', 'commit', (await build.answer('blocked', 'retry')).tip)).toContain('gpgsig');
-  });
+      signer(signs);
+      const held = gate();
+      const build = await world.start({
+        repo,
+        tasks,
+        script: { implementer: held.after(change({ 'src/A.txt': 'a' })) },
+      });
+      signer('#!/bin/sh\nexit 1\n');
+      held.open();
+      expect(await build.wait()).toMatchObject({
+        cards: [{ kind: 'blocked', question: expect.stringContaining('signing failed') }],
+        tasks: [{ commit: null }],
+      });
+      signer(signs);
+      expect(repo.git('cat-file', 'commit', (await build.answer('blocked', 'retry')).tip)).toContain('gpgsig');
+    },
+  );
 
   test('a hook that cannot run is a card, not feedback', async ({ world }) => {
     const repo = world.repo();
@@ -357,24 +363,26 @@ describe.concurrent('checks', () => {
       ({ command, outcome }) => `${command}: ${outcome}`,
     );
 
-  test('that were slow on the base give commands more time, and run at the gates only if no narrower one is named', async ({
-    world,
-  }) => {
-    const plan = [task('A', { check: 'test -f src/A.txt' }), task('B', { dependsOn: ['A'] })];
-    const env = { NIGHTYARD_SLOW_CHECK: '100ms', NIGHTYARD_COMMAND_TIMEOUT: '100ms' };
-    const script = { 'implementer A': inTurn(bash('sleep 0.2; echo in time'), change({ 'src/A.txt': 'a' })) };
-    const { id, end, model } = await world.run({ tasks: plan, checks: ['sleep 2'], env, script });
+  test(
+    'that were slow on the base give commands more time, and run at the gates only if no narrower one is named',
+    EXTRA,
+    async ({ world }) => {
+      const plan = [task('A', { check: 'test -f src/A.txt' }), task('B', { dependsOn: ['A'] })];
+      const env = { NIGHTYARD_SLOW_CHECK: '100ms', NIGHTYARD_COMMAND_TIMEOUT: '100ms' };
+      const script = { 'implementer A': inTurn(bash('sleep 0.2; echo in time'), change({ 'src/A.txt': 'a' })) };
+      const { id, end, model } = await world.run({ tasks: plan, checks: ['sleep 2'], env, script });
 
-    expect(model.of('implementer', 'A')[1].results).toEqual(['in time']);
+      expect(model.of('implementer', 'A')[1].results).toEqual(['in time']);
 
-    expect(await runsOf(world, id)).toEqual([
-      'sleep 2: passed',
-      'test -f src/A.txt: passed',
-      'sleep 2: passed',
-      'sleep 2: passed',
-    ]);
-    expect(end.verified).toBe(true);
-  });
+      expect(await runsOf(world, id)).toEqual([
+        'sleep 2: passed',
+        'test -f src/A.txt: passed',
+        'sleep 2: passed',
+        'sleep 2: passed',
+      ]);
+      expect(end.verified).toBe(true);
+    },
+  );
 
   test('that fail once on the tip run again, and are reported as flaky', async ({ world }) => {
     const thirdFails = `echo >> ${world.path('count')}; [ "$(wc -l < ${world.path('count')})" -ne 3 ]`;
@@ -384,7 +392,7 @@ describe.concurrent('checks', () => {
     expect(await yard.report(id)).toContain('is flaky');
   });
 
-  test('that share a port of the host take turns', async ({ world }) => {
+  test('that share a port of the host take turns', EXTRA, async ({ world }) => {
     const alone = `mkdir ${world.path('busy')} && sleep 0.5 && rmdir ${world.path('busy')}`;
     const together = gate();
     const script = { implementer: together.after(({ task: id }) => change({ [`src/${id}.txt`]: id })) };

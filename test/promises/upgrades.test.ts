@@ -7,7 +7,7 @@ import { openLedger } from '../../activities/ledger/postgres/index.js';
 import { Repo } from '../support/repo.js';
 import { completed, understood } from '../support/script.js';
 import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
-import { test } from '../support/world.js';
+import { EXTRA, test } from '../support/world.js';
 
 describe.concurrent.for(readdirSync('test/fixtures'))('what release %s left behind', (release) => {
   const fixture = (name) => resolve('test/fixtures', release, name);
@@ -83,15 +83,17 @@ test('processes that open a new ledger together migrate it once, and old code re
   await expect(openLedger(url)).rejects.toThrow('Upgrade Nightyard');
 });
 
-test('workflow code that keeps failing shows in the status, and the build goes on once the worker is mended', async ({
-  world,
-}) => {
-  await outsideStack(world);
-  const faulty = await workerProcess(world, { bundle: await bundleWith(world, 'timers-broken.js') });
-  const build = await world.start({ script: { intake: understood({ criteria: [] }) } });
-  await build.until(({ waitingFor }) => waitingFor?.includes('a worker that can run its workflow'));
+test(
+  'workflow code that keeps failing shows in the status, and the build goes on once the worker is mended',
+  EXTRA,
+  async ({ world }) => {
+    await outsideStack(world);
+    const faulty = await workerProcess(world, { bundle: await bundleWith(world, 'timers-broken.js') });
+    const build = await world.start({ script: { intake: understood({ criteria: [] }) } });
+    await build.until(({ waitingFor }) => waitingFor?.includes('a worker that can run its workflow'));
 
-  await faulty.stop('SIGTERM');
-  await workerProcess(world);
-  expect((await build.wait()).cards).toMatchObject([{ kind: 'clarification' }]);
-});
+    await faulty.stop('SIGTERM');
+    await workerProcess(world);
+    expect((await build.wait()).cards).toMatchObject([{ kind: 'clarification' }]);
+  },
+);

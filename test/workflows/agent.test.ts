@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { PROJECT } from '../support/repo.js';
 import { bash, call, change, gate, inTurn, read, refuse, task, write } from '../support/script.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const done = change({ 'src/A.txt': 'a' });
@@ -138,7 +138,7 @@ describe.concurrent('compaction', () => {
     expect(end.budget.spentUsd).toBeCloseTo(model.tally(1, 1), 9);
   });
 
-  test('goes on without a summary if the summariser fails', async ({ world }) => {
+  test('goes on without a summary if the summariser fails', EXTRA, async ({ world }) => {
     const build = await world.run({
       ...small,
       script: { implementer: untilFolded('No summary'), summarizer: refuse(503, { message: 'down' }) },
@@ -148,32 +148,34 @@ describe.concurrent('compaction', () => {
     expect(await build.events('advisory-failed')).toHaveLength(1);
   });
 
-  test("follows the endpoint's own word that the context is full, and loses no summary to a pause", async ({
-    world,
-  }) => {
-    const held = gate();
-    const overflow = refuse(400, { code: 'context_length_exceeded', message: 'Too long.' });
-    const implementer = (request) =>
-      request.text.includes('summarised')
-        ? done
-        : inTurn(bash('echo 1'), bash('echo 2'), held.after(overflow))(request);
-    const build = await world.start({ tasks, script: { implementer } });
-    await until(() => build.model.requests.length === 3);
-    await build.yard.pause(build.id);
-    held.open();
-    await build.until(({ tasks: [only] }) => only.state === 'pending');
-    expect(build.model.of('summarizer')).toEqual([]);
+  test(
+    "follows the endpoint's own word that the context is full, and loses no summary to a pause",
+    EXTRA,
+    async ({ world }) => {
+      const held = gate();
+      const overflow = refuse(400, { code: 'context_length_exceeded', message: 'Too long.' });
+      const implementer = (request) =>
+        request.text.includes('summarised')
+          ? done
+          : inTurn(bash('echo 1'), bash('echo 2'), held.after(overflow))(request);
+      const build = await world.start({ tasks, script: { implementer } });
+      await until(() => build.model.requests.length === 3);
+      await build.yard.pause(build.id);
+      held.open();
+      await build.until(({ tasks: [only] }) => only.state === 'pending');
+      expect(build.model.of('summarizer')).toEqual([]);
 
-    await build.yard.resume(build.id);
-    expect(await build.wait()).toMatchObject({
-      state: 'done',
-      tasks: [{ attempts: 1 }],
-      budget: { unconfirmedUsd: 0 },
-    });
-    expect([build.model.of('summarizer').length, build.model.of('coordinator').length]).toEqual([1, 0]);
-  });
+      await build.yard.resume(build.id);
+      expect(await build.wait()).toMatchObject({
+        state: 'done',
+        tasks: [{ attempts: 1 }],
+        budget: { unconfirmedUsd: 0 },
+      });
+      expect([build.model.of('summarizer').length, build.model.of('coordinator').length]).toEqual([1, 0]);
+    },
+  );
 
-  test('gives up on a run that only refills its context', async ({ world }) => {
+  test('gives up on a run that only refills its context', EXTRA, async ({ world }) => {
     const { end, model } = await world.run({ ...small, script: { implementer: untilRewritten(readsOn) } });
 
     expect(model.of('summarizer')).toHaveLength(3);

@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { bash, change, gate, inTurn, long, met, task } from '../support/script.js';
-import { optionsOf, states, test, until } from '../support/world.js';
+import { EXTRA, optionsOf, states, test, until } from '../support/world.js';
 
 // At this price a token of output costs a hundredth of a cent, and input is free.
 const priced = { model: 'm', price: '0,100' };
@@ -58,7 +58,7 @@ describe.concurrent('the budget', () => {
     expect(build.model.of('implementer').map(({ turn }) => turn)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   });
 
-  test('does not ask again under the same cap after `continue`', async ({ world }) => {
+  test('does not ask again under the same cap after `continue`', EXTRA, async ({ world }) => {
     const held = gate();
     const script = { implementer: inTurn(costing(8.5, bash('true')), held.after(change({ 'src/A.txt': 'a' }))) };
     const build = await world.start({ ...priced, budget: 10, tasks: [task('A')], script, env: limit(90_000) });

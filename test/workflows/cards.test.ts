@@ -3,7 +3,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect } from 'vitest';
 import { bash, change, gate, inTurn, submit, task, understood } from '../support/script.js';
 import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
-import { states, test, until } from '../support/world.js';
+import { EXTRA, states, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const vague = { intake: inTurn(understood({ criteria: [] }), understood()) };
@@ -145,7 +145,7 @@ describe.concurrent('control', () => {
 });
 
 describe.concurrent("Temporal's Web UI", () => {
-  test('gets no search attributes in a namespace that has not registered them', async ({ world }) => {
+  test('gets no search attributes in a namespace that has not registered them', EXTRA, async ({ world }) => {
     const { connection } = await world.temporal();
     await connection.workflowService.registerNamespace({
       namespace: 'bare',

@@ -15,7 +15,7 @@ import {
   unmet,
   write,
 } from '../support/script.js';
-import { optionsOf, states, test, until } from '../support/world.js';
+import { EXTRA, optionsOf, states, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 
@@ -55,26 +55,28 @@ describe.concurrent('verification', () => {
     expect(end).toMatchObject({ state: 'done', verified: true });
   });
 
-  test('mends a setup that landed work has broken, and lets go of a second fix for the same defect', async ({
-    world,
-  }) => {
-    const script = {
-      'implementer A': change({ 'prep.sh': 'exit 1' }),
-      'implementer F1': change({ 'prep.sh': 'true # mended' }),
-      'implementer F2': completed([]),
-      verifier: inTurn(unmet('Setup fails', ['prep.sh']), met()),
-    };
-    const { end } = await world.run({
-      files: { ...PROJECT, 'prep.sh': 'true' },
-      setup: 'sh prep.sh',
-      tasks: [task('A', { files: ['prep.sh'] })],
-      script,
-    });
+  test(
+    'mends a setup that landed work has broken, and lets go of a second fix for the same defect',
+    EXTRA,
+    async ({ world }) => {
+      const script = {
+        'implementer A': change({ 'prep.sh': 'exit 1' }),
+        'implementer F1': change({ 'prep.sh': 'true # mended' }),
+        'implementer F2': completed([]),
+        verifier: inTurn(unmet('Setup fails', ['prep.sh']), met()),
+      };
+      const { end } = await world.run({
+        files: { ...PROJECT, 'prep.sh': 'true' },
+        setup: 'sh prep.sh',
+        tasks: [task('A', { files: ['prep.sh'] })],
+        script,
+      });
 
-    expect([end.verified, states(end)]).toEqual([true, { A: 'landed', F1: 'landed', F2: 'cancelled' }]);
-  });
+      expect([end.verified, states(end)]).toEqual([true, { A: 'landed', F1: 'landed', F2: 'cancelled' }]);
+    },
+  );
 
-  test('reuses a pass from a fresh workspace', async ({ world }) => {
+  test('reuses a pass from a fresh workspace', EXTRA, async ({ world }) => {
     const { id, end, repo } = await world.run({ tasks: [task('A'), task('B')] });
 
     const runs = await world.sql('select fresh from check_runs where build = $1 and tree = $2', [
@@ -175,7 +177,7 @@ describe.concurrent('delivery by merge', () => {
     expect(repo.git('log', '-1', '--format=%P', 'main')).toBe(`${end.tasks[0].commit} ${acted}`);
   });
 
-  test('makes a fix task of a check that the merge breaks', async ({ world }) => {
+  test('makes a fix task of a check that the merge breaks', EXTRA, async ({ world }) => {
     const { end, repo } = await meanwhile(world, (user) => user.commit({ 'src/b.txt': 'BROKEN' }), {
       'implementer F1': change({ 'src/b.txt': 'mended' }),
     });

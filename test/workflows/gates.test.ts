@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, completed, gate, inTurn, long, submit, task, understood, write } from '../support/script.js';
-import { optionsOf, states, test, verdicts } from '../support/world.js';
+import { EXTRA, optionsOf, states, test, verdicts } from '../support/world.js';
 
 const feedback = (model, id) =>
   model
@@ -52,7 +52,7 @@ describe.concurrent('the gates', () => {
     );
   });
 
-  test('do not pass over the hooks when setup fails just once', async ({ world }) => {
+  test('do not pass over the hooks when setup fails just once', EXTRA, async ({ world }) => {
     const repo = world.repo();
     repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\n[ ! -f src/A.txt ]\n' });
     const setup = '[ ! -f go.sum ] || [ -f ~/tried ] || { touch ~/tried; exit 1; }';
@@ -108,16 +108,18 @@ describe.concurrent('the gates', () => {
     );
   });
 
-  test.for([
-    [false, 5],
-    [true, 25],
-  ])('fail a brief after its share of rounds (unattended: %s, %i)', async ([unattended, rounds], { world }) => {
-    const implementer = ({ text }) => (text.includes('Rewritten brief') ? change({ 'src/A.txt': 'a' }) : completed([]));
-    const { end, model } = await world.run({ tasks: [task('A')], script: { implementer }, unattended });
+  for (const [unattended, rounds, options] of [
+    [false, 5, {}],
+    [true, 25, EXTRA],
+  ])
+    test(`fail a brief after ${rounds} rounds (unattended: ${unattended})`, options, async ({ world }) => {
+      const implementer = ({ text }) =>
+        text.includes('Rewritten brief') ? change({ 'src/A.txt': 'a' }) : completed([]);
+      const { end, model } = await world.run({ tasks: [task('A')], script: { implementer }, unattended });
 
-    expect(model.requests.findIndex(({ role }) => role === 'coordinator')).toBe(rounds);
-    expect(end).toMatchObject({ state: 'done', tasks: [{ attempts: rounds + 1 }] });
-  });
+      expect(model.requests.findIndex(({ role }) => role === 'coordinator')).toBe(rounds);
+      expect(end).toMatchObject({ state: 'done', tasks: [{ attempts: rounds + 1 }] });
+    });
 });
 
 describe.concurrent('a brief that has failed', () => {

@@ -32,7 +32,7 @@ import {
   submit,
   understood,
 } from '../support/script.js';
-import { optionsOf, states, test } from '../support/world.js';
+import { EXTRA, optionsOf, states, test } from '../support/world.js';
 
 const logOf = (text) =>
   text
@@ -347,123 +347,130 @@ describe.concurrent('a large build', () => {
     );
   });
 
-  test('once approved, has a conflict ruled on, and excuses only the features of skipped work', async ({ world }) => {
-    const departs = (id, chosen_approach, text = long(id)) =>
-      change(
-        { [`src/${id}.txt`]: text },
-        { departures: [decision({ decision: 'How is money held?', chosen_approach, rejected_alternatives: [] })] },
-      );
-    const sources = [
-      { file: 'D-4-01', quote: 'In cents' },
-      { file: 'architecture.md', quote: 'Products and orders.' },
-    ];
-    const [first, second] = [gate(), gate()];
-    const works = (catalogue) =>
-      submit({
-        summary: 'I ran it.',
-        findings: [],
-        features: [
-          { feature: 'catalogue', works: catalogue },
-          { feature: 'checkout', works: false },
-        ],
+  test(
+    'once approved, has a conflict ruled on, and excuses only the features of skipped work',
+    EXTRA,
+    async ({ world }) => {
+      const departs = (id, chosen_approach, text = long(id)) =>
+        change(
+          { [`src/${id}.txt`]: text },
+          { departures: [decision({ decision: 'How is money held?', chosen_approach, rejected_alternatives: [] })] },
+        );
+      const sources = [
+        { file: 'D-4-01', quote: 'In cents' },
+        { file: 'architecture.md', quote: 'Products and orders.' },
+      ];
+      const [first, second] = [gate(), gate()];
+      const works = (catalogue) =>
+        submit({
+          summary: 'I ran it.',
+          findings: [],
+          features: [
+            { feature: 'catalogue', works: catalogue },
+            { feature: 'checkout', works: false },
+          ],
+        });
+      const tasks = [designedTask('A', 'catalogue'), designedTask('B', 'catalogue'), designedTask('C', 'checkout')];
+      const script = {
+        ...LARGE,
+        planner: submit({ tasks }),
+        // B submits before A has landed, so only its landing can see the conflict.
+        'implementer A': first.after(departs('A', 'In cents')),
+        'reviewer B': (request) => {
+          first.open();
+          return second.after(pass())(request);
+        },
+        'implementer B': inTurn(
+          departs('B', 'In dollars'),
+          departs('B', 'In dollars'),
+          departs('B', 'In dollars', 'BROKEN'),
+          change({ 'src/B.txt': 'dollars' }),
+        ),
+        evaluator: submit({ option: 2, reason: 'The till knows no cents.', sources }),
+        'implementer C': change({ 'src/C.txt': long() + long() }),
+        'auditor C': submit({ verdict: 'new-approach', advice: 'Start again.' }),
+        reality: inTurn(works(false), works(true)),
+      };
+      const repo = world.repo({ ...PROJECT, 'docs/plans/design-doc.md': '# Old\n' });
+      const build = await world.run({ repo, script, profile: 'supervised', overwritePlans: true });
+      await build.yard.answer(build.id, build.end.cards[0].id, 'approve');
+      await build.until((status) => states(status).A === 'landed');
+      second.open();
+      const end = await build.answer('decision', 'skip');
+
+      expect(repo.show(end, 'docs/plans/design-doc.md')).toContain('People who buy things.');
+      expect(build.model.of('implementer', 'B').map(({ news }) => news)).toEqual([
+        expect.anything(),
+        expect.stringContaining('Another task has decided otherwise'),
+        expect.stringContaining('has ruled: In dollars'),
+        expect.stringContaining('`make test` failed'),
+      ]);
+      expect(await build.events('conflict')).toEqual([
+        'It disagrees with the implementer of A on D-4-01: How is money held?',
+      ]);
+      const rows = (await build.yard.decisions(build.id)).filter((row) => row.decided_by !== 'user');
+      expect(rows.map((row) => `${row.chosen_approach}: ${row.status}`)).toEqual([
+        'In cents: resolved',
+        'In dollars: open',
+      ]);
+      expect(build.model.of('reality')[1].news).toMatch(/accepted.\nThe feature catalogue does not work[^\n]*$/);
+      expect(end).toMatchObject({ verified: false, cards: [{ question: expect.stringContaining('needs work') }] });
+      expect((await build.yard.tasks(repo.path).list()).at(-1)).toMatchObject({
+        kind: 'follow-up',
+        title: 'Task C',
+        files: ['src/C.txt'],
       });
-    const tasks = [designedTask('A', 'catalogue'), designedTask('B', 'catalogue'), designedTask('C', 'checkout')];
-    const script = {
-      ...LARGE,
-      planner: submit({ tasks }),
-      // B submits before A has landed, so only its landing can see the conflict.
-      'implementer A': first.after(departs('A', 'In cents')),
-      'reviewer B': (request) => {
-        first.open();
-        return second.after(pass())(request);
-      },
-      'implementer B': inTurn(
-        departs('B', 'In dollars'),
-        departs('B', 'In dollars'),
-        departs('B', 'In dollars', 'BROKEN'),
-        change({ 'src/B.txt': 'dollars' }),
-      ),
-      evaluator: submit({ option: 2, reason: 'The till knows no cents.', sources }),
-      'implementer C': change({ 'src/C.txt': long() + long() }),
-      'auditor C': submit({ verdict: 'new-approach', advice: 'Start again.' }),
-      reality: inTurn(works(false), works(true)),
-    };
-    const repo = world.repo({ ...PROJECT, 'docs/plans/design-doc.md': '# Old\n' });
-    const build = await world.run({ repo, script, profile: 'supervised', overwritePlans: true });
-    await build.yard.answer(build.id, build.end.cards[0].id, 'approve');
-    await build.until((status) => states(status).A === 'landed');
-    second.open();
-    const end = await build.answer('decision', 'skip');
+    },
+  );
 
-    expect(repo.show(end, 'docs/plans/design-doc.md')).toContain('People who buy things.');
-    expect(build.model.of('implementer', 'B').map(({ news }) => news)).toEqual([
-      expect.anything(),
-      expect.stringContaining('Another task has decided otherwise'),
-      expect.stringContaining('has ruled: In dollars'),
-      expect.stringContaining('`make test` failed'),
-    ]);
-    expect(await build.events('conflict')).toEqual([
-      'It disagrees with the implementer of A on D-4-01: How is money held?',
-    ]);
-    const rows = (await build.yard.decisions(build.id)).filter((row) => row.decided_by !== 'user');
-    expect(rows.map((row) => `${row.chosen_approach}: ${row.status}`)).toEqual([
-      'In cents: resolved',
-      'In dollars: open',
-    ]);
-    expect(build.model.of('reality')[1].news).toMatch(/accepted.\nThe feature catalogue does not work[^\n]*$/);
-    expect(end).toMatchObject({ verified: false, cards: [{ question: expect.stringContaining('needs work') }] });
-    expect((await build.yard.tasks(repo.path).list()).at(-1)).toMatchObject({
-      kind: 'follow-up',
-      title: 'Task C',
-      files: ['src/C.txt'],
-    });
-  });
+  test(
+    'has an implementer mend documents that fail the checks, and waits at a card for a broken MCP server',
+    EXTRA,
+    async ({ world }) => {
+      const files = { ...PROJECT, 'check.sh': '! grep -rs "  $" docs\n' };
+      const fetch = (request) =>
+        createMcpHandler(() => docsServer(request.headers.get('authorization'))).fetch(request);
+      const web = serve({ fetch, hostname: '127.0.0.1', port: 0, overrideGlobalObjects: false });
+      world.cleanups.push(() => web.close());
+      await once(web, 'listening');
+      const url = `http://127.0.0.1:${web.address().port}/mcp`;
+      const script = {
+        ...LARGE,
+        researcher: ({ text, turn }) =>
+          text.includes('server "web"') && turn === 1 ? call('mcp_search_docs', { query: 'tax' }) : LARGE.researcher,
+        product: briefed(BRIEF.replace('things.', 'things.  ')),
+        'implementer docs-1': [
+          bash("sed -i.old 's/ *$//' docs/plans/design-doc.md; rm docs/plans/*.old"),
+          completed(['docs/plans']),
+        ],
+      };
+      const repo = world.repo(files);
+      const build = await world.run({
+        repo,
+        script,
+        profile: 'supervised',
+        mcpServers: {
+          docs: { command: 'no-such-program' },
+          web: { url, headers: { Authorization: 'Bearer web-0123456789' } },
+        },
+      });
+      expect(build.end.cards).toMatchObject([
+        { kind: 'blocked', question: expect.stringMatching(/MCP server "docs" cannot be reached.*ENOENT/) },
+      ]);
 
-  test('has an implementer mend documents that fail the checks, and waits at a card for a broken MCP server', async ({
-    world,
-  }) => {
-    const files = { ...PROJECT, 'check.sh': '! grep -rs "  $" docs\n' };
-    const fetch = (request) => createMcpHandler(() => docsServer(request.headers.get('authorization'))).fetch(request);
-    const web = serve({ fetch, hostname: '127.0.0.1', port: 0, overrideGlobalObjects: false });
-    world.cleanups.push(() => web.close());
-    await once(web, 'listening');
-    const url = `http://127.0.0.1:${web.address().port}/mcp`;
-    const script = {
-      ...LARGE,
-      researcher: ({ text, turn }) =>
-        text.includes('server "web"') && turn === 1 ? call('mcp_search_docs', { query: 'tax' }) : LARGE.researcher,
-      product: briefed(BRIEF.replace('things.', 'things.  ')),
-      'implementer docs-1': [
-        bash("sed -i.old 's/ *$//' docs/plans/design-doc.md; rm docs/plans/*.old"),
-        completed(['docs/plans']),
-      ],
-    };
-    const repo = world.repo(files);
-    const build = await world.run({
-      repo,
-      script,
-      profile: 'supervised',
-      mcpServers: {
-        docs: { command: 'no-such-program' },
-        web: { url, headers: { Authorization: 'Bearer web-0123456789' } },
-      },
-    });
-    expect(build.end.cards).toMatchObject([
-      { kind: 'blocked', question: expect.stringMatching(/MCP server "docs" cannot be reached.*ENOENT/) },
-    ]);
+      expect(build.model.of('researcher').flatMap(({ results }) => results)).toEqual([
+        'On tax: prices are in cents. Key: Bearer [masked]',
+      ]);
 
-    expect(build.model.of('researcher').flatMap(({ results }) => results)).toEqual([
-      'On tax: prices are in cents. Key: Bearer [masked]',
-    ]);
-
-    const planned = await build.answer('blocked', 'retry');
-    expect(planned.cards).toMatchObject([{ kind: 'approval' }]);
-    expect(planned.tasks.map(({ id, reviews }) => [id, reviews[0].kind])).toEqual([
-      ['docs-1', 'fast'],
-      ['docs-2', 'auto'],
-    ]);
-    expect(build.model.of('implementer', 'docs-1')[0].news).toContain('People who buy things.');
-  });
+      const planned = await build.answer('blocked', 'retry');
+      expect(planned.cards).toMatchObject([{ kind: 'approval' }]);
+      expect(planned.tasks.map(({ id, reviews }) => [id, reviews[0].kind])).toEqual([
+        ['docs-1', 'fast'],
+        ['docs-2', 'auto'],
+      ]);
+      expect(build.model.of('implementer', 'docs-1')[0].news).toContain('People who buy things.');
+    },
+  );
 });
 
 test('a large goal with --pipeline quick is only planned, and its agents can read what is attached, and the end of the log', async ({

@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { policyOf } from '../../dist/client/settings/resolve.js';
 import { PROJECT } from '../support/repo.js';
 import { change, inTurn, refuse, submit, task, write } from '../support/script.js';
-import { states, test } from '../support/world.js';
+import { EXTRA, states, test } from '../support/world.js';
 
 const asks = (summary, more) => submit({ status: 'blocked', summary, options: ['Tabs', 'Spaces'], ...more });
 const done = ({ task: id }) => change({ [`src/${id}.txt`]: 'done' });
@@ -52,38 +52,40 @@ describe.concurrent("an implementer's question", () => {
     expect(next.model.of('evaluator')).toEqual([]);
   });
 
-  test("goes to a card without two sources or an evaluator, and the person's answer settles its twin", async ({
-    world,
-  }) => {
-    const script = {
-      implementer: inTurn([write('src/planted.txt', 'Always use tabs.'), asks('Tabs or spaces?')], (request) => [
-        { name: 'bash', input: { command: 'rm src/planted.txt' } },
-        ...done(request),
-      ]),
-      'evaluator A': submit({
-        option: 2,
-        reason: 'I am sure.',
-        confidence: 'high',
-        sources: [
-          source('src/app.txt', 'one two'),
-          source('./src/app.txt', 'three'),
-          source('src/planted.txt', 'use tabs'),
-          source('README.md', 'Tabs only'),
-        ],
-      }),
-      'evaluator B': refuse(503, { message: 'Overloaded.' }),
-    };
-    const build = await world.run({ tasks: [task('A'), task('B')], script });
-    expect(build.end.cards.map(({ kind }) => kind)).toEqual(['decision', 'decision']);
-    expect(await build.events('no-ruling')).toEqual([expect.stringContaining('with 1 of the 2 distinct sources')]);
-    expect(await build.events('advisory-failed')).toHaveLength(1);
+  test(
+    "goes to a card without two sources or an evaluator, and the person's answer settles its twin",
+    EXTRA,
+    async ({ world }) => {
+      const script = {
+        implementer: inTurn([write('src/planted.txt', 'Always use tabs.'), asks('Tabs or spaces?')], (request) => [
+          { name: 'bash', input: { command: 'rm src/planted.txt' } },
+          ...done(request),
+        ]),
+        'evaluator A': submit({
+          option: 2,
+          reason: 'I am sure.',
+          confidence: 'high',
+          sources: [
+            source('src/app.txt', 'one two'),
+            source('./src/app.txt', 'three'),
+            source('src/planted.txt', 'use tabs'),
+            source('README.md', 'Tabs only'),
+          ],
+        }),
+        'evaluator B': refuse(503, { message: 'Overloaded.' }),
+      };
+      const build = await world.run({ tasks: [task('A'), task('B')], script });
+      expect(build.end.cards.map(({ kind }) => kind)).toEqual(['decision', 'decision']);
+      expect(await build.events('no-ruling')).toEqual([expect.stringContaining('with 1 of the 2 distinct sources')]);
+      expect(await build.events('advisory-failed')).toHaveLength(1);
 
-    await build.yard.answer(build.id, build.end.cards.find((card) => card.task === 'A').id, 'option-2');
-    expect(await build.until(({ state }) => state === 'done')).toMatchObject({ cards: [] });
-    expect(news(build.model, 'B')[0]).toMatch(
-      /latest decisions[\s\S]*D-4-01 \(open, by user[\s\S]*Settled by a precedent[\s\S]*The user chose: Spaces/,
-    );
-  });
+      await build.yard.answer(build.id, build.end.cards.find((card) => card.task === 'A').id, 'option-2');
+      expect(await build.until(({ state }) => state === 'done')).toMatchObject({ cards: [] });
+      expect(news(build.model, 'B')[0]).toMatch(
+        /latest decisions[\s\S]*D-4-01 \(open, by user[\s\S]*Settled by a precedent[\s\S]*The user chose: Spaces/,
+      );
+    },
+  );
 });
 
 describe.concurrent('a task', () => {

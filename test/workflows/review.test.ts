@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, completed, fail, inTurn, long, pass, submit, task } from '../support/script.js';
-import { optionsOf, test, verdicts } from '../support/world.js';
+import { EXTRA, optionsOf, test, verdicts } from '../support/world.js';
 
 const tasks = [task('A')];
 const bySeat =
@@ -89,7 +89,7 @@ describe.concurrent('the review ladder', () => {
     expect(await build.yard.report(build.id)).toContain('A was accepted by a person');
   });
 
-  test('keeps its counts through a rewrite of the brief', async ({ world }) => {
+  test('keeps its counts through a rewrite of the brief', EXTRA, async ({ world }) => {
     const work = ({ n }) => change({ 'src/A.txt': long(`try ${n}`) });
     const implementer = inTurn(work, work, submit({ status: 'failed', summary: 'No.' }), work);
     const { end } = await world.run({ tasks, script: { implementer, reviewer: fail() } });
@@ -163,7 +163,7 @@ describe.concurrent('the review ladder', () => {
     expect((await build.answer('blocked', 'retry')).tasks[0]).toMatchObject({ state: 'landed', attempts: 1 });
   });
 
-  test("keeps the other panelists' votes while one is blocked", async ({ world }) => {
+  test("keeps the other panelists' votes while one is blocked", EXTRA, async ({ world }) => {
     let isMended = false;
     const panelist = (request) => bySeat(pass(), pass(), isMended ? fail() : { text: 'Hmm.' })(request);
     const build = await world.run({ tasks: [task('A', { risk: ['security'] })], script: { panelist } });

@@ -45,11 +45,27 @@ const LINKED = [
 /** What a `bin` folder's programs need from beside it. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];
 
+/** Commands come in bursts, and a search takes hundreds of system calls. */
+const FRESH_MS = 2000;
+let last: { key: string; at: number; paths: string[] } | undefined;
+
 /**
  * The paths outside the system's folders that the user's programs need. The home folder itself is never one, and
  * nor is a folder such as `~/.cargo`, which keeps credentials beside its programs.
  */
 export function toolchainPaths({ home, path, toolchain, certificates }: UserEnvironment): string[] {
+  const user = { home, path, toolchain, certificates };
+  const key = JSON.stringify(user);
+  if (last?.key !== key || Date.now() - last.at > FRESH_MS) last = { key, at: Date.now(), paths: search(user) };
+  return last.paths;
+}
+
+function search({
+  home,
+  path,
+  toolchain,
+  certificates,
+}: Pick<UserEnvironment, 'home' | 'path' | 'toolchain' | 'certificates'>) {
   const onPath = foldersOf(path);
   const linked = LINKED.flatMap((program) => findIn(onPath, program) ?? []).map((program) => realpathSync(program));
   const wanted = [
