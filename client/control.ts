@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import { z } from 'zod';
-import type { BuildRecord } from '../activities/ledger/store.js';
-import { masker, readSecrets, writeSecrets } from '../activities/secrets.js';
-import type { Allowances, Settings } from '../activities/settings.js';
+import { masker, readSecrets, writeSecrets } from '../core/config/secrets.js';
+import type { Allowances, Settings } from '../core/config/settings.js';
+import type { BuildRecord } from '../core/ledger/store.js';
 import { Installation, pick } from '../worker/installation.js';
 import { judgeDecision } from '../workflows/rules/cards.js';
 import type { Decision } from '../workflows/schemas/card.js';

@@ -1,11 +1,11 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf } from '../activities/errors.js';
-import { removeTree } from '../activities/files.js';
-import { Checkout } from '../activities/git/checkout.js';
-import { findIn, foldersOf } from '../activities/processes.js';
-import { readSecrets, SAVED } from '../activities/secrets.js';
+import { readSecrets, SAVED } from '../core/config/secrets.js';
+import { Checkout } from '../core/git/checkout.js';
+import { messageOf } from '../core/system/errors.js';
+import { removeTree } from '../core/system/files.js';
+import { findIn, foldersOf } from '../core/system/processes.js';
 import { type Installation, pick } from '../worker/installation.js';
 import { isStackUp } from '../worker/stack/control.js';
 import { installersFor, mendFor } from '../worker/stack/install.js';

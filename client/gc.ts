@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../activities/files.js';
-import { forgetSecrets } from '../activities/secrets.js';
-import { readState } from '../activities/trackers/state.js';
+import { forgetSecrets } from '../core/config/secrets.js';
+import { readState } from '../core/reports/tracker-state.js';
+import { removeTree } from '../core/system/files.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { Session } from './session.js';
 import { reconcile } from './status.js';

@@ -1,9 +1,9 @@
-import { rowsOf } from '../activities/decisions/log.js';
-import { readStats, type Stats } from '../activities/learning/stats.js';
-import type { Documents } from '../activities/ledger/documents.js';
-import type { DecisionRecord } from '../activities/ledger/store.js';
-import { isAlive } from '../activities/processes.js';
-import { tipChecks } from '../activities/report/report.js';
+import { rowsOf } from '../core/learning/decision-log.js';
+import { readStats, type Stats } from '../core/learning/stats.js';
+import type { Documents } from '../core/ledger/documents.js';
+import type { DecisionRecord } from '../core/ledger/store.js';
+import { tipChecks } from '../core/reports/report.js';
+import { isAlive } from '../core/system/processes.js';
 import { type Environment, Installation } from '../worker/installation.js';
 import { isStackUp, stopStack } from '../worker/stack/control.js';
 import { dashboardLink } from '../worker/stack/dashboard.js';

@@ -1,4 +1,4 @@
-import type { SpotSettings } from '../activities/settings.js';
+import type { SpotSettings } from '../core/config/settings.js';
 import type { Plan } from '../workflows/schemas/plan.js';
 import type { Tier } from '../workflows/schemas/vocabulary.js';
 

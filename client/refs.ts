@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { messageOf } from '../activities/errors.js';
-import { writeAtomically } from '../activities/files.js';
-import { INDEXED, REFS } from '../activities/plans/names.js';
-import { indexDocuments, type RefFault, type RefsIndex, renderIndex } from '../activities/plans/refs.js';
+import { INDEXED, REFS } from '../core/plans/names.js';
+import { indexDocuments, type RefFault, type RefsIndex, renderIndex } from '../core/plans/refs.js';
+import { messageOf } from '../core/system/errors.js';
+import { writeAtomically } from '../core/system/files.js';
 import { InputError } from './errors.js';
 import { readText } from './input/text.js';
 

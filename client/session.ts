@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
-import { messageOf, Trouble } from '../activities/errors.js';
-import { isOutage, openLedger } from '../activities/ledger/postgres/index.js';
-import type { BuildRecord, LedgerStore } from '../activities/ledger/store.js';
+import { isOutage, openLedger } from '../core/ledger/postgres/index.js';
+import type { BuildRecord, LedgerStore } from '../core/ledger/store.js';
+import { messageOf, Trouble } from '../core/system/errors.js';
 import type { Installation } from '../worker/installation.js';
 import { type Servers, serversOf } from '../worker/servers.js';
 import { ensureStack, holdMark, isStackUp, wasStopped } from '../worker/stack/control.js';
 import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
-import { inert } from '../workflows/control/details.js';
+import { inert } from '../workflows/rules/markdown.js';
 import { NUDGE, type Nudge, trackingId } from '../workflows/schemas/tracking.js';
 import { headline } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';

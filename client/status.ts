@@ -1,5 +1,5 @@
-import type { BuildRecord } from '../activities/ledger/store.js';
-import { statusIn } from '../activities/report/status.js';
+import type { BuildRecord } from '../core/ledger/store.js';
+import { statusIn } from '../core/reports/status.js';
 import { isUnfinished } from '../workflows/rules/graph.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { type Ending, hasEnded } from '../workflows/schemas/vocabulary.js';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { Clone } from '../activities/git/clone.js';
-import { GitError } from '../activities/git/git.js';
-import { catchUp } from '../activities/hosts/packs.js';
-import type { HostRecord } from '../activities/ledger/hosts.js';
-import type { BuildRecord } from '../activities/ledger/store.js';
+import { catchUp } from '../core/context/packs.js';
+import { Clone } from '../core/git/clone.js';
+import { GitError } from '../core/git/git.js';
+import type { HostRecord } from '../core/ledger/hosts.js';
+import type { BuildRecord } from '../core/ledger/store.js';
 import type { Installation } from '../worker/installation.js';
 import { toNanos, toUsd } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';

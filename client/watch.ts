@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventRecord } from '../activities/ledger/store.js';
+import type { EventRecord } from '../core/ledger/store.js';
 import { wasStopped } from '../worker/stack/control.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';

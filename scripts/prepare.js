@@ -11,7 +11,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const at = (...parts) => join(root, ...parts);
 const read = (path) => (fs.existsSync(at(path)) ? fs.readFileSync(at(path), 'utf8') : null);
 
-const SOURCES = ['workflows', 'activities', 'worker', 'client', 'examples'];
+const SOURCES = ['workflows', 'activities', 'core', 'worker', 'client', 'examples'];
 
 const filesIn = (folder) =>
   fs

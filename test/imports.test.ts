@@ -6,11 +6,11 @@ import { test } from './support/world.js';
 
 test('the linter holds imports to one direction', ({ world }) => {
   const files = {
-    'workflows/phases/up.ts': '../../activities/home.js',
+    'workflows/phases/up.ts': '../../activities/index.js',
     'workflows/rules/impure.ts': '@temporalio/workflow',
     'activities/git/up.ts': '../../worker/worker.js',
     'worker/up.ts': '../client/index.js',
-    'worker/down.ts': '../activities/home.js',
+    'worker/down.ts': '../activities/index.js',
   };
   for (const [path, target] of Object.entries(files)) {
     mkdirSync(dirname(world.path(path)), { recursive: true });

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { digestOf } from '../activities/digest.js';
-import { codeOf } from '../activities/errors.js';
-import { readIfPresent } from '../activities/files.js';
-import { Home } from '../activities/home.js';
+import { Home } from '../core/config/home.js';
+import { codeOf } from '../core/system/errors.js';
+import { readIfPresent } from '../core/system/files.js';
+import { digestOf } from '../core/system/hash.js';
 
 export type Environment = Record<string, string | undefined>;
 

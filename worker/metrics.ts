@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import http from 'node:http';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { messageOf, Trouble } from '../activities/errors.js';
-import type { LedgerStore } from '../activities/ledger/store.js';
-import type { Slots } from '../activities/model/slots.js';
+import type { LedgerStore } from '../core/ledger/store.js';
+import type { Slots } from '../core/models/slots.js';
+import { messageOf, Trouble } from '../core/system/errors.js';
 import { toUsd } from '../workflows/schemas/vocabulary.js';
 
 export interface Watched {

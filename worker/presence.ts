@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NativeConnection } from '@temporalio/worker';
-import { messageOf } from '../activities/errors.js';
-import type { HostReport } from '../activities/ledger/hosts.js';
-import type { LedgerStore } from '../activities/ledger/store.js';
+import type { HostReport } from '../core/ledger/hosts.js';
+import type { LedgerStore } from '../core/ledger/store.js';
+import { messageOf } from '../core/system/errors.js';
 
 const PULSE_MS = 2000;
 const PULSES_TO_SILENCE = 5;

@@ -1,18 +1,19 @@
+import { readRows } from '../../core/learning/decision-log.js';
+import type { FindingRecord } from '../../core/ledger/documents.js';
+import { ARCHITECTURE, BRIEF, placeOf, plansFolder } from '../../core/plans/names.js';
 import { routeOf } from '../../workflows/rules/launch.js';
 import type { Assignments } from '../../workflows/schemas/agent.js';
 import type { LaunchFinding } from '../../workflows/schemas/large.js';
 import type { JudgeResult } from '../../workflows/schemas/results.js';
 import { headline } from '../../workflows/schemas/vocabulary.js';
-import { readRows } from '../decisions/log.js';
-import type { FindingRecord } from '../ledger/documents.js';
-import { featuresOf, paperAt } from '../plans/design.js';
-import { ARCHITECTURE, BRIEF, placeOf, plansFolder } from '../plans/names.js';
-import { cite, ownOutput } from '../plans/sources.js';
+import { featuresOf, paperAt } from '../planning/design.js';
+import { cite, ownOutput } from '../planning/sources.js';
+import type { Desk } from '../workspace/submit-context.js';
 import { Workspace } from '../workspace/workspace.js';
-import { paperPart } from './papers.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
+import { paperPart } from './plan-docs.js';
 import { tag } from './prompt.js';
-import { type Briefing, type Desk, rejectFor } from './role.js';
+import { type Briefing, rejectFor } from './role.js';
 
 // What the roles that judge a large build's finished product share.
 

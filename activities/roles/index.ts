@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { BuildContext } from '../../core/context/build-context.js';
+import type { ToolSpec } from '../../core/models/conversation.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
-import type { BuildContext } from '../context.js';
-import type { ToolSpec } from '../model/conversation.js';
-import { TOOLS } from '../workspace/tools/index.js';
+import { TOOLS } from '../tools/index.js';
 import { adversary } from './adversary/role.js';
 import { architect } from './architect/role.js';
 import { auditor } from './auditor/role.js';

@@ -1,10 +1,5 @@
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
-import type { PlannedTask } from '../../workflows/schemas/plan.js';
-import { headline } from '../../workflows/schemas/vocabulary.js';
-import { STORED } from '../context.js';
-import type { LedgerStore } from '../ledger/store.js';
-import { LOCK_FILES } from '../task/paths.js';
-import { subjectiveClaims } from '../ui/contracts.js';
+import { STORED } from '../../core/context/build-context.js';
+import { LOCK_FILES } from '../../core/ecosystems/paths.js';
 import { tag } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -108,26 +103,4 @@ export async function readableDiff(
   return (
     (await build.excerpt(diff, share)) + (locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '')
   );
-}
-
-/** Stores a task's brief and criteria, and returns the rest of it. */
-export async function outlineOf(
-  ledger: LedgerStore,
-  build: string,
-  prefix: string,
-  task: PlannedTask,
-): Promise<TaskOutline> {
-  const { id, title, files, dependsOn, tier, risk, ...rest } = task;
-  const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, rest);
-  return {
-    id,
-    title: headline(title, 120),
-    files,
-    dependsOn,
-    tier,
-    risk,
-    spec,
-    ...(rest.fixed?.[0] && { attests: true }),
-    ...(subjectiveClaims(rest).length > 0 && { subjective: true }),
-  };
 }

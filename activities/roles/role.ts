@@ -1,10 +1,10 @@
 import type { z } from 'zod';
+import type { BuildContext } from '../../core/context/build-context.js';
 import type { Agent, Assignments, Digests, RoleName, Trait } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
-import type { BuildContext } from '../context.js';
-import type { ToolSpec } from '../model/conversation.js';
-import type { ToolName, ToolResult } from '../workspace/tools/index.js';
-import type { Workspace } from '../workspace/workspace.js';
+import type { ToolName } from '../tools/index.js';
+import type { OutsideTool } from '../tools/tool.js';
+import type { Desk } from '../workspace/submit-context.js';
 
 export interface Briefing {
   build: BuildContext;
@@ -13,23 +13,8 @@ export interface Briefing {
   share: number;
 }
 
-/** Where a result is handed in. */
-export interface Desk<R extends RoleName = RoleName> {
-  build: BuildContext;
-  agent: Agent;
-  workspace: Workspace;
-  /** What the run was given to start with. A run that release 0.1.0 began has none stored. */
-  assignment(): Promise<Assignments[R]>;
-}
-
 /** A part of an opening message: text, or a stored image. */
 export type Part = string | { image: Ref };
-
-/** A tool that is not ours. */
-export interface OutsideTool {
-  spec: ToolSpec;
-  run(input: Record<string, unknown>, limit: number): Promise<ToolResult>;
-}
 
 /** A role is data: a prompt, tools and a result. The agent loop is the same for all. */
 export interface Role<R extends RoleName, Result = unknown> {

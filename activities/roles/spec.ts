@@ -1,21 +1,11 @@
-import type { FixedPoint, Reference, Source } from '../../workflows/schemas/evidence.js';
-import type { TaskSpec } from '../ledger/documents.js';
+import type { TaskSpec } from '../../core/ledger/documents.js';
+import { describeFixed, describeSource } from '../../core/plans/tasks.js';
 import { tag } from './prompt.js';
 import type { Briefing } from './role.js';
 
 // The parts of a task's brief besides its own words and criteria.
 
 const OTHERS_AUDITS = 5;
-
-export const describeSource = ({ file, line, quote, kind }: Source & { kind?: string }): string =>
-  `${kind && kind !== 'other' ? `${kind}: ` : ''}"${quote}" (${file}${line ? `, line ${line}` : ''})`;
-
-export const describeReference = ({ ref, use, when }: Reference): string =>
-  use === 'primary' ? `${ref} (primary)` : `${ref} (conditional: ${when})`;
-
-export const describeFixed = ({ aspect, element, value, essential }: FixedPoint): string =>
-  `${aspect} of ${element}: ${value}${essential ? ' (the user calls this essential)' : ''}`;
-
 /** What has been quoted for the task: requirements, or for a fix the evidence of the fault. */
 export const requirementsOf = ({ quotes = [], evidence = [] }: TaskSpec): string =>
   tag('requirements', quotes.map(describeSource)) + tag('evidence', evidence.map(describeSource));

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { describeFixed } from '../../core/plans/tasks.js';
 import type { Contradicted, HostActivities } from '../../workflows/ports.js';
-import { ifOwned } from '../../workflows/rules/passes.js';
+import { ifOwned } from '../../workflows/rules/pre-review.js';
 import { familyOf } from '../../workflows/rules/shares.js';
 import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
 import { clip, type Ref } from '../../workflows/schemas/vocabulary.js';
-import type { Activity } from '../activity.js';
-import type { BuildContext } from '../context.js';
-import { fileIn } from '../roles/papers.js';
-import { describeFixed } from '../roles/spec.js';
+import type { Activity } from '../runtime/activity.js';
+import { fileIn } from '../workspace/submit-context.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { observe } from './markup.js';
 

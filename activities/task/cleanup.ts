@@ -1,7 +1,7 @@
+import { GitError } from '../../core/git/git.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import type { Activity } from '../activity.js';
-import { GitError } from '../git/git.js';
-import { remember } from '../hosts/workspaces.js';
+import type { Activity } from '../runtime/activity.js';
+import { remember } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
 import { holdClaims } from './claims.js';
 import { runGates } from './gates.js';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { BuildContext } from '../context.js';
-import type { Change } from '../git/clone.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { readPackage } from '../../core/ecosystems/detect.js';
+import { flagOf } from '../../core/ecosystems/paths.js';
+import type { Change } from '../../core/git/clone.js';
 import { checksFor } from '../workspace/checks/commands.js';
-import { readPackage } from '../workspace/checks/detect.js';
-import { flagOf } from './paths.js';
 
 /** The changes that could weaken how work is judged, each with its reason. */
 export async function flagsOf(

@@ -1,17 +1,17 @@
+import type { BuildContext } from '../../core/context/build-context.js';
+import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosystems/paths.js';
+import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
+import { defuserOf } from '../../core/reports/tracker-state.js';
+import { howItEnded } from '../../core/system/command.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import type { Activity } from '../activity.js';
-import type { BuildContext } from '../context.js';
-import { remember } from '../hosts/workspaces.js';
-import { defuserOf } from '../trackers/state.js';
-import { isComponent, isInterface } from '../ui/paths.js';
+import type { Activity } from '../runtime/activity.js';
+import { remember } from '../workspace/checkpoints.js';
 import { hookTrouble } from '../workspace/checks/base.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
-import { howItEnded } from '../workspace/command.js';
 import { Workspace } from '../workspace/workspace.js';
 import { flagsOf } from './flags.js';
+import { listed, refuse } from './gate-failure.js';
 import { commitMessage, withTrailers } from './message.js';
-import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from './paths.js';
-import { listed, refuse } from './refusal.js';
 import { touchesOf } from './touches.js';
 
 const MEND_SETUP =

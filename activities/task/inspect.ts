@@ -1,13 +1,13 @@
 import { isAbsolute, posix, relative } from 'node:path';
+import { followsManifest } from '../../core/ecosystems/paths.js';
+import { GitError } from '../../core/git/git.js';
+import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import { holds } from '../../workflows/rules/partition.js';
-import type { Activity } from '../activity.js';
-import { GitError } from '../git/git.js';
-import { isAsLeft, remember, WORK_LOST } from '../hosts/workspaces.js';
-import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../plans/names.js';
+import { holds } from '../../workflows/rules/allowed-paths.js';
+import type { Activity } from '../runtime/activity.js';
+import { isAsLeft, remember, WORK_LOST } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
-import { followsManifest } from './paths.js';
-import { listed, refuse } from './refusal.js';
+import { listed, refuse } from './gate-failure.js';
 
 const MAX_WIDENING = 100;
 

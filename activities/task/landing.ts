@@ -1,12 +1,12 @@
+import { describeDecision } from '../../core/learning/decision-log.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import type { Activity } from '../activity.js';
-import { findConflict, logDepartures } from '../decisions/departures.js';
-import { describeDecision } from '../decisions/log.js';
-import { remember } from '../hosts/workspaces.js';
+import { findConflict, logDepartures } from '../planning/departures.js';
+import type { Activity } from '../runtime/activity.js';
+import { remember } from '../workspace/checkpoints.js';
 import { checksFor } from '../workspace/checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
-import { refuse } from './refusal.js';
+import { refuse } from './gate-failure.js';
 
 const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';
 

@@ -1,7 +1,7 @@
+import type { ReviewRecord } from '../../core/ledger/store.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
-import type { Activity } from '../activity.js';
-import type { ReviewRecord } from '../ledger/store.js';
+import type { Activity } from '../runtime/activity.js';
 
 /** A review's issues and feedback, as lines. */
 export function describeReview({ issues, feedback }: Pick<ReviewRecord, 'issues' | 'feedback'>): string {

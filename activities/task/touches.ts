@@ -1,6 +1,6 @@
+import { isMarkdown, isTest } from '../../core/ecosystems/paths.js';
+import type { Change } from '../../core/git/clone.js';
 import type { Candidate } from '../../workflows/schemas/task.js';
-import type { Change } from '../git/clone.js';
-import { isMarkdown, isTest } from './paths.js';
 
 const CONTRACT_PATH =
   /\.(proto|graphql|gql|avsc|prisma|sql|d\.ts)$|(^|[/._-])(openapi|swagger|schemas?|contracts?|migrations?|routes?|api)[/._-]/i;

@@ -1,6 +1,6 @@
 import type { HostActivities } from '../../workflows/ports.js';
-import type { Activity } from '../activity.js';
-import { remember } from '../hosts/workspaces.js';
+import type { Activity } from '../runtime/activity.js';
+import { remember } from '../workspace/checkpoints.js';
 import { setupTrouble } from '../workspace/checks/base.js';
 import { ensureSetup } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';

@@ -2,16 +2,16 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, wr
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { BuildContext } from '../context.js';
-import { assertRoom } from '../disk.js';
-import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../files.js';
-import { Clone } from '../git/clone.js';
-import { SandboxedGit } from '../git/sandboxed.js';
-import { isAlive, type ProcessMark, signalProcess } from '../processes.js';
-import { type Finished, runCommand } from './command.js';
-import { commandEnvironment, homeFiles, homeLinks } from './environment.js';
-import { confine } from './sandbox/index.js';
-import { toolchainPaths } from './sandbox/toolchains.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { commandEnvironment, homeFiles, homeLinks } from '../../core/ecosystems/environment.js';
+import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
+import { Clone } from '../../core/git/clone.js';
+import { confine } from '../../core/sandbox/index.js';
+import { type Finished, runCommand } from '../../core/system/command.js';
+import { assertRoom } from '../../core/system/disk.js';
+import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
+import { isAlive, type ProcessMark, signalProcess } from '../../core/system/processes.js';
+import { SandboxedGit } from './sandboxed-git.js';
 
 export interface RunOptions {
   timeoutMs: number;

@@ -1,7 +1,7 @@
 import * as prompts from '@clack/prompts';
-import { lookUpModel } from '../../activities/model/prices.js';
-import { readSecrets, SAVED, writeSecrets } from '../../activities/secrets.js';
-import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
+import { readSecrets, SAVED, writeSecrets } from '../../core/config/secrets.js';
+import { lookUpModel } from '../../core/models/prices.js';
+import { isLoopback } from '../../core/system/network.js';
 import type { Installation } from '../../worker/installation.js';
 import type { AnswerOptions, CardStatus } from '../index.js';
 import * as values from '../input/values.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../activities/learning/metrics.js';
+import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../core/learning/metrics.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { clip, count, dollars } from '../../workflows/schemas/vocabulary.js';
 import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats } from '../index.js';

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { codeOf, messageOf } from '../../activities/errors.js';
+import { codeOf, messageOf } from '../../core/system/errors.js';
 import { InputError, Nightyard } from '../index.js';
 import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';

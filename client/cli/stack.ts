@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { isAlive } from '../../activities/processes.js';
+import { isAlive } from '../../core/system/processes.js';
 import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
 import { readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';

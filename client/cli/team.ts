@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../activities/errors.js';
+import { messageOf } from '../../core/system/errors.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
 import { dollars } from '../../workflows/schemas/vocabulary.js';

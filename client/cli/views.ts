@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
-import type { CheckResult } from '../../activities/ledger/documents.js';
-import type { EventRecord } from '../../activities/ledger/store.js';
-import { describeMessage } from '../../activities/model/transcript.js';
-import { STANDINGS } from '../../activities/report/report.js';
-import { quoteIfNeeded } from '../../activities/workspace/command.js';
+import type { CheckResult } from '../../core/ledger/documents.js';
+import type { EventRecord } from '../../core/ledger/store.js';
+import { describeMessage } from '../../core/models/transcript.js';
+import { STANDINGS } from '../../core/reports/report.js';
+import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { clip, dollars, hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
 import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';

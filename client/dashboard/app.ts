@@ -1,5 +1,5 @@
 import { type Context, Hono } from 'hono';
-import { messageOf } from '../../activities/errors.js';
+import { messageOf } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 import { guardHost, requireToken, securityHeaders } from './guards.js';
 import { pageRoutes } from './pages.js';

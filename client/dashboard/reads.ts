@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import type { DisputeRecord, ReviewRecord } from '../../activities/ledger/store.js';
-import type { Message } from '../../activities/model/conversation.js';
+import type { DisputeRecord, ReviewRecord } from '../../core/ledger/store.js';
+import type { Message } from '../../core/models/conversation.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';

@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { readStats } from '../../activities/learning/stats.js';
+import { readStats } from '../../core/learning/stats.js';
 import { answerCard } from '../control.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';

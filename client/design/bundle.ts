@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { isObject } from '../../activities/design/records.js';
-import { DOCUMENTS, type DocumentName, type Files, isKept, RECORDS } from '../../activities/design/store.js';
-import { messageOf } from '../../activities/errors.js';
+import { isObject } from '../../core/design/records.js';
+import { DOCUMENTS, type DocumentName, type Files, isKept, RECORDS } from '../../core/design/store.js';
+import { messageOf } from '../../core/system/errors.js';
 import { DESIGN_SCHEMA_VERSION } from '../../workflows/schemas/design.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';

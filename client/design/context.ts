@@ -1,5 +1,5 @@
-import { DesignStore } from '../../activities/design/store.js';
-import { Trouble } from '../../activities/errors.js';
+import { DesignStore } from '../../core/design/store.js';
+import { Trouble } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../nightyard.js';
 import type { StartOptions } from '../options.js';

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
-import { type Fact, isObject, type Json, textAt } from '../../activities/design/records.js';
-import { readIfPresent } from '../../activities/files.js';
+import { type Fact, isObject, type Json, textAt } from '../../core/design/records.js';
+import { readIfPresent } from '../../core/system/files.js';
 
 const TOOLKITS = ['next', 'nuxt', 'astro', 'react', 'preact', 'vue', 'svelte', 'solid-js', 'lit', 'tailwindcss'];
 

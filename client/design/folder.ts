@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { STORE } from '../../activities/design/store.js';
-import { MANIFESTS } from '../../activities/workspace/checks/detect.js';
+import { STORE } from '../../core/design/store.js';
+import { MANIFESTS } from '../../core/ecosystems/detect.js';
 import { realPath } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 

@@ -1,5 +1,5 @@
-import { draftMissing } from '../../activities/design/drafts.js';
-import { owe } from '../../activities/design/edits.js';
+import { draftMissing } from '../../core/design/drafts.js';
+import { owe } from '../../core/design/edits.js';
 import {
   factsOf,
   fieldsOf,
@@ -13,8 +13,8 @@ import {
   textAt,
   writeJson,
   writeRecords,
-} from '../../activities/design/records.js';
-import { DesignStore } from '../../activities/design/store.js';
+} from '../../core/design/records.js';
+import { DesignStore } from '../../core/design/store.js';
 import { type Answers, type Direction, type Edits, QUESTIONS } from '../../workflows/schemas/design.js';
 import { InputError } from '../errors.js';
 import { propose } from './directions/propose.js';

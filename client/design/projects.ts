@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { digestOf } from '../../activities/digest.js';
-import { readIfPresent, writeAtomically } from '../../activities/files.js';
-import { Clone } from '../../activities/git/clone.js';
-import type { Home } from '../../activities/home.js';
-import { forgetSecrets, writeSecrets } from '../../activities/secrets.js';
-import type { Repository, Settings } from '../../activities/settings.js';
+import type { Home } from '../../core/config/home.js';
+import { forgetSecrets, writeSecrets } from '../../core/config/secrets.js';
+import type { Repository, Settings } from '../../core/config/settings.js';
+import { Clone } from '../../core/git/clone.js';
+import { readIfPresent, writeAtomically } from '../../core/system/files.js';
+import { digestOf } from '../../core/system/hash.js';
 import type { Installation } from '../../worker/installation.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import type { Nanos } from '../../workflows/schemas/vocabulary.js';

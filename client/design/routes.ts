@@ -1,8 +1,8 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits, unstage } from '../../activities/design/edits.js';
-import { DesignStore } from '../../activities/design/store.js';
+import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits, unstage } from '../../core/design/edits.js';
+import { DesignStore } from '../../core/design/store.js';
 import { FIELDS, MAX_FIELD_LENGTH, QUESTIONS } from '../../workflows/schemas/design.js';
 import { cancelBuild } from '../control.js';
 import { InputError } from '../errors.js';

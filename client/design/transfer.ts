@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from 'node:fs';
 import { text as textOf } from 'node:stream/consumers';
-import { designDraft, productDraft } from '../../activities/design/drafts.js';
-import { owe, stagedEdits } from '../../activities/design/edits.js';
-import { readRecords } from '../../activities/design/records.js';
-import { DesignStore, DOCUMENTS, isMedia } from '../../activities/design/store.js';
+import { designDraft, productDraft } from '../../core/design/drafts.js';
+import { owe, stagedEdits } from '../../core/design/edits.js';
+import { readRecords } from '../../core/design/records.js';
+import { DesignStore, DOCUMENTS, isMedia } from '../../core/design/store.js';
 import { InputError } from '../errors.js';
 import { readText } from '../input/text.js';
 import { type Bundle, checkVersion, MAX_BUNDLE_BYTES, oversize, parseBundle, serialise } from './bundle.js';

@@ -1,5 +1,5 @@
 import { parse } from 'node:path';
-import { DesignStore, FOLDERS, isMedia } from '../../activities/design/store.js';
+import { DesignStore, FOLDERS, isMedia } from '../../core/design/store.js';
 import { InputError } from '../errors.js';
 import { megabytes } from '../input/text.js';
 import { faceAt } from './directions/typefaces.js';

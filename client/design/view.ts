@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { owedEdits, stagedEdits } from '../../activities/design/edits.js';
-import { type Fact, factsOf, fieldsOf, openRecords, readRecords } from '../../activities/design/records.js';
-import { DesignStore } from '../../activities/design/store.js';
-import { messageOf } from '../../activities/errors.js';
+import { owedEdits, stagedEdits } from '../../core/design/edits.js';
+import { type Fact, factsOf, fieldsOf, openRecords, readRecords } from '../../core/design/records.js';
+import { DesignStore } from '../../core/design/store.js';
+import { messageOf } from '../../core/system/errors.js';
 import { type Direction, type Edits, FIELDS } from '../../workflows/schemas/design.js';
 import { type BuildStateName, hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import type { Session } from '../session.js';

@@ -1,7 +1,7 @@
 import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { isNode, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '../../activities/errors.js';
+import { messageOf } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from './nearest.js';
 

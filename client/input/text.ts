@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
-import { codeOf, messageOf } from '../../activities/errors.js';
+import { codeOf, messageOf } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 
 /** Text as an editor saved it: UTF-8 or UTF-16, with or without a byte-order mark, with any line ends. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { candidacy, isRipe, mergeReason } from '../../activities/learning/graduation.js';
-import { keepLesson } from '../../activities/learning/lessons.js';
+import { candidacy, isRipe, mergeReason } from '../../core/learning/graduation.js';
+import { keepLesson } from '../../core/learning/lessons.js';
 import { CATEGORIES, LESSON_SEVERITIES, type Lesson, MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { InputError } from '../errors.js';

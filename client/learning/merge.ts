@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { saysTheOpposite } from '../../activities/learning/likeness.js';
+import { saysTheOpposite } from '../../core/learning/likeness.js';
 import type { Errand, Lesson } from '../../workflows/schemas/learning.js';
 import type { Plan } from '../../workflows/schemas/plan.js';
 import { count } from '../../workflows/schemas/vocabulary.js';

@@ -1,4 +1,4 @@
-import { itemOf, openItems } from '../../activities/learning/items.js';
+import { itemOf, openItems } from '../../core/learning/items.js';
 import type { Item } from '../../workflows/schemas/learning.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';

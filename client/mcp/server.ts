@@ -1,6 +1,6 @@
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { messageOf } from '../../activities/errors.js';
+import { messageOf } from '../../core/system/errors.js';
 import type { Nightyard } from '../nightyard.js';
 import { TOOLS } from './tools.js';
 

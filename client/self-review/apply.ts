@@ -1,5 +1,5 @@
-import { repositoryKey } from '../../activities/digest.js';
-import { type Proposed, STRAYED, verdictsOf } from '../../activities/learning/proposals.js';
+import { type Proposed, STRAYED, verdictsOf } from '../../core/learning/proposals.js';
+import { repositoryKey } from '../../core/system/hash.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
 import { clip, hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard, Status } from '../index.js';

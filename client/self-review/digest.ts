@@ -1,7 +1,7 @@
-import { showFigure } from '../../activities/learning/metrics.js';
-import type { Proposed } from '../../activities/learning/proposals.js';
-import type { Stats } from '../../activities/learning/stats.js';
-import { bullets, prose, section } from '../../activities/report/markdown.js';
+import { showFigure } from '../../core/learning/metrics.js';
+import type { Proposed } from '../../core/learning/proposals.js';
+import type { Stats } from '../../core/learning/stats.js';
+import { bullets, prose, section } from '../../core/reports/markdown.js';
 import { count, dollars } from '../../workflows/schemas/vocabulary.js';
 
 export interface Outcome {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { repositoryKey } from '../../activities/digest.js';
-import { type Proposed, queueOf } from '../../activities/learning/proposals.js';
-import type { SelfReview } from '../../activities/ledger/learning.js';
-import { forgetSecrets, reviewOwner, writeSecrets } from '../../activities/secrets.js';
+import { forgetSecrets, reviewOwner, writeSecrets } from '../../core/config/secrets.js';
+import { type Proposed, queueOf } from '../../core/learning/proposals.js';
+import type { SelfReview } from '../../core/ledger/learning.js';
+import { repositoryKey } from '../../core/system/hash.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../index.js';
 import { validate } from '../input/data.js';

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent } from '../../activities/files.js';
-import { Checkout } from '../../activities/git/checkout.js';
-import { readPackage } from '../../activities/workspace/checks/detect.js';
+import { readPackage } from '../../core/ecosystems/detect.js';
+import { Checkout } from '../../core/git/checkout.js';
+import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { holdMark } from '../../worker/stack/control.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { writeAtomically } from '../../activities/files.js';
-import { findProposals, isProposed, type Proposed, queueOf } from '../../activities/learning/proposals.js';
-import { readStats } from '../../activities/learning/stats.js';
-import type { SelfReview } from '../../activities/ledger/learning.js';
+import { findProposals, isProposed, type Proposed, queueOf } from '../../core/learning/proposals.js';
+import { readStats } from '../../core/learning/stats.js';
+import type { SelfReview } from '../../core/ledger/learning.js';
+import { writeAtomically } from '../../core/system/files.js';
 import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { startBuild } from '../start/start.js';

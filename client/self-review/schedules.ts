@@ -1,6 +1,6 @@
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client';
-import { repositoryKey } from '../../activities/digest.js';
-import { readIfPresent } from '../../activities/files.js';
+import { readIfPresent } from '../../core/system/files.js';
+import { repositoryKey } from '../../core/system/hash.js';
 import { type Installation, pick } from '../../worker/installation.js';
 import type { ScheduledReview } from '../../workflows/ports.js';
 import type { Session } from '../session.js';

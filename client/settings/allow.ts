@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { filesBelow, isWithin } from '../../activities/files.js';
-import { Checkout } from '../../activities/git/checkout.js';
-import { isDistinctive, secretsOfFile } from '../../activities/secrets.js';
-import type { Allowances, Repository, UserEnvironment } from '../../activities/settings.js';
-import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
+import { isDistinctive, secretsOfFile } from '../../core/config/secrets.js';
+import type { Allowances, Repository, UserEnvironment } from '../../core/config/settings.js';
+import { Checkout } from '../../core/git/checkout.js';
+import { filesBelow, isWithin } from '../../core/system/files.js';
+import { isLoopback } from '../../core/system/network.js';
 import { type Installation, realPath } from '../../worker/installation.js';
 import { stackPorts } from '../../worker/stack/sandbox.js';
 import { InputError } from '../errors.js';

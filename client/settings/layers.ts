@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { APIS } from '../../activities/settings.js';
+import { APIS } from '../../core/config/settings.js';
 import type { Environment } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';

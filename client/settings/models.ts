@@ -1,6 +1,6 @@
-import { lookUpModel } from '../../activities/model/prices.js';
-import type { Api, ModelSettings } from '../../activities/settings.js';
-import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
+import type { Api, ModelSettings } from '../../core/config/settings.js';
+import { lookUpModel } from '../../core/models/prices.js';
+import { isLoopback } from '../../core/system/network.js';
 import type { Environment } from '../../worker/installation.js';
 import { TIERS, type Tier } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import ms from 'ms';
-import type { Clone } from '../../activities/git/clone.js';
-import { lookUpModel } from '../../activities/model/prices.js';
-import { isDistinctive, readSecrets, SAVED, type Secrets } from '../../activities/secrets.js';
-import type { Repository, Settings, UserEnvironment } from '../../activities/settings.js';
+import { isDistinctive, readSecrets, SAVED, type Secrets } from '../../core/config/secrets.js';
+import type { Repository, Settings, UserEnvironment } from '../../core/config/settings.js';
+import type { Clone } from '../../core/git/clone.js';
+import { lookUpModel } from '../../core/models/prices.js';
 import type { Installation } from '../../worker/installation.js';
 import { stackPorts } from '../../worker/stack/sandbox.js';
 import type { Policy } from '../../workflows/schemas/state.js';

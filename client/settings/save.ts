@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { applyEdits, modify } from 'jsonc-parser';
-import { writeAtomically } from '../../activities/files.js';
+import { writeAtomically } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { readSettingsText } from './layers.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { looksSecret, type McpServer } from '../../activities/secrets.js';
+import { looksSecret, type McpServer } from '../../core/config/secrets.js';
 import type { Environment } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { word, words } from '../input/values.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
+import { isLoopback } from '../../core/system/network.js';
 import { endpoint, word } from '../input/values.js';
 
 /** People paste the bare host, or the address of a page. */

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import ini from 'ini';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
-import { readIfPresent } from '../../activities/files.js';
-import { foldersOf } from '../../activities/processes.js';
-import type { UserEnvironment } from '../../activities/settings.js';
-import { isLoopback } from '../../activities/workspace/sandbox/gateway.js';
-import { MANAGERS } from '../../activities/workspace/sandbox/toolchains.js';
+import type { UserEnvironment } from '../../core/config/settings.js';
+import { MANAGERS } from '../../core/ecosystems/toolchains.js';
+import { readIfPresent } from '../../core/system/files.js';
+import { isLoopback } from '../../core/system/network.js';
+import { foldersOf } from '../../core/system/processes.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
 
 const REGISTRY_VARIABLES =

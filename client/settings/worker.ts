@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Own } from '../../activities/context.js';
-import type { Secrets } from '../../activities/secrets.js';
+import type { Secrets } from '../../core/config/secrets.js';
+import type { Own } from '../../core/context/build-context.js';
 import type { Installation } from '../../worker/installation.js';
 import type { WorkerOptions } from '../../worker/worker.js';
 import { validate } from '../input/data.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { Clone } from '../../activities/git/clone.js';
-import type { Submodule } from '../../activities/settings.js';
+import type { Submodule } from '../../core/config/settings.js';
+import type { Clone } from '../../core/git/clone.js';
 import { InputError } from '../errors.js';
 
 // What a tree holds that a plain checkout of it would leave empty.

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { DesignStore, DOCUMENTS, RECORDS, STORE } from '../../activities/design/store.js';
-import type { Clone } from '../../activities/git/clone.js';
-import type { Documents } from '../../activities/ledger/documents.js';
-import type { Repository } from '../../activities/settings.js';
+import type { Repository } from '../../core/config/settings.js';
+import { DesignStore, DOCUMENTS, RECORDS, STORE } from '../../core/design/store.js';
+import type { Clone } from '../../core/git/clone.js';
+import type { Documents } from '../../core/ledger/documents.js';
 
 /** The design context as the checkout has it, committed or not. Of a URL there is no checkout, so its commit is read. */
 export async function readDesignContext(

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { keptRef } from '../../activities/git/clone.js';
-import type { BuildRecord } from '../../activities/ledger/store.js';
-import { masker, readSecrets } from '../../activities/secrets.js';
+import { masker, readSecrets } from '../../core/config/secrets.js';
+import { keptRef } from '../../core/git/clone.js';
+import type { BuildRecord } from '../../core/ledger/store.js';
 import { recordFile } from '../../worker/stack/record.js';
 import { InputError } from '../errors.js';
 import { readReport } from '../records.js';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { importLog, parseLog } from '../../activities/decisions/log.js';
-import { readIfPresent } from '../../activities/files.js';
-import type { Clone } from '../../activities/git/clone.js';
-import type { LedgerStore } from '../../activities/ledger/store.js';
-import { DECISIONS, INDEXED, PLANS, WRITTEN } from '../../activities/plans/names.js';
-import { maskStrings } from '../../activities/secrets.js';
-import type { Repository } from '../../activities/settings.js';
+import { maskStrings } from '../../core/config/secrets.js';
+import type { Repository } from '../../core/config/settings.js';
+import type { Clone } from '../../core/git/clone.js';
+import { importLog, parseLog } from '../../core/learning/decision-log.js';
+import type { LedgerStore } from '../../core/ledger/store.js';
+import { DECISIONS, INDEXED, PLANS, WRITTEN } from '../../core/plans/names.js';
+import { readIfPresent } from '../../core/system/files.js';
 
 // What the repository holds under docs/plans when a build starts.
 

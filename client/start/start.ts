@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../../activities/files.js';
-import type { LedgerStore } from '../../activities/ledger/store.js';
-import { outlineOf } from '../../activities/roles/parts.js';
-import { masker, maskStrings, writeSecrets } from '../../activities/secrets.js';
+import { masker, maskStrings, writeSecrets } from '../../core/config/secrets.js';
+import type { LedgerStore } from '../../core/ledger/store.js';
+import { outlineOf } from '../../core/plans/tasks.js';
+import { removeTree } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../activities/errors.js';
-import { readSecrets, writeSecrets } from '../../activities/secrets.js';
-import { readState, readTracking } from '../../activities/trackers/state.js';
+import { readSecrets, writeSecrets } from '../../core/config/secrets.js';
+import { readState, readTracking } from '../../core/reports/tracker-state.js';
+import { messageOf } from '../../core/system/errors.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';

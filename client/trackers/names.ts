@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { Checkout } from '../../activities/git/checkout.js';
-import type { GitHubSite } from '../../activities/trackers/tracker.js';
+import { Checkout } from '../../core/git/checkout.js';
+import type { GitHubSite } from '../../core/ledger/tracking.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Place } from '../start/repository.js';

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { readTracking } from '../../activities/trackers/state.js';
-import type { GitHubSite, JiraSite } from '../../activities/trackers/tracker.js';
+import type { GitHubSite, JiraSite } from '../../core/ledger/tracking.js';
+import { readTracking } from '../../core/reports/tracker-state.js';
 import type { Environment, Installation } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { commitMessage, withTrailers } from '../../activities/task/message.js';
-import { followsManifest, risksOf } from '../../activities/task/paths.js';
-import { detectCommands } from '../../activities/workspace/checks/detect.js';
-import { failingTests, standingOf } from '../../activities/workspace/checks/outcome.js';
+import { detectCommands } from '../../core/ecosystems/detect.js';
+import { failingTests, standingOf } from '../../core/ecosystems/outcome.js';
+import { followsManifest, risksOf } from '../../core/ecosystems/paths.js';
 
 function detect(files) {
   const paths = Object.keys(files);

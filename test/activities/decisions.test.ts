@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { latestRows, parseLog, recordsFor, rowsOf } from '../../activities/decisions/log.js';
+import { latestRows, parseLog, recordsFor, rowsOf } from '../../core/learning/decision-log.js';
 import { decisionDraft } from '../../workflows/schemas/evidence.js';
 import { decision } from '../support/large.js';
 

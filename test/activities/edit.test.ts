@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { editText, inStyleOf } from '../../activities/workspace/tools/edit-text.js';
+import { editText, inStyleOf } from '../../activities/tools/edit-text.js';
 
 test.for([
   [

@@ -1,12 +1,12 @@
 import { describe, expect } from 'vitest';
-import { Moved, NotHere } from '../../dist/activities/hosts/lease.js';
-import { placeBuild } from '../../dist/activities/hosts/place.js';
-import { openLedger } from '../../dist/activities/ledger/postgres/index.js';
-import { purchase, TryLater } from '../../dist/activities/model/purchase.js';
-import { Slots } from '../../dist/activities/model/slots.js';
-import { once } from '../../dist/activities/step.js';
+import { purchase } from '../../dist/activities/agent/metered-call.js';
+import { placeBuild } from '../../dist/activities/phases/place-build.js';
+import { once } from '../../dist/activities/runtime/step.js';
 import { resolveModels } from '../../dist/client/settings/models.js';
 import { workerOptions } from '../../dist/client/settings/worker.js';
+import { openLedger } from '../../dist/core/ledger/postgres/index.js';
+import { Slots } from '../../dist/core/models/slots.js';
+import { Moved, NotHere, TryLater } from '../../dist/core/system/errors.js';
 import { Installation } from '../../dist/worker/installation.js';
 import { forget, teamSql } from '../support/team.js';
 import { test } from '../support/world.js';

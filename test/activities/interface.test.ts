@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { compare } from '../../activities/browser/compare.js';
-import { routeOf, scenesFor } from '../../activities/browser/scenes.js';
-import { findingsIn } from '../../activities/browser/static-checks.js';
-import { measure } from '../../activities/model/measure.js';
-import { ADAPTERS } from '../../activities/model/purchase.js';
-import { contractFaults, withoutSteps } from '../../activities/ui/contracts.js';
-import { isInterface } from '../../activities/ui/paths.js';
+import { compare } from '../../activities/task/browser/compare.js';
+import { routeOf, scenesFor } from '../../activities/task/browser/scenes.js';
+import { findingsIn } from '../../activities/task/browser/static-checks.js';
+import { isInterface } from '../../core/ecosystems/ui-paths.js';
+import { ADAPTERS } from '../../core/models/adapters.js';
+import { measure } from '../../core/models/measure.js';
+import { contractFaults, withoutSteps } from '../../core/plans/contracts.js';
 import { task } from '../support/script.js';
 import { contract } from '../support/site.js';
 

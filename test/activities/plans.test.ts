@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { architectureFaults, briefFaults } from '../../activities/plans/design.js';
-import { endpointsOf } from '../../activities/plans/endpoints.js';
-import { sectionsOf } from '../../activities/plans/markdown.js';
-import { indexDocuments } from '../../activities/plans/refs.js';
-import { numberIn } from '../../activities/plans/targets.js';
+import { architectureFaults, briefFaults } from '../../activities/planning/design.js';
+import { numberIn } from '../../activities/planning/targets.js';
+import { endpointsOf } from '../../core/plans/endpoints.js';
+import { sectionsOf } from '../../core/plans/markdown.js';
+import { indexDocuments } from '../../core/plans/refs.js';
 import { architecture, BRIEF } from '../support/large.js';
 
 const anchorsOf = (text) => sectionsOf(text).map(({ anchor }) => anchor);

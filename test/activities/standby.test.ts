@@ -1,8 +1,8 @@
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
-import { isAlive, markOf } from '../../activities/processes.js';
-import { runCommand } from '../../activities/workspace/command.js';
+import { runCommand } from '../../core/system/command.js';
+import { isAlive, markOf } from '../../core/system/processes.js';
 import { until } from '../support/world.js';
 
 /** Runs one order, and waits until a process stands by for the next. */

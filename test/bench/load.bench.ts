@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { availableParallelism, loadavg } from 'node:os';
-import { readIfPresent } from '../../activities/files.js';
+import { readIfPresent } from '../../core/system/files.js';
 import { load } from '../support/load.js';
 import { host, teamSql } from '../support/team.js';
 import { outsideStack } from '../support/workers.js';

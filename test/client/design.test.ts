@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { DesignContext, InputError } from 'nightyard';
 import { describe, expect } from 'vitest';
-import { applyStaged, owe, owedEdits, settleOwed, stage, stagedEdits } from '../../activities/design/edits.js';
-import { DesignStore, STORE } from '../../activities/design/store.js';
-import { filesBelow } from '../../activities/files.js';
 import { AA, contrast, TEXT_PAIRS } from '../../client/design/contrast.js';
 import { propose } from '../../client/design/directions/propose.js';
 import { FACES, licenceOf } from '../../client/design/directions/typefaces.js';
 import { readDraft, saveDraft } from '../../client/design/interview.js';
+import { applyStaged, owe, owedEdits, settleOwed, stage, stagedEdits } from '../../core/design/edits.js';
+import { DesignStore, STORE } from '../../core/design/store.js';
+import { filesBelow } from '../../core/system/files.js';
 import { test } from '../support/world.js';
 
 function project(world, files = {}, name = 'project') {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { itemOf } from '../../activities/learning/items.js';
+import { itemOf } from '../../core/learning/items.js';
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, fail, long, pass, refuse, submit, task } from '../support/script.js';
@@ -8,7 +8,7 @@ import { test, until } from '../support/world.js';
 
 test.for([
   ['Explain the tests.', ['AGENTS.md'], 'SAFE'],
-  ['Fold two helpers into one.', ['activities/files.ts', 'test/files.test.ts'], 'SAFE'],
+  ['Fold two helpers into one.', ['core/system/files.ts', 'test/files.test.ts'], 'SAFE'],
   ['Fold two helpers into one.', ['src/**'], 'RISKY'],
   ['Make a check reliable.', [], 'RISKY'],
   ['Tidy up.', ['package.json'], 'RISKY'],
@@ -16,7 +16,7 @@ test.for([
   ['Tidy up.', ['src/App.tsx'], 'RISKY'],
   ['Say where the password is kept.', ['AGENTS.md'], 'RISKY'],
   ['Tidy up.', ['workflows/phases/plan.ts'], 'DECISION'],
-  ['Shorten it.', ['activities/git/checkout.ts'], 'RISKY'],
+  ['Shorten it.', ['core/git/checkout.ts'], 'RISKY'],
   ['Say: npm install left-pad', ['AGENTS.md'], 'RISKY'],
   ['Fold it into the implementer.', ['activities/roles/cleaner/role.ts'], 'DECISION'],
 ])('"%s" in %j is %s', ([text, files, level]) => expect(classify(text, files).class).toBe(level));

@@ -4,7 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { expect } from 'vitest';
-import { quote } from '../../activities/workspace/command.js';
+import { quote } from '../../core/system/command.js';
 import { CLI, test, until } from '../support/world.js';
 
 /** Runs the command on a pseudo-terminal, which `script` provides. */

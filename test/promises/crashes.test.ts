@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { isAlive, markOf } from '../../activities/processes.js';
+import { isAlive, markOf } from '../../core/system/processes.js';
 import { capHolds } from '../support/cap.js';
 import { chaos } from '../support/chaos.js';
 import { bash, change, gate, inTurn, task } from '../support/script.js';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Worker } from '@temporalio/worker';
 import { describe, expect } from 'vitest';
-import { openLedger } from '../../activities/ledger/postgres/index.js';
+import { openLedger } from '../../core/ledger/postgres/index.js';
 import { Repo } from '../support/repo.js';
 import { completed, understood } from '../support/script.js';
 import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';

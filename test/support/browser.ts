@@ -1,5 +1,5 @@
 import { chromium } from 'playwright-core';
-import { findChromium, QUIET_FLAGS } from '../../activities/browser/chromium.js';
+import { findChromium, QUIET_FLAGS } from '../../activities/task/browser/chromium.js';
 
 /** A page in real Chromium, which is closed with the world. */
 export async function openPage(world, options = {}) {

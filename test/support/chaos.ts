@@ -5,7 +5,7 @@ import net from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { isAlive } from '../../activities/processes.js';
+import { isAlive } from '../../core/system/processes.js';
 import { seeded } from './random.js';
 import { PROJECT } from './repo.js';
 import { bash, completed, edit, fail, long, pass, task, write } from './script.js';

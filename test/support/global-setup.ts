@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Nightyard } from 'nightyard';
-import { freeBytes } from '../../activities/disk.js';
-import { removeTree } from '../../activities/files.js';
+import { freeBytes } from '../../core/system/disk.js';
+import { removeTree } from '../../core/system/files.js';
 import { cleanEnvironment, scratchRoot } from './environment.js';
 
 /** Spares the shared Temporal its writes to disk, where there is room. The stacks that tests kill keep theirs on disk. */

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
-import { runGitThrough } from '../../activities/git/git.js';
-import { runCommandsThrough } from '../../activities/workspace/command.js';
+import { runGitThrough } from '../../core/git/git.js';
+import { runCommandsThrough } from '../../core/system/command.js';
 import type { Jobs, Reply, Request, Results } from './messages.js';
 
 /** A small process that starts programs for us. */

@@ -1,6 +1,6 @@
-import { messageOf } from '../../activities/errors.js';
-import { tryGit } from '../../activities/git/git.js';
-import { runCommand } from '../../activities/workspace/command.js';
+import { tryGit } from '../../core/git/git.js';
+import { runCommand } from '../../core/system/command.js';
+import { messageOf } from '../../core/system/errors.js';
 import type { Reply, Request } from './messages.js';
 
 // The launcher process. It must stay small, so it imports only what starts git and commands.

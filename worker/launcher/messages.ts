@@ -1,5 +1,5 @@
-import type { GitOptions, GitResult } from '../../activities/git/git.js';
-import type { Finished, Launch, Watch } from '../../activities/workspace/command.js';
+import type { GitOptions, GitResult } from '../../core/git/git.js';
+import type { Finished, Launch, Watch } from '../../core/system/command.js';
 
 export interface Jobs {
   git: { args: string[]; options: Omit<GitOptions, 'signal'> };

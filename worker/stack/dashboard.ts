@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { isAlive } from '../../activities/processes.js';
+import { isAlive } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
 import { hasAnnounced, logFile, readStack } from './record.js';
 import type { Service } from './service.js';

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { messageOf, Trouble } from '../../activities/errors.js';
-import { removeTree, writeAtomically } from '../../activities/files.js';
-import { findIn, foldersOf } from '../../activities/processes.js';
-import { quote, runCommand } from '../../activities/workspace/command.js';
+import { quote, runCommand } from '../../core/system/command.js';
+import { messageOf, Trouble } from '../../core/system/errors.js';
+import { removeTree, writeAtomically } from '../../core/system/files.js';
+import { findIn, foldersOf } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
 import { findProgram, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
 

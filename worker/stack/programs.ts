@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readIfPresent } from '../../activities/files.js';
-import { findIn, foldersOf } from '../../activities/processes.js';
+import { readIfPresent } from '../../core/system/files.js';
+import { findIn, foldersOf } from '../../core/system/processes.js';
 import type { Installation } from '../installation.js';
 
 /** The programs that Nightyard can install, by their package in each manager. */

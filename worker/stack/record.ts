@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { readIfPresent, writeAtomically } from '../../activities/files.js';
-import type { ProcessMark } from '../../activities/processes.js';
+import { readIfPresent, writeAtomically } from '../../core/system/files.js';
+import type { ProcessMark } from '../../core/system/processes.js';
 import type { Installation } from '../installation.js';
 
 export type ServiceName = 'postgres' | 'temporal' | 'worker' | 'dashboard';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { isAlive, type ProcessMark, signalProcess } from '../../activities/processes.js';
+import { isAlive, type ProcessMark, signalProcess } from '../../core/system/processes.js';
 import { dashboard } from './dashboard.js';
 import { postgres } from './postgres.js';
 import { hasAnnounced, type ServiceName, type StackRecord } from './record.js';

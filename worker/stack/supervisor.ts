@@ -5,12 +5,12 @@ import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import { messageOf } from '../../activities/errors.js';
-import { readIfPresent } from '../../activities/files.js';
-import { isAlive, markOf, type ProcessMark } from '../../activities/processes.js';
-import type { Launch } from '../../activities/workspace/command.js';
+import type { Launch } from '../../core/system/command.js';
+import { messageOf } from '../../core/system/errors.js';
+import { readIfPresent } from '../../core/system/files.js';
+import { isAlive, markOf, type ProcessMark } from '../../core/system/processes.js';
 import { codeVersion, type Installation } from '../installation.js';
-import { trimBallast } from './ballast.js';
+import { trimBallast } from './disk-reserve.js';
 import {
   logFile,
   readStack,

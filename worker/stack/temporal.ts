@@ -5,7 +5,7 @@ import net from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Trouble } from '../../activities/errors.js';
+import { Trouble } from '../../core/system/errors.js';
 import type { Installation } from '../installation.js';
 import { mendFor } from './install.js';
 import { findProgram } from './programs.js';

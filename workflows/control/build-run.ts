@@ -4,7 +4,7 @@ import type { Card } from '../schemas/card.js';
 import type { BuildState, Site } from '../schemas/state.js';
 import type { Spending } from '../schemas/status.js';
 import type { BuildStateName, Ending } from '../schemas/vocabulary.js';
-import { Journal } from './journal.js';
+import { Journal } from './status-writer.js';
 
 export interface Strand {
   finished: boolean;

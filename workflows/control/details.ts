@@ -1,4 +1,5 @@
 import { isUnfinished } from '../rules/graph.js';
+import { inert } from '../rules/markdown.js';
 import type { CardOption } from '../schemas/card.js';
 import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
 import { clip, dollars } from '../schemas/vocabulary.js';
@@ -6,13 +7,6 @@ import { clip, dollars } from '../schemas/vocabulary.js';
 // Temporal allows 20,000 bytes of details, and a character takes up to three.
 const MAX_LENGTH = 6600;
 const MAX_ROWS = 25;
-
-/** Makes text show as it is in Markdown: no link, image, markup or table break survives. */
-export const inert = (text: string): string =>
-  text
-    .replace(/\p{Cc}+/gu, ' ')
-    .replace(/[\\`*_[\]<>|#!~&$]|(?<=-)-/g, '\\$&')
-    .replace(/(?<=:)(?=\/\/)|(?<=www)(?=\.)|(?=@)/gi, '\u2060');
 
 /** The build's page in Temporal's Web UI, in Markdown. Cards come first, since they are what a person acts on. */
 export function renderDetails(status: Status): string {

@@ -2,10 +2,10 @@ import { executeChild } from '@temporalio/workflow';
 import { consultation } from '../agent.js';
 import type { adviser, agent } from '../child.js';
 import { onHost } from '../effects.js';
+import { inert } from '../rules/markdown.js';
 import type { Agent, Assignments, RoleName, Submitted, Trait } from '../schemas/agent.js';
 import { clip, type Tier } from '../schemas/vocabulary.js';
 import type { BuildRun } from './build-run.js';
-import { inert } from './details.js';
 import { insist, waitOut } from './halts.js';
 
 /** Makes a fresh workspace for a role that works for the whole build. With `setup` it can run the product. */

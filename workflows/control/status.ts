@@ -1,5 +1,5 @@
-import type { Card } from '../schemas/card.js';
-import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
+import { cardStatus } from '../rules/cards.js';
+import type { Status, TaskStatus } from '../schemas/status.js';
 import { toUsd } from '../schemas/vocabulary.js';
 import type { BuildRun } from './build-run.js';
 
@@ -23,10 +23,6 @@ export function taskStatus({
     ...(dependsOn.length > 0 && { dependsOn }),
     ...(step && { step }),
   };
-}
-
-export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {
-  return { id, kind, question, expiresAt, options, ...(task && { task }) };
 }
 
 export function statusOf(run: BuildRun): Status {

@@ -1,7 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { askRole, openAt } from '../control/roles.js';
 import type { Phase } from '../schemas/vocabulary.js';
-import { landPapers } from './papers.js';
+import { landPapers } from './plan-docs.js';
 
 /** Writes the product brief and then the architecture, or mends them, and lands both. */
 export async function design(run: BuildRun): Promise<Phase> {

@@ -6,7 +6,7 @@ import { areasFor, readinessOf } from '../rules/launch.js';
 import type { LaunchDigest, LaunchFinding } from '../schemas/large.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addFix, mayBeSkipped, skippedTasks } from '../task/add.js';
-import { landPapers } from './papers.js';
+import { landPapers } from './plan-docs.js';
 import { checkTip, conclude } from './verify.js';
 
 const MAX_ROUNDS = 2;

@@ -4,12 +4,12 @@ import { insist } from '../control/halts.js';
 import { askRole, openAt } from '../control/roles.js';
 import { anywhere, onHost } from '../effects.js';
 import { planCard } from '../rules/cards.js';
-import { newTask } from '../rules/work.js';
+import { newTask } from '../rules/progress.js';
 import type { TaskOutline } from '../schemas/agent.js';
 import type { LargeState } from '../schemas/large.js';
 import { count, type Phase } from '../schemas/vocabulary.js';
 import { BASE_WORKSPACE } from './intake.js';
-import { landPapers } from './papers.js';
+import { landPapers } from './plan-docs.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
   return run.state.large ? planFromDesign(run, run.state.large) : adopt(run, await drawTasks(run));

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { TaskOutline } from '../schemas/agent.js';
 import type { Card, CardDraft, CardOption, Decision } from '../schemas/card.js';
+import type { CardStatus } from '../schemas/status.js';
 import { clip, count, dollars, type Nanos, toNanos, toUsd } from '../schemas/vocabulary.js';
 import { describeFails, type RubricFail } from './rubric.js';
 
@@ -171,4 +172,8 @@ export function judgeDecision(
     return refuse(`"raise" needs a cap above ${dollars(toUsd(cap))} and at most $${MAX_CAP_USD}: add --budget USD.`);
   }
   return { card, decision };
+}
+
+export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {
+  return { id, kind, question, expiresAt, options, ...(task && { task }) };
 }

@@ -1,5 +1,5 @@
 import type { TaskState } from '../schemas/vocabulary.js';
-import { holds, overlaps } from './partition.js';
+import { holds, overlaps } from './allowed-paths.js';
 
 interface Node {
   id: string;

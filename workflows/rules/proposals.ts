@@ -1,7 +1,7 @@
 import { CLASSES, type ProposalClass } from '../schemas/learning.js';
 
 const STRUCTURAL_PATH =
-  /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/roles\/|^client\/(index|options|nightyard)\.ts/;
+  /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/(roles\/|agent\/(run-tools|brief|head-start))|^client\/(index|options|nightyard)\.ts/;
 const STRUCTURAL_WORDS =
   /\b(add|remove|drop|delete|rename|merge|split|replace|change)\w*\b[^.\n]{0,60}\b(phases?|roles?|contracts?|architecture|public (api|interface))\b/i;
 
@@ -24,7 +24,11 @@ const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
     /\b(endpoints?|command-line flags?)\b/i,
   ],
   ['workflow code, which old histories must replay', /^workflows\//, /(?!)/],
-  ["one of Nightyard's own guards", /^(activities\/(model|git|step)|client\/self-review|worker)[/.]/, /(?!)/],
+  [
+    "one of Nightyard's own guards",
+    /^(core\/(models|git)|activities\/(agent|runtime|workspace\/sandboxed-git)|client\/self-review|worker)[/.]/,
+    /(?!)/,
+  ],
 ];
 
 /** Code's class for a change. A SAFE one is built inside exactly these files, so its class holds for its diff too. */

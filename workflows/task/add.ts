@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
-import { overlaps } from '../rules/partition.js';
-import { newTask, type Origin } from '../rules/work.js';
+import { overlaps } from '../rules/allowed-paths.js';
+import { newTask, type Origin } from '../rules/progress.js';
 import type { Finding } from '../schemas/agent.js';
 import type { Task, Work } from '../schemas/task.js';
 

@@ -1,6 +1,6 @@
 import type { Child } from '../child.js';
-import type { Switches } from '../rules/passes.js';
-import { workspaceOf } from '../rules/work.js';
+import type { Switches } from '../rules/pre-review.js';
+import { workspaceOf } from '../rules/progress.js';
 import type { Agent, RoleName } from '../schemas/agent.js';
 import type { Policy, Site } from '../schemas/state.js';
 import type { Stage, Work } from '../schemas/task.js';

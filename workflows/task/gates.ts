@@ -1,6 +1,6 @@
 import { onHost } from '../effects.js';
-import { passAfter } from '../rules/passes.js';
-import { gateFailed, partitionOf, workspaceOf } from '../rules/work.js';
+import { passAfter } from '../rules/pre-review.js';
+import { gateFailed, partitionOf, workspaceOf } from '../rules/progress.js';
 import type { Stage } from '../schemas/task.js';
 import { type At, labelOf, stepOf, switchesOf, type TaskContext } from './context.js';
 

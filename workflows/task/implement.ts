@@ -1,6 +1,6 @@
 import { consult, consultation, newRun, runAgent } from '../agent.js';
 import { onHost } from '../effects.js';
-import { MAX_REWRITES, workspaceOf } from '../rules/work.js';
+import { MAX_REWRITES, workspaceOf } from '../rules/progress.js';
 import type { Halted, Trait } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import { headline } from '../schemas/vocabulary.js';

@@ -1,7 +1,7 @@
 import { condition } from '@temporalio/workflow';
 import type { BuildRun } from '../control/build-run.js';
 import { catchTrouble, onHost } from '../effects.js';
-import { workspaceOf } from '../rules/work.js';
+import { workspaceOf } from '../rules/progress.js';
 import type { Stage, Task, Work } from '../schemas/task.js';
 import type { At } from './context.js';
 

@@ -1,7 +1,7 @@
 import { advise, consultation } from '../agent.js';
 import { anywhere } from '../effects.js';
+import { gateFailed, sendBack } from '../rules/progress.js';
 import { isReviewer, MAX_ASKS } from '../rules/questions.js';
-import { gateFailed, sendBack } from '../rules/work.js';
 import type { Halted, ImplementerDigest } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import { type At, agentOf, labelOf, note, stepOf, type TaskContext } from './context.js';

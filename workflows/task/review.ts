@@ -11,7 +11,7 @@ import {
   reviewerTier,
   verdictOf,
 } from '../rules/ladder.js';
-import { sendBack } from '../rules/work.js';
+import { sendBack } from '../rules/progress.js';
 import type { Halted } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import type { Ref } from '../schemas/vocabulary.js';

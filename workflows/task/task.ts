@@ -1,12 +1,12 @@
 import { asChild } from '../child.js';
 import { catchTrouble } from '../effects.js';
-import { describeStage } from '../rules/work.js';
+import { describeStage } from '../rules/progress.js';
 import type { Halt, Halted } from '../schemas/agent.js';
 import type { Stage, Work } from '../schemas/task.js';
 import type { TaskContext, TaskInput } from './context.js';
 import { gates, inspect, rebase } from './gates.js';
 import { implement, rewrite, start } from './implement.js';
-import { attest, audit, clean, critique, measure, oppose, spot } from './passes.js';
+import { attest, audit, clean, critique, measure, oppose, spot } from './pre-review.js';
 import { settle } from './questions.js';
 import { panel, review } from './review.js';
 

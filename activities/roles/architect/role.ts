@@ -1,10 +1,10 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { PHASES } from '../../../core/learning/decision-log.js';
+import { ARCHITECTURE, BRIEF, TARGETS } from '../../../core/plans/names.js';
 import type { Assignments } from '../../../workflows/schemas/agent.js';
 import { authorResult } from '../../../workflows/schemas/results.js';
-import type { BuildContext } from '../../context.js';
-import { PHASES } from '../../decisions/log.js';
-import { architectureFaults, featuresOf, paperAt } from '../../plans/design.js';
-import { ARCHITECTURE, BRIEF, TARGETS } from '../../plans/names.js';
-import { openForAuthor, paperPart, takePapers } from '../papers.js';
+import { architectureFaults, featuresOf, paperAt } from '../../planning/design.js';
+import { openForAuthor, paperPart, takePapers } from '../plan-docs.js';
 import { promptOf, textOf } from '../prompt.js';
 import { role } from '../role.js';
 

@@ -1,10 +1,11 @@
+import { describeReference } from '../../../core/plans/tasks.js';
 import { auditorResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { decisionsPart } from '../papers.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
+import { decisionsPart } from '../plan-docs.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
-import { auditsFor, describeReference } from '../spec.js';
+import { auditsFor } from '../spec.js';
 
 export const auditor = role('auditor', {
   system: () => promptOf('auditor'),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { describeMessage } from '../../../core/models/transcript.js';
+import { describeContracts, withoutSteps } from '../../../core/plans/contracts.js';
 import { coordinatorResult } from '../../../workflows/schemas/results.js';
 import { STATES } from '../../../workflows/schemas/surface.js';
-import { describeMessage } from '../../model/transcript.js';
-import { describeContracts, withoutSteps } from '../../ui/contracts.js';
 import { repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';

@@ -1,5 +1,5 @@
+import { subjectiveClaims } from '../../../core/plans/contracts.js';
 import { criticResult } from '../../../workflows/schemas/results.js';
-import { subjectiveClaims } from '../../ui/contracts.js';
 import { readableDiff } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';

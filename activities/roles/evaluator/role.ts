@@ -1,13 +1,14 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { describePrecedent, nearPrecedents, setPrecedent } from '../../../core/learning/precedents.js';
+import { describeSource } from '../../../core/plans/tasks.js';
 import { evaluatorResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import type { BuildContext } from '../../context.js';
-import { describePrecedent, nearPrecedents, setPrecedent } from '../../decisions/precedents.js';
-import { type Citable, cite } from '../../plans/sources.js';
-import { decisionsPart } from '../papers.js';
+import { type Citable, cite } from '../../planning/sources.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
+import { decisionsPart } from '../plan-docs.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
-import { describeSource, requirementsOf } from '../spec.js';
+import { requirementsOf } from '../spec.js';
 
 const LEAST_SOURCES = 2;
 

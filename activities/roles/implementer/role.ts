@@ -1,16 +1,17 @@
+import { latestRows } from '../../../core/learning/decision-log.js';
+import { reportBugs } from '../../../core/learning/items.js';
+import { describeReference } from '../../../core/plans/tasks.js';
 import { implementerResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { decisionFaults, findConflict, standingDepartures } from '../../decisions/departures.js';
-import { latestRows } from '../../decisions/log.js';
-import { reportBugs } from '../../learning/items.js';
-import { knownBugsPart, lessonsPart } from '../../learning/parts.js';
+import { decisionFaults, findConflict, standingDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
-import { forImplementer } from '../../ui/parts.js';
 import { checksFor } from '../../workspace/checks/commands.js';
+import { knownBugsPart, lessonsPart } from '../learning-parts.js';
 import { repositoryRules, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectFor, role } from '../role.js';
-import { auditsFor, describeReference, fixedPointsOf, requirementsOf } from '../spec.js';
+import { auditsFor, fixedPointsOf, requirementsOf } from '../spec.js';
+import { forImplementer } from '../ui-parts.js';
 import { subtasksOf } from './split.js';
 
 const SCAFFOLD =

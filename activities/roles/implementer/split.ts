@@ -1,12 +1,12 @@
+import { withoutSteps } from '../../../core/plans/contracts.js';
+import { describeFixed, describeSource, outlineOf } from '../../../core/plans/tasks.js';
+import { holds, isInside } from '../../../workflows/rules/allowed-paths.js';
 import { graphFaults } from '../../../workflows/rules/graph.js';
-import { holds, isInside } from '../../../workflows/rules/partition.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
-import { withoutSteps } from '../../ui/contracts.js';
-import { outlineOf } from '../parts.js';
-import { type Desk, rejectFor } from '../role.js';
-import { describeFixed, describeSource } from '../spec.js';
+import type { Desk } from '../../workspace/submit-context.js';
+import { rejectFor } from '../role.js';
 
 /**
  * Checks a split and stores its sub-tasks. A split must not be a way to shed a criterion, so the last sub-task takes

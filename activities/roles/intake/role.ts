@@ -1,10 +1,11 @@
+import { dependenciesOf, readPackage } from '../../../core/ecosystems/detect.js';
+import { outlineOf } from '../../../core/plans/tasks.js';
+import { quote } from '../../../core/system/command.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { lessonsPart, openWorkPart } from '../../learning/parts.js';
-import { dependenciesOf, readPackage } from '../../workspace/checks/detect.js';
-import { quote } from '../../workspace/command.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
+import { lessonsPart, openWorkPart } from '../learning-parts.js';
+import { fileList, repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
 

@@ -1,7 +1,7 @@
 import type { Area } from '../../../workflows/schemas/large.js';
 import { judgeResult } from '../../../workflows/schemas/results.js';
 import { openForJudge, takeFindings } from '../findings.js';
-import { decisionsPart } from '../papers.js';
+import { decisionsPart } from '../plan-docs.js';
 import { promptOf, tag, textOf } from '../prompt.js';
 import { role } from '../role.js';
 

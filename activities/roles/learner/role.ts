@@ -1,5 +1,5 @@
+import { describeLesson, keepLesson } from '../../../core/learning/lessons.js';
 import { learnerResult } from '../../../workflows/schemas/learning.js';
-import { describeLesson, keepLesson } from '../../learning/lessons.js';
 import { repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { rejectFor, role } from '../role.js';

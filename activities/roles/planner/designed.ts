@@ -1,17 +1,18 @@
 import type { z } from 'zod';
+import { endpointName, endpointsOf, orderByEndpoints } from '../../../core/plans/endpoints.js';
+import { ARCHITECTURE, BRIEF, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../../core/plans/names.js';
+import { anchorsIn } from '../../../core/plans/refs.js';
 import { graphFaults } from '../../../workflows/rules/graph.js';
 import type { Assignments } from '../../../workflows/schemas/agent.js';
 import type { DesignedTask } from '../../../workflows/schemas/plan.js';
 import type { designedPlan } from '../../../workflows/schemas/results.js';
-import { featuresOf, paperAt } from '../../plans/design.js';
-import { endpointName, endpointsOf, orderByEndpoints } from '../../plans/endpoints.js';
-import { ARCHITECTURE, BRIEF, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../plans/names.js';
-import { anchorsIn } from '../../plans/refs.js';
-import { cite, deadRefs } from '../../plans/sources.js';
-import { findingsPart, paperPart } from '../papers.js';
+import { featuresOf, paperAt } from '../../planning/design.js';
+import { cite, deadRefs } from '../../planning/sources.js';
+import type { Desk } from '../../workspace/submit-context.js';
 import { attachmentPath } from '../parts.js';
+import { findingsPart, paperPart } from '../plan-docs.js';
 import { tag } from '../prompt.js';
-import { type Briefing, type Desk, rejectFor } from '../role.js';
+import { type Briefing, rejectFor } from '../role.js';
 
 // The planner of a large build.
 

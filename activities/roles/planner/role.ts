@@ -1,13 +1,14 @@
+import { contractFaults, describeShapes } from '../../../core/plans/contracts.js';
+import { outlineOf } from '../../../core/plans/tasks.js';
 import { graphFaults } from '../../../workflows/rules/graph.js';
 import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
-import { lessonsPart } from '../../learning/parts.js';
-import { contractFaults, describeShapes } from '../../ui/contracts.js';
-import { designContext } from '../../ui/parts.js';
-import { fileList, outlineOf, repositoryRules, userWords } from '../parts.js';
+import { lessonsPart } from '../learning-parts.js';
+import { fileList, repositoryRules, userWords } from '../parts.js';
 import { filled, promptWith, tag } from '../prompt.js';
 import { type Briefing, has, rejectFor, role } from '../role.js';
+import { designContext } from '../ui-parts.js';
 import { checkDesigned, designParts } from './designed.js';
 
 async function intakePart({ build }: Briefing): Promise<string> {

@@ -1,8 +1,8 @@
+import { PHASES } from '../../../core/learning/decision-log.js';
+import { BRIEF } from '../../../core/plans/names.js';
 import { authorResult } from '../../../workflows/schemas/results.js';
-import { PHASES } from '../../decisions/log.js';
-import { briefFaults } from '../../plans/design.js';
-import { BRIEF } from '../../plans/names.js';
-import { openForAuthor, takePapers } from '../papers.js';
+import { briefFaults } from '../../planning/design.js';
+import { openForAuthor, takePapers } from '../plan-docs.js';
 import { promptOf, textOf } from '../prompt.js';
 import { role } from '../role.js';
 

@@ -1,9 +1,9 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { readRows, trigger } from '../../../core/learning/decision-log.js';
+import { BRIEF } from '../../../core/plans/names.js';
 import { familyOf } from '../../../workflows/rules/shares.js';
 import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
-import type { BuildContext } from '../../context.js';
-import { readRows, trigger } from '../../decisions/log.js';
-import { featuresOf, paperAt } from '../../plans/design.js';
-import { BRIEF } from '../../plans/names.js';
+import { featuresOf, paperAt } from '../../planning/design.js';
 import { openForJudge, takeFindings } from '../findings.js';
 import { promptOf, tag, textOf } from '../prompt.js';
 import { rejectFor, role } from '../role.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { describe } from '../../../core/design/describe.js';
+import { describeEdits, owedEdits } from '../../../core/design/edits.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
-import { revisionsIn, storeOf } from '../../design/batch.js';
-import { describe } from '../../design/describe.js';
-import { describeEdits, owedEdits } from '../../design/edits.js';
+import { revisionsIn, storeOf } from '../../planning/design-batch.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { promptOf, tag } from '../prompt.js';
 import { rejectFor, role } from '../role.js';

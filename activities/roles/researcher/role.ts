@@ -1,7 +1,7 @@
 import type { Subject } from '../../../workflows/schemas/large.js';
 import { type ResearcherResult, researcherResult } from '../../../workflows/schemas/results.js';
-import { cite, ownOutput } from '../../plans/sources.js';
-import { offerServer, serverTools } from '../../research/servers.js';
+import { cite, ownOutput } from '../../planning/sources.js';
+import { offerServer, serverTools } from '../../tools/mcp/servers.js';
 import { attachmentPath, fileList, repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { type Briefing, rejectFor, role } from '../role.js';

@@ -1,16 +1,18 @@
+import { reportBugs } from '../../../core/learning/items.js';
+import { describeReference } from '../../../core/plans/tasks.js';
 import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent.js';
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
-import { reportBugs } from '../../learning/items.js';
-import { knownBugsPart } from '../../learning/parts.js';
 import { describeReview } from '../../task/reviews.js';
-import { forReviewer } from '../../ui/parts.js';
+import type { ToolName } from '../../tools/index.js';
 import { describeChecks } from '../../workspace/checks/run.js';
-import type { ToolName } from '../../workspace/tools/index.js';
+import type { Desk } from '../../workspace/submit-context.js';
+import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { type Briefing, type Desk, type Part, role } from '../role.js';
-import { describeReference, fixedPointsOf, requirementsOf } from '../spec.js';
+import { type Briefing, type Part, role } from '../role.js';
+import { fixedPointsOf, requirementsOf } from '../spec.js';
+import { forReviewer } from '../ui-parts.js';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {

@@ -1,6 +1,6 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { isProposed, propose, queueOf } from '../../../core/learning/proposals.js';
 import { simplifierResult } from '../../../workflows/schemas/learning.js';
-import type { BuildContext } from '../../context.js';
-import { isProposed, propose, queueOf } from '../../learning/proposals.js';
 import { fileList, repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { rejectFor, role } from '../role.js';

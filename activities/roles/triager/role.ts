@@ -1,6 +1,6 @@
+import { queueOf } from '../../../core/learning/proposals.js';
 import { isStricter } from '../../../workflows/rules/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
-import { queueOf } from '../../learning/proposals.js';
 import { repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';

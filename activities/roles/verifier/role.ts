@@ -1,12 +1,12 @@
+import { reportBugs } from '../../../core/learning/items.js';
+import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
 import type { Finding } from '../../../workflows/schemas/agent.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
-import { reportBugs } from '../../learning/items.js';
-import { knownBugsPart } from '../../learning/parts.js';
-import { featuresOf, paperAt } from '../../plans/design.js';
-import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../plans/names.js';
+import { featuresOf, paperAt } from '../../planning/design.js';
 import { describeChecks } from '../../workspace/checks/run.js';
 import { freshen, SKIPPED, takeFindings } from '../findings.js';
+import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, role } from '../role.js';

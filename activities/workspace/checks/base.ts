@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { Checkout } from '../../../core/git/checkout.js';
+import { Trouble } from '../../../core/system/errors.js';
+import { digestOf } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
 import { clip } from '../../../workflows/schemas/vocabulary.js';
-import type { BuildContext } from '../../context.js';
-import { digestOf } from '../../digest.js';
-import { Trouble } from '../../errors.js';
-import { Checkout } from '../../git/checkout.js';
-import { remember } from '../../hosts/workspaces.js';
+import { remember } from '../checkpoints.js';
 import { Workspace } from '../workspace.js';
 import { checksFor } from './commands.js';
 import { ensureSetup, type Ran, runCheck } from './run.js';

@@ -1,7 +1,14 @@
-import type { BuildContext } from '../../context.js';
-import { digestOf } from '../../digest.js';
-import { LOCK_FILES } from '../../task/paths.js';
-import { type Commands, detectCommands, detectDevServer, MANIFESTS, type ProjectFiles, readPackage } from './detect.js';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import {
+  type Commands,
+  detectCommands,
+  detectDevServer,
+  MANIFESTS,
+  type ProjectFiles,
+  readPackage,
+} from '../../../core/ecosystems/detect.js';
+import { LOCK_FILES } from '../../../core/ecosystems/paths.js';
+import { digestOf } from '../../../core/system/hash.js';
 
 const detectAt = async (build: BuildContext, treeish: string): Promise<Commands> =>
   detectCommands(await filesAt(build, treeish));

@@ -1,10 +1,10 @@
-import type { BuildContext } from '../../context.js';
-import type { CheckResult } from '../../ledger/documents.js';
-import type { CheckRun } from '../../ledger/store.js';
-import { howItEnded } from '../command.js';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { failingTests, outcomeOf, standingOf } from '../../../core/ecosystems/outcome.js';
+import type { CheckResult } from '../../../core/ledger/documents.js';
+import type { CheckRun } from '../../../core/ledger/store.js';
+import { howItEnded } from '../../../core/system/command.js';
 import { Workspace } from '../workspace.js';
 import { checksFor, manifestsDigest, setupFor } from './commands.js';
-import { failingTests, outcomeOf, standingOf } from './outcome.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../../activities/learning/metrics.js';
-import type { Stats } from '../../../activities/learning/stats.js';
+import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../../core/learning/metrics.js';
+import type { Stats } from '../../../core/learning/stats.js';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { day, dollars, repoName } from './format.js';
 import { useLive } from './live.js';

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { FOLDERS } from '../../../activities/design/store.js';
+import { FOLDERS } from '../../../core/design/store.js';
 import type { Typeface } from '../../../workflows/schemas/design.js';
 
 /** Each face's family, and the notice that its licence begins with. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { signalProcess } from '../../../activities/processes.js';
+import { signalProcess } from '../../../core/system/processes.js';
 import { Repo } from '../../support/repo.js';
 import { DEFAULT_SCRIPT } from '../../support/script.js';
 import type { Agent } from './agents.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { isInside } from '../../../workflows/rules/allowed-paths.js';
 import { readinessOf, routeOf } from '../../../workflows/rules/launch.js';
-import { isInside } from '../../../workflows/rules/partition.js';
-import { afterAudit } from '../../../workflows/rules/passes.js';
+import { afterAudit } from '../../../workflows/rules/pre-review.js';
 import { afterRound, isWorse, isWorthARound } from '../../../workflows/rules/quality.js';
 import { isReviewer } from '../../../workflows/rules/questions.js';
 import { hasSpentShare, stampOf, withoutStarved } from '../../../workflows/rules/shares.js';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { holds, overlaps } from '../../../workflows/rules/allowed-paths.js';
 import { dependentsOf, graphFaults } from '../../../workflows/rules/graph.js';
 import { firstReview, reviewerTier, verdictOf } from '../../../workflows/rules/ladder.js';
 import { loopIn } from '../../../workflows/rules/loops.js';
-import { holds, overlaps } from '../../../workflows/rules/partition.js';
 import { applyRubric } from '../../../workflows/rules/rubric.js';
 
 describe('a partition', () => {

@@ -1,4 +1,4 @@
-import type { Screenshot, SpotCheck } from '../../../../activities/ledger/documents.js';
+import type { Screenshot, SpotCheck } from '../../../../core/ledger/documents.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';

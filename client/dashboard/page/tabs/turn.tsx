@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../../../../activities/model/conversation.js';
+import type { Message, ToolCall } from '../../../../core/models/conversation.js';
 import { headline } from '../format.js';
 
 const SPEAKERS = { system: 'Prompt', user: 'Nightyard', assistant: 'Agent', tool: 'Result', summary: 'Summary' };

@@ -1,0 +1,24 @@
+import type { HostActivities } from '../../workflows/ports.js';
+import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
+import { ROLES } from '../roles/index.js';
+import type { Role } from '../roles/role.js';
+import type { Activity } from '../runtime/activity.js';
+
+const MAX_SHARE = 120_000;
+
+export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
+
+/** Writes a run's system prompt and opening message. A repeat adds nothing. */
+export const brief: Activity<HostActivities['brief']> = async (build, { agent, assignment }) => {
+  const role = ROLES[agent.role] as Role<RoleName>;
+  // As many characters as the window has tokens, which is about a quarter of it.
+  const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
+  const parts = await role.open({ build, agent, share }, assignment);
+  const text = build.mask(parts.filter((part) => part && typeof part === 'string').join('\n\n'));
+  const images = parts.flatMap((part) => (typeof part === 'string' ? [] : part.image));
+  await build.write('assignment', assignmentKey(agent), assignment);
+  await build.ledger.content.append(build.id, agent, [
+    { key: 'system', message: { role: 'system', text: role.system(agent.traits ?? []) } },
+    { key: 'opening', message: { role: 'user', text, pinned: true, ...(images.length > 0 && { images }) } },
+  ]);
+};

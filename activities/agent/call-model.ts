@@ -1,0 +1,151 @@
+import { randomBytes } from 'node:crypto';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { latestRows } from '../../core/learning/decision-log.js';
+import { accountOf } from '../../core/ledger/store.js';
+import {
+  type AssistantMessage,
+  originOf,
+  type Reply,
+  type Sendable,
+  soundCall,
+  type ToolCall,
+} from '../../core/models/conversation.js';
+import { headroomOf, measure } from '../../core/models/measure.js';
+import type { Entry } from '../../core/models/transcript.js';
+import { messagesOf } from '../../core/models/transcript.js';
+import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
+import { hasSpentShare } from '../../workflows/rules/shares.js';
+import { toolSpecs } from '../roles/index.js';
+import { tag } from '../roles/prompt.js';
+import type { Activity } from '../runtime/activity.js';
+import { once, type Step } from '../runtime/step.js';
+import { abandonEarlierTries, purchase } from './metered-call.js';
+
+type Input = Parameters<SharedActivities['callModel']>[0];
+type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };
+
+/** Doubling stops here, below what current models refuse. */
+const MAX_DOUBLED_OUTPUT = 65_536;
+
+export const replyKey = (turn: number): string => `${turn}/reply`;
+
+/** One turn's model call. A stored reply is never bought again. */
+export const callModel: Activity<SharedActivities['callModel']> = async (build, input) => {
+  const id = `${input.agent.id}/${input.turn}`;
+  const answered = await once(
+    build,
+    id,
+    (step) => answer(step, input),
+    ({ kind }) => kind === 'replied',
+  );
+  if (answered.kind !== 'replied') return answered;
+  const { spent, cap } = await build.ledger.money.balance(accountOf(build.id));
+  return { ...answered, spentNanos: spent, capNanos: cap };
+};
+
+async function answer(step: Step, input: Input): Promise<Answered> {
+  const { build } = step;
+  const { agent, turn, cutOffs, halts: round } = input;
+  const model = build.settings.tiers[agent.tier];
+  await abandonEarlierTries(step);
+  if (input.withinShare && agent.task && (await isOverShare(build, agent.task)))
+    return { kind: 'halted', halt: { why: 'share' } };
+  const entries = await transcriptWithNews(build, input);
+  const messages = messagesOf(entries);
+  const conversation = {
+    messages,
+    tools: await toolSpecs(build, agent),
+    images: model.images ? await imagesIn(build, messages) : {},
+  };
+  const size = measure(entries, conversation, model);
+  // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
+  if (turn > 1 && entries.at(-1)?.message.role !== 'summary' && size.estimate > model.contextWindow - headroomOf(model))
+    return { kind: 'full' };
+
+  const { outputLimit: setting } = build.settings;
+  const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
+  const outputLimit = Math.min(doubled, Math.max(headroomOf(model), model.contextWindow - size.estimate));
+  const bought = await purchase(step, {
+    speaker: agent,
+    model,
+    conversation,
+    inputBound: size.bound,
+    outputLimit,
+    round,
+    advisory: agent.advisory,
+  });
+  if (bought.kind === 'overflow') return { kind: 'full' };
+  if (bought.kind === 'halted') return bought;
+
+  const { text, cutOff, raw, usage } = build.maskIn(bought.reply);
+  const message: AssistantMessage = {
+    role: 'assistant',
+    text,
+    cutOff,
+    model: model.model,
+    raw: { origin: originOf(model), body: raw },
+    // The last call of a reply that was cut off may be only half of one, so none of them is run.
+    calls: cutOff
+      ? []
+      : withUniqueIds(
+          bought.reply.calls.map((call) => maskedCall(build, call)),
+          entries,
+        ),
+    ...(usage?.input && { request: { tokens: usage.input, bytes: size.bytes } }),
+  };
+  step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: replyKey(turn), message }]));
+  return { kind: 'replied', cutOff };
+}
+
+async function imagesIn(build: BuildContext, messages: Sendable[]): Promise<Record<string, string>> {
+  const keys = messages.flatMap((message) => (message.role === 'user' ? (message.images ?? []) : []));
+  return Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await build.read('image', key)])));
+}
+
+async function isOverShare({ ledger, id, record }: BuildContext, task: string): Promise<boolean> {
+  const [tasks, spending] = await Promise.all([ledger.builds.tasks(id), ledger.money.byTask(id)]);
+  return hasSpentShare(task, tasks, spending, record.headline.capNanos);
+}
+
+function maskedCall(build: BuildContext, call: ToolCall): ToolCall {
+  const given = build.mask(call.arguments);
+  return given === call.arguments ? call : { ...soundCall(call.id, call.name, given), masked: true };
+}
+
+/** Some servers send no call ids, or the same ones each turn; others then refuse the history. */
+function withUniqueIds(calls: Reply['calls'], entries: Entry[]): ToolCall[] {
+  const used = new Set(entries.map(({ message }) => (message.role === 'tool' ? message.callId : '')));
+  return calls.map((call) => {
+    const id = call.id && !used.has(call.id) ? call.id : `call_${randomBytes(8).toString('hex')}`;
+    used.add(id);
+    return { ...call, id };
+  });
+}
+
+/** The transcript, after adding this turn's notices and any steering that the run has not heard. */
+async function transcriptWithNews(build: BuildContext, input: Input): Promise<Entry[]> {
+  const { agent, turn, inbox, halts, resumes = 0 } = input;
+  const { content } = build.ledger;
+  const [entries, steering] = await Promise.all([
+    content.transcript(build.id, agent.id),
+    content.events(build.id, { kind: 'steer' }),
+  ]);
+  const known = new Set(entries.map(({ key }) => key));
+  const offered: Entry[] = [];
+  const resumed = `resumed/${halts + resumes}`;
+  const decisions = halts + resumes > 0 && !known.has(resumed) && tag('decisions', await latestRows(build));
+  if (decisions)
+    offered.push({ key: resumed, message: { role: 'user', text: `The build's latest decisions:\n${decisions}` } });
+  for (const [index, notice] of inbox.entries()) {
+    offered.push({ key: `${turn}/notice/${index}`, message: { role: 'user', text: await build.textOf(notice) } });
+  }
+  for (const { key, text } of steering) {
+    offered.push({
+      key,
+      message: { role: 'user', text: `Guidance from the user, for the whole build: ${text}`, pinned: true },
+    });
+  }
+  const news = offered.filter(({ key }) => !known.has(key));
+  await content.append(build.id, agent, news);
+  return [...entries, ...news];
+}

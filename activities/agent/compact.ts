@@ -1,0 +1,112 @@
+import type { Conversation, Sendable } from '../../core/models/conversation.js';
+import { BYTES_PER_TOKEN, headroomOf, measure } from '../../core/models/measure.js';
+import { describeMessage, isPinned, partsOf, type SendableEntry } from '../../core/models/transcript.js';
+import { Trouble } from '../../core/system/errors.js';
+import type { SharedActivities } from '../../workflows/ports.js';
+import type { Agent } from '../../workflows/schemas/agent.js';
+import { clip } from '../../workflows/schemas/vocabulary.js';
+import { promptOf, tag } from '../roles/prompt.js';
+import type { Activity } from '../runtime/activity.js';
+import { once, type Step } from '../runtime/step.js';
+import { abandonEarlierTries, purchase } from './metered-call.js';
+
+const KEPT_TOKENS = 20_000;
+
+/** Folds a run's older turns into a summary. The task stays word for word, and no call is parted from its result. */
+export const compact: Activity<SharedActivities['compact']> = (build, { agent, number }) =>
+  once(
+    build,
+    `${agent.id}/summary-${number}`,
+    (step) => fold(step, agent, `summary/${number}`),
+    (outcome) => outcome !== 'paused',
+  );
+
+async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedActivities['compact']> {
+  const { build } = step;
+  await abandonEarlierTries(step);
+  const { summary: earlier, recent } = partsOf(await build.ledger.content.transcript(build.id, agent.id));
+  const { contextWindow } = build.settings.tiers[agent.tier];
+  const cut = cutPoint(recent, Math.min(KEPT_TOKENS, contextWindow / 5) * BYTES_PER_TOKEN);
+  const folded = recent.slice(0, cut).filter((entry) => !isPinned(entry));
+  if (folded.length === 0) return 'bare';
+
+  const summary = await summarise(
+    step,
+    agent,
+    earlier,
+    folded.map(({ message }) => describeMessage(message)).join('\n'),
+  );
+  if (summary === 'paused') return summary;
+  const text =
+    summary?.text ??
+    `${clip(earlier ?? '', 8000)}\nNo summary could be made of the turns after that. Look at the workspace to see where you are.`.trim();
+  const message = { role: 'summary', text, keepFrom: recent[cut]?.key ?? key } as const;
+  step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key, message }]));
+  return 'folded';
+}
+
+/** The index from which entries are kept: the earliest turn from which the rest fits, and never the first turn. */
+function cutPoint(entries: SendableEntry[], keptBytes: number): number {
+  const firstTurn = entries.findIndex(({ message }) => message.role === 'assistant');
+  // Notices that the model has not yet seen are kept whatever their size.
+  let cut = entries.findLastIndex(({ message }) => message.role !== 'user') + 1;
+  let bytes = 0;
+  for (const [index, { message }] of [...entries.entries()].reverse()) {
+    bytes += JSON.stringify(message).length;
+    if (bytes > keptBytes || index <= firstTurn) break;
+    if (message.role === 'assistant') cut = index;
+  }
+  return cut;
+}
+
+/** The summariser is advisory: if it cannot answer, the build notes that and goes on without. */
+async function summarise(
+  step: Step,
+  agent: Agent,
+  earlier: string | null,
+  log: string,
+): Promise<{ text: string } | 'paused' | null> {
+  const { build } = step;
+  const model = build.settings.tiers.economy;
+  const room = Math.max(1000, (model.contextWindow - headroomOf(model)) * 2 - (earlier?.length ?? 0));
+  const messages: Sendable[] = [
+    { role: 'system', text: promptOf('summarizer') },
+    { role: 'user', text: [tag('earlier_summary', earlier), tag('log', log.slice(-room))].filter(Boolean).join('\n') },
+  ];
+  const conversation: Conversation = { messages, tools: [] };
+  const speaker = { id: step.id, role: 'summarizer', task: agent.task };
+  const outputLimit = Math.min(4096, headroomOf(model), Math.floor(headroomOf(build.settings.tiers[agent.tier]) / 2));
+  const order = {
+    speaker,
+    model,
+    conversation,
+    inputBound: measure([], conversation, model).bound,
+    outputLimit,
+    round: 0,
+    advisory: true,
+  };
+  const bought = await purchase(step, order).catch((error: unknown) => {
+    if (error instanceof Trouble) return null;
+    throw error;
+  });
+  if (bought?.kind === 'halted' && bought.halt.why === 'paused') return 'paused';
+  const text = bought?.kind === 'bought' ? build.mask(bought.reply.text.trim()) : '';
+  if (!text) {
+    await build.note(
+      step.id,
+      'advisory-failed',
+      'No summary could be had, so the oldest turns were dropped without one.',
+      agent.task,
+    );
+    return null;
+  }
+  const said = [...messages, { role: 'assistant' as const, text, calls: [], model: model.model, cutOff: false }];
+  step.onStore((ledger) =>
+    ledger.content.append(
+      build.id,
+      speaker,
+      said.map((message, index) => ({ key: `${index}`, message })),
+    ),
+  );
+  return { text };
+}

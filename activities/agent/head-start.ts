@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BuildContext, type Services } from '../../core/context/build-context.js';
+import type { OfTurn, ToolsOutcome } from '../../workflows/ports.js';
+import { runTools } from './run-tools.js';
+
+/** A workflow hears no signal while it waits for a local activity. */
+const QUICK_MS = 250;
+/** The activity follows within milliseconds, unless Temporal is down or the build was terminated. */
+const ORPHAN_MS = 10_000;
+
+interface Batch {
+  input: OfTurn;
+  outcome: Promise<ToolsOutcome>;
+  stop: AbortController;
+  orphaned: NodeJS.Timeout;
+}
+
+const keyOf = ({ build, agent, turn }: OfTurn) => `${build} ${agent.id} ${turn}`;
+
+/**
+ * Most batches of tool calls take less time than Temporal needs to schedule an activity. So a batch begins once its reply
+ * is stored, and a local activity collects it. Only one that is slow or fails passes to a real activity, with its
+ * heartbeats, retries and cancellation.
+ */
+export class HeadStart {
+  private readonly batches = new Map<string, Batch>();
+
+  constructor(private readonly services: Services) {}
+
+  /** Begins a turn's batch, unless it has begun or is for another worker to run. */
+  begin(input: OfTurn): Batch | undefined {
+    const { home, draining } = this.services;
+    const begun = this.batches.get(keyOf(input));
+    if (begun || draining.aborted || !existsSync(home.build(input.build).clone)) return begun;
+    const stop = new AbortController();
+    const batch = {
+      input,
+      stop,
+      outcome: BuildContext.open(this.services, input.build, stop.signal).then((build) => runTools(build, input)),
+      orphaned: setTimeout(() => this.take(input)?.stop.abort(), ORPHAN_MS).unref(),
+    };
+    // Its failure is for whoever collects it, and nobody may.
+    batch.outcome.catch(() => {});
+    this.batches.set(keyOf(input), batch);
+    return batch;
+  }
+
+  /** Null leaves the batch to `finish`. */
+  async collect(input: OfTurn, signal: AbortSignal): Promise<ToolsOutcome | null> {
+    const batch = this.begin(input);
+    if (!batch) return null;
+    const outcome = await Promise.race([batch.outcome.catch(() => null), sleep(QUICK_MS, null, { ref: false })]);
+    if (outcome) this.take(input);
+    // The activity would go to the next worker, which cannot take a running command over.
+    else if (this.services.draining.aborted) return (await this.join(input, signal)?.catch(() => null)) ?? null;
+    return outcome;
+  }
+
+  finish(build: BuildContext, input: OfTurn): Promise<ToolsOutcome> {
+    return this.join(input, build.signal) ?? runTools(build, input);
+  }
+
+  /** Stops what a cancelled build will never collect. */
+  stopAll(build: string): void {
+    for (const { input } of this.batches.values()) if (input.build === build) this.take(input)?.stop.abort();
+  }
+
+  private take(input: OfTurn): Batch | undefined {
+    const batch = this.batches.get(keyOf(input));
+    this.batches.delete(keyOf(input));
+    clearTimeout(batch?.orphaned);
+    return batch;
+  }
+
+  private join(input: OfTurn, signal: AbortSignal): Promise<ToolsOutcome> | undefined {
+    const batch = this.take(input);
+    const stop = () => batch?.stop.abort(signal.reason);
+    if (signal.aborted) stop();
+    else signal.addEventListener('abort', stop);
+    return batch?.outcome;
+  }
+}

@@ -1,0 +1,239 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ModelSettings } from '../../core/config/settings.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { accountOf, type CallEnd, CUT_OFF, type Room, type Speaker } from '../../core/ledger/store.js';
+import { ADAPTERS } from '../../core/models/adapters.js';
+import { type Conversation, originOf, type Reply } from '../../core/models/conversation.js';
+import { classify, type Failure } from '../../core/models/failures.js';
+import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
+import { NotHere, Trouble, TryLater } from '../../core/system/errors.js';
+import { isLoopback } from '../../core/system/network.js';
+import type { Halt } from '../../workflows/schemas/agent.js';
+import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { type Step, throughOutages } from '../runtime/step.js';
+
+const LEAST_OUTPUT = 2048;
+const MAX_LOSSES = 3;
+const MAX_ADAPTATIONS = 4;
+const ADVISORY_TRIES = 3;
+const ADVISORY_WAIT_MS = 60_000;
+const LOST = 'the reply to a call that was lost in flight';
+
+export interface Order {
+  speaker: Speaker;
+  model: ModelSettings;
+  conversation: Conversation;
+  /** No fewer tokens than the request can have. */
+  inputBound: number;
+  outputLimit: number;
+  /** How often a person has had this call tried again. */
+  round: number;
+  /** The build can do without the reply, so it waits for it only briefly. */
+  advisory?: boolean | undefined;
+}
+
+export type Purchase = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+
+/** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
+export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
+  if (interrupted) await build.ledger.money.abandon(build.id, id);
+}
+
+/** A worker that lacks the key, or the demo's recording, leaves the call to one that has it, even if that is away just now. */
+async function assertCanCall({ ledger, secrets, services, record }: BuildContext, { endpoint, api }: ModelSettings) {
+  const url = new URL(endpoint);
+  if (api === 'replay' ? existsSync(url) : isLoopback(url.hostname) || secrets.keys[endpoint]) return;
+  const able = (await ledger.hosts.list()).filter(
+    ({ queue, state, endpoints }) =>
+      state !== 'lost' &&
+      queue !== services.hostQueue &&
+      (endpoints.includes(endpoint) || queue === record.input.hostQueue),
+  );
+  if (able.length > 0)
+    throw new TryLater(
+      `a worker with a key for ${endpoint}`,
+      able.some(({ state }) => state === 'serving') ? 20 : 1000,
+    );
+  throw new NotHere(
+    `No worker has a key for ${endpoint}. Set it where \`nightyard worker\` runs, restart that, then retry.`,
+  );
+}
+
+/** Buys one reply. It waits for a slot at the endpoint first, so that a call in the queue holds no money. */
+export async function purchase(step: Step, order: Order): Promise<Purchase> {
+  const { services, record, signal } = step.build;
+  const { endpoint } = order.model;
+  if (record.input.policy.movable) await assertCanCall(step.build, order.model);
+  const giveBack = await services.slots.take(endpoint, [signal, services.draining]);
+  return buy(step, order).finally(giveBack);
+}
+
+/** Each try reserves its worst case first, and is then settled, released or left unconfirmed. */
+async function buy(step: Step, order: Order): Promise<Purchase> {
+  const { ledger, mask } = step.build;
+  const { model } = order;
+
+  for (let adaptations = 0; ; adaptations++) {
+    const reserved = await reserve(step, order);
+    if ('why' in reserved) return { kind: 'halted', halt: reserved };
+    const end = (how: CallEnd) => throughOutages(ledger, () => ledger.money.end(reserved.id, how));
+
+    const sent = await send(step, order, reserved.outputLimit).catch(async (error: unknown) => {
+      await end({ state: error instanceof Trouble ? 'released' : 'unconfirmed', problem: CUT_OFF });
+      throw error;
+    });
+    if ('reply' in sent) {
+      const settlement = settlementOf(model, sent.reply);
+      const cut = silentCut(order, sent.reply);
+      if (cut) {
+        await end(settlement);
+        return { kind: 'halted', halt: { why: 'blocked', trouble: cut } };
+      }
+      // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
+      step.onStore((within) => within.money.end(reserved.id, settlement));
+      step.onVoid(() => end(settlement));
+      return { kind: 'bought', reply: sent.reply };
+    }
+
+    const message = mask(sent.message);
+    await end({
+      state: sent.billed ? 'unconfirmed' : 'released',
+      problem: sent.kind === 'lost' ? `${LOST}: ${message}` : message,
+    });
+    if (sent.kind === 'overflow') return { kind: 'overflow' };
+    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, reserved.outputLimit))
+      continue;
+    return { kind: 'halted', halt: { why: 'blocked', trouble: await troubleOf(step, order, { ...sent, message }) } };
+  }
+}
+
+/** The output limits that models have been found to have. */
+const ceilings = new Map<string, number>();
+
+/** Learns from an endpoint's refusal of one of our parameters. True if the next request will differ. */
+function adapt(model: ModelSettings, complaint: string, outputLimit: number): boolean {
+  const isTooHigh =
+    /max_\w*tokens/.test(complaint) && /too (large|high)|at most|less than|maximum|range| > /i.test(complaint);
+  if (!isTooHigh || outputLimit <= LEAST_OUTPUT) return ADAPTERS[model.api].adapt?.(model, complaint) ?? false;
+  const named = (complaint.match(/\d+/g) ?? [])
+    .map(Number)
+    .filter((number) => number >= LEAST_OUTPUT && number < outputLimit);
+  ceilings.set(
+    originOf(model),
+    named.length > 0 ? Math.max(...named) : Math.max(LEAST_OUTPUT, Math.floor(outputLimit / 2)),
+  );
+  return true;
+}
+
+function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): CallEnd {
+  if (!usage || usage.input + usage.output === 0)
+    return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
+  return { state: 'settled', usage, cost: costUsd === undefined ? costOf(price, usage) : toNanos(costUsd) };
+}
+
+/** Ollama drops what does not fit its window, and says nothing. The model then answers without having seen its task. */
+function silentCut({ model, conversation }: Order, { usage }: Reply): string | null {
+  const text = conversation.messages
+    .map(
+      (message) =>
+        message.text + (message.role === 'assistant' ? message.calls.map((call) => call.arguments).join() : ''),
+    )
+    .join(' ');
+  // Few tokens hold more than one of these pieces, however well the text compresses.
+  const least = Math.min(text.match(/[A-Za-z]{1,12}|\d{1,3}|[^\w\s]{1,16}/g)?.length ?? 0, text.length / 4);
+  if (!usage?.input || usage.input > least * 0.7 || least - usage.input < 1500) return null;
+  return (
+    `${model.endpoint} cuts the prompt: it read only ${usage.input} tokens of a request that has far more.\n` +
+    "Raise the server's context window (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), set NIGHTYARD_CONTEXT_WINDOW to the same, then retry."
+  );
+}
+
+/** What to put on a card. A failure that time may mend is thrown instead. */
+async function troubleOf({ build, id }: Step, { model, round, advisory }: Order, failure: Failure): Promise<string> {
+  if (failure.kind === 'blocked') return failure.message;
+  if (failure.kind !== 'wait' && failure.kind !== 'lost') {
+    return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
+  }
+  const tries = (await build.ledger.money.calls(build.id, id)).filter((call) => call.round === round);
+  if (failure.kind === 'lost' && tries.filter(({ problem }) => problem?.startsWith(LOST)).length >= MAX_LOSSES) {
+    return `${model.endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
+  }
+  const backOff = Math.min(60_000, 250 * 2 ** tries.length);
+  const delayMs = (failure.kind === 'wait' && failure.afterMs) || backOff;
+  if (advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
+    return `It would have to wait for ${failure.message}`;
+  throw new TryLater(failure.message, delayMs);
+}
+
+/** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
+async function reserve({ build, id: step }: Step, order: Order): Promise<{ id: number; outputLimit: number } | Halt> {
+  const { speaker, round, inputBound, model } = order;
+  const wanted = Math.min(order.outputLimit, ceilings.get(originOf(model)) ?? order.outputLimit);
+  const { price } = model;
+  const size = ({ free, busy }: Room) => {
+    const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
+    if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
+    return { outputLimit, amount: worstCase(price, inputBound, outputLimit) };
+  };
+  const call = { build: build.id, step, round, speaker, model: model.model, price, accounts: [accountOf(build.id)] };
+  for (;;) {
+    if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
+    build.signal.throwIfAborted();
+    build.services.draining.throwIfAborted();
+    const { room, reserved } = await build.ledger.money.reserve(call, size);
+    if (reserved) return reserved;
+    if (!room.busy)
+      return room.dayEndsAt ? atDailyCap(room.cap, room.dayEndsAt) : { why: 'budget', capNanos: room.cap };
+    // At the daily cap all builds wait, and at one lock.
+    await sleep(room.dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
+  }
+}
+
+const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
+  why: 'blocked',
+  trouble: `The next call does not fit under the daily cap of ${dollars(toUsd(cap))}, which all builds share. The build goes on by itself at 00:00 UTC. To go on now, raise it with \`nightyard daily-cap USD\`, then retry.`,
+  passesAt: dayEndsAt.toISOString(),
+});
+
+async function send(
+  { build, id }: Step,
+  { speaker, model, conversation }: Order,
+  outputLimit: number,
+): Promise<{ reply: Reply } | Failure> {
+  const { idleMs, callMs } = build.settings.timeouts;
+  const headers = {
+    'X-Nightyard-Build': build.id,
+    'X-Nightyard-Role': speaker.role,
+    ...(speaker.task && { 'X-Nightyard-Task': speaker.task }),
+    'X-Nightyard-Call': `${build.id}/${id}`,
+  };
+  const stop = new AbortController();
+  const abort = () => stop.abort();
+  const deadline = setTimeout(abort, callMs);
+  build.signal.addEventListener('abort', abort);
+  try {
+    build.signal.throwIfAborted();
+    const key = build.secrets.keys[model.endpoint];
+    return {
+      reply: await ADAPTERS[model.api].send({
+        model,
+        conversation,
+        outputLimit,
+        key,
+        headers,
+        idleMs,
+        signal: stop.signal,
+      }),
+    };
+  } catch (error) {
+    build.signal.throwIfAborted();
+    if (error instanceof Trouble) throw error;
+    return stop.signal.aborted
+      ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
+      : classify(error, model);
+  } finally {
+    clearTimeout(deadline);
+    build.signal.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { catchUp } from '../../core/context/packs.js';
+import { GitError } from '../../core/git/git.js';
+import type { Lease } from '../../core/ledger/hosts.js';
+import { Moved, Trouble } from '../../core/system/errors.js';
+import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
+import { remakeWorkspace } from '../workspace/checkpoints.js';
+
+const turns = new Map<string, Promise<unknown>>();
+
+/** A build's tasks all arrive at once, and only the first is to do the work. */
+async function inTurn(key: string, work: () => Promise<void>): Promise<void> {
+  const turn = Promise.allSettled([turns.get(key)]).then(work);
+  turns.set(key, turn);
+  try {
+    await turn;
+  } finally {
+    if (turns.get(key) === turn) turns.delete(key);
+  }
+}
+
+/** Readies this host for a file activity of a build that can move. Returns the build under this host's lease. */
+export async function arrive(build: BuildContext, workspace: string | undefined): Promise<BuildContext> {
+  const { id, ledger, services, settings, secrets } = build;
+  const lease = await ledger.hosts.lease(id);
+  if (lease?.host !== services.hostQueue) throw new Moved();
+  const lacking = settings.allow.variables.filter((name) => !(name in secrets.variables));
+  if (lacking.length > 0)
+    throw new Trouble(
+      `The worker ${services.name} has no value for ${lacking.join(' or ')}, which --allow names. Set it there, list it in NIGHTYARD_SHARED_VARIABLES, and restart that worker. Then retry.`,
+    );
+
+  await inTurn(id, () => fetchFiles(build, lease));
+  const held = build.under(lease);
+  if (workspace && lease.epoch > 1) await inTurn(`${id} ${workspace}`, () => remakeWorkspace(held, workspace));
+  return held;
+}
+
+async function fetchFiles({ id, ledger, services, clone, repository }: BuildContext, { epoch }: Lease): Promise<void> {
+  const { root, scratch } = services.home.build(id);
+  const mark = join(root, 'epoch');
+  const last = Number(readIfPresent(mark));
+  if (last >= epoch) return;
+  // The build has been elsewhere since these workspaces were made.
+  if (last > 0) await removeTree(join(scratch, 'workspaces'));
+  await catchUp(ledger, id, clone, repository).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    throw new Trouble(
+      `The worker ${services.name} cannot fetch ${repository.location}: ${error.message}\nLet git on that worker reach it and log in, then retry.`,
+    );
+  });
+  writeAtomically(mark, `${epoch}`);
+}

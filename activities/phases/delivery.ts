@@ -1,0 +1,148 @@
+import type { BuildContext } from '../../core/context/build-context.js';
+import { Checkout } from '../../core/git/checkout.js';
+import { STRAYED, straysOf } from '../../core/learning/proposals.js';
+import { quoteIfNeeded } from '../../core/system/command.js';
+import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
+import type { Finding } from '../../workflows/schemas/agent.js';
+import type { Activity } from '../runtime/activity.js';
+import { CONFLICTED } from '../task/gates.js';
+import { remember } from '../workspace/checkpoints.js';
+import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
+import { Workspace } from '../workspace/workspace.js';
+
+const checkoutOf = ({ repository, settings, signal }: BuildContext) =>
+  new Checkout(repository.location, settings.user.git, signal);
+
+/** Returns why the remote refused, or null. */
+async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {
+  const { ok, stderr } = await clone.attempt([
+    'push',
+    '--quiet',
+    '--',
+    repository.location,
+    `${tip}:refs/heads/${branch}`,
+  ]);
+  return ok ? null : stderr;
+}
+
+export const publish: Activity<HostActivities['publish']> = async (build, { tip }) => {
+  const { clone, repository } = build;
+  const { branch, remote } = repository;
+  await clone.keep(tip);
+  const reason = remote ? await push(build, tip, branch) : await checkoutOf(build).receiveBranch(clone, tip, branch);
+  if (reason === null) return null;
+  const mend = remote
+    ? 'Check that you may push there and that nobody has moved the branch, then retry.'
+    : 'If it is checked out, switch to another branch; if you have moved it, rename it. Then retry.';
+  return build.mask(`The branch ${branch} could not be moved to ${tip.slice(0, 7)}:\n${reason}\n${mend}`);
+};
+
+async function finding(
+  build: BuildContext,
+  key: string,
+  title: string,
+  files: string[],
+  detail: string,
+): Promise<Finding> {
+  return {
+    title,
+    files,
+    spec: await build.write('spec', key, {
+      brief: `${title}.\n${detail}`,
+      acceptance: [`${title}.`, 'No test or check is weakened.'],
+    }),
+  };
+}
+
+/** Runs the checks on the tip in a fresh workspace, which is then left for the verifier. */
+export const checkTip: Activity<HostActivities['checkTip']> = async (build, { step, tip, checksFrom, ...input }) => {
+  const workspace = await new Workspace(build, input.workspace).create(tip);
+  await remember(workspace, { start: tip, files: tip, setup: true, checksFrom });
+  const checks = await runChecks(
+    workspace,
+    { start: tip, tree: await build.clone.treeOf(tip), checksFrom },
+    { fresh: true },
+  );
+  const failures = newFailures(checks);
+  const title = `Make ${failures.map(({ command }) => `\`${command}\``).join(' and ')} pass in a fresh checkout`;
+  return {
+    ref: await build.write('tip-checks', step, { commit: tip, checks }),
+    count: checks.length,
+    oldFailures: checks.filter(({ standing }) => standing === 'old-failure').map(({ command }) => command),
+    findings:
+      failures.length > 0
+        ? [await finding(build, `${step}/fix`, title, [], await describeChecks(build, failures))]
+        : [],
+  };
+};
+
+/** Fast-forwards the target branch to the tip; or, if the target has moved, makes and checks the merge that it needs first. */
+export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = async (
+  build,
+  { step, tip, checksFrom },
+) => {
+  const { clone, repository } = build;
+  const { location, remote, branch } = repository;
+  const name = repository.target ?? '';
+  const command = remote ? `git merge origin/${branch}` : `git -C ${quoteIfNeeded(location)} merge ${branch}`;
+  const decline = (reason: string) =>
+    ({ kind: 'declined', reason: build.mask(`${reason}\nTo merge it yourself: ${command}`) }) as const;
+
+  const fetched = await clone.attempt([
+    'fetch',
+    '--quiet',
+    '--no-tags',
+    '--update-shallow',
+    '--',
+    location,
+    `+refs/heads/${name}:refs/nightyard/target`,
+  ]);
+  if (!fetched.ok) return decline(`The branch ${name} could not be read: ${fetched.stderr}`);
+  const target = await clone.keep(await clone.run(['rev-parse', 'refs/nightyard/target']));
+  if (await clone.contains(target, tip)) return { kind: 'merged' };
+  if (await clone.contains(tip, target)) {
+    const strays = await straysOf(build, target, tip);
+    if (strays.length > 0) return decline(`${STRAYED} ${strays.join(', ')}.`);
+    const reason = remote ? await push(build, tip, name) : await checkoutOf(build).fastForward(clone, tip, name);
+    return reason === null ? { kind: 'merged' } : decline(`Git would not move ${name}: ${reason}`);
+  }
+  if (!(await clone.attempt(['merge-base', tip, target])).ok)
+    return decline(`The branch ${name} no longer shares any history with the work.`);
+
+  const workspace = await new Workspace(build, 'merge').create(tip);
+  const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
+  const checks =
+    conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
+  if (conflicts.length === 0 && newFailures(checks).length === 0) {
+    const message = `Merge ${name} into ${branch}\n\nNightyard-Build: ${build.id}\n`;
+    const commit = await clone.keep(await clone.commit(tree, [tip, target], message, { deliverable: true }));
+    await build.write('tip-checks', step, { commit, checks });
+    return { kind: 'advanced', commit, allPassed: checks.every(({ standing }) => standing === 'passed') };
+  }
+  const conflicted = await clone.keep(
+    await clone.commit(tree, [tip, target], `${CONFLICTED}\n`, { deliverable: false }),
+  );
+  const detail =
+    conflicts.length > 0
+      ? `These files conflict, and are marked: ${conflicts.join(', ')}.`
+      : await describeChecks(build, newFailures(checks));
+  const moved = `${name} moved while this work was done, and the workspace holds the two merged. ${detail}`;
+  return {
+    kind: 'clash',
+    conflicted,
+    target,
+    finding: await finding(
+      build,
+      `${step}/fix`,
+      `Settle the merge with ${name}, keeping the intent of both sides`,
+      conflicts,
+      moved,
+    ),
+  };
+};
+
+export const describeRevision: Activity<SharedActivities['describeRevision']> = (build, { step, note }) =>
+  build.write('spec', step, {
+    brief: `The user looked at the result, and asks for this change:\n${note}`,
+    acceptance: [note],
+  });

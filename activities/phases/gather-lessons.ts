@@ -1,0 +1,116 @@
+import type { BuildContext } from '../../core/context/build-context.js';
+import { BUILT_BY, openItems } from '../../core/learning/items.js';
+import { keepLesson } from '../../core/learning/lessons.js';
+import { saysTheOpposite } from '../../core/learning/likeness.js';
+import { verdictsOf } from '../../core/learning/proposals.js';
+import type { Documents } from '../../core/ledger/documents.js';
+import type { HostActivities } from '../../workflows/ports.js';
+import { MAX_LESSON } from '../../workflows/schemas/learning.js';
+import { clip } from '../../workflows/schemas/vocabulary.js';
+import type { Activity } from '../runtime/activity.js';
+import { describeReview } from '../task/reviews.js';
+
+const MAX_MISHAPS = 30;
+const MAX_MISHAP = 1500;
+
+async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents['mishaps']> {
+  const tasks = await ledger.builds.tasks(build);
+  const reviews = await ledger.evidence.reviews(build);
+  const candidates = (await ledger.content.all(build, 'candidate')).map(({ body }) => body);
+  // A FAIL of the very commit that landed was overturned, not mended.
+  const mended = tasks
+    .filter(({ state }) => state === 'landed')
+    .flatMap(({ id, title }) => {
+      const own = reviews.filter(({ task }) => task === id);
+      const fails = own.filter(({ verdict, commit }) => verdict === 'fail' && commit !== own.at(-1)?.commit);
+      const mend = candidates.findLast(({ task }) => task === id)?.summary;
+      const said = [...new Set(fails.map(describeReview))].join('\n');
+      return said
+        ? {
+            kind: 'review' as const,
+            task: id,
+            text: `"${title}" failed its review:\n${clip(said, 1000)}\nIts last report: ${mend}`,
+          }
+        : [];
+    });
+  const disputes = (await ledger.evidence.disputes(build)).map(({ task, implementer, panel }) => ({
+    ...{ kind: 'dispute' as const, task },
+    text: `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}. The panel: ${clip(panel, 800)}\nThe implementer: ${implementer}`,
+  }));
+  const notes = [
+    ...(await ledger.builds.cards(build)).flatMap(({ task, question, answer }) =>
+      answer?.note ? { task, text: `The user wrote: ${answer.note}\nThey had been asked: ${clip(question, 400)}` } : [],
+    ),
+    ...(await ledger.content.events(build, { kind: 'steer' })).map(({ text }) => ({
+      task: undefined,
+      text: `The user steered the build: ${text}`,
+    })),
+  ].map((note) => ({ kind: 'note' as const, ...note }));
+  return [...notes, ...disputes, ...mended]
+    .slice(0, MAX_MISHAPS)
+    .map(({ kind, task, text }) => ({ source: { kind, build, task }, text: clip(text, MAX_MISHAP) }));
+}
+
+/** A triggered revisit condition is a pitfall as it stands, and needs no model. */
+async function keepPitfalls(build: BuildContext): Promise<void> {
+  const { ledger, id, repository } = build;
+  for (const { body } of await ledger.content.all(id, 'finding')) {
+    const decision = body.related_decision_id;
+    if (!decision || !body.description.startsWith(`${decision} must be revisited`)) continue;
+    const row = (await ledger.decisions.records(id)).find(({ record }) => record.decision_id === decision)?.record;
+    const text = `On "${row?.decision}", "${row?.chosen_approach}" did not hold (${decision} of the build ${id}): ${body.description.replace(/^.*?: /, '')}`;
+    const source = { kind: 'revisit', build: id, decision } as const;
+    await keepLesson(ledger, repository.location, `${id}/${decision}`, {
+      text: clip(text, MAX_LESSON),
+      category: 'pitfall',
+      severity: 'high',
+      tool: null,
+      paths: [],
+      source,
+    });
+  }
+}
+
+/** Closes the item that the build was for, or archives the lessons that it has merged. */
+async function finishErrand(build: BuildContext, tip: string): Promise<void> {
+  const { ledger, repository } = build;
+  const errand = await build.latest('errand');
+  if (errand?.kind === 'item') {
+    const item = (await openItems(ledger, repository.location)).find(({ id }) => id === errand.item);
+    if (item?.proposal) {
+      const verdicts = errand.ofItself ? await verdictsOf(ledger, build.id) : undefined;
+      const builds = [...new Set([...item.proposal.builds, build.id])];
+      await ledger.items.update(repository.location, {
+        ...item,
+        proposal: { ...item.proposal, state: 'applied', builds, verdicts },
+      });
+    }
+    if (item) await ledger.items.close(repository.location, item, `${BUILT_BY} ${build.id}.`);
+  }
+  if (errand?.kind === 'lessons') await archiveMerged(build, tip, errand.targets);
+}
+
+/** A lesson that was left out is untrue, unclear or overruled, so it goes out of use too, as does the rival of one that is now a rule. */
+async function archiveMerged(
+  { ledger, clone, repository }: BuildContext,
+  tip: string,
+  targets: Record<string, string>,
+) {
+  const lessons = await ledger.lessons.list(repository.location);
+  const others = lessons.filter(({ id, archived, global }) => !targets[id] && !archived && !global);
+  for (const { id, text } of lessons) {
+    const target = targets[id];
+    if (!target) continue;
+    const isRule = new RegExp(`\\b${id}\\b`).test((await clone.read(tip, target)) ?? '');
+    await ledger.lessons.archive(id, isRule ? target : null);
+    for (const rival of others)
+      if (isRule && saysTheOpposite(text, rival.text)) await ledger.lessons.archive(rival.id, null);
+  }
+}
+
+export const gatherLessons: Activity<HostActivities['gatherLessons']> = async (build, { tip, delivered }) => {
+  if (delivered) await finishErrand(build, tip);
+  await keepPitfalls(build);
+  const mishaps = await mishapsOf(build);
+  return mishaps.length > 0 ? build.write('mishaps', 'mishaps', mishaps) : null;
+};

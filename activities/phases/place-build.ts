@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { rootOf } from '../../core/context/packs.js';
+import { Checkout } from '../../core/git/checkout.js';
+import type { HostRecord } from '../../core/ledger/hosts.js';
+import { NotHere, TryLater } from '../../core/system/errors.js';
+import type { SharedActivities } from '../../workflows/ports.js';
+import type { Activity } from '../runtime/activity.js';
+
+const WAIT_MS = 1000;
+/** A build whose checkout is on a sleeping laptop may wait for days. */
+const LONG_WAIT_MS = 5000;
+
+/** Gives a build to a host, if it has none or its own is lost. It waits, by being retried, until that host serves. */
+export const placeBuild: Activity<SharedActivities['placeBuild']> = async (build) => {
+  const { id, ledger, repository, record } = build;
+  const isHere = !repository.remote && (await seesCheckout(build));
+  const { chosen, holder } = await ledger.transaction(async ({ hosts, content }) => {
+    await hosts.takeTurn();
+    const [all, lease] = [await hosts.list(), await hosts.lease(id)];
+    const holder = all.find(({ queue }) => queue === (lease?.host ?? record.input.hostQueue));
+    const heirs = holder && holder.state !== 'lost' ? [holder] : candidates(build, all, isHere);
+    // After an outage of the servers all hosts look lost, until each has had time to report.
+    const chosen = heirs.find((host) => host.state === 'serving' && (!holder || host === holder || host.steady));
+    if (chosen && chosen.queue !== lease?.host) {
+      await hosts.place(id, chosen.queue);
+      const text = lease
+        ? `The host ${holder?.name} is lost, and ${chosen.name} has taken over. Running tasks go on from their last submission.`
+        : `The build's files are on the host ${chosen.name}.`;
+      await content.addEvents(id, [
+        { key: `host/${(lease?.epoch ?? 0) + 1}`, kind: lease ? 'takeover' : 'host', text },
+      ]);
+    }
+    return { chosen, holder };
+  });
+  if (chosen) return chosen.queue;
+
+  if (!holder && !repository.remote && !(isHere && build.services.own))
+    throw new NotHere(
+      `No worker has the repository ${repository.location}. Start one that has, then retry; or cancel, and give --repo a URL that the workers can fetch.`,
+    );
+  const wanted = holder
+    ? `the host ${holder.name} to come back, or for another that has the repository to take over`
+    : 'a host. `nightyard worker` starts one';
+  await build.note(`host/waiting/${holder?.queue}`, 'host', `Waiting for ${wanted}.`);
+  throw new TryLater(wanted, holder?.state === 'lost' ? LONG_WAIT_MS : WAIT_MS);
+};
+
+/** Best first. Of a checkout, a worker can tell only whether it has that itself. */
+function candidates({ record, repository, services }: BuildContext, all: HostRecord[], isHere: boolean): HostRecord[] {
+  const isOrigin = ({ queue }: HostRecord) => queue === record.input.origin;
+  if (repository.remote) return all.filter((host) => host.open || isOrigin(host)).sort((a, b) => a.builds - b.builds);
+  return [...all.filter(isOrigin), ...all.filter(({ queue, open }) => isHere && open && queue === services.hostQueue)];
+}
+
+async function seesCheckout({ repository, settings, signal }: BuildContext): Promise<boolean> {
+  const checkout = new Checkout(repository.location, settings.user.git, signal);
+  return existsSync(checkout.path) && (await checkout.commitOf(rootOf(repository))) !== null;
+}

@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import { Context } from '@temporalio/activity';
+import { masker, readSecrets, reviewOwner } from '../../core/config/secrets.js';
+import type { Services } from '../../core/context/build-context.js';
+import { runCommand } from '../../core/system/command.js';
+import type { HostActivities } from '../../workflows/ports.js';
+
+const PROGRAM = fileURLToPath(new URL('../../client/self-review/main.js', import.meta.url));
+const TIMEOUT_MS = 23 * 3600_000;
+
+/** A review starts builds, which only the client can do. So it runs as a program, in the environment that `install` kept. */
+export const selfReviewRunner =
+  ({ home }: Services): HostActivities['runSelfReview'] =>
+  async ({ repository, mode, id }) => {
+    const activity = Context.current();
+    const secrets = readSecrets(home, reviewOwner(repository));
+    if (!secrets.variables.NIGHTYARD_HOME)
+      throw new Error(`Self-review of ${repository} is not installed in this home.`);
+    const pulse = setInterval(() => activity.heartbeat(), 1000);
+    const launch = {
+      program: process.execPath,
+      args: [PROGRAM, repository, mode, id],
+      cwd: '/',
+      env: secrets.variables,
+    };
+    const ran = await runCommand(launch, { timeoutMs: TIMEOUT_MS, signal: activity.cancellationSignal }).finally(() =>
+      clearInterval(pulse),
+    );
+    if (ran.exitCode !== 0) throw new Error(masker(secrets)(ran.output).slice(-2000));
+  };

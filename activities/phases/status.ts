@@ -1,0 +1,20 @@
+import { logAnswer } from '../../core/learning/decision-log.js';
+import { setPrecedentOf } from '../../core/learning/precedents.js';
+import type { SharedActivities } from '../../workflows/ports.js';
+import { hasEnded } from '../../workflows/schemas/vocabulary.js';
+import type { Activity } from '../runtime/activity.js';
+
+export const record: Activity<SharedActivities['record']> = async (build, entry) => {
+  const { ledger, id } = build;
+  // Before the entry itself, since work that an answer releases waits only for that.
+  for (const card of entry.cards) {
+    await logAnswer(build, card);
+    await setPrecedentOf(build, card);
+  }
+  for (const outline of entry.outlines ?? []) await build.write('outline', `outline/${outline.id}`, outline);
+  if (hasEnded(entry.headline.state)) await ledger.money.abandon(id);
+  await ledger.builds.record(entry);
+  return ledger.money.spending(id);
+};
+
+export const readPlan: Activity<SharedActivities['readPlan']> = (build, { plan }) => build.read('plan', plan);

@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, NotHere } from '../../core/system/errors.js';
+import type { SharedActivities } from '../../workflows/ports.js';
+import type { Activity } from '../runtime/activity.js';
+
+const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
+
+/** Tells the user's webhook of a card. A webhook that is down is noted, and holds nothing up. */
+export const notify: Activity<SharedActivities['notify']> = async (build, { step, card }) => {
+  const { webhook } = build.secrets;
+  const { own, hostQueue } = build.services;
+  const { origin = hostQueue } = build.record.input;
+  if (!webhook && !own && origin !== hostQueue) throw new NotHere("A person's own worker has no team's webhook.");
+  if (!webhook && build.record.input.policy.webhook)
+    await build.note(
+      step,
+      'webhook-failed',
+      `The worker ${build.services.name} has no webhook to tell of card ${card.id}.`,
+    );
+  if (!webhook) return;
+  const { id, kind, question, expiresAt, options, task } = card;
+  const answer = `nightyard answer ${build.id} ${id} ${options.map((option) => option.id).join('|')}`;
+  // Chat tools show `text`, and take <!channel> and <url|label> in it as markup.
+  const text = `Nightyard build ${build.id} asks (${kind}):\n${question}\n${answer}`
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;');
+  const body = JSON.stringify({
+    event: 'card',
+    build: build.id,
+    card: { id, kind, question, expiresAt, options, task },
+    answer,
+    text,
+  });
+  let problem = '';
+  for (const delay of WEBHOOK_DELAYS_MS) {
+    await sleep(delay);
+    try {
+      const headers = { 'content-type': 'application/json', 'idempotency-key': `${build.id}/${id}` };
+      const response = await fetch(webhook, { method: 'POST', headers, body, signal: AbortSignal.timeout(5000) });
+      await response.body?.cancel();
+      if (response.ok) return;
+      problem = `it answered ${response.status}`;
+    } catch (error) {
+      problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+    }
+  }
+  await build.note(step, 'webhook-failed', `The webhook was not told of card ${id}: ${problem}.`);
+};

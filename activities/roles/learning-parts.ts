@@ -1,0 +1,42 @@
+import { openItems } from '../../core/learning/items.js';
+import { describeLesson, lessonsFor } from '../../core/learning/lessons.js';
+import { headline } from '../../workflows/schemas/vocabulary.js';
+import { tag } from './prompt.js';
+import type { Briefing } from './role.js';
+
+// What opening messages hold of earlier builds.
+
+const TOP_ITEMS = 5;
+const MAX_BUGS = 10;
+
+/** A lesson that reaches a task's brief is cited, once for the build. */
+export async function lessonsPart({ build, agent }: Briefing, text: string, files: string[] = []): Promise<string> {
+  // A merge has its lessons in its brief, and some of the others may contradict them.
+  if ((await build.latest('errand'))?.kind === 'lessons') return '';
+  const lessons = await lessonsFor(build, text, files);
+  if (agent.task) for (const { id } of lessons) await build.ledger.lessons.cite(id, `brief/${build.id}`);
+  const lines = lessons.map((lesson) => `- ${describeLesson(lesson)}`);
+  return tag(
+    'lessons',
+    lines.length > 0 ? ['Learnt in earlier builds. Follow those that apply.', ...lines].join('\n') : '',
+  );
+}
+
+export async function openWorkPart({ build }: Briefing): Promise<string> {
+  const items = await openItems(build.ledger, build.repository.location);
+  const lines = items
+    .filter((item) => item.kind !== 'proposal' && item.build !== build.id)
+    .slice(0, TOP_ITEMS)
+    .map(({ id, kind, title }) => `- ${id} (${kind}): ${headline(title, 160)}`);
+  const lead = 'Open in this repository, for your information. Add none of it to the goal.';
+  return tag('open_work', lines.length > 0 ? [lead, ...lines].join('\n') : '');
+}
+
+/** Each model words a bug its own way, so only one that sees the list can keep from adding to it twice. */
+export async function knownBugsPart({ build: { ledger, repository } }: Briefing): Promise<string> {
+  const bugs = (await ledger.items.list(repository.location)).filter(({ kind }) => kind === 'bug');
+  const closed = bugs.length > 0 ? await ledger.items.closed(repository.location) : [];
+  const lines = bugs.filter(({ id }) => !closed.some((item) => item.id === id)).map(({ title }) => `- ${title}`);
+  const lead = 'These are recorded already, so do not report them again.';
+  return tag('known_bugs', lines.length > 0 ? [lead, ...lines.slice(-MAX_BUGS)].join('\n') : '');
+}

@@ -1,0 +1,103 @@
+import { describeDecision, logDecisions, readRows } from '../../core/learning/decision-log.js';
+import { INDEXED, PLANS, placeOf, plansFolder } from '../../core/plans/names.js';
+import { describeSource } from '../../core/plans/tasks.js';
+import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
+import type { Ref } from '../../workflows/schemas/vocabulary.js';
+import { decisionFaults } from '../planning/departures.js';
+import type { Desk } from '../workspace/submit-context.js';
+import { fileIn } from '../workspace/submit-context.js';
+import { Workspace } from '../workspace/workspace.js';
+import { lessonsPart } from './learning-parts.js';
+import { fileList, repositoryRules, userWords } from './parts.js';
+import { tag } from './prompt.js';
+import { type Briefing, rejectFor } from './role.js';
+import { designContext } from './ui-parts.js';
+
+// What the roles that write or read plan documents share.
+
+const MAX_PAPER = 200_000;
+const MAX_DECISIONS_SHOWN = 60;
+
+export const paperPart = async ({ build, share }: Briefing, name: Parameters<typeof tag>[0], text: string) =>
+  tag(name, await build.excerpt(text, share / 2));
+
+export async function findingsPart({ build }: Briefing, findings: Ref[]): Promise<string> {
+  const specs = await Promise.all(findings.map((ref) => build.read('spec', ref)));
+  return tag(
+    'findings',
+    specs.map(({ brief, evidence = [] }) => [brief, ...evidence.map(describeSource)].join('\n')).join('\n\n'),
+  );
+}
+
+export async function decisionsPart({ build }: Briefing): Promise<string> {
+  const rows = (await readRows(build)).filter(({ status }) => status !== 'resolved');
+  return tag('decisions', rows.slice(-MAX_DECISIONS_SHOWN).map(describeDecision).join('\n'));
+}
+
+/** The opening of a role that writes `names`. Where the user has such a document, the author begins from a copy. */
+export async function openForAuthor(
+  briefing: Briefing,
+  names: string[],
+  { tip, findings }: { tip: string; findings: Ref[] },
+) {
+  const { build, agent, share } = briefing;
+  const { clone, repository } = build;
+  const workspace = new Workspace(build, agent.workspace);
+  const lines: string[] = [];
+  for (const name of INDEXED) {
+    const [path, theirs] = [placeOf(repository, name), await clone.read(repository.base, `${PLANS}/${name}`)];
+    if (names.includes(name) && theirs && fileIn(workspace, path) === null)
+      await workspace.put(clone.toRoot(path), theirs);
+    const isThere = fileIn(workspace, path) !== null;
+    const origin = theirs
+      ? "It began as the user's own document, so keep what it says"
+      : 'It is there from an earlier round';
+    if (names.includes(name))
+      lines.push(`Write ${path}.${isThere ? ` ${origin}, and change only what you must.` : ''}`);
+    else if (isThere || theirs) lines.push(`Input: ${isThere ? path : `${PLANS}/${name}`}`);
+  }
+  const research = (await build.ledger.content.all(build.id, 'research')).flatMap(({ body }) => body.findings);
+  const found = research.map(
+    ({ finding, sources }) => `- ${finding}\n${sources.map((each) => `  ${describeSource(each)}`).join('\n')}`,
+  );
+  return [
+    ...(await userWords(briefing)),
+    tag(
+      'intake',
+      (await build.latest('intake'))?.assumptions.map((assumption) => `Assumed: ${assumption}`),
+    ),
+    tag('research', await build.excerpt(found.join('\n'), share / 2)),
+    await decisionsPart(briefing),
+    await findingsPart(briefing, findings),
+    await fileList(briefing, tip),
+    await repositoryRules(briefing),
+    await lessonsPart(briefing, briefing.build.record.goal),
+    await designContext(briefing),
+    tag('documents', lines),
+  ];
+}
+
+/** Takes an author's documents out of its workspace, if they are sound, and logs its decisions. */
+export async function takePapers(
+  { build, agent, workspace }: Desk,
+  ref: Ref,
+  { names, phase, decisions }: { names: string[]; phase: number; decisions: DecisionDraft[] },
+  faultsOf: (papers: Record<string, string>) => string[],
+): Promise<{ papers: Ref }> {
+  const papers = Object.fromEntries(
+    names.map((name) => [name, fileIn(workspace, placeOf(build.repository, name)) ?? '']),
+  );
+  const folder = plansFolder(build.repository);
+  rejectFor(names.filter((name) => !papers[name]?.trim()).map((name) => `${folder}/${name} has not been written.`));
+  rejectFor(
+    names
+      .filter((name) => (papers[name]?.length ?? 0) > MAX_PAPER)
+      .map((name) => `${name} is over ${MAX_PAPER} characters. Shorten it.`),
+  );
+  rejectFor([
+    ...faultsOf(papers),
+    ...(await decisionFaults(build, decisions, async (path) => fileIn(workspace, path))),
+  ]);
+  await logDecisions(build, ref, phase, agent.role, decisions);
+  return { papers: await build.write('papers', ref, papers) };
+}

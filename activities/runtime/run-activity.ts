@@ -1,0 +1,68 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import type { Services } from '../../core/context/build-context.js';
+import { BuildContext } from '../../core/context/build-context.js';
+import { DISK_FULL } from '../../core/system/disk.js';
+import { Moved, messageOf, NotHere, Trouble, TryLater } from '../../core/system/errors.js';
+import type { OfBuild } from '../../workflows/ports.js';
+import { MOVED, TROUBLE } from '../../workflows/ports.js';
+import { clip } from '../../workflows/schemas/vocabulary.js';
+import { Superseded } from './step.js';
+
+const TRIES_BEFORE_A_CARD = 6;
+
+/** Temporal picks the worker, so it takes many turns to be sure that each has had one. */
+const TRIES_FOR_ANOTHER_WORKER = 20;
+
+/** Temporal's count of attempts will not do: it also counts rate limits, outages and dead workers. */
+const faults = new Map<string, number>();
+
+const MAX_FAULTS = 10_000;
+
+/** Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. */
+export async function attend<T>(
+  services: Services,
+  input: OfBuild,
+  body: (build: BuildContext) => Promise<T>,
+): Promise<T> {
+  const activity = Context.current();
+  const { cancellationSignal: signal, info } = activity;
+  // A host that has lost the ledger lets go of its builds, or they would be retried on it for ever.
+  const hasLetGo = () => input.movable && services.isCutOff();
+  const pulse = setInterval(
+    () => hasLetGo() || activity.heartbeat(),
+    Math.min(1000, (info.heartbeatTimeoutMs ?? 4000) / 4),
+  );
+  let mask = (text: string) => text;
+  try {
+    const build = await BuildContext.open(services, input.build, signal);
+    mask = build.mask;
+    return await body(build);
+  } catch (error) {
+    signal.throwIfAborted();
+    const message = clip(mask(messageOf(error)), 3000);
+    if (error instanceof Moved || hasLetGo()) throw ApplicationFailure.nonRetryable(message, MOVED);
+    if (error instanceof TryLater)
+      throw ApplicationFailure.create({ message, type: error.name, nextRetryDelay: error.delayMs });
+    if (error instanceof Trouble) throw ApplicationFailure.nonRetryable(message, TROUBLE);
+    if (/ENOSPC|No space left on device|Disk quota exceeded/.test(message))
+      throw ApplicationFailure.nonRetryable(DISK_FULL, TROUBLE);
+    const passing = error instanceof Superseded || services.ledger.isOutage(error);
+    const key = `${info.workflowExecution?.runId} ${info.activityId}`;
+    if (faults.size > MAX_FAULTS) faults.clear();
+    if (!passing) faults.set(key, (faults.get(key) ?? 0) + 1);
+    if (error instanceof NotHere)
+      throw (faults.get(key) ?? 0) < TRIES_FOR_ANOTHER_WORKER
+        ? ApplicationFailure.create({ message, type: error.name, nextRetryDelay: 20 })
+        : ApplicationFailure.nonRetryable(message, TROUBLE);
+    if (passing || (faults.get(key) ?? 0) < TRIES_BEFORE_A_CARD)
+      throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');
+    activity.log.error('An activity keeps failing', { stack: mask(error instanceof Error ? (error.stack ?? '') : '') });
+    throw ApplicationFailure.nonRetryable(
+      `The step ${info.activityType} keeps failing: ${message}\nMend the cause, then retry.`,
+      TROUBLE,
+    );
+  } finally {
+    clearInterval(pulse);
+  }
+}

@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { assertHeld } from '../../core/context/lease.js';
+import type { LedgerStore } from '../../core/ledger/store.js';
+
+export interface Step {
+  id: string;
+  /** The build, with a signal that also fires when a later attempt takes the step over. */
+  build: BuildContext;
+  /** An earlier attempt claimed this step and stored nothing. */
+  interrupted: boolean;
+  /** Adds a write that is stored with the result, or not at all. */
+  onStore(write: (ledger: LedgerStore) => Promise<unknown>): void;
+  /** Adds something to do instead, should the result not be stored, as when a later attempt has taken the step over. */
+  onVoid(action: () => Promise<unknown>): void;
+}
+
+/** A later attempt has claimed the step, so this one's result is void. */
+export class Superseded extends Error {
+  override readonly name = 'Superseded';
+}
+
+const holders = new Map<string, { stop: AbortController; done: Promise<unknown> }>();
+
+/**
+ * Makes an effect happen once. Temporal may start a retry while an earlier attempt still lives, so a step returns its
+ * stored result if it has one; else it is claimed, and only the latest claim may store. A result that `isFinal`
+ * rejects is returned but not stored.
+ */
+export async function once<T>(
+  build: BuildContext,
+  id: string,
+  work: (step: Step) => Promise<T>,
+  isFinal: (result: T) => boolean = () => true,
+): Promise<T> {
+  const key = `${build.id} ${id}`;
+  const earlier = holders.get(key);
+  earlier?.stop.abort(new Superseded(id));
+  const stop = new AbortController();
+  const stopToo = () => stop.abort(build.signal.reason);
+  build.signal.addEventListener('abort', stopToo);
+  const done = Promise.allSettled([earlier?.done]).then(() => {
+    build.signal.throwIfAborted();
+    return claimAndRun(build.until(stop.signal), id, work, isFinal);
+  });
+  holders.set(key, { stop, done });
+  try {
+    return await done;
+  } finally {
+    build.signal.removeEventListener('abort', stopToo);
+    if (holders.get(key)?.done === done) holders.delete(key);
+  }
+}
+
+async function claimAndRun<T>(
+  build: BuildContext,
+  id: string,
+  work: (step: Step) => Promise<T>,
+  isFinal: (result: T) => boolean,
+): Promise<T> {
+  const { ledger } = build;
+  build.signal.throwIfAborted();
+  const claimed = await ledger.steps.claim(build.id, id);
+  if ('result' in claimed) return claimed.result as T;
+
+  const writes: ((ledger: LedgerStore) => Promise<unknown>)[] = [];
+  const ifVoid: (() => Promise<unknown>)[] = [];
+  const result = await work({
+    id,
+    build,
+    interrupted: claimed.claim > 1,
+    onStore: (write) => writes.push(write),
+    onVoid: (action) => ifVoid.push(action),
+  });
+  if (!isFinal(result)) return result;
+
+  const store = async (within: LedgerStore) => {
+    await assertHeld(within, build.lease);
+    if (!(await within.steps.store(build.id, id, claimed.claim, result))) throw new Superseded(id);
+    for (const write of writes) await write(within);
+  };
+  try {
+    await throughOutages(ledger, () => ledger.transaction(store));
+    return result;
+  } catch (error) {
+    for (const action of ifVoid) await action();
+    throw error;
+  }
+}
+
+/** Repeats a write until the ledger takes it. What has been paid for must not be dropped in an outage. */
+export async function throughOutages<T>(ledger: LedgerStore, write: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!ledger.isOutage(error)) throw error;
+      await sleep(200);
+    }
+  }
+}

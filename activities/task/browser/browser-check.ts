@@ -1,0 +1,99 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { isInterface } from '../../../core/ecosystems/ui-paths.js';
+import type { Screenshot, SpotCheck } from '../../../core/ledger/documents.js';
+import { spotCheckKey } from '../../../core/ledger/documents.js';
+import { digestOf } from '../../../core/system/hash.js';
+import type { HostActivities } from '../../../workflows/ports.js';
+import { clip, count } from '../../../workflows/schemas/vocabulary.js';
+import type { Activity } from '../../runtime/activity.js';
+import { Workspace } from '../../workspace/workspace.js';
+import { refuse } from '../gate-failure.js';
+import { compare } from './compare.js';
+import type { Scene, Tour } from './driver/messages.mjs';
+import { scenesFor } from './scenes.js';
+import { staticFindings } from './static-checks.js';
+import { tourOf } from './tour.js';
+
+const MAX_LINES = 25;
+
+async function screenshotsOf(build: BuildContext, scenes: Scene[], after: Tour, before: Tour): Promise<Screenshot[]> {
+  const keep = (jpeg: string) => build.write('image', `image/${digestOf(jpeg)}`, jpeg);
+  const screenshots: Screenshot[] = [];
+  for (const [index, { route, state }] of scenes.entries()) {
+    for (const { width, jpeg } of after.sights[index]?.shots ?? []) {
+      const old = before.sights[index]?.shots.find((shot) => shot.width === width);
+      screenshots.push({ route, state, width, after: await keep(jpeg), before: old && (await keep(old.jpeg)) });
+    }
+  }
+  const placeOf = (shot: Screenshot) => scenes.findIndex(({ route }) => route === shot.route);
+  return screenshots.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** A contract's states are its task's to bring, so the start is seen only as it loads. That is done once for all attempts. */
+async function baseline(
+  workspace: Workspace,
+  start: string,
+  checksFrom: string | null,
+  scenes: Scene[],
+): Promise<Tour> {
+  const { build } = workspace;
+  const plain = scenes.filter(({ state }) => state === '');
+  const key = `baseline/${digestOf(JSON.stringify([start, plain, build.record.headline.settings]))}`;
+  const known = await build.ledger.content.get(build.id, 'result', key);
+  const tour: Tour = (known as Tour | undefined) ?? (await tourOf(workspace, start, checksFrom, plain));
+  if (!known) await build.write('result', key, tour);
+  return tour;
+}
+
+/** Tours a candidate's pages, and the same pages where its task began, so that only what is new counts against it. */
+export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
+  const { step, task, attempt, start, checksFrom } = input;
+  const { clone } = build;
+  const workspace = new Workspace(build, `${input.workspace}-tour`);
+  const { commit } = await build.read('candidate', input.candidate);
+  const changed = (await clone.changes(start, commit)).filter(({ path }) => isInterface(path));
+  const itinerary = scenesFor(changed, {
+    files: await clone.list(commit, '', true),
+    surfaces: (await build.read('spec', input.spec)).surfaces ?? [],
+    routes: build.settings.spot?.routes ?? [],
+  });
+  const { scenes } = itinerary;
+
+  const after = await tourOf(workspace, commit, checksFrom, scenes);
+  const before = after.stop?.kind === 'absent' ? after : await baseline(workspace, start, checksFrom, scenes);
+  const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
+  const { reason, problems, warnings } = compare(itinerary, after, before, {
+    wasTold: earlier.some(
+      (each) => each.task === task && each.attempt < attempt && each.problems[0]?.startsWith('the dev server'),
+    ),
+    hasSignIn: build.settings.spot?.signIn !== undefined,
+  });
+  if (reason) {
+    const found = await staticFindings(clone, start, commit, changed);
+    warnings.push(...(found.length > 0 ? found : ['found nothing']).map((finding) => `Static checks: ${finding}`));
+  }
+  const shown = (lines: string[]) => lines.slice(0, MAX_LINES).map((line) => clip(build.mask(line), 1500));
+  const check: SpotCheck = {
+    task,
+    attempt,
+    problems: shown(problems),
+    warnings: shown(warnings),
+    outcome: problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed',
+    ...(reason && { reason: shown([reason])[0] }),
+    screenshots: await screenshotsOf(build, scenes, after, before),
+  };
+  await build.write('spot-check', spotCheckKey(input.candidate), check);
+  if (check.outcome === 'failed')
+    return refuse(
+      build,
+      input,
+      `A browser found ${count(problems.length, 'problem')} in the pages:\n- ${check.problems.join('\n- ')}`,
+    );
+  await build.note(
+    step,
+    'spot-check',
+    `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,
+    task,
+  );
+  return { kind: 'seen' };
+};

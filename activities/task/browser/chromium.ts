@@ -1,0 +1,20 @@
+import { findIn, foldersOf } from '../../../core/system/processes.js';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const MAC_APPS = ['Chromium', 'Google Chrome'];
+
+/** Without these, Chromium calls its maker's servers at every start. */
+export const QUIET_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+export function findChromium(path: string | undefined): string | undefined {
+  const onPath = NAMES.map((name) => findIn(foldersOf(path), name));
+  return [...onPath, ...MAC_APPS.map((name) => findIn([`/Applications/${name}.app/Contents/MacOS`], name))].find(
+    Boolean,
+  );
+}

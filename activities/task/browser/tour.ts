@@ -1,0 +1,75 @@
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, isAbsolute } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { howItEnded, quote } from '../../../core/system/command.js';
+import { findIn, foldersOf } from '../../../core/system/processes.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { devServerFor } from '../../workspace/checks/commands.js';
+import { ensureSetup } from '../../workspace/checks/run.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { findChromium, QUIET_FLAGS } from './chromium.js';
+import type { Order, Scene, Tour } from './driver/messages.mjs';
+
+const DRIVER = fileURLToPath(new URL('driver/main.mjs', import.meta.url));
+/** The driver keeps its own deadlines, within this. */
+const TIMEOUT_MS = 60 * 60_000;
+
+const absent = (text: string): Tour => ({ sights: [], stop: { kind: 'absent', text } });
+
+function browserOf({ settings: { spot, user } }: BuildContext): string | undefined {
+  const named = spot?.browser;
+  if (!named) return findChromium(user.path);
+  return isAbsolute(named) ? findIn(['/'], named) : findIn(foldersOf(user.path), named);
+}
+
+/** Has the driver tour a commit, in a workspace that is made for it, so that no build output or data is left from another. */
+export async function tourOf(
+  workspace: Workspace,
+  commit: string,
+  checksFrom: string | null,
+  scenes: Scene[],
+): Promise<Tour> {
+  const { build } = workspace;
+  const { spot = {}, sandbox, timeouts } = build.settings;
+  const command = await devServerFor(build, commit);
+  if (!command)
+    return absent('the project has no dev server. Add a dev script, or name its command in the setting devServer.');
+  const browser = browserOf(build);
+  if (!browser)
+    return absent(`there is no ${spot.browser ?? 'Chromium'} to run. Install it, or name it in the setting browser.`);
+
+  const { resolve } = createRequire(import.meta.url);
+  const order: Order = {
+    command,
+    browser,
+    scenes,
+    flags: QUIET_FLAGS,
+    port: spot.devPort,
+    signIn: spot.signIn,
+    playwright: dirname(resolve('playwright-core/package.json')),
+    axe: resolve('axe-core/axe.min.js'),
+    ownNetwork: sandbox === 'auto' && process.platform === 'linux',
+    startMs: timeouts.commandMs,
+  };
+  await workspace.create(commit);
+  await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom });
+  await workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
+  const readable = [
+    dirname(DRIVER),
+    order.playwright,
+    order.axe,
+    process.execPath,
+    browser,
+    dirname(realpathSync(browser)),
+  ];
+  const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_TOUR`].map(quote).join(' ')}`;
+  const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable });
+  await workspace.remove();
+  try {
+    return build.maskIn(JSON.parse(ran.data.toString()));
+  } catch {
+    return absent(`the browser could not be driven (${howItEnded(ran)}): ${clip(ran.output.trim(), 600)}`);
+  }
+}

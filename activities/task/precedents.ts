@@ -1,0 +1,11 @@
+import { describePrecedent, findPrecedent } from '../../core/learning/precedents.js';
+import type { SharedActivities } from '../../workflows/ports.js';
+import type { Activity } from '../runtime/activity.js';
+
+export const applyPrecedent: Activity<SharedActivities['applyPrecedent']> = async (build, input) => {
+  const found = await findPrecedent(build, input.question, input.options);
+  if (!found) return null;
+  const text = `Settled by a precedent${found.build === build.id ? '' : ` of the build ${found.build}`}. ${describePrecedent(found)}`;
+  await build.note(input.key, 'ruling', text, input.task);
+  return `${text}\nGo on with that.`;
+};

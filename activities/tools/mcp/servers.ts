@@ -1,0 +1,78 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import { messageOf, Trouble } from '../../../core/system/errors.js';
+import type { Agent } from '../../../workflows/schemas/agent.js';
+import { clip } from '../../../workflows/schemas/vocabulary.js';
+import type { OutsideTool } from '../tool.js';
+import { withServer } from './connection.js';
+
+// The tools of the user's MCP servers, as a researcher has them.
+
+const MAX_TOOLS = 60;
+
+const keyOf = ({ id }: Agent) => `${id}/server-tools`;
+
+/** Research only reads. Many servers annotate nothing, so it is a tool that says it writes that is left out. */
+const saysItWrites = ({ annotations: hints }: Tool) =>
+  hints?.readOnlyHint === false || (hints?.destructiveHint === true && !hints.readOnlyHint);
+
+/** Fixes the tools that this researcher has, since requests only ever append. Returns their names. */
+export async function offerServer(build: BuildContext, agent: Agent, name: string): Promise<string[]> {
+  const server = build.secrets.mcpServers?.[name];
+  const all: Tool[] = [];
+  if (server)
+    await withServer(build, name, server, async (client) => {
+      let cursor: string | undefined;
+      do {
+        const page = await client.listTools(cursor ? { cursor } : undefined, { signal: build.signal });
+        all.push(...page.tools);
+        cursor = page.tools.length > 0 ? page.nextCursor : undefined;
+      } while (cursor && all.length < 10 * MAX_TOOLS);
+    });
+  const unknown = server?.tools?.filter((wanted) => !all.some((tool) => tool.name === wanted)) ?? [];
+  if (unknown.length > 0)
+    throw new Trouble(
+      `The MCP server "${name}" has no tool ${unknown.join(', ')}. It has: ${all.map((tool) => tool.name).join(', ')}.\nMend its "tools" in config.json, then retry.`,
+    );
+  const offered = all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
+  const taken = new Set<string>();
+  const tools = offered.map(({ name: own, description = '', inputSchema: { $schema: _, ...parameters } }, index) => {
+    const plain = `mcp_${own.replace(/[^\w-]/g, '_')}`.slice(0, 60);
+    const unique = taken.has(plain) ? `${plain}_${index}` : plain;
+    taken.add(unique);
+    return { own, name: unique, description: clip(description, 1000), parameters: { properties: {}, ...parameters } };
+  });
+  await build.write('server-tools', keyOf(agent), build.maskIn({ server: name, tools }));
+  return [...taken];
+}
+
+function textOf({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === 'text') return part.text;
+    if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
+    return part.type === 'resource' && 'text' in part.resource ? part.resource.text : `[${part.type} left out]`;
+  });
+  return parts.join('\n') || JSON.stringify(structuredContent ?? '(no output)');
+}
+
+export async function serverTools(build: BuildContext, agent: Agent): Promise<OutsideTool[]> {
+  const { server: name = '', tools = [] } =
+    (await build.ledger.content.get(build.id, 'server-tools', keyOf(agent))) ?? {};
+  return tools.map(({ own, ...spec }) => ({
+    spec,
+    async run(input, limit) {
+      const server = build.secrets.mcpServers?.[name];
+      if (!server) return { text: 'Error: the user has removed this server.', failed: true };
+      return withServer(build, name, server, async (client) => {
+        try {
+          const options = { signal: build.signal, timeout: build.settings.timeouts.commandMs };
+          const result = await client.callTool({ name: own, arguments: input }, options);
+          return { text: await build.excerpt(build.mask(textOf(result)), limit), failed: result.isError === true };
+        } catch (error) {
+          build.signal.throwIfAborted();
+          return { text: `Error: ${clip(build.mask(messageOf(error)), 2000)}`, failed: true };
+        }
+      });
+    },
+  }));
+}

@@ -1,0 +1,51 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import type { z } from 'zod';
+import type { ToolSpec } from '../../core/models/conversation.js';
+import type { Step } from '../runtime/step.js';
+import type { Workspace } from '../workspace/workspace.js';
+
+export interface ToolResult {
+  text: string;
+  failed?: boolean;
+  /** A file was written. */
+  changed?: boolean;
+}
+
+export interface ToolContext {
+  workspace: Workspace;
+  step: Step;
+  readOnly: boolean;
+  /** How many characters a result may have. */
+  limit: number;
+}
+
+export interface Tool<Schema extends z.ZodType = z.ZodType> {
+  description: string;
+  schema: Schema;
+  run(input: z.output<Schema>, context: ToolContext): Promise<ToolResult>;
+}
+
+export const tool = <Schema extends z.ZodType>(definition: Tool<Schema>): Tool => definition;
+
+/** A mistake of the model's. It is told, and goes on. */
+export class Refusal extends Error {}
+
+const MAX_FILE_BYTES = 20_000_000;
+
+export function readBytes(file: string, path: string): Buffer {
+  const stats = statSync(file);
+  if (!stats.isFile()) throw new Refusal(`${path} is not a regular file.`);
+  if (stats.size > MAX_FILE_BYTES)
+    throw new Refusal(`${path} has ${stats.size} bytes, too many for this tool. Use bash.`);
+  return readFileSync(file);
+}
+
+/** A file that is not UTF-8 is taken byte for byte, so that writing it back changes nothing else. */
+export const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1');
+
+/** A tool that is not ours. */
+export interface OutsideTool {
+  spec: ToolSpec;
+  run(input: Record<string, unknown>, limit: number): Promise<ToolResult>;
+}

@@ -1,0 +1,27 @@
+import type { BuildContext } from '../../core/context/build-context.js';
+import { codeOf } from '../../core/system/errors.js';
+import { readIfPresent } from '../../core/system/files.js';
+import type { Agent, Assignments, RoleName } from '../../workflows/schemas/agent.js';
+import type { Workspace } from './workspace.js';
+import { Outside } from './workspace.js';
+
+/** Where a result is handed in. */
+export interface Desk<R extends RoleName = RoleName> {
+  build: BuildContext;
+  agent: Agent;
+  workspace: Workspace;
+  /** What the run was given to start with. A run that release 0.1.0 began has none stored. */
+  assignment(): Promise<Assignments[R]>;
+}
+
+/** A file as the workspace holds it now. */
+export function fileIn(workspace: Workspace, path: string): string | null {
+  try {
+    const text = readIfPresent(workspace.resolve(path));
+    return text && workspace.build.mask(text);
+  } catch (error) {
+    if (error instanceof Outside || /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? ''))
+      return null;
+    throw error;
+  }
+}

@@ -1,0 +1,126 @@
+import type { BrowserStep } from '../../workflows/schemas/surface.js';
+import type { Tier } from '../../workflows/schemas/vocabulary.js';
+
+/** Dollars per million tokens. */
+export interface Rates {
+  input: number;
+  cached: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface Price extends Rates {
+  /** The rates of a whole request whose input passes `above` tokens. */
+  long?: Rates & { above: number };
+}
+
+export const APIS = ['chat', 'responses', 'messages'] as const;
+export type Api = (typeof APIS)[number] | 'replay';
+
+export interface ModelSettings {
+  model: string;
+  endpoint: string;
+  api: Api;
+  price: Price;
+  contextWindow: number;
+  reasoningEffort?: string;
+  /** It takes images. */
+  images?: boolean;
+}
+
+export interface SignIn {
+  route: string;
+  steps: BrowserStep[];
+  /** Text that is visible once it has worked. */
+  expect?: string | undefined;
+}
+
+/** What spot checks need, where it is not to be detected. */
+export interface SpotSettings {
+  devServer?: string | undefined;
+  devPort?: number | undefined;
+  browser?: string | undefined;
+  routes?: string[] | undefined;
+  signIn?: SignIn | undefined;
+}
+
+/** What `--allow` lets commands use. The values of variables are secrets, and are kept elsewhere. */
+export interface Allowances {
+  /** Paths from the repository's root, copied into each workspace and never committed. */
+  copies: string[];
+  /** Absolute paths, shown read-only. */
+  paths: string[];
+  variables: string[];
+  hosts: string[];
+  ports: number[];
+}
+
+/** What the worker must know of the user's shell, since it does not run in it. */
+export interface UserEnvironment {
+  /** With servers of the user's own: the id of the Nightyard home. A worker in another has an environment of its own. */
+  host?: string;
+  home: string;
+  path: string;
+  /** Where toolchains, registries and certificates are. Commands see these. */
+  toolchain: Record<string, string>;
+  /** Registry settings without their credentials, by path from the home folder. Commands see these. */
+  files: Record<string, string>;
+  /** The certificate files that those settings name. */
+  certificates: string[];
+  /** The hosts of the registries that the user has configured. */
+  registries: string[];
+  /** What our own git needs in order to fetch, push and sign. Commands never see these. */
+  git: Record<string, string>;
+  /** Names only, so that a failed check can suggest an `--allow`. */
+  variableNames: string[];
+}
+
+/** One numbered record of a build's settings, as the client resolved them. It holds no secret. */
+export interface Settings {
+  tiers: Record<Tier, ModelSettings>;
+  outputLimit: number;
+  unattended: boolean;
+  checks?: string[];
+  setup?: string;
+  sandbox: 'auto' | 'none';
+  /** Absent when spot checks are off. */
+  spot?: SpotSettings | undefined;
+  allow: Allowances;
+  /** The ports of registries that the user runs on this machine. */
+  registryPorts: number[];
+  timeouts: { commandMs: number; checkMs: number; slowCheckMs: number; idleMs: number; callMs: number };
+  user: UserEnvironment;
+  /** What the client resolved this from. Only the client reads it. */
+  sources: unknown;
+}
+
+export interface Submodule {
+  /** From the root. */
+  path: string;
+  commit: string;
+}
+
+/** The user's repository, as it was at the start. */
+export interface Repository {
+  /** The root of a checkout, or a URL. */
+  location: string;
+  remote: boolean;
+  /** The project's folder within it, ending in a slash; empty for the root. */
+  subdir: string;
+  base: string;
+  /** Set if the base is an earlier build's tip, which `location` may lack: the ancestor that it has. */
+  root?: string;
+  branch: string;
+  /** The branch that `--deliver merge` moves. */
+  target: string | null;
+  /** Outer ones first. Their commits are in the build's clone. */
+  submodules: Submodule[];
+  /** It keeps files in Git LFS. Workspaces hold only their pointers. */
+  lfs: boolean;
+  /** Where a large build writes its documents, if not in `docs/plans`. From the project's folder. */
+  plans?: string | undefined;
+  /** The git settings that name and sign our commits. */
+  commitConfig: Record<string, string>;
+  /** `folder` holds the user's hooks; `inTree` is its path from the root if it lies in the working tree. */
+  hooks: { folder: string; inTree: string | null } | null;
+}

@@ -1,0 +1,139 @@
+import type { Notice } from '../../workflows/schemas/agent.js';
+import type { Ref } from '../../workflows/schemas/vocabulary.js';
+import type { Home } from '../config/home.js';
+import { masker, maskStrings, readSecrets, type Secrets, withOwn } from '../config/secrets.js';
+import type { Repository, Settings } from '../config/settings.js';
+import { Clone } from '../git/clone.js';
+import type { Documents } from '../ledger/documents.js';
+import type { Lease } from '../ledger/hosts.js';
+import type { BuildRecord, LedgerStore } from '../ledger/store.js';
+import type { Slots } from '../models/slots.js';
+import type { Gateways } from '../sandbox/egress-proxy.js';
+import type { SandboxHost } from '../sandbox/index.js';
+import { digestOf } from '../system/hash.js';
+import { secretsInAllowedFiles } from './allowed-files.js';
+import { assertHeld } from './lease.js';
+import { shareCommit } from './packs.js';
+
+/** What a worker has of its own, for builds that were started in another home. */
+export interface Own extends Pick<Settings, 'user' | 'registryPorts'> {
+  secrets: Secrets;
+}
+
+/** What a worker gives its activities. */
+export interface Services {
+  ledger: LedgerStore;
+  home: Home;
+  hostQueue: string;
+  /** The host's name, for people. */
+  name: string;
+  gateways: Gateways;
+  own: Own | undefined;
+  slots: Slots;
+  /** Fires when the worker takes no more work. What only waits is then left to another. */
+  draining: AbortSignal;
+  /** The other hosts have not heard from this one for so long that they take it for lost. */
+  isCutOff(): boolean;
+  sandbox: SandboxHost;
+}
+
+/** One activity's view of its build. */
+export class BuildContext {
+  readonly id: string;
+  readonly ledger: LedgerStore;
+  readonly repository: Repository;
+  readonly secrets: Secrets;
+  readonly mask: (text: string) => string;
+  readonly clone: Clone;
+
+  private constructor(
+    readonly services: Services,
+    readonly record: BuildRecord,
+    readonly settings: Settings,
+    readonly signal: AbortSignal,
+    /** Set in the file activities of a build that can move. */
+    readonly lease?: Lease,
+  ) {
+    this.id = record.id;
+    this.ledger = services.ledger;
+    this.repository = record.repository;
+    this.secrets = withOwn(readSecrets(services.home, record.id), services.own?.secrets, settings.allow.variables);
+    if (services.own && record.input.origin && record.input.origin !== services.hostQueue)
+      this.secrets.masked.push(...secretsInAllowedFiles(record, settings.allow));
+    this.mask = masker(this.secrets);
+    this.clone = new Clone(
+      services.home.build(record.id).clone,
+      record.repository,
+      { ...settings.user.git, ...this.secrets.git },
+      signal,
+      lease && ((commit) => shareCommit(this.ledger, lease, this, commit)),
+    );
+  }
+
+  static async open(services: Services, build: string, signal: AbortSignal): Promise<BuildContext> {
+    const { builds } = services.ledger;
+    const [record, settings] = await Promise.all([builds.find(build), builds.settings(build)]);
+    if (!record) throw new Error(`The ledger has no build ${build}.`);
+    const { own } = services;
+    const isForeign = own && settings.user.host !== undefined && settings.user.host !== own.user.host;
+    const here = isForeign ? { ...settings, user: own.user, registryPorts: own.registryPorts } : settings;
+    return new BuildContext(services, record, here, signal);
+  }
+
+  /** The same build, for work that a different signal stops. */
+  until(signal: AbortSignal): BuildContext {
+    return new BuildContext(this.services, this.record, this.settings, signal, this.lease);
+  }
+
+  under(lease: Lease): BuildContext {
+    return new BuildContext(this.services, this.record, this.settings, this.signal, lease);
+  }
+
+  maskIn<T>(value: T): T {
+    return maskStrings(value, this.mask);
+  }
+
+  async read<K extends keyof Documents>(kind: K, ref: Ref): Promise<Documents[K]> {
+    const body = await this.ledger.content.get(this.id, kind, ref);
+    if (body === undefined) throw new Error(`The ledger has no ${kind} "${ref}".`);
+    return body;
+  }
+
+  write<K extends keyof Documents>(kind: K, key: string, body: Documents[K]): Promise<Ref> {
+    if (!this.lease) return this.ledger.content.put(this.id, kind, key, body);
+    // Or a host that has lost the build could replace its successor's evidence.
+    return this.ledger.transaction(async (within) => {
+      await assertHeld(within, this.lease);
+      return within.content.put(this.id, kind, key, body);
+    });
+  }
+
+  async latest<K extends keyof Documents>(kind: K): Promise<Documents[K] | undefined> {
+    return (await this.ledger.content.all(this.id, kind)).at(-1)?.body;
+  }
+
+  /** Stores a text under a name made from its content. */
+  keep(text: string): Promise<Ref> {
+    return this.write('text', `text/${digestOf(text)}`, text);
+  }
+
+  textOf(notice: Notice): Promise<string> {
+    return 'text' in notice ? Promise.resolve(notice.text) : this.read('text', notice.ref);
+  }
+
+  /** Cuts the middle out of a long text, and says how the `read` tool gets all of it. */
+  async excerpt(text: string, limit: number): Promise<string> {
+    if (text.length <= limit) return text;
+    const half = Math.floor(limit / 2);
+    const gap = `[${text.length - 2 * half} characters left out; read "${STORED}${await this.keep(text)}" for all]`;
+    return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
+  }
+
+  /** Adds a line to the build's log, once for each key. */
+  note(key: string, kind: string, text: string, task?: string): Promise<void> {
+    return this.ledger.content.addEvents(this.id, [{ key, kind, text: this.mask(text), ...(task && { task }) }]);
+  }
+}
+
+/** The prefix of a path by which the `read` tool gets a stored text. */
+export const STORED = 'nightyard:';

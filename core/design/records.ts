@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import { DESIGN_SCHEMA_VERSION, FIELDS } from '../../workflows/schemas/design.js';
+import { messageOf, Trouble } from '../system/errors.js';
+import { type DesignStore, RECORDS } from './store.js';
+
+export type Json = Record<string, unknown>;
+
+export interface Fact {
+  name: string;
+  value: string;
+  source: string;
+}
+
+export const isObject = (value: unknown): value is Json =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Throws for a file that a person has broken, so that it is mended and not overwritten. */
+function readStrictly(store: DesignStore, path: string): Json {
+  const text = new TextDecoder().decode(store.read(path) ?? undefined);
+  try {
+    const value: unknown = JSON.parse(text.trim() || '{}');
+    if (isObject(value)) return value;
+    throw new Error('it holds no object');
+  } catch (error) {
+    throw new Trouble(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Mend or remove it.`);
+  }
+}
+
+export function readJson(store: DesignStore, path: string): Json {
+  try {
+    return readStrictly(store, path);
+  } catch {
+    return {};
+  }
+}
+
+export function writeJson(store: DesignStore, path: string, value: unknown): void {
+  store.write(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** The records as they are written, with any keys that a person added. */
+export type Records = Record<keyof typeof RECORDS, Json>;
+
+export const readRecords = (store: DesignStore, read = readJson): Records => ({
+  context: read(store, RECORDS.context),
+  answers: read(store, RECORDS.answers),
+  cue: read(store, RECORDS.cue),
+});
+
+/** The records, if they can all be changed and written back. */
+export function openRecords(store: DesignStore): Records {
+  for (const path of Object.values(RECORDS)) store.checkWritable(path);
+  const records = readRecords(store, readStrictly);
+  const { schemaVersion } = records.context;
+  if (typeof schemaVersion === 'number' && schemaVersion > DESIGN_SCHEMA_VERSION)
+    throw new Trouble(`${store.folder} has schemaVersion ${schemaVersion}, which is newer. Upgrade Nightyard.`);
+  return records;
+}
+
+/** A record that has not changed keeps its bytes. */
+export function writeRecords(store: DesignStore, records: Records): void {
+  const present = readRecords(store);
+  const next = { ...records, context: { schemaVersion: DESIGN_SCHEMA_VERSION, ...records.context } };
+  for (const name of ['cue', 'context', 'answers'] as const)
+    if (JSON.stringify(next[name]) !== JSON.stringify(present[name])) writeJson(store, RECORDS[name], next[name]);
+}
+
+export function textAt(record: Json, path: string): string {
+  const value = path.split('.').reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), record);
+  if (value === undefined || value === null) return '';
+  if (Array.isArray(value) && !value.some(isObject)) return value.join(', ');
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+export const fieldsOf = (records: Records): Record<string, string> =>
+  Object.fromEntries(Object.keys(FIELDS).map((field) => [field, textAt(records, field)]));
+
+const FACTS_IN_ANSWERS = ['name', 'purpose', 'audience'];
+
+export function setField(records: Records, field: string, value: string, source: string): void {
+  const path = field.split('.');
+  const key = path.pop() ?? '';
+  let holder: Json = records;
+  for (const name of path) {
+    const inner = holder[name];
+    // What a person has put there in another form is kept beside it.
+    if (inner !== undefined && !isObject(inner)) holder[`${name}Before`] = inner;
+    holder = holder[name] = isObject(inner) ? inner : {};
+  }
+  holder[key] = value;
+  if (holder === records.answers && FACTS_IN_ANSWERS.includes(key)) setFact(records, { name: key, value, source });
+}
+
+export function setFact({ context }: Records, fact: Fact): void {
+  context.facts ??= [];
+  const { facts } = context;
+  // Facts that a person has put in another form are theirs to keep up.
+  if (!Array.isArray(facts)) return;
+  const known: unknown = facts.find((each) => isObject(each) && each.name === fact.name);
+  if (!isObject(known)) facts.push(...(fact.value ? [fact] : []));
+  else if (known.value !== fact.value) Object.assign(known, fact);
+}
+
+export const factsOf = ({ context: { facts } }: Records): Fact[] =>
+  (Array.isArray(facts) ? facts.filter(isObject) : []).map((fact) => ({
+    name: textAt(fact, 'name'),
+    value: textAt(fact, 'value'),
+    source: textAt(fact, 'source'),
+  }));

@@ -1,0 +1,50 @@
+import type { CheckResult } from '../ledger/documents.js';
+import type { CheckRun } from '../ledger/store.js';
+import type { Finished } from '../system/command.js';
+
+/** How test runners name a failing test. */
+const FAILING = [
+  /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)$/, // TAP, node:test
+  /^\s*[✖✕×] (?!failing tests:|\d+ problems?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // node:test, Jest, Vitest
+  /^\s*FAIL\s+(\S+(?: > .+)?)/, // Jest, Vitest, a Go package
+  /^\s*● (.+ › .+)$/, // Jest
+  /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest
+  /^(?:FAIL|ERROR): (\S+ \(.+\))/, // unittest
+  /^\s*--- FAIL: (\S+)/, // Go
+  /^test (\S+) \.\.\. FAILED$/, // Rust
+  /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
+];
+
+export function failingTests(output: string): string[] {
+  const names = output.split(/\r?\n/).flatMap((line) => {
+    const match = line.length < 1000 && FAILING.map((pattern) => pattern.exec(line)).find(Boolean);
+    // Node names a file that fails to load by its whole path, which differs from workspace to workspace.
+    return match
+      ? match
+          .slice(1)
+          .join(' ')
+          .replace(/\S*\/workspaces\/[^/]+\/repo\//g, '')
+          .trim()
+      : [];
+  });
+  return names.sort();
+}
+
+const MISSING_PROGRAM =
+  /^make(\[\d+\])?: .*Error 12[67]$|^\S*python[\d.]*: No module named |^bwrap: |ERR_PNPM_\w+ .*ENOENT/m;
+
+export function outcomeOf({ exitCode, timedOut, output }: Finished): CheckRun['outcome'] {
+  if (exitCode === 0) return 'passed';
+  return timedOut || exitCode === 126 || exitCode === 127 || MISSING_PROGRAM.test(output) ? 'could-not-run' : 'failed';
+}
+
+/** A failure is old only if the base failed too, and no test fails that did not fail there. */
+export function standingOf(run: CheckRun, onBase: CheckRun | undefined): CheckResult['standing'] {
+  if (run.outcome === 'passed') return 'passed';
+  if (run.outcome === 'could-not-run' || onBase?.outcome !== 'failed') return 'new-failure';
+  const count = (names: string[], name: string) => names.filter((each) => each === name).length;
+  const isNew = (name: string) => count(run.failures, name) > count(onBase.failures, name);
+  // Named failures that give way to none mean that the suite no longer gets as far as running them.
+  const brokeEarlier = run.failures.length === 0 && onBase.failures.length > 0;
+  return brokeEarlier || [...new Set(run.failures)].some(isNew) ? 'new-failure' : 'old-failure';
+}

@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import { holds } from '../../workflows/rules/allowed-paths.js';
+import type { Risk } from '../../workflows/schemas/vocabulary.js';
+import type { Change } from '../git/clone.js';
+
+// What a changed path means, judged by its name.
+
+/** Each lock file's manifest. */
+export const LOCK_FILES: Record<string, string> = {
+  'package-lock.json': 'package.json',
+  'npm-shrinkwrap.json': 'package.json',
+  'pnpm-lock.yaml': 'package.json',
+  'yarn.lock': 'package.json',
+  'bun.lock': 'package.json',
+  'uv.lock': 'pyproject.toml',
+  'poetry.lock': 'pyproject.toml',
+  'Pipfile.lock': 'Pipfile',
+  'go.sum': 'go.mod',
+  'Cargo.lock': 'Cargo.toml',
+  'Gemfile.lock': 'Gemfile',
+  'composer.lock': 'composer.json',
+};
+
+/** Whether a path is the lock file of a manifest that the partition holds or that changed, beside it or below it. */
+export function followsManifest(path: string, changed: string[], partition: string[]): boolean {
+  const name = posix.basename(path);
+  const manifest = Object.hasOwn(LOCK_FILES, name) && LOCK_FILES[name];
+  if (!manifest) return false;
+  const folder = posix.dirname(path);
+  const isBelow = (other: string) => /^\.(\.(\/\.\.)*)?$/.test(folder) || other.startsWith(`${folder}/`);
+  return (
+    holds(partition, posix.join(folder, manifest)) ||
+    changed.some((other) => posix.basename(other) === manifest && isBelow(other))
+  );
+}
+
+const TEST =
+  /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$/;
+const HOOK =
+  /(^|\/)(\.husky|\.githooks|\.git-hooks)\/|(^|\/)(\.?lefthook\.ya?ml|\.pre-commit-config\.yaml|\.lintstagedrc[^/]*|lint-staged\.config\.\w+)$/;
+const INSTRUCTIONS =
+  /(^|\/)(AGENTS|CLAUDE|GEMINI|copilot-instructions)(\.\w+)?\.md$|(^|\/)(\.cursorrules|nightyard\.json)$|(^|\/)\.(claude|cursor)\//i;
+const CHECK_CONFIG =
+  /(^|\/)((GNU)?[Mm]akefile|conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.?ruff\.toml|tsconfig[^/]*\.json|biome\.jsonc?|\.npmrc|\.(eslint|mocha|nyc|tap)(rc|ignore)[^/]*|(vitest|vite|jest|eslint|playwright)\.config\.\w+)$|(^|\/)\.(github\/workflows|cargo|venv)\/|(^|\/)node_modules\//;
+
+export interface CheckSources {
+  /** The check commands, and the scripts that they can call. */
+  text: string;
+  /** The manifests whose scripts differ. */
+  changedScripts: string[];
+  hooksFolder: string | null;
+  /** Instruction files under other names than the usual. */
+  ruleFiles?: string[];
+}
+
+/** Why a change could weaken how work is judged, if it could. */
+export function flagOf(
+  { path, status, onlyGrew }: Change,
+  { text, changedScripts, hooksFolder, ruleFiles = [] }: CheckSources,
+): string | null {
+  const stem = path.replace(/\.[cm]?[jt]s$/, '');
+  const isCalled =
+    status !== 'added' && text.split(/[\s'"=;&|()]+/).some((word) => [path, stem].includes(word.replace(/^\.\//, '')));
+  if (INSTRUCTIONS.test(path) || ruleFiles.includes(path)) return `${path}: agent instructions were ${status}`;
+  if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
+  if (changedScripts.includes(path)) return `${path}: its scripts ${status === 'added' ? 'are new' : 'changed'}`;
+  if (status === 'modified' && onlyGrew && TEST.test(path)) return `${path}: lines were added to an existing test file`;
+  if (status !== 'added' && TEST.test(path)) return `${path}: an existing test was ${status}`;
+  if (CHECK_CONFIG.test(path) || isCalled) return `${path}: a file that the checks depend on was ${status}`;
+  return null;
+}
+
+const RISKY_WORDS: [Risk, RegExp][] = [
+  ['data', /^(migrations?|migrate|alembic)$/],
+  [
+    'security',
+    /^(o?auth[nz2]?|authenticat\w+|authori[sz]\w+|login|acls?|rbac|rls|permissions?|polic(y|ies)|codeowners|htaccess)$/,
+  ],
+];
+
+/** The risks that paths carry by their names: migrations, authentication and access rules. */
+export function risksOf(paths: string[]): Risk[] {
+  const code = paths.filter((path) => !isMarkdown(path));
+  const words = code.flatMap((path) =>
+    path
+      .replace(/([a-z])([A-Z])/g, '$1 $2')
+      .toLowerCase()
+      .split(/[^a-z0-9]+/),
+  );
+  const hasAccessRules = code.some((path) => /access[-_]?(control|rules?)|\.rules$/i.test(path));
+  return RISKY_WORDS.filter(
+    ([risk, pattern]) => words.some((word) => pattern.test(word)) || (risk === 'security' && hasAccessRules),
+  ).map(([risk]) => risk);
+}
+
+export const isMarkdown = (path: string): boolean => /\.(md|markdown)$/i.test(path);
+
+export const isTest = (path: string): boolean => TEST.test(path);
+
+export const isLockFile = (path: string): boolean => Object.hasOwn(LOCK_FILES, posix.basename(path));

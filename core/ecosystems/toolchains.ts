@@ -1,0 +1,96 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import type { UserEnvironment } from '../config/settings.js';
+import { isWithin } from '../system/files.js';
+import { findIn, foldersOf } from '../system/processes.js';
+
+/** Version managers, by the variable that names their folder and its usual place under the home folder. */
+export const MANAGERS: Record<string, string> = {
+  NVM_DIR: '.nvm',
+  FNM_DIR: '.local/share/fnm',
+  VOLTA_HOME: '.volta',
+  PYENV_ROOT: '.pyenv',
+  UV_PYTHON_INSTALL_DIR: '.local/share/uv/python',
+  RUSTUP_HOME: '.rustup',
+  RBENV_ROOT: '.rbenv',
+  ASDF_DATA_DIR: '.asdf',
+  MISE_DATA_DIR: '.local/share/mise',
+  SDKMAN_DIR: '.sdkman',
+};
+
+/** Programs that are often links into a folder that is not on the PATH itself. */
+const LINKED = [
+  'node',
+  'npm',
+  'pnpm',
+  'yarn',
+  'corepack',
+  'python3',
+  'uv',
+  'poetry',
+  'pre-commit',
+  'lefthook',
+  'ruff',
+  'black',
+  'mypy',
+  'tox',
+  'pytest',
+  'go',
+  'cargo',
+  'java',
+  'git',
+  'make',
+];
+
+/** What a `bin` folder's programs need from beside it. */
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];
+
+/** Commands come in bursts, and a search takes hundreds of system calls. */
+const FRESH_MS = 2000;
+let last: { key: string; at: number; paths: string[] } | undefined;
+
+/**
+ * The paths outside the system's folders that the user's programs need. The home folder itself is never one, and
+ * nor is a folder such as `~/.cargo`, which keeps credentials beside its programs.
+ */
+export function toolchainPaths({ home, path, toolchain, certificates }: UserEnvironment): string[] {
+  const user = { home, path, toolchain, certificates };
+  const key = JSON.stringify(user);
+  if (last?.key !== key || Date.now() - last.at > FRESH_MS) last = { key, at: Date.now(), paths: search(user) };
+  return last.paths;
+}
+
+function search({
+  home,
+  path,
+  toolchain,
+  certificates,
+}: Pick<UserEnvironment, 'home' | 'path' | 'toolchain' | 'certificates'>) {
+  const onPath = foldersOf(path);
+  const linked = LINKED.flatMap((program) => findIn(onPath, program) ?? []).map((program) => realpathSync(program));
+  const wanted = [
+    ...certificates,
+    ...[...onPath, ...linked.map(dirname)].flatMap((bin) => [bin, ...besideBin(bin, home)]),
+    ...linked.flatMap((program) => /^.*?\/node_modules(?=\/)/.exec(program) ?? []),
+    ...Object.entries(toolchain).flatMap(([name, value]) =>
+      isAbsolute(value) && name !== 'PYTHONUSERBASE' ? value : [],
+    ),
+  ];
+  const found = [...new Set(wanted)].filter((each) => existsSync(each) && !isWithin(each, home) && each !== '/tmp');
+  // This runs before every command, and `isWithin` is too slow to hold each path against each other.
+  const folders = found.map((each) => `${resolve(each)}/`);
+  return found.filter((each) => {
+    const own = `${resolve(each)}/`;
+    return !folders.some((folder) => folder !== own && own.startsWith(folder));
+  });
+}
+
+function besideBin(bin: string, home: string): string[] {
+  const prefix = dirname(bin);
+  if (isWithin(prefix, home)) return [];
+  // A version manager keeps its programs beside its shims.
+  if (basename(bin) !== 'bin') return basename(bin) === 'shims' ? [prefix] : [];
+  if (prefix === join(home, '.local')) return [join(prefix, 'lib')];
+  const isWholeToolchain = existsSync(join(prefix, 'pkg', 'tool')) || existsSync(join(prefix, 'release'));
+  return isWholeToolchain ? [prefix] : BESIDE_BIN.map((name) => join(prefix, name));
+}

@@ -1,0 +1,180 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import type { Repository } from '../config/settings.js';
+import { isWithin } from '../system/files.js';
+import { type Clone, keptRef } from './clone.js';
+import { type GitOptions, git, splitNul, tryGit } from './git.js';
+
+const COMMIT_SETTINGS = '^(user\\.(name|email|signingkey)|(author|committer)\\.(name|email)|gpg\\..*)$';
+
+/** An editor or another git may hold a ref's lock for a moment. */
+const WAIT_FOR_LOCKS = { 'core.filesRefLockTimeout': '5000', 'core.packedRefsTimeout': '5000' };
+
+/** The user's own repository. Once it has a commit, only `receiveBranch` and `fastForward` change it. */
+export class Checkout {
+  constructor(
+    readonly path: string,
+    private readonly env: Record<string, string>,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  private options(extra: Partial<GitOptions> = {}): GitOptions {
+    return { cwd: this.path, env: this.env, signal: this.signal, ...extra };
+  }
+
+  /** The output of a command that may fairly have no answer. */
+  private async ask(args: string[], extra?: Partial<GitOptions>): Promise<string | null> {
+    const { ok, stdout } = await tryGit(args, this.options(extra));
+    return ok ? stdout.replace(/\n$/, '') : null;
+  }
+
+  /** The repository that this folder lies in, or git's reason for finding none. */
+  async locate(): Promise<{ root: string; prefix: string } | { problem: string }> {
+    const args = ['rev-parse', '--is-bare-repository', '--absolute-git-dir', '--show-prefix'];
+    const { ok, stdout, stderr } = await tryGit(args, this.options());
+    if (!ok) return { problem: stderr };
+    const [bare, gitDir = '', prefix = ''] = stdout.split('\n');
+    return { root: bare === 'true' ? gitDir : resolve(this.path, prefix.replace(/[^/]+/g, '..')), prefix };
+  }
+
+  commitOf(ref: string): Promise<string | null> {
+    return this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+  }
+
+  /** The local branch that a ref names, even one with no commit yet. */
+  async branchOf(ref: string): Promise<string | null> {
+    const full = await (ref === 'HEAD'
+      ? this.ask(['symbolic-ref', '--quiet', 'HEAD'])
+      : this.ask(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', ref]));
+    return full?.startsWith('refs/heads/') ? full.slice('refs/heads/'.length) : null;
+  }
+
+  /** The branch that `origin` calls its default, else the usual names, else the one that is checked out. */
+  async defaultBranch(): Promise<string | null> {
+    const named = (await this.ask(['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']))?.replace(
+      'origin/',
+      '',
+    );
+    for (const name of [named, 'main', 'master']) if (name && (await this.commitOf(`refs/heads/${name}`))) return name;
+    return this.branchOf('HEAD');
+  }
+
+  /** The URL of `origin`, or of the only remote: as it is written, and as git would push to it. */
+  async origin(): Promise<{ written: string; resolved: string } | null> {
+    const names = (await this.ask(['remote']))?.split('\n') ?? [];
+    const name = (names.length === 1 && names[0]) || 'origin';
+    const written = await this.ask(['config', '--get', `remote.${name}.url`]);
+    const resolved = await this.ask(['remote', 'get-url', '--push', '--', name]);
+    return written && resolved ? { written, resolved } : null;
+  }
+
+  /** Pushes a branch to its remote, never by force. Returns the reason if that is refused. */
+  async push(branch: string): Promise<string | null> {
+    const remote = (await this.ask(['config', '--get', `branch.${branch}.remote`])) ?? 'origin';
+    const { ok, stderr } = await tryGit(
+      ['push', '--no-follow-tags', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`],
+      this.options({ timeoutMs: 600_000 }),
+    );
+    return ok ? null : stderr;
+  }
+
+  async saveBundle(file: string): Promise<void> {
+    await git(['bundle', 'create', '--quiet', file, '--all'], this.options());
+  }
+
+  async isDirty(): Promise<boolean> {
+    return Boolean(await this.ask(['status', '--porcelain', '--ignore-submodules=dirty']));
+  }
+
+  async isTracked(path: string): Promise<boolean> {
+    return Boolean(await this.ask(['ls-files', '--', `:(literal)${path}`]));
+  }
+
+  /** Ignored files, but not those inside an ignored folder. */
+  async ignoredFiles(): Promise<string[]> {
+    const output = await this.ask(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+    return splitNul(output ?? '').filter((path) => !path.endsWith('/'));
+  }
+
+  /** Identity and signing as git resolves them here, since `includeIf` makes them differ by path. Null with no identity. */
+  async commitConfig(identityEnv: Record<string, string>): Promise<Record<string, string> | null> {
+    const config: Record<string, string> = {};
+    for (const entry of splitNul((await this.ask(['config', '-z', '--get-regexp', COMMIT_SETTINGS])) ?? '')) {
+      const [key = '', ...value] = entry.split('\n');
+      config[key] = value.join('\n');
+    }
+    config['commit.gpgsign'] = (await this.ask(['config', '--type=bool', '--get', 'commit.gpgsign'])) ?? 'false';
+    for (const who of ['author', 'committer']) {
+      const extra = { env: { ...this.env, ...identityEnv }, config: { 'user.useConfigOnly': 'true' } };
+      const [, name, email] =
+        /^(.*) <(.*)>/.exec((await this.ask(['var', `GIT_${who.toUpperCase()}_IDENT`], extra)) ?? '') ?? [];
+      if (!name || !email) return null;
+      Object.assign(config, { [`${who}.name`]: name, [`${who}.email`]: email });
+    }
+    return config;
+  }
+
+  async hooks(): Promise<Repository['hooks']> {
+    const configured = await this.ask(['config', '--type=path', '--get', 'core.hooksPath'], { seeHooks: true });
+    const gitDir = resolve(this.path, (await this.ask(['rev-parse', '--git-common-dir'])) ?? '.git');
+    const folder = configured ? resolve(this.path, configured) : join(gitDir, 'hooks');
+    if (isWithin(this.path, folder) && !isWithin(gitDir, folder))
+      return { folder, inTree: relative(this.path, folder) };
+    const hasHooks = existsSync(folder) && readdirSync(folder).some((name) => !name.endsWith('.sample'));
+    return configured || hasHooks ? { folder, inTree: null } : null;
+  }
+
+  async init(): Promise<void> {
+    const branch = (await this.ask(['config', '--get', 'init.defaultBranch'])) ?? 'main';
+    await git(['init', '--quiet', `--initial-branch=${branch}`], this.options());
+  }
+
+  /** Makes a folder of files into a repository that depends on none of the user's git settings. */
+  async initExample({ name, email }: { name: string; email: string }): Promise<void> {
+    await this.init();
+    const settings = {
+      'user.name': name,
+      'user.email': email,
+      'commit.gpgsign': 'false',
+      'core.hooksPath': '.git/hooks',
+    };
+    for (const [key, value] of Object.entries(settings)) await git(['config', key, value], this.options());
+    await git(['add', '--all', '--force'], this.options());
+    await git(['commit', '--quiet', '--message', 'Start the project'], this.options());
+  }
+
+  /** Gives a repository with no commit its first one, without touching the index or the files. */
+  async found(clone: Clone, commit: string, branch: string): Promise<void> {
+    await this.fetch(clone, keptRef(commit));
+    await git(['update-ref', `refs/heads/${branch}`, commit, ''], this.options());
+  }
+
+  private fetch(clone: Clone, refspec: string) {
+    const flags = [
+      '--no-tags',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      '--no-prune',
+      '--no-write-commit-graph',
+    ];
+    return tryGit(['fetch', ...flags, '--', clone.path, refspec], this.options({ config: WAIT_FOR_LOCKS }));
+  }
+
+  /** Moves a branch forward to a kept commit. Git refuses if it is checked out or has moved. Returns its reason. */
+  async receiveBranch(clone: Clone, commit: string, branch: string): Promise<string | null> {
+    const { ok, stderr } = await this.fetch(clone, `${keptRef(commit)}:refs/heads/${branch}`);
+    if (ok) return null;
+    const hasIt = await this.ask(['merge-base', '--is-ancestor', commit, `refs/heads/${branch}`]);
+    return hasIt === null ? stderr : null;
+  }
+
+  /** Like `receiveBranch`, but the files follow if the branch is checked out here. Local edits are never overwritten. */
+  async fastForward(clone: Clone, commit: string, branch: string): Promise<string | null> {
+    const isBare = (await this.ask(['rev-parse', '--is-bare-repository'])) === 'true';
+    if (isBare || (await this.branchOf('HEAD')) !== branch) return this.receiveBranch(clone, commit, branch);
+    await this.fetch(clone, keptRef(commit));
+    const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
+    const { ok, stderr } = await tryGit(['merge', '--quiet', ...flags, commit], this.options());
+    return ok ? null : stderr;
+  }
+}

@@ -1,0 +1,33 @@
+import { gistOf } from '../../workflows/rules/questions.js';
+import type { Card } from '../../workflows/schemas/card.js';
+import type { BuildContext } from '../context/build-context.js';
+import type { Precedent } from '../ledger/store.js';
+
+export const setPrecedent = (build: BuildContext, key: string, precedent: Precedent): Promise<void> =>
+  build.ledger.decisions.addPrecedent(
+    build.repository.location,
+    build.id,
+    key,
+    gistOf(precedent.question),
+    build.maskIn(precedent),
+  );
+
+export async function setPrecedentOf(build: BuildContext, { id, matter, answer, options }: Card): Promise<void> {
+  const choice = options.find((option) => option.id === answer?.option && option.id !== 'cancel')?.label;
+  if (matter && choice)
+    await setPrecedent(build, `card/${id}`, { question: matter, choice, reason: answer?.note ?? '', byPerson: true });
+}
+
+export const nearPrecedents = ({ ledger, repository }: BuildContext, question: string) =>
+  ledger.decisions.precedents(repository.location, gistOf(question));
+
+/** A precedent binds only on the same question, with its choice on offer again. Likeness is for an evaluator to weigh. */
+export async function findPrecedent(build: BuildContext, question: string, options: string[]) {
+  const binding = (await nearPrecedents(build, question)).filter(
+    ({ isSame, choice }) => isSame && options.map(gistOf).includes(gistOf(choice)),
+  );
+  return binding.find(({ byPerson }) => byPerson) ?? binding[0];
+}
+
+export const describePrecedent = ({ question, choice, reason, byPerson }: Precedent): string =>
+  `Asked: ${question}\n${byPerson ? 'The user' : 'An evaluator'} chose: ${choice}\n${reason}`.trim();

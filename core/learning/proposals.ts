@@ -1,0 +1,163 @@
+import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
+import type { Item, Proposal } from '../../workflows/schemas/learning.js';
+import { clip, count, dollars, headline, toUsd } from '../../workflows/schemas/vocabulary.js';
+import type { BuildContext } from '../context/build-context.js';
+import type { Scope } from '../ledger/learning.js';
+import type { LedgerStore } from '../ledger/store.js';
+import { itemOf, recurringIssues } from './items.js';
+import { groupAlike } from './likeness.js';
+
+// What code alone can propose from a repository's builds.
+
+const RULES = ['AGENTS.md'];
+const REPEATED = 2;
+const OFTEN = 3;
+
+export type Proposed = Item & { proposal: Proposal };
+
+export const isProposed = (item: Item): item is Proposed => item.proposal !== undefined;
+
+/** `change` gives the id, so `evidence` may grow from one review to the next without making a second proposal. */
+export function propose(origin: Proposal['origin'], change: string, files: string[], evidence = ''): Proposed {
+  const proposal: Proposal = { origin, ...classify(change, files), state: 'queued', builds: [] };
+  return { ...itemOf('proposal', change, { detail: `${change}\n${evidence}`.trim(), files }), proposal };
+}
+
+/** The open proposals, oldest first. */
+export async function queueOf({ items }: LedgerStore, repository: string): Promise<Proposed[]> {
+  const closed = new Set((await items.closed(repository)).map(({ id }) => id));
+  return (await items.list(repository)).filter(isProposed).filter(({ id }) => !closed.has(id));
+}
+
+type Found = { times: number; item: Proposed };
+
+const rule = (origin: Proposal['origin'], what: string, times: number, seen: string): Found => ({
+  times,
+  item: propose(origin, `Add a short rule to AGENTS.md, ${what}`, RULES, `${seen} ${times} times.`),
+});
+
+async function corrections(ledger: LedgerStore, scope: Scope): Promise<Found[]> {
+  const issues = await recurringIssues(ledger, scope, (severity) => severity !== 'minor');
+  const said = (await ledger.history.events(scope, ['steer', 'card-answered'])).flatMap(({ kind, text }) =>
+    kind === 'steer' ? text : (/^Card \S+ was answered "[^"]*": (.*)/s.exec(text)?.[1] ?? []),
+  );
+  return [
+    ...issues.map(({ description, times }) =>
+      rule('correction', `so that this stops recurring: ${clip(description, 500)}`, times, 'Reviews raised it'),
+    ),
+    ...groupAlike(said, (text) => text).map((group) =>
+      rule(
+        'correction',
+        `so that the user need not say it again: ${clip(group[0], 500)}`,
+        group.length,
+        'They said it',
+      ),
+    ),
+  ].filter(({ times }) => times >= REPEATED);
+}
+
+async function sequences({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
+  const runs = new Map<string, string[]>();
+  for (const { build, run, command } of await history.commands(scope))
+    runs.set(`${build} ${run}`, [...(runs.get(`${build} ${run}`) ?? []), command]);
+  return repeatedSequences([...runs.values()]).map(({ steps, times }) =>
+    rule(
+      'sequence',
+      `that gives this as one command, and says when to run it: ${steps.join(' && ')}`,
+      times,
+      'Implementers went through it',
+    ),
+  );
+}
+
+async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
+  const tally = async (kind: string) => {
+    const counts = new Map<string, number>();
+    for (const { text } of await history.events(scope, [kind])) counts.set(text, (counts.get(text) ?? 0) + 1);
+    return [...counts];
+  };
+  const mend = (change: string, times: number, evidence: string): Found => ({
+    times,
+    item: propose('waste', change, [], evidence),
+  });
+  const lost = (await history.builds(scope)).filter(({ state }) => ['cancelled', 'failed', 'rejected'].includes(state));
+  const cost = (await history.costs(scope))
+    .filter((row) => lost.some(({ build }) => build === row.build))
+    .reduce((sum, { spent }) => sum + spent, 0);
+  return [
+    ...(await tally('gate-failed')).flatMap(([text, times]) =>
+      times >= OFTEN
+        ? rule(
+            'waste',
+            `that tells agents how to avoid this before they submit: ${headline(text, 300)}`,
+            times,
+            'It cost a round',
+          )
+        : [],
+    ),
+    ...(await tally('widened')).flatMap(([text, times]) =>
+      times >= OFTEN
+        ? rule(
+            'waste',
+            `that says when a task must change ${text.replace(/^.*? widened to /, '')}`,
+            times,
+            'Plans left it out',
+          )
+        : [],
+    ),
+    ...(await tally('flaky')).map(([text, times]) =>
+      mend(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`),
+    ),
+    ...(await tally('old-failure')).flatMap(([text, times]) =>
+      times >= REPEATED
+        ? mend(`Make a check pass. ${text}`, times, `It kept ${times} builds from being verified.`)
+        : [],
+    ),
+    ...(lost.length >= OFTEN && cost > 0
+      ? [
+          mend(
+            'Find out why builds end undelivered.',
+            lost.length,
+            `${lost
+              .map(({ build }) => build)
+              .slice(-10)
+              .join(', ')} cost ${dollars(toUsd(cost))} in all.`,
+          ),
+        ]
+      : []),
+  ];
+}
+
+/** What is not yet in the queue, and never was; the most frequent first. */
+export async function findProposals(ledger: LedgerStore, repository: string, since: Date): Promise<Proposed[]> {
+  const scope = { repository, since };
+  const found = [
+    ...(await corrections(ledger, scope)),
+    ...(await sequences(ledger, scope)),
+    ...(await waste(ledger, scope)),
+  ];
+  const known = await ledger.items.list(repository);
+  const fresh = found.sort((a, b) => b.times - a.times).map(({ item }) => item);
+  // The window moves, so the same recurring issue may now be quoted in another reviewer's words.
+  const subject = ({ id, detail, proposal }: Proposed) =>
+    proposal.origin === 'correction' ? (detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '') : id.slice(-6);
+  return groupAlike([...known.filter(isProposed), ...fresh], subject).flatMap(([first]) =>
+    fresh.includes(first) ? first : [],
+  );
+}
+
+export const STRAYED = 'It changed files that the proposal was not classed for:';
+
+/** A fix task may change any file, so the class of a proposal is held against the whole diff before it is merged. */
+export async function straysOf(build: BuildContext, from: string, to: string): Promise<string[]> {
+  const errand = await build.latest('errand');
+  if (errand?.kind !== 'proposal') return [];
+  return (await build.clone.changes(from, to)).map(({ path }) => path).filter((path) => !errand.files.includes(path));
+}
+
+/** The two verdicts on a build that changed Nightyard itself. */
+export async function verdictsOf(ledger: LedgerStore, build: string): Promise<Proposal['verdicts']> {
+  const [task] = await ledger.builds.tasks(build);
+  const adversary = (await ledger.content.events(build, { kind: 'adversary' })).at(-1)?.text ?? 'none';
+  return { review: task?.reviews.at(-1)?.verdict ?? 'none', adversary: clip(adversary, 1000) };
+}

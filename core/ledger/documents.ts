@@ -1,0 +1,125 @@
+import type { Assignments, RoleName, TaskOutline } from '../../workflows/schemas/agent.js';
+import type { Source } from '../../workflows/schemas/evidence.js';
+import type { Area, Route } from '../../workflows/schemas/large.js';
+import type { Errand, LessonSource } from '../../workflows/schemas/learning.js';
+import type { DesignedTask } from '../../workflows/schemas/plan.js';
+import type {
+  ImplementerResult,
+  IntakeResult,
+  ResearcherResult,
+  ReviewResult,
+  VerifierResult,
+} from '../../workflows/schemas/results.js';
+import type { Severity } from '../../workflows/schemas/vocabulary.js';
+import type { ToolSpec } from '../models/conversation.js';
+import type { TrackerState, Tracking } from './tracking.js';
+
+export interface TaskSpec
+  extends Partial<Pick<DesignedTask, 'features' | 'endpoints' | 'quotes' | 'refs' | 'fixed' | 'surfaces'>> {
+  brief: string;
+  acceptance: string[];
+  /** On a fix task: what shows the fault. */
+  evidence?: Source[];
+  /** Stands in at the gates for checks that were slow on the base. */
+  check?: string | undefined;
+}
+
+/** A check's run, judged against its run on the base. */
+export interface CheckResult {
+  command: string;
+  standing: 'passed' | 'old-failure' | 'new-failure';
+  exitCode: number | null;
+  output: string;
+}
+
+export interface CandidateEvidence {
+  start: string;
+  commit: string;
+  summary: string;
+  /** Changes that could weaken how work is judged, each with its reason. */
+  flags: string[];
+  checks: CheckResult[];
+  /** The submission that it was made of. */
+  report?: string;
+}
+
+/** What a verifier or a judge of a large build has found, once code has checked it. */
+export interface FindingRecord {
+  id: string;
+  source: 'verifier' | 'reality' | Area;
+  feature: string;
+  target: string[];
+  description: string;
+  evidence: Source[];
+  severity: Severity;
+  route: Route;
+  related_decision_id?: string | undefined;
+}
+
+/** One page as a browser showed it. `before` is the same at the commit where the task began. Both are images' keys. */
+export interface Screenshot {
+  route: string;
+  /** A state of the contract, or empty for the page as it loads. */
+  state: string;
+  width: number;
+  after: string;
+  before?: string | undefined;
+}
+
+/** A browser's look at one submission. */
+export interface SpotCheck {
+  task: string;
+  attempt: number;
+  outcome: 'passed' | 'failed' | 'skipped';
+  /** Why it was skipped. */
+  reason?: string;
+  /** What failed it. */
+  problems: string[];
+  /** What was wrong before the task too, what could not be tried, and what the static checks found. */
+  warnings: string[];
+  screenshots: Screenshot[];
+}
+
+/** The kinds of stored document, and what each holds. */
+export interface Documents {
+  text: string;
+  plan: TaskOutline[];
+  spec: TaskSpec;
+  intake: IntakeResult;
+  report: ImplementerResult;
+  review: ReviewResult;
+  verification: VerifierResult;
+  /** A result that matters only through what was made of it. */
+  result: unknown;
+  candidate: CandidateEvidence & { task: string };
+  'tip-checks': { commit: string; checks: CheckResult[] };
+  assignment: Assignments[RoleName];
+  /** The names of the files given with `--context`. Each is the text `context/NAME`. */
+  attachments: string[];
+  /** What an MCP server offers one researcher. `own` is the server's name for the tool. */
+  'server-tools': { server: string; tools: (ToolSpec & { own: string })[] };
+  research: ResearcherResult;
+  /** Plan documents as their author left them, by name. */
+  papers: Record<string, string>;
+  finding: FindingRecord;
+  'spot-check': SpotCheck;
+  /** A JPEG, in base64. */
+  image: string;
+  /** The design context as the build found it. `files` are logos and fonts in base64, by their paths in the store. */
+  'design-context': { text: string; files: Record<string, string> };
+  judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
+  errand: Errand;
+  /** What went wrong in a build, or was said by a person, for the learner to read. */
+  mishaps: { source: LessonSource; text: string }[];
+  tracking: Tracking;
+  'tracker-state': TrackerState;
+  /** What was last written to one place of a tracker, or what that gave. */
+  'tracker-write': string;
+  outline: TaskOutline;
+  /** What people had written on the issue and its pull request when the build began. */
+  comments: string;
+  /** What an earlier build asked for and reported. */
+  'earlier-build': { id: string; goal: string; report: string };
+}
+
+export const spotCheckKey = (candidate: string): string => `${candidate}/spot-check`;

@@ -1,0 +1,87 @@
+import type { PullRequest } from '../../workflows/schemas/tracking.js';
+
+export interface Comment {
+  author: string;
+  at: string;
+  text: string;
+}
+
+export interface Ticket {
+  /** `owner/name#12` or `SHOP-12`. */
+  key: string;
+  url: string;
+  title: string;
+  body: string;
+  /** Their login, on GitHub. */
+  author?: string | undefined;
+  kind: 'bug' | 'epic' | 'other';
+  comments: Comment[];
+  /** How many comments were left out, since strangers wrote them. */
+  unheard: number;
+}
+
+export const STAGES = ['backlog', 'todo', 'inProgress', 'inReview', 'done'] as const;
+export type Stage = (typeof STAGES)[number];
+
+export interface GitHubSite {
+  api: string;
+  server: string;
+}
+
+/** Where a pull request goes. */
+export interface PullTarget extends GitHubSite {
+  /** `owner/name`. */
+  repo: string;
+  pushUrl: string;
+  /** The branch to merge into; without one, the repository's default. */
+  base: string | null;
+  /** The issue that merging it closes. */
+  issue?: string | undefined;
+  /** The pull request of an earlier build that this one goes on with, and what that said. */
+  continues?: { number: number; branch: string; report: string } | undefined;
+}
+
+export interface JiraSite {
+  api: string;
+  project: string;
+  statuses: Record<Stage, string>;
+  types: Record<'epic' | 'task' | 'bug', string>;
+  /** The names of the link types. */
+  links: Record<'blocks' | 'relates', string>;
+}
+
+/** Who is told of a build. The client resolves it at the start. It holds no secret. */
+export interface Tracking {
+  /** The same for every build of one issue, on any machine. It marks what they write. */
+  work: string;
+  title: string;
+  ticket?: Pick<Ticket, 'key' | 'url' | 'kind'> | undefined;
+  github?: PullTarget | undefined;
+  jira?: (JiraSite & { ticket?: Pick<Ticket, 'key' | 'kind'> | undefined }) | undefined;
+  /** How long a command waits for a tracker that is down. */
+  waitMs: number;
+}
+
+export interface Problem {
+  text: string;
+  /** It will pass by itself. */
+  isOutage: boolean;
+  /** When the tracker fell behind. */
+  since: number;
+  /** The time until which the tracker has asked to be left alone. */
+  notBefore: number;
+}
+
+/** How far the trackers have come. */
+export interface TrackerState {
+  /** The latest nudge that a whole pass has followed. */
+  asked: number;
+  /** By the tracker's name. */
+  problems: Record<string, Problem>;
+  pullRequest?: PullRequest;
+  /** The number of the pull request that each task was pushed to. Absent until something is pushed. */
+  carried?: Record<string, number>;
+  epic?: { key: string; url: string };
+  /** Nothing more will be written. */
+  finished?: boolean;
+}

@@ -1,0 +1,68 @@
+import OpenAI from 'openai';
+import { Stream } from 'openai/streaming';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+import { isLoopback } from '../system/network.js';
+import type { Request } from './conversation.js';
+
+const agents = new Map<string, Dispatcher>();
+
+/** A fetch whose only deadline is silence. Node's own gives up after five minutes, whatever we ask. */
+export function fetchFor({ model, idleMs }: Request): typeof globalThis.fetch {
+  const proxied =
+    !isLoopback(new URL(model.endpoint).hostname) && Boolean(process.env.https_proxy ?? process.env.HTTPS_PROXY);
+  const key = `${idleMs} ${proxied}`;
+  const options = { headersTimeout: idleMs, bodyTimeout: idleMs, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 };
+  const dispatcher = agents.get(key) ?? (proxied ? new EnvHttpProxyAgent(options) : new Agent(options));
+  agents.set(key, dispatcher);
+  const send = async (url: string, init: object) => {
+    const response = await fetch(url, { ...init, dispatcher });
+    if (response.ok) return response;
+    const { status, headers } = response;
+    return new Response(plainError(await response.text().catch(() => '')) || null, { status, headers: [...headers] });
+  };
+  // undici's types and Node's describe the same fetch, but do not know it.
+  return send as unknown as typeof globalThis.fetch;
+}
+
+/** The SDKs drop a JSON body with no `error` at its top. Gemini puts it in an array, and vLLM leaves it out. */
+function plainError(text: string): string {
+  try {
+    const [body] = [JSON.parse(text)].flat();
+    return JSON.stringify(body.error ? body : { error: body });
+  } catch {
+    return text;
+  }
+}
+
+/** Retries and deadlines are ours, not an SDK's: each try needs its own reservation. */
+export const NO_DEADLINE = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;
+
+export function openAiClient(request: Request): OpenAI {
+  const { model, key, headers } = request;
+  return new OpenAI({
+    baseURL: model.endpoint,
+    apiKey: key ?? 'none',
+    // Null keeps the SDK from reading these from the worker's environment.
+    organization: null,
+    project: null,
+    defaultHeaders: { ...headers, ...(key ? {} : { Authorization: null }) },
+    fetch: fetchFor(request),
+    ...NO_DEADLINE,
+  });
+}
+
+/** The events of a streamed reply. A server that ignores `stream` gives one, its whole body. */
+export async function* eventsOf(response: Response): AsyncGenerator<unknown> {
+  if (response.headers.get('content-type')?.includes('json')) yield await response.json();
+  else yield* Stream.fromSSEResponse<unknown>(response, new AbortController());
+}
+
+/** The reply stopped before its end. */
+export class BrokenStream extends Error {
+  constructor() {
+    super('The reply broke off before its end.');
+  }
+}
+
+/** An error that came in the body of a reply whose status was 200. */
+export const errorInBody = (error: object): Error => new OpenAI.APIError(undefined, error, undefined, undefined);

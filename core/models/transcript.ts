@@ -1,0 +1,46 @@
+import { clip } from '../../workflows/schemas/vocabulary.js';
+import type { Message, Sendable } from './conversation.js';
+
+export type SendableEntry = Entry & { message: Sendable };
+
+const isSendable = (entry: Entry): entry is SendableEntry => entry.message.role !== 'summary';
+
+export const isPinned = ({ message }: Entry): boolean =>
+  message.role === 'system' || (message.role === 'user' && message.pinned === true);
+
+/** A transcript, split at its latest summary: what stays word for word, the summary, and what has come since. */
+export function partsOf(entries: Entry[]): {
+  pinned: SendableEntry[];
+  summary: string | null;
+  recent: SendableEntry[];
+} {
+  const summary = entries.findLast(({ message }) => message.role === 'summary')?.message;
+  if (summary?.role !== 'summary') return { pinned: [], summary: null, recent: entries.filter(isSendable) };
+  const from = entries.findIndex(({ key }) => key === summary.keepFrom);
+  return {
+    pinned: entries.slice(0, from).filter(isSendable).filter(isPinned),
+    summary: summary.text,
+    recent: entries.slice(from).filter(isSendable),
+  };
+}
+
+/** What the model is sent. It only ever grows at its end, except at a summary. */
+export function messagesOf(entries: Entry[]): Sendable[] {
+  const { pinned, summary, recent } = partsOf(entries);
+  const told: Sendable[] =
+    summary === null ? [] : [{ role: 'user', text: `Your earlier turns were folded into this summary:\n\n${summary}` }];
+  return [...pinned.map(({ message }) => message), ...told, ...recent.map(({ message }) => message)];
+}
+
+/** A message as a few lines of a log, with long calls and results cut to `limit` characters. */
+export function describeMessage(message: Message, limit = 2000): string {
+  if (message.role === 'tool') return `[result] ${clip(message.text, limit)}`;
+  if (message.role !== 'assistant') return `[${message.role}] ${message.text}`;
+  const calls = message.calls.map((call) => `[call] ${call.name} ${clip(call.arguments, limit)}`);
+  return [...(message.text || calls.length === 0 ? [`[assistant] ${message.text}`] : []), ...calls].join('\n');
+}
+
+export interface Entry {
+  key: string;
+  message: Message;
+}

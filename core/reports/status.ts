@@ -1,0 +1,34 @@
+import { cardStatus } from '../../workflows/rules/cards.js';
+import type { Status } from '../../workflows/schemas/status.js';
+import { clip, toUsd } from '../../workflows/schemas/vocabulary.js';
+import type { LedgerStore } from '../ledger/store.js';
+import { trackerStatus } from './tracker-state.js';
+
+/** A build's status, from the ledger alone. It outlasts Temporal's retention, and needs no worker. */
+export async function statusIn(ledger: LedgerStore, id: string): Promise<Status> {
+  // One snapshot, or a card could be seen without the state that it brought.
+  const { record, tasks, cards, spending, obstacle } = await ledger.snapshot(async ({ builds, money }) => ({
+    record: await builds.find(id),
+    tasks: await builds.tasks(id),
+    cards: await builds.cards(id),
+    spending: await money.spending(id),
+    obstacle: await money.obstacle(id),
+  }));
+  if (!record) throw new Error(`The ledger has no build ${id}.`);
+  const { capNanos, alerts, settings: _, ...headline } = record.headline;
+  const { location: repo, base, branch } = record.repository;
+  return {
+    id,
+    goal: record.goal,
+    repo,
+    base,
+    branch,
+    ...headline,
+    ...(record.input.kind && { kind: record.input.kind }),
+    budget: { capUsd: toUsd(capNanos), ...spending, alerts },
+    tasks,
+    cards: cards.filter(({ state }) => state === 'open').map(cardStatus),
+    ...(headline.state === 'running' && obstacle && { waitingFor: clip(obstacle, 300) }),
+    ...(record.input.policy.tracked && (await trackerStatus(ledger, id))),
+  };
+}

@@ -1,0 +1,76 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Launch, quote } from '../system/command.js';
+import { isWithin } from '../system/files.js';
+import { type Cell, proxyVariables } from './spec.js';
+
+const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/nix/store', '/snap', '/home/linuxbrew'];
+
+// Not all of /etc: it holds private keys and passwords, which a user who is root could read.
+const ETC =
+  /^(alternatives|ca-certificates.*|chromium.*|crypto-policies|fonts|group|hosts|java.*|ld\.so.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|services|timezone|maven|debian_version)$/;
+const CERTIFICATES = [
+  '/etc/ssl/certs',
+  '/etc/ssl/cert.pem',
+  '/etc/ssl/openssl.cnf',
+  '/etc/pki/ca-trust',
+  '/etc/pki/tls/certs',
+  '/etc/pki/tls/cert.pem',
+];
+
+const OBEY = `IFS= read -r -d '' -u 4 && exec bash -c "$REPLY" 4<&-`;
+const SOCKETS = '/run/nightyard';
+const PROXY_PORT = 31280;
+
+/** Runs a script with its own mounts, processes and network, and with only the cell's paths in sight. */
+export function bubblewrap(programs: { bwrap: string; socat: string }, cell: Cell, script: string): Launch {
+  const { gateway, hidden } = cell;
+  const socat = realpathSync(programs.socat);
+  const system = SYSTEM.filter((path) => existsSync(path));
+  const inSystem = (path: string) => system.some((folder) => isWithin(folder, path));
+  const covered = cell.covered.filter((path) => inSystem(path) && !system.includes(path) && existsSync(path));
+  const outsideSystem = (path: string) => !inSystem(path) || covered.some((folder) => isWithin(folder, path));
+  const socatNeeds = gateway ? [socat, join(dirname(socat), '../lib'), join(dirname(socat), '../root')] : [];
+  const shared = [...cell.readable, ...socatNeeds].filter((path) => !isWithin(hidden, path) && outsideSystem(path));
+  const own = [...cell.readable, ...socatNeeds].filter((path) => isWithin(hidden, path));
+  const etc = readdirSync('/etc').flatMap((name) => (ETC.test(name) ? `/etc/${name}` : []));
+  // Nothing is mounted inside a folder that commands can change, so /tmp lasts between them only when it holds no mount.
+  const tempHoldsMounts = [hidden, ...shared].some((path) => isWithin('/tmp', path));
+
+  const args = [
+    ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--proc', '/proc', '--dev', '/dev'],
+    ...(tempHoldsMounts ? ['--tmpfs', '/tmp'] : ['--bind', cell.temp, '/tmp']),
+    ...system.flatMap((path) =>
+      lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
+    ),
+    ...covered.flatMap((path) => ['--tmpfs', path]),
+    ...[...etc, ...CERTIFICATES, ...shared].flatMap((path) => ['--ro-bind-try', path, path]),
+    ...['--tmpfs', hidden],
+    ...own.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...[...cell.writable, cell.temp].flatMap((path) => ['--bind', path, path]),
+    ...(gateway ? ['--ro-bind', gateway.folder, SOCKETS] : []),
+    ...['--remount-ro', hidden, '--remount-ro', '/', '--chdir', cell.cwd],
+    ...['bash', '-c', gateway ? `${bridges(socat, gateway.ports)}\n${OBEY}` : OBEY],
+  ];
+  // Variables go by the environment, not by arguments, where any user could read an allowed secret.
+  const env = { ...cell.env, TMPDIR: '/tmp', ...(gateway && proxyVariables(PROXY_PORT)) };
+  return { program: programs.bwrap, args, cwd: '/', env, order: script };
+}
+
+/**
+ * Opens the gateway's sockets as ports of the sandbox's own loopback, and waits until socat's log says that they listen.
+ * Nothing reads the log after that.
+ */
+function bridges(socat: string, ports: number[]): string {
+  const listen = `TCP-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr,backlog=128 UNIX-CONNECT:${SOCKETS}/$2`;
+  return [
+    'bridge() {',
+    `  while read -r -t 10 line; do [[ $line != *' listening on '* ]] || return 0; done < <(`,
+    `    trap '' PIPE; ${quote(socat)} -d -d ${listen} 2>&1 >/dev/null 4<&- &`,
+    '  )',
+    '  echo "nightyard: socat did not start in the sandbox" >&2; exit 126',
+    '}',
+    `bridge ${PROXY_PORT} proxy`,
+    ...ports.map((port) => `bridge ${port} ${port}`),
+  ].join('\n');
+}

@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import net from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isLoopback } from '../system/network.js';
+import { isAlive, markOf } from '../system/processes.js';
+
+/** The usual package registries, with all their subdomains. */
+const REGISTRIES = [
+  ...['npmjs.org', 'yarnpkg.com', 'jsr.io', 'pypi.org', 'pythonhosted.org', 'proxy.golang.org', 'sum.golang.org'],
+  ...['crates.io', 'maven.org', 'maven.apache.org', 'plugins.gradle.org', 'rubygems.org', 'nuget.org', 'packagist.org'],
+].flatMap((domain) => [domain, `*.${domain}`]);
+
+export interface Rules {
+  /** `name`, `*.name` or `name:port`. Without a port, only 80 and 443. */
+  hosts: string[];
+  /** Ports of the host's loopback. */
+  ports: number[];
+}
+
+/** A build's only ways out of the sandbox. */
+export interface Gateway {
+  /** Holds the socket `proxy`, and one named after each allowed port. */
+  folder: string;
+  /** The proxy on loopback, where the sandbox has no network of its own. */
+  port?: number;
+  ports: number[];
+  /** The latest requests that were turned away. */
+  refused: { host: string; at: number }[];
+}
+
+export function allows({ hosts, ports }: Rules, hostname: string, port: number): boolean {
+  if (isLoopback(hostname)) return ports.includes(port);
+  const name = hostname.toLowerCase();
+  return [...REGISTRIES, ...hosts].some((rule) => {
+    const [pattern = '', rulePort] = rule.toLowerCase().split(':');
+    const named = pattern.startsWith('*.') ? name.endsWith(pattern.slice(1)) : name === pattern;
+    return named && (rulePort ? Number(rulePort) === port : port === 80 || port === 443);
+  });
+}
+
+/** Makes this process's folder of sockets, and clears away those of workers that were killed. */
+function newRoot(): string {
+  for (const name of readdirSync(tmpdir())) {
+    const [, pid] = /^nightyard-gateways-(\d+)-/.exec(name) ?? [];
+    const path = join(tmpdir(), name);
+    const isOurs = pid && lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.();
+    if (isOurs && !isAlive(markOf(Number(pid)))) rmSync(path, { recursive: true, force: true });
+  }
+  return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
+}
+
+/** A worker's gateways, one for each set of rules in use. */
+export class Gateways {
+  // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
+  private root: string | undefined;
+  private readonly open = new Map<string, Promise<Gateway>>();
+  private readonly closers: (() => unknown)[] = [];
+
+  constructor(private readonly upstream: (hostname: string) => string | undefined = () => undefined) {}
+
+  get(rules: Rules): Promise<Gateway> {
+    const key = JSON.stringify(rules);
+    // Systems clear old files out of the temp folder, and a worker may run for weeks.
+    if (this.root && !existsSync(this.root)) this.open.clear();
+    const gateway = this.open.get(key) ?? this.start(rules);
+    this.open.set(key, gateway);
+    gateway.catch(() => this.open.delete(key));
+    return gateway;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.closers.map((close) => close()));
+    if (this.root) rmSync(this.root, { recursive: true, force: true });
+  }
+
+  private async start(rules: Rules): Promise<Gateway> {
+    // Loaded late, since most commands of the CLI import this file and open no gateway.
+    const { Server: ProxyServer, RequestError } = await import('proxy-chain');
+    this.root ??= newRoot();
+    mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const gateway: Gateway = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };
+    const proxy = new ProxyServer({
+      prepareRequestFunction: ({ hostname, port }) => {
+        if (allows(rules, hostname, port))
+          return { upstreamProxyUrl: isLoopback(hostname) ? null : this.upstream(hostname) };
+        const host =
+          port === 80 || port === 443 ? hostname : `${isLoopback(hostname) ? 'localhost' : hostname}:${port}`;
+        gateway.refused = [...gateway.refused.slice(-99), { host, at: Date.now() }];
+        throw new RequestError(`The sandbox does not allow ${host}.`, 403);
+      },
+    });
+    this.closers.push(() => proxy.close(true));
+    // proxy-chain takes a connection with no remote address for a dead one, and a Unix socket has none.
+    proxy.server.prependListener('connection', (socket) =>
+      Object.defineProperty(socket, 'remoteAddress', { value: 'sandbox' }),
+    );
+    if (process.platform === 'linux') proxy.server.listen(join(gateway.folder, 'proxy'));
+    else proxy.server.listen(0, '127.0.0.1');
+    await once(proxy.server, 'listening');
+    const address = proxy.server.address();
+    if (address && typeof address === 'object') gateway.port = address.port;
+
+    for (const port of rules.ports) {
+      const bridge = net.createServer({ allowHalfOpen: true }, (inside) => {
+        const outside = net.connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true });
+        for (const [from, to] of [[inside, outside] as const, [outside, inside] as const]) {
+          from.on('error', () => to.destroy()).pipe(to);
+        }
+      });
+      this.closers.push(() => bridge.close());
+      await once(bridge.listen(join(gateway.folder, `${port}`)), 'listening');
+    }
+    return gateway;
+  }
+}

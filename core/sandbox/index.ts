@@ -1,0 +1,28 @@
+import type { Launch } from '../system/command.js';
+import { Trouble } from '../system/errors.js';
+import { bubblewrap } from './bubblewrap.js';
+import { seatbelt } from './seatbelt.js';
+import type { Cell } from './spec.js';
+
+/** What the sandbox needs to know of the machine that it runs on. */
+export interface SandboxHost {
+  locate(program: 'bwrap' | 'socat', path: string): string | undefined;
+  /** The ports of Temporal and Postgres, which no command may reach. */
+  stackPorts(): number[];
+}
+
+/** How to run a script in a cell on this system. */
+export function confine(
+  host: SandboxHost,
+  { mode, userPath }: { mode: 'auto' | 'none'; userPath: string },
+  cell: Cell,
+  script: string,
+): Launch {
+  if (mode === 'none')
+    return { program: 'bash', args: ['-c', script], cwd: cell.cwd, env: { ...cell.env, TMPDIR: cell.temp } };
+  if (process.platform === 'darwin') return seatbelt(cell, host.stackPorts(), script);
+  const [bwrap, socat] = (['bwrap', 'socat'] as const).map((program) => host.locate(program, userPath));
+  if (!bwrap || !socat)
+    throw new Trouble('The sandbox needs bwrap and socat, and one has gone. Run `nightyard doctor`.');
+  return bubblewrap({ bwrap, socat }, cell, script);
+}

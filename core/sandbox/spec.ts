@@ -1,0 +1,35 @@
+import type { Gateway } from './egress-proxy.js';
+
+/** What one command may see and change. */
+export interface Cell {
+  cwd: string;
+  /** The whole environment, less the proxy's variables. */
+  env: Record<string, string>;
+  writable: string[];
+  readable: string[];
+  /** Stays out of sight even if it lies in a readable folder, except for the paths above that lie in it. */
+  hidden: string;
+  /** The user's home and checkout, which stay out of sight even if they lie in a folder of the system's. */
+  covered: string[];
+  /** A private, writable folder for temporary files. */
+  temp: string;
+  /** Absent for a command that needs no network. */
+  gateway?: Gateway | undefined;
+}
+
+export function proxyVariables(port: number): Record<string, string> {
+  const proxy = `http://127.0.0.1:${port}`;
+  const direct = 'localhost,127.0.0.1,::1';
+  return {
+    http_proxy: proxy,
+    https_proxy: proxy,
+    no_proxy: direct,
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: direct,
+    // Yarn 2 and later, and Node's own fetch, ignore the usual variables.
+    YARN_HTTP_PROXY: proxy,
+    YARN_HTTPS_PROXY: proxy,
+    NODE_USE_ENV_PROXY: '1',
+  };
+}

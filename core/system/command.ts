@@ -1,0 +1,139 @@
+import { writeAtomically } from './files.js';
+import { markOf, signalProcess } from './processes.js';
+import { standBy, start } from './spawn.js';
+
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  /** What it reads from descriptor 4, up to a NUL, before it does anything. So it can be started ahead of need. */
+  order?: string;
+}
+
+export interface Finished {
+  /** Null if it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  output: string;
+  data: Buffer;
+  durationMs: number;
+}
+
+export interface Watch {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
+  data?: boolean;
+  /** A file to keep the process's mark in, by which any worker can stop it. */
+  markFile?: string | undefined;
+  /** Where it runs. A process that stands by there is used, or else stopped. */
+  place?: string;
+  /** Another like it may follow, so one is left standing by. */
+  again?: boolean | undefined;
+  onStart?(pid: number): void;
+}
+
+export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+export const quoteIfNeeded = (word: string): string => (/^[\w./-]+$/.test(word) ? word : quote(word));
+
+const KEPT_BYTES = 256 * 1024;
+
+/** The start and the end of a stream of any length, in bounded memory. */
+class Capture {
+  private head: Buffer[] = [];
+  private tail: Buffer[] = [];
+  private headBytes = 0;
+  private tailBytes = 0;
+  private dropped = 0;
+
+  add(chunk: Buffer): void {
+    if (this.headBytes < KEPT_BYTES) {
+      this.head.push(chunk);
+      this.headBytes += chunk.length;
+      return;
+    }
+    this.tail.push(chunk);
+    this.tailBytes += chunk.length;
+    for (let oldest = this.tail[0]; oldest && this.tailBytes - oldest.length >= KEPT_BYTES; oldest = this.tail[0]) {
+      this.tail.shift();
+      this.tailBytes -= oldest.length;
+      this.dropped += oldest.length;
+    }
+  }
+
+  toString(): string {
+    const gap = this.dropped > 0 ? [Buffer.from(`\n[${this.dropped} bytes were not kept]\n`)] : [];
+    return Buffer.concat([...this.head, ...gap, ...this.tail]).toString();
+  }
+}
+
+let runner = runHere;
+
+/** Has another process, which must not outlive this one, start its commands. */
+export function runCommandsThrough(other: (launch: Launch, watch: Omit<Watch, 'onStart'>) => Promise<Finished>): void {
+  runner = other;
+}
+
+/** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
+export function runCommand(launch: Launch, watch: Watch): Promise<Finished> {
+  return watch.onStart ? runHere(launch, watch) : runner(launch, watch);
+}
+
+function runHere(launch: Launch, watch: Watch): Promise<Finished> {
+  const { timeoutMs, signal } = watch;
+  signal?.throwIfAborted();
+  const started = Date.now();
+  const child = start(launch, watch.place);
+  const output = new Capture();
+  const data: Buffer[] = [];
+  child.stdout?.on('data', (chunk: Buffer) => (watch.data ? data.push(chunk) : output.add(chunk)));
+  child.stderr?.on('data', (chunk: Buffer) => output.add(chunk));
+
+  let timedOut = false;
+  const kill = () => child.pid && signalProcess(-child.pid, 'SIGKILL');
+  const timers = [
+    setTimeout(() => {
+      timedOut = true;
+      kill();
+    }, timeoutMs),
+  ];
+  signal?.addEventListener('abort', kill);
+  child.once('exit', () => {
+    kill();
+    // Without a sandbox, a process that left the group could hold the pipes open for ever.
+    timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 2000));
+  });
+
+  return new Promise<Finished>((resolve, reject) => {
+    child.once('error', reject);
+    child.once('close', (exitCode) => {
+      if (signal?.aborted) return reject(signal.reason);
+      if (watch.again && watch.place) standBy(launch, watch.place);
+      resolve({
+        exitCode,
+        timedOut,
+        output: output.toString(),
+        data: Buffer.concat(data),
+        durationMs: Date.now() - started,
+      });
+    });
+    if (child.pid && watch.markFile) writeAtomically(watch.markFile, JSON.stringify(markOf(child.pid)));
+    if (child.pid) watch.onStart?.(child.pid);
+  }).finally(() => {
+    if (child.exitCode === null && child.signalCode === null) kill();
+    for (const timer of timers) clearTimeout(timer);
+    signal?.removeEventListener('abort', kill);
+  });
+}
+
+export function howItEnded({
+  exitCode,
+  timedOut,
+  durationMs,
+}: Pick<Finished, 'exitCode' | 'timedOut' | 'durationMs'>): string {
+  if (timedOut) return `stopped after ${Math.round(durationMs / 1000)} s`;
+  return exitCode === null ? 'killed' : `exit code ${exitCode}`;
+}

@@ -1,0 +1,33 @@
+/** Something that a person can mend. The message says what is wrong and how to mend it, and goes on a card. */
+export class Trouble extends Error {
+  override readonly name = 'Trouble';
+}
+
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The endpoint cannot answer now. Temporal tries again after the delay, however long that goes on. */
+export class TryLater extends Error {
+  override readonly name = 'TryLater';
+  constructor(
+    message: string,
+    readonly delayMs: number,
+  ) {
+    super(`Waiting for ${message}`);
+  }
+}
+
+/** Another host has the build now, so nothing that this one does for it counts. */
+export class Moved extends Error {
+  override readonly name = 'Moved';
+  constructor() {
+    super('The build has moved to another host.');
+  }
+}
+
+/** This worker lacks something that another may have. If none has, the message goes on a card. */
+export class NotHere extends Error {
+  override readonly name = 'NotHere';
+}

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { PullRequest } from '../../../workflows/schemas/tracking.js';
+import type { GitHubSite } from '../../ledger/tracking.js';
+import { Api, TrackerError } from '../http.js';
+
+const MAX_PAGES = 30;
+
+export const text = z
+  .string()
+  .nullish()
+  .transform((given) => given ?? '');
+
+export const pullShape = z.object({
+  number: z.number(),
+  node_id: text,
+  html_url: z.string(),
+  title: text,
+  state: z.string(),
+  draft: z.boolean().optional(),
+  merged_at: z.string().nullish(),
+  body: text,
+  head: z.object({ ref: z.string(), sha: text, repo: z.object({ full_name: z.string() }).nullish() }),
+  base: z.object({ ref: z.string() }),
+});
+export type Pull = z.output<typeof pullShape>;
+
+export const pullRequestOf = ({ number, html_url, head, state, merged_at, draft }: Pull): PullRequest => ({
+  number,
+  url: html_url,
+  branch: head.ref,
+  state: merged_at ? 'merged' : state === 'closed' ? 'closed' : draft ? 'draft' : 'open',
+});
+
+/** A comment, a review, or a review's remark on a line. */
+export const commentShape = z.object({
+  id: z.number(),
+  body: text,
+  user: z.object({ login: z.string(), type: text }).nullish(),
+  author_association: text,
+  created_at: text,
+  submitted_at: text,
+  path: text,
+  line: z.number().nullish(),
+});
+export type GitHubComment = z.output<typeof commentShape>;
+
+/** The path of `owner/name#12` in the API. */
+export const issuePath = (issue: string): string => `/repos/${issue.replace('#', '/issues/')}`;
+
+/** What marks a pull request or a comment as ours. Readers do not see it. */
+export const markOf = (work: string, build: string): string => `<!-- nightyard ${work} ${build} -->`;
+
+export function readMark(body: string): { work: string; build: string } | undefined {
+  const [, work, build] = /^<!-- nightyard (\w+) (\S+) -->/.exec(body) ?? [];
+  return work && build ? { work, build } : undefined;
+}
+
+export class GitHubApi extends Api {
+  private readonly graphqlUrl: string;
+
+  constructor({ api }: GitHubSite, token: string | undefined, signal?: AbortSignal) {
+    const headers = { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' };
+    super('GitHub', api, { ...headers, ...(token && { authorization: `Bearer ${token}` }) }, signal);
+    this.graphqlUrl = `${api.replace(/\/v3$/, '')}/graphql`;
+  }
+
+  /** Every page of a list. */
+  async list<T>(path: string, shape: z.ZodType<T>, query: Record<string, string> = {}): Promise<T[]> {
+    const found: T[] = [];
+    let next: string | undefined = `${path}?${new URLSearchParams({ ...query, per_page: '100' })}`;
+    for (let page = 0; next && page < MAX_PAGES; page++) {
+      const reply = await this.exchange('GET', next, undefined, z.array(shape));
+      found.push(...reply.body);
+      next = /<([^>]+)>;\s*rel="next"/.exec(reply.headers.get('link') ?? '')?.[1] as string | undefined;
+    }
+    return found;
+  }
+
+  /** The REST API cannot change this. */
+  async setDraft({ node_id: id }: Pull, draft: boolean): Promise<void> {
+    const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
+    const query = `mutation($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
+    const shape = z.object({ errors: z.array(z.object({ type: text, message: z.string() })).default([]) });
+    const [error] = (await this.send('POST', this.graphqlUrl, { query, variables: { id } }, shape)).errors;
+    if (error)
+      throw new TrackerError(`GitHub refused ${mutation}: ${error.message}`, {
+        isOutage: error.type === 'RATE_LIMITED',
+      });
+  }
+}

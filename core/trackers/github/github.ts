@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import type { GitHubSite, PullTarget, Ticket } from '../../ledger/tracking.js';
+import { visible } from '../../reports/tracker-text.js';
+import { isRefusal, TrackerError } from '../http.js';
+import type { Pass } from '../sync-context.js';
+import type { Tracker } from '../tracker.js';
+import { commentShape, GitHubApi, type GitHubComment, issuePath, type Pull, pullShape, readMark, text } from './api.js';
+import { syncPull } from './pull.js';
+
+const issueShape = z.object({
+  title: z.string(),
+  body: text,
+  html_url: z.string(),
+  user: z.object({ login: z.string() }).nullish(),
+  labels: z.array(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)])).default([]),
+  pull_request: z.unknown().optional(),
+});
+
+const repoShape = z.object({
+  full_name: z.string(),
+  archived: z.boolean().optional(),
+  permissions: z.object({ push: z.boolean() }).optional(),
+});
+
+/** An app's token, as in Actions, or a fine-grained one. GitHub does not say what these may do. */
+const OPAQUE_TOKEN = /^(ghs_|ghu_|github_pat_)/;
+
+const MEND =
+  'The token needs write access to contents, pull requests and issues. In Actions, grant these under `permissions`, and let Actions create pull requests in the settings of the repository.';
+
+export class GitHub implements Tracker {
+  readonly name = 'GitHub';
+  private readonly api: GitHubApi;
+  private readonly writers = new Map<string, boolean>();
+
+  /** With only a site it can read issues, and has nothing to check or to write. */
+  constructor(
+    private readonly site: GitHubSite | PullTarget,
+    private readonly token: string | undefined,
+    signal?: AbortSignal,
+  ) {
+    this.api = new GitHubApi(site, token, signal);
+  }
+
+  async read(key: string): Promise<Ticket> {
+    const issue = await this.api.get(issuePath(key), issueShape);
+    if (issue.pull_request) throw new TrackerError(`${key} is a pull request. Name the issue that it is for.`);
+    const comments = await this.api.list(`${issuePath(key)}/comments`, commentShape);
+    return {
+      key,
+      url: issue.html_url,
+      title: issue.title,
+      author: issue.user?.login,
+      body: visible(issue.body),
+      kind: issue.labels.some((label) => /^bug$/i.test(label)) ? 'bug' : 'other',
+      ...(await this.heard(key.replace(/#.*/, ''), comments, issue.user?.login)),
+    };
+  }
+
+  /** The open pull request that an earlier build of this work has left, and what people have said on it. */
+  async findPull(
+    repo: string,
+    work: string,
+    reporter?: string,
+  ): Promise<(Pick<Ticket, 'comments' | 'unheard'> & { pull: Pull }) | null> {
+    // Anyone can copy the mark into a pull request from a fork.
+    const pull = (await this.api.list(`/repos/${repo}/pulls`, pullShape, { state: 'open' })).find(
+      ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === repo.toLowerCase(),
+    );
+    if (!pull) return null;
+    const said: GitHubComment[] = [];
+    for (const path of ['issues/N/comments', 'pulls/N/reviews', 'pulls/N/comments'])
+      said.push(...(await this.api.list(`/repos/${repo}/${path.replace('N', `${pull.number}`)}`, commentShape)));
+    return { pull, ...(await this.heard(repo, said, reporter)) };
+  }
+
+  /** Anyone may comment in a public repository, and comments steer agents. So only its team and the issue's author are heard. */
+  private async heard(repo: string, all: GitHubComment[], reporter?: string) {
+    const said = all.filter(({ body }) => body.trim());
+    const comments: Ticket['comments'] = [];
+    for (const { user, author_association: standing, body, path, line, created_at, submitted_at } of said) {
+      const author = user?.login ?? 'ghost';
+      const isOurs = readMark(body) !== undefined;
+      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(standing) || author === reporter;
+      if (!isTeam && !(user?.type === 'Bot' ? isOurs : await this.mayWrite(repo, author))) continue;
+      const place = path && `On ${path}${line ? `:${line}` : ''}: `;
+      comments.push({
+        author: isOurs ? 'Nightyard' : author,
+        at: created_at || submitted_at,
+        text: place + visible(body),
+      });
+    }
+    return { comments, unheard: said.length - comments.length };
+  }
+
+  /** To an app's token, someone whose membership is private looks like a stranger. */
+  private async mayWrite(repo: string, login: string): Promise<boolean> {
+    if (!this.token) return false;
+    if (!this.writers.has(login)) {
+      const path = `/repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
+      const found = await this.api.get(path, z.object({ permission: z.string() })).catch((error: unknown) => {
+        if (!isRefusal(error)) throw error;
+      });
+      this.writers.set(login, /^(admin|write)$/.test(found?.permission ?? ''));
+    }
+    return this.writers.get(login) === true;
+  }
+
+  async check(): Promise<string[]> {
+    if (!('repo' in this.site)) return [];
+    const { repo, issue, base } = this.site;
+    const { body, headers } = await this.api.exchange('GET', `/repos/${repo}`, undefined, repoShape);
+    if (body.archived) throw new TrackerError(`${repo} is archived, and takes no pull request.`);
+    if (body.full_name.toLowerCase() !== repo.toLowerCase())
+      throw new TrackerError(`${repo} has moved to ${body.full_name}. Point the remote there.`);
+    if (OPAQUE_TOKEN.test(this.token ?? '')) {
+      // Neither can succeed. GitHub looks at the token's rights first, and only then refuses them as invalid.
+      await this.probe(`/repos/${repo}/pulls`, { title: 'Check of rights', head: base ?? '', base: base ?? '' });
+      if (issue) await this.probe(`${issuePath(issue)}/comments`, {});
+      return [];
+    }
+    const scopes = headers.get('x-oauth-scopes');
+    if (body.permissions?.push === false || (scopes !== null && !/\b(public_)?repo(,|$)/.test(scopes)))
+      throw new TrackerError(
+        `The token may not write to ${repo}. Its user needs write access, and it the scope "repo".`,
+      );
+    return [];
+  }
+
+  private async probe(path: string, body: object): Promise<void> {
+    await this.api.send('POST', path, body, z.unknown()).catch((error: unknown) => {
+      if (!isRefusal(error, 422)) throw isRefusal(error) ? new TrackerError(`${error.message} ${MEND}`) : error;
+    });
+  }
+
+  async sync(pass: Pass): Promise<void> {
+    if (!('repo' in this.site)) return;
+    if (!this.token) throw new TrackerError('The worker has no token for GitHub. Set GITHUB_TOKEN.');
+    await syncPull({ api: this.api, target: this.site, token: this.token, pass });
+  }
+}

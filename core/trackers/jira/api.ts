@@ -1,0 +1,175 @@
+import { z } from 'zod';
+import { type Comment, type JiraSite, STAGES, type Stage } from '../../ledger/tracking.js';
+import { Api, isRefusal } from '../http.js';
+import { documentOf, node, type Section, textOf } from './adf.js';
+
+const MAX_PAGES = 30;
+
+/** A name that was copied from a page may hold spaces of another kind. */
+const plain = (name: string) => name.replace(/\s+/g, ' ').toLowerCase();
+export const isSameName = (a: string, b: string): boolean => plain(a) === plain(b);
+
+const statusShape = z.object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() });
+
+const foundShape = z
+  .object({
+    key: z.string(),
+    fields: z.object({
+      summary: z.string(),
+      labels: z.array(z.string()).default([]),
+      status: statusShape,
+      issuetype: z.object({ name: z.string() }),
+      parent: z.object({ key: z.string() }).nullish(),
+    }),
+  })
+  .transform(({ key, fields }) => ({ key, ...fields }));
+export type Found = z.output<typeof foundShape>;
+
+const commentsShape = z.object({
+  total: z.number(),
+  comments: z.array(
+    z.object({ body: node, created: z.string().default(''), author: z.object({ displayName: z.string() }).optional() }),
+  ),
+});
+
+export interface NewIssue {
+  type: keyof JiraSite['types'];
+  summary: string;
+  description: Section[];
+  labels: string[];
+  priority?: string;
+  parent?: string | undefined;
+}
+
+/** Jira's REST API, version 3. All writes but `create` are safe to repeat. */
+export class JiraApi extends Api {
+  constructor(
+    readonly site: JiraSite,
+    login: string | undefined,
+    signal?: AbortSignal,
+  ) {
+    const authorization = `Basic ${Buffer.from(login ?? '').toString('base64')}`;
+    super('Jira', `${site.api}/rest/api/3`, { accept: 'application/json', authorization }, signal);
+  }
+
+  /** With a bad login Jira may answer as to a stranger: a search finds nothing, and an issue is missing. */
+  async logIn(): Promise<void> {
+    await this.get('/myself', z.object({}));
+  }
+
+  async urlOf(key: string): Promise<string> {
+    // A scoped token goes through a gateway, where no page is served.
+    const isGateway = this.site.api.includes('/ex/jira/');
+    const site = isGateway ? (await this.get('/serverInfo', z.object({ baseUrl: z.string() }))).baseUrl : this.site.api;
+    return `${site}/browse/${key}`;
+  }
+
+  isDone({ status }: Pick<Found, 'status'>): boolean {
+    return status.statusCategory?.key === 'done' || isSameName(status.name, this.site.statuses.done);
+  }
+
+  /** The project's issues that meet a condition, oldest first. What was written a moment ago may be missing. */
+  async search(condition: string): Promise<Found[]> {
+    const jql = `project = "${this.site.project}" AND ${condition} ORDER BY created ASC`;
+    const shape = z.object({ issues: z.array(foundShape), nextPageToken: z.string().nullish() });
+    const [found, tokens] = [[] as Found[], [] as string[]];
+    for (;;) {
+      const query = { jql, fields: ['summary', 'labels', 'status', 'issuetype', 'parent'], maxResults: 100 };
+      const page = await this.send('POST', '/search/jql', { ...query, nextPageToken: tokens.at(-1) }, shape);
+      found.push(...page.issues);
+      if (!page.nextPageToken || tokens.includes(page.nextPageToken) || tokens.length >= MAX_PAGES) return found;
+      tokens.push(page.nextPageToken);
+    }
+  }
+
+  async create(issue: NewIssue): Promise<string> {
+    const { type, summary, description, labels, priority, parent } = issue;
+    const fields = {
+      project: { key: this.site.project },
+      issuetype: { name: this.site.types[type] },
+      summary,
+      labels,
+      description: documentOf(description),
+      parent: parent && { key: parent },
+    };
+    const post = (more: object) =>
+      this.send('POST', '/issue', { fields: { ...fields, ...more } }, z.object({ key: z.string() }));
+    try {
+      return (await post(priority ? { priority: { name: priority } } : {})).key;
+    } catch (error) {
+      // Not every project has priorities by these names, or a type for bugs.
+      if (!isRefusal(error, 400)) throw error;
+      if (priority && /\bpriority: /.test(error.message)) return this.create({ ...issue, priority: undefined });
+      if (type === 'bug' && /\bissuetype: /.test(error.message))
+        return this.create({ ...issue, type: 'task', labels: [...labels, 'bug'] });
+      throw error;
+    }
+  }
+
+  async edit(key: string, change: object): Promise<void> {
+    await this.send('PUT', `/issue/${key}`, change, z.unknown());
+  }
+
+  /** Takes the issue to a stage, through others if the project's workflow wants that. False if there is no way. */
+  async move(key: string, stage: Stage): Promise<boolean> {
+    const placeOf = (name: string) => STAGES.findIndex((each) => isSameName(this.site.statuses[each], name));
+    const wanted = this.site.statuses[stage];
+    const distance = (name: string) =>
+      isSameName(name, wanted)
+        ? 0
+        : placeOf(name) < 0
+          ? STAGES.length
+          : Math.abs(placeOf(name) - STAGES.indexOf(stage));
+    // Each step must come nearer, and none may close the issue on the way.
+    const isOnTheWay = (name: string) => distance(name) === 0 || !isSameName(name, this.site.statuses.done);
+    const shape = z.object({ transitions: z.array(z.object({ id: z.string(), to: statusShape })) });
+    const issue = await this.get(
+      `/issue/${key}?fields=status`,
+      z.object({ fields: z.object({ status: statusShape }) }),
+    );
+    for (let at = issue.fields.status.name; distance(at) > 0; ) {
+      const [next] = (await this.get(`/issue/${key}/transitions`, shape)).transitions
+        .filter(({ to }) => distance(to.name) < distance(at) && isOnTheWay(to.name))
+        .sort((a, b) => distance(a.to.name) - distance(b.to.name));
+      if (!next) return false;
+      await this.send('POST', `/issue/${key}/transitions`, { transition: { id: next.id } }, z.unknown());
+      at = next.to.name;
+    }
+    return true;
+  }
+
+  async comments(key: string): Promise<Comment[]> {
+    const found: Comment[] = [];
+    for (let page = 0; page < MAX_PAGES; page++) {
+      const { comments, total } = await this.get(
+        `/issue/${key}/comment?startAt=${found.length}&maxResults=100`,
+        commentsShape,
+      );
+      found.push(
+        ...comments.map(({ author, created, body }) => ({
+          author: author?.displayName ?? 'Someone',
+          at: created,
+          text: textOf(body),
+        })),
+      );
+      if (comments.length === 0 || found.length >= total) break;
+    }
+    return found;
+  }
+
+  /** Adds a comment, unless one ends with the mark already. */
+  async comment(key: string, mark: string, sections: Section[]): Promise<void> {
+    if ((await this.comments(key)).some(({ text }) => text.endsWith(mark))) return;
+    await this.send('POST', `/issue/${key}/comment`, { body: documentOf([...sections, ['', mark]]) }, z.unknown());
+  }
+
+  /** Jira makes no second link of the same kind. Despite the names, it is `inwardIssue` that blocks. */
+  async link(kind: keyof JiraSite['links'], from: string, to: string): Promise<void> {
+    const link = { type: { name: this.site.links[kind] }, inwardIssue: { key: from }, outwardIssue: { key: to } };
+    await this.send('POST', '/issueLink', link, z.unknown());
+  }
+
+  async linkToPage(key: string, url: string, title: string): Promise<void> {
+    await this.send('POST', `/issue/${key}/remotelink`, { globalId: url, object: { url, title } }, z.unknown());
+  }
+}

@@ -1,0 +1,120 @@
+import { MISSED_TARGET } from '../../../workflows/rules/quality.js';
+import { gistOf } from '../../../workflows/rules/questions.js';
+import { count, headline } from '../../../workflows/schemas/vocabulary.js';
+import { unmetFindings } from '../../learning/items.js';
+import { digestOf } from '../../system/hash.js';
+import type { Section } from './adf.js';
+import type { Board, Wanted } from './board.js';
+import { placeOf } from './epic.js';
+import { areaOf, readBug } from './rules.js';
+
+const UNKNOWN = 'Not reported.';
+
+interface Finding extends Omit<Wanted, 'identity' | 'accepts'> {
+  task?: string | undefined;
+  blocks?: boolean;
+}
+
+/** Files the bugs that the build has seen, and the limits that it could not mend. Neither goes in its epic. */
+export async function fileFindings(board: Board): Promise<void> {
+  for (const finding of [...(await bugsOf(board)), ...(await limitsOf(board))])
+    await board.apart(() => file(board, finding));
+}
+
+async function file(board: Board, { task, blocks, ...issue }: Finding): Promise<void> {
+  const { pass } = board;
+  const identity = `${issue.type} ${gistOf(issue.summary)}`;
+  const place = `finding/${digestOf(identity)}`;
+  const own = pass.status.tasks.map(({ id }) => board.keyOf(placeOf(id)));
+  const isLimit = issue.labels.includes('known-issue');
+  const accepts: Wanted['accepts'] = ({ key, labels }) =>
+    !own.includes(key) && labels.includes('known-issue') === isLimit;
+  const key = await board.issue(place, () => ({ ...issue, identity, accepts }));
+  if (board.wasFound(place))
+    await board.comment(key, 'seen again', [['', 'This was seen again.'], ...issue.description]);
+  else await board.move(key, blocks ? 'todo' : 'backlog');
+  const seenIn = (task && board.keyOf(placeOf(task))) || pass.state.epic?.key;
+  if (seenIn) await board.link(blocks ? 'blocks' : 'relates', key, seenIn);
+}
+
+async function bugsOf({ pass: { build } }: Board): Promise<Finding[]> {
+  const { items, content } = build.ledger;
+  const seen = await content.events(build.id, { kind: 'bug' });
+  const bugs = seen.length > 0 ? await items.list(build.repository.location) : [];
+  return bugs.flatMap(({ id, detail }): Finding[] => {
+    const sighting = seen.find(({ key }) => key === `bug/${id}`);
+    if (!sighting) return [];
+    const { symptom, steps, files, errors, affectsUsers, blocks } = readBug(detail);
+    const title = headline(symptom, 200);
+    const { area, domain } = areaOf({ title, files: files?.split(/[\s,]+/) ?? [], risk: [] });
+    const description: Section[] = [
+      ['Symptom', symptom],
+      ['Steps', steps ?? UNKNOWN],
+      ['Files', files ?? UNKNOWN],
+      ['Errors', errors ?? UNKNOWN],
+    ];
+    const priority = affectsUsers ? 'High' : 'Medium';
+    return [
+      {
+        type: 'bug',
+        summary: `[${area}] ${title}`,
+        labels: [domain],
+        priority,
+        description,
+        blocks,
+        task: sighting.task,
+      },
+    ];
+  });
+}
+
+const limit = (
+  title: string,
+  evidence: string | undefined,
+  cause: string,
+  options: string[],
+  task?: string,
+): Finding => ({
+  type: 'task',
+  summary: `[Known issue] ${title}`,
+  labels: ['known-issue'],
+  priority: 'Medium',
+  task,
+  description: [
+    ['Evidence', evidence || UNKNOWN],
+    ['Cause', cause],
+    ['Options', [...options, 'Accept the limit, and close this.']],
+  ],
+});
+
+/** Tasks that a person gave up on, and what was delivered although verification still found it wanting. */
+async function limitsOf({ pass }: Board): Promise<Finding[]> {
+  const { build, status } = pass;
+  const { id, ledger } = build;
+  const limits: Finding[] = [];
+  for (const { task: name, question, answer, kind } of await pass.cards()) {
+    const task = status.tasks.find((each) => each.id === name);
+    const isGivenUp = answer?.option === 'skip' || (answer?.option === 'cancel' && kind !== 'decision');
+    if (!task || !isGivenUp) continue;
+    const review = (await ledger.evidence.reviews(id, task.id)).findLast(({ verdict }) => verdict === 'fail');
+    const evidence = [question, ...(review?.issues.map(({ description }) => description) ?? [])].join('\n');
+    const cause = `It was given up on a ${kind} card of the build ${id}, after ${count(task.attempts, 'attempt')}. ${answer.note ?? ''}`;
+    const options = ['Build it again with a clearer brief or a stronger model.', 'Do it by hand.'];
+    limits.push(limit(task.title, evidence, cause, options, task.id));
+  }
+  if (status.state !== 'done' || status.verified !== false) return limits;
+  const verification = await build.latest('verification');
+  for (const { id: item, title, detail, files } of await unmetFindings(ledger, { build: id }, new Set([id]))) {
+    const evidence = [detail, verification?.evidence, ...files].filter(Boolean).join('\n');
+    const cause = `The build ${id} used up its rounds of fixes, or left this alone as part of skipped work, and was approved as it was.`;
+    limits.push(limit(title, evidence, cause, [`Try again: nightyard run --task ${item}`, 'Mend it by hand.']));
+  }
+  const [verdict] = await ledger.content.events(id, { kind: 'verified', last: 1 });
+  for (const reading of verdict?.text.split(MISSED_TARGET).slice(1) ?? []) {
+    const cause = `The rounds that the build ${id} spent on this quality target did not reach it.`;
+    limits.push(
+      limit(headline(reading, 200), reading, cause, ['Run again with more qualityRounds.', 'Change the target.']),
+    );
+  }
+  return limits;
+}

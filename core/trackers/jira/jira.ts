@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { type JiraSite, STAGES, type Ticket } from '../../ledger/tracking.js';
+import { isRefusal, TrackerError } from '../http.js';
+import type { Pass } from '../sync-context.js';
+import type { Tracker } from '../tracker.js';
+import { node, textOf } from './adf.js';
+import { isSameName, JiraApi } from './api.js';
+import { Board } from './board.js';
+import { syncEpic } from './epic.js';
+import { fileFindings } from './findings.js';
+
+const RIGHTS = ['BROWSE_PROJECTS', 'CREATE_ISSUES', 'EDIT_ISSUES', 'TRANSITION_ISSUES', 'ADD_COMMENTS', 'LINK_ISSUES'];
+
+const ticketShape = z.object({
+  key: z.string().regex(/^\w+-\d+$/),
+  fields: z.object({ summary: z.string(), description: node.nullish(), issuetype: z.object({ name: z.string() }) }),
+});
+
+const named = z.object({ name: z.string() });
+const has = (list: { name: string }[], name: string) => list.some((each) => isSameName(each.name, name));
+
+export class Jira implements Tracker {
+  readonly name = 'Jira';
+  private readonly api: JiraApi;
+
+  constructor(
+    private readonly site: JiraSite,
+    private readonly login: string | undefined,
+    signal?: AbortSignal,
+  ) {
+    this.api = new JiraApi(site, login, signal);
+  }
+
+  async read(given: string): Promise<Ticket> {
+    await this.api.logIn();
+    const { key, fields } = await this.api.get(`/issue/${given}?fields=summary,description,issuetype`, ticketShape);
+    return {
+      key,
+      url: await this.api.urlOf(key),
+      title: fields.summary,
+      body: textOf(fields.description),
+      kind:
+        (['epic', 'bug'] as const).find((type) => isSameName(this.site.types[type], fields.issuetype.name)) ?? 'other',
+      comments: await this.api.comments(key),
+      unheard: 0,
+    };
+  }
+
+  async check(): Promise<string[]> {
+    const { project, types, statuses } = this.site;
+    await this.api.logIn();
+    const { permissions } = await this.api.get(
+      `/mypermissions?projectKey=${project}&permissions=${RIGHTS}`,
+      z.object({ permissions: z.record(z.string(), z.object({ havePermission: z.boolean() })) }),
+    );
+    const lacking = RIGHTS.filter((right) => permissions[right]?.havePermission === false);
+    if (lacking.length > 0)
+      throw new TrackerError(
+        `The Jira account lacks ${lacking.join(', ')} in ${project}. Ask its administrator for them.`,
+      );
+
+    const known = await this.api.get(
+      `/project/${project}/statuses`,
+      z.array(named.extend({ statuses: z.array(named) })),
+    );
+    for (const [type, name] of Object.entries(types))
+      if (type !== 'bug' && !has(known, name))
+        throw new TrackerError(
+          `${project} has no issue type "${name}". Set jira.types.${type} to one of: ${known.map((each) => each.name).join(', ')}.`,
+        );
+    const theirs = known.flatMap((type) => type.statuses);
+    const missing = STAGES.filter((stage) => !has(theirs, statuses[stage])).map((stage) => `"${statuses[stage]}"`);
+    const notices =
+      missing.length > 0
+        ? [
+            `${project} has no status ${missing.join(' or ')}, so issues stay in the nearest. jira.statuses names others.`,
+          ]
+        : [];
+    return [...notices, ...(await this.checkLinks())];
+  }
+
+  private async checkLinks(): Promise<string[]> {
+    try {
+      const { issueLinkTypes: known } = await this.api.get(
+        '/issueLinkType',
+        z.object({ issueLinkTypes: z.array(named) }),
+      );
+      const names = known.map(({ name }) => name).join(', ');
+      return Object.entries(this.site.links)
+        .filter(([, name]) => !has(known, name))
+        .map(
+          ([kind, name]) =>
+            `Jira has no link type "${name}", so those links are left out. Set jira.links.${kind} to one of: ${names}.`,
+        );
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return [`Issues may not get their links. ${error.message}`];
+    }
+  }
+
+  async sync(pass: Pass): Promise<void> {
+    if (!this.login) throw new TrackerError('The worker has no login for Jira. Set JIRA_EMAIL and JIRA_API_TOKEN.');
+    const board = new Board(this.api, pass);
+    await syncEpic(board);
+    await fileFindings(board);
+    board.finish();
+  }
+}

@@ -1,0 +1,111 @@
+import type { TaskOutline } from '../../../workflows/schemas/agent.js';
+import type { Status, TaskStatus } from '../../../workflows/schemas/status.js';
+import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
+import { STAGES, type Stage, type TrackerState } from '../../ledger/tracking.js';
+
+// How work is filed. Code decides it, so that it costs nothing and is the same on a retry.
+
+/** An area, its domain, and what tells it by a task's title and by a path. The first that fits counts. */
+const AREAS = [
+  ['Security', 'security', /secur|vulnerab|xss|csrf|injection|sanitis|sanitiz/, /secur/],
+  ['Perf', 'performance', /\bperf|faster|speed|latency|optimi[sz]/, /bench|\bperf\b/],
+  ['Test', 'testing', /^(?:(?:add|write|fix) (?:\w+ )?)?tests?\b/, /\b(tests?|__tests__|spec|e2e)\b|_test\./],
+  ['Docs', 'docs', /^document|readme|\bdocs\b|documentation|changelog/, /\bdocs?\/|\.(mdx?|rst)$/],
+  ['Auth', 'security', /\bo?auth(?!ors?\b)|\blog ?in\b|\bsign[ -]?(in|up)\b|password/, /\bo?auth(?!ors?\b)|login/],
+  ['Deploy', 'infrastructure', /deploy|docker|\bci\b/, /docker|deploy|\.github\/|\.tf$|\b(helm|k8s|infra)\b/],
+  ['Schema', 'database', /schema|migration/, /schema|migrat|\.prisma$/],
+  ['Query', 'database', /\bquer(y|ies)\b/, /\bquer(y|ies)\b/],
+  ['DB', 'database', /database|\bdb\b|\bsql/, /\b(db|database|models)\b|\.sql$/],
+  ['API', 'backend', /\bapi\b|endpoint/, /\b(api|controllers?|handlers?)\b/],
+  ['Page', 'frontend', /\b(page|screen)s?\b/, /\b(pages?|screens?|views?)\b|\.html$/],
+  ['UI', 'frontend', /\bui\b|button|component|\bform\b|dialog/, /\b(components?|ui)\b|\.([jt]sx|vue|svelte|s?css)$/],
+  ['Data', 'data', /\b(data|seed|csv|etl)\b/, /\b(data|seeds?)\b|\.csv$/],
+] as const;
+
+type Work = Pick<TaskOutline, 'title' | 'files' | 'risk'>;
+
+/** By its risk, else its title, else most of its files. Tests and documents that go with code do not count. */
+export function areaOf({ title, files, risk }: Work): { area: string; domain: string } {
+  const ofFiles = files.map((path) => AREAS.find(([, , , byPath]) => byPath.test(path.toLowerCase())));
+  const ofCode = ofFiles.filter((row) => row?.[0] !== 'Test' && row?.[0] !== 'Docs');
+  const votes = (ofCode.length > 0 ? ofCode : ofFiles).filter((row) => row !== undefined);
+  const tally = (row: unknown) => votes.filter((each) => each === row).length;
+  const [area, domain] =
+    AREAS.find(([, , byTitle]) => byTitle.test(title.toLowerCase())) ??
+    votes.toSorted((a, b) => tally(b) - tally(a))[0] ??
+    (risk.includes('security')
+      ? ['Security', 'security']
+      : risk.includes('data')
+        ? ['Data', 'data']
+        : ['API', 'backend']);
+  return { area, domain };
+}
+
+export function priorityOf(work: Work, isAwaited: boolean): string {
+  if (isAwaited) return 'Highest';
+  if (/\b(polish|typos?|tidy|clean ?up|cosmetic|wording|spacing)\b/i.test(work.title)) return 'Low';
+  return ['Test', 'Docs', 'Deploy'].includes(areaOf(work).area) ? 'Medium' : 'High';
+}
+
+export type Standing = Pick<Status, 'state' | 'tasks'> &
+  Pick<TrackerState, 'pullRequest' | 'carried'> & { byPull: boolean };
+
+/** Where work that has landed stands. */
+function landedStage({ id }: TaskStatus, { state, pullRequest, carried, byPull }: Standing): Stage {
+  const number = carried?.[id];
+  // Only a merge makes way for another pull request.
+  if (number && (number !== pullRequest?.number || pullRequest.state === 'merged')) return 'done';
+  if (state === 'rejected' || pullRequest?.state === 'closed') return 'todo';
+  if (number) return 'inReview';
+  return !byPull ? 'done' : state === 'cancelled' ? 'todo' : 'inProgress';
+}
+
+export function taskStage(task: TaskStatus, standing: Standing): Stage {
+  switch (task.state) {
+    case 'running':
+    case 'waiting':
+      return 'inProgress';
+    case 'landed':
+      return landedStage(task, standing);
+    case 'split': {
+      const parts = standing.tasks.filter(({ id }) => id.startsWith(`${task.id}.`));
+      const least = STAGES.find((stage) => parts.some((part) => taskStage(part, standing) === stage)) ?? 'todo';
+      return least === 'todo' && !hasEnded(standing.state) ? 'inProgress' : least;
+    }
+    default:
+      // A task that is cancelled with a reason was found to have nothing left to do.
+      return task.state === 'cancelled' && task.step ? 'done' : 'todo';
+  }
+}
+
+export function epicStage(standing: Standing): Stage {
+  const stages = standing.tasks.map((task) => taskStage(task, standing));
+  const isMerged = standing.pullRequest?.state === 'merged';
+  if (!hasEnded(standing.state) && !isMerged) return 'inProgress';
+  if (stages.length > 0 && stages.every((stage) => stage === 'done') && (standing.state === 'done' || isMerged))
+    return 'done';
+  if (standing.state === 'done' && standing.pullRequest?.state === 'open' && !stages.includes('inProgress'))
+    return 'inReview';
+  return stages.every((stage) => stage === 'todo') ? 'todo' : 'inProgress';
+}
+
+const FIELD = /(?:^|(?<=[\n.;]))[ \t*-]*(symptom|steps|files?|errors?|affects users|blocks)\**:\**/gi;
+
+/** Takes a bug's report apart. A model may have left the labels out, so each part has a fallback. */
+export function readBug(report: string) {
+  const [first = '', ...rest] = report.split(FIELD);
+  const field = (name: string) => {
+    const at = rest.findIndex((part, index) => index % 2 === 0 && part.toLowerCase().startsWith(name));
+    return at < 0 ? undefined : rest[at + 1]?.trim() || undefined;
+  };
+  const symptom = field('symptom') ?? (first.trim() || report);
+  const affects = field('affects') ?? (/\b(users?|customers?|visitors?)\b/i.test(report) ? 'yes' : 'no');
+  return {
+    symptom,
+    steps: field('steps'),
+    files: field('file') ?? report.match(/[\w.-]+(?:\/[\w.-]+)*\/[\w-]+\.\w+/g)?.join('\n'),
+    errors: field('error'),
+    affectsUsers: /^(yes|true)/i.test(affects),
+    blocks: /^(?!no|false)./i.test(field('blocks') ?? ''),
+  };
+}
