@@ -6,10 +6,11 @@ import type { ModelSettings } from '../core/config/settings.js';
 import { Checkout } from '../core/git/checkout.js';
 import { lookUpModel } from '../core/models/prices.js';
 import { TIERS } from '../workflows/schemas/vocabulary.js';
+import type { Starting } from './context.js';
 import type { StartOptions } from './options.js';
 import { type Models, OPENAI } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
-import { type Starting, startBuild } from './start/start.js';
+import { startBuild } from './start/start.js';
 
 const DEMO = new URL('../examples/demo/', import.meta.url);
 

@@ -1,5 +1,5 @@
 export type { Stats } from '../core/learning/stats.js';
-export type { DecisionRecord } from '../core/ledger/store.js';
+export type { DecisionRecord } from '../core/ledger/decisions.js';
 export type { Item, Lesson } from '../workflows/schemas/learning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { BudgetStatus, CardStatus, Status, TaskStatus } from '../workflows/schemas/status.js';

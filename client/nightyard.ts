@@ -1,7 +1,7 @@
 import { rowsOf } from '../core/learning/decision-log.js';
 import { readStats, type Stats } from '../core/learning/stats.js';
+import type { DecisionRecord } from '../core/ledger/decisions.js';
 import type { Documents } from '../core/ledger/documents.js';
-import type { DecisionRecord } from '../core/ledger/store.js';
 import { tipChecks } from '../core/reports/report.js';
 import { isAlive } from '../core/system/processes.js';
 import { type Environment, Installation } from '../worker/installation.js';
@@ -12,6 +12,7 @@ import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import type { CardStatus, Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
+import type { Starting } from './context.js';
 import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
@@ -24,7 +25,7 @@ import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './rec
 import type { Refs } from './refs.js';
 import { SelfReviews } from './self-review/index.js';
 import { Session, throughRestarts } from './session.js';
-import { type Starting, startBuild } from './start/start.js';
+import { startBuild } from './start/start.js';
 import { checkedStatus } from './status.js';
 import { type DailyCap, dailyCap } from './team.js';
 import { catchUp, syncNow } from './trackers/catch-up.js';

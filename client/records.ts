@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { asLines } from '../core/learning/decision-log.js';
-import type { EventRecord, Speaker } from '../core/ledger/store.js';
+import type { EventRecord } from '../core/ledger/events.js';
 import type { Message } from '../core/models/conversation.js';
 import { renderReport } from '../core/reports/report.js';
 import { writeScreenshots } from '../core/reports/screenshots.js';
 import { messageOf } from '../core/system/errors.js';
+import type { Speaker } from '../workflows/schemas/agent.js';
 import { toUsd } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import type { Session } from './session.js';

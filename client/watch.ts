@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventRecord } from '../core/ledger/store.js';
+import type { EventRecord } from '../core/ledger/events.js';
 import { wasStopped } from '../worker/stack/control.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
+import type { Starting } from './context.js';
 import { InputError } from './errors.js';
 import type { Session } from './session.js';
-import type { Starting } from './start/start.js';
 import { checkedStatus, readStatus } from './status.js';
 
 export interface Update {

@@ -13,9 +13,11 @@ const read = (path) => (fs.existsSync(at(path)) ? fs.readFileSync(at(path), 'utf
 
 const SOURCES = ['workflows', 'activities', 'core', 'worker', 'client', 'examples'];
 
+/** Leaves out the READMEs that describe the source folders. The demo project's README is part of the demo. */
 const filesIn = (folder) =>
   fs
     .readdirSync(at(folder), { withFileTypes: true })
+    .filter((entry) => entry.name !== 'README.md' || folder.startsWith('examples'))
     .flatMap((entry) => (entry.isDirectory() ? filesIn(join(folder, entry.name)) : join(folder, entry.name)));
 
 /** Browser code, which is bundled and not compiled with the rest. */

@@ -1,18 +1,9 @@
-import type {
-  Agent,
-  Assignments,
-  Beat,
-  Finding,
-  Halted,
-  Notice,
-  RoleName,
-  Submitted,
-  TaskOutline,
-} from './schemas/agent.js';
+import type { Agent, Assignments, Beat, Halted, Notice, RoleName, Submitted } from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
 import type { Readings, Subject, Target } from './schemas/large.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, Work } from './schemas/task.js';
+import type { Finding, TaskOutline } from './schemas/task-summary.js';
 import type { Nanos, Ref, ReviewKind, Verdict } from './schemas/vocabulary.js';
 
 /** The failure type of trouble that a person can mend. Its message goes on a `blocked` card. */

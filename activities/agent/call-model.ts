@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { latestRows } from '../../core/learning/decision-log.js';
-import { accountOf } from '../../core/ledger/store.js';
+import { accountOf } from '../../core/ledger/money.js';
 import {
   type AssistantMessage,
   originOf,

@@ -2,14 +2,15 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelSettings } from '../../core/config/settings.js';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { accountOf, type CallEnd, CUT_OFF, type Room, type Speaker } from '../../core/ledger/store.js';
+import type { CallEnd, Room } from '../../core/ledger/money.js';
+import { accountOf, CUT_OFF } from '../../core/ledger/money.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
 import { type Conversation, originOf, type Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
 import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
 import { NotHere, Trouble, TryLater } from '../../core/system/errors.js';
 import { isLoopback } from '../../core/system/network.js';
-import type { Halt } from '../../workflows/schemas/agent.js';
+import type { Halt, Speaker } from '../../workflows/schemas/agent.js';
 import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { type Step, throughOutages } from '../runtime/step.js';
 

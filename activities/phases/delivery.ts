@@ -3,7 +3,7 @@ import { Checkout } from '../../core/git/checkout.js';
 import { STRAYED, straysOf } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
-import type { Finding } from '../../workflows/schemas/agent.js';
+import type { Finding } from '../../workflows/schemas/task-summary.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
 import { remember } from '../workspace/checkpoints.js';

@@ -6,7 +6,7 @@ import { DECISIONS, INDEXED, placeOf, REFS, SPRINT } from '../../core/plans/name
 import { describeFault, indexDocuments, renderIndex } from '../../core/plans/refs.js';
 import { describeFixed, describeReference, describeSource } from '../../core/plans/tasks.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
+import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 import { paperAt } from './design.js';

@@ -2,7 +2,7 @@ import { isInterface, reachedBy } from '../../core/ecosystems/ui-paths.js';
 import type { Documents, TaskSpec } from '../../core/ledger/documents.js';
 import { spotCheckKey } from '../../core/ledger/documents.js';
 import { describeContracts } from '../../core/plans/contracts.js';
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
+import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
 import { Workspace } from '../workspace/workspace.js';
 import { tag, textOf } from './prompt.js';
 import type { Briefing } from './role.js';

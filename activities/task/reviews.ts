@@ -1,4 +1,4 @@
-import type { ReviewRecord } from '../../core/ledger/store.js';
+import type { ReviewRecord } from '../../core/ledger/evidence.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';

@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { GitError, splitNul } from '../../core/git/git.js';
 import { quote } from '../../core/system/command.js';
-import type { Confined, Workspace } from './workspace.js';
+import type { Confined, RunOptions } from './sandboxed-command.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
 
@@ -19,10 +19,20 @@ const LITTER = [
 
 const literalPattern = (path: string) => `/${path.replace(/[\\*?[\s!#]/g, '\\$&')}`;
 
+/** The part of a workspace that its git commands need. */
+interface GitWorkspace {
+  readonly build: BuildContext;
+  readonly name: string;
+  readonly root: string;
+  run(script: string, options: RunOptions): Promise<Confined>;
+  put(path: string, content: string): Promise<void>;
+  installHooks(): Promise<string | null>;
+}
+
 export class SandboxedGit {
   private readonly build: BuildContext;
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(private readonly workspace: GitWorkspace) {
     this.build = workspace.build;
   }
 

@@ -7,25 +7,12 @@ import { commandEnvironment, homeFiles, homeLinks } from '../../core/ecosystems/
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { Clone } from '../../core/git/clone.js';
 import { confine } from '../../core/sandbox/index.js';
-import { type Finished, runCommand } from '../../core/system/command.js';
+import { runCommand } from '../../core/system/command.js';
 import { assertRoom } from '../../core/system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
 import { isAlive, type ProcessMark, signalProcess } from '../../core/system/processes.js';
+import type { Confined, RunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
-
-export interface RunOptions {
-  timeoutMs: number;
-  cwd?: string;
-  network?: boolean;
-  readOnly?: boolean;
-  data?: boolean;
-  /** Programs and files of ours that this command needs to see. */
-  readable?: string[];
-  /** It is likely to be followed by another with the same options. */
-  again?: boolean;
-}
-
-export type Confined = Finished & { refusedHosts: string[] };
 
 interface SetupMark {
   inputs?: string;

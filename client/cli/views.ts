@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
-import type { EventRecord } from '../../core/ledger/store.js';
+import type { EventRecord } from '../../core/ledger/events.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { STANDINGS } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { DisputeRecord, ReviewRecord } from '../../core/ledger/store.js';
+import type { DisputeRecord, ReviewRecord } from '../../core/ledger/evidence.js';
 import type { Message } from '../../core/models/conversation.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';

@@ -4,12 +4,13 @@ import { candidacy, isRipe, mergeReason } from '../../core/learning/graduation.j
 import { keepLesson } from '../../core/learning/lessons.js';
 import { CATEGORIES, LESSON_SEVERITIES, type Lesson, MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, word } from '../input/values.js';
 import type { StartOptions } from '../options.js';
 import type { Session } from '../session.js';
-import { type Starting, startBuild } from '../start/start.js';
+import { startBuild } from '../start/start.js';
 import { lessonFiles, mergePlan } from './merge.js';
 import { repositoryAt } from './place.js';
 

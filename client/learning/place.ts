@@ -1,7 +1,7 @@
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
 import { userEnvironment } from '../settings/user.js';
 import { locate } from '../start/repository.js';
-import type { Starting } from '../start/start.js';
 
 /** The name under which the ledger knows a repository: the root of its checkout, or its URL. */
 export async function repositoryAt(

@@ -1,10 +1,11 @@
 import { itemOf, openItems } from '../../core/learning/items.js';
 import type { Item } from '../../workflows/schemas/learning.js';
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { StartOptions } from '../options.js';
 import { isNightyard, prepareSelfChange } from '../self-review/itself.js';
-import { type Starting, startBuild } from '../start/start.js';
+import { startBuild } from '../start/start.js';
 import { repositoryAt } from './place.js';
 
 const MAX_TEXT = 50_000;

@@ -1,18 +1,29 @@
 import { type Proposed, STRAYED, verdictsOf } from '../../core/learning/proposals.js';
+import type { CheckResult } from '../../core/ledger/documents.js';
 import { repositoryKey } from '../../core/system/hash.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
+import type { Status } from '../../workflows/schemas/status.js';
 import { clip, hasEnded } from '../../workflows/schemas/vocabulary.js';
-import type { Nightyard, Status } from '../index.js';
-import { type Starting, startBuild } from '../start/start.js';
+import type { Starting } from '../context.js';
+import { startBuild } from '../start/start.js';
+import type { Update } from '../watch.js';
 import { prepareSelfChange } from './itself.js';
 
 /** A build that can reach no model for this long is given up, and its proposal stays queued. */
 const PATIENCE_MS = 15 * 60_000;
 
+/** The methods of `Nightyard` with which a self-review follows the builds that it starts. */
+export interface Builds {
+  status(id: string): Promise<Status>;
+  watch(id: string, signal?: AbortSignal): AsyncGenerator<Update>;
+  cancel(id: string): Promise<void>;
+  checks(id: string): Promise<CheckResult[]>;
+}
+
 export interface Applying {
   /** The review's. */
   id: string;
-  yard: Nightyard;
+  yard: Builds;
   starting: Starting;
   repository: string;
   branch: string;
@@ -21,7 +32,7 @@ export interface Applying {
 
 /** Follows a build to its end. Nobody is there to answer a card, so one that needs a person is cancelled. */
 export async function seeThrough(
-  yard: Nightyard,
+  yard: Builds,
   id: string,
 ): Promise<Status & { asked?: Status['cards'][number] | undefined }> {
   for (;;) {
@@ -38,7 +49,7 @@ export async function seeThrough(
 }
 
 /** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
-async function isAtFault(yard: Nightyard, { id, asked, outcome = '' }: Awaited<ReturnType<typeof seeThrough>>) {
+async function isAtFault(yard: Builds, { id, asked, outcome = '' }: Awaited<ReturnType<typeof seeThrough>>) {
   if (!asked) return outcome.includes(STRAYED);
   if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
   const checks = await yard.checks(id);

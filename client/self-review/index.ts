@@ -4,14 +4,14 @@ import { forgetSecrets, reviewOwner, writeSecrets } from '../../core/config/secr
 import { type Proposed, queueOf } from '../../core/learning/proposals.js';
 import type { SelfReview } from '../../core/ledger/learning.js';
 import { repositoryKey } from '../../core/system/hash.js';
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
-import type { Nightyard } from '../index.js';
 import { validate } from '../input/data.js';
 import { choice, count } from '../input/values.js';
 import { repositoryAt } from '../learning/place.js';
 import { homeLayer, mergeLayers, selfReviewShape } from '../settings/layers.js';
 import { saveSetting } from '../settings/save.js';
-import type { Starting } from '../start/start.js';
+import type { Builds } from './apply.js';
 import { type Reviewed, type Reviewing, review } from './review.js';
 import { type Cadence, environmentToKeep, readSchedule, setSchedule } from './schedules.js';
 
@@ -44,7 +44,7 @@ function assertHere(repository: string): void {
 /** The scheduled reviews of one repository. */
 export class SelfReviews {
   constructor(
-    private readonly yard: Nightyard,
+    private readonly yard: Builds,
     private readonly starting: Starting,
     private readonly repo?: string,
   ) {}

@@ -3,12 +3,12 @@ import { masker, readSecrets } from '../../core/config/secrets.js';
 import { keptRef } from '../../core/git/clone.js';
 import type { BuildRecord } from '../../core/ledger/store.js';
 import { recordFile } from '../../worker/stack/record.js';
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
 import { readReport } from '../records.js';
 import { type Session, throughRestarts } from '../session.js';
 import { cloneOf } from '../team.js';
 import type { Place } from './repository.js';
-import type { Starting } from './start.js';
 
 /** A home whose stack has never run holds no build, and need not be started to say so. */
 export async function findBuild(starting: Starting, id: string): Promise<BuildRecord | undefined> {

@@ -7,37 +7,27 @@ import { removeTree } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
-import type { Errand } from '../../workflows/schemas/learning.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
+import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
 import { clip, TIERS } from '../../workflows/schemas/vocabulary.js';
+import type { Starting } from '../context.js';
 import { InputError } from '../errors.js';
 import { readAttachments } from '../input/attachments.js';
 import { readPlan } from '../input/plan.js';
 import type { StartOptions } from '../options.js';
-import { type Session, throughRestarts } from '../session.js';
+import { throughRestarts } from '../session.js';
 import { flagLayer, homeLayer } from '../settings/layers.js';
-import { type Models, providerAt } from '../settings/models.js';
+import { providerAt } from '../settings/models.js';
 import { policyOf, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { saveSetting } from '../settings/save.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';
 import { workersEndpoints } from '../team.js';
-import { openTrackers } from '../trackers/settings.js';
+import { openTrackers } from '../trackers/open.js';
 import { readDesignContext } from './design.js';
 import { attach, earlierBuild, findBuild } from './existing.js';
 import { checkGoal, checkId, newId } from './names.js';
 import { ownFolder, readDecisions, uncommittedPlans } from './plans.js';
 import { locate, openRepository } from './repository.js';
-
-export interface Starting {
-  installation: Installation;
-  /** Starts the stack, so it is called only once the input is known to be good, or to look up an earlier build. */
-  session(): Promise<Session>;
-  say(line: string): void;
-  models?: Models;
-  errand?: Errand;
-  survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
-}
 
 /** Checks all input, stores the build and starts its workflow. An id that exists is attached to instead. */
 export async function startBuild(

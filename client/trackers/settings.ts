@@ -1,19 +1,15 @@
 import type { z } from 'zod';
 import type { GitHubSite, JiraSite } from '../../core/ledger/tracking.js';
-import { readTracking } from '../../core/reports/tracker-state.js';
 import type { Environment, Installation } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
-import { environmentLayer, homeLayer, type Layer, mergeLayers } from '../settings/layers.js';
-import type { Sources } from '../settings/resolve.js';
+import { homeLayer, type Layer, mergeLayers } from '../settings/layers.js';
 import { githubShape, jiraShape } from '../settings/trackers.js';
-import type { Starting } from '../start/start.js';
-import type { Trackers } from './start.js';
 
 // Addresses and tokens come from the environment and the home, and never from a repository or an issue.
 
 const GITHUB = { apiUrl: ['GITHUB_API_URL'], serverUrl: ['GITHUB_SERVER_URL'] };
-const JIRA = {
+export const JIRA = {
   url: ['JIRA_BASE_URL', 'JIRA_URL'],
   email: ['JIRA_EMAIL', 'JIRA_USER_EMAIL', 'JIRA_USERNAME'],
   project: ['JIRA_PROJECT', 'JIRA_PROJECT_KEY'],
@@ -83,23 +79,4 @@ export async function trackerTokens({ env, home }: Installation): Promise<Record
     ...(github.token && { [github.site.api]: github.token }),
     ...(jira?.login && { [jira.site.api]: jira.login }),
   };
-}
-
-/** The trackers of a build that is about to start, with its issue read. Most builds have none, and load no more. */
-export async function openTrackers(
-  { installation, session, say }: Starting,
-  { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
-): Promise<Trackers | undefined> {
-  const { env } = installation;
-  const home = await homeLayer(installation.home.config);
-  const earlier = from === undefined ? undefined : await readTracking((await session()).ledger, from);
-  const before =
-    from === undefined ? undefined : ((await (await session()).ledger.builds.settings(from)).sources as Sources);
-  const layers = [flags, before?.flags ?? {}, environmentLayer(env), before?.environment ?? {}, home];
-  const { deliver, trackerWait = 20_000 } = mergeLayers(layers);
-  const wantsJira =
-    JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
-  if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
-  const { Trackers } = await import('./start.js');
-  return Trackers.open({ env, home, say, issue, earlier, wantsJira, wantsPull: deliver === 'pr', waitMs: trackerWait });
 }

@@ -1,5 +1,5 @@
 import type { CheckResult } from '../ledger/documents.js';
-import type { CheckRun } from '../ledger/store.js';
+import type { CheckRun } from '../ledger/evidence.js';
 import type { Finished } from '../system/command.js';
 
 /** How test runners name a failing test. */

@@ -3,7 +3,8 @@ import type { Card } from '../../workflows/schemas/card.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import { clip } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
-import type { DecisionRecord, LedgerStore, LoggedDecision } from '../ledger/store.js';
+import type { DecisionRecord, LoggedDecision } from '../ledger/decisions.js';
+import type { LedgerStore } from '../ledger/store.js';
 
 // The one writer of the decision log. It allots every id and time.
 

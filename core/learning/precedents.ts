@@ -1,8 +1,7 @@
 import { gistOf } from '../../workflows/rules/questions.js';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { BuildContext } from '../context/build-context.js';
-import type { Precedent } from '../ledger/store.js';
-
+import type { Precedent } from '../ledger/decisions.js';
 export const setPrecedent = (build: BuildContext, key: string, precedent: Precedent): Promise<void> =>
   build.ledger.decisions.addPrecedent(
     build.repository.location,

@@ -1,8 +1,9 @@
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { majority } from '../../workflows/rules/ladder.js';
 import { toUsd } from '../../workflows/schemas/vocabulary.js';
+import type { ReviewRecord } from '../ledger/evidence.js';
 import type { Scope } from '../ledger/learning.js';
-import type { LedgerStore, ReviewRecord } from '../ledger/store.js';
+import type { LedgerStore } from '../ledger/store.js';
 import {
   type Figures,
   figuresOf,

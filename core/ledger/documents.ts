@@ -1,4 +1,4 @@
-import type { Assignments, RoleName, TaskOutline } from '../../workflows/schemas/agent.js';
+import type { Assignments, RoleName } from '../../workflows/schemas/agent.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, Route } from '../../workflows/schemas/large.js';
 import type { Errand, LessonSource } from '../../workflows/schemas/learning.js';
@@ -10,6 +10,7 @@ import type {
   ReviewResult,
   VerifierResult,
 } from '../../workflows/schemas/results.js';
+import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../models/conversation.js';
 import type { TrackerState, Tracking } from './tracking.js';

@@ -2,8 +2,8 @@ import type { Item, Lesson, LessonDraft } from '../../workflows/schemas/learning
 import type { TaskStatus } from '../../workflows/schemas/status.js';
 import type { BuildStateName, Nanos, Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Documents } from './documents.js';
-import type { EventRecord, ReviewRecord } from './store.js';
-
+import type { EventRecord } from './events.js';
+import type { ReviewRecord } from './evidence.js';
 // What the ledger holds of a repository, across its builds. A repository is named by its location.
 
 export interface LessonStore {

@@ -1,6 +1,6 @@
-import type { TaskOutline } from '../../workflows/schemas/agent.js';
 import type { FixedPoint, Reference, Source } from '../../workflows/schemas/evidence.js';
 import type { PlannedTask } from '../../workflows/schemas/plan.js';
+import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
 import { headline } from '../../workflows/schemas/vocabulary.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { subjectiveClaims } from './contracts.js';

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Launch, quote } from '../system/command.js';
+import { quote } from '../system/command.js';
 import { isWithin } from '../system/files.js';
+import type { Launch } from '../system/spawn.js';
 import { type Cell, proxyVariables } from './spec.js';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/nix/store', '/snap', '/home/linuxbrew'];

@@ -1,5 +1,5 @@
-import type { Launch } from '../system/command.js';
 import { Trouble } from '../system/errors.js';
+import type { Launch } from '../system/spawn.js';
 import { bubblewrap } from './bubblewrap.js';
 import { seatbelt } from './seatbelt.js';
 import type { Cell } from './spec.js';

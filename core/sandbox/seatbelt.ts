@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import type { Launch } from '../system/command.js';
 import { isWithin } from '../system/files.js';
+import type { Launch } from '../system/spawn.js';
 import { type Cell, proxyVariables } from './spec.js';
 
 const SEATBELT = '/usr/bin/sandbox-exec';

@@ -1,16 +1,7 @@
 import { writeAtomically } from './files.js';
 import { markOf, signalProcess } from './processes.js';
+import type { Launch } from './spawn.js';
 import { standBy, start } from './spawn.js';
-
-export interface Launch {
-  program: string;
-  args: string[];
-  cwd: string;
-  /** The whole environment. */
-  env: Record<string, string>;
-  /** What it reads from descriptor 4, up to a NUL, before it does anything. So it can be started ahead of need. */
-  order?: string;
-}
 
 export interface Finished {
   /** Null if it was killed. */

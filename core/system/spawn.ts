@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
-import type { Launch } from './command.js';
 import { signalProcess } from './processes.js';
 
 // Descriptor 3 is a pipe from the worker. It closes when the worker dies, however it dies, and takes the group along.
@@ -51,4 +50,14 @@ export function standBy(launch: Launch, place: string): void {
   };
   // The last command's result goes first.
   spares.set(place, { timer: setTimeout(begin) });
+}
+
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  /** What it reads from descriptor 4, up to a NUL, before it does anything. So it can be started ahead of need. */
+  order?: string;
 }

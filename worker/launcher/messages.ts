@@ -1,5 +1,6 @@
 import type { GitOptions, GitResult } from '../../core/git/git.js';
-import type { Finished, Launch, Watch } from '../../core/system/command.js';
+import type { Finished, Watch } from '../../core/system/command.js';
+import type { Launch } from '../../core/system/spawn.js';
 
 export interface Jobs {
   git: { args: string[]; options: Omit<GitOptions, 'signal'> };

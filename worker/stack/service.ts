@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import type { Launch } from '../../core/system/command.js';
+import type { Launch } from '../../core/system/spawn.js';
 import type { Installation } from '../installation.js';
 import type { PortName, StackRecord } from './record.js';
 

@@ -5,10 +5,10 @@ import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import type { Launch } from '../../core/system/command.js';
 import { messageOf } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
 import { isAlive, markOf, type ProcessMark } from '../../core/system/processes.js';
+import type { Launch } from '../../core/system/spawn.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { trimBallast } from './disk-reserve.js';
 import {

@@ -4,8 +4,8 @@ import { anywhere, catchTrouble } from '../effects.js';
 import type { BuildEvent, JournalEntry } from '../ports.js';
 import { clip } from '../schemas/vocabulary.js';
 import { newsOf, nudgeTrackers } from '../track.js';
-import type { BuildRun } from './build-run.js';
 import { renderDetails } from './details.js';
+import type { StatusSource } from './status.js';
 import { statusOf, taskStatus } from './status.js';
 
 const PHASE = defineSearchAttributeKey('NightyardPhase', 'KEYWORD');
@@ -20,7 +20,7 @@ export class Journal {
   private writtenState = '';
   private readonly sent = new Map<string, string>();
 
-  constructor(private readonly run: BuildRun) {}
+  constructor(private readonly run: StatusSource) {}
 
   /** Adds a line to the build's log. */
   note(kind: string, text: string, task?: string): void {

@@ -1,7 +1,20 @@
 import { cardStatus } from '../rules/cards.js';
-import type { Status, TaskStatus } from '../schemas/status.js';
+import type { Card } from '../schemas/card.js';
+import type { BuildState, Site } from '../schemas/state.js';
+import type { Spending, Status, TaskStatus } from '../schemas/status.js';
+import type { BuildStateName } from '../schemas/vocabulary.js';
 import { toUsd } from '../schemas/vocabulary.js';
-import type { BuildRun } from './build-run.js';
+
+/** The part of a `BuildRun` that its status is made from. */
+export interface StatusSource {
+  readonly state: BuildState;
+  readonly site: Site;
+  readonly stateName: BuildStateName;
+  readonly openCards: Card[];
+  readonly closed: boolean;
+  spending: Spending;
+  next(series: string): number;
+}
 
 export function taskStatus({
   id,
@@ -25,7 +38,7 @@ export function taskStatus({
   };
 }
 
-export function statusOf(run: BuildRun): Status {
+export function statusOf(run: StatusSource): Status {
   const { id, goal, repo, base, branch, tip, phase, verified, capNanos, alerts, ending, delivered } = run.state;
   return {
     id,

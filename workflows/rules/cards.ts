@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { TaskOutline } from '../schemas/agent.js';
 import type { Card, CardDraft, CardOption, Decision } from '../schemas/card.js';
 import type { CardStatus } from '../schemas/status.js';
+import type { TaskOutline } from '../schemas/task-summary.js';
 import { clip, count, dollars, type Nanos, toNanos, toUsd } from '../schemas/vocabulary.js';
 import { describeFails, type RubricFail } from './rubric.js';
 

@@ -1,5 +1,6 @@
-import type { ReviewDigest, TaskOutline } from '../schemas/agent.js';
+import type { ReviewDigest } from '../schemas/agent.js';
 import type { Candidate, Work } from '../schemas/task.js';
+import type { TaskOutline } from '../schemas/task-summary.js';
 import { type ReviewKind, type Risk, TIERS, type Tier, type Verdict } from '../schemas/vocabulary.js';
 
 const TRIVIAL = { lines: 10, files: 2 };

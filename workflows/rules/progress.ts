@@ -1,5 +1,6 @@
-import type { Notice, TaskOutline } from '../schemas/agent.js';
+import type { Notice } from '../schemas/agent.js';
 import type { Stage, Task, Work } from '../schemas/task.js';
+import type { TaskOutline } from '../schemas/task-summary.js';
 
 export const MAX_REWRITES = 3;
 

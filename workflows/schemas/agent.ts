@@ -1,23 +1,6 @@
 import type { Area, LaunchDigest, Subject } from './large.js';
-import type { Dimension, Nanos, Ref, Risk, Size, Tier, Verdict } from './vocabulary.js';
-
-/** The part of a task that workflow code needs. Its brief and criteria are the document `spec`. */
-export interface TaskOutline {
-  id: string;
-  title: string;
-  files: string[];
-  dependsOn: string[];
-  tier: Tier;
-  risk: Risk[];
-  spec: Ref;
-  /** Its plan fixes points of the interface, which the implementer must attest. */
-  attests?: boolean;
-  /** Its plan has points that only a reader can judge: a tone of copy, or an empty state. */
-  subjective?: boolean;
-}
-
-/** Something that verification found wanting, ready to become a task. */
-export type Finding = Pick<TaskOutline, 'title' | 'files' | 'spec'>;
+import type { Finding, TaskOutline } from './task-summary.js';
+import type { Dimension, Nanos, Ref, Size, Tier, Verdict } from './vocabulary.js';
 
 export interface IntakeDigest {
   hasOutcome: boolean;
@@ -176,4 +159,10 @@ export interface Consultation<R extends RoleName = RoleName> {
   runs: number;
   run?: AgentRun<R>;
   result?: Submitted<R> & { run: string };
+}
+
+export interface Speaker {
+  id: string;
+  role: string;
+  task?: string | undefined;
 }

@@ -1,4 +1,4 @@
-import type { Finding } from './agent.js';
+import type { Finding } from './task-summary.js';
 import type { Ref, Severity } from './vocabulary.js';
 
 /** What one researcher studies. */

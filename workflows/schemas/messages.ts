@@ -1,15 +1,18 @@
-import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
+import type { QueryDefinition, SignalDefinition, UpdateDefinition } from '@temporalio/common';
 import type { BuildEvent } from '../ports.js';
 import type { Decision } from './card.js';
 import type { Status, TaskStatus } from './status.js';
 import type { Nanos } from './vocabulary.js';
 
-export const statusQuery = defineQuery<Status>('status');
+// The signals, queries and updates of our workflows. They are plain objects, which is all that the SDK's `defineSignal`
+// and its siblings return, so that the client can import them without loading the workflow runtime.
 
-/** Takes anything, since a person types it; a bad one is noted and changes nothing. */
-export const decideSignal = defineSignal<[unknown]>('decide');
-export const answerUpdate = defineUpdate<void, [Decision]>('answer');
-export const pauseUpdate = defineUpdate<void, [boolean]>('setPaused');
+export const statusQuery = { type: 'query', name: 'status' } as QueryDefinition<Status>;
+
+/** Accepts any value, because a person types it. An invalid one is logged and changes nothing. */
+export const decideSignal = { type: 'signal', name: 'decide' } as SignalDefinition<[unknown]>;
+export const answerUpdate = { type: 'update', name: 'answer' } as UpdateDefinition<void, [Decision]>;
+export const pauseUpdate = { type: 'update', name: 'setPaused' } as UpdateDefinition<void, [boolean]>;
 
 export interface Progress {
   spentNanos?: Nanos;
@@ -17,7 +20,8 @@ export interface Progress {
   note?: Omit<BuildEvent, 'key'>;
 }
 
-/** From a child to `build`. */
-export const progressSignal = defineSignal<[Progress]>('progress');
-/** From `build` to a child: stop at the next turn, so that `build` can continue as new. */
-export const recallSignal = defineSignal('recall');
+/** A child workflow tells `build` how far it has come. */
+export const progressSignal = { type: 'signal', name: 'progress' } as SignalDefinition<[Progress]>;
+
+/** `build` asks a child workflow to stop at its next turn, so that `build` can continue as new. */
+export const recallSignal = { type: 'signal', name: 'recall' } as SignalDefinition;

@@ -1,7 +1,7 @@
-import type { TaskOutline } from './agent.js';
 import type { Card } from './card.js';
 import type { LargeState } from './large.js';
 import type { Task } from './task.js';
+import type { TaskOutline } from './task-summary.js';
 import type { Delivery, Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
 
 /** The settings that steer workflow code. They are fixed at the start; the rest stay in the ledger. */

@@ -1,6 +1,7 @@
-import type { AgentRun, AuditVerdict, Consultation, Notice, TaskOutline } from './agent.js';
+import type { AgentRun, AuditVerdict, Consultation, Notice } from './agent.js';
 import type { Readings, Target } from './large.js';
 import type { TaskStatus } from './status.js';
+import type { TaskOutline } from './task-summary.js';
 import type { Ref, Risk, TaskState } from './vocabulary.js';
 
 /** A submission that has passed the gates. */

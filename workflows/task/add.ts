@@ -1,8 +1,8 @@
 import type { BuildRun } from '../control/build-run.js';
 import { overlaps } from '../rules/allowed-paths.js';
 import { newTask, type Origin } from '../rules/progress.js';
-import type { Finding } from '../schemas/agent.js';
 import type { Task, Work } from '../schemas/task.js';
+import type { Finding } from '../schemas/task-summary.js';
 
 /** Grows the graph by a task. One that names no files starts from those of the landed code. */
 export function addTask(run: BuildRun, prefix: string, { title, files: named, spec }: Finding, origin: Origin): Task {

@@ -1,9 +1,9 @@
 import { contractFaults, describeShapes } from '../../../core/plans/contracts.js';
 import { outlineOf } from '../../../core/plans/tasks.js';
 import { graphFaults } from '../../../workflows/rules/graph.js';
-import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
+import type { TaskOutline } from '../../../workflows/schemas/task-summary.js';
 import { lessonsPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { filled, promptWith, tag } from '../prompt.js';

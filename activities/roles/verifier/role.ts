@@ -1,7 +1,7 @@
 import { reportBugs } from '../../../core/learning/items.js';
 import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
-import type { Finding } from '../../../workflows/schemas/agent.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
+import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { headline } from '../../../workflows/schemas/vocabulary.js';
 import { featuresOf, paperAt } from '../../planning/design.js';
 import { describeChecks } from '../../workspace/checks/run.js';

@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { failingTests, outcomeOf, standingOf } from '../../../core/ecosystems/outcome.js';
 import type { CheckResult } from '../../../core/ledger/documents.js';
-import type { CheckRun } from '../../../core/ledger/store.js';
+import type { CheckRun } from '../../../core/ledger/evidence.js';
 import { howItEnded } from '../../../core/system/command.js';
 import { Workspace } from '../workspace.js';
 import { checksFor, manifestsDigest, setupFor } from './commands.js';

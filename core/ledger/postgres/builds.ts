@@ -2,7 +2,8 @@ import type { Headline } from '../../../workflows/ports.js';
 import type { Card } from '../../../workflows/schemas/card.js';
 import type { TaskStatus } from '../../../workflows/schemas/status.js';
 import type { Settings } from '../../config/settings.js';
-import { accountOf, type BuildRecord, type BuildStore } from '../store.js';
+import { accountOf } from '../money.js';
+import type { BuildRecord, BuildStore } from '../store.js';
 import { contentStore } from './content.js';
 import { type Database, json } from './database.js';
 

@@ -1,7 +1,9 @@
+import type { Speaker } from '../../../workflows/schemas/agent.js';
 import type { Message } from '../../models/conversation.js';
 import type { Entry } from '../../models/transcript.js';
 import type { Documents } from '../documents.js';
-import type { ContentStore, EventRecord, Speaker } from '../store.js';
+import type { EventRecord } from '../events.js';
+import type { ContentStore } from '../store.js';
 import { type Database, json } from './database.js';
 
 const withoutNullTask = <T extends { task?: string | null | undefined }>(row: T): T => ({

@@ -1,4 +1,4 @@
-import type { DecisionStore, LoggedDecision } from '../store.js';
+import type { DecisionStore, LoggedDecision } from '../decisions.js';
 import { type Database, json } from './database.js';
 
 const MAX_PRECEDENTS = 8;

@@ -1,4 +1,4 @@
-import type { CheckRun, DisputeRecord, EvidenceStore, ReviewRecord } from '../store.js';
+import type { CheckRun, DisputeRecord, EvidenceStore, ReviewRecord } from '../evidence.js';
 import { type Database, json } from './database.js';
 
 export const evidenceStore = ({ rows }: Database): EvidenceStore => ({

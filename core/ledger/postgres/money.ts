@@ -1,5 +1,6 @@
 import { toUsd } from '../../../workflows/schemas/vocabulary.js';
-import { type CallEnd, type CallRecord, CUT_OFF, type MoneyStore, type Room } from '../store.js';
+import type { CallEnd, CallRecord, MoneyStore, Room } from '../money.js';
+import { CUT_OFF } from '../money.js';
 import { type Database, json } from './database.js';
 
 const BURN_WINDOW_MINUTES = 5;

@@ -1,5 +1,5 @@
-import type { TaskOutline } from '../../../workflows/schemas/agent.js';
 import type { Status, TaskStatus } from '../../../workflows/schemas/status.js';
+import type { TaskOutline } from '../../../workflows/schemas/task-summary.js';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
 import { STAGES, type Stage, type TrackerState } from '../../ledger/tracking.js';
 

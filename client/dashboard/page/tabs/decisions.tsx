@@ -1,4 +1,4 @@
-import type { DecisionRecord } from '../../../../core/ledger/store.js';
+import type { DecisionRecord } from '../../../../core/ledger/decisions.js';
 import { moment } from '../format.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Signal, type TabProps } from '../parts.js';

@@ -1,4 +1,4 @@
-import type { DisputeRecord, ReviewRecord } from '../../../../core/ledger/store.js';
+import type { DisputeRecord, ReviewRecord } from '../../../../core/ledger/evidence.js';
 import type { Reviews } from '../../reads.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { EventRecord } from '../../../../core/ledger/store.js';
+import type { EventRecord } from '../../../../core/ledger/events.js';
 import type { Status } from '../../../../workflows/schemas/status.js';
 import { moment, percent, span } from '../format.js';
 import { useLive } from '../live.js';

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Speaker } from '../../../../core/ledger/store.js';
+import type { Speaker } from '../../../../workflows/schemas/agent.js';
 import type { Excerpt } from '../../reads.js';
 import { request } from '../api.js';
 import { asApiError, poll, useLive } from '../live.js';

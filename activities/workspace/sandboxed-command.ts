@@ -1,0 +1,15 @@
+import type { Finished } from '../../core/system/command.js';
+
+export interface RunOptions {
+  timeoutMs: number;
+  cwd?: string;
+  network?: boolean;
+  readOnly?: boolean;
+  data?: boolean;
+  /** Programs and files of ours that this command needs to see. */
+  readable?: string[];
+  /** It is likely to be followed by another with the same options. */
+  again?: boolean;
+}
+
+export type Confined = Finished & { refusedHosts: string[] };

@@ -1,0 +1,26 @@
+import { readTracking } from '../../core/reports/tracker-state.js';
+import type { Starting } from '../context.js';
+import type { Layer } from '../settings/layers.js';
+import { environmentLayer, homeLayer, mergeLayers } from '../settings/layers.js';
+import type { Sources } from '../settings/resolve.js';
+import { JIRA } from './settings.js';
+import type { Trackers } from './start.js';
+
+/** The trackers of a build that is about to start, with its issue read. Most builds have none, and load no more. */
+export async function openTrackers(
+  { installation, session, say }: Starting,
+  { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
+): Promise<Trackers | undefined> {
+  const { env } = installation;
+  const home = await homeLayer(installation.home.config);
+  const earlier = from === undefined ? undefined : await readTracking((await session()).ledger, from);
+  const before =
+    from === undefined ? undefined : ((await (await session()).ledger.builds.settings(from)).sources as Sources);
+  const layers = [flags, before?.flags ?? {}, environmentLayer(env), before?.environment ?? {}, home];
+  const { deliver, trackerWait = 20_000 } = mergeLayers(layers);
+  const wantsJira =
+    JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
+  if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
+  const { Trackers } = await import('./start.js');
+  return Trackers.open({ env, home, say, issue, earlier, wantsJira, wantsPull: deliver === 'pr', waitMs: trackerWait });
+}

@@ -1,0 +1,46 @@
+import type { ReviewResult } from '../../workflows/schemas/results.js';
+import type { ReviewKind, Verdict } from '../../workflows/schemas/vocabulary.js';
+
+export interface ReviewRecord extends Pick<ReviewResult, 'issues' | 'feedback'> {
+  task: string;
+  attempt: number;
+  kind: ReviewKind;
+  role: 'engine' | 'reviewer' | 'panelist';
+  model: string | null;
+  verdict: Verdict;
+  confidence: ReviewResult['confidence'] | null;
+  escalated: boolean;
+  durationMs: number;
+  commit: string;
+}
+
+export interface DisputeRecord {
+  task: string;
+  implementer: string;
+  panel: string;
+}
+
+export interface CheckRun {
+  tree: string;
+  command: string;
+  /** It ran in a workspace that no agent had touched. */
+  fresh: boolean;
+  outcome: 'passed' | 'failed' | 'could-not-run';
+  exitCode: number | null;
+  durationMs: number;
+  /** The names of the failing tests, as far as the output tells them. */
+  failures: string[];
+  output: string;
+}
+
+export interface EvidenceStore {
+  addReview(build: string, review: ReviewRecord): Promise<void>;
+  reviews(build: string, task?: string): Promise<ReviewRecord[]>;
+  addDispute(build: string, dispute: DisputeRecord): Promise<void>;
+  disputes(build: string): Promise<DisputeRecord[]>;
+  addCheckRun(build: string, run: CheckRun): Promise<void>;
+  /** How long the slowest check that ran to its end took, in milliseconds. */
+  longestCheck(build: string): Promise<number>;
+  /** Oldest first. */
+  checkRuns(build: string, tree?: string): Promise<CheckRun[]>;
+}
