@@ -1,12 +1,12 @@
 import { Context } from '@temporalio/activity';
 import type { BuildContext, Services } from '../core/context/build-context.js';
-import type { HostActivities, OfBuild, OfStep, OfTurn, SharedActivities } from '../workflows/ports.js';
+import type { BuildScoped, HostActivities, SharedActivities, StepScoped, TurnScoped } from '../workflows/ports.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { brief } from './agent/brief.js';
 import { callModel } from './agent/call-model.js';
 import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
-import { arrive } from './phases/acquire-lease.js';
+import { acquireLease } from './phases/acquire-lease.js';
 import { checkTip, describeRevision, mergeIntoTarget, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
 import { placeBuild } from './phases/place-build.js';
@@ -16,11 +16,11 @@ import { readPlan, record } from './phases/status.js';
 import { notify } from './phases/webhook.js';
 import { readDesign } from './planning/design.js';
 import { applyEdits, returnDocuments } from './planning/design-batch.js';
-import { draftPapers } from './planning/plan-docs.js';
+import { draftPlanDocs } from './planning/plan-docs.js';
 import { describeRound, measure } from './planning/targets.js';
-import { attend } from './runtime/run-activity.js';
+import { runActivity } from './runtime/run-activity.js';
 import { once, type Step } from './runtime/step.js';
-import { spotCheck } from './task/browser/browser-check.js';
+import { browserCheck } from './task/browser/browser-check.js';
 import { checkClaims } from './task/claims.js';
 import { takeCleanup } from './task/cleanup.js';
 import { runGates } from './task/gates.js';
@@ -32,16 +32,16 @@ import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
 import { checkBase } from './workspace/checks/base.js';
 
 /** An activity's input, as far as it names the workspace that the activity works in. */
-type Located = OfBuild & Partial<Pick<OfTurn, 'agent'> & { workspace: string }>;
+type Located = BuildScoped & Partial<Pick<TurnScoped, 'agent'> & { workspace: string }>;
 
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {
   const plain =
     <Input extends Located, Result>(body: (build: BuildContext, input: Input) => Promise<Result>) =>
     (input: Input) =>
-      attend(services, input, async (build) =>
-        body(input.movable ? await arrive(build, input.workspace ?? input.agent?.workspace) : build, input),
+      runActivity(services, input, async (build) =>
+        body(input.movable ? await acquireLease(build, input.workspace ?? input.agent?.workspace) : build, input),
       );
-  const stepped = <Input extends OfStep, Result>(
+  const stepped = <Input extends StepScoped, Result>(
     body: (build: BuildContext, input: Input, step: Step) => Promise<Result>,
   ) => plain((build, input: Input) => once(build, input.step, (step) => body(step.build, input, step)));
   const headStart = new HeadStart(services);
@@ -84,10 +84,10 @@ export function createActivities(services: Services): { shared: SharedActivities
       readDesign: plain(readDesign),
       applyEdits: stepped(applyEdits),
       returnDocuments: stepped(returnDocuments),
-      draftPapers: stepped(draftPapers),
+      draftPapers: stepped(draftPlanDocs),
       measure: stepped(measure),
       checkClaims: stepped(checkClaims),
-      spotCheck: stepped(spotCheck),
+      spotCheck: stepped(browserCheck),
       takeCleanup: stepped(takeCleanup),
       checkBase: stepped(checkBase),
       openWorkspace: stepped(openWorkspace),

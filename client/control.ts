@@ -5,7 +5,7 @@ import { masker, readSecrets, writeSecrets } from '../core/config/secrets.js';
 import type { Allowances, Settings } from '../core/config/settings.js';
 import type { BuildRecord } from '../core/ledger/store.js';
 import { Installation, pick } from '../worker/installation.js';
-import { judgeDecision } from '../workflows/rules/cards.js';
+import { validateDecision } from '../workflows/rules/cards.js';
 import type { Decision } from '../workflows/schemas/card.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
@@ -18,7 +18,7 @@ import { flagLayer } from './settings/layers.js';
 import { type Resolved, type Resolving, resolveSettings } from './settings/resolve.js';
 import { userEnvironment } from './settings/user.js';
 import { endInLedger, reconcile } from './status.js';
-import { cloneOf, workersEndpoints } from './team.js';
+import { openClone, workersEndpoints } from './team.js';
 
 const MAX_NOTE = 50_000;
 
@@ -34,7 +34,7 @@ async function unendedBuild(session: Session, id: string): Promise<BuildRecord> 
 
 async function update(session: Session, id: string, name: string, argument: unknown): Promise<void> {
   try {
-    await session.within(() => session.temporal.workflow.getHandle(id).executeUpdate(name, { args: [argument] }));
+    await session.withDeadline(() => session.temporal.workflow.getHandle(id).executeUpdate(name, { args: [argument] }));
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) throw new InputError(`The build ${id} has ended.`);
     throw error instanceof WorkflowUpdateFailedError ? new InputError(error.cause?.message ?? error.message) : error;
@@ -102,11 +102,11 @@ export async function answerCard(
   card: string,
   option: string,
   options: AnswerOptions,
-  { say, fromShell }: { say(line: string): void; fromShell: boolean },
+  { onProgress, fromShell }: { onProgress(line: string): void; fromShell: boolean },
 ): Promise<void> {
   const { installation, ledger } = session;
-  const { note = '', budget, ...mends } = options;
-  const flags = flagLayer(mends);
+  const { note = '', budget, ...fixes } = options;
+  const flags = flagLayer(fixes);
   checkNote(note, '--note');
   const record = await unendedBuild(session, id);
   const secrets = readSecrets(installation.home, id);
@@ -114,7 +114,7 @@ export async function answerCard(
   const decision: Decision = { card, option, note: masker(secrets)(note), budgetUsd };
 
   // The workflow judges it too, but by then a new key would have been stored.
-  const judged = judgeDecision(decision, await ledger.builds.cards(id), record.headline.capNanos);
+  const judged = validateDecision(decision, await ledger.builds.cards(id), record.headline.capNanos);
   if ('refusal' in judged) throw new InputError(judged.refusal);
   const { origin } = record.input;
   const isColleagues = origin !== undefined && origin !== installation.queues(await ledger.id()).host;
@@ -124,11 +124,11 @@ export async function answerCard(
     const resolving = {
       installation,
       repository: record.repository,
-      clone: await cloneOf(session, record),
+      clone: await openClone(session, record),
       lent: await workersEndpoints(installation, async () => session),
       flags,
       earlier,
-      say,
+      onProgress,
     };
     const resolved = await (fromShell ? resolveInShell(resolving) : resolveWithoutShell(resolving));
     writeSecrets(installation.home, id, resolved.secrets);
@@ -156,11 +156,11 @@ export async function cancelBuild(session: Session, id: string): Promise<void> {
   await unendedBuild(session, id);
   const handle = session.temporal.workflow.getHandle(id);
   try {
-    await session.within(() => handle.cancel());
+    await session.withDeadline(() => handle.cancel());
   } catch (error) {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     return endInLedger(session, id, 'cancelled', 'Cancelled on request.');
   }
   // A cancelled workflow's result is an error, and the status tells the rest.
-  await session.within(() => handle.result()).catch(() => {});
+  await session.withDeadline(() => handle.result()).catch(() => {});
 }

@@ -6,7 +6,7 @@ import type { ModelSettings } from '../core/config/settings.js';
 import { Checkout } from '../core/git/checkout.js';
 import { lookUpModel } from '../core/models/prices.js';
 import { TIERS } from '../workflows/schemas/vocabulary.js';
-import type { Starting } from './context.js';
+import type { ClientContext } from './context.js';
 import type { StartOptions } from './options.js';
 import { type Models, OPENAI } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
@@ -16,10 +16,10 @@ const DEMO = new URL('../examples/demo/', import.meta.url);
 
 /** Builds a bundled project for real. Only the model is replayed, and its replies are priced like the default models'. */
 export async function startDemo(
-  starting: Starting,
+  context: ClientContext,
   { sandbox }: Pick<StartOptions, 'sandbox'>,
 ): Promise<{ id: string }> {
-  const { installation, say } = starting;
+  const { installation, onProgress } = context;
   const id = `demo-${randomInt(36 ** 3, 36 ** 4).toString(36)}`;
   const repo = join(installation.home.folder('demos'), id);
   cpSync(fileURLToPath(new URL('project', DEMO)), repo, { recursive: true });
@@ -43,8 +43,8 @@ export async function startDemo(
         },
       ]);
   }
-  say('This demo is a real build: git, the sandbox, the tests and the reviews all run.');
-  say('Only the model is replayed, from recorded replies, so the costs are make-believe and nothing is spent.');
+  onProgress('This demo is a real build: git, the sandbox, the tests and the reviews all run.');
+  onProgress('Only the model is replayed, from recorded replies, so the costs are make-believe and nothing is spent.');
   const goal = readFileSync(new URL('goal.md', DEMO), 'utf8');
   const fixed = {
     profile: 'bounded',
@@ -57,7 +57,7 @@ export async function startDemo(
     setup: '',
   } satisfies StartOptions;
   return startBuild(
-    { ...starting, models: { tiers: Object.fromEntries(tiers) as Models['tiers'], keys: {} } },
+    { ...context, models: { tiers: Object.fromEntries(tiers) as Models['tiers'], keys: {} } },
     { id, goal, repo, sandbox, ...fixed },
   );
 }

@@ -8,7 +8,7 @@ import { removeTree } from '../core/system/files.js';
 import { findIn, foldersOf } from '../core/system/processes.js';
 import { type Installation, pick } from '../worker/installation.js';
 import { isStackUp } from '../worker/stack/control.js';
-import { installersFor, mendFor } from '../worker/stack/install.js';
+import { installAdvice, installersFor } from '../worker/stack/install.js';
 import { findProgram, type Program } from '../worker/stack/programs.js';
 import { readStack } from '../worker/stack/record.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
@@ -17,7 +17,7 @@ import { Session } from './session.js';
 import { environmentLayer, homeLayer } from './settings/layers.js';
 import { resolveModels } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
-import { IDENTITY_MEND, IDENTITY_VARIABLES } from './start/repository.js';
+import { IDENTITY_FIX, IDENTITY_VARIABLES } from './start/repository.js';
 import { endpointsOf } from './team.js';
 
 export interface Diagnosis {
@@ -51,7 +51,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
     return (
       findProgram(installation, program) ??
       fail(
-        `Missing. ${installer ? `\`nightyard up\` installs it with ${installer.name}. Or: ` : ''}${mendFor(program)}`,
+        `Missing. ${installer ? `\`nightyard up\` installs it with ${installer.name}. Or: ` : ''}${installAdvice(program)}`,
       )
     );
   };
@@ -64,7 +64,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
       const here = new Checkout(process.cwd(), user.git);
       const checkout = 'root' in (await here.locate()) ? here : new Checkout(elsewhere, user.git);
       const config = await checkout.commitConfig(pick(env, IDENTITY_VARIABLES)).finally(() => removeTree(elsewhere));
-      return config ? `${config['author.name']} <${config['author.email']}>` : fail(IDENTITY_MEND);
+      return config ? `${config['author.name']} <${config['author.email']}>` : fail(IDENTITY_FIX);
     });
   }
   for (const program of databaseUrl ? [] : (['postgres', 'temporal'] as const))
@@ -79,7 +79,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
       return problem ? fail(problem) : 'A command ran in it.';
     });
   }
-  let lent: string[] = [];
+  let workerEndpoints: string[] = [];
   if (!installation.hasWorker) {
     // Commands run elsewhere, but this may be the shell of a worker, so the mend is still given.
     for (const result of results.slice(sandboxBegins).filter(({ ok }) => !ok))
@@ -87,7 +87,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
     await check('workers', async () => {
       const session = await Session.connect(installation);
       const hosts = await session.ledger.hosts.list().finally(() => session.close());
-      lent = endpointsOf(hosts);
+      workerEndpoints = endpointsOf(hosts);
       const lines = hosts.map(({ name, state, builds }) => `${name}: ${state}, with ${count(builds, 'running build')}`);
       if (hosts.some(({ state }) => state === 'serving')) return lines.join('\n');
       return fail(['None is serving. Start one with `nightyard worker`.', ...lines].join('\n'));
@@ -99,7 +99,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
       env,
       readSecrets(home, SAVED).keys,
       [],
-      lent,
+      workerEndpoints,
     );
     return Object.entries(tiers)
       .map(([tier, { model, endpoint }]) => `${tier}: ${model} at ${endpoint}`)

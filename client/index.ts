@@ -10,7 +10,8 @@ export { InputError } from './errors.js';
 export type { LessonOptions, Lessons, ListedLesson } from './learning/lessons.js';
 export type { Tasks } from './learning/tasks.js';
 export { Nightyard, type NightyardOptions, type StackInfo } from './nightyard.js';
-export type { AnswerOptions, MendOptions, StartOptions } from './options.js';
+// `MendOptions` is the name under which release 0.1.0 exported `FixOptions`.
+export type { AnswerOptions, FixOptions, FixOptions as MendOptions, StartOptions } from './options.js';
 export type { BuildLog } from './records.js';
 export type { Refs } from './refs.js';
 export type { SelfReviewOptions, SelfReviewStatus, SelfReviews } from './self-review/index.js';

@@ -12,19 +12,19 @@ import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import type { CardStatus, Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
-import type { Starting } from './context.js';
+import type { ClientContext } from './context.js';
 import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
 import { collectGarbage } from './gc.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
-import { repositoryAt } from './learning/place.js';
+import { resolveRepository } from './learning/place.js';
 import { Tasks } from './learning/tasks.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './records.js';
 import type { Refs } from './refs.js';
 import { SelfReviews } from './self-review/index.js';
-import { Session, throughRestarts } from './session.js';
+import { retryThroughRestarts, Session } from './session.js';
 import { startBuild } from './start/start.js';
 import { checkedStatus } from './status.js';
 import { type DailyCap, dailyCap } from './team.js';
@@ -52,7 +52,7 @@ export interface StackInfo {
 /** Nightyard as a library. It connects, and starts the stack, on first use. */
 export class Nightyard {
   readonly installation: Installation;
-  private readonly say: (line: string) => void;
+  private readonly onProgress: (line: string) => void;
   private readonly startsStack: boolean;
   private ports = '';
   private opened: Promise<Session> | undefined;
@@ -60,7 +60,7 @@ export class Nightyard {
 
   constructor({ env = process.env, onProgress = () => {}, startsStack = true }: NightyardOptions = {}) {
     this.installation = new Installation(env);
-    this.say = onProgress;
+    this.onProgress = onProgress;
     this.startsStack = startsStack;
   }
 
@@ -75,7 +75,7 @@ export class Nightyard {
     } else if (this.opened && this.hasConnected && this.installation.hasWorker && !isStackUp(this.installation))
       await this.close();
     // Only the first connection may replace the worker, or two versions that each watch a build would take turns at it.
-    this.opened ??= Session.open(this.installation, this.say, { upgrade: !this.hasConnected });
+    this.opened ??= Session.open(this.installation, this.onProgress, { upgrade: !this.hasConnected });
     const { opened } = this;
     try {
       const session = await opened;
@@ -87,13 +87,13 @@ export class Nightyard {
     }
   };
 
-  private get starting(): Starting {
-    return { installation: this.installation, session: this.session, say: this.say };
+  private get context(): ClientContext {
+    return { installation: this.installation, session: this.session, onProgress: this.onProgress };
   }
 
   /** For work that is safe to repeat. */
   private async read<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.startsStack ? throughRestarts(this.starting, work) : work(await this.session());
+    return this.startsStack ? retryThroughRestarts(this.context, work) : work(await this.session());
   }
 
   /** Closes the connections. Builds and the stack go on. */
@@ -105,12 +105,12 @@ export class Nightyard {
 
   /** Starts a build, or attaches to the one that has `options.id`. Throws `InputError` before anything is started or spent. */
   start({ task, ...options }: StartOptions): Promise<{ id: string; attached: boolean }> {
-    return task === undefined ? startBuild(this.starting, options) : this.tasks(options.repo).build(task, options);
+    return task === undefined ? startBuild(this.context, options) : this.tasks(options.repo).build(task, options);
   }
 
   /** Starts the bundled example on recorded replies. */
   demo(options: Pick<StartOptions, 'sandbox'> = {}): Promise<{ id: string }> {
-    return startDemo(this.starting, options);
+    return startDemo(this.context, options);
   }
 
   async status(id: string): Promise<Status> {
@@ -126,7 +126,7 @@ export class Nightyard {
 
   /** Yields each change until the build ends, and rides out a restart of the stack. A stale build has not ended. */
   watch(id: string, signal?: AbortSignal): AsyncGenerator<Update> {
-    return watchBuild(this.starting, id, signal);
+    return watchBuild(this.context, id, signal);
   }
 
   /** Waits until the build has ended or needs a person, and returns its status. */
@@ -138,12 +138,12 @@ export class Nightyard {
 
   /** Gives the trackers of a build that has come to rest a while to hear of that, and returns its status then. */
   async caughtUp(status: Status): Promise<Status> {
-    return status.trackers ? catchUp(await this.session(), status, this.say) : status;
+    return status.trackers ? catchUp(await this.session(), status, this.onProgress) : status;
   }
 
   /** Tells the build's trackers now, with this environment's tokens. `trackers.problems` says what is still wrong. */
   async sync(id: string): Promise<Status> {
-    return syncNow(await this.session(), await this.status(id), this.say);
+    return syncNow(await this.session(), await this.status(id), this.onProgress);
   }
 
   /** The open cards of all builds. */
@@ -155,7 +155,7 @@ export class Nightyard {
   }
 
   async answer(id: string, card: string, option: string, options: AnswerOptions = {}): Promise<void> {
-    await answerCard(await this.session(), id, card, option, options, { say: this.say, fromShell: true });
+    await answerCard(await this.session(), id, card, option, options, { onProgress: this.onProgress, fromShell: true });
   }
 
   /** Gives guidance that every agent hears on its next turn. */
@@ -218,19 +218,19 @@ export class Nightyard {
 
   /** `repo` is a path or a URL, here and below; by default the current folder. */
   lessons(repo?: string): Lessons {
-    return new Lessons(this.starting, repo);
+    return new Lessons(this.context, repo);
   }
 
   tasks(repo?: string): Tasks {
-    return new Tasks(this.starting, repo);
+    return new Tasks(this.context, repo);
   }
 
   selfReview(repo?: string): SelfReviews {
-    return new SelfReviews(this, this.starting, repo);
+    return new SelfReviews(this, this.context, repo);
   }
 
   async stats(repo?: string): Promise<Stats> {
-    const repository = await repositoryAt(this.starting, repo);
+    const repository = await resolveRepository(this.context, repo);
     return this.read(({ ledger }) => readStats(ledger, { repository }));
   }
 
@@ -256,8 +256,10 @@ export class Nightyard {
     const { temporal, databaseUrl } = (await this.session()).servers;
     // `--sandbox none` needs neither, so their absence is no reason to fail here.
     for (const program of SANDBOX_PROGRAMS)
-      await ensureProgram(this.installation, program, this.say).catch((error: Error) => this.say(error.message));
-    const dashboard = await dashboardLink(this.installation, this.say);
+      await ensureProgram(this.installation, program, this.onProgress).catch((error: Error) =>
+        this.onProgress(error.message),
+      );
+    const dashboard = await dashboardLink(this.installation, this.onProgress);
     const { processes } = readStack(this.installation);
     const pidOf = (name: keyof typeof processes) => (isAlive(processes[name]) ? processes[name].pid : null);
     const pids = {

@@ -1,9 +1,9 @@
-import type { SpotSettings } from '../core/config/settings.js';
+import type { BrowserCheckSettings } from '../core/config/settings.js';
 import type { Plan } from '../workflows/schemas/plan.js';
 import type { Tier } from '../workflows/schemas/vocabulary.js';
 
 /** The settings that can also mend a build, with a card's answer. */
-export interface MendOptions {
+export interface FixOptions {
   /** One model for all tiers. */
   model?: string;
   /** `"IN,OUT"` in dollars per million tokens, or `0`. */
@@ -15,7 +15,7 @@ export interface MendOptions {
 }
 
 /** The options of `nightyard run`, and any other setting. */
-export interface StartOptions extends MendOptions, SpotSettings {
+export interface StartOptions extends FixOptions, BrowserCheckSettings {
   goal?: string;
   /** Ready tasks, or the path of a JSON or YAML file of them. */
   plan?: Plan | string;
@@ -67,7 +67,7 @@ export interface StartOptions extends MendOptions, SpotSettings {
   images?: boolean;
 }
 
-export interface AnswerOptions extends MendOptions {
+export interface AnswerOptions extends FixOptions {
   note?: string;
   /** The new cap, for `raise`. */
   budget?: number | string;

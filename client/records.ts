@@ -6,16 +6,16 @@ import type { Message } from '../core/models/conversation.js';
 import { renderReport } from '../core/reports/report.js';
 import { writeScreenshots } from '../core/reports/screenshots.js';
 import { messageOf } from '../core/system/errors.js';
-import type { Speaker } from '../workflows/schemas/agent.js';
+import type { AgentRef } from '../workflows/schemas/agent.js';
 import { toUsd } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import type { Session } from './session.js';
 import { readStatus } from './status.js';
-import { cloneOf } from './team.js';
+import { openClone } from './team.js';
 
 export interface BuildLog {
   events: EventRecord[];
-  transcripts: (Speaker & { messages: Message[] })[];
+  transcripts: (AgentRef & { messages: Message[] })[];
 }
 
 export async function readLog(session: Session, id: string, task?: string): Promise<BuildLog> {
@@ -38,7 +38,7 @@ export const readReport = ({ ledger, installation }: Session, id: string): Promi
 
 export async function readDiff(session: Session, id: string): Promise<Buffer> {
   const record = await session.build(id);
-  const clone = await cloneOf(session, record);
+  const clone = await openClone(session, record);
   if (!existsSync(clone.path))
     throw new InputError(
       `The clone of ${id} is not on this machine. Its work is on the branch ${record.repository.branch}.`,

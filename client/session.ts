@@ -3,14 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
 import { isOutage, openLedger } from '../core/ledger/postgres/index.js';
 import type { BuildRecord, LedgerStore } from '../core/ledger/store.js';
-import { messageOf, Trouble } from '../core/system/errors.js';
+import { BlockedError, messageOf } from '../core/system/errors.js';
 import type { Installation } from '../worker/installation.js';
-import { type Servers, serversOf } from '../worker/servers.js';
+import { findServers, type Servers } from '../worker/servers.js';
 import { ensureStack, holdMark, isStackUp, wasStopped } from '../worker/stack/control.js';
 import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
-import { inert } from '../workflows/rules/markdown.js';
+import { escapeMarkdown } from '../workflows/rules/markdown.js';
 import { NUDGE, type Nudge, trackingId } from '../workflows/schemas/tracking.js';
-import { headline } from '../workflows/schemas/vocabulary.js';
+import { firstLine } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import { didYouMean } from './input/nearest.js';
 
@@ -29,28 +29,30 @@ export class Session {
   /** Starts whatever of the local stack is not running, and connects. */
   static async open(
     installation: Installation,
-    say: (line: string) => void,
+    onProgress: (line: string) => void,
     options: { upgrade: boolean },
   ): Promise<Session> {
     // The user's own servers are tried first, so that a wrong address is named before a worker is started on it.
     if (installation.databaseUrl) await (await Session.connect(installation)).close();
-    await ensureStack(installation, say, { upgrade: options.upgrade && !(await Session.holdsWorker(installation)) });
+    await ensureStack(installation, onProgress, {
+      upgrade: options.upgrade && !(await Session.holdsWorker(installation)),
+    });
     return Session.connect(installation);
   }
 
   private static async holdsWorker(installation: Installation): Promise<boolean> {
     if (!existsSync(holdMark(installation)) || !isStackUp(installation)) return false;
-    const ledger = await openLedger((await serversOf(installation)).databaseUrl);
+    const ledger = await openLedger((await findServers(installation)).databaseUrl);
     return ledger.builds.anyRunning().finally(() => ledger.close());
   }
 
   static async connect(installation: Installation): Promise<Session> {
-    const servers = await serversOf(installation);
+    const servers = await findServers(installation);
     const { address, namespace } = servers.temporal;
     const unreachable = (what: string, variable: string, error: unknown) =>
-      error instanceof Trouble || !installation.databaseUrl
+      error instanceof BlockedError || !installation.databaseUrl
         ? error
-        : new Trouble(`${what} cannot be reached: ${messageOf(error) || 'no connection'}. Check ${variable}.`);
+        : new BlockedError(`${what} cannot be reached: ${messageOf(error) || 'no connection'}. Check ${variable}.`);
     const ledger = await openLedger(servers.databaseUrl).catch((error: unknown) => {
       throw unreachable('Postgres', 'NIGHTYARD_DATABASE_URL', error);
     });
@@ -73,7 +75,7 @@ export class Session {
   }
 
   /** Gives a call to Temporal a deadline, since one that needs a worker would otherwise wait for ever. */
-  within<T>(call: () => Promise<T>, deadlineMs = RPC_DEADLINE_MS): Promise<T> {
+  withDeadline<T>(call: () => Promise<T>, deadlineMs = RPC_DEADLINE_MS): Promise<T> {
     return this.temporal.withDeadline(Date.now() + deadlineMs, call);
   }
 
@@ -87,7 +89,7 @@ export class Session {
         args: [input],
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
         workflowTaskTimeout: input.policy.taskTimeoutMs,
-        staticSummary: inert(headline(input.goal, 60)),
+        staticSummary: escapeMarkdown(firstLine(input.goal, 60)),
       });
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -108,7 +110,7 @@ export class Session {
   /** Null if Temporal does not know the workflow. */
   async describe(id: string) {
     try {
-      return await this.within(() => this.temporal.workflow.getHandle(id).describe(), 10_000);
+      return await this.withDeadline(() => this.temporal.workflow.getHandle(id).describe(), 10_000);
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return null;
       throw error;
@@ -128,7 +130,7 @@ export class Session {
 }
 
 /** Repeats work that the death of the local Postgres cut off. Asking for the session again brings the stack back. */
-export async function throughRestarts<T>(
+export async function retryThroughRestarts<T>(
   { installation, session }: { installation: Installation; session(): Promise<Session> },
   work: (session: Session) => Promise<T>,
 ): Promise<T> {

@@ -1,5 +1,5 @@
 import type { BuildRecord } from '../core/ledger/store.js';
-import { statusIn } from '../core/reports/status.js';
+import { readLedgerStatus } from '../core/reports/status.js';
 import { isUnfinished } from '../workflows/rules/graph.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { type Ending, hasEnded } from '../workflows/schemas/vocabulary.js';
@@ -7,7 +7,10 @@ import type { Session } from './session.js';
 
 export async function readStatus({ ledger, servers }: Session, id: string): Promise<Status> {
   const { ui, namespace } = servers.temporal;
-  return { ...(await statusIn(ledger, id)), ...(ui && { ui: `${ui}/namespaces/${namespace}/workflows/${id}` }) };
+  return {
+    ...(await readLedgerStatus(ledger, id)),
+    ...(ui && { ui: `${ui}/namespaces/${namespace}/workflows/${id}` }),
+  };
 }
 
 /**

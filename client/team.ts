@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { catchUp } from '../core/context/packs.js';
+import { syncClone } from '../core/context/packs.js';
 import { Clone } from '../core/git/clone.js';
 import { GitError } from '../core/git/git.js';
 import type { HostRecord } from '../core/ledger/hosts.js';
@@ -15,12 +15,12 @@ import { gitCredentials, userEnvironment } from './settings/user.js';
 // What a client needs when the workers are elsewhere.
 
 /** This home's clone of a build. If hosts share the build, it is first made, or brought up to date. */
-export async function cloneOf({ installation, ledger }: Session, record: BuildRecord): Promise<Clone> {
+export async function openClone({ installation, ledger }: Session, record: BuildRecord): Promise<Clone> {
   const { id, repository, input } = record;
   const env = { ...userEnvironment(installation).git, ...gitCredentials(installation.env) };
   const clone = new Clone(installation.home.build(id).clone, repository, env);
   if (input.policy.movable && (repository.remote || existsSync(clone.path) || existsSync(repository.location)))
-    await catchUp(ledger, id, clone, repository).catch((error: unknown) => {
+    await syncClone(ledger, id, clone, repository).catch((error: unknown) => {
       throw error instanceof GitError
         ? new InputError(`The base of ${id} could not be fetched from ${repository.location}: ${error.message}`)
         : error;

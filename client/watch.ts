@@ -3,7 +3,7 @@ import type { EventRecord } from '../core/ledger/events.js';
 import { wasStopped } from '../worker/stack/control.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
-import type { Starting } from './context.js';
+import type { ClientContext } from './context.js';
 import { InputError } from './errors.js';
 import type { Session } from './session.js';
 import { checkedStatus, readStatus } from './status.js';
@@ -34,13 +34,13 @@ class Reader {
   async read(session: Session): Promise<Update | undefined> {
     const { id, seen } = this;
     const isDue = Date.now() - this.reconciledAt > RECONCILE_MS;
-    const pulse = await session.ledger.builds.pulse(id);
+    const pulse = await session.ledger.builds.changeToken(id);
     if (!isDue && pulse === this.pulse) return undefined;
     const status = await (isDue || this.status?.waitingFor ? checkedStatus : readStatus)(session, id);
     const latest = await session.ledger.content.events(id, { after: seen.at(-REREAD) ?? 0 });
     const events = latest.filter(({ serial }) => !seen.includes(serial));
     if (hasEnded(status.state))
-      await session.within(() => session.temporal.workflow.getHandle(id).result(), 3000).catch(() => {});
+      await session.withDeadline(() => session.temporal.workflow.getHandle(id).result(), 3000).catch(() => {});
 
     this.status = status;
     this.pulse = pulse;
@@ -51,7 +51,7 @@ class Reader {
 }
 
 export async function* watchBuild(
-  { installation, session, say }: Starting,
+  { installation, session, onProgress }: ClientContext,
   id: string,
   signal?: AbortSignal,
 ): AsyncGenerator<Update> {
@@ -61,7 +61,7 @@ export async function* watchBuild(
   let isStopped = false;
   for (; !signal?.aborted; await sleep(POLL_MS)) {
     if (shown && wasStopped(installation)) {
-      if (!isStopped) say(STOPPED);
+      if (!isStopped) onProgress(STOPPED);
       isStopped = true;
       heardAt = Date.now();
       continue;

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Home } from '../core/config/home.js';
 import { codeOf } from '../core/system/errors.js';
 import { readIfPresent } from '../core/system/files.js';
-import { digestOf } from '../core/system/hash.js';
+import { hash } from '../core/system/hash.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -48,7 +48,7 @@ export class Installation {
       this.databaseUrl,
       Object.entries(pick(this.env, /^TEMPORAL_(ADDRESS|NAMESPACE|PROFILE)$/)).sort(),
     ]);
-    const folder = join(this.home.stack, `outside-${digestOf(servers)}`);
+    const folder = join(this.home.stack, `outside-${hash(servers)}`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return folder;
   }

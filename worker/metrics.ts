@@ -4,7 +4,7 @@ import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { LedgerStore } from '../core/ledger/store.js';
 import type { Slots } from '../core/models/slots.js';
-import { messageOf, Trouble } from '../core/system/errors.js';
+import { BlockedError, messageOf } from '../core/system/errors.js';
 import { toUsd } from '../workflows/schemas/vocabulary.js';
 
 export interface Watched {
@@ -41,7 +41,7 @@ export async function serveMetrics({ host, port }: { host: string; port: number 
     );
   });
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new Trouble(`NIGHTYARD_METRICS_ADDRESS cannot be served: ${messageOf(error)}. Name another.`);
+    throw new BlockedError(`NIGHTYARD_METRICS_ADDRESS cannot be served: ${messageOf(error)}. Name another.`);
   });
   const bound = server.address();
   return {
@@ -84,7 +84,7 @@ function gauges(registry: Registry, { ledger, slots, hostQueue, problem }: Watch
     new Gauge({ name: `nightyard_${name}`, help, labelNames, registers: [registry] });
   const healthy = gauge('healthy', '1 while /health answers 200.');
   const calls = gauge('model_calls', "This worker's calls that hold a slot, or wait for one.", 'endpoint', 'state');
-  const own = gauge('host_builds', 'Running builds whose files are on this host.');
+  const credentials = gauge('host_builds', 'Running builds whose files are on this host.');
   const hosts = gauge('hosts', 'All hosts.', 'state');
   const builds = gauge('builds', 'All builds.', 'state');
   const spent = gauge('spent_today_usd', 'What all builds have spent since 00:00 UTC.');
@@ -100,7 +100,7 @@ function gauges(registry: Registry, { ledger, slots, hostQueue, problem }: Watch
     const read = await Promise.all([ledger.hosts.list(), ledger.builds.count(), ledger.money.today()]).catch(() => {});
     if (!read) return;
     const [all, counts, today] = read;
-    own.set(all.find(({ queue }) => queue === hostQueue)?.builds ?? 0);
+    credentials.set(all.find(({ queue }) => queue === hostQueue)?.builds ?? 0);
     for (const state of ['serving', 'away', 'lost'])
       hosts.set({ state }, all.filter((host) => host.state === state).length);
     builds.reset();

@@ -37,7 +37,7 @@ export class Presence {
     return performance.now() - this.heardAt > this.lostMs;
   }
 
-  async pulse(): Promise<void> {
+  async report(): Promise<void> {
     const { ledger, connection } = this.servers;
     try {
       this.awaited = 'Temporal';
@@ -51,12 +51,12 @@ export class Presence {
     }
   }
 
-  async keep(stop: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
       // A drain is told at once, so that no more builds come.
       const signal = this.draining.aborted ? stop : this.draining;
       await sleep(this.pulseMs, undefined, { signal }).catch(() => {});
-      if (!stop.aborted) await this.pulse();
+      if (!stop.aborted) await this.report();
     }
   }
 }

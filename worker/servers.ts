@@ -10,7 +10,7 @@ export interface Servers {
 }
 
 /** Where Postgres and Temporal are: the user's own, or the local stack's as it last started. */
-export async function serversOf(installation: Installation): Promise<Servers> {
+export async function findServers(installation: Installation): Promise<Servers> {
   const { databaseUrl, env } = installation;
   if (databaseUrl) {
     const { loadClientConnectConfig } = await import('@temporalio/envconfig');

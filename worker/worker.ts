@@ -4,21 +4,21 @@ import { fileURLToPath } from 'node:url';
 import { NativeConnection, type WorkerOptions as TemporalOptions, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { closeServers } from '../activities/tools/mcp/connection.js';
-import type { Own } from '../core/context/build-context.js';
+import type { WorkerCredentials } from '../core/context/build-context.js';
 import { openLedger } from '../core/ledger/postgres/index.js';
 import { Slots } from '../core/models/slots.js';
-import { Gateways } from '../core/sandbox/egress-proxy.js';
-import { TryLater } from '../core/system/errors.js';
+import { EgressProxies } from '../core/sandbox/egress-proxy.js';
+import { RetryLaterError } from '../core/system/errors.js';
 import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
 import { useLauncher } from './launcher/launcher.js';
 import { Presence } from './presence.js';
-import { serversOf } from './servers.js';
+import { findServers } from './servers.js';
 import { sandboxHost } from './stack/sandbox.js';
 
 export interface WorkerOptions {
   /** With keys and an environment of its own, it also takes builds that were started in other homes. */
-  own?: Own;
+  credentials?: WorkerCredentials;
   /** Where to serve health and metrics. */
   metrics?: { host: string; port: number } | undefined;
   /** How long this host may go unheard before others take its builds. */
@@ -63,31 +63,36 @@ function upstreamOf({ env }: Installation): (hostname: string) => string | undef
 /** Serves the ledger's shared queue, and the queue of the files in this home. */
 export async function startWorker(installation: Installation, options: WorkerOptions = {}): Promise<RunningWorker> {
   useLauncher();
-  const servers = await serversOf(installation);
+  const servers = await findServers(installation);
   const ledger = await openLedger(servers.databaseUrl);
   const connection = await NativeConnection.connect(servers.connection);
   const queues = installation.queues(await ledger.id());
-  const gateways = new Gateways(upstreamOf(installation));
+  const egressProxies = new EgressProxies(upstreamOf(installation));
   const { home } = installation;
-  const { own, hostTimeoutMs = 60_000, drainMs = 5000, maxCalls = 64, maxCallsAt = {} } = options;
+  const { credentials, hostTimeoutMs = 60_000, drainMs = 5000, maxCalls = 64, maxCallsAt = {} } = options;
   const name = `${hostname()}/${installation.hostId.slice(0, 4)}`;
   const slots = new Slots({ usual: maxCalls, byEndpoint: maxCallsAt });
   const drain = new AbortController();
   const draining = drain.signal;
   setMaxListeners(0, draining);
-  const report = { queue: queues.host, name, open: own !== undefined, endpoints: Object.keys(own?.secrets.keys ?? {}) };
+  const report = {
+    queue: queues.host,
+    name,
+    open: credentials !== undefined,
+    endpoints: Object.keys(credentials?.secrets.keys ?? {}),
+  };
   // The only host of a local stack has nobody to report to.
-  const reports = installation.databaseUrl !== undefined || own !== undefined;
+  const reports = installation.databaseUrl !== undefined || credentials !== undefined;
   const presence = new Presence({ ledger, connection }, report, hostTimeoutMs, draining);
   const watched = { ledger, slots, hostQueue: queues.host, problem: () => presence.problem };
   const metrics = options.metrics && (await (await import('./metrics.js')).serveMetrics(options.metrics, watched));
   const { shared, host } = createActivities({
     ledger,
     home,
-    gateways,
+    egressProxies,
     hostQueue: queues.host,
     name,
-    own,
+    credentials,
     slots,
     draining,
     isCutOff: () => reports && presence.isCutOff,
@@ -118,21 +123,21 @@ export async function startWorker(installation: Installation, options: WorkerOpt
     await Worker.create({ ...common, taskQueue: queues.host, activities: host }),
   ];
   const shutDown = () => {
-    drain.abort(new TryLater('a worker that is not draining', 1));
+    drain.abort(new RetryLaterError('a worker that is not draining', 1));
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };
-  if (reports) await presence.pulse();
+  if (reports) await presence.report();
   for (const signal of STOP_SIGNALS) process.once(signal, shutDown);
   const runs = workers.map((worker) => worker.run().finally(shutDown));
   const ending = new AbortController();
   const awake = keepAwake(installation, ledger, ending.signal);
-  const present = reports && presence.keep(ending.signal);
+  const present = reports && presence.run(ending.signal);
   const stopped = Promise.allSettled(runs).then(async () => {
     ending.abort();
     for (const signal of STOP_SIGNALS) process.off(signal, shutDown);
     metrics?.close();
     await Promise.all([awake, present]);
-    await Promise.all([connection.close(), gateways.close(), closeServers(), ledger.close()]);
+    await Promise.all([connection.close(), egressProxies.close(), closeServers(), ledger.close()]);
     await Promise.all(runs);
   });
   return {

@@ -1,10 +1,10 @@
 import { CancellationScope, continueAsNew, isCancellation, TemporalFailure } from '@temporalio/workflow';
 import type { BuildRun } from './control/build-run.js';
-import { closeBuild, endOn, handOver, quiesce } from './control/close.js';
-import { whileUnpaused } from './control/halts.js';
+import { closeBuild, endOnError, stateForNextRun, waitUntilIdle } from './control/close.js';
+import { waitWhilePaused } from './control/halts.js';
 import { openRun } from './control/open.js';
 import { statusOf } from './control/status.js';
-import { anywhere, historyIsLong } from './effects.js';
+import { historyIsLong, sharedActivities } from './effects.js';
 import { deliver } from './phases/deliver.js';
 import { design } from './phases/design.js';
 import { execute } from './phases/execute.js';
@@ -47,9 +47,9 @@ export async function build(input: BuildInput | BuildState): Promise<Status> {
     // A bug is left to fail the workflow task, so that the build goes on once the worker is mended.
     if (!(error instanceof TemporalFailure)) throw error;
     if (!run.state.ending) stopped = error;
-    endOn(run, error);
+    endOnError(run, error);
   }
-  if (!run.state.ending) return continueAsNew<typeof build>(handOver(run));
+  if (!run.state.ending) return continueAsNew<typeof build>(stateForNextRun(run));
 
   await CancellationScope.nonCancellable(() => closeBuild(run));
   if (isCancellation(stopped) || run.state.ending.state === 'failed') throw stopped;
@@ -61,13 +61,13 @@ async function runPhases(run: BuildRun): Promise<void> {
   const { state } = run;
   // A build that can move asks where it is at its first file activity.
   if (state.policy.movable) state.hostQueue = '';
-  else state.hostQueue ||= await anywhere(run.site, 'find a host').findHost();
+  else state.hostQueue ||= await sharedActivities(run.buildRef, 'find a host').findHost();
   do {
-    await whileUnpaused(run);
+    await waitWhilePaused(run);
     const next = await PHASES[state.phase](run);
-    if (next !== state.phase) run.journal.note('phase', `Phase: ${next}`);
+    if (next !== state.phase) run.statusWriter.log('phase', `Phase: ${next}`);
     state.phase = next;
-  } while (!state.ending && !historyIsLong(run.site));
-  if (!state.ending) await quiesce(run);
+  } while (!state.ending && !historyIsLong(run.buildRef));
+  if (!state.ending) await waitUntilIdle(run);
   else if (state.policy.learns && !state.kind) await learn(run);
 }

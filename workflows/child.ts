@@ -1,27 +1,27 @@
 import { getExternalWorkflowHandle, setHandler } from '@temporalio/workflow';
-import { advise, consult, type Host } from './agent.js';
+import { type AgentRuntime, runOptionalRole, runRole } from './agent.js';
 import { historyIsLong } from './effects.js';
 import { alertsAt } from './rules/thresholds.js';
-import type { Consultation, Halt, RoleName } from './schemas/agent.js';
+import type { Halt, RoleName, RoleRequest } from './schemas/agent.js';
 import { type Progress, progressSignal, recallSignal } from './schemas/messages.js';
-import type { Site } from './schemas/state.js';
+import type { BuildRef } from './schemas/state.js';
 
-export interface Child extends Host {
+export interface ChildRuntime extends AgentRuntime {
   report(progress: Progress): Promise<void>;
 }
 
 /** A child workflow's line to `build`. */
-export function asChild(site: Site): Child {
+export function childRuntime(buildRef: BuildRef): ChildRuntime {
   let recalled = false;
   let reported = '';
   setHandler(recallSignal, () => {
     recalled = true;
   });
-  const report = (progress: Progress) => getExternalWorkflowHandle(site.build).signal(progressSignal, progress);
+  const report = (progress: Progress) => getExternalWorkflowHandle(buildRef.build).signal(progressSignal, progress);
   return {
-    site,
+    buildRef,
     report,
-    mustYield: () => recalled || historyIsLong(site),
+    mustYield: () => recalled || historyIsLong(buildRef),
     // Only a crossed threshold is worth a signal: one for every call would fill the parent's history.
     async onSpend(spentNanos, capNanos) {
       const alerts = alertsAt(spentNanos, capNanos);
@@ -35,15 +35,15 @@ export function asChild(site: Site): Child {
 
 /** The child workflow of a role that works for the whole build, such as intake or the verifier. */
 export async function agent<R extends RoleName>(
-  site: Site,
-  asked: Consultation<R>,
-): Promise<{ asked: Consultation<R>; halt?: Halt }> {
-  const end = await consult(asChild(site), asked);
-  return end.kind === 'halted' ? { asked, halt: end.halt } : { asked };
+  buildRef: BuildRef,
+  request: RoleRequest<R>,
+): Promise<{ asked: RoleRequest<R>; halt?: Halt }> {
+  const end = await runRole(childRuntime(buildRef), request);
+  return end.kind === 'halted' ? { asked: request, halt: end.halt } : { asked: request };
 }
 
 /** The same for a role that the build can do without. Returns why it gave no result, if it gave none. */
-export async function adviser<R extends RoleName>(site: Site, asked: Consultation<R>): Promise<string | null> {
-  const end = await advise({ ...asChild(site), mustYield: () => false }, asked);
+export async function adviser<R extends RoleName>(buildRef: BuildRef, request: RoleRequest<R>): Promise<string | null> {
+  const end = await runOptionalRole({ ...childRuntime(buildRef), mustYield: () => false }, request);
   return end.kind === 'submitted' ? null : end.kind === 'failed' ? end.reason : `it was stopped (${end.halt.why})`;
 }

@@ -8,12 +8,12 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow';
 import { newRun, runAgent } from './agent.js';
-import { anywhere, catchTrouble, onHost } from './effects.js';
-import type { Headline } from './ports.js';
+import { catchBlocked, hostActivities, sharedActivities } from './effects.js';
+import type { BuildSummary } from './ports.js';
 import { ALL_ALERTS, alertsAt } from './rules/thresholds.js';
 import type { Agent, AgentEnd } from './schemas/agent.js';
 import { pauseUpdate } from './schemas/messages.js';
-import type { BuildInput, Site } from './schemas/state.js';
+import type { BuildInput, BuildRef } from './schemas/state.js';
 import { dollars, toUsd } from './schemas/vocabulary.js';
 
 const WORKSPACE = 'documents';
@@ -34,8 +34,8 @@ const unfinished = (cause: string) =>
 /** One batch of edits to a design context. It opens no card, so it always ends, and editing is free again. */
 export async function designBatch(input: BuildInput): Promise<void> {
   const { id: build, base: tip, capNanos, policy } = input;
-  const site: Site = { build, policy, hostQueue: input.hostQueue ?? '' };
-  const headline: Headline = {
+  const buildRef: BuildRef = { build, policy, hostQueue: input.hostQueue ?? '' };
+  const headline: BuildSummary = {
     state: 'running',
     phase: 'design',
     tip,
@@ -47,8 +47,9 @@ export async function designBatch(input: BuildInput): Promise<void> {
   let revision = 0;
   const record = async (kind: string, text: string) => {
     const events = [{ key: `build/${++revision}`, kind, text }];
-    const write = () => anywhere(site, kind).record({ build, revision, headline, tasks: [], cards: [], events });
-    while ('halt' in (await catchTrouble(write))) await sleep('30s', { summary: 'ledger in trouble' });
+    const write = () =>
+      sharedActivities(buildRef, kind).record({ build, revision, headline, tasks: [], cards: [], events });
+    while ('halt' in (await catchBlocked(write))) await sleep('30s', { summary: 'ledger in trouble' });
   };
   setHandler(pauseUpdate, () => {}, {
     validator(_paused) {
@@ -58,8 +59,8 @@ export async function designBatch(input: BuildInput): Promise<void> {
 
   let cancellation: unknown;
   try {
-    site.hostQueue ||= await anywhere(site, 'find a host').findHost();
-    const ending = await catchTrouble(() => reconcile(site, headline, record));
+    buildRef.hostQueue ||= await sharedActivities(buildRef, 'find a host').findHost();
+    const ending = await catchBlocked(() => reconcile(buildRef, headline, record));
     Object.assign(headline, 'halt' in ending ? unfinished(causeOf(ending, headline)) : ending);
   } catch (error) {
     if (!(error instanceof TemporalFailure)) throw error;
@@ -72,28 +73,28 @@ export async function designBatch(input: BuildInput): Promise<void> {
 }
 
 async function reconcile(
-  site: Site,
-  headline: Headline,
+  buildRef: BuildRef,
+  headline: BuildSummary,
   record: (kind: string, text: string) => Promise<void>,
-): Promise<Pick<Headline, 'state' | 'outcome'>> {
-  const { build } = site;
+): Promise<Pick<BuildSummary, 'state' | 'outcome'>> {
+  const { build } = buildRef;
   const workspace = WORKSPACE;
-  await onHost(site, 'write the store').applyEdits({ build, step: 'edits' });
+  await hostActivities(buildRef, 'write the store').applyEdits({ build, step: 'edits' });
   await record('phase', 'The store has the edits. Reconciling the documents.');
   const opening = { build, step: 'workspace', workspace, commit: headline.tip, setup: false, checksFrom: null };
-  await onHost(site, 'open the workspace').openWorkspace(opening);
+  await hostActivities(buildRef, 'open the workspace').openWorkspace(opening);
 
-  const run = newRun(site, RECONCILER, {});
+  const run = newRun(buildRef, RECONCILER, {});
   run.maxTurns = Math.min(run.maxTurns, MAX_TURNS);
   const onSpend = async (spent: number, cap: number) => {
     headline.alerts = alertsAt(spent, cap);
   };
-  const end = await runAgent({ site, mustYield: () => false, onSpend }, run, 'reconcile');
+  const end = await runAgent({ buildRef, mustYield: () => false, onSpend }, run, 'reconcile');
   if (end.kind === 'halted' && end.halt.why === 'budget') headline.alerts = [...ALL_ALERTS];
   if (end.kind !== 'submitted') return unfinished(causeOf(end, headline));
 
   const returning = { build, step: 'documents', workspace };
-  const { tip, written, kept } = await onHost(site, 'copy the documents back').returnDocuments(returning);
+  const { tip, written, kept } = await hostActivities(buildRef, 'copy the documents back').returnDocuments(returning);
   headline.tip = tip;
   if (kept.length > 0)
     return unfinished(`You changed ${kept.join(' and ')} meanwhile, so your text was left as it is.`);
@@ -101,7 +102,7 @@ async function reconcile(
   return { state: 'done', outcome: `${done} ${end.digest.summary}`.trim() };
 }
 
-function causeOf(end: Exclude<AgentEnd<'reconciler'>, { kind: 'submitted' }>, { capNanos }: Headline): string {
+function causeOf(end: Exclude<AgentEnd<'reconciler'>, { kind: 'submitted' }>, { capNanos }: BuildSummary): string {
   if (end.kind === 'failed') return `The agent gave no result: ${end.reason}.`;
   // Trouble is worded for a card, and a batch has none to answer.
   if (end.halt.why === 'blocked') return end.halt.trouble.replace('answer with retry', 'run `nightyard design`');

@@ -1,29 +1,29 @@
-import type { Agent, Assignments, Beat, Halted, Notice, RoleName, Submitted } from './schemas/agent.js';
+import type { Agent, Assignments, Halted, Notice, RoleName, Submitted, TurnFingerprint } from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
-import type { Readings, Subject, Target } from './schemas/large.js';
+import type { Readings, ResearchSubject, Target } from './schemas/large.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
-import type { Candidate, Work } from './schemas/task.js';
-import type { Finding, TaskOutline } from './schemas/task-summary.js';
+import type { Candidate, TaskProgress } from './schemas/task.js';
+import type { Finding, TaskSummary } from './schemas/task-summary.js';
 import type { Nanos, Ref, ReviewKind, Verdict } from './schemas/vocabulary.js';
 
 /** The failure type of trouble that a person can mend. Its message goes on a `blocked` card. */
-export const TROUBLE = 'Trouble';
+export const BLOCKED_FAILURE = 'Trouble';
 
 /** The failure type with which a host turns down a build that is not its own any more. */
-export const MOVED = 'Moved';
+export const MOVED_FAILURE = 'Moved';
 
-export interface OfBuild {
+export interface BuildScoped {
   build: string;
   /** Set on a file activity whose workflow will look for another host if this one fails it. */
   movable?: true;
 }
 
 /** `step` is the same on a retry, so the effect happens once. */
-export interface OfStep extends OfBuild {
+export interface StepScoped extends BuildScoped {
   step: string;
 }
 
-export interface OfTurn extends OfBuild {
+export interface TurnScoped extends BuildScoped {
   agent: Agent;
   turn: number;
 }
@@ -35,33 +35,33 @@ export interface BuildEvent {
   task?: string;
 }
 
-export type Headline = Pick<Status, 'state' | 'phase' | 'tip' | 'verified' | 'outcome' | 'delivered'> & {
+export type BuildSummary = Pick<Status, 'state' | 'phase' | 'tip' | 'verified' | 'outcome' | 'delivered'> & {
   capNanos: Nanos;
   alerts: number[];
   settings: number;
 };
 
 /** What changed since the last entry. */
-export interface JournalEntry extends OfBuild {
+export interface StatusUpdate extends BuildScoped {
   revision: number;
-  headline: Headline;
+  headline: BuildSummary;
   tasks: (TaskStatus & { position: number })[];
   cards: Card[];
   events: BuildEvent[];
   /** Only for a build that trackers are told of. */
-  outlines?: TaskOutline[];
+  outlines?: TaskSummary[];
 }
 
 export type CallOutcome =
   { kind: 'replied'; cutOff: boolean; spentNanos: Nanos; capNanos: Nanos } | { kind: 'full' } | Halted;
 
 export interface ToolsOutcome {
-  beat: Beat;
+  beat: TurnFingerprint;
   changed: boolean;
   submission?: Submitted<RoleName> | { kind: 'invalid'; error: string };
 }
 
-export interface ReviewRound extends OfStep {
+export interface ReviewRound extends StepScoped {
   task: string;
   attempt: number;
   kind: ReviewKind;
@@ -76,11 +76,11 @@ export interface ReviewRound extends OfStep {
 export interface SharedActivities {
   findHost(): Promise<string>;
   /** Returns the queue of a movable build's host, once it has one that serves. */
-  placeBuild(input: OfBuild): Promise<string>;
-  record(entry: JournalEntry): Promise<Spending>;
-  notify(input: OfStep & { card: Card }): Promise<void>;
+  placeBuild(input: BuildScoped): Promise<string>;
+  record(entry: StatusUpdate): Promise<Spending>;
+  notify(input: StepScoped & { card: Card }): Promise<void>;
   callModel(
-    input: OfTurn & {
+    input: TurnScoped & {
       inbox: Notice[];
       cutOffs: number;
       halts: number;
@@ -91,33 +91,33 @@ export interface SharedActivities {
     },
   ): Promise<CallOutcome>;
   /** A local activity. Returns null unless the tools were quick; `runTools` then sees them through. */
-  startTools(input: OfTurn): Promise<ToolsOutcome | null>;
+  startTools(input: TurnScoped): Promise<ToolsOutcome | null>;
   /** `bare` means that nothing is left that could be folded away. */
-  compact(input: OfTurn & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
-  readPlan(input: OfBuild & { plan: Ref }): Promise<TaskOutline[]>;
-  describeRevision(input: OfStep & { note: string }): Promise<Ref>;
-  describeRound(input: OfStep & { target: Target; value: number | null }): Promise<Finding>;
+  compact(input: TurnScoped & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
+  readPlan(input: BuildScoped & { plan: Ref }): Promise<TaskSummary[]>;
+  describeRevision(input: StepScoped & { note: string }): Promise<Ref>;
+  describeRound(input: StepScoped & { target: Target; value: number | null }): Promise<Finding>;
   /** Returns what to tell the implementer, if the question has been ruled on before. */
   applyPrecedent(
-    input: OfBuild & { key: string; task: string; question: string; options: string[] },
+    input: BuildScoped & { key: string; task: string; question: string; options: string[] },
   ): Promise<string | null>;
   /** Returns the feedback for the implementer. */
   recordReviews(round: ReviewRound): Promise<Ref>;
   /** Returns both sides' views in short. */
-  recordDispute(input: OfStep & { task: string; candidate: Ref }): Promise<string>;
+  recordDispute(input: StepScoped & { task: string; candidate: Ref }): Promise<string>;
 }
 
-export interface InWorkspace extends OfStep {
+export interface WorkspaceScoped extends StepScoped {
   workspace: string;
   task: string;
   start: string;
 }
 
-export interface Checking {
+export interface ChecksSource {
   checksFrom: string | null;
 }
 
-export interface Refused {
+export interface GateFailure {
   kind: 'refused';
   why: Notice;
 }
@@ -151,53 +151,65 @@ export interface ScheduledReview {
 /** Activities that run on the host that holds the build's files. */
 export interface HostActivities {
   /** Says whether the base has checks. `round` counts the times that a person has had it tried. */
-  checkBase(input: OfStep & { round: number }): Promise<boolean>;
-  openWorkspace(input: OfStep & Checking & { workspace: string; commit: string; setup: boolean }): Promise<void>;
-  closeWorkspaces(input: OfBuild & { workspaces: string[] }): Promise<void>;
-  brief(input: OfBuild & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
-  runTools(input: OfTurn): Promise<ToolsOutcome>;
+  checkBase(input: StepScoped & { round: number }): Promise<boolean>;
+  openWorkspace(
+    input: StepScoped & ChecksSource & { workspace: string; commit: string; setup: boolean },
+  ): Promise<void>;
+  closeWorkspaces(input: BuildScoped & { workspaces: string[] }): Promise<void>;
+  brief(input: BuildScoped & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
+  runTools(input: TurnScoped): Promise<ToolsOutcome>;
   inspect(
-    input: InWorkspace & { report: Ref; files: string[]; strict: boolean; mayBeEmpty: boolean; keepPlans?: boolean },
-  ): Promise<Refused | { kind: 'empty' } | { kind: 'taken'; tree: string; outside: string[] }>;
+    input: WorkspaceScoped & {
+      report: Ref;
+      files: string[];
+      strict: boolean;
+      mayBeEmpty: boolean;
+      keepPlans?: boolean;
+    },
+  ): Promise<GateFailure | { kind: 'empty' } | { kind: 'taken'; tree: string; outside: string[] }>;
   runGates(
-    input: InWorkspace & Checking & { report: Ref; spec: Ref; tree: string; audited?: boolean },
-  ): Promise<Refused | { kind: 'passed'; candidate: Candidate }>;
+    input: WorkspaceScoped & ChecksSource & { report: Ref; spec: Ref; tree: string; audited?: boolean },
+  ): Promise<GateFailure | { kind: 'passed'; candidate: Candidate }>;
   checkClaims(
-    input: OfStep & { task: string; spec: Ref; candidate: Ref; waived: string[] },
+    input: StepScoped & { task: string; spec: Ref; candidate: Ref; waived: string[] },
   ): Promise<Contradicted | { kind: 'passed' }>;
   /** Returns the cleaned candidate. If there is none, the workspace is put back as it was. */
   takeCleanup(
-    input: InWorkspace &
-      Checking & { spec: Ref; candidate: Ref; waived: string[]; summary: string | null; audited: boolean },
+    input: WorkspaceScoped &
+      ChecksSource & { spec: Ref; candidate: Ref; waived: string[]; summary: string | null; audited: boolean },
   ): Promise<Candidate | null>;
   /** Drives the candidate's pages in a browser. `seen` is no pass: the check may have been skipped. */
   spotCheck(
-    input: InWorkspace & Checking & { attempt: number; spec: Ref; candidate: Ref },
-  ): Promise<Refused | { kind: 'seen' }>;
-  rebase(input: InWorkspace & Checking & { candidate: string }): Promise<void>;
+    input: WorkspaceScoped & ChecksSource & { attempt: number; spec: Ref; candidate: Ref },
+  ): Promise<GateFailure | { kind: 'seen' }>;
+  rebase(input: WorkspaceScoped & ChecksSource & { candidate: string }): Promise<void>;
   land(
-    input: OfStep &
-      Checking & { task: string; spec: Ref; tip: string; candidate: string; evidence?: Ref; mergeTarget?: string },
-  ): Promise<Refused | { kind: 'landed'; commit: string; hasChecks: boolean }>;
+    input: StepScoped &
+      ChecksSource & { task: string; spec: Ref; tip: string; candidate: string; evidence?: Ref; mergeTarget?: string },
+  ): Promise<GateFailure | { kind: 'landed'; commit: string; hasChecks: boolean }>;
   /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
-  publish(input: OfBuild & { tip: string }): Promise<string | null>;
-  checkTip(input: OfStep & Checking & { workspace: string; tip: string }): Promise<TipChecks>;
-  mergeIntoTarget(input: OfStep & Checking & { tip: string }): Promise<MergeOutcome>;
+  publish(input: BuildScoped & { tip: string }): Promise<string | null>;
+  checkTip(input: StepScoped & ChecksSource & { workspace: string; tip: string }): Promise<TipChecks>;
+  mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */
-  applyEdits(input: OfStep): Promise<void>;
+  applyEdits(input: StepScoped): Promise<void>;
   /** `kept` are the documents that the user has changed meanwhile. */
-  returnDocuments(input: OfStep & { workspace: string }): Promise<{ tip: string; written: string[]; kept: string[] }>;
+  returnDocuments(
+    input: StepScoped & { workspace: string },
+  ): Promise<{ tip: string; written: string[]; kept: string[] }>;
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
-  gatherLessons(input: OfBuild & { tip: string; delivered: boolean }): Promise<Ref | null>;
+  gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;
   /** Returns how long to wait before the next time, unless there is news; or null if nothing is left to do. */
-  syncTrackers(input: OfBuild & { asked: number }): Promise<number | null>;
+  syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
   runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
-  listSubjects(input: OfBuild): Promise<Subject[]>;
+  listSubjects(input: BuildScoped): Promise<ResearchSubject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */
   draftPapers(
-    input: OfStep & { tip: string; title: string; papers: Ref[]; plans: Ref[] },
-  ): Promise<(Finding & Required<Pick<Work, 'seed'>>) | null>;
-  readDesign(input: OfBuild & { tip: string }): Promise<{ folder: string; targets: Target[]; hasInterface: boolean }>;
+    input: StepScoped & { tip: string; title: string; papers: Ref[]; plans: Ref[] },
+  ): Promise<(Finding & Required<Pick<TaskProgress, 'seed'>>) | null>;
+  readDesign(
+    input: BuildScoped & { tip: string },
+  ): Promise<{ folder: string; targets: Target[]; hasInterface: boolean }>;
   /** Runs the targets' commands in a fresh workspace. */
-  measure(input: OfStep & Checking & { commit: string; targets: Target[]; task?: string }): Promise<Readings>;
+  measure(input: StepScoped & ChecksSource & { commit: string; targets: Target[]; task?: string }): Promise<Readings>;
 }

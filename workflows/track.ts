@@ -6,19 +6,19 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { catchTrouble, onHost } from './effects.js';
-import type { JournalEntry } from './ports.js';
-import type { BuildState, Site } from './schemas/state.js';
+import { catchBlocked, hostActivities } from './effects.js';
+import type { StatusUpdate } from './ports.js';
+import type { BuildRef, BuildState } from './schemas/state.js';
 import { NUDGE, type Nudge, trackingId } from './schemas/tracking.js';
 
 const nudgeSignal = defineSignal<[Nudge]>(NUDGE);
-const AFTER_TROUBLE_MS = 60_000;
+const BLOCKED_RETRY_MS = 60_000;
 
 /**
  * Keeps a build's trackers in step with the ledger. The build only nudges it and never waits for it, and it outlives
  * the build for as long as a tracker is behind or a merge is awaited.
  */
-export async function track(site: Site, asked = 0): Promise<void> {
+export async function track(buildRef: BuildRef, asked = 0): Promise<void> {
   let hasNews = false;
   setHandler(nudgeSignal, (nudge) => {
     hasNews = true;
@@ -26,18 +26,18 @@ export async function track(site: Site, asked = 0): Promise<void> {
   });
   while (!workflowInfo().continueAsNewSuggested) {
     hasNews = false;
-    const outcome = await catchTrouble(() =>
-      onHost(site, 'tell the trackers').syncTrackers({ build: site.build, asked }),
+    const outcome = await catchBlocked(() =>
+      hostActivities(buildRef, 'tell the trackers').syncTrackers({ build: buildRef.build, asked }),
     );
     if (hasNews) continue;
     if (outcome === null) return;
-    await condition(() => hasNews, typeof outcome === 'number' ? outcome : AFTER_TROUBLE_MS);
+    await condition(() => hasNews, typeof outcome === 'number' ? outcome : BLOCKED_RETRY_MS);
   }
-  await continueAsNew<typeof track>(site, asked);
+  await continueAsNew<typeof track>(buildRef, asked);
 }
 
 /** All of a build that a tracker shows. Spend and a task's every step would only fill the history with nudges. */
-export const newsOf = ({ headline }: JournalEntry, { tasks, cards }: BuildState): unknown => [
+export const trackedState = ({ headline }: StatusUpdate, { tasks, cards }: BuildState): unknown => [
   headline.state,
   headline.phase,
   tasks.map(({ state }) => state),
@@ -45,7 +45,7 @@ export const newsOf = ({ headline }: JournalEntry, { tasks, cards }: BuildState)
 ];
 
 /** A `track` that someone has terminated is no reason to stop a build. */
-export const nudgeTrackers = ({ build }: Site): Promise<void> =>
+export const nudgeTrackers = ({ build }: BuildRef): Promise<void> =>
   getExternalWorkflowHandle(trackingId(build))
     .signal(nudgeSignal, {})
     .catch(() => {});

@@ -7,11 +7,11 @@ import {
   originOf,
   type Reply,
   type Sendable,
-  soundCall,
+  sanitizeToolCall,
   type ToolCall,
 } from '../../core/models/conversation.js';
-import { headroomOf, measure } from '../../core/models/measure.js';
-import type { Entry } from '../../core/models/transcript.js';
+import { measure, reservedTokens } from '../../core/models/measure.js';
+import type { TranscriptEntry } from '../../core/models/transcript.js';
 import { messagesOf } from '../../core/models/transcript.js';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
 import { hasSpentShare } from '../../workflows/rules/shares.js';
@@ -19,7 +19,7 @@ import { toolSpecs } from '../roles/index.js';
 import { tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { abandonEarlierTries, purchase } from './metered-call.js';
+import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
 type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };
@@ -59,14 +59,18 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   };
   const size = measure(entries, conversation, model);
   // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
-  if (turn > 1 && entries.at(-1)?.message.role !== 'summary' && size.estimate > model.contextWindow - headroomOf(model))
+  if (
+    turn > 1 &&
+    entries.at(-1)?.message.role !== 'summary' &&
+    size.estimate > model.contextWindow - reservedTokens(model)
+  )
     return { kind: 'full' };
 
   const { outputLimit: setting } = build.settings;
   const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
-  const outputLimit = Math.min(doubled, Math.max(headroomOf(model), model.contextWindow - size.estimate));
-  const bought = await purchase(step, {
-    speaker: agent,
+  const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
+  const result = await meteredCall(step, {
+    agent: agent,
     model,
     conversation,
     inputBound: size.bound,
@@ -74,10 +78,10 @@ async function answer(step: Step, input: Input): Promise<Answered> {
     round,
     advisory: agent.advisory,
   });
-  if (bought.kind === 'overflow') return { kind: 'full' };
-  if (bought.kind === 'halted') return bought;
+  if (result.kind === 'overflow') return { kind: 'full' };
+  if (result.kind === 'halted') return result;
 
-  const { text, cutOff, raw, usage } = build.maskIn(bought.reply);
+  const { text, cutOff, raw, usage } = build.maskIn(result.reply);
   const message: AssistantMessage = {
     role: 'assistant',
     text,
@@ -88,7 +92,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
     calls: cutOff
       ? []
       : withUniqueIds(
-          bought.reply.calls.map((call) => maskedCall(build, call)),
+          result.reply.calls.map((call) => maskedCall(build, call)),
           entries,
         ),
     ...(usage?.input && { request: { tokens: usage.input, bytes: size.bytes } }),
@@ -109,11 +113,11 @@ async function isOverShare({ ledger, id, record }: BuildContext, task: string): 
 
 function maskedCall(build: BuildContext, call: ToolCall): ToolCall {
   const given = build.mask(call.arguments);
-  return given === call.arguments ? call : { ...soundCall(call.id, call.name, given), masked: true };
+  return given === call.arguments ? call : { ...sanitizeToolCall(call.id, call.name, given), masked: true };
 }
 
 /** Some servers send no call ids, or the same ones each turn; others then refuse the history. */
-function withUniqueIds(calls: Reply['calls'], entries: Entry[]): ToolCall[] {
+function withUniqueIds(calls: Reply['calls'], entries: TranscriptEntry[]): ToolCall[] {
   const used = new Set(entries.map(({ message }) => (message.role === 'tool' ? message.callId : '')));
   return calls.map((call) => {
     const id = call.id && !used.has(call.id) ? call.id : `call_${randomBytes(8).toString('hex')}`;
@@ -123,7 +127,7 @@ function withUniqueIds(calls: Reply['calls'], entries: Entry[]): ToolCall[] {
 }
 
 /** The transcript, after adding this turn's notices and any steering that the run has not heard. */
-async function transcriptWithNews(build: BuildContext, input: Input): Promise<Entry[]> {
+async function transcriptWithNews(build: BuildContext, input: Input): Promise<TranscriptEntry[]> {
   const { agent, turn, inbox, halts, resumes = 0 } = input;
   const { content } = build.ledger;
   const [entries, steering] = await Promise.all([
@@ -131,13 +135,13 @@ async function transcriptWithNews(build: BuildContext, input: Input): Promise<En
     content.events(build.id, { kind: 'steer' }),
   ]);
   const known = new Set(entries.map(({ key }) => key));
-  const offered: Entry[] = [];
+  const offered: TranscriptEntry[] = [];
   const resumed = `resumed/${halts + resumes}`;
   const decisions = halts + resumes > 0 && !known.has(resumed) && tag('decisions', await latestRows(build));
   if (decisions)
     offered.push({ key: resumed, message: { role: 'user', text: `The build's latest decisions:\n${decisions}` } });
   for (const [index, notice] of inbox.entries()) {
-    offered.push({ key: `${turn}/notice/${index}`, message: { role: 'user', text: await build.textOf(notice) } });
+    offered.push({ key: `${turn}/notice/${index}`, message: { role: 'user', text: await build.readNotice(notice) } });
   }
   for (const { key, text } of steering) {
     offered.push({

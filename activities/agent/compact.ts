@@ -1,14 +1,14 @@
 import type { Conversation, Sendable } from '../../core/models/conversation.js';
-import { BYTES_PER_TOKEN, headroomOf, measure } from '../../core/models/measure.js';
+import { BYTES_PER_TOKEN, measure, reservedTokens } from '../../core/models/measure.js';
 import { describeMessage, isPinned, partsOf, type SendableEntry } from '../../core/models/transcript.js';
-import { Trouble } from '../../core/system/errors.js';
+import { BlockedError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { promptOf, tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { abandonEarlierTries, purchase } from './metered-call.js';
+import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 const KEPT_TOKENS = 20_000;
 
@@ -39,7 +39,7 @@ async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedAct
   if (summary === 'paused') return summary;
   const text =
     summary?.text ??
-    `${clip(earlier ?? '', 8000)}\nNo summary could be made of the turns after that. Look at the workspace to see where you are.`.trim();
+    `${truncate(earlier ?? '', 8000)}\nNo summary could be made of the turns after that. Look at the workspace to see where you are.`.trim();
   const message = { role: 'summary', text, keepFrom: recent[cut]?.key ?? key } as const;
   step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key, message }]));
   return 'folded';
@@ -68,16 +68,23 @@ async function summarise(
 ): Promise<{ text: string } | 'paused' | null> {
   const { build } = step;
   const model = build.settings.tiers.economy;
-  const room = Math.max(1000, (model.contextWindow - headroomOf(model)) * 2 - (earlier?.length ?? 0));
+  const headroom = Math.max(1000, (model.contextWindow - reservedTokens(model)) * 2 - (earlier?.length ?? 0));
   const messages: Sendable[] = [
     { role: 'system', text: promptOf('summarizer') },
-    { role: 'user', text: [tag('earlier_summary', earlier), tag('log', log.slice(-room))].filter(Boolean).join('\n') },
+    {
+      role: 'user',
+      text: [tag('earlier_summary', earlier), tag('log', log.slice(-headroom))].filter(Boolean).join('\n'),
+    },
   ];
   const conversation: Conversation = { messages, tools: [] };
-  const speaker = { id: step.id, role: 'summarizer', task: agent.task };
-  const outputLimit = Math.min(4096, headroomOf(model), Math.floor(headroomOf(build.settings.tiers[agent.tier]) / 2));
+  const summarizer = { id: step.id, role: 'summarizer', task: agent.task };
+  const outputLimit = Math.min(
+    4096,
+    reservedTokens(model),
+    Math.floor(reservedTokens(build.settings.tiers[agent.tier]) / 2),
+  );
   const order = {
-    speaker,
+    agent: summarizer,
     model,
     conversation,
     inputBound: measure([], conversation, model).bound,
@@ -85,14 +92,14 @@ async function summarise(
     round: 0,
     advisory: true,
   };
-  const bought = await purchase(step, order).catch((error: unknown) => {
-    if (error instanceof Trouble) return null;
+  const result = await meteredCall(step, order).catch((error: unknown) => {
+    if (error instanceof BlockedError) return null;
     throw error;
   });
-  if (bought?.kind === 'halted' && bought.halt.why === 'paused') return 'paused';
-  const text = bought?.kind === 'bought' ? build.mask(bought.reply.text.trim()) : '';
+  if (result?.kind === 'halted' && result.halt.why === 'paused') return 'paused';
+  const text = result?.kind === 'bought' ? build.mask(result.reply.text.trim()) : '';
   if (!text) {
-    await build.note(
+    await build.log(
       step.id,
       'advisory-failed',
       'No summary could be had, so the oldest turns were dropped without one.',
@@ -104,7 +111,7 @@ async function summarise(
   step.onStore((ledger) =>
     ledger.content.append(
       build.id,
-      speaker,
+      agent,
       said.map((message, index) => ({ key: `${index}`, message })),
     ),
   );

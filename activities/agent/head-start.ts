@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BuildContext, type Services } from '../../core/context/build-context.js';
-import type { OfTurn, ToolsOutcome } from '../../workflows/ports.js';
+import type { ToolsOutcome, TurnScoped } from '../../workflows/ports.js';
 import { runTools } from './run-tools.js';
 
 /** A workflow hears no signal while it waits for a local activity. */
@@ -10,13 +10,13 @@ const QUICK_MS = 250;
 const ORPHAN_MS = 10_000;
 
 interface Batch {
-  input: OfTurn;
+  input: TurnScoped;
   outcome: Promise<ToolsOutcome>;
   stop: AbortController;
   orphaned: NodeJS.Timeout;
 }
 
-const keyOf = ({ build, agent, turn }: OfTurn) => `${build} ${agent.id} ${turn}`;
+const keyOf = ({ build, agent, turn }: TurnScoped) => `${build} ${agent.id} ${turn}`;
 
 /**
  * Most batches of tool calls take less time than Temporal needs to schedule an activity. So a batch begins once its reply
@@ -29,7 +29,7 @@ export class HeadStart {
   constructor(private readonly services: Services) {}
 
   /** Begins a turn's batch, unless it has begun or is for another worker to run. */
-  begin(input: OfTurn): Batch | undefined {
+  begin(input: TurnScoped): Batch | undefined {
     const { home, draining } = this.services;
     const begun = this.batches.get(keyOf(input));
     if (begun || draining.aborted || !existsSync(home.build(input.build).clone)) return begun;
@@ -47,7 +47,7 @@ export class HeadStart {
   }
 
   /** Null leaves the batch to `finish`. */
-  async collect(input: OfTurn, signal: AbortSignal): Promise<ToolsOutcome | null> {
+  async collect(input: TurnScoped, signal: AbortSignal): Promise<ToolsOutcome | null> {
     const batch = this.begin(input);
     if (!batch) return null;
     const outcome = await Promise.race([batch.outcome.catch(() => null), sleep(QUICK_MS, null, { ref: false })]);
@@ -57,7 +57,7 @@ export class HeadStart {
     return outcome;
   }
 
-  finish(build: BuildContext, input: OfTurn): Promise<ToolsOutcome> {
+  finish(build: BuildContext, input: TurnScoped): Promise<ToolsOutcome> {
     return this.join(input, build.signal) ?? runTools(build, input);
   }
 
@@ -66,14 +66,14 @@ export class HeadStart {
     for (const { input } of this.batches.values()) if (input.build === build) this.take(input)?.stop.abort();
   }
 
-  private take(input: OfTurn): Batch | undefined {
+  private take(input: TurnScoped): Batch | undefined {
     const batch = this.batches.get(keyOf(input));
     this.batches.delete(keyOf(input));
     clearTimeout(batch?.orphaned);
     return batch;
   }
 
-  private join(input: OfTurn, signal: AbortSignal): Promise<ToolsOutcome> | undefined {
+  private join(input: TurnScoped, signal: AbortSignal): Promise<ToolsOutcome> | undefined {
     const batch = this.take(input);
     const stop = () => batch?.stop.abort(signal.reason);
     if (signal.aborted) stop();

@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelSettings } from '../../core/config/settings.js';
 import type { BuildContext } from '../../core/context/build-context.js';
-import type { CallEnd, Room } from '../../core/ledger/money.js';
+import type { CallEnd, Headroom } from '../../core/ledger/money.js';
 import { accountOf, CUT_OFF } from '../../core/ledger/money.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
 import { type Conversation, originOf, type Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
 import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
-import { NotHere, Trouble, TryLater } from '../../core/system/errors.js';
+import { BlockedError, RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
 import { isLoopback } from '../../core/system/network.js';
-import type { Halt, Speaker } from '../../workflows/schemas/agent.js';
+import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
 import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
-import { type Step, throughOutages } from '../runtime/step.js';
+import { retryThroughOutages, type Step } from '../runtime/step.js';
 
 const LEAST_OUTPUT = 2048;
 const MAX_LOSSES = 3;
@@ -21,8 +21,8 @@ const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
 const LOST = 'the reply to a call that was lost in flight';
 
-export interface Order {
-  speaker: Speaker;
+export interface ModelRequest {
+  agent: AgentRef;
   model: ModelSettings;
   conversation: Conversation;
   /** No fewer tokens than the request can have. */
@@ -34,7 +34,7 @@ export interface Order {
   advisory?: boolean | undefined;
 }
 
-export type Purchase = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+export type CallResult = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
 
 /** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
 export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
@@ -52,41 +52,41 @@ async function assertCanCall({ ledger, secrets, services, record }: BuildContext
       (endpoints.includes(endpoint) || queue === record.input.hostQueue),
   );
   if (able.length > 0)
-    throw new TryLater(
+    throw new RetryLaterError(
       `a worker with a key for ${endpoint}`,
       able.some(({ state }) => state === 'serving') ? 20 : 1000,
     );
-  throw new NotHere(
+  throw new WrongWorkerError(
     `No worker has a key for ${endpoint}. Set it where \`nightyard worker\` runs, restart that, then retry.`,
   );
 }
 
 /** Buys one reply. It waits for a slot at the endpoint first, so that a call in the queue holds no money. */
-export async function purchase(step: Step, order: Order): Promise<Purchase> {
+export async function meteredCall(step: Step, request: ModelRequest): Promise<CallResult> {
   const { services, record, signal } = step.build;
-  const { endpoint } = order.model;
-  if (record.input.policy.movable) await assertCanCall(step.build, order.model);
+  const { endpoint } = request.model;
+  if (record.input.policy.movable) await assertCanCall(step.build, request.model);
   const giveBack = await services.slots.take(endpoint, [signal, services.draining]);
-  return buy(step, order).finally(giveBack);
+  return callWithReservation(step, request).finally(giveBack);
 }
 
 /** Each try reserves its worst case first, and is then settled, released or left unconfirmed. */
-async function buy(step: Step, order: Order): Promise<Purchase> {
+async function callWithReservation(step: Step, request: ModelRequest): Promise<CallResult> {
   const { ledger, mask } = step.build;
-  const { model } = order;
+  const { model } = request;
 
   for (let adaptations = 0; ; adaptations++) {
-    const reserved = await reserve(step, order);
+    const reserved = await reserve(step, request);
     if ('why' in reserved) return { kind: 'halted', halt: reserved };
-    const end = (how: CallEnd) => throughOutages(ledger, () => ledger.money.end(reserved.id, how));
+    const end = (how: CallEnd) => retryThroughOutages(ledger, () => ledger.money.end(reserved.id, how));
 
-    const sent = await send(step, order, reserved.outputLimit).catch(async (error: unknown) => {
-      await end({ state: error instanceof Trouble ? 'released' : 'unconfirmed', problem: CUT_OFF });
+    const sent = await send(step, request, reserved.outputLimit).catch(async (error: unknown) => {
+      await end({ state: error instanceof BlockedError ? 'released' : 'unconfirmed', problem: CUT_OFF });
       throw error;
     });
     if ('reply' in sent) {
       const settlement = settlementOf(model, sent.reply);
-      const cut = silentCut(order, sent.reply);
+      const cut = silentCut(request, sent.reply);
       if (cut) {
         await end(settlement);
         return { kind: 'halted', halt: { why: 'blocked', trouble: cut } };
@@ -105,7 +105,10 @@ async function buy(step: Step, order: Order): Promise<Purchase> {
     if (sent.kind === 'overflow') return { kind: 'overflow' };
     if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, reserved.outputLimit))
       continue;
-    return { kind: 'halted', halt: { why: 'blocked', trouble: await troubleOf(step, order, { ...sent, message }) } };
+    return {
+      kind: 'halted',
+      halt: { why: 'blocked', trouble: await blockOrRetry(step, request, { ...sent, message }) },
+    };
   }
 }
 
@@ -134,7 +137,7 @@ function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): Call
 }
 
 /** Ollama drops what does not fit its window, and says nothing. The model then answers without having seen its task. */
-function silentCut({ model, conversation }: Order, { usage }: Reply): string | null {
+function silentCut({ model, conversation }: ModelRequest, { usage }: Reply): string | null {
   const text = conversation.messages
     .map(
       (message) =>
@@ -151,7 +154,11 @@ function silentCut({ model, conversation }: Order, { usage }: Reply): string | n
 }
 
 /** What to put on a card. A failure that time may mend is thrown instead. */
-async function troubleOf({ build, id }: Step, { model, round, advisory }: Order, failure: Failure): Promise<string> {
+async function blockOrRetry(
+  { build, id }: Step,
+  { model, round, advisory }: ModelRequest,
+  failure: Failure,
+): Promise<string> {
   if (failure.kind === 'blocked') return failure.message;
   if (failure.kind !== 'wait' && failure.kind !== 'lost') {
     return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
@@ -164,30 +171,35 @@ async function troubleOf({ build, id }: Step, { model, round, advisory }: Order,
   const delayMs = (failure.kind === 'wait' && failure.afterMs) || backOff;
   if (advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
     return `It would have to wait for ${failure.message}`;
-  throw new TryLater(failure.message, delayMs);
+  throw new RetryLaterError(failure.message, delayMs);
 }
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
-async function reserve({ build, id: step }: Step, order: Order): Promise<{ id: number; outputLimit: number } | Halt> {
-  const { speaker, round, inputBound, model } = order;
-  const wanted = Math.min(order.outputLimit, ceilings.get(originOf(model)) ?? order.outputLimit);
+async function reserve(
+  { build, id: step }: Step,
+  request: ModelRequest,
+): Promise<{ id: number; outputLimit: number } | Halt> {
+  const { agent, round, inputBound, model } = request;
+  const wanted = Math.min(request.outputLimit, ceilings.get(originOf(model)) ?? request.outputLimit);
   const { price } = model;
-  const size = ({ free, busy }: Room) => {
+  const size = ({ free, busy }: Headroom) => {
     const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
     if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
     return { outputLimit, amount: worstCase(price, inputBound, outputLimit) };
   };
-  const call = { build: build.id, step, round, speaker, model: model.model, price, accounts: [accountOf(build.id)] };
+  const call = { build: build.id, step, round, agent, model: model.model, price, accounts: [accountOf(build.id)] };
   for (;;) {
     if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
     build.signal.throwIfAborted();
     build.services.draining.throwIfAborted();
-    const { room, reserved } = await build.ledger.money.reserve(call, size);
+    const { room: headroom, reserved } = await build.ledger.money.reserve(call, size);
     if (reserved) return reserved;
-    if (!room.busy)
-      return room.dayEndsAt ? atDailyCap(room.cap, room.dayEndsAt) : { why: 'budget', capNanos: room.cap };
+    if (!headroom.busy)
+      return headroom.dayEndsAt
+        ? atDailyCap(headroom.cap, headroom.dayEndsAt)
+        : { why: 'budget', capNanos: headroom.cap };
     // At the daily cap all builds wait, and at one lock.
-    await sleep(room.dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
+    await sleep(headroom.dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
   }
 }
 
@@ -199,14 +211,14 @@ const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
 
 async function send(
   { build, id }: Step,
-  { speaker, model, conversation }: Order,
+  { agent, model, conversation }: ModelRequest,
   outputLimit: number,
 ): Promise<{ reply: Reply } | Failure> {
   const { idleMs, callMs } = build.settings.timeouts;
   const headers = {
     'X-Nightyard-Build': build.id,
-    'X-Nightyard-Role': speaker.role,
-    ...(speaker.task && { 'X-Nightyard-Task': speaker.task }),
+    'X-Nightyard-Role': agent.role,
+    ...(agent.task && { 'X-Nightyard-Task': agent.task }),
     'X-Nightyard-Call': `${build.id}/${id}`,
   };
   const stop = new AbortController();
@@ -229,7 +241,7 @@ async function send(
     };
   } catch (error) {
     build.signal.throwIfAborted();
-    if (error instanceof Trouble) throw error;
+    if (error instanceof BlockedError) throw error;
     return stop.signal.aborted
       ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
       : classify(error, model);

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import type { AssistantMessage, ToolCall } from '../../core/models/conversation.js';
-import { digestOf } from '../../core/system/hash.js';
+import { hash } from '../../core/system/hash.js';
 import type { HostActivities, ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { ROLES } from '../roles/index.js';
-import { Rejected, type Role } from '../roles/role.js';
+import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { runTool, TOOLS, type ToolResult } from '../tools/index.js';
-import type { OutsideTool } from '../tools/tool.js';
-import { isAsLeft, WORK_LOST } from '../workspace/checkpoints.js';
+import type { ExternalTool } from '../tools/tool.js';
+import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
@@ -26,7 +26,7 @@ export const runTools: Activity<HostActivities['runTools']> = async (build, { ag
   if (reply?.role !== 'assistant') throw new Error(`The ledger has no reply for turn ${turn} of ${agent.id}.`);
   if (reply.calls.length === 0) {
     await content.append(build.id, agent, [{ key: `${turn}/nudge`, message: { role: 'user', text: nudgeFor(reply) } }]);
-    return { beat: { hash: digestOf(reply.text), kind: 'talked' }, changed: false };
+    return { beat: { hash: hash(reply.text), kind: 'talked' }, changed: false };
   }
 
   // Before any call is claimed, or a command that never ran would later be taken for one that was cut off.
@@ -37,21 +37,21 @@ export const runTools: Activity<HostActivities['runTools']> = async (build, { ag
     done.push(
       await once(build, `${agent.id}/${key}`, async (step): Promise<Done> => {
         const tells = index === reply.calls.length - 1;
-        const mayRun = ROLES[agent.role].readOnly || (await isAsLeft(step, agent.workspace, { tells }));
+        const mayRun = ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { tells }));
         const { text, ...outcome } = mayRun
           ? await perform(step, agent, call, done)
           : { text: `Error: this call was not run.${tells ? ` ${WORK_LOST}` : ''}`, failed: true };
         step.onStore((ledger) =>
           ledger.content.append(build.id, agent, [{ key, message: { role: 'tool', callId: call.id, text } }]),
         );
-        return { ...outcome, hash: digestOf(JSON.stringify([call.name, call.arguments, steady(text)])) };
+        return { ...outcome, hash: hash(JSON.stringify([call.name, call.arguments, steady(text)])) };
       }),
     );
   }
   const submissions = done.flatMap(({ submission }) => submission ?? []);
   return {
     beat: {
-      hash: digestOf(done.map(({ hash }) => hash).join()),
+      hash: hash(done.map((call) => call.hash).join()),
       kind: done.every(({ failed }) => failed) ? 'failed' : 'acted',
     },
     changed: done.some(({ changed }) => changed),
@@ -78,7 +78,7 @@ async function perform(
   const refuse = (reason: string) => ({ text: `Error: ${reason}`, failed: true });
   const invalid = (error: string) => ({
     ...refuse(`the result was not accepted.\n${error}`),
-    submission: { kind: 'invalid', error: clip(error, 300) } as const,
+    submission: { kind: 'invalid', error: truncate(error, 300) } as const,
   });
   const notJson = 'The arguments were not a valid JSON object, so nothing was run.';
   if (before.some(({ submission }) => submission?.kind === 'submitted'))
@@ -87,7 +87,7 @@ async function perform(
   const input: Record<string, unknown> = JSON.parse(call.arguments);
   if (call.name !== 'submit') {
     const name = role.tools.find((tool) => tool === call.name);
-    const outside = name ? [] : ((await role.outsideTools?.(step.build, agent)) ?? []);
+    const outside = name ? [] : ((await role.externalTools?.(step.build, agent)) ?? []);
     const other = outside.find(({ spec }) => spec.name === call.name);
     const names = [...role.tools, ...outside.map(({ spec }) => spec.name), 'submit'];
     if (!name && !other) return refuse(`There is no tool "${call.name}". You have: ${names.join(', ')}.`);
@@ -96,7 +96,7 @@ async function perform(
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
     const limit = Math.min(MAX_RESULT, step.build.settings.tiers[agent.tier].contextWindow);
     const context = { workspace, step, readOnly: role.readOnly, limit };
-    return name ? runTool(TOOLS[name], input, context) : (other as OutsideTool).run(input, limit);
+    return name ? runTool(TOOLS[name], input, context) : (other as ExternalTool).run(input, limit);
   }
 
   if (call.broken) return invalid(notJson);
@@ -108,10 +108,10 @@ async function perform(
   const { build } = step;
   const assignment = () => build.read('assignment', assignmentKey(agent));
   try {
-    const digest = await role.digest(parsed.data, step.id, { build, agent, workspace, assignment });
+    const digest = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
     return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest } };
   } catch (error) {
-    if (error instanceof Rejected) return invalid(error.message);
+    if (error instanceof InvalidResult) return invalid(error.message);
     throw error;
   }
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { catchUp } from '../../core/context/packs.js';
+import { syncClone } from '../../core/context/packs.js';
 import { GitError } from '../../core/git/git.js';
 import type { Lease } from '../../core/ledger/hosts.js';
-import { Moved, Trouble } from '../../core/system/errors.js';
+import { BlockedError, BuildMovedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
-import { remakeWorkspace } from '../workspace/checkpoints.js';
+import { restoreWorkspace } from '../workspace/checkpoints.js';
 
 const turns = new Map<string, Promise<unknown>>();
 
@@ -21,19 +21,19 @@ async function inTurn(key: string, work: () => Promise<void>): Promise<void> {
 }
 
 /** Readies this host for a file activity of a build that can move. Returns the build under this host's lease. */
-export async function arrive(build: BuildContext, workspace: string | undefined): Promise<BuildContext> {
+export async function acquireLease(build: BuildContext, workspace: string | undefined): Promise<BuildContext> {
   const { id, ledger, services, settings, secrets } = build;
   const lease = await ledger.hosts.lease(id);
-  if (lease?.host !== services.hostQueue) throw new Moved();
+  if (lease?.host !== services.hostQueue) throw new BuildMovedError();
   const lacking = settings.allow.variables.filter((name) => !(name in secrets.variables));
   if (lacking.length > 0)
-    throw new Trouble(
+    throw new BlockedError(
       `The worker ${services.name} has no value for ${lacking.join(' or ')}, which --allow names. Set it there, list it in NIGHTYARD_SHARED_VARIABLES, and restart that worker. Then retry.`,
     );
 
   await inTurn(id, () => fetchFiles(build, lease));
-  const held = build.under(lease);
-  if (workspace && lease.epoch > 1) await inTurn(`${id} ${workspace}`, () => remakeWorkspace(held, workspace));
+  const held = build.withLease(lease);
+  if (workspace && lease.epoch > 1) await inTurn(`${id} ${workspace}`, () => restoreWorkspace(held, workspace));
   return held;
 }
 
@@ -44,9 +44,9 @@ async function fetchFiles({ id, ledger, services, clone, repository }: BuildCont
   if (last >= epoch) return;
   // The build has been elsewhere since these workspaces were made.
   if (last > 0) await removeTree(join(scratch, 'workspaces'));
-  await catchUp(ledger, id, clone, repository).catch((error: unknown) => {
+  await syncClone(ledger, id, clone, repository).catch((error: unknown) => {
     if (!(error instanceof GitError)) throw error;
-    throw new Trouble(
+    throw new BlockedError(
       `The worker ${services.name} cannot fetch ${repository.location}: ${error.message}\nLet git on that worker reach it and log in, then retry.`,
     );
   });

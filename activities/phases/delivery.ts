@@ -1,12 +1,12 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { Checkout } from '../../core/git/checkout.js';
-import { STRAYED, straysOf } from '../../core/learning/proposals.js';
+import { findStrayFiles, STRAYED } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import type { Finding } from '../../workflows/schemas/task-summary.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
-import { remember } from '../workspace/checkpoints.js';
+import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
 
@@ -15,7 +15,7 @@ const checkoutOf = ({ repository, settings, signal }: BuildContext) =>
 
 /** Returns why the remote refused, or null. */
 async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {
-  const { ok, stderr } = await clone.attempt([
+  const { ok, stderr } = await clone.tryRun([
     'push',
     '--quiet',
     '--',
@@ -28,13 +28,13 @@ async function push({ clone, repository }: BuildContext, tip: string, branch: st
 export const publish: Activity<HostActivities['publish']> = async (build, { tip }) => {
   const { clone, repository } = build;
   const { branch, remote } = repository;
-  await clone.keep(tip);
+  await clone.pinCommit(tip);
   const reason = remote ? await push(build, tip, branch) : await checkoutOf(build).receiveBranch(clone, tip, branch);
   if (reason === null) return null;
-  const mend = remote
+  const fix = remote
     ? 'Check that you may push there and that nobody has moved the branch, then retry.'
     : 'If it is checked out, switch to another branch; if you have moved it, rename it. Then retry.';
-  return build.mask(`The branch ${branch} could not be moved to ${tip.slice(0, 7)}:\n${reason}\n${mend}`);
+  return build.mask(`The branch ${branch} could not be moved to ${tip.slice(0, 7)}:\n${reason}\n${fix}`);
 };
 
 async function finding(
@@ -57,10 +57,10 @@ async function finding(
 /** Runs the checks on the tip in a fresh workspace, which is then left for the verifier. */
 export const checkTip: Activity<HostActivities['checkTip']> = async (build, { step, tip, checksFrom, ...input }) => {
   const workspace = await new Workspace(build, input.workspace).create(tip);
-  await remember(workspace, { start: tip, files: tip, setup: true, checksFrom });
+  await checkpointWorkspace(workspace, { start: tip, files: tip, setup: true, checksFrom });
   const checks = await runChecks(
     workspace,
-    { start: tip, tree: await build.clone.treeOf(tip), checksFrom },
+    { start: tip, tree: await build.clone.readTreeId(tip), checksFrom },
     { fresh: true },
   );
   const failures = newFailures(checks);
@@ -88,7 +88,7 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
   const decline = (reason: string) =>
     ({ kind: 'declined', reason: build.mask(`${reason}\nTo merge it yourself: ${command}`) }) as const;
 
-  const fetched = await clone.attempt([
+  const fetched = await clone.tryRun([
     'fetch',
     '--quiet',
     '--no-tags',
@@ -98,15 +98,15 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
     `+refs/heads/${name}:refs/nightyard/target`,
   ]);
   if (!fetched.ok) return decline(`The branch ${name} could not be read: ${fetched.stderr}`);
-  const target = await clone.keep(await clone.run(['rev-parse', 'refs/nightyard/target']));
+  const target = await clone.pinCommit(await clone.run(['rev-parse', 'refs/nightyard/target']));
   if (await clone.contains(target, tip)) return { kind: 'merged' };
   if (await clone.contains(tip, target)) {
-    const strays = await straysOf(build, target, tip);
+    const strays = await findStrayFiles(build, target, tip);
     if (strays.length > 0) return decline(`${STRAYED} ${strays.join(', ')}.`);
     const reason = remote ? await push(build, tip, name) : await checkoutOf(build).fastForward(clone, tip, name);
     return reason === null ? { kind: 'merged' } : decline(`Git would not move ${name}: ${reason}`);
   }
-  if (!(await clone.attempt(['merge-base', tip, target])).ok)
+  if (!(await clone.tryRun(['merge-base', tip, target])).ok)
     return decline(`The branch ${name} no longer shares any history with the work.`);
 
   const workspace = await new Workspace(build, 'merge').create(tip);
@@ -115,11 +115,11 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
     conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
   if (conflicts.length === 0 && newFailures(checks).length === 0) {
     const message = `Merge ${name} into ${branch}\n\nNightyard-Build: ${build.id}\n`;
-    const commit = await clone.keep(await clone.commit(tree, [tip, target], message, { deliverable: true }));
+    const commit = await clone.pinCommit(await clone.commit(tree, [tip, target], message, { deliverable: true }));
     await build.write('tip-checks', step, { commit, checks });
     return { kind: 'advanced', commit, allPassed: checks.every(({ standing }) => standing === 'passed') };
   }
-  const conflicted = await clone.keep(
+  const conflicted = await clone.pinCommit(
     await clone.commit(tree, [tip, target], `${CONFLICTED}\n`, { deliverable: false }),
   );
   const detail =

@@ -1,12 +1,12 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { BUILT_BY, openItems } from '../../core/learning/items.js';
-import { keepLesson } from '../../core/learning/lessons.js';
+import { saveLesson } from '../../core/learning/lessons.js';
 import { saysTheOpposite } from '../../core/learning/likeness.js';
-import { verdictsOf } from '../../core/learning/proposals.js';
+import { readVerdicts } from '../../core/learning/proposals.js';
 import type { Documents } from '../../core/ledger/documents.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import { MAX_LESSON } from '../../workflows/schemas/learning.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 import { describeReview } from '../task/reviews.js';
 
@@ -23,23 +23,25 @@ async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents
     .flatMap(({ id, title }) => {
       const own = reviews.filter(({ task }) => task === id);
       const fails = own.filter(({ verdict, commit }) => verdict === 'fail' && commit !== own.at(-1)?.commit);
-      const mend = candidates.findLast(({ task }) => task === id)?.summary;
+      const fix = candidates.findLast(({ task }) => task === id)?.summary;
       const said = [...new Set(fails.map(describeReview))].join('\n');
       return said
         ? {
             kind: 'review' as const,
             task: id,
-            text: `"${title}" failed its review:\n${clip(said, 1000)}\nIts last report: ${mend}`,
+            text: `"${title}" failed its review:\n${truncate(said, 1000)}\nIts last report: ${fix}`,
           }
         : [];
     });
   const disputes = (await ledger.evidence.disputes(build)).map(({ task, implementer, panel }) => ({
     ...{ kind: 'dispute' as const, task },
-    text: `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}. The panel: ${clip(panel, 800)}\nThe implementer: ${implementer}`,
+    text: `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}. The panel: ${truncate(panel, 800)}\nThe implementer: ${implementer}`,
   }));
   const notes = [
     ...(await ledger.builds.cards(build)).flatMap(({ task, question, answer }) =>
-      answer?.note ? { task, text: `The user wrote: ${answer.note}\nThey had been asked: ${clip(question, 400)}` } : [],
+      answer?.note
+        ? { task, text: `The user wrote: ${answer.note}\nThey had been asked: ${truncate(question, 400)}` }
+        : [],
     ),
     ...(await ledger.content.events(build, { kind: 'steer' })).map(({ text }) => ({
       task: undefined,
@@ -48,7 +50,7 @@ async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents
   ].map((note) => ({ kind: 'note' as const, ...note }));
   return [...notes, ...disputes, ...mended]
     .slice(0, MAX_MISHAPS)
-    .map(({ kind, task, text }) => ({ source: { kind, build, task }, text: clip(text, MAX_MISHAP) }));
+    .map(({ kind, task, text }) => ({ source: { kind, build, task }, text: truncate(text, MAX_MISHAP) }));
 }
 
 /** A triggered revisit condition is a pitfall as it stands, and needs no model. */
@@ -60,8 +62,8 @@ async function keepPitfalls(build: BuildContext): Promise<void> {
     const row = (await ledger.decisions.records(id)).find(({ record }) => record.decision_id === decision)?.record;
     const text = `On "${row?.decision}", "${row?.chosen_approach}" did not hold (${decision} of the build ${id}): ${body.description.replace(/^.*?: /, '')}`;
     const source = { kind: 'revisit', build: id, decision } as const;
-    await keepLesson(ledger, repository.location, `${id}/${decision}`, {
-      text: clip(text, MAX_LESSON),
+    await saveLesson(ledger, repository.location, `${id}/${decision}`, {
+      text: truncate(text, MAX_LESSON),
       category: 'pitfall',
       severity: 'high',
       tool: null,
@@ -74,11 +76,11 @@ async function keepPitfalls(build: BuildContext): Promise<void> {
 /** Closes the item that the build was for, or archives the lessons that it has merged. */
 async function finishErrand(build: BuildContext, tip: string): Promise<void> {
   const { ledger, repository } = build;
-  const errand = await build.latest('errand');
-  if (errand?.kind === 'item') {
-    const item = (await openItems(ledger, repository.location)).find(({ id }) => id === errand.item);
+  const purpose = await build.latest('errand');
+  if (purpose?.kind === 'item') {
+    const item = (await openItems(ledger, repository.location)).find(({ id }) => id === purpose.item);
     if (item?.proposal) {
-      const verdicts = errand.ofItself ? await verdictsOf(ledger, build.id) : undefined;
+      const verdicts = purpose.ofItself ? await readVerdicts(ledger, build.id) : undefined;
       const builds = [...new Set([...item.proposal.builds, build.id])];
       await ledger.items.update(repository.location, {
         ...item,
@@ -87,7 +89,7 @@ async function finishErrand(build: BuildContext, tip: string): Promise<void> {
     }
     if (item) await ledger.items.close(repository.location, item, `${BUILT_BY} ${build.id}.`);
   }
-  if (errand?.kind === 'lessons') await archiveMerged(build, tip, errand.targets);
+  if (purpose?.kind === 'lessons') await archiveMerged(build, tip, purpose.targets);
 }
 
 /** A lesson that was left out is untrue, unclear or overruled, so it goes out of use too, as does the rival of one that is now a rule. */

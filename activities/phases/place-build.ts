@@ -3,7 +3,7 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { rootOf } from '../../core/context/packs.js';
 import { Checkout } from '../../core/git/checkout.js';
 import type { HostRecord } from '../../core/ledger/hosts.js';
-import { NotHere, TryLater } from '../../core/system/errors.js';
+import { RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -35,15 +35,15 @@ export const placeBuild: Activity<SharedActivities['placeBuild']> = async (build
   });
   if (chosen) return chosen.queue;
 
-  if (!holder && !repository.remote && !(isHere && build.services.own))
-    throw new NotHere(
+  if (!holder && !repository.remote && !(isHere && build.services.credentials))
+    throw new WrongWorkerError(
       `No worker has the repository ${repository.location}. Start one that has, then retry; or cancel, and give --repo a URL that the workers can fetch.`,
     );
   const wanted = holder
     ? `the host ${holder.name} to come back, or for another that has the repository to take over`
     : 'a host. `nightyard worker` starts one';
-  await build.note(`host/waiting/${holder?.queue}`, 'host', `Waiting for ${wanted}.`);
-  throw new TryLater(wanted, holder?.state === 'lost' ? LONG_WAIT_MS : WAIT_MS);
+  await build.log(`host/waiting/${holder?.queue}`, 'host', `Waiting for ${wanted}.`);
+  throw new RetryLaterError(wanted, holder?.state === 'lost' ? LONG_WAIT_MS : WAIT_MS);
 };
 
 /** Best first. Of a checkout, a worker can tell only whether it has that itself. */
@@ -55,5 +55,5 @@ function candidates({ record, repository, services }: BuildContext, all: HostRec
 
 async function seesCheckout({ repository, settings, signal }: BuildContext): Promise<boolean> {
   const checkout = new Checkout(repository.location, settings.user.git, signal);
-  return existsSync(checkout.path) && (await checkout.commitOf(rootOf(repository))) !== null;
+  return existsSync(checkout.path) && (await checkout.resolveCommit(rootOf(repository))) !== null;
 }

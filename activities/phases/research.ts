@@ -1,5 +1,5 @@
 import type { HostActivities } from '../../workflows/ports.js';
-import type { Subject } from '../../workflows/schemas/large.js';
+import type { ResearchSubject } from '../../workflows/schemas/large.js';
 import type { Activity } from '../runtime/activity.js';
 
 const MAX_READERS = 4;
@@ -8,7 +8,7 @@ export const listSubjects: Activity<HostActivities['listSubjects']> = async (bui
   const hasFiles = (await build.clone.list(build.repository.base)).length > 0;
   const names = (await build.latest('attachments')) ?? [];
   const each = Math.ceil(names.length / MAX_READERS);
-  const subjects: Subject[] = hasFiles ? [{ kind: 'repository' }] : [];
+  const subjects: ResearchSubject[] = hasFiles ? [{ kind: 'repository' }] : [];
   for (let from = 0; from < names.length; from += each)
     subjects.push({ kind: 'attachments', names: names.slice(from, from + each) });
   for (const name of Object.keys(build.secrets.mcpServers ?? {})) subjects.push({ kind: 'server', name });

@@ -1,5 +1,5 @@
 import { logAnswer } from '../../core/learning/decision-log.js';
-import { setPrecedentOf } from '../../core/learning/precedents.js';
+import { setPrecedentFromCard } from '../../core/learning/precedents.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -9,7 +9,7 @@ export const record: Activity<SharedActivities['record']> = async (build, entry)
   // Before the entry itself, since work that an answer releases waits only for that.
   for (const card of entry.cards) {
     await logAnswer(build, card);
-    await setPrecedentOf(build, card);
+    await setPrecedentFromCard(build, card);
   }
   for (const outline of entry.outlines ?? []) await build.write('outline', `outline/${outline.id}`, outline);
   if (hasEnded(entry.headline.state)) await ledger.money.abandon(id);

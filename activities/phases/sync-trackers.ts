@@ -4,7 +4,7 @@ import { messageOf } from '../../core/system/errors.js';
 import { GitHub } from '../../core/trackers/github/github.js';
 import { TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
-import { Pass } from '../../core/trackers/sync-context.js';
+import { SyncContext } from '../../core/trackers/sync-context.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
@@ -13,20 +13,20 @@ import type { Activity } from '../runtime/activity.js';
 const PATIENCE_MS = ms('30d');
 
 /** Jira comes last, since its statuses follow the pull request; and first too, while the branch lacks its key. */
-function trackersOf({ build: { secrets, signal }, tracking: { github, jira }, state }: Pass): Tracker[] {
+function trackersOf({ build: { secrets, signal }, tracking: { github, jira }, state }: SyncContext): Tracker[] {
   const loginFor = (api: string) => secrets.trackers?.[api];
   const board = jira ? [new Jira(jira, loginFor(jira.api), signal)] : [];
   const first = jira?.ticket || state.epic ? [] : board;
   return github ? [...first, new GitHub(github, loginFor(github.api), signal), ...board] : board;
 }
 
-async function endedAt({ build, status }: Pass): Promise<Date | undefined> {
+async function endedAt({ build, status }: SyncContext): Promise<Date | undefined> {
   const [ended] = await build.ledger.content.events(build.id, { kind: 'ended', last: 1 });
   return hasEnded(status.state) ? ended?.at : undefined;
 }
 
 /** The rerun that has taken the pull request and the issues over, which makes this build's news of them old. */
-async function successorOf(pass: Pass): Promise<string | undefined> {
+async function successorOf(pass: SyncContext): Promise<string | undefined> {
   const { build, tracking, status } = pass;
   const { ledger } = build;
   const hasOwnBranch = tracking.github && status.tip !== status.base;
@@ -41,7 +41,7 @@ async function successorOf(pass: Pass): Promise<string | undefined> {
   return undefined;
 }
 
-async function tell(pass: Pass, tracker: Tracker): Promise<void> {
+async function tell(pass: SyncContext, tracker: Tracker): Promise<void> {
   const { problems } = pass.state;
   try {
     await tracker.sync(pass);
@@ -63,7 +63,7 @@ async function tell(pass: Pass, tracker: Tracker): Promise<void> {
 const backOff = (lastedMs: number, [least, most]: [ms.StringValue, ms.StringValue]): number =>
   Math.ceil(Math.min(Math.max(lastedMs / 4, ms(least)), ms(most)));
 
-async function nextWait(pass: Pass): Promise<number | null> {
+async function nextWait(pass: SyncContext): Promise<number | null> {
   const { state, tracking } = pass;
   const problems = Object.values(state.problems);
   const ended = await endedAt(pass);
@@ -83,7 +83,7 @@ async function nextWait(pass: Pass): Promise<number | null> {
 export const syncTrackers: Activity<HostActivities['syncTrackers']> = async (build, { asked }) => {
   const tracking = await readTracking(build.ledger, build.id);
   if (!tracking) return null;
-  const pass = await Pass.open(build, tracking);
+  const pass = await SyncContext.open(build, tracking);
   const { state } = pass;
   const successor = await successorOf(pass);
   if (successor) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, NotHere } from '../../core/system/errors.js';
+import { messageOf, WrongWorkerError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -8,11 +8,12 @@ const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
 /** Tells the user's webhook of a card. A webhook that is down is noted, and holds nothing up. */
 export const notify: Activity<SharedActivities['notify']> = async (build, { step, card }) => {
   const { webhook } = build.secrets;
-  const { own, hostQueue } = build.services;
+  const { credentials: own, hostQueue } = build.services;
   const { origin = hostQueue } = build.record.input;
-  if (!webhook && !own && origin !== hostQueue) throw new NotHere("A person's own worker has no team's webhook.");
+  if (!webhook && !own && origin !== hostQueue)
+    throw new WrongWorkerError("A person's own worker has no team's webhook.");
   if (!webhook && build.record.input.policy.webhook)
-    await build.note(
+    await build.log(
       step,
       'webhook-failed',
       `The worker ${build.services.name} has no webhook to tell of card ${card.id}.`,
@@ -44,5 +45,5 @@ export const notify: Activity<SharedActivities['notify']> = async (build, { step
       problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
     }
   }
-  await build.note(step, 'webhook-failed', `The webhook was not told of card ${id}: ${problem}.`);
+  await build.log(step, 'webhook-failed', `The webhook was not told of card ${id}: ${problem}.`);
 };

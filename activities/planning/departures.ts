@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { logDecisions, PERSON, PHASES, readRows, rowsOf } from '../../core/learning/decision-log.js';
 import { findPrecedent } from '../../core/learning/precedents.js';
-import { gistOf } from '../../workflows/rules/questions.js';
+import { normalizeQuestion } from '../../workflows/rules/questions.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import { deadRefs } from './sources.js';
@@ -48,8 +48,9 @@ async function withRivals(build: BuildContext, task: string, departures: Decisio
     draft,
     rival: others.find(
       (row) =>
-        (row.decision_id === draft.supersedes || gistOf(row.decision) === gistOf(draft.decision)) &&
-        gistOf(row.chosen_approach) !== gistOf(draft.chosen_approach),
+        (row.decision_id === draft.supersedes ||
+          normalizeQuestion(row.decision) === normalizeQuestion(draft.decision)) &&
+        normalizeQuestion(row.chosen_approach) !== normalizeQuestion(draft.chosen_approach),
     ),
   }));
 }
@@ -60,7 +61,7 @@ export async function findConflict(build: BuildContext, task: string, departures
     if (!row) continue;
     const conflict = { row, question: row.decision, options: [row.chosen_approach, draft.chosen_approach] };
     const ruling = await findPrecedent(build, conflict.question, conflict.options);
-    if (!ruling || gistOf(ruling.choice) !== gistOf(draft.chosen_approach)) return conflict;
+    if (!ruling || normalizeQuestion(ruling.choice) !== normalizeQuestion(draft.chosen_approach)) return conflict;
   }
   return undefined;
 }

@@ -40,7 +40,7 @@ export const returnDocuments: Activity<HostActivities['returnDocuments']> = asyn
   const changed = (await revisionsIn(new Workspace(build, input.workspace))).filter((it) => it.after !== it.before);
   const tree = await withFiles(clone, repository.base, Object.fromEntries(changed.map((it) => [it.name, it.after])));
   const commit = await clone.commit(tree, [repository.base], 'Reconcile the documents\n', { deliverable: false });
-  const tip = await clone.keep(commit);
+  const tip = await clone.pinCommit(commit);
   const [written, kept]: [string[], string[]] = [[], []];
   for (const { name, before, after } of changed)
     (store.writeDocument(name, Buffer.from(after), Buffer.from(before)) ? written : kept).push(name);

@@ -10,7 +10,7 @@ import { parseTargets } from './targets.js';
 
 // What code reads in the product brief and the architecture, and what it asks of their authors.
 
-export const paperAt = async ({ clone, repository }: BuildContext, commit: string, name: string): Promise<string> =>
+export const readPlanDoc = async ({ clone, repository }: BuildContext, commit: string, name: string): Promise<string> =>
   (await clone.read(commit, placeOf(repository, name))) ?? '';
 
 const featureSections = (brief: string) => sectionsOf(brief).filter(({ anchor }) => /^#features\/[^/]+$/.test(anchor));
@@ -74,13 +74,13 @@ export function architectureFaults(architecture: string, targets: string, featur
 const INTERFACE_FILE = /\.(html?|[jt]sx|vue|svelte|s?css|astro)$/;
 
 export const readDesign: Activity<HostActivities['readDesign']> = async (build, { tip }) => {
-  const sections = sectionsOf(await paperAt(build, tip, ARCHITECTURE));
+  const sections = sectionsOf(await readPlanDoc(build, tip, ARCHITECTURE));
   const front = frontOf(sections);
   const isDesigned = front && ![front, sectionAt(sections, `${front.anchor}/layout`)].some(isNotApplicable);
   const changes = await build.clone.changes(build.repository.base, tip);
   return {
     folder: plansFolder(build.repository),
-    targets: parseTargets(await paperAt(build, tip, TARGETS)).targets,
+    targets: parseTargets(await readPlanDoc(build, tip, TARGETS)).targets,
     hasInterface: isDesigned || changes.some(({ path }) => INTERFACE_FILE.test(path)),
   };
 };

@@ -6,14 +6,14 @@ import { DECISIONS, INDEXED, placeOf, REFS, SPRINT } from '../../core/plans/name
 import { describeFault, indexDocuments, renderIndex } from '../../core/plans/refs.js';
 import { describeFixed, describeReference, describeSource } from '../../core/plans/tasks.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
-import { paperAt } from './design.js';
+import { readPlanDoc } from './design.js';
 
 const oneLine = (text: string) => text.replace(/\s+/g, ' ').trim();
 
-function renderTask({ id, title, files, dependsOn }: TaskOutline, spec: TaskSpec): string {
+function renderTask({ id, title, files, dependsOn }: TaskSummary, spec: TaskSpec): string {
   const list = (label: string, items: string[] = []) =>
     items.length > 0 ? `${label}:\n\n${items.map((item) => `- ${oneLine(item)}`).join('\n')}` : '';
   const code = (items: string[] = []) => items.map((item) => `\`${item}\``).join(', ');
@@ -53,7 +53,7 @@ async function extendLog(build: BuildContext, text: string): Promise<string> {
   const keyOf = ({ decision_id, timestamp, status }: { decision_id: string; timestamp: string; status: string }) =>
     `${decision_id} ${timestamp} ${status}`;
   if (/[\0\ufffd]/.test(text)) {
-    await build.note(
+    await build.log(
       'decisions/encoding',
       'warning',
       `${DECISIONS} is not UTF-8, so it is left as it is. \`nightyard export\` has this build's decisions.`,
@@ -74,10 +74,10 @@ const anchorsOf = (index: string) => {
   }
 };
 
-export const draftPapers: Activity<HostActivities['draftPapers']> = async (build, { step, tip, title, ...input }) => {
+export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (build, { step, tip, title, ...input }) => {
   const { clone, repository } = build;
   const before: Record<string, string> = {};
-  for (const name of [...INDEXED, REFS, DECISIONS]) before[name] = await paperAt(build, tip, name);
+  for (const name of [...INDEXED, REFS, DECISIONS]) before[name] = await readPlanDoc(build, tip, name);
   const after = { ...before };
   for (const ref of input.papers) Object.assign(after, await build.read('papers', ref));
   if (input.plans.length > 0) after[SPRINT] = await renderSprint(build, input.plans);
@@ -88,7 +88,7 @@ export const draftPapers: Activity<HostActivities['draftPapers']> = async (build
     Object.fromEntries(present.map((name) => [clone.toRoot(placeOf(repository, name)), after[name] ?? ''])),
   );
   // Their authors have mended all others, so these are in a document of the user's.
-  for (const fault of faults.map(describeFault)) await build.note(`refs/${fault}`, 'warning', fault);
+  for (const fault of faults.map(describeFault)) await build.log(`refs/${fault}`, 'warning', fault);
   if (present.length > 0 && anchorsOf(before[REFS] ?? '') !== JSON.stringify(index.anchors))
     after[REFS] = renderIndex(index);
 
@@ -99,7 +99,7 @@ export const draftPapers: Activity<HostActivities['draftPapers']> = async (build
   const summary = `These are the plan documents of the build ${build.id}: ${changed.map(([name]) => name).join(', ')}.`;
   const tree = await withFiles(clone, tip, contents);
   // Only a commit can reach another host.
-  if (build.lease) await clone.keep(await clone.commit(tree, [tip], `${step}\n`, { deliverable: false }));
+  if (build.lease) await clone.pinCommit(await clone.commit(tree, [tip], `${step}\n`, { deliverable: false }));
   return {
     title,
     files,

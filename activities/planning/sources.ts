@@ -4,8 +4,8 @@ import { describeDecision, readRows } from '../../core/learning/decision-log.js'
 import { placeOf } from '../../core/plans/names.js';
 import { lookUpAnchor, splitRef } from '../../core/plans/refs.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
-import type { Desk } from '../workspace/submit-context.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
+import type { SubmitContext } from '../workspace/submit-context.js';
 
 // Checks that what an agent cites is really there.
 
@@ -16,19 +16,19 @@ const OUTPUT = 'output';
 export type Citable = Record<string, { label: string; text: string }[]>;
 
 /** Each result of the agent's calls so far, labelled with its call. A refusal of `submit` repeats the quote, so it is none. */
-export async function ownOutput({ build, agent }: Desk): Promise<Citable> {
+export async function ownOutput({ build, agent }: SubmitContext): Promise<Citable> {
   const messages = (await build.ledger.content.transcript(build.id, agent.id)).map(({ message }) => message);
   const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
   const results = messages.flatMap((message) => {
     const call = message.role === 'tool' && calls.find(({ id }) => id === message.callId);
     return call && call.name !== 'submit'
-      ? { label: `the output of ${call.name} ${clip(call.arguments, 300)}`, text: message.text }
+      ? { label: `the output of ${call.name} ${truncate(call.arguments, 300)}`, text: message.text }
       : [];
   });
   return { [OUTPUT]: results };
 }
 
-async function textsOf({ build, workspace }: Desk, commit: string, file: string): Promise<Citable[string]> {
+async function textsOf({ build, workspace }: SubmitContext, commit: string, file: string): Promise<Citable[string]> {
   const found = (label: string, text?: string | null) =>
     typeof text === 'string' ? [{ label, text: build.mask(text) }] : [];
   if (file === 'goal') {
@@ -64,7 +64,7 @@ function linesWith(text: string, quote: string): number[] {
 
 /** Returns the sources that exist, each with its true file and line, and a fault for each of the others. */
 export async function cite<S extends Source>(
-  desk: Desk,
+  submitContext: SubmitContext,
   commit: string,
   sources: S[],
   more: Citable = {},
@@ -73,13 +73,13 @@ export async function cite<S extends Source>(
   const faults: string[] = [];
   for (const source of sources) {
     const { file, quote, line = 1 } = source;
-    const texts = (Object.hasOwn(more, file) && more[file]) || (await textsOf(desk, commit, file));
+    const texts = (Object.hasOwn(more, file) && more[file]) || (await textsOf(submitContext, commit, file));
     const [hit] = texts
       .flatMap(({ label, text }) => linesWith(text, quote).map((found) => ({ file: label, line: found })))
       .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line));
     if (hit) cited.push({ ...source, ...hit });
     else if (texts.length === 0) faults.push(`There is no source "${file}".`);
-    else faults.push(`This quote is not in ${file}; copy it word for word: ${JSON.stringify(clip(quote, 120))}`);
+    else faults.push(`This quote is not in ${file}; copy it word for word: ${JSON.stringify(truncate(quote, 120))}`);
   }
   return { cited, faults };
 }

@@ -1,12 +1,12 @@
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
-import { howItEnded } from '../../core/system/command.js';
+import { describeExit } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import { describeReading, describeThreshold } from '../../workflows/rules/quality.js';
 import { words } from '../../workflows/schemas/evidence.js';
 import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 import { ensureSetup } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -62,15 +62,15 @@ export const measure: Activity<HostActivities['measure']> = async (
   { step, commit, checksFrom, targets, task },
 ) => {
   const workspace = await new Workspace(build, 'measure').create(commit);
-  await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom });
+  await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom });
   const readings: Readings = {};
   for (const target of targets) {
     const ran = await workspace.run(target.command, { timeoutMs: build.settings.timeouts.checkMs, data: true });
     const printed = build.mask(ran.data.toString());
     readings[target.name] = ran.exitCode === 0 ? numberIn(printed) : null;
-    const ending = clip(`${ran.output}\n${printed}`.trim().split('\n').slice(-3).join(' '), 400);
-    const why = readings[target.name] === null ? ` Its command ended (${howItEnded(ran)}): ${ending}` : '';
-    await build.note(
+    const ending = truncate(`${ran.output}\n${printed}`.trim().split('\n').slice(-3).join(' '), 400);
+    const why = readings[target.name] === null ? ` Its command ended (${describeExit(ran)}): ${ending}` : '';
+    await build.log(
       `${step}/${target.name}`,
       'quality',
       `At ${commit.slice(0, 7)}, ${describeReading(target, readings)}${why}`,

@@ -5,15 +5,15 @@ import { routeOf } from '../../workflows/rules/launch.js';
 import type { Assignments } from '../../workflows/schemas/agent.js';
 import type { LaunchFinding } from '../../workflows/schemas/large.js';
 import type { JudgeResult } from '../../workflows/schemas/results.js';
-import { headline } from '../../workflows/schemas/vocabulary.js';
-import { featuresOf, paperAt } from '../planning/design.js';
+import { firstLine } from '../../workflows/schemas/vocabulary.js';
+import { featuresOf, readPlanDoc } from '../planning/design.js';
 import { cite, ownOutput } from '../planning/sources.js';
-import type { Desk } from '../workspace/submit-context.js';
+import type { SubmitContext } from '../workspace/submit-context.js';
 import { Workspace } from '../workspace/workspace.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
-import { paperPart } from './plan-docs.js';
+import { planDocPart } from './plan-docs.js';
 import { tag } from './prompt.js';
-import { type Briefing, rejectFor } from './role.js';
+import { type Briefing, rejectIfAny } from './role.js';
 
 // What the roles that judge a large build's finished product share.
 
@@ -21,7 +21,7 @@ export const SKIPPED =
   'The user chose to drop these tasks. If the goal needs them it is not met, but make no finding of them.';
 
 /** A second run must not judge what the first has changed. */
-export async function freshen({ build, agent }: Briefing, tip: string): Promise<void> {
+export async function resetWorkspace({ build, agent }: Briefing, tip: string): Promise<void> {
   if (!agent.id.endsWith('.1')) await new Workspace(build, agent.workspace).git.restore(tip, tip);
 }
 
@@ -31,7 +31,7 @@ export async function openForJudge(
   source: FindingRecord['source'],
 ) {
   const { build } = briefing;
-  await freshen(briefing, tip);
+  await resetWorkspace(briefing, tip);
   const earlier = (await build.ledger.content.all(build.id, 'finding'))
     .map(({ body }) => body)
     .filter(
@@ -41,8 +41,8 @@ export async function openForJudge(
     'You raised these in an earlier round, and they have been worked on. See whether they are mended; raise a new one only if it is beyond doubt.';
   return [
     ...(await userWords(briefing)),
-    await paperPart(briefing, 'product_brief', await paperAt(build, tip, BRIEF)),
-    await paperPart(briefing, 'architecture', await paperAt(build, tip, ARCHITECTURE)),
+    await planDocPart(briefing, 'product_brief', await readPlanDoc(build, tip, BRIEF)),
+    await planDocPart(briefing, 'architecture', await readPlanDoc(build, tip, ARCHITECTURE)),
     await fileList(briefing, tip),
     await repositoryRules(briefing),
     tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),
@@ -55,22 +55,22 @@ export async function openForJudge(
 
 /** Checks findings, gives each an id and a route, and stores each as the brief of whoever will mend it. */
 export async function takeFindings(
-  desk: Desk,
+  submitContext: SubmitContext,
   tip: string,
   { prefix, source }: { prefix: string; source: FindingRecord['source'] },
   given: JudgeResult['findings'],
 ): Promise<LaunchFinding[]> {
-  const { build } = desk;
+  const { build } = submitContext;
   if (given.length === 0) return [];
-  const features = featuresOf(await paperAt(build, tip, BRIEF));
-  const [rows, output] = [await readRows(build), await ownOutput(desk)];
+  const features = featuresOf(await readPlanDoc(build, tip, BRIEF));
+  const [rows, output] = [await readRows(build), await ownOutput(submitContext)];
   const isPaper = (path: string) => placeOf(build.repository, path).startsWith(`${plansFolder(build.repository)}/`);
   const faults: string[] = [];
   const records: FindingRecord[] = [];
   for (const [index, { files, kind, ...finding }] of given.entries()) {
     const { feature, related_decision_id: related } = finding;
     const row = rows.find(({ decision_id }) => decision_id === related);
-    const evidence = await cite(desk, tip, finding.evidence, output);
+    const evidence = await cite(submitContext, tip, finding.evidence, output);
     const own = [
       ...evidence.faults,
       ...(feature === 'all' || features.includes(feature)
@@ -83,7 +83,7 @@ export async function takeFindings(
     const target = route === 'task' ? files.filter((path) => !isPaper(path)) : files;
     records.push({ ...finding, id: `${prefix}-${index + 1}`, source, target, evidence: evidence.cited, route });
   }
-  rejectFor(faults);
+  rejectIfAny(faults);
 
   const findings: LaunchFinding[] = [];
   for (const record of records) {
@@ -100,7 +100,7 @@ export async function takeFindings(
       evidence,
       refs: feature === 'all' ? [] : [{ ref: `${BRIEF}#features/${feature}`, use: 'primary' }],
     });
-    findings.push({ id, severity, route, title: headline(description, 120), files: target, spec });
+    findings.push({ id, severity, route, title: firstLine(description, 120), files: target, spec });
   }
   return findings;
 }

@@ -66,7 +66,7 @@ function leanSchema(schema: z.ZodType): Record<string, unknown> {
 const specs = new Map<string, ToolSpec[]>();
 
 export async function toolSpecs(build: BuildContext, agent: Agent): Promise<ToolSpec[]> {
-  const outside = (await ROLES[agent.role].outsideTools?.(build, agent)) ?? [];
+  const outside = (await ROLES[agent.role].externalTools?.(build, agent)) ?? [];
   return [...outside.map(({ spec }) => spec), ...ownSpecs(agent)];
 }
 

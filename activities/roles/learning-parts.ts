@@ -1,6 +1,6 @@
 import { openItems } from '../../core/learning/items.js';
-import { describeLesson, lessonsFor } from '../../core/learning/lessons.js';
-import { headline } from '../../workflows/schemas/vocabulary.js';
+import { describeLesson, findLessons } from '../../core/learning/lessons.js';
+import { firstLine } from '../../workflows/schemas/vocabulary.js';
 import { tag } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -13,7 +13,7 @@ const MAX_BUGS = 10;
 export async function lessonsPart({ build, agent }: Briefing, text: string, files: string[] = []): Promise<string> {
   // A merge has its lessons in its brief, and some of the others may contradict them.
   if ((await build.latest('errand'))?.kind === 'lessons') return '';
-  const lessons = await lessonsFor(build, text, files);
+  const lessons = await findLessons(build, text, files);
   if (agent.task) for (const { id } of lessons) await build.ledger.lessons.cite(id, `brief/${build.id}`);
   const lines = lessons.map((lesson) => `- ${describeLesson(lesson)}`);
   return tag(
@@ -27,7 +27,7 @@ export async function openWorkPart({ build }: Briefing): Promise<string> {
   const lines = items
     .filter((item) => item.kind !== 'proposal' && item.build !== build.id)
     .slice(0, TOP_ITEMS)
-    .map(({ id, kind, title }) => `- ${id} (${kind}): ${headline(title, 160)}`);
+    .map(({ id, kind, title }) => `- ${id} (${kind}): ${firstLine(title, 160)}`);
   const lead = 'Open in this repository, for your information. Add none of it to the goal.';
   return tag('open_work', lines.length > 0 ? [lead, ...lines].join('\n') : '');
 }

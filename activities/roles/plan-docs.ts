@@ -4,13 +4,13 @@ import { describeSource } from '../../core/plans/tasks.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import { decisionFaults } from '../planning/departures.js';
-import type { Desk } from '../workspace/submit-context.js';
-import { fileIn } from '../workspace/submit-context.js';
+import type { SubmitContext } from '../workspace/submit-context.js';
+import { readWorkspaceFile } from '../workspace/submit-context.js';
 import { Workspace } from '../workspace/workspace.js';
 import { lessonsPart } from './learning-parts.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
 import { tag } from './prompt.js';
-import { type Briefing, rejectFor } from './role.js';
+import { type Briefing, rejectIfAny } from './role.js';
 import { designContext } from './ui-parts.js';
 
 // What the roles that write or read plan documents share.
@@ -18,7 +18,7 @@ import { designContext } from './ui-parts.js';
 const MAX_PAPER = 200_000;
 const MAX_DECISIONS_SHOWN = 60;
 
-export const paperPart = async ({ build, share }: Briefing, name: Parameters<typeof tag>[0], text: string) =>
+export const planDocPart = async ({ build, share }: Briefing, name: Parameters<typeof tag>[0], text: string) =>
   tag(name, await build.excerpt(text, share / 2));
 
 export async function findingsPart({ build }: Briefing, findings: Ref[]): Promise<string> {
@@ -46,9 +46,9 @@ export async function openForAuthor(
   const lines: string[] = [];
   for (const name of INDEXED) {
     const [path, theirs] = [placeOf(repository, name), await clone.read(repository.base, `${PLANS}/${name}`)];
-    if (names.includes(name) && theirs && fileIn(workspace, path) === null)
+    if (names.includes(name) && theirs && readWorkspaceFile(workspace, path) === null)
       await workspace.put(clone.toRoot(path), theirs);
-    const isThere = fileIn(workspace, path) !== null;
+    const isThere = readWorkspaceFile(workspace, path) !== null;
     const origin = theirs
       ? "It began as the user's own document, so keep what it says"
       : 'It is there from an earlier round';
@@ -78,26 +78,26 @@ export async function openForAuthor(
 }
 
 /** Takes an author's documents out of its workspace, if they are sound, and logs its decisions. */
-export async function takePapers(
-  { build, agent, workspace }: Desk,
+export async function takePlanDocs(
+  { build, agent, workspace }: SubmitContext,
   ref: Ref,
   { names, phase, decisions }: { names: string[]; phase: number; decisions: DecisionDraft[] },
-  faultsOf: (papers: Record<string, string>) => string[],
+  faultsOf: (planDocs: Record<string, string>) => string[],
 ): Promise<{ papers: Ref }> {
-  const papers = Object.fromEntries(
-    names.map((name) => [name, fileIn(workspace, placeOf(build.repository, name)) ?? '']),
+  const planDocs = Object.fromEntries(
+    names.map((name) => [name, readWorkspaceFile(workspace, placeOf(build.repository, name)) ?? '']),
   );
   const folder = plansFolder(build.repository);
-  rejectFor(names.filter((name) => !papers[name]?.trim()).map((name) => `${folder}/${name} has not been written.`));
-  rejectFor(
+  rejectIfAny(names.filter((name) => !planDocs[name]?.trim()).map((name) => `${folder}/${name} has not been written.`));
+  rejectIfAny(
     names
-      .filter((name) => (papers[name]?.length ?? 0) > MAX_PAPER)
+      .filter((name) => (planDocs[name]?.length ?? 0) > MAX_PAPER)
       .map((name) => `${name} is over ${MAX_PAPER} characters. Shorten it.`),
   );
-  rejectFor([
-    ...faultsOf(papers),
-    ...(await decisionFaults(build, decisions, async (path) => fileIn(workspace, path))),
+  rejectIfAny([
+    ...faultsOf(planDocs),
+    ...(await decisionFaults(build, decisions, async (path) => readWorkspaceFile(workspace, path))),
   ]);
   await logDecisions(build, ref, phase, agent.role, decisions);
-  return { papers: await build.write('papers', ref, papers) };
+  return { papers: await build.write('papers', ref, planDocs) };
 }

@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import type { BuildContext } from '../../core/context/build-context.js';
-import type { Agent, Assignments, Digests, RoleName, Trait } from '../../workflows/schemas/agent.js';
+import type { Agent, Assignments, RoleName, RoleOutcomes, Trait } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { ToolName } from '../tools/index.js';
-import type { OutsideTool } from '../tools/tool.js';
-import type { Desk } from '../workspace/submit-context.js';
+import type { ExternalTool } from '../tools/tool.js';
+import type { SubmitContext } from '../workspace/submit-context.js';
 
 export interface Briefing {
   build: BuildContext;
@@ -20,14 +20,14 @@ export type Part = string | { image: Ref };
 export interface Role<R extends RoleName, Result = unknown> {
   system(traits: Trait[]): string;
   tools: ToolName[];
-  outsideTools?(build: BuildContext, agent: Agent): Promise<OutsideTool[]>;
+  externalTools?(build: BuildContext, agent: Agent): Promise<ExternalTool[]>;
   /** Its commands cannot change the workspace. */
   readOnly: boolean;
   result(traits: Trait[]): z.ZodType<Result>;
   /** The parts of the opening message. */
   open(briefing: Briefing, assignment: Assignments[R]): Promise<Part[]>;
   /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectFor`. */
-  digest(result: Result, ref: Ref, desk: Desk<R>): Promise<Digests[R]>;
+  outcome(result: Result, ref: Ref, submitContext: SubmitContext<R>): Promise<RoleOutcomes[R]>;
 }
 
 export const role = <R extends RoleName, Result>(_name: R, definition: Role<R, Result>): Role<R> => definition;
@@ -35,11 +35,11 @@ export const role = <R extends RoleName, Result>(_name: R, definition: Role<R, R
 export const has = ({ traits = [] }: Agent, trait: Trait): boolean => traits.includes(trait);
 
 /** A result that fits its schema, and is wrong all the same. */
-export class Rejected extends Error {}
+export class InvalidResult extends Error {}
 
 const MAX_FAULTS = 40;
 
 /** Sends a result back to the model, if there is anything wrong with it. */
-export function rejectFor(faults: string[]): void {
-  if (faults.length > 0) throw new Rejected([...new Set(faults)].slice(0, MAX_FAULTS).join('\n'));
+export function rejectIfAny(faults: string[]): void {
+  if (faults.length > 0) throw new InvalidResult([...new Set(faults)].slice(0, MAX_FAULTS).join('\n'));
 }

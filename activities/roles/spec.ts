@@ -14,7 +14,7 @@ export const fixedPointsOf = ({ fixed = [] }: TaskSpec): string =>
   tag('fixed_points', fixed.map((point, index) => `${index + 1}. ${describeFixed(point)}`).join('\n'));
 
 /** Every audit of this task, and the latest of the others, with the implementers' responses. */
-export async function auditsFor({ build }: Briefing, task: string): Promise<string> {
+export async function auditsPart({ build }: Briefing, task: string): Promise<string> {
   const events = await build.ledger.content.events(build.id, { kind: 'audit' });
   const others = events.filter((event) => event.task !== task).slice(-OTHERS_AUDITS);
   const shown = events.filter((event) => event.task === task || others.includes(event));

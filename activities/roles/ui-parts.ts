@@ -1,8 +1,8 @@
 import { isInterface, reachedBy } from '../../core/ecosystems/ui-paths.js';
 import type { Documents, TaskSpec } from '../../core/ledger/documents.js';
-import { spotCheckKey } from '../../core/ledger/documents.js';
+import { browserCheckKey } from '../../core/ledger/documents.js';
 import { describeContracts } from '../../core/plans/contracts.js';
-import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import { Workspace } from '../workspace/workspace.js';
 import { tag, textOf } from './prompt.js';
 import type { Briefing } from './role.js';
@@ -15,7 +15,7 @@ export async function designContext({ build, share }: Briefing): Promise<string>
 }
 
 /** Nothing, unless the task may touch the interface. The context's logos and fonts are put where commands can copy them. */
-export async function forImplementer(briefing: Briefing, task: TaskOutline, spec: TaskSpec): Promise<string[]> {
+export async function forImplementer(briefing: Briefing, task: TaskSummary, spec: TaskSpec): Promise<string[]> {
   const { build, agent } = briefing;
   const context = await build.latest('design-context');
   const files = await build.clone.list(build.record.headline.tip, '', true);
@@ -42,7 +42,7 @@ const seen = ({ screenshots }: Documents['spot-check']) =>
 export async function forReviewer(briefing: Briefing, spec: TaskSpec, candidate: string) {
   const { build, agent } = briefing;
   const { content } = build.ledger;
-  const check = await content.get(build.id, 'spot-check', spotCheckKey(candidate));
+  const check = await content.get(build.id, 'spot-check', browserCheckKey(candidate));
   const critique = (await content.events(build.id, { kind: 'critique' })).filter(({ key }) =>
     key.startsWith(`${candidate}/`),
   );

@@ -3,11 +3,17 @@ import { ApplicationFailure } from '@temporalio/common';
 import type { Services } from '../../core/context/build-context.js';
 import { BuildContext } from '../../core/context/build-context.js';
 import { DISK_FULL } from '../../core/system/disk.js';
-import { Moved, messageOf, NotHere, Trouble, TryLater } from '../../core/system/errors.js';
-import type { OfBuild } from '../../workflows/ports.js';
-import { MOVED, TROUBLE } from '../../workflows/ports.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
-import { Superseded } from './step.js';
+import {
+  BlockedError,
+  BuildMovedError,
+  messageOf,
+  RetryLaterError,
+  WrongWorkerError,
+} from '../../core/system/errors.js';
+import type { BuildScoped } from '../../workflows/ports.js';
+import { BLOCKED_FAILURE, MOVED_FAILURE } from '../../workflows/ports.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { SupersededError } from './step.js';
 
 const TRIES_BEFORE_A_CARD = 6;
 
@@ -20,16 +26,16 @@ const faults = new Map<string, number>();
 const MAX_FAULTS = 10_000;
 
 /** Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. */
-export async function attend<T>(
+export async function runActivity<T>(
   services: Services,
-  input: OfBuild,
+  input: BuildScoped,
   body: (build: BuildContext) => Promise<T>,
 ): Promise<T> {
   const activity = Context.current();
   const { cancellationSignal: signal, info } = activity;
   // A host that has lost the ledger lets go of its builds, or they would be retried on it for ever.
   const hasLetGo = () => input.movable && services.isCutOff();
-  const pulse = setInterval(
+  const heartbeats = setInterval(
     () => hasLetGo() || activity.heartbeat(),
     Math.min(1000, (info.heartbeatTimeoutMs ?? 4000) / 4),
   );
@@ -40,29 +46,29 @@ export async function attend<T>(
     return await body(build);
   } catch (error) {
     signal.throwIfAborted();
-    const message = clip(mask(messageOf(error)), 3000);
-    if (error instanceof Moved || hasLetGo()) throw ApplicationFailure.nonRetryable(message, MOVED);
-    if (error instanceof TryLater)
+    const message = truncate(mask(messageOf(error)), 3000);
+    if (error instanceof BuildMovedError || hasLetGo()) throw ApplicationFailure.nonRetryable(message, MOVED_FAILURE);
+    if (error instanceof RetryLaterError)
       throw ApplicationFailure.create({ message, type: error.name, nextRetryDelay: error.delayMs });
-    if (error instanceof Trouble) throw ApplicationFailure.nonRetryable(message, TROUBLE);
+    if (error instanceof BlockedError) throw ApplicationFailure.nonRetryable(message, BLOCKED_FAILURE);
     if (/ENOSPC|No space left on device|Disk quota exceeded/.test(message))
-      throw ApplicationFailure.nonRetryable(DISK_FULL, TROUBLE);
-    const passing = error instanceof Superseded || services.ledger.isOutage(error);
+      throw ApplicationFailure.nonRetryable(DISK_FULL, BLOCKED_FAILURE);
+    const passing = error instanceof SupersededError || services.ledger.isOutage(error);
     const key = `${info.workflowExecution?.runId} ${info.activityId}`;
     if (faults.size > MAX_FAULTS) faults.clear();
     if (!passing) faults.set(key, (faults.get(key) ?? 0) + 1);
-    if (error instanceof NotHere)
+    if (error instanceof WrongWorkerError)
       throw (faults.get(key) ?? 0) < TRIES_FOR_ANOTHER_WORKER
         ? ApplicationFailure.create({ message, type: error.name, nextRetryDelay: 20 })
-        : ApplicationFailure.nonRetryable(message, TROUBLE);
+        : ApplicationFailure.nonRetryable(message, BLOCKED_FAILURE);
     if (passing || (faults.get(key) ?? 0) < TRIES_BEFORE_A_CARD)
       throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');
     activity.log.error('An activity keeps failing', { stack: mask(error instanceof Error ? (error.stack ?? '') : '') });
     throw ApplicationFailure.nonRetryable(
       `The step ${info.activityType} keeps failing: ${message}\nMend the cause, then retry.`,
-      TROUBLE,
+      BLOCKED_FAILURE,
     );
   } finally {
-    clearInterval(pulse);
+    clearInterval(heartbeats);
   }
 }

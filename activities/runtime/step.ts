@@ -16,7 +16,7 @@ export interface Step {
 }
 
 /** A later attempt has claimed the step, so this one's result is void. */
-export class Superseded extends Error {
+export class SupersededError extends Error {
   override readonly name = 'Superseded';
 }
 
@@ -35,13 +35,13 @@ export async function once<T>(
 ): Promise<T> {
   const key = `${build.id} ${id}`;
   const earlier = holders.get(key);
-  earlier?.stop.abort(new Superseded(id));
+  earlier?.stop.abort(new SupersededError(id));
   const stop = new AbortController();
   const stopToo = () => stop.abort(build.signal.reason);
   build.signal.addEventListener('abort', stopToo);
   const done = Promise.allSettled([earlier?.done]).then(() => {
     build.signal.throwIfAborted();
-    return claimAndRun(build.until(stop.signal), id, work, isFinal);
+    return claimAndRun(build.withSignal(stop.signal), id, work, isFinal);
   });
   holders.set(key, { stop, done });
   try {
@@ -76,11 +76,11 @@ async function claimAndRun<T>(
 
   const store = async (within: LedgerStore) => {
     await assertHeld(within, build.lease);
-    if (!(await within.steps.store(build.id, id, claimed.claim, result))) throw new Superseded(id);
+    if (!(await within.steps.store(build.id, id, claimed.claim, result))) throw new SupersededError(id);
     for (const write of writes) await write(within);
   };
   try {
-    await throughOutages(ledger, () => ledger.transaction(store));
+    await retryThroughOutages(ledger, () => ledger.transaction(store));
     return result;
   } catch (error) {
     for (const action of ifVoid) await action();
@@ -89,7 +89,7 @@ async function claimAndRun<T>(
 }
 
 /** Repeats a write until the ledger takes it. What has been paid for must not be dropped in an outage. */
-export async function throughOutages<T>(ledger: LedgerStore, write: () => Promise<T>): Promise<T> {
+export async function retryThroughOutages<T>(ledger: LedgerStore, write: () => Promise<T>): Promise<T> {
   for (;;) {
     try {
       return await write();

@@ -3,11 +3,11 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { describeFixed } from '../../core/plans/tasks.js';
 import type { Contradicted, HostActivities } from '../../workflows/ports.js';
 import { ifOwned } from '../../workflows/rules/pre-review.js';
-import { familyOf } from '../../workflows/rules/shares.js';
+import { rootTaskOf } from '../../workflows/rules/shares.js';
 import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
-import { clip, type Ref } from '../../workflows/schemas/vocabulary.js';
+import { type Ref, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
-import { fileIn } from '../workspace/submit-context.js';
+import { readWorkspaceFile } from '../workspace/submit-context.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { observe } from './markup.js';
 
@@ -18,7 +18,7 @@ export function attestationFaults(fixed: FixedPoint[], attestations: Attestation
   return fixed.flatMap((point, index) => {
     const claim = attestations.find((each) => each.point === index + 1);
     if (!claim) return `Fixed point ${index + 1} (${describeFixed(point)}) has no attestation.`;
-    const times = (fileIn(workspace, claim.file) ?? '').split(claim.element).length - 1;
+    const times = (readWorkspaceFile(workspace, claim.file) ?? '').split(claim.element).length - 1;
     return times === 1 || !claim.kept
       ? []
       : `Point ${index + 1}: its element must occur once in ${claim.file}, and occurs ${times} times.`;
@@ -32,7 +32,7 @@ interface Claims {
 }
 
 /** Holds a candidate's attestations against its diff. An owned departure is no contradiction, unless the point is essential. */
-export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref, waived: string[]): Promise<Claims> {
+export async function compareClaims(build: BuildContext, spec: Ref, candidate: Ref, waived: string[]): Promise<Claims> {
   const { fixed = [] } = await build.read('spec', spec);
   if (fixed.length === 0) return { contradicted: null, warnings: [] };
   const { task, start, commit, report = '' } = await build.read('candidate', candidate);
@@ -45,7 +45,7 @@ export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref,
     const number = `${index + 1}`;
     const { kept = false, file = '', element = '' } = attestations.find((each) => each.point === index + 1) ?? {};
     // The last of a split attests for its siblings too.
-    const isOurs = familyOf(task) !== task || changed.includes(posix.normalize(file));
+    const isOurs = rootTaskOf(task) !== task || changed.includes(posix.normalize(file));
     const text = isOurs ? await build.clone.read(commit, posix.normalize(file)) : null;
     const seen = text && text.length < MAX_MARKUP ? observe(point, text, element) : null;
     if (seen !== null) checked++;
@@ -61,7 +61,7 @@ export async function holdClaims(build: BuildContext, spec: Ref, candidate: Ref,
     warnings.push(
       'None of the attestations could be checked against the diff, so they rest on the implementer and the reviewer.',
     );
-  const text = clip(wrong.map((each) => each.text).join('\n'), 3000);
+  const text = truncate(wrong.map((each) => each.text).join('\n'), 3000);
   const essential = wrong.some(({ point }) => point.essential);
   return {
     contradicted: text ? { kind: 'contradicted', points: wrong.map(({ number }) => number), essential, text } : null,
@@ -73,9 +73,8 @@ export const checkClaims: Activity<HostActivities['checkClaims']> = async (
   build,
   { step, task, spec, candidate, waived },
 ) => {
-  const { contradicted, warnings } = await holdClaims(build, spec, candidate, waived);
-  if (contradicted) await build.note(step, 'gate-failed', `Refused: ${contradicted.text}`, task);
-  else
-    for (const [index, warning] of warnings.entries()) await build.note(`${step}/${index}`, 'warning', warning, task);
+  const { contradicted, warnings } = await compareClaims(build, spec, candidate, waived);
+  if (contradicted) await build.log(step, 'gate-failed', `Refused: ${contradicted.text}`, task);
+  else for (const [index, warning] of warnings.entries()) await build.log(`${step}/${index}`, 'warning', warning, task);
   return contradicted ?? { kind: 'passed' };
 };

@@ -1,9 +1,9 @@
 import { GitError } from '../../core/git/git.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { remember } from '../workspace/checkpoints.js';
+import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
-import { holdClaims } from './claims.js';
+import { compareClaims } from './claims.js';
 import { runGates } from './gates.js';
 
 /** Puts the cleaner's work through the gates. It is never sent back: whatever fails is simply dropped. */
@@ -12,11 +12,11 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
   const { clone } = build;
   const workspace = new Workspace(build, input.workspace);
   const { commit, report = '' } = await build.read('candidate', input.candidate);
-  const before = await clone.treeOf(commit);
+  const before = await clone.readTreeId(commit);
   const drop = async (text?: string) => {
     await workspace.git.restore(start, before);
-    await remember(workspace, { start, files: commit });
-    if (text) await build.note(`${step.id}/outcome`, 'cleanup', text, task);
+    await checkpointWorkspace(workspace, { start, files: commit });
+    if (text) await build.log(`${step.id}/outcome`, 'cleanup', text, task);
     return null;
   };
   if (summary === null) return drop();
@@ -31,11 +31,14 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
   const strays = (await clone.changes(before, tree)).map(({ path }) => path).filter((path) => !own.has(path));
   if (strays.length > 0)
     return drop(`The cleanup is dropped: it changed ${strays.slice(0, 10).join(', ')}, which the task had not.`);
-  if (tree === (await clone.treeOf(start))) return drop('The cleanup is dropped: it undid the whole change.');
+  if (tree === (await clone.readTreeId(start))) return drop('The cleanup is dropped: it undid the whole change.');
 
   const gated = await runGates(build, { ...input, report, tree }, step);
-  if (gated.kind === 'refused' || (await holdClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted)
+  if (
+    gated.kind === 'refused' ||
+    (await compareClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted
+  )
     return drop('The cleanup is dropped: it failed a gate.');
-  await build.note(`${step.id}/outcome`, 'cleanup', `Cleaned up: ${summary}`, task);
+  await build.log(`${step.id}/outcome`, 'cleanup', `Cleaned up: ${summary}`, task);
   return gated.candidate;
 };

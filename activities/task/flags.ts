@@ -2,13 +2,13 @@ import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { readPackage } from '../../core/ecosystems/detect.js';
 import { flagOf } from '../../core/ecosystems/paths.js';
-import type { Change } from '../../core/git/clone.js';
-import { checksFor } from '../workspace/checks/commands.js';
+import type { FileChange } from '../../core/git/clone.js';
+import { findChecks } from '../workspace/checks/commands.js';
 
 /** The changes that could weaken how work is judged, each with its reason. */
-export async function flagsOf(
+export async function findFlags(
   build: BuildContext,
-  changes: Change[],
+  changes: FileChange[],
   subject: { start: string; tree: string; checksFrom: string | null },
 ): Promise<string[]> {
   const { clone, repository } = build;
@@ -19,13 +19,13 @@ export async function flagsOf(
     if (JSON.stringify(await scriptsAt(start, path)) !== JSON.stringify(await scriptsAt(tree, path)))
       changedScripts.push(path);
   }
-  const commands = await checksFor(build, checksFrom, tree);
+  const commands = await findChecks(build, checksFrom, tree);
   const scripts = await scriptsAt(start, 'package.json');
   const makefile = commands.some((command) => /\bmake\b/.test(command)) ? await clone.read(start, 'Makefile') : '';
   const text = [...calledScripts(commands, scripts), makefile].join('\n');
   const hooksFolder = repository.hooks?.inTree ? clone.fromRoot(repository.hooks.inTree) : null;
-  const errand = await build.latest('errand');
-  const ruleFiles = errand?.kind === 'lessons' ? Object.values(errand.targets) : [];
+  const purpose = await build.latest('errand');
+  const ruleFiles = purpose?.kind === 'lessons' ? Object.values(purpose.targets) : [];
   return changes.flatMap((change) => flagOf(change, { text, changedScripts, hooksFolder, ruleFiles }) ?? []);
 }
 

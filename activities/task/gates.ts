@@ -1,16 +1,16 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosystems/paths.js';
 import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
-import { defuserOf } from '../../core/reports/tracker-state.js';
-import { howItEnded } from '../../core/system/command.js';
+import { readMentionNeutralizer } from '../../core/reports/tracker-state.js';
+import { describeExit } from '../../core/system/command.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { remember } from '../workspace/checkpoints.js';
-import { hookTrouble } from '../workspace/checks/base.js';
+import { checkpointWorkspace } from '../workspace/checkpoints.js';
+import { hookBlocked } from '../workspace/checks/base.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
-import { flagsOf } from './flags.js';
-import { listed, refuse } from './gate-failure.js';
+import { findFlags } from './flags.js';
+import { failGate, listed } from './gate-failure.js';
 import { commitMessage, withTrailers } from './message.js';
 import { touchesOf } from './touches.js';
 
@@ -26,12 +26,12 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const workspace = new Workspace(build, input.workspace);
   const turnAway = async (tree: string, reason: string) => {
     await workspace.git.restore(start, tree);
-    return refuse(build, input, reason);
+    return failGate(build, input, reason);
   };
 
   await workspace.git.restore(start, input.tree);
   const marked = await conflictMarkers(build, start, input.tree);
-  if (marked.length > 0) return refuse(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
+  if (marked.length > 0) return failGate(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
   // Hooks often run installed tools, so setup comes before them.
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
   if (failedSetup)
@@ -42,7 +42,9 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
 
   const { commitSubject = '', summary } = await build.read('report', input.report);
   // Trackers act on what a commit says.
-  const inert = build.record.input.policy.tracked ? await defuserOf(build.ledger, build.id) : (text: string) => text;
+  const inert = build.record.input.policy.tracked
+    ? await readMentionNeutralizer(build.ledger, build.id)
+    : (text: string) => text;
   const message = commitMessage(inert(commitSubject), inert(summary), build.id, task);
   const hooked = await workspace.git.commitWithHooks(start, input.tree, message);
   if ('refusal' in hooked) {
@@ -50,11 +52,11 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     // A hook that cannot run is not the implementer's to mend. If it fails again after the card, it is told all the same.
     const { refusedHosts, output: said } = hooked.refusal;
     if (!step.interrupted && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
-      throw await hookTrouble(build, hooked.refusal);
+      throw await hookBlocked(build, hooked.refusal);
     const output = await build.excerpt(said.trim(), 6000);
     return turnAway(
       input.tree,
-      `The repository's hooks refused the commit (${howItEnded(hooked.refusal)}):\n${output}`,
+      `The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`,
     );
   }
   const { tree } = hooked;
@@ -75,11 +77,11 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   if (newFailures(checks).length > 0) return turnAway(tree, await describeChecks(build, newFailures(checks)));
   await workspace.git.restore(start, tree);
 
-  const commit = await clone.keep(
+  const commit = await clone.pinCommit(
     await clone.commit(tree, [start], withTrailers(hooked.message, build.id, task), { deliverable: false }),
   );
-  await remember(workspace, { start, files: commit });
-  const flags = await flagsOf(build, changes, { start, tree, checksFrom });
+  await checkpointWorkspace(workspace, { start, files: commit });
+  const flags = await findFlags(build, changes, { start, tree, checksFrom });
   const ref = await build.write('candidate', input.step, {
     task,
     start,
@@ -98,8 +100,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const touches = input.audited
     ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
     : [];
-  const errand = await build.latest('errand');
-  const ofItself = errand?.kind !== 'lessons' && errand?.ofItself;
+  const purpose = await build.latest('errand');
+  const ofItself = purpose?.kind !== 'lessons' && purpose?.ofItself;
   const facts = {
     files: paths.length,
     lines,
@@ -117,7 +119,7 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
 
 /** Files with the markers of a conflict that we left for the implementer. Ours are labelled with HEAD. */
 async function conflictMarkers({ clone, repository }: BuildContext, start: string, tree: string): Promise<string[]> {
-  const since = (await clone.messageOf(start)).startsWith(CONFLICTED) ? repository.base : start;
+  const since = (await clone.readMessage(start)).startsWith(CONFLICTED) ? repository.base : start;
   const found = await clone.run([
     'diff-tree',
     '-r',

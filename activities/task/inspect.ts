@@ -3,43 +3,43 @@ import { followsManifest } from '../../core/ecosystems/paths.js';
 import { GitError } from '../../core/git/git.js';
 import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
 import type { HostActivities } from '../../workflows/ports.js';
-import { holds } from '../../workflows/rules/allowed-paths.js';
+import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
-import { isAsLeft, remember, WORK_LOST } from '../workspace/checkpoints.js';
+import { checkpointWorkspace, isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
-import { listed, refuse } from './gate-failure.js';
+import { failGate, listed } from './gate-failure.js';
 
 const MAX_WIDENING = 100;
 
 /** Takes the workspace's files as a tree, and holds the diff against the claim and the partition. */
 export const inspect: Activity<HostActivities['inspect']> = async (build, input, step) => {
-  const { start, files: partition, strict } = input;
+  const { start, files: allowedPaths, strict } = input;
   const workspace = new Workspace(build, input.workspace);
-  if (!(await isAsLeft(step, workspace.name, { tells: true }))) return refuse(build, input, WORK_LOST);
+  if (!(await isWorkspaceIntact(step, workspace.name, { tells: true }))) return failGate(build, input, WORK_LOST);
   const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
     workspace.assertRoom();
     if (error instanceof GitError) return error;
     throw error;
   });
-  if (tree instanceof GitError) return refuse(build, input, `The files could not be committed: ${tree.message}`);
+  if (tree instanceof GitError) return failGate(build, input, `The files could not be committed: ${tree.message}`);
   const submission = await build.clone.commit(tree, [start], `${input.step}\n`, { deliverable: false });
-  await remember(workspace, { start, files: await build.clone.keep(submission) });
+  await checkpointWorkspace(workspace, { start, files: await build.clone.pinCommit(submission) });
 
   const changes = await build.clone.changes(start, tree);
   const changed = changes.map(({ path }) => path);
   if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
-  if (changed.length === 0) return refuse(build, input, 'The diff is empty: no file has changed.');
+  if (changed.length === 0) return failGate(build, input, 'The diff is empty: no file has changed.');
 
   const { files = [] } = await build.read('report', input.report);
   const claims = files.map((path) => posix.normalize(isAbsolute(path) ? relative(workspace.project, path) : path));
-  const own = changed.filter((path) => !followsManifest(path, changed, partition));
+  const own = changed.filter((path) => !followsManifest(path, changed, allowedPaths));
   // A folder may stand for its files, but no pattern may: it would vouch for anything.
   const names = (claim: string, path: string) => path === claim || path.startsWith(claim.replace(/\/?$/, '/'));
   const unclaimed = own.filter((path) => !claims.some((claim) => names(claim, path)));
   const unchanged = claims.filter(
-    (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, partition),
+    (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, allowedPaths),
   );
-  const outside = own.filter((path) => !holds(partition, path));
+  const outside = own.filter((path) => !isAllowed(allowedPaths, path));
   const nested = changes
     .filter(({ isRepository, status }) => isRepository && status === 'added')
     .map(({ path }) => path);
@@ -49,11 +49,11 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input,
     ...changed.filter((path) => pins.includes(path)),
     ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
   ];
-  const papers = [...WRITTEN, VISUAL, DECISIONS].flatMap((name) => [
+  const planDocs = [...WRITTEN, VISUAL, DECISIONS].flatMap((name) => [
     placeOf(build.repository, name),
     `${PLANS}/${name}`,
   ]);
-  const plans = input.keepPlans ? changed.filter((path) => papers.includes(path)) : [];
+  const plans = input.keepPlans ? changed.filter((path) => planDocs.includes(path)) : [];
   const faults = [
     plans.length > 0 &&
       `These are plan documents, which no task may change: ${listed(plans)}. Undo that, and record any departure from them.`,
@@ -62,10 +62,10 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input,
     unchanged.length > 0 &&
       `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
     (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
-      `These files are outside your partition (${partition.join(', ')}): ${listed(outside)}. Undo those changes.`,
+      `These files are outside your partition (${allowedPaths.join(', ')}): ${listed(outside)}. Undo those changes.`,
     pointers.length > 0 &&
       `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
     nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,
   ].filter(Boolean);
-  return faults.length > 0 ? refuse(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };
+  return faults.length > 0 ? failGate(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };
 };

@@ -2,11 +2,11 @@ import { describeDecision } from '../../core/learning/decision-log.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
 import type { Activity } from '../runtime/activity.js';
-import { remember } from '../workspace/checkpoints.js';
-import { checksFor } from '../workspace/checks/commands.js';
+import { checkpointWorkspace } from '../workspace/checkpoints.js';
+import { findChecks } from '../workspace/checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
-import { refuse } from './gate-failure.js';
+import { failGate } from './gate-failure.js';
 
 const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';
 
@@ -18,43 +18,43 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
   const { departures = [] } = report ? await build.read('report', report) : {};
   const conflict = await findConflict(build, input.task, departures);
   if (conflict)
-    return refuse(
+    return failGate(
       build,
       input,
       `Another task has decided otherwise than you. Follow it, or submit your departure again to have it ruled on.\n${MOVED}\n${describeDecision(conflict.row)}`,
     );
-  let tree = await clone.treeOf(candidate);
+  let tree = await clone.readTreeId(candidate);
   if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
     const workspace = await new Workspace(build, 'landing').create(tip);
     const merged = await workspace.git.combine(tip, candidate, 'pick');
     tree = merged.tree;
     if (merged.conflicts.length > 0) {
-      return refuse(
+      return failGate(
         build,
         input,
         `There is a merge conflict in ${merged.conflicts.join(', ')}.\n${MOVED} The conflicts are marked in the files.`,
       );
     }
-    if (tree === (await clone.treeOf(tip)))
-      return refuse(build, input, `The diff is empty on the merged tree.\n${MOVED}`);
+    if (tree === (await clone.readTreeId(tip)))
+      return failGate(build, input, `The diff is empty on the merged tree.\n${MOVED}`);
     const { check: narrower } = await build.read('spec', input.spec);
     const failures = newFailures(
       await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true, narrower }),
     );
     await workspace.remove();
     if (failures.length > 0)
-      return refuse(
+      return failGate(
         build,
         input,
         `A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`,
       );
   }
   const parents = mergeTarget ? [tip, mergeTarget] : [tip];
-  const commit = await clone.keep(
-    await clone.commit(tree, parents, await clone.messageOf(candidate), { deliverable: true }),
+  const commit = await clone.pinCommit(
+    await clone.commit(tree, parents, await clone.readMessage(candidate), { deliverable: true }),
   );
   await logDepartures(build, input.task, departures);
-  return { kind: 'landed', commit, hasChecks: (await checksFor(build, checksFrom, tree)).length > 0 };
+  return { kind: 'landed', commit, hasChecks: (await findChecks(build, checksFrom, tree)).length > 0 };
 };
 
 /** Moves a task's workspace onto the tip, with its change applied and any conflicts marked. */
@@ -64,6 +64,6 @@ export const rebase: Activity<HostActivities['rebase']> = async (build, input) =
   const workspace = new Workspace(build, input.workspace);
   const { tree } = await workspace.git.combine(start, candidate, 'pick');
   if (!lease) return;
-  const files = await clone.keep(await clone.commit(tree, [start], `${step}\n`, { deliverable: false }));
-  await remember(workspace, { start, files });
+  const files = await clone.pinCommit(await clone.commit(tree, [start], `${step}\n`, { deliverable: false }));
+  await checkpointWorkspace(workspace, { start, files });
 };

@@ -1,4 +1,4 @@
-import { headline } from '../../workflows/schemas/vocabulary.js';
+import { firstLine } from '../../workflows/schemas/vocabulary.js';
 
 const WIDTH = 72;
 const MAX_BODY = 3000;
@@ -20,7 +20,7 @@ export function commitMessage(subject: string, summary: string, build: string, t
     .filter((line) => !isOurTrailer(line) && !/^(---|diff -|(Co-authored|Signed-off)-by:)/i.test(line))
     .join('\n')
     .trim();
-  const parts = [headline(printable(subject), 200), body, trailersOf(build, task).join('\n')];
+  const parts = [firstLine(printable(subject), 200), body, trailersOf(build, task).join('\n')];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 

@@ -1,6 +1,6 @@
 import type { ReviewRecord } from '../../core/ledger/evidence.js';
 import type { SharedActivities } from '../../workflows/ports.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 
 /** A review's issues and feedback, as lines. */
@@ -40,15 +40,15 @@ export const recordReviews: Activity<SharedActivities['recordReviews']> = async 
   });
 
   const gravest = rows.flatMap(({ issues }) => issues).find(({ severity }) => severity !== 'minor');
-  const why = verdict === 'fail' && gravest ? `: ${clip(gravest.description, 200)}` : '.';
-  await build.note(
+  const why = verdict === 'fail' && gravest ? `: ${truncate(gravest.description, 200)}` : '.';
+  await build.log(
     step.id,
     'review',
     `Review ${attempt} (${kind}) ${verdict === 'pass' ? 'passed' : 'failed'}${why}`,
     task,
   );
   const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
-  return build.keep(
+  return build.storeText(
     `${who}. Mend each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
   );
 };
@@ -61,5 +61,5 @@ export const recordDispute: Activity<SharedActivities['recordDispute']> = async 
     reviews.filter((review) => review.kind === 'panel' && review.commit === commit && review.attempt === lastAttempt),
   );
   step.onStore((ledger) => ledger.evidence.addDispute(build.id, { task, implementer, panel }));
-  return `The implementer says: ${clip(implementer, 1000)}\nThe panel says:\n${clip(panel, 2000)}`;
+  return `The implementer says: ${truncate(implementer, 1000)}\nThe panel says:\n${truncate(panel, 2000)}`;
 };

@@ -1,5 +1,5 @@
 import { isMarkdown, isTest } from '../../core/ecosystems/paths.js';
-import type { Change } from '../../core/git/clone.js';
+import type { FileChange } from '../../core/git/clone.js';
 import type { Candidate } from '../../workflows/schemas/task.js';
 
 const CONTRACT_PATH =
@@ -13,7 +13,7 @@ const DESTRUCTIVE =
   /^\+.*\b(drop\s+(table|column|database|schema|index)|truncate\b|delete\s+from|rm\s+-\w*[rf]|rmSync|rmtree|RemoveAll|remove_dir_all|unlink(Sync)?\(|deleteMany|push\s+(-f|--force))/im;
 
 /** What makes a change worth an audit, however small. Tests and prose count only if they are deleted. */
-export function touchesOf(changes: Change[], diff: string): NonNullable<Candidate['touches']> {
+export function touchesOf(changes: FileChange[], diff: string): NonNullable<Candidate['touches']> {
   const isCode = (path: string) => !isTest(path) && !isMarkdown(path);
   const code = diff
     .split(/^diff --git .* b\/(.*)$/m)

@@ -1,7 +1,7 @@
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { remember } from '../workspace/checkpoints.js';
-import { setupTrouble } from '../workspace/checks/base.js';
+import { checkpointWorkspace } from '../workspace/checkpoints.js';
+import { setupBlocked } from '../workspace/checks/base.js';
 import { ensureSetup } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
 
@@ -9,10 +9,10 @@ export const openWorkspace: Activity<HostActivities['openWorkspace']> = async (b
   const { commit, checksFrom, setup } = input;
   const workspace = await new Workspace(build, input.workspace).create(commit);
   const failed =
-    setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom }));
+    setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom }));
   // On any other commit the cause may be work that has landed, which an implementer can mend. The gates will show it.
-  if (failed && commit === build.repository.base) throw await setupTrouble(build, failed);
-  await remember(workspace, { start: commit, files: commit, setup, checksFrom });
+  if (failed && commit === build.repository.base) throw await setupBlocked(build, failed);
+  await checkpointWorkspace(workspace, { start: commit, files: commit, setup, checksFrom });
 };
 
 export const closeWorkspaces: Activity<HostActivities['closeWorkspaces']> = async (build, { workspaces }) => {

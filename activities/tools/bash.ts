@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { howItEnded } from '../../core/system/command.js';
-import { Refusal, tool } from './tool.js';
+import { describeExit } from '../../core/system/command.js';
+import { ToolError, tool } from './tool.js';
 
 const MAX_COMMAND_SECONDS = 3600;
 // Linux takes no single argument above 128 KiB.
@@ -12,11 +12,11 @@ export const bash = tool({
   schema: z.object({ command: z.string(), timeout: z.number().nullish() }),
   async run({ command, timeout }, { workspace, step, readOnly, limit }) {
     if (step.interrupted)
-      throw new Refusal(
+      throw new ToolError(
         'A restart cut this command off, and it was not run again. Check what it did before you repeat it.',
       );
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
-      throw new Refusal('The command is too long, or holds a NUL. Write it to a file and run that.');
+      throw new ToolError('The command is too long, or holds a NUL. Write it to a file and run that.');
     }
     const { build } = workspace;
     const timeoutMs =
@@ -27,7 +27,7 @@ export const bash = tool({
     const failed = finished.exitCode !== 0;
     const parts = [
       await build.excerpt(finished.output.trimEnd(), Math.min(limit, 16_000)),
-      failed ? `[${howItEnded(finished)}]` : '',
+      failed ? `[${describeExit(finished)}]` : '',
       failed && finished.refusedHosts.length > 0
         ? `[the sandbox does not allow ${finished.refusedHosts.join(', ')}]`
         : '',

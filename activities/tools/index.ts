@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { codeOf } from '../../core/system/errors.js';
-import { Outside } from '../workspace/workspace.js';
+import { OutsideWorkspaceError } from '../workspace/workspace.js';
 import { bash } from './bash.js';
 import { read } from './read.js';
-import { Refusal, type Tool, type ToolContext, type ToolResult } from './tool.js';
+import { type Tool, type ToolContext, ToolError, type ToolResult } from './tool.js';
 import { edit, write } from './write.js';
 
 export const TOOLS = { read, write, edit, bash };
@@ -27,7 +27,9 @@ export async function runTool({ schema, run }: Tool, input: unknown, context: To
     return await run(parsed.data, context);
   } catch (error) {
     const text =
-      error instanceof Refusal || error instanceof Outside ? error.message : FILE_ERRORS[codeOf(error) ?? ''];
+      error instanceof ToolError || error instanceof OutsideWorkspaceError
+        ? error.message
+        : FILE_ERRORS[codeOf(error) ?? ''];
     if (!text) throw error;
     return { text: `Error: ${text}`, failed: true };
   }

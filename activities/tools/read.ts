@@ -6,7 +6,7 @@ import { linesOf } from '../../core/plans/markdown.js';
 import { placeOf } from '../../core/plans/names.js';
 import { lookUpAnchor, splitRef } from '../../core/plans/refs.js';
 import type { Workspace } from '../workspace/workspace.js';
-import { encodingOf, Refusal, readBytes, tool } from './tool.js';
+import { encodingOf, readBytes, ToolError, tool } from './tool.js';
 
 const MAX_LINES = 2000;
 const LOG_LINES = 500;
@@ -25,7 +25,7 @@ async function textAt(path: string, workspace: Workspace): Promise<string> {
   const { build } = workspace;
   if (path.startsWith(STORED)) {
     const stored = await storedText(build, path.slice(STORED.length));
-    if (stored === undefined) throw new Refusal(`There is no stored text ${path}.`);
+    if (stored === undefined) throw new ToolError(`There is no stored text ${path}.`);
     return stored;
   }
   const isThere = (name: string) => existsSync(workspace.resolve(name));
@@ -39,11 +39,11 @@ async function textAt(path: string, workspace: Workspace): Promise<string> {
       .join('\n');
   }
   const bytes = readBytes(file, path);
-  if (bytes.includes(0)) throw new Refusal(`${path} is a binary file of ${bytes.length} bytes.`);
+  if (bytes.includes(0)) throw new ToolError(`${path} is a binary file of ${bytes.length} bytes.`);
   const text = build.mask(bytes.toString(encodingOf(bytes)).replace(/^\ufeff/, ''));
   if (!anchor) return text;
   const section = lookUpAnchor(name, text, anchor);
-  if (typeof section === 'string') throw new Refusal(section);
+  if (typeof section === 'string') throw new ToolError(section);
   const { start, end } = section;
   return [`[lines ${start}-${end} of ${name}]`, ...linesOf(text).slice(start - 1, end)].join('\n');
 }
@@ -54,7 +54,7 @@ export const read = tool({
   async run({ path, offset, limit: count }, { workspace, limit }) {
     const lines = (await textAt(path, workspace)).replace(/\r?\n$/, '').split(/\r?\n/);
     const first = Math.max(1, Math.floor(offset ?? 1));
-    if (first > lines.length) throw new Refusal(`${path} has only ${lines.length} lines.`);
+    if (first > lines.length) throw new ToolError(`${path} has only ${lines.length} lines.`);
     const page: string[] = [];
     let size = 0;
     for (const line of lines.slice(first - 1, first - 1 + Math.max(1, Math.min(count || MAX_LINES, MAX_LINES)))) {

@@ -29,15 +29,15 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
 export const tool = <Schema extends z.ZodType>(definition: Tool<Schema>): Tool => definition;
 
 /** A mistake of the model's. It is told, and goes on. */
-export class Refusal extends Error {}
+export class ToolError extends Error {}
 
 const MAX_FILE_BYTES = 20_000_000;
 
 export function readBytes(file: string, path: string): Buffer {
   const stats = statSync(file);
-  if (!stats.isFile()) throw new Refusal(`${path} is not a regular file.`);
+  if (!stats.isFile()) throw new ToolError(`${path} is not a regular file.`);
   if (stats.size > MAX_FILE_BYTES)
-    throw new Refusal(`${path} has ${stats.size} bytes, too many for this tool. Use bash.`);
+    throw new ToolError(`${path} has ${stats.size} bytes, too many for this tool. Use bash.`);
   return readFileSync(file);
 }
 
@@ -45,7 +45,7 @@ export function readBytes(file: string, path: string): Buffer {
 export const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1');
 
 /** A tool that is not ours. */
-export interface OutsideTool {
+export interface ExternalTool {
   spec: ToolSpec;
   run(input: Record<string, unknown>, limit: number): Promise<ToolResult>;
 }

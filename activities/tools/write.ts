@@ -3,10 +3,10 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { MASK } from '../../core/config/secrets.js';
 import { writeAtomically } from '../../core/system/files.js';
-import { digestOf } from '../../core/system/hash.js';
+import { hash } from '../../core/system/hash.js';
 import { once } from '../runtime/step.js';
 import { editText, inStyleOf } from './edit-text.js';
-import { encodingOf, Refusal, readBytes, tool } from './tool.js';
+import { encodingOf, readBytes, ToolError, tool } from './tool.js';
 
 export const write = tool({
   description: 'Create or replace a file.',
@@ -17,7 +17,7 @@ export const write = tool({
     mkdirSync(dirname(file), { recursive: true });
     const before = exists ? readBytes(file, path).toString() : '';
     if (content.includes(MASK) && workspace.build.mask(before) !== before)
-      throw new Refusal(`${path} holds a secret, which you saw as ${MASK}. Use edit, so that it stays.`);
+      throw new ToolError(`${path} holds a secret, which you saw as ${MASK}. Use edit, so that it stays.`);
     const styled = inStyleOf(before, content);
     writeAtomically(file, styled, exists ? statSync(file).mode & 0o777 : undefined);
     return { text: `Wrote ${path}.`, changed: true };
@@ -32,13 +32,13 @@ export const edit = tool({
     const bytes = readBytes(file, path);
     const done = { text: `Edited ${path}.`, changed: true };
     // After a crash, a file that differs from how this step first found it has been edited already.
-    const before = await once(step.build, `${step.id}/before`, async () => digestOf(bytes));
-    if (before !== digestOf(bytes)) return done;
+    const before = await once(step.build, `${step.id}/before`, async () => hash(bytes));
+    if (before !== hash(bytes)) return done;
     const encoding = encodingOf(bytes);
     if (encoding === 'latin1' && /[^\0-\xff]/.test(replacement))
-      throw new Refusal(`${path} is not UTF-8, and cannot hold this text.`);
+      throw new ToolError(`${path} is not UTF-8, and cannot hold this text.`);
     const edited = editText(bytes.toString(encoding), old, replacement);
-    if ('error' in edited) throw new Refusal(workspace.build.mask(edited.error));
+    if ('error' in edited) throw new ToolError(workspace.build.mask(edited.error));
     writeAtomically(file, Buffer.from(edited.text, encoding), statSync(file).mode & 0o777);
     return done;
   },

@@ -10,12 +10,12 @@ export const WORK_LOST =
   'The machine that held your workspace was lost. The workspace has been made again on another, as it was at your last submission, or at the start if you have made none. What you changed after that is gone, and absolute paths may differ. Look at the files, and redo what is missing.';
 
 /** Notes what the workspace now holds. It is called within the step that made it so. */
-export async function remember({ build, name }: Workspace, image: WorkspaceImage): Promise<void> {
+export async function checkpointWorkspace({ build, name }: Workspace, image: WorkspaceImage): Promise<void> {
   if (build.lease) await build.ledger.hosts.saveWorkspace(build.lease, name, image);
 }
 
 /** Makes a workspace that was last on another host, as it was remembered. */
-export async function remakeWorkspace(build: BuildContext, name: string): Promise<void> {
+export async function restoreWorkspace(build: BuildContext, name: string): Promise<void> {
   const { id, lease, ledger, clone } = build;
   const known = await ledger.hosts.workspace(id, name);
   if (!lease || !known || known.epoch >= lease.epoch) return;
@@ -23,7 +23,7 @@ export async function remakeWorkspace(build: BuildContext, name: string): Promis
   const workspace = await new Workspace(build, name).create(start);
   // Setup runs at the start first, where no agent can have taken the hooks out of it. The gates will show a failure.
   for (const commit of new Set([start, files])) {
-    const tree = await clone.treeOf(commit);
+    const tree = await clone.readTreeId(commit);
     if (commit !== start) await workspace.git.restore(start, tree);
     if (setup) await ensureSetup(workspace, { start, tree, checksFrom });
   }
@@ -36,7 +36,7 @@ export async function remakeWorkspace(build: BuildContext, name: string): Promis
  * Comes before a step that relies on an agent's changes, or may add to them. False if some were lost in a move: the
  * step must then do nothing but say so. Once a step that `tells` is stored, the agent knows.
  */
-export async function isAsLeft(step: Step, name: string, { tells }: { tells: boolean }): Promise<boolean> {
+export async function isWorkspaceIntact(step: Step, name: string, { tells }: { tells: boolean }): Promise<boolean> {
   const { lease, ledger } = step.build;
   if (!lease || (await ledger.hosts.markWorkspace(lease, name, 'kept', 'touched')) !== 'lost') return true;
   if (tells) step.onStore(({ hosts }) => hosts.markWorkspace(lease, name, 'lost', 'kept'));

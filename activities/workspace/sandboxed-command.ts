@@ -1,6 +1,6 @@
-import type { Finished } from '../../core/system/command.js';
+import type { CommandResult } from '../../core/system/command.js';
 
-export interface RunOptions {
+export interface SandboxedRunOptions {
   timeoutMs: number;
   cwd?: string;
   network?: boolean;
@@ -12,4 +12,4 @@ export interface RunOptions {
   again?: boolean;
 }
 
-export type Confined = Finished & { refusedHosts: string[] };
+export type SandboxedResult = CommandResult & { refusedHosts: string[] };

@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { GitError, splitNul } from '../../core/git/git.js';
 import { quote } from '../../core/system/command.js';
-import type { Confined, RunOptions } from './sandboxed-command.js';
+import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
 
@@ -24,7 +24,7 @@ interface GitWorkspace {
   readonly build: BuildContext;
   readonly name: string;
   readonly root: string;
-  run(script: string, options: RunOptions): Promise<Confined>;
+  run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult>;
   put(path: string, content: string): Promise<void>;
   installHooks(): Promise<string | null>;
 }
@@ -37,7 +37,7 @@ export class SandboxedGit {
   }
 
   /** Runs a script at the root. It first mends what a model or a crash may have left of `.git`. */
-  private attempt(script: string, network = false): Promise<Confined> {
+  private attempt(script: string, network = false): Promise<SandboxedResult> {
     const clone = quote(this.build.clone.path);
     const prelude = `set -e -o pipefail
       repair() {
@@ -117,7 +117,7 @@ export class SandboxedGit {
     const id = data.subarray(0, end).toString();
     if (!/^[0-9a-f]{40}$/.test(id)) throw new GitError(`The workspace ${this.workspace.name} gave no tree.`);
     await this.build.clone.receive(data.subarray(end + 1));
-    return this.build.clone.treeOf(id);
+    return this.build.clone.readTreeId(id);
   }
 
   /** Those of these paths, from the project's folder, that Git LFS is meant to keep. */
@@ -133,7 +133,7 @@ export class SandboxedGit {
     start: string,
     tree: string,
     message: string,
-  ): Promise<{ tree: string; message: string } | { refusal: Confined }> {
+  ): Promise<{ tree: string; message: string } | { refusal: SandboxedResult }> {
     const hooksPath = await this.workspace.installHooks();
     if (!hooksPath) return { tree, message };
     await this.workspace.put('.git/NIGHTYARD_MESSAGE', message);

@@ -3,10 +3,10 @@ import { codeOf } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Agent, Assignments, RoleName } from '../../workflows/schemas/agent.js';
 import type { Workspace } from './workspace.js';
-import { Outside } from './workspace.js';
+import { OutsideWorkspaceError } from './workspace.js';
 
 /** Where a result is handed in. */
-export interface Desk<R extends RoleName = RoleName> {
+export interface SubmitContext<R extends RoleName = RoleName> {
   build: BuildContext;
   agent: Agent;
   workspace: Workspace;
@@ -15,12 +15,15 @@ export interface Desk<R extends RoleName = RoleName> {
 }
 
 /** A file as the workspace holds it now. */
-export function fileIn(workspace: Workspace, path: string): string | null {
+export function readWorkspaceFile(workspace: Workspace, path: string): string | null {
   try {
     const text = readIfPresent(workspace.resolve(path));
     return text && workspace.build.mask(text);
   } catch (error) {
-    if (error instanceof Outside || /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? ''))
+    if (
+      error instanceof OutsideWorkspaceError ||
+      /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? '')
+    )
       return null;
     throw error;
   }

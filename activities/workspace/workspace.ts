@@ -6,12 +6,12 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { commandEnvironment, homeFiles, homeLinks } from '../../core/ecosystems/environment.js';
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { Clone } from '../../core/git/clone.js';
-import { confine } from '../../core/sandbox/index.js';
+import { sandboxCommand } from '../../core/sandbox/index.js';
 import { runCommand } from '../../core/system/command.js';
 import { assertRoom } from '../../core/system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
-import { isAlive, type ProcessMark, signalProcess } from '../../core/system/processes.js';
-import type { Confined, RunOptions } from './sandboxed-command.js';
+import { isAlive, type ProcessIdentity, signalProcess } from '../../core/system/processes.js';
+import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 
 interface SetupMark {
@@ -20,7 +20,7 @@ interface SetupMark {
 }
 
 /** A path that leads out of the workspace. */
-export class Outside extends Error {}
+export class OutsideWorkspaceError extends Error {}
 
 /** A throwaway clone, with a home and a temp folder of its own. */
 export class Workspace {
@@ -95,7 +95,7 @@ export class Workspace {
   }
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
-  async run(script: string, options: RunOptions): Promise<Confined> {
+  async run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult> {
     const { services, settings, repository, secrets, clone, signal, mask } = this.build;
     const { allow, user } = settings;
     const { readOnly = false, network = true } = options;
@@ -105,9 +105,9 @@ export class Workspace {
       hosts: [...user.registries, ...allow.hosts],
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
-    const gateway = network && settings.sandbox === 'auto' ? await services.gateways.get(rules) : undefined;
+    const egressProxy = network && settings.sandbox === 'auto' ? await services.egressProxies.get(rules) : undefined;
     const checkout = repository.remote ? [] : [repository.location];
-    const cell = {
+    const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
       env: {
         ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project }),
@@ -127,14 +127,14 @@ export class Workspace {
       hidden: services.home.root,
       covered: [user.home, ...checkout],
       temp: this.part('tmp'),
-      gateway,
+      egressProxy,
     };
     const since = Date.now();
     const finished = await runCommand(
-      confine(
+      sandboxCommand(
         services.sandbox,
         { mode: settings.sandbox, userPath: user.path },
-        cell,
+        spec,
         (network ? homeLinks(user, allow.paths) : '') + (options.data ? script : `exec 2>&1; ${script}`),
       ),
       {
@@ -143,16 +143,17 @@ export class Workspace {
         signal,
         place: this.folder,
         again: options.again,
-        markFile: readOnly ? undefined : this.part('writer.json'),
+        pidFile: readOnly ? undefined : this.part('writer.json'),
       },
     );
-    const refusedHosts = [...new Set(gateway?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
+    const refusedHosts = [...new Set(egressProxy?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
     return { ...finished, output: mask(stripVTControlCharacters(finished.output)), refusedHosts };
   }
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */
   private async stopWriter(): Promise<void> {
-    const writer: ProcessMark | undefined = JSON.parse(readIfPresent(this.part('writer.json')) ?? 'null') ?? undefined;
+    const writer: ProcessIdentity | undefined =
+      JSON.parse(readIfPresent(this.part('writer.json')) ?? 'null') ?? undefined;
     while (isAlive(writer)) {
       signalProcess(-writer.pid, 'SIGKILL');
       await sleep(10);
@@ -166,14 +167,14 @@ export class Workspace {
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = join(current, name);
       if (!isWithin(this.root, next) || !isLink(next)) current = next;
-      else if (++hops > 40) throw new Outside(`${path} is a loop of links.`);
+      else if (++hops > 40) throw new OutsideWorkspaceError(`${path} is a loop of links.`);
       else {
         const target = readlinkSync(next);
         if (isAbsolute(target)) current = '/';
         rest.unshift(...target.split('/'));
       }
     }
-    if (!isWithin(this.root, current)) throw new Outside(`${path} is outside the workspace.`);
+    if (!isWithin(this.root, current)) throw new OutsideWorkspaceError(`${path} is outside the workspace.`);
     return current;
   }
 

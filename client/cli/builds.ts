@@ -5,7 +5,7 @@ import { readText } from '../input/text.js';
 import { NotConfigured } from '../settings/models.js';
 import { MAX_GOAL_BYTES } from '../start/names.js';
 import { follow } from './follow.js';
-import { canAsk, print, safe, say } from './output.js';
+import { canAsk, print, printProgress, safe } from './output.js';
 import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
 
 export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[] };
@@ -41,7 +41,7 @@ export async function showStarted(
   { id, attached = false }: { id: string; attached?: boolean },
   { json, detach }: { json: boolean; detach?: boolean | undefined },
 ): Promise<void> {
-  if (attached) say(`Attached to the build ${id}.`);
+  if (attached) printProgress(`Attached to the build ${id}.`);
   if (!detach) {
     process.exitCode = await follow(yard, id, { json, attached });
     return;
@@ -98,7 +98,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--sandbox <mode>', 'auto or none')
     .action(async (flags: Pick<StartOptions, 'sandbox'>) => {
       await showStarted(yard, await yard.demo(flags), { json: json() });
-      (json() ? say : console.log)(
+      (json() ? printProgress : console.log)(
         `\nOnly the model was replayed. For a build of your own: ${COMMAND} run "GOAL" --repo PATH`,
       );
     });
@@ -113,7 +113,8 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
         const [status, checks] = [await yard.status(id), await yard.checks(id)];
         print(json(), status, () => summary(status, checks));
       }
-      for (const line of await yard.suggestions(id)) json() ? say(line) : print(false, line, () => `\n${safe(line)}`);
+      for (const line of await yard.suggestions(id))
+        json() ? printProgress(line) : print(false, line, () => `\n${safe(line)}`);
     });
 
   program
@@ -210,7 +211,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .argument('<dir>')
     .action(async (folder: string) => {
       const { index, faults, file } = await yard.refs(folder);
-      for (const { file_path, anchor, problem } of faults) say(`${file_path}${anchor} ${problem}`);
+      for (const { file_path, anchor, problem } of faults) printProgress(`${file_path}${anchor} ${problem}`);
       const text = () => (faults.length > 0 ? '' : `Wrote ${count(index.anchors.length, 'anchor')} to ${file}.`);
       print(json(), faults.length > 0 ? { ...index, faults } : index, text);
       if (faults.length > 0) process.exitCode = 1;

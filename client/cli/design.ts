@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { DesignContext, type DesignOptions, type Nightyard } from '../index.js';
-import { print, safe, say } from './output.js';
+import { print, printProgress, safe } from './output.js';
 import { COMMAND } from './views.js';
 
 /** The commands of a project's design context. */
@@ -19,8 +19,9 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
     .option('--price <in,out>', 'its dollars per million tokens; 0 for a free one')
     .option('--sandbox <mode>', 'auto or none (default: auto)')
     .action(async ({ repo: _, ...options }: DesignOptions & { repo?: string }) => {
-      const opened = await context().open(yard, { ...options, onProgress: say });
-      if (opened.problem) say(`The interview works, but no agent can reconcile the documents yet. ${opened.problem}`);
+      const opened = await context().open(yard, { ...options, onProgress: printProgress });
+      if (opened.problem)
+        printProgress(`The interview works, but no agent can reconcile the documents yet. ${opened.problem}`);
       if (!json()) openInBrowser(opened.url, yard.installation.env);
       print(json(), opened, () => `The design of ${safe(opened.repo)}:\n${opened.url}`);
     });

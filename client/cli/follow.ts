@@ -1,7 +1,7 @@
 import { wasStopped } from '../../worker/stack/control.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
-import { canAsk, print, say } from './output.js';
+import { canAsk, print, printProgress } from './output.js';
 import { board, COMMAND, cardView, eventLine, summary } from './views.js';
 
 const DETACHED = 130;
@@ -31,7 +31,8 @@ export async function follow(
   for await (const { status, events } of yard.watch(id, detach.signal)) {
     const isFirst = !last;
     if (!live && isFirst && status.ui && !hasEnded(status.state)) line(`Watch it at ${status.ui}`);
-    if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor) say(`Waiting for ${status.waitingFor}`);
+    if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor)
+      printProgress(`Waiting for ${status.waitingFor}`);
     last = status;
     const hidden = [...SHOWN_IN_FULL, ...(live ? ON_THE_BOARD : [])];
     for (const event of isFirst && attached && live ? [] : events)
@@ -60,7 +61,7 @@ export async function follow(
   const isStopped = wasStopped(yard.installation);
   const seen = !last || (detach.signal.aborted && !isStopped) ? await yard.status(id) : last;
   const status = isStopped || detach.signal.aborted ? seen : await yard.caughtUp(seen);
-  if (exitCodeOf(status) === DETACHED) say(`Detached. The build goes on: ${COMMAND} watch ${id}`);
+  if (exitCodeOf(status) === DETACHED) printProgress(`Detached. The build goes on: ${COMMAND} watch ${id}`);
   const checks = json || isStopped ? [] : await yard.checks(id);
   print(json, status, () => `\n${summary(status, checks)}`);
   return exitCodeOf(status);
@@ -93,7 +94,7 @@ async function askInPlace(
         return 'closed';
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        say(error.message);
+        printProgress(error.message);
       }
     }
   } finally {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../core/learning/metrics.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
-import { clip, count, dollars } from '../../workflows/schemas/vocabulary.js';
+import { count, dollars, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats } from '../index.js';
 import { collect, type Flags, showStarted, withBuildOptions } from './builds.js';
 import { columns, oneLine, paint, print } from './output.js';
@@ -36,7 +36,7 @@ const itemsView = (items: Item[]) =>
     items.map(({ id, kind, title, closed }) => [
       id,
       kind,
-      clip(oneLine(title), 90) + (closed ? paint.dim(` (${oneLine(closed.reason)})`) : ''),
+      truncate(oneLine(title), 90) + (closed ? paint.dim(` (${oneLine(closed.reason)})`) : ''),
     ]),
     'There is nothing to list.',
   );

@@ -5,7 +5,7 @@ import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';
 import { addLearningCommands } from './learning.js';
 import { addMcpCommand } from './mcp.js';
-import { print, say } from './output.js';
+import { print, printProgress } from './output.js';
 import { addSelfReviewCommands } from './self-review.js';
 import { addStackCommands } from './stack.js';
 import { addTeamCommands } from './team.js';
@@ -21,7 +21,7 @@ function refuseUnknown(group: Command): void {
 export async function main(argv: string[], version: string): Promise<void> {
   // A reader such as `head` may close the pipe before we are done.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
-  const yard = new Nightyard({ onProgress: say });
+  const yard = new Nightyard({ onProgress: printProgress });
   const program = new Command('nightyard')
     .description('From a goal, a git repository and a budget to a branch of verified commits.')
     .version(version)
@@ -42,7 +42,7 @@ export async function main(argv: string[], version: string): Promise<void> {
   } catch (error) {
     // Commander has printed its own message, or the help that was asked for.
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    if (!(error instanceof CommanderError)) say(`nightyard: ${messageOf(error)}`);
+    if (!(error instanceof CommanderError)) printProgress(`nightyard: ${messageOf(error)}`);
     print(argv.includes('--json'), { error: messageOf(error) }, () => '');
     process.exitCode = error instanceof InputError || error instanceof CommanderError ? 2 : 1;
   } finally {

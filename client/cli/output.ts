@@ -14,7 +14,7 @@ export const oneLine = (text: string): string => safe(text).replace(/\s+/g, ' ')
 export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/gm, by);
 
 /** Progress goes to stderr, so that stdout holds only the result. */
-export const say = (line: string): void => void process.stderr.write(`${safe(line)}\n`);
+export const printProgress = (line: string): void => void process.stderr.write(`${safe(line)}\n`);
 
 /** Prints a command's result: as one JSON document, or as text for a person. */
 export function print(json: boolean, value: unknown, text: () => string): void {

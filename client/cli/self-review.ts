@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { clip, dollars } from '../../workflows/schemas/vocabulary.js';
+import { dollars, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard, SelfReviewOptions, SelfReviewStatus } from '../index.js';
-import { columns, oneLine, paint, print, safe, say } from './output.js';
+import { columns, oneLine, paint, print, printProgress, safe } from './output.js';
 import { COMMAND } from './views.js';
 
 function statusView({ installed, schedules, autonomy, budget, queue, reviews }: SelfReviewStatus): string {
@@ -12,7 +12,12 @@ function statusView({ installed, schedules, autonomy, budget, queue, reviews }: 
     ['autonomy', `${autonomy}, with ${dollars(budget)} for each deep review`],
     ...(last ? [['last', `${last.id}, on ${when(last.at)}`]] : []),
   ];
-  const rows = queue.map(({ id, title, proposal }) => [id, proposal.class, proposal.state, clip(oneLine(title), 90)]);
+  const rows = queue.map(({ id, title, proposal }) => [
+    id,
+    proposal.class,
+    proposal.state,
+    truncate(oneLine(title), 90),
+  ]);
   return [
     installed ? '' : `No review is scheduled. \`${COMMAND} self-review install\` schedules them.`,
     columns(facts.map(([name = '', value = '']) => [paint.bold(name), value])).join('\n'),
@@ -56,7 +61,7 @@ export function addSelfReviewCommands(program: Command, yard: Nightyard): void {
     .action(async (flags: { mode: string }) => {
       const reviewed = await reviews().run(flags);
       print(json(), reviewed, () => safe(reviewed.digest));
-      if (reviewed.file) say(`The digest is in ${reviewed.file}.`);
+      if (reviewed.file) printProgress(`The digest is in ${reviewed.file}.`);
     });
   group
     .command('diagnose <id> <text>')

@@ -6,7 +6,7 @@ import { readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { InputError, type Nightyard } from '../index.js';
-import { columns, indent, paint, print, safe, say } from './output.js';
+import { columns, indent, paint, print, printProgress, safe } from './output.js';
 import { COMMAND, stackView } from './views.js';
 
 /** The commands that run and look after the local stack. */
@@ -23,7 +23,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
       throw new InputError(`The stack is running already. Stop it with \`${COMMAND} down\` first.`);
     if (servicesOf(installation).length === 0)
       throw new InputError('There is nothing to run: the servers are your own, and NIGHTYARD_LOCAL_WORKER is off.');
-    await ensureServerPrograms(installation, say);
+    await ensureServerPrograms(installation, printProgress);
     const stop = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => stop.abort());
     const supervising = supervise(installation, stop.signal).finally(() => stop.abort());
@@ -60,7 +60,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
       if (!dashboard)
         throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` start it afresh.`);
       const link = build === undefined ? dashboard : `${dashboard}#/builds/${encodeURIComponent(build)}`;
-      if (!openInBrowser(link, installation.env)) say('No browser was found. Open this link in one:');
+      if (!openInBrowser(link, installation.env)) printProgress('No browser was found. Open this link in one:');
       print(json(), { dashboard: link }, () => link);
     });
 

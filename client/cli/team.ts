@@ -6,7 +6,7 @@ import { dollars } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard } from '../index.js';
 import { Session } from '../session.js';
 import { workerOptions } from '../settings/worker.js';
-import { print, say } from './output.js';
+import { print, printProgress } from './output.js';
 
 /** The commands for running Nightyard for many people. */
 export function addTeamCommands(program: Command, yard: Nightyard): void {
@@ -23,11 +23,11 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
       else await yard.up();
       // A build with `--sandbox none` needs none, so this only warns.
       try {
-        for (const name of SANDBOX_PROGRAMS) await ensureProgram(installation, name, say);
-        const problem = await probeSandbox(installation, options.own.user);
-        if (problem) say(problem);
+        for (const name of SANDBOX_PROGRAMS) await ensureProgram(installation, name, printProgress);
+        const problem = await probeSandbox(installation, options.credentials.user);
+        if (problem) printProgress(problem);
       } catch (error) {
-        say(messageOf(error));
+        printProgress(messageOf(error));
       }
 
       const { DefaultLogger, Runtime } = await import('@temporalio/worker');
@@ -41,7 +41,7 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
       const { startWorker } = await import('../../worker/worker.js');
       const { name, metrics, draining, stopped } = await startWorker(installation, options);
       draining.addEventListener('abort', () => {
-        say('Draining: what is under way will finish first. A second signal stops the worker at once.');
+        printProgress('Draining: what is under way will finish first. A second signal stops the worker at once.');
         for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => process.exit(1));
       });
       const where = metrics ? `, with /health and /metrics at http://${metrics}` : '';

@@ -2,10 +2,10 @@ import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import type { EventRecord } from '../../core/ledger/events.js';
 import { describeMessage } from '../../core/models/transcript.js';
-import { STANDINGS } from '../../core/reports/report.js';
+import { COMPARED_TO_BASE } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
-import { clip, dollars, hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
+import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';
 import { columns, indent, oneLine, paint, safe } from './output.js';
 
@@ -42,7 +42,7 @@ function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): strin
   return [
     coloured(state, MARKS[state]),
     id,
-    clip(oneLine(title), 36),
+    truncate(oneLine(title), 36),
     coloured(state, doing),
     verdicts.join(paint.dim(', ')),
   ];
@@ -136,7 +136,7 @@ export function summary(status: Status, checks: CheckResult[]): string {
     ...(trackers?.problems ?? []).map((problem) => ['Behind', paint.yellow(oneLine(problem))]),
     ...checks.map(({ command, standing }, index) => [
       index === 0 ? 'Checks' : '',
-      `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(STANDINGS[standing])}`,
+      `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(COMPARED_TO_BASE[standing])}`,
     ]),
     Object.keys(budget.byRole).length > 0 && [
       'Cost',
@@ -162,7 +162,7 @@ export function listView(statuses: Status[]): string {
     ...[
       `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`,
       cards.length > 0 ? `${cards.length}` : '',
-      oneLine(headline(goal, 50)),
+      oneLine(firstLine(goal, 50)),
     ],
   ]);
   return columns([['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'].map(paint.dim), ...rows]).join('\n');

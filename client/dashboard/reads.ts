@@ -6,7 +6,7 @@ import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
-import { cloneOf } from '../team.js';
+import { openClone } from '../team.js';
 
 const SPEND_POINTS = 120;
 const MESSAGES_AT_ONCE = 60;
@@ -62,7 +62,7 @@ export async function readTranscript(
   return { messages, more: found.length > kept.length };
 }
 
-export interface Change {
+export interface BuildDiff {
   diff: string;
   /** It was too long to send whole. */
   cut: boolean;
@@ -78,10 +78,10 @@ async function taskRange({ ledger }: Session, id: string, task: string) {
   return candidate && { from: candidate.start, to: candidate.commit, landed: false };
 }
 
-export async function readChange(session: Session, id: string, task: string | undefined): Promise<Change> {
+export async function readChange(session: Session, id: string, task: string | undefined): Promise<BuildDiff> {
   const record = await session.build(id);
   const { base, branch } = record.repository;
-  const clone = await cloneOf(session, record);
+  const clone = await openClone(session, record);
   if (!existsSync(clone.path))
     throw new InputError(`The clone of ${id} is not on this machine. Its work is on the branch ${branch}.`);
   const range = task ? await taskRange(session, id, task) : { from: base, to: record.headline.tip, landed: true };

@@ -78,7 +78,7 @@ function oneBuild(yard: Nightyard) {
 
   post('/cards/:card', async (id, c) => {
     const { option, note, budgetUsd: budget } = await bodyOf(c, answerShape);
-    const answering = { say: () => {}, fromShell: false };
+    const answering = { onProgress: () => {}, fromShell: false };
     await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering).catch(
       withoutFlags,
     );

@@ -10,7 +10,7 @@ import { withFiles } from '../../core/git/compose.js';
 import type { BuildRecord } from '../../core/ledger/store.js';
 import { removeTree } from '../../core/system/files.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
-import { hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
+import { firstLine, hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Session } from '../session.js';
 import { reconcile } from '../status.js';
@@ -63,7 +63,7 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
   const secrets = readSecrets(home, secretsOwner(project.key));
   const title = `Reconcile the design documents of ${basename(project.folder)}`;
   const changes = describeEdits({ ...owedEdits(store), ...stagedEdits(store) }).map(
-    (line) => `- ${headline(line, 200)}`,
+    (line) => `- ${firstLine(line, 200)}`,
   );
   const draft = mkdtempSync(join(home.folder('builds'), '.draft-'));
   try {
@@ -100,5 +100,5 @@ async function cloneDocuments(store: DesignStore, path: string, env: Record<stri
   await Clone.create(path, store.project, null, env);
   const clone = new Clone(path, repositoryOf(store.project, ''), env);
   const tree = await withFiles(clone, EMPTY_TREE, store.documents());
-  return clone.keep(await clone.commit(tree, [], 'Take the documents\n', { deliverable: false }));
+  return clone.pinCommit(await clone.commit(tree, [], 'Take the documents\n', { deliverable: false }));
 }

@@ -3,7 +3,7 @@ import { isObject } from '../../core/design/records.js';
 import { DOCUMENTS, type DocumentName, type Files, isKept, RECORDS } from '../../core/design/store.js';
 import { messageOf } from '../../core/system/errors.js';
 import { DESIGN_SCHEMA_VERSION } from '../../workflows/schemas/design.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { unlocated, validate } from '../input/data.js';
 import { megabytes } from '../input/text.js';
@@ -38,7 +38,7 @@ export function checkVersion(version: unknown, name: string): void {
     throw new InputError(`${name} has no schemaVersion. Give the JSON file that \`nightyard design export\` wrote.`);
   const isNewer = typeof version === 'number' && version > DESIGN_SCHEMA_VERSION;
   throw new InputError(
-    `${name} has schemaVersion ${clip(JSON.stringify(version), 40)}, and this Nightyard reads ${DESIGN_SCHEMA_VERSION}. ${isNewer ? 'Upgrade Nightyard.' : 'Export it again.'}`,
+    `${name} has schemaVersion ${truncate(JSON.stringify(version), 40)}, and this Nightyard reads ${DESIGN_SCHEMA_VERSION}. ${isNewer ? 'Upgrade Nightyard.' : 'Export it again.'}`,
   );
 }
 
@@ -51,7 +51,7 @@ function parseJson(text: string, name: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    const cause = clip(messageOf(error).replace(/\s+/g, ' '), 120);
+    const cause = truncate(messageOf(error).replace(/\s+/g, ' '), 120);
     throw new InputError(
       `${name} is not valid JSON (${cause}). Give the file as \`nightyard design export\` wrote it.`,
     );
@@ -66,7 +66,7 @@ export function parseBundle(text: string, name: string): Bundle {
   const { files, documents } = validate(shape, unlocated(value, name));
   if (files.length > MAX_FILES) throw oversize(name);
   const refuse = (path: string, why: string) =>
-    new InputError(`${name}: the path ${JSON.stringify(clip(path, 120))} ${why}. Export the bundle again.`);
+    new InputError(`${name}: the path ${JSON.stringify(truncate(path, 120))} ${why}. Export the bundle again.`);
   // Some file systems take two names that differ only in case for one.
   const folded = (path: string) => path.normalize().toLowerCase();
   const paths = files.map(({ path }) => folded(path));

@@ -1,5 +1,5 @@
 import { DesignStore } from '../../core/design/store.js';
-import { Trouble } from '../../core/system/errors.js';
+import { BlockedError } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../nightyard.js';
 import type { StartOptions } from '../options.js';
@@ -23,7 +23,7 @@ export interface Opened {
 
 /** What is in the store's way is found before anything is written, so it counts as bad input. */
 export const asInputError = (error: unknown): unknown =>
-  error instanceof Trouble ? new InputError(error.message) : error;
+  error instanceof BlockedError ? new InputError(error.message) : error;
 
 /** A project's design context. */
 export class DesignContext {

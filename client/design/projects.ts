@@ -5,7 +5,7 @@ import { forgetSecrets, writeSecrets } from '../../core/config/secrets.js';
 import type { Repository, Settings } from '../../core/config/settings.js';
 import { Clone } from '../../core/git/clone.js';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
-import { digestOf } from '../../core/system/hash.js';
+import { hash } from '../../core/system/hash.js';
 import type { Installation } from '../../worker/installation.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import type { Nanos } from '../../workflows/schemas/vocabulary.js';
@@ -61,12 +61,12 @@ export async function registerProject(
   installation: Installation,
   folder: string,
   flags: Layer,
-  say: (line: string) => void,
+  onProgress: (line: string) => void,
 ): Promise<Project> {
   const { home } = installation;
   // Homes may share a ledger, and have projects at the same path.
-  const key = digestOf(`${home.root}\0${folder}`).slice(0, 10);
-  const agent = await resolveAgent(installation, key, folder, flags, say).catch((error: unknown) => {
+  const key = hash(`${home.root}\0${folder}`).slice(0, 10);
+  const agent = await resolveAgent(installation, key, folder, flags, onProgress).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
     forgetSecrets(home, secretsOwner(key));
     const cause = error instanceof NotConfigured ? NO_KEY : error.message;
@@ -82,7 +82,7 @@ async function resolveAgent(
   key: string,
   folder: string,
   given: Layer,
-  say: (line: string) => void,
+  onProgress: (line: string) => void,
 ): Promise<AgentSettings> {
   const user = userEnvironment(installation);
   const repository = repositoryOf(folder, 'HEAD');
@@ -90,7 +90,7 @@ async function resolveAgent(
   const clone = new Clone(join(installation.home.folder('design'), 'empty.git'), repository, user.git);
   if (!existsSync(clone.path)) await Clone.create(clone.path, folder, null, user.git);
   const flags: Layer = { ...given, budget: given.budget ?? DEFAULT_CAP_USD, deliver: 'branch' };
-  const resolved = await resolveSettings({ installation, repository, clone, user, flags, say });
+  const resolved = await resolveSettings({ installation, repository, clone, user, flags, onProgress });
   const { keys, masked } = resolved.secrets;
   writeSecrets(installation.home, secretsOwner(key), { keys, masked, variables: {} });
   // The agent runs no command, so it has no use for what builds are allowed.

@@ -14,7 +14,7 @@ import { isColour } from './contrast.js';
 import { proposals, saveDraft, submitInterview } from './interview.js';
 import { findProject, type Project } from './projects.js';
 import { addUpload, dropUpload, MAX_UPLOAD_BYTES, readMedia, tooLarge } from './uploads.js';
-import { viewOf } from './view.js';
+import { readView } from './view.js';
 
 const text = z.string().max(MAX_FIELD_LENGTH);
 const draft = z.object({
@@ -49,12 +49,12 @@ export function designRoutes(yard: Nightyard): Hono {
       });
       turns.set(project.key, turn);
       await turn.catch((error: unknown) => Promise.reject(asInputError(error)));
-      return c.json(await viewOf(await session(), project));
+      return c.json(await readView(await session(), project));
     };
 
   const routes = new Hono();
   routes.use(bodyLimit({ maxSize: MAX_UPLOAD_BYTES, onError: () => Promise.reject(tooLarge()) }));
-  routes.get('/:project', async (c) => c.json(await viewOf(await session(), projectOf(c))));
+  routes.get('/:project', async (c) => c.json(await readView(await session(), projectOf(c))));
   routes.get('/:project/directions', (c) => c.json(proposals(storeOf(c))));
   routes.get('/:project/file', (c) => {
     const found = readMedia(storeOf(c), c.req.query('path') ?? '');

@@ -50,7 +50,7 @@ function problemOf(store: DesignStore): string | null {
   }
 }
 
-export async function viewOf(session: Session, project: Project): Promise<View> {
+export async function readView(session: Session, project: Project): Promise<View> {
   // Before the files, so that a batch that is seen to have ended is seen with all that it wrote.
   const latest = await latestBatch(session, project);
   const batch = latest && {

@@ -19,7 +19,10 @@ function* filesBelow(folder: string, below = ''): Generator<string> {
 }
 
 /** Reads the text files that `--context` names, and those in the folders that it names. Returns them by name. */
-export async function readAttachments(paths: string[], say: (line: string) => void): Promise<Map<string, string>> {
+export async function readAttachments(
+  paths: string[],
+  onProgress: (line: string) => void,
+): Promise<Map<string, string>> {
   const attached = new Map<string, string>();
   let bytes = 0;
   const add = (name: string, text: string) => {
@@ -46,7 +49,7 @@ export async function readAttachments(paths: string[], say: (line: string) => vo
     const before = attached.size;
     for (const file of filesBelow(path)) {
       const text = await readText(join(path, file), MAX_FILE_BYTES).catch((error: Error) =>
-        say(`--context leaves a file out: ${error.message}`),
+        onProgress(`--context leaves a file out: ${error.message}`),
       );
       if (text) add(join(basename(resolve(path)), file), text);
     }

@@ -1,4 +1,4 @@
-import { graphFaults } from '../../workflows/rules/graph.js';
+import { graphProblems } from '../../workflows/rules/graph.js';
 import { applyRubric, describeFails } from '../../workflows/rules/rubric.js';
 import { type Plan, type PlannedTask, plan as planShape } from '../../workflows/schemas/plan.js';
 import { InputError } from '../errors.js';
@@ -17,7 +17,7 @@ export async function readPlan(
       ? parseData(await readText(source, MAX_PLAN_BYTES), source)
       : unlocated(source, 'the plan');
   const plan = checkShape(data);
-  const faults = graphFaults(plan.tasks);
+  const faults = graphProblems(plan.tasks);
   if (faults.length > 0)
     throw new InputError(
       faults

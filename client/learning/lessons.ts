@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { candidacy, isRipe, mergeReason } from '../../core/learning/graduation.js';
-import { keepLesson } from '../../core/learning/lessons.js';
+import { candidacy, isProven, mergeReason } from '../../core/learning/graduation.js';
+import { saveLesson } from '../../core/learning/lessons.js';
 import { CATEGORIES, LESSON_SEVERITIES, type Lesson, MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, word } from '../input/values.js';
@@ -12,7 +12,7 @@ import type { StartOptions } from '../options.js';
 import type { Session } from '../session.js';
 import { startBuild } from '../start/start.js';
 import { lessonFiles, mergePlan } from './merge.js';
-import { repositoryAt } from './place.js';
+import { resolveRepository } from './place.js';
 
 export interface ListedLesson extends Lesson {
   /** Why it is a candidate for the instruction files; empty if it is none. */
@@ -36,13 +36,13 @@ const pathsIn = (text: string) => text.match(/(?<![\w:/.])([\w.-]+\/[\w*./-]*[\w
 /** The lessons of one repository, and those that are global. */
 export class Lessons {
   constructor(
-    private readonly starting: Starting,
+    private readonly context: ClientContext,
     private readonly repo?: string,
   ) {}
 
   private async open() {
-    const repository = await repositoryAt(this.starting, this.repo);
-    return { repository, ledger: (await this.starting.session()).ledger };
+    const repository = await resolveRepository(this.context, this.repo);
+    return { repository, ledger: (await this.context.session()).ledger };
   }
 
   async list({ archived = false } = {}): Promise<ListedLesson[]> {
@@ -52,7 +52,7 @@ export class Lessons {
     return (archived ? all : inUse).map((lesson) => {
       // A global lesson serves other repositories too, so no one merge may take it away.
       const candidate = lesson.archived || lesson.global ? [] : candidacy(lesson, inUse, Date.now());
-      return { ...lesson, candidate, graduates: candidate.length > 0 && isRipe(lesson, Date.now()) };
+      return { ...lesson, candidate, graduates: candidate.length > 0 && isProven(lesson, Date.now()) };
     });
   }
 
@@ -76,7 +76,7 @@ export class Lessons {
       paths: paths.length > 0 ? paths : pathsIn(given.text),
       source: { kind: 'person' as const },
     };
-    const id = await keepLesson(ledger, repository, randomUUID(), draft);
+    const id = await saveLesson(ledger, repository, randomUUID(), draft);
     if ((await this.find(id)).archived) await ledger.lessons.restore(id);
     return this.find(id);
   }
@@ -101,13 +101,13 @@ export class Lessons {
     const all = await this.list();
     const ripe = all.filter(({ graduates }) => graduates);
     if (ripe.length === 0) return null;
-    const files = await lessonFiles((await this.open()).repository, this.starting.installation.home.config);
-    const { plan, errand } = mergePlan(
+    const files = await lessonFiles((await this.open()).repository, this.context.installation.home.config);
+    const { plan, purpose } = mergePlan(
       ripe,
       all.filter(({ graduates }) => !graduates),
       files,
     );
-    return startBuild({ ...this.starting, errand }, { ...options, repo: this.repo, plan });
+    return startBuild({ ...this.context, purpose }, { ...options, repo: this.repo, plan });
   }
 }
 

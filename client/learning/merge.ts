@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { saysTheOpposite } from '../../core/learning/likeness.js';
-import type { Errand, Lesson } from '../../workflows/schemas/learning.js';
+import type { BuildPurpose, Lesson } from '../../workflows/schemas/learning.js';
 import type { Plan } from '../../workflows/schemas/plan.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { homeLayer, type Layer, readSettingsText, repositoryLayer } from '../settings/layers.js';
@@ -17,7 +17,7 @@ export async function lessonFiles(project: string, config: string): Promise<Less
 }
 
 /** The one task that rewrites ripe lessons as rules. `others` are the rest of those in use. */
-export function mergePlan(ripe: Lesson[], others: Lesson[], files: LessonFiles): { plan: Plan; errand: Errand } {
+export function mergePlan(ripe: Lesson[], others: Lesson[], files: LessonFiles): { plan: Plan; purpose: BuildPurpose } {
   const targetOf = ({ category }: Lesson) => (Object.hasOwn(files, category) && files[category]) || DEFAULT_FILE;
   const all = [...ripe, ...others];
   const clashes = ripe.flatMap((lesson, index) =>
@@ -48,6 +48,6 @@ export function mergePlan(ripe: Lesson[], others: Lesson[], files: LessonFiles):
         { id: 'T1', title: 'Turn lessons into rules', brief, files: [...new Set(ripe.map(targetOf))], acceptance },
       ],
     },
-    errand: { kind: 'lessons', targets: Object.fromEntries(ripe.map((lesson) => [lesson.id, targetOf(lesson)])) },
+    purpose: { kind: 'lessons', targets: Object.fromEntries(ripe.map((lesson) => [lesson.id, targetOf(lesson)])) },
   };
 }

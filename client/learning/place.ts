@@ -1,11 +1,11 @@
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { userEnvironment } from '../settings/user.js';
 import { locate } from '../start/repository.js';
 
 /** The name under which the ledger knows a repository: the root of its checkout, or its URL. */
-export async function repositoryAt(
-  { installation }: Starting,
+export async function resolveRepository(
+  { installation }: ClientContext,
   repo = '.',
   { mayBeGone = false } = {},
 ): Promise<string> {

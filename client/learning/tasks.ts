@@ -1,12 +1,12 @@
 import { itemOf, openItems } from '../../core/learning/items.js';
 import type { Item } from '../../workflows/schemas/learning.js';
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { StartOptions } from '../options.js';
 import { isNightyard, prepareSelfChange } from '../self-review/itself.js';
 import { startBuild } from '../start/start.js';
-import { repositoryAt } from './place.js';
+import { resolveRepository } from './place.js';
 
 const MAX_TEXT = 50_000;
 
@@ -19,13 +19,13 @@ function checked(text: string, what: string): string {
 /** What is open for one repository. */
 export class Tasks {
   constructor(
-    private readonly starting: Starting,
+    private readonly context: ClientContext,
     private readonly repo?: string,
   ) {}
 
   private async open() {
-    const repository = await repositoryAt(this.starting, this.repo);
-    return { repository, ledger: (await this.starting.session()).ledger };
+    const repository = await resolveRepository(this.context, this.repo);
+    return { repository, ledger: (await this.context.session()).ledger };
   }
 
   async list({ includeProposals = false, closed = false } = {}): Promise<Item[]> {
@@ -71,16 +71,16 @@ export class Tasks {
     if (options.issue !== undefined) throw new InputError('--task and --issue both say what to build. Give one.');
     const begun = options.id && (await (await this.open()).ledger.content.get(options.id, 'errand', 'errand'));
     if (options.id && begun && begun.kind === 'item' && begun.item === id)
-      return startBuild(this.starting, { ...options, goal: undefined });
+      return startBuild(this.context, { ...options, goal: undefined });
     const { detail, files, proposal } = await this.find(id);
     if (proposal?.state === 'undone' && !options.goal?.trim())
       throw new InputError(`${id} has failed before: ${proposal.failure}\nGive your diagnosis as the goal.`);
     const { repository } = await this.open();
     const ofItself = proposal !== undefined && isNightyard(repository);
-    if (ofItself) await prepareSelfChange(this.starting.installation, repository, `${id}-${Date.now()}`);
+    if (ofItself) await prepareSelfChange(this.context.installation, repository, `${id}-${Date.now()}`);
     const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
     return startBuild(
-      { ...this.starting, errand: { kind: 'item', item: id, ofItself } },
+      { ...this.context, purpose: { kind: 'item', item: id, ofItself } },
       { ...options, goal, ...(ofItself && { parallel: 1 }) },
     );
   }

@@ -11,11 +11,11 @@ export const userSettings = async ({ env, home }: Installation): Promise<Layer> 
 /** The cap that an assistant asks for, or else the user's own, which is the most that it may ask for. */
 export function permittedCap(settings: Layer, wanted?: number): number {
   const { budget } = profileOf(settings);
-  const mend =
+  const fix =
     'The user can set NIGHTYARD_BUDGET for this server, or "budget" in the config.json of the Nightyard home.';
-  if (budget === undefined) throw new InputError(`The autonomous profile has no cap of its own. ${mend}`);
+  if (budget === undefined) throw new InputError(`The autonomous profile has no cap of its own. ${fix}`);
   if (wanted !== undefined && wanted > budget)
-    throw new InputError(`A cap of $${wanted} is over the user's limit of ${dollars(budget)}. ${mend}`);
+    throw new InputError(`A cap of $${wanted} is over the user's limit of ${dollars(budget)}. ${fix}`);
   return wanted ?? budget;
 }
 

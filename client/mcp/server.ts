@@ -25,14 +25,14 @@ async function resultOf(work: Promise<string | object>): Promise<CallToolResult>
 /** Serves the tools until the client has gone, and what it began has been finished. */
 export async function serve(
   yard: Nightyard,
-  { version, say }: { version: string; say(line: string): void },
+  { version, onProgress }: { version: string; onProgress(line: string): void },
 ): Promise<void> {
   const underWay = new Set<Promise<unknown>>();
   function createServer(): McpServer {
     const server = new McpServer({ name: 'nightyard', version }, { instructions: INSTRUCTIONS });
     for (const [name, { run, ...described }] of Object.entries(TOOLS)) {
       server.registerTool(name, described, (input, { mcpReq: { signal } }) => {
-        const result = resultOf(run(input, { yard, say, signal }));
+        const result = resultOf(run(input, { yard, onProgress, signal }));
         underWay.add(result);
         return result.finally(() => underWay.delete(result));
       });
@@ -45,7 +45,10 @@ export async function serve(
     class Transport extends StdioServerTransport {
       override close = () => super.close().finally(resolve);
     }
-    serveStdio(createServer, { transport: new Transport(), onerror: (error) => say(`nightyard: ${error.message}`) });
+    serveStdio(createServer, {
+      transport: new Transport(),
+      onerror: (error) => onProgress(`nightyard: ${error.message}`),
+    });
   });
   await Promise.all(underWay);
 }

@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Status } from '../../workflows/schemas/status.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
 import { permittedCap, permittedDelivery, userSettings } from './limits.js';
 
 interface Call {
   yard: Nightyard;
-  say(line: string): void;
+  onProgress(line: string): void;
   signal: AbortSignal;
 }
 
@@ -31,7 +31,7 @@ const build = z.string().describe("The build's id.");
 const usd = z.number().positive();
 
 /** A goal can be a megabyte, and every reply goes into the assistant's context. */
-const brief = (status: Status): Status => ({ ...status, goal: clip(status.goal, 500) });
+const brief = (status: Status): Status => ({ ...status, goal: truncate(status.goal, 500) });
 
 async function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Promise<void> {
   const stop = new AbortController();
@@ -78,7 +78,7 @@ export const TOOLS = {
     async run(_, { yard }) {
       const latest = (await (await yard.session()).ledger.builds.list()).slice(0, MAX_LISTED);
       const statuses = await Promise.all(latest.map(({ id }) => yard.status(id)));
-      return { builds: statuses.map(({ id, goal, repo, state }) => ({ id, goal: clip(goal, 200), repo, state })) };
+      return { builds: statuses.map(({ id, goal, repo, state }) => ({ id, goal: truncate(goal, 200), repo, state })) };
     },
   }),
 
@@ -124,10 +124,10 @@ export const TOOLS = {
       budgetUsd: usd.optional().describe("The new cap, for raise. The user's setting is the most."),
     }),
     annotations: { destructiveHint: true },
-    async run({ build: id, card, option, note, budgetUsd }, { yard, say }) {
+    async run({ build: id, card, option, note, budgetUsd }, { yard, onProgress }) {
       const budget = budgetUsd && permittedCap(await userSettings(yard.installation), budgetUsd);
       // The build may come from a shell with another endpoint or sandbox than this server's, and keeps its own.
-      await answerCard(await yard.session(), id, card, option, { note, budget }, { say, fromShell: false });
+      await answerCard(await yard.session(), id, card, option, { note, budget }, { onProgress, fromShell: false });
       return brief(await yard.status(id));
     },
   }),

@@ -1,10 +1,10 @@
-import { type Proposed, STRAYED, verdictsOf } from '../../core/learning/proposals.js';
+import { type Proposed, readVerdicts, STRAYED } from '../../core/learning/proposals.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import { repositoryKey } from '../../core/system/hash.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
 import type { Status } from '../../workflows/schemas/status.js';
-import { clip, hasEnded } from '../../workflows/schemas/vocabulary.js';
-import type { Starting } from '../context.js';
+import { hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
+import type { ClientContext } from '../context.js';
 import { startBuild } from '../start/start.js';
 import type { Update } from '../watch.js';
 import { prepareSelfChange } from './itself.js';
@@ -24,14 +24,14 @@ export interface Applying {
   /** The review's. */
   id: string;
   yard: Builds;
-  starting: Starting;
+  starting: ClientContext;
   repository: string;
   branch: string;
   ofItself: boolean;
 }
 
 /** Follows a build to its end. Nobody is there to answer a card, so one that needs a person is cancelled. */
-export async function seeThrough(
+export async function followToEnd(
   yard: Builds,
   id: string,
 ): Promise<Status & { asked?: Status['cards'][number] | undefined }> {
@@ -49,7 +49,7 @@ export async function seeThrough(
 }
 
 /** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
-async function isAtFault(yard: Builds, { id, asked, outcome = '' }: Awaited<ReturnType<typeof seeThrough>>) {
+async function isAtFault(yard: Builds, { id, asked, outcome = '' }: Awaited<ReturnType<typeof followToEnd>>) {
   if (!asked) return outcome.includes(STRAYED);
   if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
   const checks = await yard.checks(id);
@@ -58,20 +58,20 @@ async function isAtFault(yard: Builds, { id, asked, outcome = '' }: Awaited<Retu
 
 /** Builds one proposal, and merges it only if it is verified. The build's id is fixed, so a repeat attaches to it. */
 export async function apply(
-  { id: builtBy, yard, starting, repository, branch, ofItself }: Applying,
+  { id: builtBy, yard, starting: context, repository, branch, ofItself }: Applying,
   item: Proposed,
   budget: number,
 ): Promise<Proposed> {
-  const { ledger } = await starting.session();
+  const { ledger } = await context.session();
   const { builds, diagnosis, failure } = item.proposal;
   const id = `${item.id}-${repositoryKey(repository)}-${builds.length + 1}`;
-  if (ofItself) await prepareSelfChange(starting.installation, repository, id);
+  if (ofItself) await prepareSelfChange(context.installation, repository, id);
   const brief = [item.detail, diagnosis && `An earlier try failed: ${failure}\nThe diagnosis: ${diagnosis}`]
     .filter(Boolean)
     .join('\n\n');
   const acceptance = [`This is done: ${item.detail}`, 'Nothing else changes, and no test or check is weakened.'];
   await startBuild(
-    { ...starting, errand: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
+    { ...context, purpose: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
     {
       id,
       repo: repository,
@@ -81,14 +81,14 @@ export async function apply(
       ...({ profile: 'bounded', unattended: true, deliver: 'merge', timeout: 0, parallel: 1 } as const),
     },
   );
-  const end = await seeThrough(yard, id);
+  const end = await followToEnd(yard, id);
 
   const proposal: Proposal = { ...item.proposal, builds: [...builds, id], builtBy };
   if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
-  else proposal.failure = clip(end.asked?.question ?? end.outcome ?? '', 1000);
+  else proposal.failure = truncate(end.asked?.question ?? end.outcome ?? '', 1000);
   // Whatever the cause, nothing is paid for a third time without a person's word.
   if (proposal.failure && (builds.length > 0 || (await isAtFault(yard, end)))) proposal.state = 'undone';
-  if (ofItself && proposal.state !== 'queued') proposal.verdicts = await verdictsOf(ledger, id);
+  if (ofItself && proposal.state !== 'queued') proposal.verdicts = await readVerdicts(ledger, id);
   const changed = { ...item, proposal };
   await ledger.transaction(async ({ items }) => {
     await items.update(repository, changed);

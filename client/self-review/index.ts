@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { forgetSecrets, reviewOwner, writeSecrets } from '../../core/config/secrets.js';
-import { type Proposed, queueOf } from '../../core/learning/proposals.js';
+import { type Proposed, readProposalQueue } from '../../core/learning/proposals.js';
 import type { SelfReview } from '../../core/ledger/learning.js';
 import { repositoryKey } from '../../core/system/hash.js';
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, count } from '../input/values.js';
-import { repositoryAt } from '../learning/place.js';
+import { resolveRepository } from '../learning/place.js';
 import { homeLayer, mergeLayers, selfReviewShape } from '../settings/layers.js';
 import { saveSetting } from '../settings/save.js';
 import type { Builds } from './apply.js';
@@ -45,25 +45,25 @@ function assertHere(repository: string): void {
 export class SelfReviews {
   constructor(
     private readonly yard: Builds,
-    private readonly starting: Starting,
+    private readonly context: ClientContext,
     private readonly repo?: string,
   ) {}
 
   /** Options, then the repository's entry in the home's config.json, then that file's own `selfReview`. */
   private async choose(options: SelfReviewOptions = {}) {
     const given = validate(selfReviewShape, asFlags(options));
-    const repository = await repositoryAt(this.starting, this.repo, { mayBeGone: true });
-    const home = await homeLayer(this.starting.installation.home.config);
+    const repository = await resolveRepository(this.context, this.repo, { mayBeGone: true });
+    const home = await homeLayer(this.context.installation.home.config);
     const own = mergeLayers([given, home.repos?.[repository]?.selfReview ?? {}]);
     return { repository, own, ...(mergeLayers<Partial<Chosen>>([own, home.selfReview ?? {}, DEFAULTS]) as Chosen) };
   }
 
   /** Makes or changes the Schedules, and keeps this shell's keys and PATH for them. */
   async install(options: SelfReviewOptions = {}): Promise<SelfReviewStatus> {
-    const { installation } = this.starting;
+    const { installation } = this.context;
     const { repository, own, ...chosen } = await this.choose(options);
     assertHere(repository);
-    const session = await this.starting.session();
+    const session = await this.context.session();
     if (Object.keys(own).length > 0) await saveSetting(installation, ['repos', repository, 'selfReview'], own);
     writeSecrets(installation.home, reviewOwner(repository), {
       keys: {},
@@ -77,21 +77,21 @@ export class SelfReviews {
   /** The queue and the digests stay. */
   async uninstall(): Promise<SelfReviewStatus> {
     const { repository } = await this.choose();
-    for (const mode of MODES) await setSchedule(await this.starting.session(), { repository, mode }, 'disabled');
-    forgetSecrets(this.starting.installation.home, reviewOwner(repository));
+    for (const mode of MODES) await setSchedule(await this.context.session(), { repository, mode }, 'disabled');
+    forgetSecrets(this.context.installation.home, reviewOwner(repository));
     return this.status();
   }
 
   async status(): Promise<SelfReviewStatus> {
     const { repository, autonomy, budget, ...chosen } = await this.choose();
-    const session = await this.starting.session();
+    const session = await this.context.session();
     const schedules: SelfReviewStatus['schedules'] = [];
     for (const mode of MODES) {
       const found = await readSchedule(session, { repository, mode });
       if (found) schedules.push({ mode, cadence: chosen[mode], ...found });
     }
     const [queue, reviews] = [
-      await queueOf(session.ledger, repository),
+      await readProposalQueue(session.ledger, repository),
       await session.ledger.selfReviews.latest(repository, 5),
     ];
     return { repository, installed: schedules.length > 0, autonomy, budget, schedules, queue, reviews };
@@ -112,7 +112,7 @@ export class SelfReviews {
     const { repository, autonomy, budget } = await this.choose(rest);
     assertHere(repository);
     const id = given ?? `review-${mode}-${repositoryKey(repository)}-${new Date().toISOString().replace(/[:.]/g, '')}`;
-    return review({ yard: this.yard, starting: this.starting, repository, id, mode, days, dryRun, autonomy, budget });
+    return review({ yard: this.yard, starting: this.context, repository, id, mode, days, dryRun, autonomy, budget });
   }
 
   /** Says why a proposal failed, which lets the next deep review try it again. */
@@ -125,7 +125,7 @@ export class SelfReviews {
         `No proposal "${id}" waits for a diagnosis. \`nightyard self-review status\` shows the queue.`,
       );
     Object.assign(item.proposal, { state: 'queued', diagnosis: diagnosis.trim() });
-    await (await this.starting.session()).ledger.items.update(repository, item);
+    await (await this.context.session()).ledger.items.update(repository, item);
     return item;
   }
 }

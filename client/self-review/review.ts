@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { findProposals, isProposed, type Proposed, queueOf } from '../../core/learning/proposals.js';
+import { findProposals, isProposed, type Proposed, readProposalQueue } from '../../core/learning/proposals.js';
 import { readStats } from '../../core/learning/stats.js';
 import type { SelfReview } from '../../core/ledger/learning.js';
 import { writeAtomically } from '../../core/system/files.js';
 import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { startBuild } from '../start/start.js';
-import { type Applying, apply, seeThrough } from './apply.js';
+import { type Applying, apply, followToEnd } from './apply.js';
 import { renderDigest } from './digest.js';
 import { checkoutAt, isNightyard } from './itself.js';
 
@@ -29,11 +29,11 @@ const isDue = ({ proposal }: Proposed) => proposal.class === 'SAFE' && proposal.
 
 /** Has a model look over the queue, and then builds what is still SAFE, one at a time. Returns what a person should know. */
 async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
-  const { yard, starting, repository, id, autonomy, budget } = reviewing;
-  const { ledger } = await starting.session();
+  const { yard, starting: context, repository, id, autonomy, budget } = reviewing;
+  const { ledger } = await context.session();
   const ofItself = isNightyard(repository);
-  const branch = (await checkoutAt(starting.installation, repository).defaultBranch()) ?? 'HEAD';
-  if (!ofItself && !(await queueOf(ledger, repository)).some(isDue)) return [];
+  const branch = (await checkoutAt(context.installation, repository).defaultBranch()) ?? 'HEAD';
+  if (!ofItself && !(await readProposalQueue(ledger, repository)).some(isDue)) return [];
 
   const options = {
     id,
@@ -44,8 +44,8 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
     timeout: 0,
     deliver: 'branch',
   } as const;
-  await startBuild({ ...starting, survey: { kind: 'review', ofItself } }, options);
-  const { outcome = '', asked } = await seeThrough(yard, id);
+  await startBuild({ ...context, survey: { kind: 'review', ofItself } }, options);
+  const { outcome = '', asked } = await followToEnd(yard, id);
   if ((await ledger.content.events(id, { kind: 'triaged' })).length === 0)
     return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];
 
@@ -59,7 +59,7 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
   };
   const notes: string[] = [];
   // Those that have had a try go last, so that none holds up the rest.
-  const due = (await queueOf(ledger, repository))
+  const due = (await readProposalQueue(ledger, repository))
     .filter(isDue)
     .sort((a, b) => a.proposal.builds.length - b.proposal.builds.length);
   for (const item of autonomy === 'propose' ? [] : due) {
@@ -75,8 +75,8 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
 
 /** One self-review. Run again under the same id, it goes on where it was. */
 export async function review(reviewing: Reviewing): Promise<Reviewed> {
-  const { starting, repository, id, mode, days, dryRun, autonomy } = reviewing;
-  const { ledger } = await starting.session();
+  const { starting: context, repository, id, mode, days, dryRun, autonomy } = reviewing;
+  const { ledger } = await context.session();
   const began = (await ledger.builds.find(id))?.createdAt ?? new Date();
   const since = new Date(began.getTime() - days * DAY_MS);
   const before = (await ledger.items.list(repository)).filter(isProposed);
@@ -96,7 +96,7 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
   const all = [...(await ledger.items.list(repository)).filter(isProposed), ...(dryRun ? fresh : [])];
   const tried = (state: string) => all.filter(({ proposal }) => proposal.state === state && proposal.builtBy === id);
   const [applied, undone] = [tried('applied'), tried('undone')];
-  const checkout = checkoutAt(starting.installation, repository);
+  const checkout = checkoutAt(context.installation, repository);
   const refusal =
     autonomy === 'apply_push' && applied.length > 0
       ? await checkout.push((await checkout.defaultBranch()) ?? '')
@@ -105,7 +105,7 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
     notes.push(`The push was refused, and the changes stay local: ${refusal.replace(/\/\/[^/\s@]+@/g, '//')}`);
 
   const earlier = (item: Proposed) => before.find((each) => each.id === item.id);
-  const queued = [...(await queueOf(ledger, repository)), ...(dryRun ? fresh : [])].filter(
+  const queued = [...(await readProposalQueue(ledger, repository)), ...(dryRun ? fresh : [])].filter(
     (item) => !undone.some((each) => each.id === item.id),
   );
   const ends = { applied, queued, undone, pushed: refusal === null ? applied : [] };
@@ -131,7 +131,7 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
     undone: idsOf(undone),
     pushed: idsOf(ends.pushed),
   };
-  const file = dryRun ? null : join(starting.installation.home.folder('self-review'), `${id}.md`);
+  const file = dryRun ? null : join(context.installation.home.folder('self-review'), `${id}.md`);
   if (file) {
     writeAtomically(file, digest);
     await ledger.selfReviews.put(repository, record);

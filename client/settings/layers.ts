@@ -169,12 +169,13 @@ export const homeLayer = async (path: string): Promise<Layer> =>
 const BARRED =
   /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait)$/;
 
-export function repositoryLayer(text: string, name: string, say: (line: string) => void): Layer {
+export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = withoutSchemaKey(parseData(text, name));
   const permitted = (value: unknown, path: string[]): unknown => {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     const kept = Object.entries(value).filter(([key]) => {
-      if (BARRED.test(key)) say(`${data.where([...path, key])}: ignored, since a repository's file may not set it.`);
+      if (BARRED.test(key))
+        onProgress(`${data.where([...path, key])}: ignored, since a repository's file may not set it.`);
       return !BARRED.test(key);
     });
     return Object.fromEntries(kept.map(([key, inner]) => [key, permitted(inner, [...path, key])]));

@@ -1,4 +1,4 @@
-import type { Api, ModelSettings } from '../../core/config/settings.js';
+import type { ModelApi, ModelSettings } from '../../core/config/settings.js';
 import { lookUpModel } from '../../core/models/prices.js';
 import { isLoopback } from '../../core/system/network.js';
 import type { Environment } from '../../worker/installation.js';
@@ -9,7 +9,7 @@ import { type Layer, type ModelLayer, mergeLayers } from './layers.js';
 export interface Provider {
   name: string;
   endpoint: string;
-  api: Api;
+  api: ModelApi;
   keyVariable: string;
   models: Record<Tier, string>;
 }
@@ -60,12 +60,12 @@ interface Sources {
 }
 
 /** With no endpoint set, the key that is present picks the provider. One that a build has used already comes first. */
-function usualEndpoint({ layers, env, known, lent }: Sources): string {
+function usualEndpoint({ layers, env, known, lent: workerEndpoints }: Sources): string {
   const { endpoint, model = '' } = mergeLayers(layers);
   const keyed = [
     ...PROVIDERS.filter((each) => known[each.endpoint]),
     ...PROVIDERS.filter((each) => env[each.keyVariable]),
-    ...PROVIDERS.filter((each) => lent.includes(each.endpoint)),
+    ...PROVIDERS.filter((each) => workerEndpoints.includes(each.endpoint)),
   ];
   const chosen =
     endpoint ?? (keyed.find((each) => model.startsWith('claude') === (each === ANTHROPIC)) ?? keyed[0])?.endpoint;
@@ -151,9 +151,9 @@ export async function resolveModels(
   env: Environment,
   known: Record<string, string>,
   foreign: Sources['foreign'] = [],
-  lent: string[] = [],
+  workerEndpoints: string[] = [],
 ): Promise<Models> {
-  const sources = { layers, env, known, foreign, lent };
+  const sources = { layers, env, known, foreign, lent: workerEndpoints };
   const tiers: Partial<Models['tiers']> = {};
   const keys: Models['keys'] = {};
   for (const tier of TIERS) {

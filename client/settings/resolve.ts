@@ -36,7 +36,7 @@ export interface Resolving {
   models?: Models | undefined;
   /** The endpoints that the workers have keys for. */
   lent?: string[];
-  say(line: string): void;
+  onProgress(line: string): void;
 }
 
 export interface Resolved {
@@ -148,12 +148,12 @@ async function over(now: Layer, before: Layer = {}): Promise<Layer> {
   return mergeLayers([now, isAnother ? { ...before, price: undefined, contextWindow: undefined } : before]);
 }
 
-async function repositoryFile({ repository, clone, say }: Resolving): Promise<Layer> {
+async function repositoryFile({ repository, clone, onProgress }: Resolving): Promise<Layer> {
   const { location, remote, subdir, base } = repository;
   for (const folder of new Set([subdir, ''])) {
     const name = remote ? 'nightyard.json' : join(location, folder, 'nightyard.json');
     const text = remote ? await clone.read(base, 'nightyard.json') : await readSettingsText(name);
-    if (text) return repositoryLayer(text.replace(/^\ufeff/, ''), name, say);
+    if (text) return repositoryLayer(text.replace(/^\ufeff/, ''), name, onProgress);
   }
   return {};
 }

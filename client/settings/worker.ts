@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Secrets } from '../../core/config/secrets.js';
-import type { Own } from '../../core/context/build-context.js';
+import type { WorkerCredentials } from '../../core/context/build-context.js';
 import type { Installation } from '../../worker/installation.js';
 import type { WorkerOptions } from '../../worker/worker.js';
 import { validate } from '../input/data.js';
@@ -37,7 +37,9 @@ const shape = z
   .partial();
 
 /** The options of a worker that is run alone, from its environment and its home's config.json. */
-export async function workerOptions(installation: Installation): Promise<WorkerOptions & { own: Own }> {
+export async function workerOptions(
+  installation: Installation,
+): Promise<WorkerOptions & { credentials: WorkerCredentials }> {
   const { env, home } = installation;
   const value = Object.fromEntries(Object.keys(shape.shape).map((name) => [name, env[name]?.trim() || undefined]));
   const given = validate(shape, { value, where: ([name]) => String(name) });
@@ -56,7 +58,7 @@ export async function workerOptions(installation: Installation): Promise<WorkerO
     webhook,
   };
   return {
-    own: { secrets, user, registryPorts: localRegistryPorts(user) },
+    credentials: { secrets, user, registryPorts: localRegistryPorts(user) },
     metrics: given.NIGHTYARD_METRICS_ADDRESS,
     hostTimeoutMs: given.NIGHTYARD_HOST_TIMEOUT,
     drainMs: given.NIGHTYARD_DRAIN_TIMEOUT ?? 90_000,

@@ -27,7 +27,7 @@ export async function takeSubmodules(
       throw new InputError(
         `The repository has a submodule, ${path}. Clone it with --recurse-submodules, and give that folder as --repo.`,
       );
-    if (!existsSync(source) || !(await clone.take(source, pinned))) {
+    if (!existsSync(source) || !(await clone.fetchCommit(source, pinned))) {
       throw new InputError(
         `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git submodule update --init --recursive`,
       );
@@ -41,6 +41,6 @@ export const inCheckout = (root: string) => (path: string) => join(root, path, '
 
 export async function usesLfs(clone: Clone, commit: string): Promise<boolean> {
   const pattern = '^[^#]*[[:space:]]filter=lfs';
-  return (await clone.attempt(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', ':(glob)**/.gitattributes']))
+  return (await clone.tryRun(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', ':(glob)**/.gitattributes']))
     .ok;
 }

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { masker, readSecrets } from '../../core/config/secrets.js';
-import { keptRef } from '../../core/git/clone.js';
+import { pinnedRef } from '../../core/git/clone.js';
 import type { BuildRecord } from '../../core/ledger/store.js';
 import { recordFile } from '../../worker/stack/record.js';
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { readReport } from '../records.js';
-import { type Session, throughRestarts } from '../session.js';
-import { cloneOf } from '../team.js';
-import type { Place } from './repository.js';
+import { retryThroughRestarts, type Session } from '../session.js';
+import { openClone } from '../team.js';
+import type { RepositoryLocation } from './repository.js';
 
 /** A home whose stack has never run holds no build, and need not be started to say so. */
-export async function findBuild(starting: Starting, id: string): Promise<BuildRecord | undefined> {
-  const { installation } = starting;
+export async function findBuild(context: ClientContext, id: string): Promise<BuildRecord | undefined> {
+  const { installation } = context;
   return installation.databaseUrl || existsSync(recordFile(installation))
-    ? throughRestarts(starting, ({ ledger }) => ledger.builds.find(id))
+    ? retryThroughRestarts(context, ({ ledger }) => ledger.builds.find(id))
     : undefined;
 }
 
@@ -22,7 +22,7 @@ export async function attach(
   session: Session,
   record: BuildRecord,
   goal: string | undefined,
-  place: Place | undefined,
+  place: RepositoryLocation | undefined,
 ) {
   const { id, repository, revision } = record;
   const clash = (what: string) =>
@@ -36,11 +36,11 @@ export async function attach(
   return { id, attached: true };
 }
 
-export async function earlierBuild(starting: Starting, id: string, named: Place | undefined) {
-  const { home } = starting.installation;
-  if (!(await findBuild(starting, id)))
+export async function earlierBuild(context: ClientContext, id: string, named: RepositoryLocation | undefined) {
+  const { home } = context.installation;
+  if (!(await findBuild(context, id)))
     throw new InputError(`--from: there is no build "${id}". \`nightyard status\` lists them.`);
-  const session = await starting.session();
+  const session = await context.session();
   const record = await session.build(id);
   const { goal, repository, headline, input } = record;
   if (input.kind) throw new InputError(`--from: ${id} made no branch to go on from. Name a build that did.`);
@@ -49,10 +49,10 @@ export async function earlierBuild(starting: Starting, id: string, named: Place 
     throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);
   if (!remote && !existsSync(location))
     throw new InputError(`The repository of the build ${id}, ${location}, is no longer there.`);
-  const { path: clone } = await cloneOf(session, record);
+  const { path: clone } = await openClone(session, record);
   return {
     place: { location, remote, prefix: '', vacant: false },
-    from: { clone, ref: headline.tip === base ? base : keptRef(headline.tip), repository },
+    from: { clone, ref: headline.tip === base ? base : pinnedRef(headline.tip), repository },
     settings: await session.ledger.builds.settings(id),
     secrets: readSecrets(home, id),
     context: { id, goal, report: await readReport(session, id) },

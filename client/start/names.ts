@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
-import { clip, slugOf } from '../../workflows/schemas/vocabulary.js';
+import { slugOf, truncate } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { megabytes } from '../input/text.js';
 
@@ -19,7 +19,7 @@ export function checkGoal(given: string | undefined): string | undefined {
 export function checkId(id: string): string {
   if (/^[A-Za-z0-9][\w.-]{0,99}$/.test(id) && !/\.\.|\.$|\.lock$/.test(id)) return id;
   throw new InputError(
-    `--id "${clip(id, 120)}" cannot name a branch. Use up to 100 letters, digits, "-", "_" or ".", starting with a letter or digit.`,
+    `--id "${truncate(id, 120)}" cannot name a branch. Use up to 100 letters, digits, "-", "_" or ".", starting with a letter or digit.`,
   );
 }
 

@@ -32,12 +32,12 @@ export async function uncommittedPlans(clone: Clone, repository: Repository): Pr
 }
 
 /** Reads the base's decision log. Returns what takes it into the ledger, once the build is there. */
-export async function readDecisions(clone: Clone, { base }: Repository, say: (line: string) => void) {
+export async function readDecisions(clone: Clone, { base }: Repository, onProgress: (line: string) => void) {
   const path = `${PLANS}/${DECISIONS}`;
   const { records, skipped } = parseLog((await clone.read(base, path)) ?? '');
   const lines = `${skipped.slice(0, 20).join(', ')}${skipped.length > 20 ? ' and more' : ''}`;
   const text = `${path}: ${skipped.length === 1 ? `line ${lines} is not a decision, and is` : `lines ${lines} are not decisions, and are`} skipped.`;
-  if (skipped.length > 0) say(text);
+  if (skipped.length > 0) onProgress(text);
   return async (ledger: LedgerStore, build: string, mask: (text: string) => string) => {
     if (records.length > 0) await importLog(ledger, build, maskStrings(records, mask));
     if (skipped.length > 0)

@@ -6,13 +6,13 @@ import { MANIFESTS } from '../../core/ecosystems/detect.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
-import { messageOf, Trouble } from '../../core/system/errors.js';
+import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { type Environment, pick, realPath } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { inCheckout, takeSubmodules, usesLfs } from './contents.js';
 
 /** Where a build works, before anything has been read from there. */
-export interface Place {
+export interface RepositoryLocation {
   location: string;
   remote: boolean;
   /** The folder that was named, from the root. */
@@ -22,13 +22,13 @@ export interface Place {
 }
 
 export const IDENTITY_VARIABLES = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
-export const IDENTITY_MEND =
+export const IDENTITY_FIX =
   'Git has no identity to commit with. Set one:\n  git config --global user.name "Your Name"\n  git config --global user.email you@example.com';
 
 /** As git sees it: a colon before any slash, as in `host:path`, unless such a folder exists. */
 const isUrl = (repo: string) => /^[^/]+:/.test(repo) && !existsSync(repo);
 
-export async function locate(repo: string, gitEnv: Record<string, string>): Promise<Place> {
+export async function locate(repo: string, gitEnv: Record<string, string>): Promise<RepositoryLocation> {
   if (isUrl(repo)) {
     if (/^https?:\/\/[^/]*@/i.test(repo))
       throw new InputError(
@@ -60,8 +60,8 @@ function assertCanMake(path: string): void {
   }
 }
 
-export interface Opening {
-  place: Place;
+export interface OpenRepositoryOptions {
+  place: RepositoryLocation;
   id: string;
   base: string | undefined;
   /** An earlier build's clone and tip, to begin at in place of a ref. */
@@ -72,10 +72,10 @@ export interface Opening {
   clonePath: string;
   env: Environment;
   gitEnv: Record<string, string>;
-  say(line: string): void;
+  onProgress(line: string): void;
 }
 
-export interface Opened {
+export interface OpenedRepository {
   repository: Repository;
   clone: Clone;
   newProject: boolean;
@@ -84,23 +84,23 @@ export interface Opened {
 }
 
 /** Clones the base, and resolves identity, signing and hooks. It changes nothing of the user's. */
-export async function openRepository(opening: Opening): Promise<Opened> {
-  const { place, id, from, resume, clonePath, gitEnv, say } = opening;
+export async function openRepository(opening: OpenRepositoryOptions): Promise<OpenedRepository> {
+  const { place, id, from, resume, clonePath, gitEnv, onProgress } = opening;
   const { location, remote, vacant } = place;
   const branch = `nightyard/${id}`;
   // A project that does not exist yet, or is far away, has only the user's global git settings.
   const checkout = new Checkout(remote || vacant ? standIn(clonePath) : location, gitEnv);
   if (remote || vacant) await checkout.init();
   const commitConfig = await checkout.commitConfig(pick(opening.env, IDENTITY_VARIABLES));
-  if (!commitConfig) throw new InputError(IDENTITY_MEND);
+  if (!commitConfig) throw new InputError(IDENTITY_FIX);
 
   const ref = resume?.ref ?? opening.base ?? 'HEAD';
   const isElsewhere = remote || from || resume;
-  const local = isElsewhere ? null : await checkout.commitOf(ref);
+  const local = isElsewhere ? null : await checkout.resolveCommit(ref);
   const unborn = !isElsewhere && local === null && ref === 'HEAD';
   if (!isElsewhere && local === null && !unborn) throw new InputError(`--base ${ref} names no commit in ${location}.`);
   for (const taken of [branch, 'nightyard']) {
-    if (await checkout.commitOf(`refs/heads/${taken}`))
+    if (await checkout.resolveCommit(`refs/heads/${taken}`))
       throw new InputError(
         `${location} already has a branch ${taken}, which is in the way of ${branch}. Rename it${taken === branch ? ', or choose another --id' : ''}.`,
       );
@@ -123,7 +123,7 @@ export async function openRepository(opening: Opening): Promise<Opened> {
 
   const target = from
     ? from.repository.target
-    : (resume?.target ?? (await (remote ? atRoot.remoteBranch(location, ref) : checkout.branchOf(ref))));
+    : (resume?.target ?? (await (remote ? atRoot.remoteBranch(location, ref) : checkout.resolveBranch(ref))));
   const subdir = from?.repository.subdir ?? (await projectFolder(atRoot, base, place.prefix));
   const submodules = await takeSubmodules(
     atRoot,
@@ -144,14 +144,14 @@ export async function openRepository(opening: Opening): Promise<Opened> {
     hooks: remote || vacant ? null : await checkout.hooks(),
   };
   if (!remote && !vacant && !from && (await checkout.isDirty()))
-    say('Your checkout has uncommitted changes. They are left out of the build, and left as they are.');
+    onProgress('Your checkout has uncommitted changes. They are left out of the build, and left as they are.');
   return {
     repository,
     clone: new Clone(clonePath, repository, gitEnv),
-    newProject: (await atRoot.treeOf(base)) === EMPTY_TREE,
+    newProject: (await atRoot.readTreeId(base)) === EMPTY_TREE,
     async found() {
       if (!unborn) return;
-      say(`Starting a new project in ${location}.`);
+      onProgress(`Starting a new project in ${location}.`);
       const project = new Checkout(location, gitEnv);
       mkdirSync(location, { recursive: true });
       if (vacant) await project.init();
@@ -169,9 +169,9 @@ function standIn(clonePath: string): string {
 async function firstCommit(clone: Clone): Promise<string> {
   try {
     await clone.run(['hash-object', '-w', '-t', 'tree', '/dev/null']);
-    return await clone.keep(await clone.commit(EMPTY_TREE, [], 'Start the project\n', { deliverable: true }));
+    return await clone.pinCommit(await clone.commit(EMPTY_TREE, [], 'Start the project\n', { deliverable: true }));
   } catch (error) {
-    throw error instanceof Trouble ? new InputError(messageOf(error)) : error;
+    throw error instanceof BlockedError ? new InputError(messageOf(error)) : error;
   }
 }
 

@@ -16,7 +16,7 @@ const PASS_MS = 35_000;
 const BUSY_MS = 5 * 60_000;
 
 /** A machine in CI is gone once the command ends, so the command waits for the trackers, though the build does not. */
-async function awaitPass(session: Session, id: string, say: (line: string) => void): Promise<Status> {
+async function awaitPass(session: Session, id: string, onProgress: (line: string) => void): Promise<Status> {
   const { ledger } = session;
   const waitMs = (await readTracking(ledger, id))?.waitMs ?? 0;
   const began = Date.now();
@@ -29,27 +29,27 @@ async function awaitPass(session: Session, id: string, say: (line: string) => vo
     if (isFresh && !problems.some(({ isOutage }) => isOutage)) break;
     const hasFailed = problems.length > 0 && (isFresh || Date.now() - began > PASS_MS);
     if (Date.now() - began > (hasFailed ? waitMs : Math.max(waitMs, BUSY_MS))) break;
-    if (isFresh && !hasSaid) say(`Waiting for ${Object.keys(state.problems).join(' and ')} …`);
+    if (isFresh && !hasSaid) onProgress(`Waiting for ${Object.keys(state.problems).join(' and ')} …`);
     hasSaid ||= isFresh;
   }
   return readStatus(session, id);
 }
 
-export async function catchUp(session: Session, status: Status, say: (line: string) => void): Promise<Status> {
+export async function catchUp(session: Session, status: Status, onProgress: (line: string) => void): Promise<Status> {
   const isAtRest = status.state === 'stale' || hasEnded(status.state);
   if (!isAtRest) return status;
   try {
     const { finished } = await readState(session.ledger, status.id);
-    return await (finished ? readStatus(session, status.id) : awaitPass(session, status.id, say));
+    return await (finished ? readStatus(session, status.id) : awaitPass(session, status.id, onProgress));
   } catch (error) {
     // The build's own result stands, whatever has become of the stack since.
-    say(`Whether the trackers are up to date is not known: ${messageOf(error)}`);
+    onProgress(`Whether the trackers are up to date is not known: ${messageOf(error)}`);
     return status;
   }
 }
 
 /** Also mends a token that has expired: this environment's take the place of the build's, for the same addresses. */
-export async function syncNow(session: Session, { id }: Status, say: (line: string) => void): Promise<Status> {
+export async function syncNow(session: Session, { id }: Status, onProgress: (line: string) => void): Promise<Status> {
   const { installation, ledger } = session;
   const tracking = await readTracking(ledger, id);
   if (!tracking?.github && !tracking?.jira)
@@ -59,5 +59,5 @@ export async function syncNow(session: Session, { id }: Status, say: (line: stri
   );
   const secrets = readSecrets(installation.home, id);
   writeSecrets(installation.home, id, { ...secrets, trackers: { ...secrets.trackers, ...Object.fromEntries(fresh) } });
-  return awaitPass(session, id, say);
+  return awaitPass(session, id, onProgress);
 }

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Checkout } from '../../core/git/checkout.js';
 import type { GitHubSite } from '../../core/ledger/tracking.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
-import type { Place } from '../start/repository.js';
+import type { RepositoryLocation } from '../start/repository.js';
 
 const REPO = String.raw`[\w-]+\/\.?[\w-][\w.-]*?`;
 
@@ -19,7 +19,7 @@ export function readIssueName(
   const address = /^[\w-]+(\.[\w-]+)+\//.test(given) ? `https://${given}` : given;
   const url = /^https?:/i.test(address) && URL.canParse(address) ? new URL(address) : undefined;
   const refuse = (reason: string) =>
-    new InputError(`--issue ${url ? url.origin + url.pathname : clip(given, 120)}: ${reason}`);
+    new InputError(`--issue ${url ? url.origin + url.pathname : truncate(given, 120)}: ${reason}`);
 
   const ticket = url ? (url.searchParams.get('selectedIssue') ?? /\/browse\/([^/]+)/.exec(url.pathname)?.[1]) : given;
   if (ticket && /^[A-Z]\w*-\d+$/i.test(ticket)) {
@@ -43,7 +43,7 @@ export function readIssueName(
  * as a mirror on disk, is taken for the `likely` one.
  */
 export async function findOrigin(
-  { location, remote, vacant }: Place,
+  { location, remote, vacant }: RepositoryLocation,
   gitEnv: Record<string, string>,
   site: GitHubSite,
   likely: string | undefined,

@@ -1,5 +1,5 @@
 import { readTracking } from '../../core/reports/tracker-state.js';
-import type { Starting } from '../context.js';
+import type { ClientContext } from '../context.js';
 import type { Layer } from '../settings/layers.js';
 import { environmentLayer, homeLayer, mergeLayers } from '../settings/layers.js';
 import type { Sources } from '../settings/resolve.js';
@@ -8,7 +8,7 @@ import type { Trackers } from './start.js';
 
 /** The trackers of a build that is about to start, with its issue read. Most builds have none, and load no more. */
 export async function openTrackers(
-  { installation, session, say }: Starting,
+  { installation, session, onProgress }: ClientContext,
   { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
 ): Promise<Trackers | undefined> {
   const { env } = installation;
@@ -22,5 +22,14 @@ export async function openTrackers(
     JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
   if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
   const { Trackers } = await import('./start.js');
-  return Trackers.open({ env, home, say, issue, earlier, wantsJira, wantsPull: deliver === 'pr', waitMs: trackerWait });
+  return Trackers.open({
+    env,
+    home,
+    onProgress,
+    issue,
+    earlier,
+    wantsJira,
+    wantsPull: deliver === 'pr',
+    waitMs: trackerWait,
+  });
 }

@@ -9,8 +9,8 @@ import { pushBranch, remoteBranches, withLogin } from '../../core/git/remote.js'
 import type { LedgerStore } from '../../core/ledger/store.js';
 import type { PullTarget, Ticket, Tracking } from '../../core/ledger/tracking.js';
 import { freeName, keyedBranch } from '../../core/reports/tracker-text.js';
-import { Trouble } from '../../core/system/errors.js';
-import { digestOf } from '../../core/system/hash.js';
+import { BlockedError } from '../../core/system/errors.js';
+import { hash } from '../../core/system/hash.js';
 import { readMark } from '../../core/trackers/github/api.js';
 import { reportIn } from '../../core/trackers/github/bodies.js';
 import { GitHub } from '../../core/trackers/github/github.js';
@@ -18,17 +18,17 @@ import { isRefusal, TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
 import type { Environment } from '../../worker/installation.js';
-import { count, headline } from '../../workflows/schemas/vocabulary.js';
+import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
-import type { Opening, Place } from '../start/repository.js';
+import type { OpenRepositoryOptions, RepositoryLocation } from '../start/repository.js';
 import { findOrigin, readIssueName } from './names.js';
 import { githubSettings, jiraSettings } from './settings.js';
 
 interface Given {
   env: Environment;
   home: Layer;
-  say(line: string): void;
+  onProgress(line: string): void;
   issue: string | undefined;
   /** Of the build that `--from` names. */
   earlier: Tracking | undefined;
@@ -63,7 +63,7 @@ export class Trackers {
 
   private constructor(private readonly given: Given) {
     this.source = given.earlier?.ticket;
-    this.work = given.earlier?.work ?? digestOf(randomUUID());
+    this.work = given.earlier?.work ?? hash(randomUUID());
   }
 
   /** Reads the settings and the issue. */
@@ -107,11 +107,11 @@ export class Trackers {
         return await request();
       } catch (error) {
         if (!(error instanceof TrackerError)) throw error;
-        const mend = isRefusal(error, 401, 403, 404) ? ` Check the name, and that ${TOKENS[name]} can reach it.` : '';
-        if (isRefusal(error)) throw new InputError(error.message + mend);
+        const fix = isRefusal(error, 401, 403, 404) ? ` Check the name, and that ${TOKENS[name]} can reach it.` : '';
+        if (isRefusal(error)) throw new InputError(error.message + fix);
         const waitMs = Math.max(pause, error.facts.pauseMs ?? 0);
         if (Date.now() + waitMs > deadline || (pause > 1000 && error.facts.pauseMs === undefined))
-          throw new Trouble(`${error.message} Try again later.`);
+          throw new BlockedError(`${error.message} Try again later.`);
         await sleep(waitMs);
       }
     }
@@ -122,8 +122,8 @@ export class Trackers {
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
-    this.work = digestOf(ticket.key.toLowerCase());
-    this.given.say(`The goal is ${ticket.key}: ${headline(title)}`);
+    this.work = hash(ticket.key.toLowerCase());
+    this.given.onProgress(`The goal is ${ticket.key}: ${firstLine(title)}`);
   }
 
   /** The issue's words, and after them the user's. */
@@ -139,12 +139,12 @@ export class Trackers {
 
   /** Finds where the pull request goes. Returns where to begin, if an earlier build of the work has left one open. */
   async findEarlierWork(
-    place: Place,
+    place: RepositoryLocation,
     gitEnv: Record<string, string>,
     base: string | undefined,
     named?: { id: string; goal: string },
-  ): Promise<Opening['resume']> {
-    const { env, earlier, wantsPull, say } = this.given;
+  ): Promise<OpenRepositoryOptions['resume']> {
+    const { env, earlier, wantsPull, onProgress } = this.given;
     if (!wantsPull) return undefined;
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
@@ -153,15 +153,15 @@ export class Trackers {
     [this.logins[site.api], this.gitEnv] = [token, gitEnv];
     if (!this.source && !earlier) {
       if (!named) return undefined;
-      this.work = digestOf(`${origin.repo.toLowerCase()}\n${named.id}\n${named.goal}`);
+      this.work = hash(`${origin.repo.toLowerCase()}\n${named.id}\n${named.goal}`);
     }
 
     const github = new GitHub(site, token);
     this.found = await this.ask(github, () => github.findPull(origin.repo, this.work, this.ticket?.author)).catch(
       (error: unknown) => {
         // Most builds with an id are no rerun, so an outage does not stop them.
-        if (!(error instanceof Trouble) || this.source || earlier) throw error;
-        say('GitHub cannot be asked for an earlier pull request of this id, so the build begins anew.');
+        if (!(error instanceof BlockedError) || this.source || earlier) throw error;
+        onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build begins anew.');
         return null;
       },
     );
@@ -171,15 +171,15 @@ export class Trackers {
       throw new InputError(
         `${pull.html_url} is open for this work, and the build would go on from it. Leave out --base, or close that.`,
       );
-    say(`Going on from ${pull.html_url}, on the branch ${pull.head.ref}.`);
+    onProgress(`Going on from ${pull.html_url}, on the branch ${pull.head.ref}.`);
     return { source: origin.pushUrl, ref: `refs/heads/${pull.head.ref}`, target: pull.base.ref };
   }
 
   /** Names the branch and checks the rights. Returns what stores the result, unless no tracker is involved after all. */
   async admit(admission: Admission) {
     const { id, goal, secrets } = admission;
-    const { say, waitMs } = this.given;
-    const title = headline(this.ticket?.title ?? (this.found ? this.given.earlier?.title : undefined) ?? goal, 200);
+    const { onProgress, waitMs } = this.given;
+    const title = firstLine(this.ticket?.title ?? (this.found ? this.given.earlier?.title : undefined) ?? goal, 200);
     const { pull, source } = this;
     const jira = this.jira && { ...this.jira, ticket: source?.key.includes('#') ? undefined : source };
     if (pull) await this.prepareBranch(admission, pull, jira?.ticket && keyedBranch(jira.ticket, title));
@@ -189,7 +189,8 @@ export class Trackers {
 
     const heard = [this.ticket, this.found].filter((each) => each !== undefined && each !== null);
     const unheard = heard.reduce((sum, each) => sum + each.unheard, 0);
-    if (unheard > 0) say(`${count(unheard, 'comment')} left out: only the team and the issue's author are heard.`);
+    if (unheard > 0)
+      onProgress(`${count(unheard, 'comment')} left out: only the team and the issue's author are heard.`);
     const comments = heard
       .flatMap((each) => each.comments)
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
@@ -213,17 +214,17 @@ export class Trackers {
   /** An outage is no reason not to build, so it only puts the check off. */
   private async check(tracker: Tracker): Promise<void> {
     try {
-      for (const notice of await this.ask(tracker, () => tracker.check())) this.given.say(notice);
+      for (const notice of await this.ask(tracker, () => tracker.check())) this.given.onProgress(notice);
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
-      this.given.say(
+      if (!(error instanceof BlockedError)) throw error;
+      this.given.onProgress(
         `${error.message.replace(/ Try again later\.$/, '')} The build goes on with its rights there unchecked.`,
       );
     }
   }
 
   private async prepareBranch({ repository, clone }: Admission, pull: PullTarget, keyed: string | undefined) {
-    const { say, earlier } = this.given;
+    const { onProgress, earlier } = this.given;
     const { base: commit, target, location, remote } = repository;
     const open = this.found?.pull;
     if (open && (!earlier || (await clone.contains(commit, open.head.sha))))
@@ -240,9 +241,9 @@ export class Trackers {
           `${pull.repo} has no branch ${target} for the pull request to go into. Push it, or name another with --base.`,
         );
       if (there && there !== commit && !earlier && (await clone.contains(commit, there)))
-        say(`Your ${target} has commits that ${pull.repo} lacks. They will be part of the pull request.`);
+        onProgress(`Your ${target} has commits that ${pull.repo} lacks. They will be part of the pull request.`);
       const isLocal = async (branch: string) =>
-        !remote && (await new Checkout(location, this.gitEnv).commitOf(`refs/heads/${branch}`)) !== null;
+        !remote && (await new Checkout(location, this.gitEnv).resolveCommit(`refs/heads/${branch}`)) !== null;
       repository.branch = await freeName(name, async (branch) => theirs.has(branch) || (await isLocal(branch)));
     }
     const failure =
@@ -250,7 +251,7 @@ export class Trackers {
         ? theirs
         : await pushBranch(clone, { url: pull.pushUrl, commit, branch: repository.branch, dryRun: true });
     if (failure?.isOutage)
-      say(`${pull.repo} cannot be reached by git. The build goes on with its right to push unchecked.`);
+      onProgress(`${pull.repo} cannot be reached by git. The build goes on with its right to push unchecked.`);
     else if (failure)
       throw new InputError(
         `Git may not push to ${pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,

@@ -41,15 +41,17 @@ export function readSecrets(home: Home, owner: string): Secrets {
 }
 
 /** Fills a build's secrets up with a worker's own. Of its variables, the build gets those that it has allowed. */
-export function withOwn(stored: Secrets, own: Secrets | undefined, allowed: string[]): Secrets {
+export function withWorkerSecrets(stored: Secrets, own: Secrets | undefined, allowed: string[]): Secrets {
   if (!own) return stored;
-  const lent = Object.entries(own.variables).filter(([name]) => allowed.includes(name) && !stored.variables[name]);
+  const workerEndpoints = Object.entries(own.variables).filter(
+    ([name]) => allowed.includes(name) && !stored.variables[name],
+  );
   return {
     ...own,
     ...stored,
     keys: { ...own.keys, ...stored.keys },
     trackers: { ...own.trackers, ...stored.trackers },
-    variables: { ...stored.variables, ...Object.fromEntries(lent) },
+    variables: { ...stored.variables, ...Object.fromEntries(workerEndpoints) },
     masked: [...own.masked, ...stored.masked],
   };
 }

@@ -15,12 +15,12 @@ export interface Price extends Rates {
 }
 
 export const APIS = ['chat', 'responses', 'messages'] as const;
-export type Api = (typeof APIS)[number] | 'replay';
+export type ModelApi = (typeof APIS)[number] | 'replay';
 
 export interface ModelSettings {
   model: string;
   endpoint: string;
-  api: Api;
+  api: ModelApi;
   price: Price;
   contextWindow: number;
   reasoningEffort?: string;
@@ -36,7 +36,7 @@ export interface SignIn {
 }
 
 /** What spot checks need, where it is not to be detected. */
-export interface SpotSettings {
+export interface BrowserCheckSettings {
   devServer?: string | undefined;
   devPort?: number | undefined;
   browser?: string | undefined;
@@ -84,7 +84,7 @@ export interface Settings {
   setup?: string;
   sandbox: 'auto' | 'none';
   /** Absent when spot checks are off. */
-  spot?: SpotSettings | undefined;
+  spot?: BrowserCheckSettings | undefined;
   allow: Allowances;
   /** The ports of registries that the user runs on this machine. */
   registryPorts: number[];

@@ -1,22 +1,22 @@
 import type { Notice } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Home } from '../config/home.js';
-import { masker, maskStrings, readSecrets, type Secrets, withOwn } from '../config/secrets.js';
+import { masker, maskStrings, readSecrets, type Secrets, withWorkerSecrets } from '../config/secrets.js';
 import type { Repository, Settings } from '../config/settings.js';
 import { Clone } from '../git/clone.js';
 import type { Documents } from '../ledger/documents.js';
 import type { Lease } from '../ledger/hosts.js';
 import type { BuildRecord, LedgerStore } from '../ledger/store.js';
 import type { Slots } from '../models/slots.js';
-import type { Gateways } from '../sandbox/egress-proxy.js';
+import type { EgressProxies } from '../sandbox/egress-proxy.js';
 import type { SandboxHost } from '../sandbox/index.js';
-import { digestOf } from '../system/hash.js';
+import { hash } from '../system/hash.js';
 import { secretsInAllowedFiles } from './allowed-files.js';
 import { assertHeld } from './lease.js';
 import { shareCommit } from './packs.js';
 
 /** What a worker has of its own, for builds that were started in another home. */
-export interface Own extends Pick<Settings, 'user' | 'registryPorts'> {
+export interface WorkerCredentials extends Pick<Settings, 'user' | 'registryPorts'> {
   secrets: Secrets;
 }
 
@@ -27,8 +27,8 @@ export interface Services {
   hostQueue: string;
   /** The host's name, for people. */
   name: string;
-  gateways: Gateways;
-  own: Own | undefined;
+  egressProxies: EgressProxies;
+  credentials: WorkerCredentials | undefined;
   slots: Slots;
   /** Fires when the worker takes no more work. What only waits is then left to another. */
   draining: AbortSignal;
@@ -57,8 +57,12 @@ export class BuildContext {
     this.id = record.id;
     this.ledger = services.ledger;
     this.repository = record.repository;
-    this.secrets = withOwn(readSecrets(services.home, record.id), services.own?.secrets, settings.allow.variables);
-    if (services.own && record.input.origin && record.input.origin !== services.hostQueue)
+    this.secrets = withWorkerSecrets(
+      readSecrets(services.home, record.id),
+      services.credentials?.secrets,
+      settings.allow.variables,
+    );
+    if (services.credentials && record.input.origin && record.input.origin !== services.hostQueue)
       this.secrets.masked.push(...secretsInAllowedFiles(record, settings.allow));
     this.mask = masker(this.secrets);
     this.clone = new Clone(
@@ -74,18 +78,18 @@ export class BuildContext {
     const { builds } = services.ledger;
     const [record, settings] = await Promise.all([builds.find(build), builds.settings(build)]);
     if (!record) throw new Error(`The ledger has no build ${build}.`);
-    const { own } = services;
+    const { credentials: own } = services;
     const isForeign = own && settings.user.host !== undefined && settings.user.host !== own.user.host;
     const here = isForeign ? { ...settings, user: own.user, registryPorts: own.registryPorts } : settings;
     return new BuildContext(services, record, here, signal);
   }
 
   /** The same build, for work that a different signal stops. */
-  until(signal: AbortSignal): BuildContext {
+  withSignal(signal: AbortSignal): BuildContext {
     return new BuildContext(this.services, this.record, this.settings, signal, this.lease);
   }
 
-  under(lease: Lease): BuildContext {
+  withLease(lease: Lease): BuildContext {
     return new BuildContext(this.services, this.record, this.settings, this.signal, lease);
   }
 
@@ -113,11 +117,11 @@ export class BuildContext {
   }
 
   /** Stores a text under a name made from its content. */
-  keep(text: string): Promise<Ref> {
-    return this.write('text', `text/${digestOf(text)}`, text);
+  storeText(text: string): Promise<Ref> {
+    return this.write('text', `text/${hash(text)}`, text);
   }
 
-  textOf(notice: Notice): Promise<string> {
+  readNotice(notice: Notice): Promise<string> {
     return 'text' in notice ? Promise.resolve(notice.text) : this.read('text', notice.ref);
   }
 
@@ -125,12 +129,12 @@ export class BuildContext {
   async excerpt(text: string, limit: number): Promise<string> {
     if (text.length <= limit) return text;
     const half = Math.floor(limit / 2);
-    const gap = `[${text.length - 2 * half} characters left out; read "${STORED}${await this.keep(text)}" for all]`;
+    const gap = `[${text.length - 2 * half} characters left out; read "${STORED}${await this.storeText(text)}" for all]`;
     return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
   }
 
   /** Adds a line to the build's log, once for each key. */
-  note(key: string, kind: string, text: string, task?: string): Promise<void> {
+  log(key: string, kind: string, text: string, task?: string): Promise<void> {
     return this.ledger.content.addEvents(this.id, [{ key, kind, text: this.mask(text), ...(task && { task }) }]);
   }
 }

@@ -30,17 +30,22 @@ export async function shareCommit(
 }
 
 /** Makes the clone if it is missing, and adds the commits that other hosts have kept. */
-export async function catchUp(ledger: LedgerStore, build: string, clone: Clone, repository: Repository): Promise<void> {
+export async function syncClone(
+  ledger: LedgerStore,
+  build: string,
+  clone: Clone,
+  repository: Repository,
+): Promise<void> {
   const { location, submodules } = repository;
   if (!existsSync(clone.path)) await Clone.create(clone.path, location, rootOf(repository), clone.env);
-  const kept = await clone.kept();
+  const kept = await clone.pinnedCommits();
   for (const { path, commit } of submodules) {
-    if (!kept.has(commit) && !(await clone.take(join(location, path, '.git'), commit)))
+    if (!kept.has(commit) && !(await clone.fetchCommit(join(location, path, '.git'), commit)))
       throw new GitError(`the submodule ${path} lacks the commit ${commit}`);
   }
   for (const commit of await ledger.hosts.commits(build)) {
     if (kept.has(commit)) continue;
     await clone.receive(await ledger.hosts.pack(build, commit), { trusted: true });
-    await clone.keep(commit);
+    await clone.pinCommit(commit);
   }
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { DESIGN_SCHEMA_VERSION, FIELDS } from '../../workflows/schemas/design.js';
-import { messageOf, Trouble } from '../system/errors.js';
+import { BlockedError, messageOf } from '../system/errors.js';
 import { type DesignStore, RECORDS } from './store.js';
 
 export type Json = Record<string, unknown>;
@@ -22,7 +22,7 @@ function readStrictly(store: DesignStore, path: string): Json {
     if (isObject(value)) return value;
     throw new Error('it holds no object');
   } catch (error) {
-    throw new Trouble(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Mend or remove it.`);
+    throw new BlockedError(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Mend or remove it.`);
   }
 }
 
@@ -53,7 +53,7 @@ export function openRecords(store: DesignStore): Records {
   const records = readRecords(store, readStrictly);
   const { schemaVersion } = records.context;
   if (typeof schemaVersion === 'number' && schemaVersion > DESIGN_SCHEMA_VERSION)
-    throw new Trouble(`${store.folder} has schemaVersion ${schemaVersion}, which is newer. Upgrade Nightyard.`);
+    throw new BlockedError(`${store.folder} has schemaVersion ${schemaVersion}, which is newer. Upgrade Nightyard.`);
   return records;
 }
 

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Trouble } from '../system/errors.js';
+import { BlockedError } from '../system/errors.js';
 import { writeAtomically } from '../system/files.js';
 import { describe } from './describe.js';
 
@@ -76,7 +76,8 @@ export class DesignStore {
   }
 
   write(path: string, content: string | Buffer): string {
-    if (!isPlainPath(path)) throw new Trouble(`"${path}" is not a path in the design store. Use a plain file name.`);
+    if (!isPlainPath(path))
+      throw new BlockedError(`"${path}" is not a path in the design store. Use a plain file name.`);
     this.checkWritable(path);
     const file = join(this.folder, path);
     mkdirSync(dirname(file), { recursive: true });
@@ -95,7 +96,7 @@ export class DesignStore {
       if (!stats) return;
       const kind = depth < parts.length ? 'folder' : 'file';
       if (kind === 'folder' ? !stats.isDirectory() : !stats.isFile())
-        throw new Trouble(`${join(this.project, at)} is not a plain ${kind}. Move it away, and try again.`);
+        throw new BlockedError(`${join(this.project, at)} is not a plain ${kind}. Move it away, and try again.`);
     }
   }
 

@@ -1,6 +1,6 @@
 import type { CheckResult } from '../ledger/documents.js';
 import type { CheckRun } from '../ledger/evidence.js';
-import type { Finished } from '../system/command.js';
+import type { CommandResult } from '../system/command.js';
 
 /** How test runners name a failing test. */
 const FAILING = [
@@ -33,13 +33,13 @@ export function failingTests(output: string): string[] {
 const MISSING_PROGRAM =
   /^make(\[\d+\])?: .*Error 12[67]$|^\S*python[\d.]*: No module named |^bwrap: |ERR_PNPM_\w+ .*ENOENT/m;
 
-export function outcomeOf({ exitCode, timedOut, output }: Finished): CheckRun['outcome'] {
+export function outcomeOf({ exitCode, timedOut, output }: CommandResult): CheckRun['outcome'] {
   if (exitCode === 0) return 'passed';
   return timedOut || exitCode === 126 || exitCode === 127 || MISSING_PROGRAM.test(output) ? 'could-not-run' : 'failed';
 }
 
 /** A failure is old only if the base failed too, and no test fails that did not fail there. */
-export function standingOf(run: CheckRun, onBase: CheckRun | undefined): CheckResult['standing'] {
+export function compareToBase(run: CheckRun, onBase: CheckRun | undefined): CheckResult['standing'] {
   if (run.outcome === 'passed') return 'passed';
   if (run.outcome === 'could-not-run' || onBase?.outcome !== 'failed') return 'new-failure';
   const count = (names: string[], name: string) => names.filter((each) => each === name).length;

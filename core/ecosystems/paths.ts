@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { holds } from '../../workflows/rules/allowed-paths.js';
+import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Risk } from '../../workflows/schemas/vocabulary.js';
-import type { Change } from '../git/clone.js';
+import type { FileChange } from '../git/clone.js';
 
 // What a changed path means, judged by its name.
 
@@ -29,7 +29,7 @@ export function followsManifest(path: string, changed: string[], partition: stri
   const folder = posix.dirname(path);
   const isBelow = (other: string) => /^\.(\.(\/\.\.)*)?$/.test(folder) || other.startsWith(`${folder}/`);
   return (
-    holds(partition, posix.join(folder, manifest)) ||
+    isAllowed(partition, posix.join(folder, manifest)) ||
     changed.some((other) => posix.basename(other) === manifest && isBelow(other))
   );
 }
@@ -55,7 +55,7 @@ export interface CheckSources {
 
 /** Why a change could weaken how work is judged, if it could. */
 export function flagOf(
-  { path, status, onlyGrew }: Change,
+  { path, status, onlyGrew }: FileChange,
   { text, changedScripts, hooksFolder, ruleFiles = [] }: CheckSources,
 ): string | null {
   const stem = path.replace(/\.[cm]?[jt]s$/, '');

@@ -1,4 +1,4 @@
-import { holds } from '../../workflows/rules/allowed-paths.js';
+import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import { isTest } from './paths.js';
 
 // Which paths belong to a user interface, judged by their names. Each test takes a glob as well.
@@ -35,5 +35,5 @@ export const isInterface = judged(
 
 /** The partition's own entries that pass the test, and the existing files in it that do. */
 export const reachedBy = (partition: string[], files: string[], test: (path: string) => boolean): string[] => [
-  ...new Set([...partition.filter(test), ...files.filter((path) => test(path) && holds(partition, path))]),
+  ...new Set([...partition.filter(test), ...files.filter((path) => test(path) && isAllowed(partition, path))]),
 ];

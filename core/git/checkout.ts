@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { isWithin } from '../system/files.js';
-import { type Clone, keptRef } from './clone.js';
+import { type Clone, pinnedRef } from './clone.js';
 import { type GitOptions, git, splitNul, tryGit } from './git.js';
 
 const COMMIT_SETTINGS = '^(user\\.(name|email|signingkey)|(author|committer)\\.(name|email)|gpg\\..*)$';
@@ -37,12 +37,12 @@ export class Checkout {
     return { root: bare === 'true' ? gitDir : resolve(this.path, prefix.replace(/[^/]+/g, '..')), prefix };
   }
 
-  commitOf(ref: string): Promise<string | null> {
+  resolveCommit(ref: string): Promise<string | null> {
     return this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
   }
 
   /** The local branch that a ref names, even one with no commit yet. */
-  async branchOf(ref: string): Promise<string | null> {
+  async resolveBranch(ref: string): Promise<string | null> {
     const full = await (ref === 'HEAD'
       ? this.ask(['symbolic-ref', '--quiet', 'HEAD'])
       : this.ask(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', ref]));
@@ -55,8 +55,9 @@ export class Checkout {
       'origin/',
       '',
     );
-    for (const name of [named, 'main', 'master']) if (name && (await this.commitOf(`refs/heads/${name}`))) return name;
-    return this.branchOf('HEAD');
+    for (const name of [named, 'main', 'master'])
+      if (name && (await this.resolveCommit(`refs/heads/${name}`))) return name;
+    return this.resolveBranch('HEAD');
   }
 
   /** The URL of `origin`, or of the only remote: as it is written, and as git would push to it. */
@@ -145,7 +146,7 @@ export class Checkout {
 
   /** Gives a repository with no commit its first one, without touching the index or the files. */
   async found(clone: Clone, commit: string, branch: string): Promise<void> {
-    await this.fetch(clone, keptRef(commit));
+    await this.fetch(clone, pinnedRef(commit));
     await git(['update-ref', `refs/heads/${branch}`, commit, ''], this.options());
   }
 
@@ -162,7 +163,7 @@ export class Checkout {
 
   /** Moves a branch forward to a kept commit. Git refuses if it is checked out or has moved. Returns its reason. */
   async receiveBranch(clone: Clone, commit: string, branch: string): Promise<string | null> {
-    const { ok, stderr } = await this.fetch(clone, `${keptRef(commit)}:refs/heads/${branch}`);
+    const { ok, stderr } = await this.fetch(clone, `${pinnedRef(commit)}:refs/heads/${branch}`);
     if (ok) return null;
     const hasIt = await this.ask(['merge-base', '--is-ancestor', commit, `refs/heads/${branch}`]);
     return hasIt === null ? stderr : null;
@@ -171,8 +172,8 @@ export class Checkout {
   /** Like `receiveBranch`, but the files follow if the branch is checked out here. Local edits are never overwritten. */
   async fastForward(clone: Clone, commit: string, branch: string): Promise<string | null> {
     const isBare = (await this.ask(['rev-parse', '--is-bare-repository'])) === 'true';
-    if (isBare || (await this.branchOf('HEAD')) !== branch) return this.receiveBranch(clone, commit, branch);
-    await this.fetch(clone, keptRef(commit));
+    if (isBare || (await this.resolveBranch('HEAD')) !== branch) return this.receiveBranch(clone, commit, branch);
+    await this.fetch(clone, pinnedRef(commit));
     const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
     const { ok, stderr } = await tryGit(['merge', '--quiet', ...flags, commit], this.options());
     return ok ? null : stderr;

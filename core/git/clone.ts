@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { dirname, posix } from 'node:path';
 import type { Repository } from '../config/settings.js';
-import { Trouble } from '../system/errors.js';
+import { BlockedError } from '../system/errors.js';
 import { removeTree } from '../system/files.js';
 import { GitError, type GitOptions, git, splitNul, tryGit } from './git.js';
 
-export interface Change {
+export interface FileChange {
   /** From the project's folder. */
   path: string;
   status: 'added' | 'modified' | 'deleted';
@@ -73,7 +73,7 @@ export class Clone {
     return (await git(args, this.options(extra))).trimEnd();
   }
 
-  attempt(args: string[], extra?: Partial<GitOptions>) {
+  tryRun(args: string[], extra?: Partial<GitOptions>) {
     return tryGit(args, this.options(extra));
   }
 
@@ -86,20 +86,20 @@ export class Clone {
     const key = [this.path, ...args].join('\0');
     const known = lookedUp.get(key);
     if (known !== undefined) return known;
-    const { ok, stdout } = await this.attempt(args);
+    const { ok, stdout } = await this.tryRun(args);
     if (lookedUp.size >= MAX_REMEMBERED) lookedUp.clear();
     if (ok && stdout.length < MAX_REMEMBERED_LENGTH) lookedUp.set(key, stdout);
     return ok ? stdout : null;
   }
 
-  async treeOf(id: string): Promise<string> {
+  async readTreeId(id: string): Promise<string> {
     const tree = await this.lookUp(['rev-parse', '--verify', `${id}^{tree}`]);
     if (tree === null) throw new GitError(`The clone has no commit or tree ${id}.`);
     return tree.trim();
   }
 
   async contains(commit: string, ancestor: string): Promise<boolean> {
-    return (await this.attempt(['merge-base', '--is-ancestor', ancestor, commit])).ok;
+    return (await this.tryRun(['merge-base', '--is-ancestor', ancestor, commit])).ok;
   }
 
   /** A file's text, or null if the tree has no such file. The path is from the project's folder. */
@@ -112,7 +112,7 @@ export class Clone {
 
   /** The text goes by stdin, since it may be a secret. */
   async holdsText(commit: string, text: string): Promise<boolean> {
-    return (await this.attempt(['grep', '-l', '--no-textconv', '-F', '-f', '-', commit], { input: `${text}\n` })).ok;
+    return (await this.tryRun(['grep', '-l', '--no-textconv', '-F', '-f', '-', commit], { input: `${text}\n` })).ok;
   }
 
   /** The names in a folder of the project, or all paths below it. */
@@ -121,7 +121,7 @@ export class Clone {
     return splitNul((await this.lookUp(['ls-tree', '-z', '--name-only', ...(recursive ? ['-r'] : []), tree])) ?? '');
   }
 
-  async changes(from: string, to: string): Promise<Change[]> {
+  async changes(from: string, to: string): Promise<FileChange[]> {
     const fields = splitNul(await this.run(['diff-tree', '-z', '--raw', '--numstat', ...PLAIN_DIFF, from, to]));
     // For n files git prints n pairs of status and path, and then n counts.
     const count = fields.length / 3;
@@ -152,12 +152,12 @@ export class Clone {
       '--',
       ...omitted,
     ];
-    const { ok, bytes, stderr } = await this.attempt(args, { config: { 'core.quotePath': 'false' } });
+    const { ok, bytes, stderr } = await this.tryRun(args, { config: { 'core.quotePath': 'false' } });
     if (!ok) throw new GitError(`git diff-tree failed: ${stderr}`);
     return bytes;
   }
 
-  messageOf(commit: string): Promise<string> {
+  readMessage(commit: string): Promise<string> {
     return this.run(['cat-file', 'commit', commit]).then((text) => `${text.slice(text.indexOf('\n\n') + 2)}\n`);
   }
 
@@ -172,7 +172,7 @@ export class Clone {
   /** A pack of what a commit needs beyond these others. */
   async pack(commit: string, others: string[]): Promise<Buffer> {
     const input = `${[commit, ...others.flatMap((other) => [`^${other}`, `^${other}^{tree}`])].join('\n')}\n`;
-    const { ok, bytes, stderr } = await this.attempt(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
+    const { ok, bytes, stderr } = await this.tryRun(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
     if (!ok) throw new GitError(`git pack-objects failed: ${stderr}`);
     return bytes;
   }
@@ -187,10 +187,10 @@ export class Clone {
     const { commitConfig: config } = this.repository;
     const sign = deliverable && config['commit.gpgsign'] === 'true';
     const args = ['commit-tree', sign ? '-S' : '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree];
-    const { ok, stdout, stderr } = await this.attempt(args, { config, input: message, timeoutMs: SIGNING_TIMEOUT_MS });
+    const { ok, stdout, stderr } = await this.tryRun(args, { config, input: message, timeoutMs: SIGNING_TIMEOUT_MS });
     if (ok) return stdout.trim();
     if (!sign) throw new GitError(`git commit-tree failed: ${stderr}`);
-    throw new Trouble(
+    throw new BlockedError(
       `The repository signs its commits, and signing failed: ${stderr}\n` +
         'Unlock the key in its agent so that it signs without a prompt, or turn off commit.gpgsign there.',
     );
@@ -198,25 +198,25 @@ export class Clone {
 
   /** The branch of a remote repository that a ref names, if it names one. */
   async remoteBranch(url: string, ref: string): Promise<string | null> {
-    const { stdout } = await this.attempt(['ls-remote', '--symref', '--', url, ref]);
+    const { stdout } = await this.tryRun(['ls-remote', '--symref', '--', url, ref]);
     return /(?:^ref: |\t)refs\/heads\/(\S+)/m.exec(stdout)?.[1] ?? null;
   }
 
   /** Copies one commit, without its history, from another repository. False if that does not have it. */
-  async take(source: string, commit: string): Promise<boolean> {
-    return (await this.attempt(['fetch', '--no-tags', '--depth=1', '--', source, `${commit}:${keptRef(commit)}`])).ok;
+  async fetchCommit(source: string, commit: string): Promise<boolean> {
+    return (await this.tryRun(['fetch', '--no-tags', '--depth=1', '--', source, `${commit}:${pinnedRef(commit)}`])).ok;
   }
 
   /** Makes a commit reachable for good. Each has a ref of its own, so no two writers meet. */
-  async keep(commit: string): Promise<string> {
+  async pinCommit(commit: string): Promise<string> {
     await this.share?.(commit);
-    await this.run(['update-ref', keptRef(commit), commit]);
+    await this.run(['update-ref', pinnedRef(commit), commit]);
     return commit;
   }
 
-  async kept(): Promise<Set<string>> {
-    return new Set((await this.run(['for-each-ref', '--format=%(objectname)', keptRef('')])).split('\n'));
+  async pinnedCommits(): Promise<Set<string>> {
+    return new Set((await this.run(['for-each-ref', '--format=%(objectname)', pinnedRef('')])).split('\n'));
   }
 }
 
-export const keptRef = (commit: string): string => `refs/nightyard/kept/${commit}`;
+export const pinnedRef = (commit: string): string => `refs/nightyard/kept/${commit}`;

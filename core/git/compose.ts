@@ -1,4 +1,4 @@
-import { Trouble } from '../system/errors.js';
+import { BlockedError } from '../system/errors.js';
 import type { Clone } from './clone.js';
 import { splitNul } from './git.js';
 
@@ -7,7 +7,7 @@ export async function withFiles(clone: Clone, commit: string, files: Record<stri
   const blobs: [string, string][] = [];
   for (const [path, input] of Object.entries(files))
     blobs.push([clone.toRoot(path), await clone.run(['hash-object', '-w', '--no-filters', '--stdin'], { input })]);
-  return graft(clone, await clone.treeOf(commit), blobs);
+  return graft(clone, await clone.readTreeId(commit), blobs);
 }
 
 async function graft(clone: Clone, tree: string | undefined, blobs: [string, string][]): Promise<string> {
@@ -23,7 +23,7 @@ async function graft(clone: Clone, tree: string | undefined, blobs: [string, str
     }
     const [, type = 'tree', id] = entries.get(name)?.split(' ') ?? [];
     if (type !== 'tree')
-      throw new Trouble(
+      throw new BlockedError(
         `The plan documents belong in a folder "${name}", but the repository has a file, link or submodule of that name. Cancel, and run again with --pipeline quick.`,
       );
     const below = blobs.filter(([path]) => path.startsWith(`${name}/`));

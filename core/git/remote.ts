@@ -33,7 +33,7 @@ export async function pushBranch(
   clone: Clone,
   { url, commit, branch, dryRun }: { url: string; commit: string; branch: string; dryRun?: boolean },
 ): Promise<RemoteFailure | null> {
-  const { ok, stderr } = await clone.attempt(
+  const { ok, stderr } = await clone.tryRun(
     [
       'push',
       '--quiet',
@@ -58,7 +58,7 @@ export async function remoteHolds(
 ): Promise<boolean | RemoteFailure> {
   const ref = 'refs/nightyard/theirs';
   const args = ['fetch', '--quiet', '--no-tags', '--', url, `+refs/heads/${branch}:${ref}`];
-  const { ok, stderr } = await clone.attempt(args, { timeoutMs: TIMEOUT_MS });
+  const { ok, stderr } = await clone.tryRun(args, { timeoutMs: TIMEOUT_MS });
   return ok ? clone.contains(ref, commit) : failureOf(stderr);
 }
 
@@ -69,7 +69,7 @@ export async function remoteBranches(
   patterns: string[],
 ): Promise<Map<string, string> | RemoteFailure> {
   const args = ['ls-remote', '--', url, ...patterns.map((pattern) => `refs/heads/${pattern}`)];
-  const { ok, stdout, stderr } = await clone.attempt(args, { timeoutMs: 60_000 });
+  const { ok, stdout, stderr } = await clone.tryRun(args, { timeoutMs: 60_000 });
   const found = [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
   return ok ? new Map(found.map(([, commit = '', name = '']) => [name, commit])) : failureOf(stderr);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { DecisionRecord, LoggedDecision } from '../ledger/decisions.js';
 import type { LedgerStore } from '../ledger/store.js';
@@ -74,7 +74,7 @@ export async function logDecisions(
       return records;
     });
     const text = `The decision log is full, so this is not in it. ${by}: ${draft.decision} Chosen: ${draft.chosen_approach}`;
-    if (isFull) await build.note(`${key}/${index}/full`, 'warning', text);
+    if (isFull) await build.log(`${key}/${index}/full`, 'warning', text);
   }
 }
 
@@ -85,7 +85,7 @@ export async function logAnswer(build: BuildContext, card: Card): Promise<void> 
   const phase = kind === 'clarification' ? PHASES.product : card.ofPlan ? PHASES.architecture : PHASES.build;
   const label = kind === 'clarification' ? '' : card.options.find(({ id }) => id === answer.option)?.label;
   const draft = {
-    decision: clip(card.matter ?? card.question, 500),
+    decision: truncate(card.matter ?? card.question, 500),
     chosen_approach: [label, answer.note].filter(Boolean).join(': ') || answer.option,
     rejected_alternatives: [],
     ref: `card ${card.id} of build ${build.id}`,
@@ -135,7 +135,7 @@ export function describeDecision(row: DecisionRecord): string {
       `\n  Rejected: ${approach}. ${reason} Revisit when: ${revisit_criterion}`,
   );
   const head = `${row.decision_id} (${row.status}, by ${row.decided_by}, ${row.ref}) ${row.decision}`;
-  return `${head}\n  Chosen: ${clip(row.chosen_approach, 1500)}${alternatives.join('')}`;
+  return `${head}\n  Chosen: ${truncate(row.chosen_approach, 1500)}${alternatives.join('')}`;
 }
 
 /** What an agent is told when it takes work up again, or takes it over. */

@@ -22,7 +22,7 @@ export function candidacy(lesson: Lesson, all: Lesson[], now: number): string[] 
 }
 
 /** Whether it has proved itself. If it is still true, and makes sense alone, is for the merge's agents to judge. */
-export const isRipe = ({ citations, createdAt }: Lesson, now: number): boolean =>
+export const isProven = ({ citations, createdAt }: Lesson, now: number): boolean =>
   citations >= CITATIONS || daysSince(createdAt, now) > AGE_DAYS;
 
 /** Why a merge is due, if it is. The times are those of the last merge and the last large build. */

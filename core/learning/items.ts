@@ -1,11 +1,11 @@
 import { isUnfinished } from '../../workflows/rules/graph.js';
-import { gistOf } from '../../workflows/rules/questions.js';
+import { normalizeQuestion } from '../../workflows/rules/questions.js';
 import { ITEM_KINDS, type Item } from '../../workflows/schemas/learning.js';
-import { clip, hasEnded, headline } from '../../workflows/schemas/vocabulary.js';
+import { firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
-import { digestOf } from '../system/hash.js';
+import { hash } from '../system/hash.js';
 import { groupAlike, saysTheSame } from './likeness.js';
 
 // What is open for a repository. All but bugs, the backlog and proposals is read off its builds' records each time.
@@ -18,22 +18,22 @@ const NO_FINDING = /^(No route is known|Static checks: found nothing)|which the 
 
 /** The id comes from what it says, so the same thing found twice is one item, and stays closed once it is closed. */
 export function itemOf(kind: Item['kind'], text: string, more: Partial<Item> = {}): Item {
-  const id = `${kind}-${digestOf(gistOf(text)).slice(0, 6)}`;
-  return { id, kind, title: headline(text, 120), detail: text, files: [], ...more };
+  const id = `${kind}-${hash(normalizeQuestion(text)).slice(0, 6)}`;
+  return { id, kind, title: firstLine(text, 120), detail: text, files: [], ...more };
 }
 
 /** A bug that is known already, in these words or nearly, is not recorded again. */
 export async function reportBugs(build: BuildContext, bugs: string[] = [], task?: string): Promise<void> {
   const { items } = build.ledger;
   const { location } = build.repository;
-  for (const text of bugs.map((bug) => clip(build.mask(bug.trim()), 2000)).filter(Boolean)) {
+  for (const text of bugs.map((bug) => truncate(build.mask(bug.trim()), 2000)).filter(Boolean)) {
     const known = (await items.list(location)).find(({ kind, detail }) => kind === 'bug' && saysTheSame(detail, text));
     // One that a build was thought to have mended is open again. One that a person closed stays closed.
     const closure = known && (await items.closed(location)).find(({ id }) => id === known.id)?.closed;
     if (known && closure?.reason.startsWith(BUILT_BY)) await items.reopen(location, known.id);
     if (known) continue;
     const item = itemOf('bug', text, { build: build.id });
-    await build.note(`bug/${item.id}`, 'bug', `A bug outside the task is recorded as ${item.id}: ${text}`, task);
+    await build.log(`bug/${item.id}`, 'bug', `A bug outside the task is recorded as ${item.id}: ${text}`, task);
     await items.add(location, item);
   }
 }

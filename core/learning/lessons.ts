@@ -15,13 +15,13 @@ const COMMON = new Set(
 );
 
 /** A rediscovery is a citation of the lesson that says it already. Returns that lesson's id, or the new one's. */
-export const keepLesson = (ledger: LedgerStore, repository: string, key: string, draft: LessonDraft, sameAs?: string) =>
+export const saveLesson = (ledger: LedgerStore, repository: string, key: string, draft: LessonDraft, sameAs?: string) =>
   ledger.lessons.add(repository, key, draft, (known) =>
     known.find(({ id, text }) => id === sameAs || saysTheSame(text, draft.text)),
   );
 
 /** The few lessons that bear on a piece of work, by its words and its paths, best first. */
-export async function lessonsFor(
+export async function findLessons(
   { ledger, repository }: BuildContext,
   text: string,
   files: string[],
@@ -37,10 +37,10 @@ export async function lessonsFor(
   const ranked = inUse
     .filter((lesson) => scoreOf(lesson) > 0)
     .sort((a, b) => scoreOf(b) - scoreOf(a) || b.citations - a.citations);
-  let room = MAX_BRIEF_CHARACTERS;
+  let headroom = MAX_BRIEF_CHARACTERS;
   return ranked.slice(0, MAX_IN_BRIEF).filter((lesson) => {
-    room -= lesson.text.length;
-    return room >= 0;
+    headroom -= lesson.text.length;
+    return headroom >= 0;
   });
 }
 

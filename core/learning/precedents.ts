@@ -1,4 +1,4 @@
-import { gistOf } from '../../workflows/rules/questions.js';
+import { normalizeQuestion } from '../../workflows/rules/questions.js';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Precedent } from '../ledger/decisions.js';
@@ -7,23 +7,23 @@ export const setPrecedent = (build: BuildContext, key: string, precedent: Preced
     build.repository.location,
     build.id,
     key,
-    gistOf(precedent.question),
+    normalizeQuestion(precedent.question),
     build.maskIn(precedent),
   );
 
-export async function setPrecedentOf(build: BuildContext, { id, matter, answer, options }: Card): Promise<void> {
+export async function setPrecedentFromCard(build: BuildContext, { id, matter, answer, options }: Card): Promise<void> {
   const choice = options.find((option) => option.id === answer?.option && option.id !== 'cancel')?.label;
   if (matter && choice)
     await setPrecedent(build, `card/${id}`, { question: matter, choice, reason: answer?.note ?? '', byPerson: true });
 }
 
 export const nearPrecedents = ({ ledger, repository }: BuildContext, question: string) =>
-  ledger.decisions.precedents(repository.location, gistOf(question));
+  ledger.decisions.precedents(repository.location, normalizeQuestion(question));
 
 /** A precedent binds only on the same question, with its choice on offer again. Likeness is for an evaluator to weigh. */
 export async function findPrecedent(build: BuildContext, question: string, options: string[]) {
   const binding = (await nearPrecedents(build, question)).filter(
-    ({ isSame, choice }) => isSame && options.map(gistOf).includes(gistOf(choice)),
+    ({ isSame, choice }) => isSame && options.map(normalizeQuestion).includes(normalizeQuestion(choice)),
   );
   return binding.find(({ byPerson }) => byPerson) ?? binding[0];
 }

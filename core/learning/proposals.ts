@@ -1,6 +1,6 @@
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import type { Item, Proposal } from '../../workflows/schemas/learning.js';
-import { clip, count, dollars, headline, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { count, dollars, firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
@@ -24,7 +24,7 @@ export function propose(origin: Proposal['origin'], change: string, files: strin
 }
 
 /** The open proposals, oldest first. */
-export async function queueOf({ items }: LedgerStore, repository: string): Promise<Proposed[]> {
+export async function readProposalQueue({ items }: LedgerStore, repository: string): Promise<Proposed[]> {
   const closed = new Set((await items.closed(repository)).map(({ id }) => id));
   return (await items.list(repository)).filter(isProposed).filter(({ id }) => !closed.has(id));
 }
@@ -43,12 +43,12 @@ async function corrections(ledger: LedgerStore, scope: Scope): Promise<Found[]> 
   );
   return [
     ...issues.map(({ description, times }) =>
-      rule('correction', `so that this stops recurring: ${clip(description, 500)}`, times, 'Reviews raised it'),
+      rule('correction', `so that this stops recurring: ${truncate(description, 500)}`, times, 'Reviews raised it'),
     ),
     ...groupAlike(said, (text) => text).map((group) =>
       rule(
         'correction',
-        `so that the user need not say it again: ${clip(group[0], 500)}`,
+        `so that the user need not say it again: ${truncate(group[0], 500)}`,
         group.length,
         'They said it',
       ),
@@ -76,7 +76,7 @@ async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
     for (const { text } of await history.events(scope, [kind])) counts.set(text, (counts.get(text) ?? 0) + 1);
     return [...counts];
   };
-  const mend = (change: string, times: number, evidence: string): Found => ({
+  const fix = (change: string, times: number, evidence: string): Found => ({
     times,
     item: propose('waste', change, [], evidence),
   });
@@ -89,7 +89,7 @@ async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
       times >= OFTEN
         ? rule(
             'waste',
-            `that tells agents how to avoid this before they submit: ${headline(text, 300)}`,
+            `that tells agents how to avoid this before they submit: ${firstLine(text, 300)}`,
             times,
             'It cost a round',
           )
@@ -106,16 +106,14 @@ async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
         : [],
     ),
     ...(await tally('flaky')).map(([text, times]) =>
-      mend(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`),
+      fix(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`),
     ),
     ...(await tally('old-failure')).flatMap(([text, times]) =>
-      times >= REPEATED
-        ? mend(`Make a check pass. ${text}`, times, `It kept ${times} builds from being verified.`)
-        : [],
+      times >= REPEATED ? fix(`Make a check pass. ${text}`, times, `It kept ${times} builds from being verified.`) : [],
     ),
     ...(lost.length >= OFTEN && cost > 0
       ? [
-          mend(
+          fix(
             'Find out why builds end undelivered.',
             lost.length,
             `${lost
@@ -149,15 +147,15 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
 export const STRAYED = 'It changed files that the proposal was not classed for:';
 
 /** A fix task may change any file, so the class of a proposal is held against the whole diff before it is merged. */
-export async function straysOf(build: BuildContext, from: string, to: string): Promise<string[]> {
-  const errand = await build.latest('errand');
-  if (errand?.kind !== 'proposal') return [];
-  return (await build.clone.changes(from, to)).map(({ path }) => path).filter((path) => !errand.files.includes(path));
+export async function findStrayFiles(build: BuildContext, from: string, to: string): Promise<string[]> {
+  const purpose = await build.latest('errand');
+  if (purpose?.kind !== 'proposal') return [];
+  return (await build.clone.changes(from, to)).map(({ path }) => path).filter((path) => !purpose.files.includes(path));
 }
 
 /** The two verdicts on a build that changed Nightyard itself. */
-export async function verdictsOf(ledger: LedgerStore, build: string): Promise<Proposal['verdicts']> {
+export async function readVerdicts(ledger: LedgerStore, build: string): Promise<Proposal['verdicts']> {
   const [task] = await ledger.builds.tasks(build);
   const adversary = (await ledger.content.events(build, { kind: 'adversary' })).at(-1)?.text ?? 'none';
-  return { review: task?.reviews.at(-1)?.verdict ?? 'none', adversary: clip(adversary, 1000) };
+  return { review: task?.reviews.at(-1)?.verdict ?? 'none', adversary: truncate(adversary, 1000) };
 }

@@ -1,7 +1,7 @@
 import type { Assignments, RoleName } from '../../workflows/schemas/agent.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
-import type { Area, Route } from '../../workflows/schemas/large.js';
-import type { Errand, LessonSource } from '../../workflows/schemas/learning.js';
+import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
+import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
 import type {
   ImplementerResult,
@@ -10,7 +10,7 @@ import type {
   ReviewResult,
   VerifierResult,
 } from '../../workflows/schemas/results.js';
-import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../models/conversation.js';
 import type { TrackerState, Tracking } from './tracking.js';
@@ -53,7 +53,7 @@ export interface FindingRecord {
   description: string;
   evidence: Source[];
   severity: Severity;
-  route: Route;
+  route: FindingRoute;
   related_decision_id?: string | undefined;
 }
 
@@ -68,7 +68,7 @@ export interface Screenshot {
 }
 
 /** A browser's look at one submission. */
-export interface SpotCheck {
+export interface BrowserCheck {
   task: string;
   attempt: number;
   outcome: 'passed' | 'failed' | 'skipped';
@@ -84,7 +84,7 @@ export interface SpotCheck {
 /** The kinds of stored document, and what each holds. */
 export interface Documents {
   text: string;
-  plan: TaskOutline[];
+  plan: TaskSummary[];
   spec: TaskSpec;
   intake: IntakeResult;
   report: ImplementerResult;
@@ -103,24 +103,24 @@ export interface Documents {
   /** Plan documents as their author left them, by name. */
   papers: Record<string, string>;
   finding: FindingRecord;
-  'spot-check': SpotCheck;
+  'spot-check': BrowserCheck;
   /** A JPEG, in base64. */
   image: string;
   /** The design context as the build found it. `files` are logos and fonts in base64, by their paths in the store. */
   'design-context': { text: string; files: Record<string, string> };
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
-  errand: Errand;
+  errand: BuildPurpose;
   /** What went wrong in a build, or was said by a person, for the learner to read. */
   mishaps: { source: LessonSource; text: string }[];
   tracking: Tracking;
   'tracker-state': TrackerState;
   /** What was last written to one place of a tracker, or what that gave. */
   'tracker-write': string;
-  outline: TaskOutline;
+  outline: TaskSummary;
   /** What people had written on the issue and its pull request when the build began. */
   comments: string;
   /** What an earlier build asked for and reported. */
   'earlier-build': { id: string; goal: string; report: string };
 }
 
-export const spotCheckKey = (candidate: string): string => `${candidate}/spot-check`;
+export const browserCheckKey = (candidate: string): string => `${candidate}/spot-check`;

@@ -1,4 +1,4 @@
-import type { Speaker } from '../../workflows/schemas/agent.js';
+import type { AgentRef } from '../../workflows/schemas/agent.js';
 import type { Spending } from '../../workflows/schemas/status.js';
 import type { Nanos } from '../../workflows/schemas/vocabulary.js';
 import type { Price } from '../config/settings.js';
@@ -9,13 +9,13 @@ export interface CallStart {
   step: string;
   /** How often a person has had the step tried again. */
   round: number;
-  speaker: Speaker;
+  agent: AgentRef;
   model: string;
   price: Price;
   accounts: string[];
 }
 
-export interface Room {
+export interface Headroom {
   /** What the tightest account has left, with open reservations taken off. */
   free: Nanos;
   /** Whether any reservation is still open. */
@@ -55,8 +55,8 @@ export interface MoneyStore {
   /** Locks the accounts, lets `size` choose what to reserve from the room that they have, and reserves it. */
   reserve(
     call: CallStart,
-    size: (room: Room) => { amount: Nanos; outputLimit: number } | null,
-  ): Promise<{ room: Room; reserved?: { id: number; outputLimit: number } }>;
+    size: (headroom: Headroom) => { amount: Nanos; outputLimit: number } | null,
+  ): Promise<{ room: Headroom; reserved?: { id: number; outputLimit: number } }>;
   /** Ends a call in flight. A reply that comes late may still settle one that was given up as unconfirmed. */
   end(call: number, end: CallEnd): Promise<void>;
   /** Turns the open reservations of a step, or of the whole build, into unconfirmed spend. */
@@ -72,5 +72,5 @@ export interface MoneyStore {
   history(build: string, points: number): Promise<{ at: Date; spent: Nanos }[]>;
   calls(build: string, step?: string): Promise<CallRecord[]>;
   /** The problem with the latest try of any call that is still unanswered. */
-  obstacle(build: string): Promise<string | undefined>;
+  pendingProblem(build: string): Promise<string | undefined>;
 }

@@ -1,12 +1,12 @@
-import type { BuildEvent, Headline, JournalEntry } from '../../workflows/ports.js';
-import type { Speaker } from '../../workflows/schemas/agent.js';
+import type { BuildEvent, BuildSummary, StatusUpdate } from '../../workflows/ports.js';
+import type { AgentRef } from '../../workflows/schemas/agent.js';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
 import type { TaskStatus } from '../../workflows/schemas/status.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Repository, Settings } from '../config/settings.js';
 import type { Message } from '../models/conversation.js';
-import type { Entry } from '../models/transcript.js';
+import type { TranscriptEntry } from '../models/transcript.js';
 import type { DecisionStore } from './decisions.js';
 import type { Documents } from './documents.js';
 import type { EventRecord } from './events.js';
@@ -43,7 +43,7 @@ export interface BuildRecord {
   goal: string;
   repository: Repository;
   input: BuildInput;
-  headline: Headline;
+  headline: BuildSummary;
   /** Zero until the workflow has written to the ledger. */
   revision: number;
   createdAt: Date;
@@ -58,9 +58,9 @@ export interface BuildStore {
   anyRunning(): Promise<boolean>;
   count(): Promise<{ state: string; count: number }[]>;
   /** Changes whenever the build's status or log does, and is cheap to ask for. */
-  pulse(build: string): Promise<string>;
+  changeToken(build: string): Promise<string>;
   /** Does nothing if a later revision is stored already. */
-  record(entry: JournalEntry): Promise<void>;
+  record(entry: StatusUpdate): Promise<void>;
   /** Stores a record that takes effect once the workflow names its number. */
   addSettings(build: string, settings: Settings): Promise<number>;
   settings(build: string): Promise<Settings>;
@@ -77,8 +77,8 @@ export interface ContentStore {
   all<K extends keyof Documents>(build: string, kind: K): Promise<{ ref: Ref; body: Documents[K] }[]>;
   documents(build: string): Promise<{ ref: Ref; kind: string; body: unknown }[]>;
   /** An entry whose key the run already has is left out. */
-  append(build: string, speaker: Speaker, entries: Entry[]): Promise<void>;
-  transcript(build: string, run: string): Promise<Entry[]>;
+  append(build: string, agent: AgentRef, entries: TranscriptEntry[]): Promise<void>;
+  transcript(build: string, run: string): Promise<TranscriptEntry[]>;
   /** At most `limit` of a run's messages, oldest first: the first ones `after` a serial, or else the last ones `before`. */
   excerpt(
     build: string,
@@ -87,7 +87,7 @@ export interface ContentStore {
   ): Promise<{ serial: number; message: Message }[]>;
   entry(build: string, run: string, key: string): Promise<Message | undefined>;
   /** In the order in which they began. */
-  runs(build: string): Promise<Speaker[]>;
+  runs(build: string): Promise<AgentRef[]>;
 }
 
 export interface StepStore {

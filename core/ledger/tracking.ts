@@ -20,8 +20,8 @@ export interface Ticket {
   unheard: number;
 }
 
-export const STAGES = ['backlog', 'todo', 'inProgress', 'inReview', 'done'] as const;
-export type Stage = (typeof STAGES)[number];
+export const JIRA_STAGES = ['backlog', 'todo', 'inProgress', 'inReview', 'done'] as const;
+export type JiraStage = (typeof JIRA_STAGES)[number];
 
 export interface GitHubSite {
   api: string;
@@ -44,7 +44,7 @@ export interface PullTarget extends GitHubSite {
 export interface JiraSite {
   api: string;
   project: string;
-  statuses: Record<Stage, string>;
+  statuses: Record<JiraStage, string>;
   types: Record<'epic' | 'task' | 'bug', string>;
   /** The names of the link types. */
   links: Record<'blocks' | 'relates', string>;
@@ -62,7 +62,7 @@ export interface Tracking {
   waitMs: number;
 }
 
-export interface Problem {
+export interface TrackerProblem {
   text: string;
   /** It will pass by itself. */
   isOutage: boolean;
@@ -77,7 +77,7 @@ export interface TrackerState {
   /** The latest nudge that a whole pass has followed. */
   asked: number;
   /** By the tracker's name. */
-  problems: Record<string, Problem>;
+  problems: Record<string, TrackerProblem>;
   pullRequest?: PullRequest;
   /** The number of the pull request that each task was pushed to. Absent until something is pushed. */
   carried?: Record<string, number>;

@@ -10,7 +10,7 @@ import {
   originOf,
   type Reply,
   type Sendable,
-  soundCall,
+  sanitizeToolCall,
 } from './conversation.js';
 import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
 
@@ -126,7 +126,7 @@ async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
   if (!finish && !usage) throw new BrokenStream();
   return {
     text,
-    calls: finish === 'content_filter' ? [] : calls.map(({ id, name, given }) => soundCall(id, name, given)),
+    calls: finish === 'content_filter' ? [] : calls.map(({ id, name, given }) => sanitizeToolCall(id, name, given)),
     cutOff: finish === 'length',
     raw: { message: echo, calls: calls.map((call) => call.echo) } satisfies Echo,
     costUsd: usage?.cost ?? undefined,

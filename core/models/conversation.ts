@@ -69,7 +69,7 @@ export interface Reply {
   costUsd?: number | undefined;
 }
 
-export interface Request {
+export interface AdapterRequest {
   model: ModelSettings;
   conversation: Conversation;
   outputLimit: number;
@@ -83,7 +83,7 @@ export interface Request {
 export interface Adapter {
   /** The part of the request that the model reads, for measuring. */
   encode(conversation: Conversation, model: ModelSettings): unknown;
-  send(request: Request): Promise<Reply>;
+  send(request: AdapterRequest): Promise<Reply>;
   /** Learns from a refusal of one of our parameters. True if the next request will differ. */
   adapt?(model: ModelSettings, complaint: string): boolean;
 }
@@ -94,7 +94,7 @@ export const echoOf = ({ raw }: AssistantMessage, model: ModelSettings): unknown
   raw?.origin === originOf(model) ? raw.body : undefined;
 
 /** Makes a call as the model sent it safe to store and to send back. */
-export function soundCall(id: string, name: string, given: string): ToolCall {
+export function sanitizeToolCall(id: string, name: string, given: string): ToolCall {
   const text = given.trim() || '{}';
   try {
     const parsed: unknown = JSON.parse(text);

@@ -56,10 +56,10 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
   const said = messageOf(error).slice(0, 500);
   const all = `${said} ${JSON.stringify(body ?? '')}`;
   const afterMs = retryAfter(headers);
-  const blocked = (cause: string, mend: string): Failure => ({
+  const blocked = (cause: string, fix: string): Failure => ({
     kind: 'blocked',
     billed: false,
-    message: `${cause}: ${said}\n${mend}`,
+    message: `${cause}: ${said}\n${fix}`,
   });
 
   if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs)) {

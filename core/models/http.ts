@@ -2,12 +2,12 @@ import OpenAI from 'openai';
 import { Stream } from 'openai/streaming';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
 import { isLoopback } from '../system/network.js';
-import type { Request } from './conversation.js';
+import type { AdapterRequest } from './conversation.js';
 
 const agents = new Map<string, Dispatcher>();
 
 /** A fetch whose only deadline is silence. Node's own gives up after five minutes, whatever we ask. */
-export function fetchFor({ model, idleMs }: Request): typeof globalThis.fetch {
+export function fetchFor({ model, idleMs }: AdapterRequest): typeof globalThis.fetch {
   const proxied =
     !isLoopback(new URL(model.endpoint).hostname) && Boolean(process.env.https_proxy ?? process.env.HTTPS_PROXY);
   const key = `${idleMs} ${proxied}`;
@@ -37,7 +37,7 @@ function plainError(text: string): string {
 /** Retries and deadlines are ours, not an SDK's: each try needs its own reservation. */
 export const NO_DEADLINE = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;
 
-export function openAiClient(request: Request): OpenAI {
+export function openAiClient(request: AdapterRequest): OpenAI {
   const { model, key, headers } = request;
   return new OpenAI({
     baseURL: model.endpoint,

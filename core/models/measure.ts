@@ -2,7 +2,7 @@ import type { ModelSettings } from '../config/settings.js';
 import { ADAPTERS } from './adapters.js';
 import type { Conversation } from './conversation.js';
 import { imagesOf, originOf } from './conversation.js';
-import type { Entry } from './transcript.js';
+import type { TranscriptEntry } from './transcript.js';
 export const BYTES_PER_TOKEN = 4;
 /** For one screenshot. Some small models count an image at many times the usual, to charge as a large one does. */
 const IMAGE_TOKENS = { usual: 1500, most: 40_000 };
@@ -14,7 +14,7 @@ export interface Measure {
   estimate: number;
 }
 
-export function measure(entries: Entry[], conversation: Conversation, model: ModelSettings): Measure {
+export function measure(entries: TranscriptEntry[], conversation: Conversation, model: ModelSettings): Measure {
   const bytes = Buffer.byteLength(JSON.stringify(ADAPTERS[model.api].encode({ ...conversation, images: {} }, model)));
   const last = entries.findLast(({ message }) => message.role === 'assistant' || message.role === 'summary')?.message;
   const known = last?.role === 'assistant' && last.raw?.origin === originOf(model) ? last.request : undefined;
@@ -30,4 +30,5 @@ export function measure(entries: Entry[], conversation: Conversation, model: Mod
 }
 
 /** How many tokens of the window are kept free for the reply. */
-export const headroomOf = ({ contextWindow }: ModelSettings): number => Math.min(16_384, Math.floor(contextWindow / 4));
+export const reservedTokens = ({ contextWindow }: ModelSettings): number =>
+  Math.min(16_384, Math.floor(contextWindow / 4));

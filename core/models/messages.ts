@@ -7,7 +7,7 @@ import {
   imagesOf,
   type Reply,
   type Sendable,
-  soundCall,
+  sanitizeToolCall,
 } from './conversation.js';
 import { BrokenStream, fetchFor, NO_DEADLINE } from './http.js';
 
@@ -97,7 +97,9 @@ async function gather(events: AsyncIterable<Anthropic.RawMessageStreamEvent>): P
     output_tokens: output = 0,
   } = counts;
   const calls = blocks.flatMap((block, index) =>
-    block.type === 'tool_use' ? soundCall(block.id, block.name, given[index] || JSON.stringify(block.input)) : [],
+    block.type === 'tool_use'
+      ? sanitizeToolCall(block.id, block.name, given[index] || JSON.stringify(block.input))
+      : [],
   );
   return {
     text: blocks.map((block) => (block.type === 'text' ? block.text : '')).join(''),

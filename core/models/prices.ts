@@ -20,8 +20,8 @@ export function worstCase(price: Price, input: number, output: number): Nanos {
 }
 
 /** The largest output limit whose worst case fits in `room`. Negative if the input alone does not. */
-export function affordableOutput(price: Price, input: number, room: Nanos): number {
-  const left = room - worstCase(price, input, 0);
+export function affordableOutput(price: Price, input: number, headroom: Nanos): number {
+  const left = headroom - worstCase(price, input, 0);
   return left < 0 ? -1 : Math.floor(left / (ratesFor(price, input).output * 1e3 || Number.MIN_VALUE));
 }
 

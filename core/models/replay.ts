@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
-import { Trouble } from '../system/errors.js';
-import { type Adapter, soundCall } from './conversation.js';
+import { BlockedError } from '../system/errors.js';
+import { type Adapter, sanitizeToolCall } from './conversation.js';
 
 /** For each run, the tool calls of each of its turns. */
 type Recording = Record<string, { name: string; arguments: unknown }[][]>;
@@ -20,11 +20,11 @@ export const replay: Adapter = {
     const [, run = '', turn = ''] = /^[^/]+\/(.+)\/(\d+)$/.exec(headers['X-Nightyard-Call'] ?? '') ?? [];
     const recorded = recording[run]?.[Number(turn) - 1];
     if (!recorded)
-      throw new Trouble(
+      throw new BlockedError(
         `The recording has no reply for turn ${turn} of ${run}. See \`nightyard log\` for what led there.`,
       );
     await sleep(PACE_MS, undefined, { signal });
-    const calls = recorded.map((call) => soundCall('', call.name, JSON.stringify(call.arguments)));
+    const calls = recorded.map((call) => sanitizeToolCall('', call.name, JSON.stringify(call.arguments)));
     return {
       text: '',
       calls,

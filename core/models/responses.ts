@@ -9,7 +9,7 @@ import {
   imagesOf,
   type Reply,
   type Sendable,
-  soundCall,
+  sanitizeToolCall,
 } from './conversation.js';
 import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
 
@@ -70,7 +70,7 @@ async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
       )
       .join(''),
     calls: output.flatMap((item) =>
-      item.type === 'function_call' ? soundCall(item.call_id, item.name, item.arguments) : [],
+      item.type === 'function_call' ? sanitizeToolCall(item.call_id, item.name, item.arguments) : [],
     ),
     cutOff: response.status === 'incomplete',
     raw: output,

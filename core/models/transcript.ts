@@ -1,15 +1,15 @@
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Message, Sendable } from './conversation.js';
 
-export type SendableEntry = Entry & { message: Sendable };
+export type SendableEntry = TranscriptEntry & { message: Sendable };
 
-const isSendable = (entry: Entry): entry is SendableEntry => entry.message.role !== 'summary';
+const isSendable = (entry: TranscriptEntry): entry is SendableEntry => entry.message.role !== 'summary';
 
-export const isPinned = ({ message }: Entry): boolean =>
+export const isPinned = ({ message }: TranscriptEntry): boolean =>
   message.role === 'system' || (message.role === 'user' && message.pinned === true);
 
 /** A transcript, split at its latest summary: what stays word for word, the summary, and what has come since. */
-export function partsOf(entries: Entry[]): {
+export function partsOf(entries: TranscriptEntry[]): {
   pinned: SendableEntry[];
   summary: string | null;
   recent: SendableEntry[];
@@ -25,7 +25,7 @@ export function partsOf(entries: Entry[]): {
 }
 
 /** What the model is sent. It only ever grows at its end, except at a summary. */
-export function messagesOf(entries: Entry[]): Sendable[] {
+export function messagesOf(entries: TranscriptEntry[]): Sendable[] {
   const { pinned, summary, recent } = partsOf(entries);
   const told: Sendable[] =
     summary === null ? [] : [{ role: 'user', text: `Your earlier turns were folded into this summary:\n\n${summary}` }];
@@ -34,13 +34,13 @@ export function messagesOf(entries: Entry[]): Sendable[] {
 
 /** A message as a few lines of a log, with long calls and results cut to `limit` characters. */
 export function describeMessage(message: Message, limit = 2000): string {
-  if (message.role === 'tool') return `[result] ${clip(message.text, limit)}`;
+  if (message.role === 'tool') return `[result] ${truncate(message.text, limit)}`;
   if (message.role !== 'assistant') return `[${message.role}] ${message.text}`;
-  const calls = message.calls.map((call) => `[call] ${call.name} ${clip(call.arguments, limit)}`);
+  const calls = message.calls.map((call) => `[call] ${call.name} ${truncate(call.arguments, limit)}`);
   return [...(message.text || calls.length === 0 ? [`[assistant] ${message.text}`] : []), ...calls].join('\n');
 }
 
-export interface Entry {
+export interface TranscriptEntry {
   key: string;
   message: Message;
 }

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { holds } from '../../workflows/rules/allowed-paths.js';
+import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { PlannedTask } from '../../workflows/schemas/plan.js';
 import { SHAPES, STATES, type Surface } from '../../workflows/schemas/surface.js';
 import { isSurface, reachedBy } from '../ecosystems/ui-paths.js';
@@ -28,7 +28,7 @@ function datumFaults({ name, shape, options, control, renderer }: Surface['data'
 function surfaceFaults({ surface, file, route, data, states, absentStates }: Surface, partition: string[]): string[] {
   const unsaid = STATES.filter((name) => !absentStates.includes(name) && !states.some(({ state }) => state === name));
   return [
-    ...(holds(partition, file) ? [] : [`${file} is not among the task's files.`]),
+    ...(isAllowed(partition, file) ? [] : [`${file} is not among the task's files.`]),
     ...(unsaid.length > 0 ? [`Describe these states, or list them in absentStates: ${unsaid.join(', ')}.`] : []),
     ...(!route && states.some(({ steps, expect }) => steps?.length || expect)
       ? ['Steps and expect need a route.']
@@ -41,14 +41,14 @@ function surfaceFaults({ surface, file, route, data, states, absentStates }: Sur
 export function contractFaults(tasks: PlannedTask[], files: string[]): string[] {
   return tasks.flatMap(({ id, files: partition, surfaces = [], copyOnly }) => {
     // A folder or a glob does not say which of its files will change, so one contract within it will do.
-    const isBare = (entry: string) => !surfaces.some(({ file }) => holds([entry], file));
+    const isBare = (entry: string) => !surfaces.some(({ file }) => isAllowed([entry], file));
     const bare = copyOnly
       ? []
       : partition.filter((entry) => isBare(entry) && reachedBy([entry], files, isSurface).length > 0);
-    const mend = 'Give one in surfaces, set copyOnly if only its wording changes, or leave it out of files.';
+    const fix = 'Give one in surfaces, set copyOnly if only its wording changes, or leave it out of files.';
     return [
       ...bare.map(
-        (entry) => `${entry} is or holds a surface of the interface, and has no input/output contract. ${mend}`,
+        (entry) => `${entry} is or holds a surface of the interface, and has no input/output contract. ${fix}`,
       ),
       ...surfaces.flatMap((each) => surfaceFaults(each, partition)),
     ].map((fault) => `${id}: ${fault}`);

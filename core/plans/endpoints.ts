@@ -1,4 +1,4 @@
-import { graphFaults } from '../../workflows/rules/graph.js';
+import { graphProblems } from '../../workflows/rules/graph.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
 import { proseOf, sectionsOf } from './markdown.js';
 import { sectionAt } from './outline.js';
@@ -58,7 +58,7 @@ export function endpointFaults(endpoints: Endpoint[], features: string[]): strin
       .filter(({ provides, consumes }) => consumes.includes(id) && !provides.includes(id))
       .flatMap(({ provides }) => provides),
   }));
-  return graphFaults(needs).map(
+  return graphProblems(needs).map(
     (fault) => `Features consume each other's endpoints, so none could be built first. ${fault}`,
   );
 }

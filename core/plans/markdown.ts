@@ -2,7 +2,7 @@ import type { Heading, Nodes, RootContent } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString as textOf } from 'mdast-util-to-string';
 import { sentencesOf } from '../../workflows/schemas/evidence.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 
 export interface Section {
   /** Such as `#data-model/entities`. */
@@ -76,7 +76,7 @@ export function sectionsOf(text: string): Section[] {
     let end = lineOf(all.find((other, place) => place > index && other.depth <= node.depth)) - 1;
     while (end > start && !lines[end - 1]?.trim()) end--;
     const own = nodes.slice(nodes.indexOf(node) + 1, next && nodes.indexOf(next));
-    const topic = clip(firstSentence(own) ?? (heading.replace(NUMBERING, '') || 'A section'), 200);
+    const topic = truncate(firstSentence(own) ?? (heading.replace(NUMBERING, '') || 'A section'), 200);
     return {
       anchor: `#${trail.map(({ slug }) => slug).join('/')}`,
       heading,

@@ -13,7 +13,7 @@ const OUTLINE: Record<string, string[]> = {
   'out-of-scope': [],
 };
 
-export interface Fault {
+export interface OutlineProblem {
   anchor: string;
   problem: string;
 }
@@ -62,7 +62,7 @@ function outOfOrder(found: string[], wanted: string[]): string[] {
   return found.filter((anchor) => !longest.includes(anchor));
 }
 
-export function outlineFaults(sections: Section[]): Fault[] {
+export function outlineFaults(sections: Section[]): OutlineProblem[] {
   const required = requiredAnchors(sections);
   const nameOf = (anchor: string) => anchor.replace(/^.*[#/]/, '');
   const absent = required

@@ -1,9 +1,9 @@
 import { type ParseError, parseTree } from 'jsonc-parser';
 import { sentencesOf } from '../../workflows/schemas/evidence.js';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { linesOf, type Section, sectionsOf } from './markdown.js';
 import { ARCHITECTURE } from './names.js';
-import { type Fault, outlineFaults } from './outline.js';
+import { type OutlineProblem, outlineFaults } from './outline.js';
 
 export interface RefsIndex {
   schema_version: '2.0';
@@ -12,7 +12,7 @@ export interface RefsIndex {
   anchors: { file_path: string; anchor: string; topic: string; line_start: number; line_end: number }[];
 }
 
-export type RefFault = Fault & { file_path: string };
+export type RefFault = OutlineProblem & { file_path: string };
 
 /** A JSON document's flat keys, as sections. Null if it is not a JSON object. */
 function keysOf(saved: string): Section[] | null {
@@ -25,7 +25,7 @@ function keysOf(saved: string): Section[] | null {
     const heading = String(key?.value);
     const described = value?.children?.find(({ children }) => children?.[0]?.value === 'description')?.children?.[1];
     const [sentence] = described?.type === 'string' ? sentencesOf(String(described.value).replace(/\s+/g, ' ')) : [];
-    const topic = clip(sentence ?? `The quality target ${heading}`, 200).replace(/(?<![.!?…])$/, '.');
+    const topic = truncate(sentence ?? `The quality target ${heading}`, 200).replace(/(?<![.!?…])$/, '.');
     return { anchor: `#${heading}`, heading, topic, start: lineAt(offset), end: lineAt(offset + length), body: '' };
   });
 }
@@ -33,7 +33,7 @@ function keysOf(saved: string): Section[] | null {
 export const anchorsIn = (path: string, text: string): Section[] | null =>
   path.endsWith('.json') ? keysOf(text) : sectionsOf(text);
 
-function duplicates(sections: Section[]): Fault[] {
+function duplicates(sections: Section[]): OutlineProblem[] {
   const lines = new Map<string, number[]>();
   for (const { anchor, start } of sections) lines.set(anchor, [...(lines.get(anchor) ?? []), start]);
   return [...lines]
@@ -70,7 +70,7 @@ export const renderIndex = (index: RefsIndex): string => `${JSON.stringify(index
 /** The section that an anchor names, or else what to tell whoever asked for it. */
 export function lookUpAnchor(path: string, text: string, anchor: string): Section | string {
   const sections = anchorsIn(path, text) ?? [];
-  const known = clip(sections.map((each) => each.anchor).join(', '), 1500);
+  const known = truncate(sections.map((each) => each.anchor).join(', '), 1500);
   return (
     sections.find((each) => each.anchor === anchor) ?? `${path} has no anchor ${anchor}. It has: ${known || 'none'}.`
   );

@@ -1,22 +1,22 @@
 import type { FixedPoint, Reference, Source } from '../../workflows/schemas/evidence.js';
 import type { PlannedTask } from '../../workflows/schemas/plan.js';
-import type { TaskOutline } from '../../workflows/schemas/task-summary.js';
-import { headline } from '../../workflows/schemas/vocabulary.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
+import { firstLine } from '../../workflows/schemas/vocabulary.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { subjectiveClaims } from './contracts.js';
 
 /** Stores a task's brief and criteria, and returns the rest of it. */
-export async function outlineOf(
+export async function storeTask(
   ledger: LedgerStore,
   build: string,
   prefix: string,
   task: PlannedTask,
-): Promise<TaskOutline> {
+): Promise<TaskSummary> {
   const { id, title, files, dependsOn, tier, risk, ...rest } = task;
   const spec = await ledger.content.put(build, 'spec', `${prefix}/${id}`, rest);
   return {
     id,
-    title: headline(title, 120),
+    title: firstLine(title, 120),
     files,
     dependsOn,
     tier,

@@ -1,5 +1,5 @@
 import type { Status } from '../../workflows/schemas/status.js';
-import { clip, count, dollars, headline } from '../../workflows/schemas/vocabulary.js';
+import { count, dollars, firstLine, truncate } from '../../workflows/schemas/vocabulary.js';
 import { rowsOf } from '../learning/decision-log.js';
 import { recurringIssues } from '../learning/items.js';
 import { showFigure } from '../learning/metrics.js';
@@ -8,7 +8,7 @@ import type { Documents } from '../ledger/documents.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { bullets, prose, section, table } from './markdown.js';
 import { spotCheckLines } from './screenshots.js';
-import { statusIn } from './status.js';
+import { readLedgerStatus } from './status.js';
 
 /** The engine's own run of the checks on the build's tip, if there has been one. */
 export async function tipChecks(
@@ -18,7 +18,7 @@ export async function tipChecks(
   return (await ledger.content.all(id, 'tip-checks')).findLast(({ body }) => body.commit === tip)?.body;
 }
 
-export const STANDINGS = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
+export const COMPARED_TO_BASE = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
 
 /** The latest round's verdict and summaries, and every round's findings. */
 async function launchLines({ content }: LedgerStore, id: string, verdict?: string): Promise<string[]> {
@@ -45,7 +45,7 @@ async function reviewLines(ledger: LedgerStore, build: string): Promise<string[]
   const recurring = (await recurringIssues(ledger, { build }, () => true)).filter(({ times }) => times > 1);
   return [
     `First-pass rate: ${showFigure('firstPassRate', firstPassRate)}, of ${count(reviewedTasks, 'reviewed task')}.`,
-    `Recurring issues: ${recurring.map(({ description, times }) => `${clip(description, 200)} (${times} times)`).join('; ') || 'none'}.`,
+    `Recurring issues: ${recurring.map(({ description, times }) => `${truncate(description, 200)} (${times} times)`).join('; ') || 'none'}.`,
     `Escalations: ${escalated.map((id) => id.slice(build.length + 1)).join(', ') || 'none'}.`,
   ];
 }
@@ -60,7 +60,7 @@ export interface Audience {
 /** A build's report, in Markdown. What was assumed comes first, since that is what a person most needs to check. */
 export async function renderReport(ledger: LedgerStore, id: string, { pictures, repo }: Audience): Promise<string> {
   const { content, evidence } = ledger;
-  const status = await statusIn(ledger, id);
+  const status = await readLedgerStatus(ledger, id);
   const { budget, tasks } = status;
   const events = await content.events(id);
   const noted = (...kinds: string[]) =>
@@ -75,7 +75,7 @@ export async function renderReport(ledger: LedgerStore, id: string, { pictures, 
   const verified = status.verified === null ? 'not judged' : status.verified ? 'yes' : 'no';
 
   const parts = [
-    `# ${prose(headline(status.goal, 120))}`,
+    `# ${prose(firstLine(status.goal, 120))}`,
     section('Assumptions', bullets([...(intake?.assumptions ?? []), ...noted('assumption')])),
     section(
       'Result',
@@ -93,7 +93,7 @@ export async function renderReport(ledger: LedgerStore, id: string, { pictures, 
     section(
       'Goal',
       status.goal.includes('\n') || status.goal.length > 120
-        ? clip(status.goal, 4000)
+        ? truncate(status.goal, 4000)
             .split('\n')
             .map((line) => `> ${prose(line)}`)
         : [],
@@ -117,7 +117,7 @@ export async function renderReport(ledger: LedgerStore, id: string, { pictures, 
         ['Command', 'Result', 'Exit code', 'Commit'],
         (checked?.checks ?? []).map((check) => [
           `\`${check.command}\``,
-          STANDINGS[check.standing],
+          COMPARED_TO_BASE[check.standing],
           `${check.exitCode ?? 'none'}`,
           status.tip,
         ]),
@@ -162,7 +162,7 @@ export async function renderReport(ledger: LedgerStore, id: string, { pictures, 
       bullets([
         ...rowsOf(decisions.filter(({ origin }) => origin !== 'repository')).map(
           (row) =>
-            `${row.decision_id} (${row.decided_by}, ${row.status}): ${headline(row.decision, 200)} → ${clip(row.chosen_approach, 400)}`,
+            `${row.decision_id} (${row.decided_by}, ${row.status}): ${firstLine(row.decision, 200)} → ${truncate(row.chosen_approach, 400)}`,
         ),
         ...noted('conflict', 'ruling'),
       ]),

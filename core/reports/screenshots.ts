@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Screenshot, SpotCheck } from '../ledger/documents.js';
+import type { BrowserCheck, Screenshot } from '../ledger/documents.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { writeAtomically } from '../system/files.js';
 import { bullets, prose } from './markdown.js';
@@ -20,7 +20,7 @@ export async function writeScreenshots(ledger: LedgerStore, id: string, folder: 
   return images.map((image) => join(folder, fileOf(image)));
 }
 
-function describe({ task, attempt, outcome, reason, problems, warnings }: SpotCheck): string[] {
+function describe({ task, attempt, outcome, reason, problems, warnings }: BrowserCheck): string[] {
   const lines = bullets([...problems, ...warnings]).map((line) => `  ${line}`);
   return [...bullets([`${task}, attempt ${attempt}: ${outcome}${reason ? `, as ${reason}` : '.'}`]), ...lines];
 }

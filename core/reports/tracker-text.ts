@@ -16,15 +16,18 @@ const TRIGGERS = new RegExp(ACTIVE.map(({ source }) => source).join('|'), 'gi');
  * Breaks whatever a tracker would take for a mention, a reference or a command, with a space of no width. Unlike a
  * backslash or backticks, that works in a title, in a commit message and whatever Markdown surrounds it.
  */
-export const defuse = (text: string): string => text.replace(TRIGGERS, '$&\u200b');
+export const neutralize = (text: string): string => text.replace(TRIGGERS, '$&\u200b');
 
 const keysIn = (project: string) => new RegExp(`\\b${project}-\\d+`, 'gi');
 
 /** Also breaks the keys of the project's other issues: Jira ties work to each that it names, and a rule may close them. */
-export function defuseFor({ tracking, state }: { tracking: Tracking; state: TrackerState }, text: string): string {
-  if (!tracking.jira) return defuse(text);
+export function mentionNeutralizer(
+  { tracking, state }: { tracking: Tracking; state: TrackerState },
+  text: string,
+): string {
+  if (!tracking.jira) return neutralize(text);
   const own = [tracking.jira.ticket?.key, state.epic?.key];
-  return defuse(text).replace(keysIn(tracking.jira.project), (key) =>
+  return neutralize(text).replace(keysIn(tracking.jira.project), (key) =>
     own.includes(key.toUpperCase()) ? key : key.replace('-', '-\u200b'),
   );
 }

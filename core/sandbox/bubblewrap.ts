@@ -2,8 +2,8 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from '
 import { dirname, join } from 'node:path';
 import { quote } from '../system/command.js';
 import { isWithin } from '../system/files.js';
-import type { Launch } from '../system/spawn.js';
-import { type Cell, proxyVariables } from './spec.js';
+import type { Command } from '../system/spawn.js';
+import { proxyVariables, type SandboxSpec } from './spec.js';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/nix/store', '/snap', '/home/linuxbrew'];
 
@@ -24,23 +24,23 @@ const SOCKETS = '/run/nightyard';
 const PROXY_PORT = 31280;
 
 /** Runs a script with its own mounts, processes and network, and with only the cell's paths in sight. */
-export function bubblewrap(programs: { bwrap: string; socat: string }, cell: Cell, script: string): Launch {
-  const { gateway, hidden } = cell;
+export function bubblewrap(programs: { bwrap: string; socat: string }, spec: SandboxSpec, script: string): Command {
+  const { egressProxy, hidden } = spec;
   const socat = realpathSync(programs.socat);
   const system = SYSTEM.filter((path) => existsSync(path));
   const inSystem = (path: string) => system.some((folder) => isWithin(folder, path));
-  const covered = cell.covered.filter((path) => inSystem(path) && !system.includes(path) && existsSync(path));
+  const covered = spec.covered.filter((path) => inSystem(path) && !system.includes(path) && existsSync(path));
   const outsideSystem = (path: string) => !inSystem(path) || covered.some((folder) => isWithin(folder, path));
-  const socatNeeds = gateway ? [socat, join(dirname(socat), '../lib'), join(dirname(socat), '../root')] : [];
-  const shared = [...cell.readable, ...socatNeeds].filter((path) => !isWithin(hidden, path) && outsideSystem(path));
-  const own = [...cell.readable, ...socatNeeds].filter((path) => isWithin(hidden, path));
+  const socatNeeds = egressProxy ? [socat, join(dirname(socat), '../lib'), join(dirname(socat), '../root')] : [];
+  const shared = [...spec.readable, ...socatNeeds].filter((path) => !isWithin(hidden, path) && outsideSystem(path));
+  const own = [...spec.readable, ...socatNeeds].filter((path) => isWithin(hidden, path));
   const etc = readdirSync('/etc').flatMap((name) => (ETC.test(name) ? `/etc/${name}` : []));
   // Nothing is mounted inside a folder that commands can change, so /tmp lasts between them only when it holds no mount.
   const tempHoldsMounts = [hidden, ...shared].some((path) => isWithin('/tmp', path));
 
   const args = [
     ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--proc', '/proc', '--dev', '/dev'],
-    ...(tempHoldsMounts ? ['--tmpfs', '/tmp'] : ['--bind', cell.temp, '/tmp']),
+    ...(tempHoldsMounts ? ['--tmpfs', '/tmp'] : ['--bind', spec.temp, '/tmp']),
     ...system.flatMap((path) =>
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
@@ -48,14 +48,14 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, cell: Cel
     ...[...etc, ...CERTIFICATES, ...shared].flatMap((path) => ['--ro-bind-try', path, path]),
     ...['--tmpfs', hidden],
     ...own.flatMap((path) => ['--ro-bind-try', path, path]),
-    ...[...cell.writable, cell.temp].flatMap((path) => ['--bind', path, path]),
-    ...(gateway ? ['--ro-bind', gateway.folder, SOCKETS] : []),
-    ...['--remount-ro', hidden, '--remount-ro', '/', '--chdir', cell.cwd],
-    ...['bash', '-c', gateway ? `${bridges(socat, gateway.ports)}\n${OBEY}` : OBEY],
+    ...[...spec.writable, spec.temp].flatMap((path) => ['--bind', path, path]),
+    ...(egressProxy ? ['--ro-bind', egressProxy.folder, SOCKETS] : []),
+    ...['--remount-ro', hidden, '--remount-ro', '/', '--chdir', spec.cwd],
+    ...['bash', '-c', egressProxy ? `${bridges(socat, egressProxy.ports)}\n${OBEY}` : OBEY],
   ];
   // Variables go by the environment, not by arguments, where any user could read an allowed secret.
-  const env = { ...cell.env, TMPDIR: '/tmp', ...(gateway && proxyVariables(PROXY_PORT)) };
-  return { program: programs.bwrap, args, cwd: '/', env, order: script };
+  const env = { ...spec.env, TMPDIR: '/tmp', ...(egressProxy && proxyVariables(PROXY_PORT)) };
+  return { program: programs.bwrap, args, cwd: '/', env, stdinScript: script };
 }
 
 /**

@@ -4,7 +4,7 @@ import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isLoopback } from '../system/network.js';
-import { isAlive, markOf } from '../system/processes.js';
+import { identifyProcess, isAlive } from '../system/processes.js';
 
 /** The usual package registries, with all their subdomains. */
 const REGISTRIES = [
@@ -12,7 +12,7 @@ const REGISTRIES = [
   ...['crates.io', 'maven.org', 'maven.apache.org', 'plugins.gradle.org', 'rubygems.org', 'nuget.org', 'packagist.org'],
 ].flatMap((domain) => [domain, `*.${domain}`]);
 
-export interface Rules {
+export interface EgressRules {
   /** `name`, `*.name` or `name:port`. Without a port, only 80 and 443. */
   hosts: string[];
   /** Ports of the host's loopback. */
@@ -20,7 +20,7 @@ export interface Rules {
 }
 
 /** A build's only ways out of the sandbox. */
-export interface Gateway {
+export interface EgressProxy {
   /** Holds the socket `proxy`, and one named after each allowed port. */
   folder: string;
   /** The proxy on loopback, where the sandbox has no network of its own. */
@@ -30,7 +30,7 @@ export interface Gateway {
   refused: { host: string; at: number }[];
 }
 
-export function allows({ hosts, ports }: Rules, hostname: string, port: number): boolean {
+export function allows({ hosts, ports }: EgressRules, hostname: string, port: number): boolean {
   if (isLoopback(hostname)) return ports.includes(port);
   const name = hostname.toLowerCase();
   return [...REGISTRIES, ...hosts].some((rule) => {
@@ -46,28 +46,28 @@ function newRoot(): string {
     const [, pid] = /^nightyard-gateways-(\d+)-/.exec(name) ?? [];
     const path = join(tmpdir(), name);
     const isOurs = pid && lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.();
-    if (isOurs && !isAlive(markOf(Number(pid)))) rmSync(path, { recursive: true, force: true });
+    if (isOurs && !isAlive(identifyProcess(Number(pid)))) rmSync(path, { recursive: true, force: true });
   }
   return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
 }
 
 /** A worker's gateways, one for each set of rules in use. */
-export class Gateways {
+export class EgressProxies {
   // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
   private root: string | undefined;
-  private readonly open = new Map<string, Promise<Gateway>>();
+  private readonly open = new Map<string, Promise<EgressProxy>>();
   private readonly closers: (() => unknown)[] = [];
 
   constructor(private readonly upstream: (hostname: string) => string | undefined = () => undefined) {}
 
-  get(rules: Rules): Promise<Gateway> {
+  get(rules: EgressRules): Promise<EgressProxy> {
     const key = JSON.stringify(rules);
     // Systems clear old files out of the temp folder, and a worker may run for weeks.
     if (this.root && !existsSync(this.root)) this.open.clear();
-    const gateway = this.open.get(key) ?? this.start(rules);
-    this.open.set(key, gateway);
-    gateway.catch(() => this.open.delete(key));
-    return gateway;
+    const egressProxy = this.open.get(key) ?? this.start(rules);
+    this.open.set(key, egressProxy);
+    egressProxy.catch(() => this.open.delete(key));
+    return egressProxy;
   }
 
   async close(): Promise<void> {
@@ -75,19 +75,19 @@ export class Gateways {
     if (this.root) rmSync(this.root, { recursive: true, force: true });
   }
 
-  private async start(rules: Rules): Promise<Gateway> {
+  private async start(rules: EgressRules): Promise<EgressProxy> {
     // Loaded late, since most commands of the CLI import this file and open no gateway.
     const { Server: ProxyServer, RequestError } = await import('proxy-chain');
     this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const gateway: Gateway = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };
+    const egressProxy: EgressProxy = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };
     const proxy = new ProxyServer({
       prepareRequestFunction: ({ hostname, port }) => {
         if (allows(rules, hostname, port))
           return { upstreamProxyUrl: isLoopback(hostname) ? null : this.upstream(hostname) };
         const host =
           port === 80 || port === 443 ? hostname : `${isLoopback(hostname) ? 'localhost' : hostname}:${port}`;
-        gateway.refused = [...gateway.refused.slice(-99), { host, at: Date.now() }];
+        egressProxy.refused = [...egressProxy.refused.slice(-99), { host, at: Date.now() }];
         throw new RequestError(`The sandbox does not allow ${host}.`, 403);
       },
     });
@@ -96,11 +96,11 @@ export class Gateways {
     proxy.server.prependListener('connection', (socket) =>
       Object.defineProperty(socket, 'remoteAddress', { value: 'sandbox' }),
     );
-    if (process.platform === 'linux') proxy.server.listen(join(gateway.folder, 'proxy'));
+    if (process.platform === 'linux') proxy.server.listen(join(egressProxy.folder, 'proxy'));
     else proxy.server.listen(0, '127.0.0.1');
     await once(proxy.server, 'listening');
     const address = proxy.server.address();
-    if (address && typeof address === 'object') gateway.port = address.port;
+    if (address && typeof address === 'object') egressProxy.port = address.port;
 
     for (const port of rules.ports) {
       const bridge = net.createServer({ allowHalfOpen: true }, (inside) => {
@@ -110,8 +110,8 @@ export class Gateways {
         }
       });
       this.closers.push(() => bridge.close());
-      await once(bridge.listen(join(gateway.folder, `${port}`)), 'listening');
+      await once(bridge.listen(join(egressProxy.folder, `${port}`)), 'listening');
     }
-    return gateway;
+    return egressProxy;
   }
 }

@@ -1,8 +1,8 @@
-import { Trouble } from '../system/errors.js';
-import type { Launch } from '../system/spawn.js';
+import { BlockedError } from '../system/errors.js';
+import type { Command } from '../system/spawn.js';
 import { bubblewrap } from './bubblewrap.js';
 import { seatbelt } from './seatbelt.js';
-import type { Cell } from './spec.js';
+import type { SandboxSpec } from './spec.js';
 
 /** What the sandbox needs to know of the machine that it runs on. */
 export interface SandboxHost {
@@ -12,17 +12,17 @@ export interface SandboxHost {
 }
 
 /** How to run a script in a cell on this system. */
-export function confine(
+export function sandboxCommand(
   host: SandboxHost,
   { mode, userPath }: { mode: 'auto' | 'none'; userPath: string },
-  cell: Cell,
+  spec: SandboxSpec,
   script: string,
-): Launch {
+): Command {
   if (mode === 'none')
-    return { program: 'bash', args: ['-c', script], cwd: cell.cwd, env: { ...cell.env, TMPDIR: cell.temp } };
-  if (process.platform === 'darwin') return seatbelt(cell, host.stackPorts(), script);
+    return { program: 'bash', args: ['-c', script], cwd: spec.cwd, env: { ...spec.env, TMPDIR: spec.temp } };
+  if (process.platform === 'darwin') return seatbelt(spec, host.stackPorts(), script);
   const [bwrap, socat] = (['bwrap', 'socat'] as const).map((program) => host.locate(program, userPath));
   if (!bwrap || !socat)
-    throw new Trouble('The sandbox needs bwrap and socat, and one has gone. Run `nightyard doctor`.');
-  return bubblewrap({ bwrap, socat }, cell, script);
+    throw new BlockedError('The sandbox needs bwrap and socat, and one has gone. Run `nightyard doctor`.');
+  return bubblewrap({ bwrap, socat }, spec, script);
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isWithin } from '../system/files.js';
-import type { Launch } from '../system/spawn.js';
-import { type Cell, proxyVariables } from './spec.js';
+import type { Command } from '../system/spawn.js';
+import { proxyVariables, type SandboxSpec } from './spec.js';
 
 const SEATBELT = '/usr/bin/sandbox-exec';
 
@@ -34,9 +34,9 @@ const rule = (action: string, filters: string) => (filters ? `(${action} ${filte
  * A Seatbelt profile, in which the last rule that matches wins. macOS has no private loopback, so a command may use
  * the host's, less the ports that the stack listens on.
  */
-export function seatbeltProfile(cell: Cell, deniedPorts: number[]): string {
-  const writable = [...cell.writable, cell.temp];
-  const own = cell.readable.filter((path) => isWithin(cell.hidden, path));
+export function seatbeltProfile(spec: SandboxSpec, deniedPorts: number[]): string {
+  const writable = [...spec.writable, spec.temp];
+  const own = spec.readable.filter((path) => isWithin(spec.hidden, path));
   return [
     '(version 1)',
     '(deny default)',
@@ -44,12 +44,12 @@ export function seatbeltProfile(cell: Cell, deniedPorts: number[]): string {
     '(allow signal process-info* (target same-sandbox))',
     rule('allow mach-lookup', SERVICES.map((name) => `(global-name "${name}")`).join(' ')),
     '(allow file-read*)',
-    rule('deny file-read-data', subpaths([...PERSONAL, ...cell.covered])),
-    rule('allow file-read-data', subpaths(cell.readable)),
-    rule('deny file-read-data', subpaths([cell.hidden])),
+    rule('deny file-read-data', subpaths([...PERSONAL, ...spec.covered])),
+    rule('allow file-read-data', subpaths(spec.readable)),
+    rule('deny file-read-data', subpaths([spec.hidden])),
     rule('allow file-read-data', subpaths([...own, ...writable])),
     rule('allow file-write*', `${subpaths(writable)} (regex #"^/dev/(null|zero|tty.*|ptmx|fd/.*|std.*)$")`),
-    ...(cell.gateway
+    ...(spec.egressProxy
       ? [
           '(allow network-bind network-inbound (local ip "localhost:*"))',
           '(allow network-outbound (remote ip "localhost:*"))',
@@ -62,13 +62,13 @@ export function seatbeltProfile(cell: Cell, deniedPorts: number[]): string {
     .join('\n');
 }
 
-export function seatbelt(cell: Cell, deniedPorts: number[], script: string): Launch {
-  const port = cell.gateway?.port;
-  const env = { ...cell.env, TMPDIR: cell.temp, ...(port && proxyVariables(port)) };
+export function seatbelt(spec: SandboxSpec, deniedPorts: number[], script: string): Command {
+  const port = spec.egressProxy?.port;
+  const env = { ...spec.env, TMPDIR: spec.temp, ...(port && proxyVariables(port)) };
   return {
     program: SEATBELT,
-    args: ['-p', seatbeltProfile(cell, deniedPorts), 'bash', '-c', script],
-    cwd: cell.cwd,
+    args: ['-p', seatbeltProfile(spec, deniedPorts), 'bash', '-c', script],
+    cwd: spec.cwd,
     env,
   };
 }

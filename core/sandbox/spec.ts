@@ -1,7 +1,7 @@
-import type { Gateway } from './egress-proxy.js';
+import type { EgressProxy } from './egress-proxy.js';
 
 /** What one command may see and change. */
-export interface Cell {
+export interface SandboxSpec {
   cwd: string;
   /** The whole environment, less the proxy's variables. */
   env: Record<string, string>;
@@ -14,7 +14,7 @@ export interface Cell {
   /** A private, writable folder for temporary files. */
   temp: string;
   /** Absent for a command that needs no network. */
-  gateway?: Gateway | undefined;
+  egressProxy?: EgressProxy | undefined;
 }
 
 export function proxyVariables(port: number): Record<string, string> {

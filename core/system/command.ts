@@ -1,9 +1,9 @@
 import { writeAtomically } from './files.js';
-import { markOf, signalProcess } from './processes.js';
-import type { Launch } from './spawn.js';
-import { standBy, start } from './spawn.js';
+import { identifyProcess, signalProcess } from './processes.js';
+import type { Command } from './spawn.js';
+import { standBy, startProcess } from './spawn.js';
 
-export interface Finished {
+export interface CommandResult {
   /** Null if it was killed. */
   exitCode: number | null;
   timedOut: boolean;
@@ -12,13 +12,13 @@ export interface Finished {
   durationMs: number;
 }
 
-export interface Watch {
+export interface RunOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
   data?: boolean;
   /** A file to keep the process's mark in, by which any worker can stop it. */
-  markFile?: string | undefined;
+  pidFile?: string | undefined;
   /** Where it runs. A process that stands by there is used, or else stopped. */
   place?: string;
   /** Another like it may follow, so one is left standing by. */
@@ -64,20 +64,22 @@ class Capture {
 let runner = runHere;
 
 /** Has another process, which must not outlive this one, start its commands. */
-export function runCommandsThrough(other: (launch: Launch, watch: Omit<Watch, 'onStart'>) => Promise<Finished>): void {
+export function runCommandsThrough(
+  other: (launch: Command, watch: Omit<RunOptions, 'onStart'>) => Promise<CommandResult>,
+): void {
   runner = other;
 }
 
 /** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
-export function runCommand(launch: Launch, watch: Watch): Promise<Finished> {
+export function runCommand(launch: Command, watch: RunOptions): Promise<CommandResult> {
   return watch.onStart ? runHere(launch, watch) : runner(launch, watch);
 }
 
-function runHere(launch: Launch, watch: Watch): Promise<Finished> {
+function runHere(launch: Command, watch: RunOptions): Promise<CommandResult> {
   const { timeoutMs, signal } = watch;
   signal?.throwIfAborted();
   const started = Date.now();
-  const child = start(launch, watch.place);
+  const child = startProcess(launch, watch.place);
   const output = new Capture();
   const data: Buffer[] = [];
   child.stdout?.on('data', (chunk: Buffer) => (watch.data ? data.push(chunk) : output.add(chunk)));
@@ -98,7 +100,7 @@ function runHere(launch: Launch, watch: Watch): Promise<Finished> {
     timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 2000));
   });
 
-  return new Promise<Finished>((resolve, reject) => {
+  return new Promise<CommandResult>((resolve, reject) => {
     child.once('error', reject);
     child.once('close', (exitCode) => {
       if (signal?.aborted) return reject(signal.reason);
@@ -111,7 +113,7 @@ function runHere(launch: Launch, watch: Watch): Promise<Finished> {
         durationMs: Date.now() - started,
       });
     });
-    if (child.pid && watch.markFile) writeAtomically(watch.markFile, JSON.stringify(markOf(child.pid)));
+    if (child.pid && watch.pidFile) writeAtomically(watch.pidFile, JSON.stringify(identifyProcess(child.pid)));
     if (child.pid) watch.onStart?.(child.pid);
   }).finally(() => {
     if (child.exitCode === null && child.signalCode === null) kill();
@@ -120,11 +122,11 @@ function runHere(launch: Launch, watch: Watch): Promise<Finished> {
   });
 }
 
-export function howItEnded({
+export function describeExit({
   exitCode,
   timedOut,
   durationMs,
-}: Pick<Finished, 'exitCode' | 'timedOut' | 'durationMs'>): string {
+}: Pick<CommandResult, 'exitCode' | 'timedOut' | 'durationMs'>): string {
   if (timedOut) return `stopped after ${Math.round(durationMs / 1000)} s`;
   return exitCode === null ? 'killed' : `exit code ${exitCode}`;
 }

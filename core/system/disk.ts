@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { Trouble } from './errors.js';
+import { BlockedError } from './errors.js';
 
 /** Work stops this far short of a full disk, so that the ledger, which may share it, can still record the card. */
 const RESERVE_BYTES = 100 * 2 ** 20;
@@ -14,5 +14,5 @@ export function freeBytes(folder: string): number {
 const isNearlyFull = (folder: string): boolean => freeBytes(folder) < RESERVE_BYTES;
 
 export function assertRoom(folder: string): void {
-  if (isNearlyFull(folder)) throw new Trouble(DISK_FULL);
+  if (isNearlyFull(folder)) throw new BlockedError(DISK_FULL);
 }

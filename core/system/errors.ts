@@ -1,5 +1,5 @@
 /** Something that a person can mend. The message says what is wrong and how to mend it, and goes on a card. */
-export class Trouble extends Error {
+export class BlockedError extends Error {
   override readonly name = 'Trouble';
 }
 
@@ -9,7 +9,7 @@ export const codeOf = (error: unknown): string | undefined =>
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The endpoint cannot answer now. Temporal tries again after the delay, however long that goes on. */
-export class TryLater extends Error {
+export class RetryLaterError extends Error {
   override readonly name = 'TryLater';
   constructor(
     message: string,
@@ -20,7 +20,7 @@ export class TryLater extends Error {
 }
 
 /** Another host has the build now, so nothing that this one does for it counts. */
-export class Moved extends Error {
+export class BuildMovedError extends Error {
   override readonly name = 'Moved';
   constructor() {
     super('The build has moved to another host.');
@@ -28,6 +28,6 @@ export class Moved extends Error {
 }
 
 /** This worker lacks something that another may have. If none has, the message goes on a card. */
-export class NotHere extends Error {
+export class WrongWorkerError extends Error {
   override readonly name = 'NotHere';
 }

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { readIfPresent } from './files.js';
 
 /** A process, told apart by its start time from a later one that has the same id. */
-export interface ProcessMark {
+export interface ProcessIdentity {
   pid: number;
   started: string;
 }
@@ -22,9 +22,9 @@ function startTime(pid: number): string | null {
   return `${readIfPresent('/proc/sys/kernel/random/boot_id')?.trim()} ${fields[19]}`;
 }
 
-export const markOf = (pid: number): ProcessMark => ({ pid, started: startTime(pid) ?? 'gone' });
+export const identifyProcess = (pid: number): ProcessIdentity => ({ pid, started: startTime(pid) ?? 'gone' });
 
-export const isAlive = (mark: ProcessMark | undefined): mark is ProcessMark =>
+export const isAlive = (mark: ProcessIdentity | undefined): mark is ProcessIdentity =>
   mark !== undefined && startTime(mark.pid) === mark.started;
 
 /** A negative id names a process group. One that has gone already is no error. */

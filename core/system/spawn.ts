@@ -10,9 +10,9 @@ const STANDBY_MS = 10_000;
 
 const spares = new Map<string, { timer: NodeJS.Timeout; child?: ChildProcess; form?: string }>();
 
-const formOf = ({ order: _, ...rest }: Launch) => JSON.stringify(rest);
+const formOf = ({ stdinScript: _, ...rest }: Command) => JSON.stringify(rest);
 
-const spawnTethered = ({ program, args, cwd, env, order }: Launch) =>
+const spawnTethered = ({ program, args, cwd, env, stdinScript: order }: Command) =>
   spawn('/bin/sh', ['-c', TETHER, 'sh', program, ...args], {
     cwd,
     env,
@@ -28,19 +28,19 @@ function dismiss(place: string): void {
 }
 
 /** Starts a program in a process group of its own, or takes the same one if that stands by. */
-export function start(launch: Launch, place = ''): ChildProcess {
+export function startProcess(launch: Command, place = ''): ChildProcess {
   const spare = spares.get(place);
   const ready = spare?.form === formOf(launch) ? spare.child : undefined;
   if (ready) spares.delete(place);
   else dismiss(place);
   const child = ready ?? spawnTethered(launch);
-  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${launch.order}\0`);
+  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${launch.stdinScript}\0`);
   return child;
 }
 
 /** Makes a sandbox while the model thinks, since that takes longer than most commands do. Each still serves only one. */
-export function standBy(launch: Launch, place: string): void {
-  if (launch.order === undefined) return;
+export function standBy(launch: Command, place: string): void {
+  if (launch.stdinScript === undefined) return;
   dismiss(place);
   const begin = () => {
     const child = spawnTethered(launch);
@@ -52,12 +52,12 @@ export function standBy(launch: Launch, place: string): void {
   spares.set(place, { timer: setTimeout(begin) });
 }
 
-export interface Launch {
+export interface Command {
   program: string;
   args: string[];
   cwd: string;
   /** The whole environment. */
   env: Record<string, string>;
   /** What it reads from descriptor 4, up to a NUL, before it does anything. So it can be started ahead of need. */
-  order?: string;
+  stdinScript?: string;
 }

@@ -1,6 +1,6 @@
 import { type Dispatcher, EnvHttpProxyAgent, fetch, getGlobalDispatcher, type Headers } from 'undici';
 import { z } from 'zod';
-import { clip } from '../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { codeOf, messageOf } from '../system/errors.js';
 import { isLoopback } from '../system/network.js';
 
@@ -82,11 +82,11 @@ const errorBody = z.object({
 
 function reasonIn(text: string): string {
   const { message, errorMessages = [], errors = [] } = errorBody.safeParse(parse(text)).data ?? {};
-  return clip([message, ...errorMessages, ...errors].filter(Boolean).join('; '), 500);
+  return truncate([message, ...errorMessages, ...errors].filter(Boolean).join('; '), 500);
 }
 
 /** A JSON API. It tries each request once: whoever calls it knows whether to wait, and what is safe to repeat. */
-export class Api {
+export class TrackerApi {
   constructor(
     private readonly name: string,
     private readonly root: string,

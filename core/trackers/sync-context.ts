@@ -2,15 +2,15 @@ import type { Card } from '../../workflows/schemas/card.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { TrackerState, Tracking } from '../ledger/tracking.js';
-import { statusIn } from '../reports/status.js';
+import { readLedgerStatus } from '../reports/status.js';
 import { readState } from '../reports/tracker-state.js';
-import { digestOf } from '../system/hash.js';
+import { hash } from '../system/hash.js';
 
 /**
  * One look at a build, and the memory of what the trackers have been told. The memory only spares requests: a write
  * whose answer was lost is not in it, so each write also looks before it acts.
  */
-export class Pass {
+export class SyncContext {
   private allCards: Promise<Card[]> | undefined;
 
   private constructor(
@@ -21,16 +21,16 @@ export class Pass {
     private readonly written: Map<string, string>,
   ) {}
 
-  static async open(build: BuildContext, tracking: Tracking): Promise<Pass> {
+  static async open(build: BuildContext, tracking: Tracking): Promise<SyncContext> {
     const { ledger, id } = build;
     const writes = await ledger.content.all(id, 'tracker-write');
     const written = new Map(writes.map(({ ref, body }) => [ref.replace('tracker/', ''), body]));
-    return new Pass(build, tracking, await statusIn(ledger, id), await readState(ledger, id), written);
+    return new SyncContext(build, tracking, await readLedgerStatus(ledger, id), await readState(ledger, id), written);
   }
 
   /** Tells this build from one with the same id in another ledger. */
   get stamp(): string {
-    return digestOf(this.build.record.createdAt.toISOString()).slice(0, 6);
+    return hash(this.build.record.createdAt.toISOString()).slice(0, 6);
   }
 
   /** The closed ones too. */
@@ -51,7 +51,7 @@ export class Pass {
 
   /** Writes only when what is wanted has changed, so that a person's own change stands until there is news. */
   async onChange(place: string, wanted: unknown, write: () => Promise<unknown>): Promise<void> {
-    const digest = digestOf(JSON.stringify(wanted));
+    const digest = hash(JSON.stringify(wanted));
     if (this.recall(place) === digest) return;
     await write();
     await this.remember(place, digest);
@@ -63,6 +63,6 @@ export class Pass {
 
   /** Adds a line to the build's log, once. */
   note(text: string): Promise<void> {
-    return this.build.note(`tracker/${digestOf(text)}`, 'tracker', text);
+    return this.build.log(`tracker/${hash(text)}`, 'tracker', text);
   }
 }

@@ -1,5 +1,5 @@
 import type { Ticket } from '../ledger/tracking.js';
-import type { Pass } from './sync-context.js';
+import type { SyncContext } from './sync-context.js';
 
 /** What GitHub and Jira both are to the rest of Nightyard. Each throws `TrackerError`. */
 export interface Tracker {
@@ -9,5 +9,5 @@ export interface Tracker {
   /** Throws unless the token may do all that a build will ask of it. Returns what the user should know. */
   check(): Promise<string[]>;
   /** Makes the tracker show the build as it stands. It may be cut off at any point, and run again. */
-  sync(pass: Pass): Promise<void>;
+  sync(sync: SyncContext): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { commitMessage, withTrailers } from '../../activities/task/message.js';
 import { detectCommands } from '../../core/ecosystems/detect.js';
-import { failingTests, standingOf } from '../../core/ecosystems/outcome.js';
+import { compareToBase, failingTests } from '../../core/ecosystems/outcome.js';
 import { followsManifest, risksOf } from '../../core/ecosystems/paths.js';
 
 function detect(files) {
@@ -98,11 +98,11 @@ describe('a failing check', () => {
     [[], ['a'], 'new-failure'],
     [[], [], 'old-failure'],
   ])('with %j, after %j on the base, is an %s', ([now, before, expected]) => {
-    expect(standingOf({ outcome: 'failed', failures: now }, { outcome: 'failed', failures: before })).toBe(expected);
+    expect(compareToBase({ outcome: 'failed', failures: now }, { outcome: 'failed', failures: before })).toBe(expected);
   });
 
   test('is never excused if it could not run', () => {
-    expect(standingOf({ outcome: 'could-not-run', failures: [] }, { outcome: 'could-not-run', failures: [] })).toBe(
+    expect(compareToBase({ outcome: 'could-not-run', failures: [] }, { outcome: 'could-not-run', failures: [] })).toBe(
       'new-failure',
     );
   });

@@ -1,12 +1,12 @@
 import { describe, expect } from 'vitest';
-import { purchase } from '../../dist/activities/agent/metered-call.js';
+import { meteredCall } from '../../dist/activities/agent/metered-call.js';
 import { placeBuild } from '../../dist/activities/phases/place-build.js';
 import { once } from '../../dist/activities/runtime/step.js';
 import { resolveModels } from '../../dist/client/settings/models.js';
 import { workerOptions } from '../../dist/client/settings/worker.js';
 import { openLedger } from '../../dist/core/ledger/postgres/index.js';
 import { Slots } from '../../dist/core/models/slots.js';
-import { Moved, NotHere, TryLater } from '../../dist/core/system/errors.js';
+import { BuildMovedError, RetryLaterError, WrongWorkerError } from '../../dist/core/system/errors.js';
 import { Installation } from '../../dist/worker/installation.js';
 import { forget, teamSql } from '../support/team.js';
 import { test } from '../support/world.js';
@@ -34,7 +34,7 @@ describe('the ledger', () => {
       return 'stale';
     });
 
-    await expect(stale).rejects.toThrow(Moved);
+    await expect(stale).rejects.toThrow(BuildMovedError);
     expect((await hosts.workspace('b', 'w')).image.files).toBe('submitted');
     build.lease = await hosts.lease('b');
     expect(await once(build, 'land', async () => 'fresh')).toBe('fresh');
@@ -54,7 +54,7 @@ describe('the ledger', () => {
     const { money } = await ledgerWith(world, ids);
     const reserve = (build, amount) =>
       money.reserve(
-        { build, step: 's', round: 0, speaker: { id: 'r', role: 'r' }, model: 'm', accounts: [`build/${build}`] },
+        { build, step: 's', round: 0, agent: { id: 'r', role: 'r' }, model: 'm', accounts: [`build/${build}`] },
         ({ free }) => (free >= amount ? { amount, outputLimit: 1 } : null),
       );
     await money.end((await reserve('a', 400)).reserved.id, { state: 'settled', cost: 300, usage: {} });
@@ -64,9 +64,9 @@ describe('the ledger', () => {
 
     expect(tries.filter(({ reserved }) => reserved)).toHaveLength(9);
     for (const id of ids) await money.abandon(id);
-    const { room } = await reserve('d', 100);
-    expect(room).toMatchObject({ free: 50, busy: false, cap: 1250 });
-    expect(room.dayEndsAt.toISOString()).toMatch(/T00:00:00.000Z$/);
+    const { room: headroom } = await reserve('d', 100);
+    expect(headroom).toMatchObject({ free: 50, busy: false, cap: 1250 });
+    expect(headroom.dayEndsAt.toISOString()).toMatch(/T00:00:00.000Z$/);
     expect(await money.today()).toEqual({ spent: 1200, cap: 1250 });
   });
 });
@@ -78,7 +78,7 @@ test('a build goes to the least busy open host, and moves only from a lost one t
   const report = (name, more) =>
     ledger.hosts.report({ queue: name, name, open: true, ...more }, { silentMs: 3e6, lostMs: 6e6 });
   const place = (id, repository = { remote: true }) =>
-    placeBuild({ id, ledger, repository, record: { input: {} }, services: {}, settings: { user: {} }, note() {} });
+    placeBuild({ id, ledger, repository, record: { input: {} }, services: {}, settings: { user: {} }, log() {} });
   await Promise.all([report('one'), report('two'), report('laptop', { open: false })]);
 
   const placed = await Promise.all(['a', 'b', 'c', 'd'].map((id) => place(id)));
@@ -126,10 +126,10 @@ test('a client needs no key that the workers have, and a worker that lacks it le
   };
   const beside = (state) => {
     const ledger = { hosts: { list: async () => [{ queue: 'other', state, endpoints: [endpoint] }] } };
-    return purchase({ build: { ...build, ledger } }, { model: tiers.standard });
+    return meteredCall({ build: { ...build, ledger } }, { model: tiers.standard });
   };
-  await expect(beside('away')).rejects.toThrow(TryLater);
-  await expect(beside('lost')).rejects.toThrow(NotHere);
+  await expect(beside('away')).rejects.toThrow(RetryLaterError);
+  await expect(beside('lost')).rejects.toThrow(WrongWorkerError);
 });
 
 describe("a worker's settings", () => {
@@ -146,7 +146,7 @@ describe("a worker's settings", () => {
 
     expect(options).toMatchObject({ maxCalls: 8, metrics: { host: '::1', port: 9464 } });
     expect(options.maxCallsAt).toEqual({ 'http://localhost:11434/v1': 1 });
-    expect(options.own.secrets.keys).toEqual({ 'http://127.0.0.1:9/v1': 'for-the-gateway' });
+    expect(options.credentials.secrets.keys).toEqual({ 'http://127.0.0.1:9/v1': 'for-the-gateway' });
   });
 
   test.for([

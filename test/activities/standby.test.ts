@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
 import { runCommand } from '../../core/system/command.js';
-import { isAlive, markOf } from '../../core/system/processes.js';
+import { identifyProcess, isAlive } from '../../core/system/processes.js';
 import { until } from '../support/world.js';
 
 /** Runs one order, and waits until a process stands by for the next. */
@@ -11,12 +11,12 @@ async function withSpare() {
   const program = `echo $$ >> started; IFS= read -r -d '' -u 4 && eval "$REPLY"`;
   const run = (order, { env = {}, again = false } = {}) =>
     runCommand(
-      { program: '/bin/bash', args: ['-c', program], cwd: place, env, order },
+      { program: '/bin/bash', args: ['-c', program], cwd: place, env, stdinScript: order },
       { timeoutMs: 60_000, place, again },
     );
   await run('echo first >> ran', { again: true });
   const pid = await until(() => readFileSync(join(place, 'started'), 'utf8').split('\n')[1]);
-  return { place, run, spare: markOf(Number(pid)) };
+  return { place, run, spare: identifyProcess(Number(pid)) };
 }
 
 test('a process that stands by does nothing until it gets the next order', async () => {

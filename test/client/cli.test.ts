@@ -186,8 +186,8 @@ describe.concurrent('starting a build', () => {
       [{ plan: { tasks: [task('A')] }, goal: undefined }, 'goal: No concrete outcome'],
     ];
     for (const [{ env, ...options }, cause] of cases) {
-      const starting = world.yard(env).start({ goal: 'x', repo: repo.path, ...options });
-      await expect(starting, cause).rejects.toMatchObject({
+      const context = world.yard(env).start({ goal: 'x', repo: repo.path, ...options });
+      await expect(context, cause).rejects.toMatchObject({
         name: 'InputError',
         message: expect.stringContaining(cause),
       });

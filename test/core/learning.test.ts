@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { candidacy, isRipe, mergeReason } from '../../core/learning/graduation.js';
+import { candidacy, isProven, mergeReason } from '../../core/learning/graduation.js';
 import { saysTheOpposite, saysTheSame } from '../../core/learning/likeness.js';
 import { figuresOf, GOALS, isOff } from '../../core/learning/metrics.js';
 
@@ -23,7 +23,7 @@ test.for([
   [{}, 5, 1, false],
 ])('a lesson with %o, one of %i, has %i reasons to be a candidate, and is ripe: %s', ([more, crowd, reasons, ripe]) => {
   expect(candidacy(lesson(more), Array(crowd).fill(lesson()), now)).toHaveLength(reasons);
-  expect(isRipe(lesson(more), now)).toBe(ripe);
+  expect(isProven(lesson(more), now)).toBe(ripe);
 });
 
 test.for([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { allows } from '../../core/sandbox/egress-proxy.js';
 import { seatbeltProfile } from '../../core/sandbox/seatbelt.js';
-import { sandboxMend } from '../../worker/stack/sandbox.js';
+import { sandboxFix } from '../../worker/stack/sandbox.js';
 
 test.for([
   ['files.pythonhosted.org', 443, true],
@@ -25,7 +25,7 @@ test("the Seatbelt profile hides the Nightyard home, and denies the stack's port
     hidden: '/n',
     covered: [],
     temp: '/n/tmp',
-    gateway: {},
+    egressProxy: {},
   };
   const rules = seatbeltProfile(cell, [7233, 5432]).split('\n');
 
@@ -33,7 +33,7 @@ test("the Seatbelt profile hides the Nightyard home, and denies the stack's port
     '(allow file-read-data (subpath "/n/clone") (subpath "/n/work") (subpath "/n/tmp"))',
   );
   expect(rules.at(-1)).toBe('(deny network-outbound (remote ip "localhost:7233") (remote ip "localhost:5432"))');
-  expect(seatbeltProfile({ ...cell, gateway: undefined }, [])).not.toContain('network');
+  expect(seatbeltProfile({ ...cell, egressProxy: undefined }, [])).not.toContain('network');
 });
 
 test.runIf(process.platform === 'linux')(
@@ -41,7 +41,7 @@ test.runIf(process.platform === 'linux')(
   () => {
     const read = (path) => (path.endsWith('apparmor_restrict_unprivileged_userns') ? '1\n' : null);
 
-    expect(sandboxMend('/dev/null', read)).toMatch(
+    expect(sandboxFix('/dev/null', read)).toMatch(
       /profile nightyard-bwrap "\/dev\/null" flags=\(unconfined\)[\s\S]*apparmor_parser -r/,
     );
   },

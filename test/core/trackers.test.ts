@@ -9,7 +9,7 @@ import { Clone } from '../../dist/core/git/clone.js';
 import { reportBugs } from '../../dist/core/learning/items.js';
 import { openLedger } from '../../dist/core/ledger/postgres/index.js';
 import { readState } from '../../dist/core/reports/tracker-state.js';
-import { defuse, visible } from '../../dist/core/reports/tracker-text.js';
+import { neutralize, visible } from '../../dist/core/reports/tracker-text.js';
 import { textOf } from '../../dist/core/trackers/jira/adf.js';
 import { Jira } from '../../dist/core/trackers/jira/jira.js';
 import { areaOf, priorityOf } from '../../dist/core/trackers/jira/rules.js';
@@ -56,12 +56,12 @@ async function ledgerBuild(world, { id = 'b1', github, jira, ...more }) {
   });
   const trackers = { ...(github && { [hub.site.api]: hub.token }), ...(jira && { [board.site.api]: board.login }) };
   const own = { secrets: { keys: {}, variables: {}, masked: [], trackers } };
-  const build = await BuildContext.open({ ledger, home, own }, id, new AbortController().signal);
+  const build = await BuildContext.open({ ledger, home, credentials: own }, id, new AbortController().signal);
   let { revision, headline } = build.record;
   return {
     build,
     async land() {
-      const tip = await build.clone.commit(await build.clone.treeOf(base), [headline.tip], `${revision}\n`, {});
+      const tip = await build.clone.commit(await build.clone.readTreeId(base), [headline.tip], `${revision}\n`, {});
       headline = { ...headline, tip };
       return tip;
     },
@@ -85,7 +85,14 @@ async function ledgerBuild(world, { id = 'b1', github, jira, ...more }) {
 
 /** The trackers' part in the start of a build, on a machine that knows of no other. */
 async function begin(world, github, { issue, id }) {
-  const trackers = await Trackers.open({ env: world.env, home: {}, say() {}, issue, wantsPull: true, waitMs: 0 });
+  const trackers = await Trackers.open({
+    env: world.env,
+    home: {},
+    onProgress() {},
+    issue,
+    wantsPull: true,
+    waitMs: 0,
+  });
   const [goal, gitEnv] = ['Show totals', trackers.logIn({ PATH: world.env.PATH })];
   const resume = await trackers.findEarlierWork(
     { location: github.cloneUrl, remote: true },
@@ -304,7 +311,7 @@ describe('Jira', () => {
       'Customers see NaN, from src/ui/Total.tsx',
     ];
     await reportBugs(build, bugs, 'A');
-    await build.note('v', 'verified', 'Not verified. A quality target is missed. speed is 1, and must be at least 5.');
+    await build.log('v', 'verified', 'Not verified. A quality target is missed. speed is 1, and must be at least 5.');
     const findings = [{ description: 'Totals ignore coupons', files: ['src/total.js'] }];
     await build.write('verification', 'v', { met: false, evidence: 'I tried SAVE10.', findings });
     const cards = [
@@ -501,10 +508,10 @@ test('our text can mention, refer to and close nothing', () => {
     'SHOP-1 #done',
   ];
   for (const text of active) {
-    expect(defuse(text)).not.toMatch(/@\w|#\w|GH-\d|issues\/\d|&#|&commat/);
-    expect(defuse(defuse(text)).replace(/\u200b/g, '')).toBe(text);
+    expect(neutralize(text)).not.toMatch(/@\w|#\w|GH-\d|issues\/\d|&#|&commat/);
+    expect(neutralize(neutralize(text)).replace(/\u200b/g, '')).toBe(text);
   }
-  expect(defuse('## C# and a.md#part, 3 @ $2')).toBe('## C# and a.md#part, 3 @ $2');
+  expect(neutralize('## C# and a.md#part, 3 @ $2')).toBe('## C# and a.md#part, 3 @ $2');
 });
 
 test('an issue is read without what its page hides', () => {

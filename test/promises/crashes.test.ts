@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { isAlive, markOf } from '../../core/system/processes.js';
+import { identifyProcess, isAlive } from '../../core/system/processes.js';
 import { capHolds } from '../support/cap.js';
 import { chaos } from '../support/chaos.js';
 import { bash, change, gate, inTurn, task } from '../support/script.js';
@@ -70,7 +70,7 @@ describe.concurrent('crashes', () => {
     });
 
     for (const name of ['command', 'check']) {
-      const mark = markOf(
+      const mark = identifyProcess(
         Number(await until(() => existsSync(world.path(name)) && readFileSync(world.path(name), 'utf8'))),
       );
       await worker.replace('SIGKILL');
@@ -90,7 +90,7 @@ describe.concurrent('crashes', () => {
     const [command, launcher] = (await until(() => existsSync(ids) && readFileSync(ids, 'utf8')))
       .split(' ')
       .map(Number);
-    const mark = markOf(command);
+    const mark = identifyProcess(command);
     process.kill(launcher, 'SIGKILL');
 
     await until(() => !isAlive(mark));
@@ -144,7 +144,9 @@ describe.concurrent('crashes', () => {
   test('a worker that is frozen in the middle of workflow code goes on when it wakes', EXTRA, async ({ world }) => {
     await outsideStack(world);
     world.env.NIGHTYARD_HEARTBEAT_TIMEOUT = '60s';
-    const worker = markOf((await workerProcess(world, { bundle: await bundleWith(world, 'frozen-once.js') })).pid);
+    const worker = identifyProcess(
+      (await workerProcess(world, { bundle: await bundleWith(world, 'frozen-once.js') })).pid,
+    );
     const build = await world.start({ tasks, script: { implementer: done } });
 
     await until(() => build.model.requests.length > 0 || !isAlive(worker));
@@ -173,7 +175,7 @@ describe.concurrent('crashes', () => {
     const held = gate();
     const build = await world.start({ tasks, profile: 'supervised', script: { implementer: held.after(done) } });
 
-    const mark = markOf(
+    const mark = identifyProcess(
       Number(await until(() => existsSync(world.path('held')) && readFileSync(world.path('held'), 'utf8'))),
     );
     expect(isAlive(mark)).toBe(true);

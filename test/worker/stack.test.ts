@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import net from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, inject } from 'vitest';
-import { findIn, foldersOf, isAlive, markOf } from '../../core/system/processes.js';
+import { findIn, foldersOf, identifyProcess, isAlive } from '../../core/system/processes.js';
 import { task } from '../support/script.js';
 import { outsideStack } from '../support/workers.js';
 import { CLI, test, until } from '../support/world.js';
@@ -50,7 +50,7 @@ describe.concurrent('the local stack', () => {
     const adopted = (await world.cli(['up', '--json'])).json.pids;
     expect(adopted).toEqual({ ...restarted, supervisor: adopted.supervisor });
 
-    const marks = Object.values(adopted).map(markOf);
+    const marks = Object.values(adopted).map(identifyProcess);
     const seen = [];
     const watching = (async () => {
       for await (const { status } of world.yard().watch(build.id)) seen.push(status.state);
@@ -105,7 +105,7 @@ describe.concurrent('the local stack', () => {
       pids: { supervisor: supervisor.pid, postgres: null, temporal: null, dashboard: expect.any(Number) },
     });
     expect(await build.answer('approval', 'approve')).toMatchObject({ state: 'done' });
-    const mark = markOf(printed.pids.worker);
+    const mark = identifyProcess(printed.pids.worker);
     supervisor.kill('SIGINT');
     await once(supervisor, 'exit');
     expect(isAlive(mark)).toBe(false);
@@ -158,13 +158,13 @@ describe.concurrent('doctor', () => {
     const { code, stdout } = await world.cli(['doctor'], { env });
 
     expect(code).toBe(1);
-    for (const mend of [
+    for (const fix of [
       /✗ +git identity .*\n.*git config --global/,
       /✗ +temporal .*temporalio-cli/,
       /✗ +bwrap .*apt install bubblewrap/,
       /✗ +models .*OPENAI_API_KEY/,
     ])
-      expect(stdout).toMatch(mend);
+      expect(stdout).toMatch(fix);
     expect([existsSync(join(home, 'stack/stack.json')), existsSync(world.path('cache'))]).toEqual([false, false]);
   });
 

@@ -1,13 +1,13 @@
 import { fork } from 'node:child_process';
 import { runGitThrough } from '../../core/git/git.js';
 import { runCommandsThrough } from '../../core/system/command.js';
-import type { Jobs, Reply, Request, Results } from './messages.js';
+import type { Jobs, LauncherReply, LauncherRequest, Results } from './messages.js';
 
 /** A small process that starts programs for us. */
 class Launcher {
   hasEnded = false;
   private serial = 0;
-  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private readonly waiting = new Map<number, (reply: LauncherReply) => void>();
   private readonly child = fork(new URL('main.js', import.meta.url), {
     // It only passes bytes along, so compiler and collector threads would cost more than they save.
     execArgv: ['--single-threaded', '--no-opt', '--max-semi-space-size=1'],
@@ -16,7 +16,7 @@ class Launcher {
   });
 
   constructor() {
-    this.child.on('message', (reply: Reply) => this.waiting.get(reply.id)?.(reply));
+    this.child.on('message', (reply: LauncherReply) => this.waiting.get(reply.id)?.(reply));
     this.child.on('error', (error) => this.end(error.message));
     this.child.on('exit', (code, signal) => this.end(signal ?? `exit code ${code}`));
   }
@@ -25,9 +25,9 @@ class Launcher {
   async run<K extends keyof Jobs>(kind: K, job: Jobs[K], signal: AbortSignal | undefined): Promise<Results[K]> {
     signal?.throwIfAborted();
     const id = ++this.serial;
-    const abort = () => this.child.send({ id, kind: 'abort' } satisfies Request);
+    const abort = () => this.child.send({ id, kind: 'abort' } satisfies LauncherRequest);
     try {
-      const reply = await new Promise<Reply>((resolve) => {
+      const reply = await new Promise<LauncherReply>((resolve) => {
         this.waiting.set(id, resolve);
         this.child.ref();
         this.child.channel?.ref();

@@ -1,19 +1,19 @@
 import { tryGit } from '../../core/git/git.js';
 import { runCommand } from '../../core/system/command.js';
 import { messageOf } from '../../core/system/errors.js';
-import type { Reply, Request } from './messages.js';
+import type { LauncherReply, LauncherRequest } from './messages.js';
 
 // The launcher process. It must stay small, so it imports only what starts git and commands.
 
 const running = new Map<number, AbortController>();
 
-async function serve(request: Request): Promise<void> {
+async function serve(request: LauncherRequest): Promise<void> {
   const { id } = request;
   if (request.kind === 'abort') return running.get(id)?.abort();
   const stop = new AbortController();
   const { signal } = stop;
   running.set(id, stop);
-  let reply: Reply;
+  let reply: LauncherReply;
   try {
     const result = await (request.kind === 'git'
       ? tryGit(request.args, { ...request.options, signal })

@@ -1,17 +1,20 @@
 import type { GitOptions, GitResult } from '../../core/git/git.js';
-import type { Finished, Watch } from '../../core/system/command.js';
-import type { Launch } from '../../core/system/spawn.js';
+import type { CommandResult, RunOptions } from '../../core/system/command.js';
+import type { Command } from '../../core/system/spawn.js';
 
 export interface Jobs {
   git: { args: string[]; options: Omit<GitOptions, 'signal'> };
-  command: { launch: Launch; watch: Omit<Watch, 'signal' | 'onStart'> };
+  command: { launch: Command; watch: Omit<RunOptions, 'signal' | 'onStart'> };
 }
 
 export interface Results {
   git: GitResult;
-  command: Finished;
+  command: CommandResult;
 }
 
-export type Request = { id: number } & ({ [K in keyof Jobs]: { kind: K } & Jobs[K] }[keyof Jobs] | { kind: 'abort' });
+export type LauncherRequest = { id: number } & (
+  | { [K in keyof Jobs]: { kind: K } & Jobs[K] }[keyof Jobs]
+  | { kind: 'abort' }
+);
 
-export type Reply = { id: number } & ({ result: Results[keyof Results] } | { error: string });
+export type LauncherReply = { id: number } & ({ result: Results[keyof Results] } | { error: string });

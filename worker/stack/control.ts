@@ -2,8 +2,8 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { Trouble } from '../../core/system/errors.js';
-import { isAlive, type ProcessMark } from '../../core/system/processes.js';
+import { BlockedError } from '../../core/system/errors.js';
+import { isAlive, type ProcessIdentity } from '../../core/system/processes.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { dashboardEnv } from './dashboard.js';
 import { ensureProgram } from './install.js';
@@ -28,9 +28,12 @@ export function isStackUp(installation: Installation): boolean {
   return ready && [...servicesOf(installation), 'supervisor' as const].every((name) => isAlive(processes[name]));
 }
 
-export async function ensureServerPrograms(installation: Installation, say: (line: string) => void): Promise<void> {
+export async function ensureServerPrograms(
+  installation: Installation,
+  onProgress: (line: string) => void,
+): Promise<void> {
   if (installation.databaseUrl) return;
-  for (const program of ['postgres', 'temporal'] as const) await ensureProgram(installation, program, say);
+  for (const program of ['postgres', 'temporal'] as const) await ensureProgram(installation, program, onProgress);
 }
 
 /**
@@ -39,7 +42,7 @@ export async function ensureServerPrograms(installation: Installation, say: (lin
  */
 export async function ensureStack(
   installation: Installation,
-  say: (line: string) => void,
+  onProgress: (line: string) => void,
   { upgrade = true } = {},
 ): Promise<void> {
   if (servicesOf(installation).length === 0) return;
@@ -48,10 +51,10 @@ export async function ensureStack(
   if (isStackUp(installation) && !isOutdated) return;
 
   rmSync(stopMark(installation), { force: true });
-  await ensureServerPrograms(installation, say);
+  await ensureServerPrograms(installation, onProgress);
   if (!isAlive(processes.supervisor))
-    say(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
-  else if (isOutdated) say('Restarting the worker, which is of another version …');
+    onProgress(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
+  else if (isOutdated) onProgress('Restarting the worker, which is of another version …');
   // One that has a problem is replaced too: this command's PATH may hold the mend.
   if (isOutdated || problem) await stopProcess(processes.supervisor, 'SIGKILL');
 
@@ -62,14 +65,14 @@ export async function ensureStack(
     cwd: '/',
     env: dashboardEnv(installation),
   };
-  let ours: ProcessMark | undefined;
+  let ours: ProcessIdentity | undefined;
   let starts = 0;
   for (const deadline = Date.now() + START_TIMEOUT_MS; !isStackUp(installation); await sleep(30)) {
     const record = readStack(installation);
     const supervised = isAlive(record.processes.supervisor);
-    if (supervised && record.problem) throw new Trouble(record.problem);
+    if (supervised && record.problem) throw new BlockedError(record.problem);
     if (Date.now() > deadline || starts > MAX_SUPERVISOR_STARTS) {
-      throw new Trouble(
+      throw new BlockedError(
         `The local stack did not start. Its logs are in ${installation.home.folder('logs')}.\n${tailOf(log)}`,
       );
     }

@@ -27,14 +27,17 @@ export const dashboard: Service = {
 };
 
 /** Waits until the dashboard listens, and returns its link. Null if there is none, which stops no build. */
-export async function dashboardLink(installation: Installation, say: (line: string) => void): Promise<string | null> {
+export async function dashboardLink(
+  installation: Installation,
+  onProgress: (line: string) => void,
+): Promise<string | null> {
   if (!installation.hasWorker) return null;
   for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(30)) {
     const record = readStack(installation);
     if (isAlive(record.processes.dashboard) && hasAnnounced(installation, 'dashboard', record))
       return `http://127.0.0.1:${record.ports.dashboard}/?token=${record.token}`;
     if (record.dashboardProblem || Date.now() > deadline) {
-      say(record.dashboardProblem ?? `The dashboard did not start. See ${logFile(installation, 'dashboard')}.`);
+      onProgress(record.dashboardProblem ?? `The dashboard did not start. See ${logFile(installation, 'dashboard')}.`);
       return null;
     }
   }

@@ -7,7 +7,7 @@ import { freeBytes } from '../../core/system/disk.js';
 const BALLAST_BYTES = 64 * 2 ** 20;
 
 /** Keeps a file that is given up when the disk fills, so that the servers have room to record the `blocked` card. */
-export function trimBallast(folder: string): void {
+export function maintainDiskReserve(folder: string): void {
   const file = join(folder, 'ballast');
   try {
     const free = freeBytes(folder);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { quote, runCommand } from '../../core/system/command.js';
-import { messageOf, Trouble } from '../../core/system/errors.js';
+import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { removeTree, writeAtomically } from '../../core/system/files.js';
 import { findIn, foldersOf } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
@@ -128,7 +128,7 @@ export function installersFor({ env }: Installation, program: Program): Installe
   ];
 }
 
-export function mendFor(program: Program): string {
+export function installAdvice(program: Program): string {
   const { conda: name, brew: formula, apt: debian } = PROGRAMS[program];
   const ways = [
     debian && `apt install ${debian}`,
@@ -142,7 +142,7 @@ export function mendFor(program: Program): string {
 export async function ensureProgram(
   installation: Installation,
   program: Program,
-  say: (line: string) => void,
+  onProgress: (line: string) => void,
 ): Promise<string> {
   const found = findProgram(installation, program);
   if (found) return found;
@@ -154,7 +154,7 @@ export async function ensureProgram(
     const failures: string[] = [];
     for (const { name, install } of installersFor(installation, program)) {
       if (findProgram(installation, program)) break;
-      say(`Installing ${PROGRAMS[program].conda} with ${name}, in ${prefix} …`);
+      onProgress(`Installing ${PROGRAMS[program].conda} with ${name}, in ${prefix} …`);
       try {
         await removeTree(prefix);
         writeAtomically(
@@ -167,8 +167,8 @@ export async function ensureProgram(
     }
     const installed = findProgram(installation, program);
     if (!installed)
-      throw new Trouble(
-        [`${program} is missing, and could not be installed.`, ...failures, mendFor(program)].join('\n'),
+      throw new BlockedError(
+        [`${program} is missing, and could not be installed.`, ...failures, installAdvice(program)].join('\n'),
       );
     return installed;
   } finally {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chownSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
-import { Trouble } from '../../core/system/errors.js';
+import { BlockedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree } from '../../core/system/files.js';
 import type { Installation } from '../installation.js';
 import { findAll } from './programs.js';
@@ -41,7 +41,7 @@ function identityFor(program: string, folder: string, data: string): Identity {
     (identity) => run(identity, ['sh', '-c', 'cd "$0" && "$1" --version', folder, program]).status === 0,
   );
   if (usable) return usable;
-  throw new Trouble(
+  throw new BlockedError(
     `Postgres cannot run as root, and no other user can reach ${folder} and ${program}.\n` +
       'Set NIGHTYARD_HOME and NIGHTYARD_CACHE to folders that others may pass through, such as /var/lib/nightyard, or run as an ordinary user.',
   );
@@ -56,7 +56,7 @@ function programFor(installation: Installation, data: string): string {
   };
   const program = findAll(installation, 'postgres').find(fits);
   if (!program)
-    throw new Trouble(
+    throw new BlockedError(
       `The ledger needs Postgres ${made ?? `${LEAST_VERSION} or later`}, which was not found. Install it, and put it on the PATH.`,
     );
   return program;
@@ -83,7 +83,7 @@ async function initialise(program: string, identity: Identity, data: string, pas
     '--data-checksums',
   ];
   const { status, stderr } = run(identity, [join(dirname(program), 'initdb'), '-D', join(draft, 'data'), ...options]);
-  if (status !== 0) throw new Trouble(`initdb failed: ${stderr}`);
+  if (status !== 0) throw new BlockedError(`initdb failed: ${stderr}`);
   renameSync(join(draft, 'data'), data);
   await removeTree(draft);
 }

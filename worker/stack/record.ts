@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
-import type { ProcessMark } from '../../core/system/processes.js';
+import type { ProcessIdentity } from '../../core/system/processes.js';
 import type { Installation } from '../installation.js';
 
 export type ServiceName = 'postgres' | 'temporal' | 'worker' | 'dashboard';
@@ -12,7 +12,7 @@ export interface StackRecord {
   /** Opens the dashboard's data routes. */
   token: string;
   ports: Partial<Record<PortName, number>>;
-  processes: Partial<Record<ServiceName | 'supervisor', ProcessMark>>;
+  processes: Partial<Record<ServiceName | 'supervisor', ProcessIdentity>>;
   /** The code versions of our own processes. */
   versions: { supervisor?: string; worker?: string; dashboard?: string };
   /** All that builds need is running. The dashboard is no part of that. */

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { UserEnvironment } from '../../core/config/settings.js';
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
-import { Gateways } from '../../core/sandbox/egress-proxy.js';
-import { confine, type SandboxHost } from '../../core/sandbox/index.js';
+import { EgressProxies } from '../../core/sandbox/egress-proxy.js';
+import { type SandboxHost, sandboxCommand } from '../../core/sandbox/index.js';
 import { runCommand } from '../../core/system/command.js';
 import { readIfPresent, removeTree } from '../../core/system/files.js';
 import type { Installation } from '../installation.js';
@@ -44,11 +44,11 @@ export function stackPorts(installation: Installation): number[] {
 export async function probeSandbox(installation: Installation, user: UserEnvironment): Promise<string | null> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-probe-')));
   const temp = join(folder, 'work');
-  const gateways = new Gateways();
+  const egressProxies = new EgressProxies();
   try {
     mkdirSync(temp);
-    const gateway = await gateways.get({ hosts: [], ports: [] });
-    const cell = {
+    const egressProxy = await egressProxies.get({ hosts: [], ports: [] });
+    const spec = {
       cwd: temp,
       env: { PATH: user.path, HOME: temp },
       writable: [],
@@ -56,19 +56,24 @@ export async function probeSandbox(installation: Installation, user: UserEnviron
       hidden: folder,
       covered: [],
       temp,
-      gateway,
+      egressProxy,
     };
-    const launch = confine(sandboxHost(installation), { mode: 'auto', userPath: user.path }, cell, 'git --version');
+    const launch = sandboxCommand(
+      sandboxHost(installation),
+      { mode: 'auto', userPath: user.path },
+      spec,
+      'git --version',
+    );
     const { exitCode, output } = await runCommand(launch, { timeoutMs: 30_000 });
     if (exitCode === 0) return null;
-    const mend = sandboxMend(launch.program, readIfPresent);
-    return `The sandbox does not work here: ${output.trim()}\n${mend}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
+    const fix = sandboxFix(launch.program, readIfPresent);
+    return `The sandbox does not work here: ${output.trim()}\n${fix}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
   } finally {
-    await Promise.all([gateways.close(), removeTree(folder)]);
+    await Promise.all([egressProxies.close(), removeTree(folder)]);
   }
 }
 
-export function sandboxMend(program: string, read: (path: string) => string | null): string {
+export function sandboxFix(program: string, read: (path: string) => string | null): string {
   const setting = (name: string) => read(`/proc/sys/${name}`)?.trim();
   if (process.platform === 'darwin')
     return 'Seatbelt cannot run inside another sandbox. Run Nightyard from a plain terminal.';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import type { Launch } from '../../core/system/spawn.js';
+import type { Command } from '../../core/system/spawn.js';
 import type { Installation } from '../installation.js';
 import type { PortName, StackRecord } from './record.js';
 
@@ -8,7 +8,7 @@ export interface Service {
   ports: PortName[];
   stopSignal: NodeJS.Signals;
   /** Prepares whatever the service needs on disk, and says how to start it. */
-  launch(installation: Installation, record: StackRecord): Promise<Launch & { uid?: number; gid?: number }>;
+  launch(installation: Installation, record: StackRecord): Promise<Command & { uid?: number; gid?: number }>;
   isReady(installation: Installation, record: StackRecord): Promise<boolean>;
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { isAlive, type ProcessMark, signalProcess } from '../../core/system/processes.js';
+import { isAlive, type ProcessIdentity, signalProcess } from '../../core/system/processes.js';
 import { dashboard } from './dashboard.js';
 import { postgres } from './postgres.js';
 import { hasAnnounced, type ServiceName, type StackRecord } from './record.js';
@@ -25,7 +25,7 @@ export const SERVICES: Record<ServiceName, Service> = { postgres, temporal, work
 
 /** Asks a process to stop, and kills it if it will not. */
 export async function stopProcess(
-  mark: ProcessMark | undefined,
+  mark: ProcessIdentity | undefined,
   signal: NodeJS.Signals,
   graceMs = STOP_GRACE_MS,
 ): Promise<void> {

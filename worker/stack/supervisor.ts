@@ -7,10 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
-import { isAlive, markOf, type ProcessMark } from '../../core/system/processes.js';
-import type { Launch } from '../../core/system/spawn.js';
+import { identifyProcess, isAlive, type ProcessIdentity } from '../../core/system/processes.js';
+import type { Command } from '../../core/system/spawn.js';
 import { codeVersion, type Installation } from '../installation.js';
-import { trimBallast } from './disk-reserve.js';
+import { maintainDiskReserve } from './disk-reserve.js';
 import {
   logFile,
   readStack,
@@ -30,20 +30,20 @@ const MAX_LOG_BYTES = 10_000_000;
 const newToken = () => randomBytes(24).toString('hex');
 
 /** Starts a process that outlives ours, with its output in a log. */
-export async function spawnLogged(log: string, { program, args, ...options }: Launch): Promise<ProcessMark> {
+export async function spawnLogged(log: string, { program, args, ...options }: Command): Promise<ProcessIdentity> {
   if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`);
   const output = openSync(log, 'a', 0o600);
   const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', output, output] });
   closeSync(output);
   child.unref();
   if (!child.pid) await once(child, 'spawn');
-  return markOf(child.pid ?? 0);
+  return identifyProcess(child.pid ?? 0);
 }
 
 export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
 
 /** Becomes this home's supervisor, unless it has one. Temporal would open its file twice without a word, so this is what guards it. */
-async function takeCharge(installation: Installation): Promise<StackRecord | null> {
+async function becomeSupervisor(installation: Installation): Promise<StackRecord | null> {
   const retries = { forever: true, minTimeout: 20, maxTimeout: 200 };
   const release = await lock(recordFile(installation), {
     realpath: false,
@@ -56,7 +56,7 @@ async function takeCharge(installation: Installation): Promise<StackRecord | nul
     if (isAlive(record.processes.supervisor)) return null;
     record.password ||= randomBytes(18).toString('hex');
     record.token ||= newToken();
-    record.processes.supervisor = markOf(process.pid);
+    record.processes.supervisor = identifyProcess(process.pid);
     record.versions.supervisor = codeVersion();
     writeStack(installation, Object.assign(record, { ready: false, problem: undefined, dashboardProblem: undefined }));
     return record;
@@ -68,7 +68,7 @@ async function takeCharge(installation: Installation): Promise<StackRecord | nul
 /** Keeps the services running until `stop` fires or the home is deleted, adopting those that an earlier supervisor left. */
 export async function supervise(installation: Installation, stop: AbortSignal): Promise<void> {
   const file = recordFile(installation);
-  const record = await takeCharge(installation);
+  const record = await becomeSupervisor(installation);
   if (!record) return;
   const names = servicesOf(installation);
   const ready = new Set<ServiceName>();
@@ -108,7 +108,7 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
     save();
   };
 
-  const keep = async (name: ServiceName) => {
+  const superviseService = async (name: ServiceName) => {
     for (let failedStarts = 0; goesOn(); await sleep(ready.has(name) ? POLL_MS : 30)) {
       try {
         if (!isAlive(record.processes[name])) {
@@ -134,8 +134,8 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
   // What is of another version is stopped in good order, and the loop starts ours.
   for (const name of ['dashboard', 'worker'] as const)
     if (record.versions[name] !== codeVersion()) await stopProcess(record.processes[name], SERVICES[name].stopSignal);
-  const ballast = setInterval(() => installation.databaseUrl || trimBallast(dirname(file)), 1000);
-  await Promise.all([...names, 'dashboard' as const].map(keep));
-  clearInterval(ballast);
+  const diskReserve = setInterval(() => installation.databaseUrl || maintainDiskReserve(dirname(file)), 1000);
+  await Promise.all([...names, 'dashboard' as const].map(superviseService));
+  clearInterval(diskReserve);
   await stopServices(record);
 }

@@ -5,9 +5,9 @@ import net from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Trouble } from '../../core/system/errors.js';
+import { BlockedError } from '../../core/system/errors.js';
 import type { Installation } from '../installation.js';
-import { mendFor } from './install.js';
+import { installAdvice } from './install.js';
 import { findProgram } from './programs.js';
 import type { Service } from './service.js';
 
@@ -29,7 +29,7 @@ const GO_RUNTIME = { GOMAXPROCS: `${Math.ceil(availableParallelism() / 2)}`, GOG
 
 function setting(installation: Installation) {
   const program = findProgram(installation, 'temporal');
-  if (!program) throw new Trouble(`temporal is missing. ${mendFor('temporal')}`);
+  if (!program) throw new BlockedError(`temporal is missing. ${installAdvice('temporal')}`);
   const cwd = join(installation.stackFolder, 'temporal');
   mkdirSync(cwd, { recursive: true, mode: 0o700 });
   // A home of its own, so that the user's Temporal profiles do not apply.

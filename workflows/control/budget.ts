@@ -6,12 +6,12 @@ import type { BuildRun } from './build-run.js';
 import { openCard, withdrawCard } from './cards.js';
 
 /** Fires each alert that this spend calls for, once per cap. */
-export function noteSpend(run: BuildRun, spent: Nanos): void {
+export function fireBudgetAlerts(run: BuildRun, spent: Nanos): void {
   const { capNanos, alerts, ending } = run.state;
   for (const percent of alertsAt(spent, capNanos).filter((alert) => !alerts.includes(alert))) {
     alerts.push(percent);
     const spend = `${dollars(toUsd(spent))} of ${dollars(toUsd(capNanos))}`;
-    run.journal.note('budget-alert', `Spend has passed ${percent}% of the cap: ${spend}.`);
+    run.statusWriter.log('budget-alert', `Spend has passed ${percent}% of the cap: ${spend}.`);
     if (percent === 80 && !ending) openCard(run, nearCapCard(spent, capNanos));
   }
 }

@@ -1,12 +1,12 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { knownHost } from '../effects.js';
 import type { Card } from '../schemas/card.js';
-import type { BuildState, Site } from '../schemas/state.js';
+import type { BuildRef, BuildState } from '../schemas/state.js';
 import type { Spending } from '../schemas/status.js';
 import type { BuildStateName, Ending } from '../schemas/vocabulary.js';
-import { Journal } from './status-writer.js';
+import { StatusWriter } from './status-writer.js';
 
-export interface Strand {
+export interface Fiber {
   finished: boolean;
   failed: boolean;
   result: Promise<void>;
@@ -14,20 +14,20 @@ export interface Strand {
 
 /** One run of the `build` workflow: the serialisable state, and what lives only as long as this run. */
 export class BuildRun {
-  readonly journal: Journal = new Journal(this);
+  readonly statusWriter: StatusWriter = new StatusWriter(this);
   /** The phases run in here, so that a card can cancel them. */
   readonly scope = new CancellationScope();
   spending: Spending = { spentUsd: 0, unconfirmedUsd: 0, tokens: 0, burnUsdPerMinute: 0, byRole: {} };
   /** Set last of all, once the ending has been seen to. */
   closed = false;
   /** Side effects that nothing waits for, but that a run must not abandon. */
-  errands = 0;
-  private strands = 1;
+  pendingNotifications = 0;
+  private fibers = 1;
   private readonly waits = new Set<() => boolean>();
 
   constructor(readonly state: BuildState) {}
 
-  get site(): Site {
+  get buildRef(): BuildRef {
     return { build: this.state.id, policy: this.state.policy, hostQueue: knownHost(this.state.hostQueue) };
   }
 
@@ -40,59 +40,59 @@ export class BuildRun {
     if (ending) return this.closed ? ending.state : 'running';
     if (paused) return 'paused';
     const blocking = this.openCards.filter(({ advisory }) => !advisory);
-    const idle = this.waits.size >= this.strands && ![...this.waits].some((isOver) => isOver());
+    const idle = this.waits.size >= this.fibers && ![...this.waits].some((isOver) => isOver());
     if (!idle || blocking.length === 0) return 'running';
     return blocking.every(({ expired }) => expired) ? 'stale' : 'waiting';
   }
 
   /** The next number of a series, such as cards or intake rounds. */
-  next(series: string): number {
+  nextNumber(series: string): number {
     const number = (this.state.counters[series] ?? 0) + 1;
     this.state.counters[series] = number;
     return number;
   }
 
   /** Runs work beside the caller. The build counts as waiting only when every such strand is in `waitUntil`. */
-  beside(work: () => Promise<void>): Strand {
-    this.strands++;
-    const strand: Strand = { finished: false, failed: false, result: Promise.resolve() };
-    strand.result = work().finally(() => {
-      this.strands--;
-      strand.finished = true;
+  spawn(work: () => Promise<void>): Fiber {
+    this.fibers++;
+    const fiber: Fiber = { finished: false, failed: false, result: Promise.resolve() };
+    fiber.result = work().finally(() => {
+      this.fibers--;
+      fiber.finished = true;
     });
     // The caller sees a failure when it awaits the result; until then it must not count as unhandled.
-    strand.result.catch(() => {
-      strand.failed = true;
+    fiber.result.catch(() => {
+      fiber.failed = true;
     });
-    return strand;
+    return fiber;
   }
 
   /** Waits for strands to finish. The first failure stops the rest. */
-  async join(strands: Strand[]): Promise<void> {
+  async join(fibers: Fiber[]): Promise<void> {
     try {
-      await this.waitUntil(() => strands.every(({ finished }) => finished) || strands.some(({ failed }) => failed));
-      await Promise.all(strands.filter(({ finished }) => finished).map(({ result }) => result));
+      await this.waitUntil(() => fibers.every(({ finished }) => finished) || fibers.some(({ failed }) => failed));
+      await Promise.all(fibers.filter(({ finished }) => finished).map(({ result }) => result));
     } catch (error) {
-      await this.stop(strands);
+      await this.stop(fibers);
       throw error;
     }
   }
 
   /** Does the work for each item, as many at once as tasks may run. The results keep the items' order. */
-  async each<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
+  async mapParallel<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
     const results: Result[] = [];
     const queue = items.entries();
     const lane = async () => {
       for (const [index, item] of queue) results[index] = await work(item);
     };
-    await this.join(items.slice(0, this.state.policy.parallel).map(() => this.beside(lane)));
+    await this.join(items.slice(0, this.state.policy.parallel).map(() => this.spawn(lane)));
     return results;
   }
 
   /** Cancels the phases, and waits until nothing of these strands is left running. */
-  async stop(strands: Iterable<Strand>): Promise<void> {
+  async stop(fibers: Iterable<Fiber>): Promise<void> {
     this.scope.cancel();
-    await Promise.allSettled([...strands].map(({ result }) => result));
+    await Promise.allSettled([...fibers].map(({ result }) => result));
   }
 
   async waitUntil(isOver: () => boolean): Promise<void> {

@@ -1,30 +1,30 @@
 import { condition } from '@temporalio/workflow';
-import { anywhere, catchTrouble } from '../effects.js';
+import { catchBlocked, sharedActivities } from '../effects.js';
 import type { Card, CardDraft, Decision } from '../schemas/card.js';
-import { clip, toNanos } from '../schemas/vocabulary.js';
+import { toNanos, truncate } from '../schemas/vocabulary.js';
 import { type BuildRun, inBackground } from './build-run.js';
 
 const STALE_LIMIT = '30 days';
 
 /** Opens a card, unless the same question is open already: four tasks that meet one bad key ask once. */
 export function openCard(run: BuildRun, draft: CardDraft): Card {
-  const question = clip(draft.question, 4000);
+  const question = truncate(draft.question, 4000);
   const same = run.openCards.find((card) => card.kind === draft.kind && card.question === question);
   if (same) return same;
 
   const { cardTimeoutMs, webhook, movable } = run.state.policy;
   const expiresAt = new Date(Date.now() + cardTimeoutMs).toISOString();
-  const card: Card = { ...draft, question, id: `c${run.next('card')}`, expiresAt, expired: false, state: 'open' };
+  const card: Card = { ...draft, question, id: `c${run.nextNumber('card')}`, expiresAt, expired: false, state: 'open' };
   run.state.cards.push(card);
-  run.journal.note('card', `Card ${card.id} (${card.kind}): ${question}`, card.task);
-  guardCard(run, card);
+  run.statusWriter.log('card', `Card ${card.id} (${card.kind}): ${question}`, card.task);
+  startCardTimer(run, card);
   // A team's workers may have a webhook that the client knows nothing of.
-  if (webhook || movable) announce(run, card);
+  if (webhook || movable) notifyWebhook(run, card);
   return card;
 }
 
 /** Sets the card's timer, for the time that it has left. */
-export function guardCard(run: BuildRun, card: Card): void {
+export function startCardTimer(run: BuildRun, card: Card): void {
   if (card.passesAt) withdrawAt(run, card, Date.parse(card.passesAt));
   const left = Date.parse(card.expiresAt) - Date.now();
   if (left <= 0) card.expired = true;
@@ -32,7 +32,7 @@ export function guardCard(run: BuildRun, card: Card): void {
   inBackground(async () => {
     if (await condition(() => card.state !== 'open', left, { summary: `card ${card.id} · ${card.kind}` })) return;
     card.expired = true;
-    run.journal.note('card-expired', `Card ${card.id} has expired. It can still be answered.`, card.task);
+    run.statusWriter.log('card-expired', `Card ${card.id} has expired. It can still be answered.`, card.task);
   });
 }
 
@@ -44,28 +44,28 @@ function withdrawAt(run: BuildRun, card: Card, time: number): void {
   });
 }
 
-function announce(run: BuildRun, card: Card): void {
-  run.errands++;
+function notifyWebhook(run: BuildRun, card: Card): void {
+  run.pendingNotifications++;
   inBackground(async () => {
-    await run.journal.flush();
+    await run.statusWriter.flush();
     const input = { build: run.state.id, step: `webhook/${card.id}`, card };
-    await catchTrouble(() => anywhere(run.site, `webhook · card ${card.id}`).notify(input));
-    run.errands--;
+    await catchBlocked(() => sharedActivities(run.buildRef, `webhook · card ${card.id}`).notify(input));
+    run.pendingNotifications--;
   });
 }
 
 export function withdrawCard(run: BuildRun, card: Card): void {
   card.state = 'withdrawn';
-  run.journal.note('card-withdrawn', `Card ${card.id} no longer matters, and is withdrawn.`, card.task);
+  run.statusWriter.log('card-withdrawn', `Card ${card.id} no longer matters, and is withdrawn.`, card.task);
 }
 
 /** Takes a decision that `judgeDecision` has accepted. */
-export function settleCard(run: BuildRun, card: Card, decision: Decision): void {
+export function applyDecision(run: BuildRun, card: Card, decision: Decision): void {
   const { state } = run;
   Object.assign(card, { state: 'answered', answer: decision });
   const note = decision.note ? `: ${decision.note}` : '.';
-  run.journal.note('card-answered', `Card ${card.id} was answered "${decision.option}"${note}`, card.task);
-  run.journal.bind();
+  run.statusWriter.log('card-answered', `Card ${card.id} was answered "${decision.option}"${note}`, card.task);
+  run.statusWriter.markBarrier();
   state.settings = decision.settings ?? state.settings;
   if (decision.budgetUsd !== undefined) Object.assign(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });
   if (decision.option === 'cancel') run.cancel(`Cancelled on card ${card.id}.`);
@@ -74,7 +74,7 @@ export function settleCard(run: BuildRun, card: Card, decision: Decision): void 
 /** Waits for a card to close, and for the ledger to know: activities read the cap, settings and notes there. */
 export async function awaitCard(run: BuildRun, card: Card): Promise<Decision | undefined> {
   await run.waitUntil(() => card.state !== 'open' && !run.state.paused);
-  await run.journal.bound();
+  await run.statusWriter.awaitBarrier();
   return card.answer;
 }
 
@@ -85,7 +85,7 @@ export async function watchStaleness(run: BuildRun): Promise<void> {
   const isStale = () => run.stateName === 'stale';
   for (;;) {
     await condition(isStale);
-    run.journal.note('stale', 'The build is stale. It spends nothing, and an answer revives it.');
+    run.statusWriter.log('stale', 'The build is stale. It spends nothing, and an answer revives it.');
     if (await condition(() => !isStale(), STALE_LIMIT, { summary: 'stale' })) continue;
     return run.cancel(`Cancelled after ${STALE_LIMIT} without an answer.`);
   }

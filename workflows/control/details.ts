@@ -1,8 +1,8 @@
 import { isUnfinished } from '../rules/graph.js';
-import { inert } from '../rules/markdown.js';
+import { escapeMarkdown } from '../rules/markdown.js';
 import type { CardOption } from '../schemas/card.js';
 import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
-import { clip, dollars } from '../schemas/vocabulary.js';
+import { dollars, truncate } from '../schemas/vocabulary.js';
 
 // Temporal allows 20,000 bytes of details, and a character takes up to three.
 const MAX_LENGTH = 6600;
@@ -15,20 +15,20 @@ export function renderDetails(status: Status): string {
   const spend = `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`;
   const blocks = [
     `**${status.state}** · ${status.phase} · budget: \`${spend}\` · ${budget.tokens} tokens`,
-    inert(status.outcome ?? ''),
+    escapeMarkdown(status.outcome ?? ''),
     ...status.cards.map((card) => renderCard(card, budget.capUsd)),
     shown.length > 0
       ? ['| Task | Title | State | Attempts | Reviews |', '|---|---|---|---|---|', ...shown.map(renderRow)].join('\n')
       : '',
     shown.length < tasks.length ? `${tasks.length - shown.length} more tasks: \`nightyard status ${status.id}\`` : '',
   ];
-  return clip(blocks.filter(Boolean).join('\n\n'), MAX_LENGTH);
+  return truncate(blocks.filter(Boolean).join('\n\n'), MAX_LENGTH);
 }
 
 function renderRow({ id, title, state, step, attempts, reviews }: TaskStatus): string {
   const verdicts = reviews.slice(-4).map(({ kind, verdict }) => `${kind} ${verdict}`);
-  const cells = [id, clip(title, 60), step ? `${state}: ${step}` : state, `${attempts}`, verdicts.join(', ')];
-  return `| ${cells.map(inert).join(' | ')} |`;
+  const cells = [id, truncate(title, 60), step ? `${state}: ${step}` : state, `${attempts}`, verdicts.join(', ')];
+  return `| ${cells.map(escapeMarkdown).join(' | ')} |`;
 }
 
 function renderCard(card: CardStatus, capUsd: number): string {
@@ -38,8 +38,8 @@ function renderCard(card: CardStatus, capUsd: number): string {
   };
   return [
     `### Card ${card.id}: ${card.kind}`,
-    clip(card.question, 900).split('\n').map(inert).join('  \n'),
+    truncate(card.question, 900).split('\n').map(escapeMarkdown).join('  \n'),
     `It waits until ${card.expiresAt}. To answer, send the signal \`decide\` with one of these:`,
-    card.options.map((option) => `- ${inert(option.label)}: \`${signal(option)}\``).join('\n'),
+    card.options.map((option) => `- ${escapeMarkdown(option.label)}: \`${signal(option)}\``).join('\n'),
   ].join('\n\n');
 }

@@ -1,4 +1,4 @@
-import { catchTrouble } from '../effects.js';
+import { catchBlocked } from '../effects.js';
 import { blockedCard } from '../rules/cards.js';
 import type { Halt } from '../schemas/agent.js';
 import type { Card } from '../schemas/card.js';
@@ -15,22 +15,22 @@ export function cardFor(run: BuildRun, halt: Halt): Card | undefined {
   return undefined;
 }
 
-export async function waitOut(run: BuildRun, halt: Halt): Promise<void> {
+export async function resolveHalt(run: BuildRun, halt: Halt): Promise<void> {
   const card = cardFor(run, halt);
   if (card) await awaitCard(run, card);
-  await whileUnpaused(run);
+  await waitWhilePaused(run);
 }
 
-export async function whileUnpaused(run: BuildRun): Promise<void> {
+export async function waitWhilePaused(run: BuildRun): Promise<void> {
   await run.waitUntil(() => !run.state.paused);
-  await run.journal.bound();
+  await run.statusWriter.awaitBarrier();
 }
 
 /** Does work that may run into trouble, asking a person to mend it as often as it takes. */
-export async function insist<T>(run: BuildRun, work: (round: number) => Promise<T>): Promise<T> {
+export async function retryAfterCard<T>(run: BuildRun, work: (round: number) => Promise<T>): Promise<T> {
   for (let round = 1; ; round++) {
-    const outcome = await catchTrouble(async () => ({ value: await work(round) }));
+    const outcome = await catchBlocked(async () => ({ value: await work(round) }));
     if ('value' in outcome) return outcome.value;
-    await waitOut(run, outcome.halt);
+    await resolveHalt(run, outcome.halt);
   }
 }

@@ -1,25 +1,25 @@
 import { executeChild } from '@temporalio/workflow';
-import { consultation } from '../agent.js';
+import { roleRequest } from '../agent.js';
 import type { adviser, agent } from '../child.js';
-import { onHost } from '../effects.js';
-import { inert } from '../rules/markdown.js';
+import { hostActivities } from '../effects.js';
+import { escapeMarkdown } from '../rules/markdown.js';
 import type { Agent, Assignments, RoleName, Submitted, Trait } from '../schemas/agent.js';
-import { clip, type Tier } from '../schemas/vocabulary.js';
+import { type Tier, truncate } from '../schemas/vocabulary.js';
 import type { BuildRun } from './build-run.js';
-import { insist, waitOut } from './halts.js';
+import { resolveHalt, retryAfterCard } from './halts.js';
 
 /** Makes a fresh workspace for a role that works for the whole build. With `setup` it can run the product. */
-export async function openAt(run: BuildRun, workspace: string, commit: string, { setup }: { setup: boolean }) {
+export async function openWorkspaceAt(run: BuildRun, workspace: string, commit: string, { setup }: { setup: boolean }) {
   const { id: build, checksFrom } = run.state;
   const opening = { build, step: `${workspace}/workspace`, workspace, commit, checksFrom, setup };
-  await insist(run, () => onHost(run.site, `${workspace} · workspace`).openWorkspace(opening));
+  await retryAfterCard(run, () => hostActivities(run.buildRef, `${workspace} · workspace`).openWorkspace(opening));
   return workspace;
 }
 
 /** Child ids come from the build and a label, so they are the same on a replay and read as a story. */
 export const childOptions = (run: BuildRun, label: string, part: number, about = '') => ({
   workflowId: [run.state.id, label, ...(part > 1 ? [`part ${part}`] : [])].join(' · '),
-  staticSummary: clip(about ? `${label} · ${inert(about)}` : label, 100),
+  staticSummary: truncate(about ? `${label} · ${escapeMarkdown(about)}` : label, 100),
   workflowTaskTimeout: run.state.policy.taskTimeoutMs,
 });
 
@@ -30,24 +30,24 @@ export async function askRole<R extends RoleName>(
   { tier, workspace, name = role }: { tier: Tier; workspace: string; name?: string },
   assignment: Assignments[R],
 ): Promise<Submitted<R>> {
-  const round = run.next(name);
+  const round = run.nextNumber(name);
   const traits: Trait[] = run.state.large ? ['planned'] : [];
-  let asked = consultation({ id: `${name}-${round}`, role, tier, workspace, traits }, `${name} ${round}`, assignment);
-  for (let part = 1; !asked.result; part++) {
-    const options = childOptions(run, asked.label, part);
-    const end = await executeChild<typeof agent<R>>('agent', { ...options, args: [run.site, asked] });
-    asked = end.asked;
-    if (end.halt) await waitOut(run, end.halt);
+  let request = roleRequest({ id: `${name}-${round}`, role, tier, workspace, traits }, `${name} ${round}`, assignment);
+  for (let part = 1; !request.result; part++) {
+    const options = childOptions(run, request.label, part);
+    const end = await executeChild<typeof agent<R>>('agent', { ...options, args: [run.buildRef, request] });
+    request = end.asked;
+    if (end.halt) await resolveHalt(run, end.halt);
   }
-  return asked.result;
+  return request.result;
 }
 
 /** Runs an advisory role that works for the whole build. Returns why it gave no result, if it gave none. */
-export function hearAdvice<R extends RoleName>(
+export function askOptionalRole<R extends RoleName>(
   run: BuildRun,
   who: Agent<R>,
   assignment: Assignments[R],
 ): Promise<string | null> {
-  const asked = consultation(who, who.id, assignment);
-  return executeChild<typeof adviser<R>>('adviser', { ...childOptions(run, who.id, 1), args: [run.site, asked] });
+  const request = roleRequest(who, who.id, assignment);
+  return executeChild<typeof adviser<R>>('adviser', { ...childOptions(run, who.id, 1), args: [run.buildRef, request] });
 }

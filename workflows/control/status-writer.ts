@@ -1,9 +1,9 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { condition, setCurrentDetails, sleep, upsertSearchAttributes } from '@temporalio/workflow';
-import { anywhere, catchTrouble } from '../effects.js';
-import type { BuildEvent, JournalEntry } from '../ports.js';
-import { clip } from '../schemas/vocabulary.js';
-import { newsOf, nudgeTrackers } from '../track.js';
+import { catchBlocked, sharedActivities } from '../effects.js';
+import type { BuildEvent, StatusUpdate } from '../ports.js';
+import { truncate } from '../schemas/vocabulary.js';
+import { nudgeTrackers, trackedState } from '../track.js';
 import { renderDetails } from './details.js';
 import type { StatusSource } from './status.js';
 import { statusOf, taskStatus } from './status.js';
@@ -12,38 +12,43 @@ const PHASE = defineSearchAttributeKey('NightyardPhase', 'KEYWORD');
 const STATE = defineSearchAttributeKey('NightyardState', 'KEYWORD');
 
 /** Copies the build's state to the ledger and the Web UI: one write at a time, and only what has changed. */
-export class Journal {
+export class StatusWriter {
   private events: BuildEvent[] = [];
   private wanted = 1;
   private written = 0;
-  private binding = 0;
+  private barrier = 0;
   private writtenState = '';
   private readonly sent = new Map<string, string>();
 
-  constructor(private readonly run: StatusSource) {}
+  constructor(private readonly source: StatusSource) {}
 
   /** Adds a line to the build's log. */
-  note(kind: string, text: string, task?: string): void {
-    this.events.push({ key: `build/${this.run.next('event')}`, kind, text: clip(text, 4000), ...(task && { task }) });
-    this.touch();
+  log(kind: string, text: string, task?: string): void {
+    this.events.push({
+      key: `build/${this.source.nextNumber('event')}`,
+      kind,
+      text: truncate(text, 4000),
+      ...(task && { task }),
+    });
+    this.markChanged();
   }
 
-  touch(): void {
+  markChanged(): void {
     this.wanted++;
   }
 
   /** Marks what has happened so far as something that activities act on: an answer, a cap, settings or a pause. */
-  bind(): void {
-    this.binding = this.wanted;
+  markBarrier(): void {
+    this.barrier = this.wanted;
   }
 
   /** Resolves once activities would see all that was bound. Unlike `flush`, it does not wait for mere news. */
-  async bound(): Promise<void> {
-    await condition(() => this.written >= this.binding);
+  async awaitBarrier(): Promise<void> {
+    await condition(() => this.written >= this.barrier);
   }
 
   get isCurrent(): boolean {
-    return this.written === this.wanted && this.writtenState === this.run.stateName;
+    return this.written === this.wanted && this.writtenState === this.source.stateName;
   }
 
   /** Resolves once the ledger holds all that has happened so far. */
@@ -52,7 +57,7 @@ export class Journal {
     await condition(() => this.written >= wanted);
   }
 
-  async keep(onWritten: () => void): Promise<never> {
+  async run(onWritten: () => void): Promise<never> {
     for (;;) {
       await condition(() => !this.isCurrent);
       const { wanted } = this;
@@ -61,17 +66,17 @@ export class Journal {
       const { task, kind = 'status' } =
         entry.events.at(-1) ?? entry.tasks.map(({ id }) => ({ task: id, kind: 'progress' }))[0] ?? {};
       const summary = [task, kind].filter(Boolean).join(' · ');
-      const write = () => catchTrouble(() => anywhere(this.run.site, summary).record(entry));
+      const write = () => catchBlocked(() => sharedActivities(this.source.buildRef, summary).record(entry));
       let spending = await write();
       // No card can be shown without the ledger, so its trouble is simply waited out.
       for (; 'halt' in spending; spending = await write()) await sleep('30s', { summary: 'ledger in trouble' });
-      this.run.spending = spending;
-      if (this.run.state.policy.tracked && this.changed('news', newsOf(entry, this.run.state)))
-        await nudgeTrackers(this.run.site);
+      this.source.spending = spending;
+      if (this.source.state.policy.tracked && this.changed('news', trackedState(entry, this.source.state)))
+        await nudgeTrackers(this.source.buildRef);
       this.written = wanted;
       this.writtenState = entry.headline.state;
       onWritten();
-      setCurrentDetails(renderDetails(statusOf(this.run)));
+      setCurrentDetails(renderDetails(statusOf(this.source)));
     }
   }
 
@@ -82,29 +87,29 @@ export class Journal {
     return isNew;
   }
 
-  private entry(): JournalEntry {
-    const { id, tasks, cards, capNanos, alerts, settings } = this.run.state;
-    const { state, phase, tip, verified, outcome, delivered } = statusOf(this.run);
+  private entry(): StatusUpdate {
+    const { id, tasks, cards, capNanos, alerts, settings } = this.source.state;
+    const { state, phase, tip, verified, outcome, delivered } = statusOf(this.source);
     const ending = { ...(outcome && { outcome }), ...(delivered && { delivered }) };
     return {
       build: id,
-      revision: this.run.next('revision'),
+      revision: this.source.nextNumber('revision'),
       headline: { state, phase, tip, verified, capNanos, alerts: [...alerts], settings, ...ending },
       tasks: tasks
         .map((task, position) => ({ ...taskStatus(task), position }))
         .filter((task) => this.changed(`task ${task.id}`, task)),
       cards: cards.filter((card) => this.changed(`card ${card.id}`, card)),
       events: this.events.splice(0),
-      ...(this.run.state.policy.tracked && {
-        outlines: tasks.flatMap(({ id, work }) =>
-          work && this.changed(`outline ${id}`, work.outline) ? work.outline : [],
+      ...(this.source.state.policy.tracked && {
+        outlines: tasks.flatMap(({ id, work: progress }) =>
+          progress && this.changed(`outline ${id}`, progress.outline) ? progress.outline : [],
         ),
       }),
     };
   }
 
-  private show({ headline: { phase, state } }: JournalEntry): void {
-    if (!this.run.state.policy.searchAttributes || !this.changed('search', [phase, state])) return;
+  private show({ headline: { phase, state } }: StatusUpdate): void {
+    if (!this.source.state.policy.searchAttributes || !this.changed('search', [phase, state])) return;
     upsertSearchAttributes([
       { key: PHASE, value: phase },
       { key: STATE, value: state },

@@ -1,6 +1,6 @@
 import { cardStatus } from '../rules/cards.js';
 import type { Card } from '../schemas/card.js';
-import type { BuildState, Site } from '../schemas/state.js';
+import type { BuildRef, BuildState } from '../schemas/state.js';
 import type { Spending, Status, TaskStatus } from '../schemas/status.js';
 import type { BuildStateName } from '../schemas/vocabulary.js';
 import { toUsd } from '../schemas/vocabulary.js';
@@ -8,12 +8,12 @@ import { toUsd } from '../schemas/vocabulary.js';
 /** The part of a `BuildRun` that its status is made from. */
 export interface StatusSource {
   readonly state: BuildState;
-  readonly site: Site;
+  readonly buildRef: BuildRef;
   readonly stateName: BuildStateName;
   readonly openCards: Card[];
   readonly closed: boolean;
   spending: Spending;
-  next(series: string): number;
+  nextNumber(series: string): number;
 }
 
 export function taskStatus({

@@ -1,9 +1,9 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { insist } from '../control/halts.js';
-import { anywhere, onHost } from '../effects.js';
+import { retryAfterCard } from '../control/halts.js';
+import { hostActivities, sharedActivities } from '../effects.js';
 import { approvalCard, blockedCard } from '../rules/cards.js';
-import { type Delivery, headline, type Phase } from '../schemas/vocabulary.js';
+import { type Delivery, firstLine, type Phase } from '../schemas/vocabulary.js';
 import { addFix } from '../task/add.js';
 
 export async function deliver(run: BuildRun): Promise<Phase> {
@@ -24,18 +24,22 @@ export async function deliver(run: BuildRun): Promise<Phase> {
 }
 
 async function revise(run: BuildRun, note: string): Promise<Phase> {
-  const revision = { build: run.state.id, step: `revision-${run.next('revise')}`, note };
-  const spec = await insist(run, () => anywhere(run.site, 'describe the revision').describeRevision(revision));
-  addFix(run, { title: headline(note), files: [], spec });
+  const revision = { build: run.state.id, step: `revision-${run.nextNumber('revise')}`, note };
+  const spec = await retryAfterCard(run, () =>
+    sharedActivities(run.buildRef, 'describe the revision').describeRevision(revision),
+  );
+  addFix(run, { title: firstLine(note), files: [], spec });
   return 'execute';
 }
 
 async function publish(run: BuildRun): Promise<void> {
   const { id: build, tip } = run.state;
   for (;;) {
-    const obstacle = await insist(run, () => onHost(run.site, 'publish the branch').publish({ build, tip }));
-    if (!obstacle) return;
-    await ask(run, blockedCard(obstacle));
+    const problem = await retryAfterCard(run, () =>
+      hostActivities(run.buildRef, 'publish the branch').publish({ build, tip }),
+    );
+    if (!problem) return;
+    await ask(run, blockedCard(problem));
   }
 }
 
@@ -47,8 +51,13 @@ async function merge(run: BuildRun): Promise<Phase> {
     return onBranch(`The task that would settle the merge was skipped. To merge: git merge ${state.branch}`);
   }
   for (;;) {
-    const input = { build: state.id, step: `merge-${run.next('merge')}`, tip: state.tip, checksFrom: state.checksFrom };
-    const outcome = await insist(run, () => onHost(run.site, 'merge').mergeIntoTarget(input));
+    const input = {
+      build: state.id,
+      step: `merge-${run.nextNumber('merge')}`,
+      tip: state.tip,
+      checksFrom: state.checksFrom,
+    };
+    const outcome = await retryAfterCard(run, () => hostActivities(run.buildRef, 'merge').mergeIntoTarget(input));
     switch (outcome.kind) {
       case 'merged':
         return done(run, 'merge', `Merged. The work is also on ${state.branch}.`);
@@ -59,7 +68,7 @@ async function merge(run: BuildRun): Promise<Phase> {
         return 'execute';
       case 'advanced':
         Object.assign(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
-        run.journal.note('merge', 'The target branch had moved. It was merged in and checked.');
+        run.statusWriter.log('merge', 'The target branch had moved. It was merged in and checked.');
         await publish(run);
     }
   }

@@ -1,9 +1,9 @@
 import { getExternalWorkflowHandle } from '@temporalio/workflow';
 import { isAtCap } from '../control/budget.js';
-import type { BuildRun, Strand } from '../control/build-run.js';
+import type { BuildRun, Fiber } from '../control/build-run.js';
 import { historyIsLong } from '../effects.js';
 import { isUnfinished, startable } from '../rules/graph.js';
-import { withoutStarved } from '../rules/shares.js';
+import { withinTheirShares } from '../rules/shares.js';
 import { recallSignal } from '../schemas/messages.js';
 import type { Task } from '../schemas/task.js';
 import type { Phase } from '../schemas/vocabulary.js';
@@ -12,20 +12,20 @@ import { drive, type Execution, needsScaffold } from '../task/drive.js';
 
 export async function execute(run: BuildRun): Promise<Phase> {
   const { tasks, large } = run.state;
-  await workThrough(run, tasks, { mayHandOver: true });
+  await runTasks(run, tasks, { mayHandOver: true });
   if (tasks.some(isUnfinished)) return 'execute';
   return large ? 'quality' : 'verify';
 }
 
 /** Starts each task as soon as it can run. With `mayHandOver` it returns early once the history is long. */
-export async function workThrough(run: BuildRun, tasks: Task[], { mayHandOver }: { mayHandOver: boolean }) {
+export async function runTasks(run: BuildRun, tasks: Task[], { mayHandOver }: { mayHandOver: boolean }) {
   const execution: Execution = { landing: false, draining: false, children: new Set() };
-  const drivers = new Set<Strand>();
-  const mustDrain = () => mayHandOver && !execution.draining && historyIsLong(run.site) && drivers.size > 0;
+  const drivers = new Set<Fiber>();
+  const mustDrain = () => mayHandOver && !execution.draining && historyIsLong(run.buildRef) && drivers.size > 0;
   try {
     do {
       for (const { task, card } of answeredTasks(run)) takeAnswer(run, task, card);
-      for (const task of nextTasks(run, execution, tasks)) drivers.add(run.beside(() => drive(run, execution, task)));
+      for (const task of nextTasks(run, execution, tasks)) drivers.add(run.spawn(() => drive(run, execution, task)));
       if (!tasks.some(isUnfinished) && drivers.size === 0) break;
       await run.waitUntil(
         () =>
@@ -51,11 +51,11 @@ function nextTasks(run: BuildRun, execution: Execution, tasks: Task[]): Task[] {
   // All else in a new project builds on its first task, so nothing starts while that one runs or waits.
   if (needsScaffold(run) && tasks.some(({ state }) => state === 'waiting')) return [];
   const ready = startable(
-    policy.shares ? withoutStarved(tasks, capNanos) : tasks,
+    policy.shares ? withinTheirShares(tasks, capNanos) : tasks,
     needsScaffold(run) ? 1 : policy.parallel,
   );
   // Landing costs nothing, so it goes on at the cap.
-  return isAtCap(run) ? ready.filter(({ work }) => work?.stage.at === 'land') : ready;
+  return isAtCap(run) ? ready.filter(({ work: progress }) => progress?.stage.at === 'land') : ready;
 }
 
 /** Children do not survive continue-as-new, so they are asked to hand their work back first. */

@@ -1,8 +1,8 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { insist } from '../control/halts.js';
+import { retryAfterCard } from '../control/halts.js';
 import { askRole } from '../control/roles.js';
-import { onHost } from '../effects.js';
+import { hostActivities } from '../effects.js';
 import { clarificationCard } from '../rules/cards.js';
 import { applyRubric } from '../rules/rubric.js';
 import type { Phase } from '../schemas/vocabulary.js';
@@ -12,9 +12,9 @@ export const BASE_WORKSPACE = 'survey';
 
 /** Learns what is asked and, at the same time, how the checks fare on the base. */
 export async function intake(run: BuildRun): Promise<Phase> {
-  const strands = [run.beside(() => checkBase(run))];
-  if (!run.state.plan) strands.push(run.beside(() => understandGoal(run)));
-  await run.join(strands);
+  const fibers = [run.spawn(() => checkBase(run))];
+  if (!run.state.plan) fibers.push(run.spawn(() => understandGoal(run)));
+  await run.join(fibers);
   const { state } = run;
   const { pipeline = 'quick' } = state.policy;
   if (state.plan || pipeline === 'quick' || (pipeline === 'auto' && state.size !== 'large')) return 'plan';
@@ -24,8 +24,8 @@ export async function intake(run: BuildRun): Promise<Phase> {
 
 async function checkBase(run: BuildRun): Promise<void> {
   const { id: build, base } = run.state;
-  const hasChecks = await insist(run, (round) =>
-    onHost(run.site, 'checks on the base').checkBase({ build, step: 'base/checks', round }),
+  const hasChecks = await retryAfterCard(run, (round) =>
+    hostActivities(run.buildRef, 'checks on the base').checkBase({ build, step: 'base/checks', round }),
   );
   run.state.checksFrom = hasChecks ? base : null;
 }
@@ -33,13 +33,13 @@ async function checkBase(run: BuildRun): Promise<void> {
 async function understandGoal(run: BuildRun): Promise<void> {
   const { id: build, base: commit } = run.state;
   const survey = { build, step: 'base/workspace', workspace: BASE_WORKSPACE, commit, checksFrom: null, setup: false };
-  await insist(run, () => onHost(run.site, 'intake · workspace').openWorkspace(survey));
+  await retryAfterCard(run, () => hostActivities(run.buildRef, 'intake · workspace').openWorkspace(survey));
   for (;;) {
-    const { digest } = await askRole(run, 'intake', { tier: 'economy', workspace: BASE_WORKSPACE }, {});
-    const fails = applyRubric({ ...digest, paths: digest.task.files.length });
+    const { digest: outcome } = await askRole(run, 'intake', { tier: 'economy', workspace: BASE_WORKSPACE }, {});
+    const fails = applyRubric({ ...outcome, paths: outcome.task.files.length });
     if (fails.length === 0) {
-      Object.assign(run.state, { size: digest.size, whole: digest.task });
-      return run.journal.note('intake', `The goal passes the rubric, and is ${digest.size}.`);
+      Object.assign(run.state, { size: outcome.size, whole: outcome.task });
+      return run.statusWriter.log('intake', `The goal passes the rubric, and is ${outcome.size}.`);
     }
     await ask(run, clarificationCard(fails));
   }

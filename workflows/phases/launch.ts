@@ -1,12 +1,12 @@
 import type { BuildRun } from '../control/build-run.js';
-import { insist } from '../control/halts.js';
-import { askRole, openAt } from '../control/roles.js';
-import { onHost } from '../effects.js';
+import { retryAfterCard } from '../control/halts.js';
+import { askRole, openWorkspaceAt } from '../control/roles.js';
+import { hostActivities } from '../effects.js';
 import { areasFor, readinessOf } from '../rules/launch.js';
-import type { LaunchDigest, LaunchFinding } from '../schemas/large.js';
+import type { LaunchFinding, LaunchOutcome } from '../schemas/large.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addFix, mayBeSkipped, skippedTasks } from '../task/add.js';
-import { landPapers } from './plan-docs.js';
+import { landPlanDocs } from './plan-docs.js';
 import { checkTip, conclude } from './verify.js';
 
 const MAX_ROUNDS = 2;
@@ -15,22 +15,22 @@ const MAX_ROUNDS = 2;
 export async function launch(run: BuildRun): Promise<Phase> {
   const { large } = run.state;
   if (!large) return 'deliver';
-  const digests = await hearAll(run);
-  const readiness = readinessOf(digests);
-  const grave = digests.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
-  run.journal.note('launch', `Launch review: ${readiness}.`);
+  const outcomes = await runJudges(run);
+  const readiness = readinessOf(outcomes);
+  const grave = outcomes.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
+  run.statusWriter.log('launch', `Launch review: ${readiness}.`);
 
   const fixable = grave.filter((finding) => finding.route !== 'task' || !mayBeSkipped(run, finding));
   if (fixable.length === 0 || large.launchRounds >= MAX_ROUNDS) {
     const open = readiness === 'ready' ? [] : [`The launch review says: ${readiness}.`];
     const unmet = [...run.state.unmet, ...open, ...grave.map(({ id, title }) => `${id}: ${title}`)];
-    return conclude(run, [...unmet, ...(await closeTheLog(run))]);
+    return conclude(run, [...unmet, ...(await landDecisionLog(run))]);
   }
 
   large.launchRounds++;
   const routed = (route: LaunchFinding['route']) => fixable.filter((finding) => finding.route === route);
   for (const { id, route } of fixable)
-    run.journal.note('routed', `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.`);
+    run.statusWriter.log('routed', `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.`);
   for (const finding of routed('task')) addFix(run, finding);
   const findings = [...routed('brief'), ...routed('architecture')].map(({ spec }) => spec);
   if (findings.length === 0) return 'execute';
@@ -39,30 +39,32 @@ export async function launch(run: BuildRun): Promise<Phase> {
 }
 
 /** Each has a workspace of its own in which to run the product, and hears nothing of the others. */
-async function hearAll(run: BuildRun): Promise<LaunchDigest[]> {
+async function runJudges(run: BuildRun): Promise<LaunchOutcome[]> {
   const { id: build, tip } = run.state;
-  const round = run.next('launch');
-  const { hasInterface } = await insist(run, () => onHost(run.site, 'read the design').readDesign({ build, tip }));
+  const round = run.nextNumber('launch');
+  const { hasInterface } = await retryAfterCard(run, () =>
+    hostActivities(run.buildRef, 'read the design').readDesign({ build, tip }),
+  );
   const assignment = { tip, round, skipped: skippedTasks(run).map(({ id, title }) => `${id}: ${title}`) };
-  return run.each(['reality' as const, ...areasFor(hasInterface)], async (area) => {
-    const workspace = await openAt(run, `launch-${round}-${area}`, tip, { setup: true });
+  return run.mapParallel(['reality' as const, ...areasFor(hasInterface)], async (area) => {
+    const workspace = await openWorkspaceAt(run, `launch-${round}-${area}`, tip, { setup: true });
     const seat = { tier: 'standard', workspace } as const;
-    const { digest } =
+    const { digest: outcome } =
       area === 'reality'
         ? await askRole(run, 'reality', seat, assignment)
         : await askRole(run, 'judge', { ...seat, name: `judge-${area}` }, { ...assignment, area });
-    await insist(run, () =>
-      onHost(run.site, `${workspace} · clear up`).closeWorkspaces({ build, workspaces: [workspace] }),
+    await retryAfterCard(run, () =>
+      hostActivities(run.buildRef, `${workspace} · clear up`).closeWorkspaces({ build, workspaces: [workspace] }),
     );
-    return digest;
+    return outcome;
   });
 }
 
 /** Lands the decisions made since the plan. That moves the tip, so the checks run there again; returns what fails. */
-async function closeTheLog(run: BuildRun): Promise<string[]> {
+async function landDecisionLog(run: BuildRun): Promise<string[]> {
   const { tip } = run.state;
-  await landPapers(run, 'Record the decisions of the build');
+  await landPlanDocs(run, 'Record the decisions of the build');
   if (run.state.tip === tip) return [];
-  const workspace = `verify-${run.next('verify')}`;
+  const workspace = `verify-${run.nextNumber('verify')}`;
   return (await checkTip(run, workspace, `${workspace}/checks`)).findings.map(({ title }) => title);
 }

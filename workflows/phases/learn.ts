@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
-import { hearAdvice } from '../control/roles.js';
-import { catchTrouble, onHost } from '../effects.js';
+import { askOptionalRole } from '../control/roles.js';
+import { catchBlocked, hostActivities } from '../effects.js';
 import type { Phase } from '../schemas/vocabulary.js';
 
 /** Draws lessons from a build whose ending is settled, so nothing here can change that or open a card. */
@@ -8,14 +8,14 @@ export async function learn(run: BuildRun): Promise<Phase> {
   const { id: build, tip, delivered } = run.state;
   run.state.phase = 'learn';
   const input = { build, tip, delivered: delivered !== undefined };
-  const mishaps = await catchTrouble(() => onHost(run.site, 'what went wrong').gatherLessons(input));
-  if (typeof mishaps !== 'string') return 'learn';
-  run.journal.note('phase', 'Phase: learn');
-  const failure = await hearAdvice(
+  const incidents = await catchBlocked(() => hostActivities(run.buildRef, 'what went wrong').gatherLessons(input));
+  if (typeof incidents !== 'string') return 'learn';
+  run.statusWriter.log('phase', 'Phase: learn');
+  const failure = await askOptionalRole(
     run,
     { id: 'learner', role: 'learner', tier: 'economy', workspace: 'base' },
-    { mishaps },
+    { mishaps: incidents },
   );
-  if (failure) run.journal.note('advisory-failed', `No lessons were drawn: ${failure}`);
+  if (failure) run.statusWriter.log('advisory-failed', `No lessons were drawn: ${failure}`);
   return 'learn';
 }

@@ -1,47 +1,50 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { insist } from '../control/halts.js';
-import { askRole, openAt } from '../control/roles.js';
-import { anywhere, onHost } from '../effects.js';
+import { retryAfterCard } from '../control/halts.js';
+import { askRole, openWorkspaceAt } from '../control/roles.js';
+import { hostActivities, sharedActivities } from '../effects.js';
 import { planCard } from '../rules/cards.js';
 import { newTask } from '../rules/progress.js';
 import type { LargeState } from '../schemas/large.js';
-import type { TaskOutline } from '../schemas/task-summary.js';
+import type { TaskSummary } from '../schemas/task-summary.js';
 import { count, type Phase } from '../schemas/vocabulary.js';
 import { BASE_WORKSPACE } from './intake.js';
-import { landPapers } from './plan-docs.js';
+import { landPlanDocs } from './plan-docs.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
   return run.state.large ? planFromDesign(run, run.state.large) : adopt(run, await drawTasks(run));
 }
 
-function adopt(run: BuildRun, outlines: TaskOutline[]): Phase {
+function adopt(run: BuildRun, outlines: TaskSummary[]): Phase {
   const { state } = run;
   state.tasks.push(...outlines.map((outline) => newTask(outline, { strict: state.plan !== undefined })));
-  run.journal.note('plan', `Planned ${count(outlines.length, 'task')}.`);
+  run.statusWriter.log('plan', `Planned ${count(outlines.length, 'task')}.`);
   return 'execute';
 }
 
-async function drawTasks(run: BuildRun): Promise<TaskOutline[]> {
+async function drawTasks(run: BuildRun): Promise<TaskSummary[]> {
   const { id: build, plan: ready, size, whole } = run.state;
-  if (ready) return insist(run, () => anywhere(run.site, 'read the plan').readPlan({ build, plan: ready }));
+  if (ready)
+    return retryAfterCard(run, () => sharedActivities(run.buildRef, 'read the plan').readPlan({ build, plan: ready }));
   if (size === 'small' && whole) return [whole];
-  const { digest } = await askRole(run, 'planner', { tier: 'standard', workspace: BASE_WORKSPACE }, {});
-  return digest.tasks;
+  const { digest: outcome } = await askRole(run, 'planner', { tier: 'standard', workspace: BASE_WORKSPACE }, {});
+  return outcome.tasks;
 }
 
 /** The plan's documents land first, so that a person can read them on the branch before approving. */
 async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> {
   const { id: build, tip, branch, policy } = run.state;
   const findings = large.rework?.findings ?? [];
-  const workspace = await openAt(run, `plan-${run.next('plan')}`, tip, { setup: false });
+  const workspace = await openWorkspaceAt(run, `plan-${run.nextNumber('plan')}`, tip, { setup: false });
   const assignment = { tip, findings, plans: large.plans };
-  const { ref, digest } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
-  await landPapers(run, 'Add the plan', { plans: [...large.plans, ref] });
+  const { ref, digest: outcome } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
+  await landPlanDocs(run, 'Add the plan', { plans: [...large.plans, ref] });
 
   if (policy.supervised) {
-    const { folder } = await insist(run, () => onHost(run.site, 'read the design').readDesign({ build, tip }));
-    const answer = await ask(run, planCard(`${folder} on ${branch}`, digest.tasks));
+    const { folder } = await retryAfterCard(run, () =>
+      hostActivities(run.buildRef, 'read the design').readDesign({ build, tip }),
+    );
+    const answer = await ask(run, planCard(`${folder} on ${branch}`, outcome.tasks));
     if (answer?.option === 'revise') {
       // A note on the plan may well be about its features or its technology, so the design hears it first.
       large.rework = { from: 'brief', findings };
@@ -54,5 +57,5 @@ async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> 
   }
   large.plans.push(ref);
   delete large.rework;
-  return adopt(run, digest.tasks);
+  return adopt(run, outcome.tasks);
 }

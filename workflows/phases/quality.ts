@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
-import { insist } from '../control/halts.js';
-import { anywhere, onHost } from '../effects.js';
+import { retryAfterCard } from '../control/halts.js';
+import { hostActivities, sharedActivities } from '../effects.js';
 import { afterRound, describeReading, isMet, isWorthARound, MISSED_TARGET } from '../rules/quality.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addTask } from '../task/add.js';
@@ -8,13 +8,18 @@ import { addTask } from '../task/add.js';
 /** Measures the tip, and adds a round for the first target that is unmet and still worth one. */
 export async function quality(run: BuildRun): Promise<Phase> {
   const { id: build, tip, checksFrom, large, policy } = run.state;
-  const { targets } = await insist(run, () => onHost(run.site, 'read the targets').readDesign({ build, tip }));
+  const { targets } = await retryAfterCard(run, () =>
+    hostActivities(run.buildRef, 'read the targets').readDesign({ build, tip }),
+  );
   if (!large) return 'verify';
 
   const before = large.measured?.readings ?? {};
   if (targets.length > 0 && large.measured?.tip !== tip) {
-    const input = { build, step: `measure-${run.next('measure')}`, commit: tip, checksFrom, targets };
-    large.measured = { tip, readings: await insist(run, () => onHost(run.site, 'measure the tip').measure(input)) };
+    const input = { build, step: `measure-${run.nextNumber('measure')}`, commit: tip, checksFrom, targets };
+    large.measured = {
+      tip,
+      readings: await retryAfterCard(run, () => hostActivities(run.buildRef, 'measure the tip').measure(input)),
+    };
   }
   const readings = large.measured?.readings ?? {};
   const tried = targets.find(({ name }) => name === large.trying);
@@ -26,8 +31,10 @@ export async function quality(run: BuildRun): Promise<Phase> {
   large.missed = unmet.map((each) => `${MISSED_TARGET}${describeReading(each, readings)}`);
   if (!target) return 'verify';
 
-  const input = { build, step: `round-${run.next('round')}`, target, value: readings[target.name] ?? null };
-  const round = await insist(run, () => anywhere(run.site, `a round for ${target.name}`).describeRound(input));
+  const input = { build, step: `round-${run.nextNumber('round')}`, target, value: readings[target.name] ?? null };
+  const round = await retryAfterCard(run, () =>
+    sharedActivities(run.buildRef, `a round for ${target.name}`).describeRound(input),
+  );
   const guarded = targets.filter((each) => each === target || isMet(each, readings));
   addTask(run, 'Q', round, { round: { targets: guarded, before: readings } }).isRound = true;
   return 'execute';

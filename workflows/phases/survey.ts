@@ -1,13 +1,13 @@
 import type { BuildRun } from '../control/build-run.js';
-import { hearAdvice, openAt } from '../control/roles.js';
+import { askOptionalRole, openWorkspaceAt } from '../control/roles.js';
 import type { Phase } from '../schemas/vocabulary.js';
 
 /** The part of a deep self-review that needs a model. It changes the queue of proposals, and no code. */
 export async function survey(run: BuildRun): Promise<Phase> {
-  const workspace = await openAt(run, 'survey', run.state.base, { setup: false });
+  const workspace = await openWorkspaceAt(run, 'survey', run.state.base, { setup: false });
   const failures: string[] = [];
   for (const role of run.state.ofItself ? (['simplifier', 'triager'] as const) : (['triager'] as const)) {
-    const failure = await hearAdvice(run, { id: role, role, tier: 'standard', workspace }, {});
+    const failure = await askOptionalRole(run, { id: role, role, tier: 'standard', workspace }, {});
     if (failure) failures.push(`The ${role} gave no result: ${failure}`);
   }
   run.end('done', failures.join('\n') || 'The proposals have been looked at.');

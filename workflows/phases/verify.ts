@@ -1,7 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
-import { insist } from '../control/halts.js';
+import { retryAfterCard } from '../control/halts.js';
 import { askRole } from '../control/roles.js';
-import { onHost } from '../effects.js';
+import { hostActivities } from '../effects.js';
 import type { TipChecks } from '../ports.js';
 import { hasLandedCode } from '../rules/graph.js';
 import type { Phase } from '../schemas/vocabulary.js';
@@ -15,11 +15,11 @@ export async function verify(run: BuildRun): Promise<Phase> {
   const { tip } = state;
   if (!hasLandedCode(state.tasks)) return conclude(run, ['Nothing has landed.']);
 
-  const workspace = `verify-${run.next('verify')}`;
+  const workspace = `verify-${run.nextNumber('verify')}`;
   let checks = await checkTip(run, workspace, `${workspace}/checks`);
   const { settings } = state;
   const skipped = skippedTasks(run);
-  const { digest } = await askRole(
+  const { digest: outcome } = await askRole(
     run,
     'verifier',
     { tier: state.size === 'small' ? 'economy' : 'standard', workspace },
@@ -29,7 +29,7 @@ export async function verify(run: BuildRun): Promise<Phase> {
   // An answer to one of the verifier's cards may have named other checks.
   if (state.settings !== settings) checks = await checkTip(run, workspace, `${workspace}/checks-again`);
 
-  const found = digest.met ? [] : digest.findings;
+  const found = outcome.met ? [] : outcome.findings;
   const failing = checks.findings.filter(({ title }) => !skipped.some((task) => task.title === title));
   const fixable = [...failing, ...found.filter((finding) => !mayBeSkipped(run, finding))];
   if (fixable.length > 0 && state.fixRounds < MAX_FIX_ROUNDS) {
@@ -41,7 +41,7 @@ export async function verify(run: BuildRun): Promise<Phase> {
     ...(checks.count === 0 ? ['The repository has no checks, so none ran.'] : []),
     ...checks.oldFailures.map((command) => `\`${command}\` fails, as it did on the base.`),
     ...[...checks.findings, ...found].map(({ title }) => title),
-    ...(digest.met || found.length > 0 ? [] : ['The verifier found the goal not met.']),
+    ...(outcome.met || found.length > 0 ? [] : ['The verifier found the goal not met.']),
     ...(state.large?.missed ?? []),
   ];
   return state.large ? 'launch' : conclude(run, state.unmet);
@@ -49,11 +49,13 @@ export async function verify(run: BuildRun): Promise<Phase> {
 
 export function checkTip(run: BuildRun, workspace: string, step: string): Promise<TipChecks> {
   const { id: build, tip, checksFrom } = run.state;
-  return insist(run, () => onHost(run.site, 'checks on the tip').checkTip({ build, step, workspace, tip, checksFrom }));
+  return retryAfterCard(run, () =>
+    hostActivities(run.buildRef, 'checks on the tip').checkTip({ build, step, workspace, tip, checksFrom }),
+  );
 }
 
 export function conclude(run: BuildRun, unmet: string[]): Phase {
   Object.assign(run.state, { unmet, verified: unmet.length === 0 });
-  run.journal.note('verified', unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`);
+  run.statusWriter.log('verified', unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`);
   return 'deliver';
 }

@@ -17,8 +17,8 @@ function covers(pattern: string, path: string): boolean {
   return isGlob(pattern) && (fits(path, glob) || (!pattern.endsWith('*') && fits(path, `${glob}/**`)));
 }
 
-export const holds = (partition: string[], path: string): boolean =>
-  partition.some((pattern) => covers(tidy(pattern), path));
+export const isAllowed = (allowedPaths: string[], path: string): boolean =>
+  allowedPaths.some((pattern) => covers(tidy(pattern), path));
 
 function namesMayMeet(a: string, b: string): boolean {
   if (!isGlob(a) || !isGlob(b)) return covers(a, b) || covers(b, a);
@@ -48,11 +48,11 @@ export const overlaps = (a: string[], b: string[]): boolean =>
   a.some((left) => b.some((right) => patternsMayMeet(tidy(left), tidy(right))));
 
 /** Whether every path of `pattern` lies in the partition. In doubt it says no. */
-export function isInside(partition: string[], pattern: string): boolean {
+export function isInside(allowedPaths: string[], pattern: string): boolean {
   const inner = tidy(pattern);
   if (inner.split('/').includes('..')) return false;
   const isFile = !/[*?{]/.test(inner) && /[^/]\.\w+$/.test(inner);
   // The folders before the first wildcard, with a name below them that only a pattern for everything there holds.
   const below = `${isGlob(inner) ? inner.replace(/[^/]*[*?[{].*$/, '') : `${inner}/`}\0/\0`;
-  return partition.some((outer) => tidy(outer) === inner) || holds(partition, isFile ? inner : below);
+  return allowedPaths.some((outer) => tidy(outer) === inner) || isAllowed(allowedPaths, isFile ? inner : below);
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import type { Card, CardDraft, CardOption, Decision } from '../schemas/card.js';
 import type { CardStatus } from '../schemas/status.js';
-import type { TaskOutline } from '../schemas/task-summary.js';
-import { clip, count, dollars, type Nanos, toNanos, toUsd } from '../schemas/vocabulary.js';
+import type { TaskSummary } from '../schemas/task-summary.js';
+import { count, dollars, type Nanos, toNanos, toUsd, truncate } from '../schemas/vocabulary.js';
 import { describeFails, type RubricFail } from './rubric.js';
 
 const CANCEL: CardOption = { id: 'cancel', label: 'Cancel the build and keep its branch' };
@@ -38,7 +38,7 @@ export const approvalCard = (branch: string, unmet: string[], skipped: string[])
 
 const MAX_LISTED_TASKS = 25;
 
-export const planCard = (place: string, tasks: TaskOutline[]): CardDraft => ({
+export const planCard = (place: string, tasks: TaskSummary[]): CardDraft => ({
   kind: 'approval',
   ofPlan: true,
   question: [
@@ -46,7 +46,7 @@ export const planCard = (place: string, tasks: TaskOutline[]): CardDraft => ({
     ...tasks
       .slice(0, MAX_LISTED_TASKS)
       .map(({ id, title, dependsOn }) =>
-        clip(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140),
+        truncate(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140),
       ),
     ...(tasks.length > MAX_LISTED_TASKS ? ['- and more'] : []),
     'Build it?',
@@ -139,7 +139,7 @@ const decisionShape = z.object({
 export const MAX_CAP_USD = 1_000_000;
 
 /** Checks an answer against the cards. Returns the card that it settles, or why it is refused. */
-export function judgeDecision(
+export function validateDecision(
   given: unknown,
   cards: Card[],
   cap: Nanos,
@@ -156,12 +156,12 @@ export function judgeDecision(
   if (!card) {
     const others = open.length > 0 ? `Open cards: ${open.map(({ id }) => id).join(', ')}.` : 'No card is open.';
     const fate = cards.find(({ id }) => id === decision.card)?.state;
-    return refuse(`Card ${clip(decision.card, 40)} ${fate ? `was already ${fate}` : 'is not open'}. ${others}`);
+    return refuse(`Card ${truncate(decision.card, 40)} ${fate ? `was already ${fate}` : 'is not open'}. ${others}`);
   }
   const option = card.options.find(({ id }) => id === decision.option);
   if (!option) {
     const ids = card.options.map(({ id }) => id).join(', ');
-    return refuse(`Card ${card.id} has no option "${clip(decision.option, 40)}". Choose one of: ${ids}.`);
+    return refuse(`Card ${card.id} has no option "${truncate(decision.option, 40)}". Choose one of: ${ids}.`);
   }
   if (option.needs === 'note' && !decision.note) return refuse(`"${option.id}" needs a note: add --note TEXT.`);
   const usd = decision.budgetUsd;

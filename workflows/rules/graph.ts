@@ -1,5 +1,5 @@
 import type { TaskState } from '../schemas/vocabulary.js';
-import { holds, overlaps } from './allowed-paths.js';
+import { isAllowed, overlaps } from './allowed-paths.js';
 
 interface Node {
   id: string;
@@ -15,7 +15,7 @@ interface Scheduled extends Node {
 const MAX_OUTLINE_BYTES = 500_000;
 
 /** What is wrong with a task graph, as sentences. Empty if it is sound. */
-export function graphFaults(tasks: (Node & { title?: string; files?: string[] })[]): string[] {
+export function graphProblems(tasks: (Node & { title?: string; files?: string[] })[]): string[] {
   const faults: string[] = [];
   const outlines = JSON.stringify(tasks.map(({ id, title, files, dependsOn }) => [id, title, files, dependsOn]));
   if (new TextEncoder().encode(outlines).length > MAX_OUTLINE_BYTES) {
@@ -60,7 +60,7 @@ export const isUnfinished = ({ state }: { state: TaskState }): boolean =>
   state === 'pending' || state === 'running' || state === 'waiting';
 
 export const hasLandedCode = (tasks: { state: TaskState; papers?: boolean }[]): boolean =>
-  tasks.some(({ state, papers }) => state === 'landed' && !papers);
+  tasks.some(({ state, papers: planDocs }) => state === 'landed' && !planDocs);
 
 /** The pending tasks that can start now, in plan order. */
 export function startable<T extends Scheduled>(tasks: T[], parallel: number): T[] {
@@ -85,5 +85,5 @@ export function dependentsOf<T extends Node>(tasks: T[], id: string): T[] {
 }
 
 /** Another unfinished task whose partition holds this path. */
-export const holderOf = <T extends Scheduled>(tasks: T[], path: string, except: string): T | undefined =>
-  tasks.find((task) => task.id !== except && isUnfinished(task) && holds(task.files, path));
+export const ownerOf = <T extends Scheduled>(tasks: T[], path: string, except: string): T | undefined =>
+  tasks.find((task) => task.id !== except && isUnfinished(task) && isAllowed(task.files, path));

@@ -1,61 +1,61 @@
-import type { ReviewDigest } from '../schemas/agent.js';
-import type { Candidate, Work } from '../schemas/task.js';
-import type { TaskOutline } from '../schemas/task-summary.js';
+import type { ReviewOutcome } from '../schemas/agent.js';
+import type { Candidate, TaskProgress } from '../schemas/task.js';
+import type { TaskSummary } from '../schemas/task-summary.js';
 import { type ReviewKind, type Risk, TIERS, type Tier, type Verdict } from '../schemas/vocabulary.js';
 
 const TRIVIAL = { lines: 10, files: 2 };
 const BLOCKS_TO_DISPUTE = 3;
 export const PANEL_SIZE = 3;
 
-type Standing = Pick<Work, 'fails' | 'blocks' | 'widened' | 'seed' | 'implementer'> & {
-  outline: Pick<TaskOutline, 'risk' | 'tier'>;
+type ReviewState = Pick<TaskProgress, 'fails' | 'blocks' | 'widened' | 'seed' | 'implementer'> & {
+  outline: Pick<TaskSummary, 'risk' | 'tier'>;
 };
 
 export const tierAbove = (tier: Tier): Tier => TIERS[TIERS.indexOf(tier) + 1] ?? tier;
 
-const risksOf = (work: Standing, candidate: Candidate): Risk[] => [...work.outline.risk, ...candidate.risk];
+const risksOf = (progress: ReviewState, candidate: Candidate): Risk[] => [...progress.outline.risk, ...candidate.risk];
 
 /** The issues decide, not the reviewer's word; but a refusal that gives no issue at all is no approval. */
-export function verdictOf({ word, critical, major, minor }: ReviewDigest): Verdict {
+export function verdictOf({ word, critical, major, minor }: ReviewOutcome): Verdict {
   return critical + major > 0 || (word === 'fail' && minor === 0) ? 'fail' : 'pass';
 }
 
 export const majority = (votes: Verdict[]): Verdict =>
   votes.filter((vote) => vote === 'pass').length * 2 > votes.length ? 'pass' : 'fail';
 
-export function firstReview(work: Standing, candidate: Candidate): ReviewKind {
-  if (work.blocks > 0) return 'panel';
+export function firstReview(progress: ReviewState, candidate: Candidate): ReviewKind {
+  if (progress.blocks > 0) return 'panel';
   // Documents that code has checked and written out, and that no implementer has had to touch.
-  if (work.seed && work.implementer?.turn === 0) return 'auto';
+  if (progress.seed && progress.implementer?.turn === 0) return 'auto';
   const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
-  const doubtful = work.fails > 0 || work.widened.length > 0 || risksOf(work, candidate).length > 0;
+  const doubtful = progress.fails > 0 || progress.widened.length > 0 || risksOf(progress, candidate).length > 0;
   return trivial && !doubtful && !sensitive && !oldFailures && !candidate.ofItself ? 'auto' : 'fast';
 }
 
-export function reviewerTier(work: Standing, candidate: Candidate, unattended: boolean): Tier {
-  const grave = risksOf(work, candidate).some((risk) => risk === 'security' || risk === 'data');
-  const tier = grave || work.outline.tier === 'premium' ? 'standard' : 'economy';
+export function reviewerTier(progress: ReviewState, candidate: Candidate, unattended: boolean): Tier {
+  const grave = risksOf(progress, candidate).some((risk) => risk === 'security' || risk === 'data');
+  const tier = grave || progress.outline.tier === 'premium' ? 'standard' : 'economy';
   return unattended ? tierAbove(tier) : tier;
 }
 
 /** A panel can overrule the reviewer, so it is never of a lower tier. */
-export const panelTier = (work: Standing, candidate: Candidate, unattended: boolean): Tier =>
-  reviewerTier(work, candidate, unattended) === 'premium' ? 'premium' : 'standard';
+export const panelTier = (progress: ReviewState, candidate: Candidate, unattended: boolean): Tier =>
+  reviewerTier(progress, candidate, unattended) === 'premium' ? 'premium' : 'standard';
 
 /** Where a fast review leads. `work.fails` already counts it. */
 export function afterFastReview(
-  work: Standing,
+  progress: ReviewState,
   candidate: Candidate,
-  review: ReviewDigest,
+  review: ReviewOutcome,
   unattended: boolean,
 ): 'implement' | 'panel' | 'land' {
-  if (verdictOf(review) === 'fail') return work.fails >= (unattended ? 2 : 3) ? 'panel' : 'implement';
-  return review.escalate || risksOf(work, candidate).length > 0 ? 'panel' : 'land';
+  if (verdictOf(review) === 'fail') return progress.fails >= (unattended ? 2 : 3) ? 'panel' : 'implement';
+  return review.escalate || risksOf(progress, candidate).length > 0 ? 'panel' : 'land';
 }
 
 /** Where a panel's verdict leads. `work.blocks` already counts it. */
-export function afterPanel(work: Standing, verdict: Verdict): 'implement' | 'dispute' | 'land' {
+export function afterPanel(progress: ReviewState, verdict: Verdict): 'implement' | 'dispute' | 'land' {
   if (verdict === 'pass') return 'land';
-  return work.blocks >= BLOCKS_TO_DISPUTE ? 'dispute' : 'implement';
+  return progress.blocks >= BLOCKS_TO_DISPUTE ? 'dispute' : 'implement';
 }

@@ -1,5 +1,5 @@
 /** Makes text show as it is in Markdown: no link, image, markup or table break survives. */
-export const inert = (text: string): string =>
+export const escapeMarkdown = (text: string): string =>
   text
     .replace(/\p{Cc}+/gu, ' ')
     .replace(/[\\`*_[\]<>|#!~&$]|(?<=-)-/g, '\\$&')

@@ -1,16 +1,18 @@
 import type { Notice } from '../schemas/agent.js';
-import type { Stage, Task, Work } from '../schemas/task.js';
-import type { TaskOutline } from '../schemas/task-summary.js';
+import type { Stage, Task, TaskProgress } from '../schemas/task.js';
+import type { TaskSummary } from '../schemas/task-summary.js';
 
 export const MAX_REWRITES = 3;
 
 /** What a task's work has from where the task came from. */
-export type Origin = Partial<Pick<Work, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round' | 'depth' | 'waived'>>;
+export type Origin = Partial<
+  Pick<TaskProgress, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round' | 'depth' | 'waived'>
+>;
 
-export function newTask(outline: TaskOutline, extra: Origin = {}): Task {
+export function newTask(outline: TaskSummary, extra: Origin = {}): Task {
   const { id, title, files, dependsOn } = outline;
   const counts = { briefs: 0, rewrites: 0, gateFailures: 0, attempts: 0, fails: 0, blocks: 0 };
-  const work: Work = {
+  const progress: TaskProgress = {
     stage: { at: 'start' },
     outline,
     strict: false,
@@ -20,31 +22,43 @@ export function newTask(outline: TaskOutline, extra: Origin = {}): Task {
     ...counts,
     ...extra,
   };
-  return { id, title, files, dependsOn, state: 'pending', attempts: 0, commit: null, reviews: [], children: 0, work };
+  return {
+    id,
+    title,
+    files,
+    dependsOn,
+    state: 'pending',
+    attempts: 0,
+    commit: null,
+    reviews: [],
+    children: 0,
+    work: progress,
+  };
 }
 
-export const partitionOf = (work: Work): string[] => [...work.outline.files, ...work.widened];
+export const allowedPathsOf = (progress: TaskProgress): string[] => [...progress.outline.files, ...progress.widened];
 
-export const workspaceOf = (work: Work, brief = work.briefs): string => `task-${work.outline.id}.${brief}`;
+export const workspaceOf = (progress: TaskProgress, brief = progress.briefs): string =>
+  `task-${progress.outline.id}.${brief}`;
 
 /** Hands the task back to the implementer that it already has. */
-export function sendBack(work: Work, ...notices: Notice[]): Stage {
-  work.implementer?.inbox.push(...notices);
+export function sendBack(progress: TaskProgress, ...notices: Notice[]): Stage {
+  progress.implementer?.inbox.push(...notices);
   return { at: 'implement' };
 }
 
 /** Counts a gate's failure against the brief. */
-export function gateFailed(work: Work, why: Notice, unattended: boolean): Stage {
-  return ++work.gateFailures >= (unattended ? 25 : 5) ? { at: 'rewrite', why } : sendBack(work, why);
+export function gateFailed(progress: TaskProgress, why: Notice, unattended: boolean): Stage {
+  return ++progress.gateFailures >= (unattended ? 25 : 5) ? { at: 'rewrite', why } : sendBack(progress, why);
 }
 
 /** Puts sub-tasks in the place of their parent: they need what it needed, and whatever needed it needs them all. */
-export function split(tasks: Task[], parent: Task, work: Work, outlines: TaskOutline[]): Task[] {
+export function split(tasks: Task[], parent: Task, progress: TaskProgress, outlines: TaskSummary[]): Task[] {
   const idOf = (own: string) => `${parent.id}.${outlines.findIndex(({ id }) => id === own) + 1}`;
   const subtasks = outlines.map((outline) =>
     newTask(
       { ...outline, id: idOf(outline.id), dependsOn: [...parent.dependsOn, ...outline.dependsOn.map(idOf)] },
-      { strict: work.strict, depth: (work.depth ?? 0) + 1, waived: work.waived },
+      { strict: progress.strict, depth: (progress.depth ?? 0) + 1, waived: progress.waived },
     ),
   );
   const ids = subtasks.map(({ id }) => id);
@@ -55,7 +69,7 @@ export function split(tasks: Task[], parent: Task, work: Work, outlines: TaskOut
 }
 
 /** What a task is doing, in a few words. */
-export function describeStage({ stage, attempts, rewrites }: Work): string {
+export function describeStage({ stage, attempts, rewrites }: TaskProgress): string {
   switch (stage.at) {
     case 'start':
     case 'requeue':

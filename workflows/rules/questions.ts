@@ -1,7 +1,7 @@
 export const MAX_ASKS = 3;
 
 /** A question or an option without what makes no difference: case, articles, spacing and the marks around words. */
-export const gistOf = (text: string): string =>
+export const normalizeQuestion = (text: string): string =>
   text
     .toLowerCase()
     .split(/\s+/)

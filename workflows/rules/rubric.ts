@@ -1,7 +1,7 @@
-import type { IntakeDigest } from '../schemas/agent.js';
+import type { IntakeOutcome } from '../schemas/agent.js';
 import { DIMENSIONS, type Dimension } from '../schemas/vocabulary.js';
 
-export type RubricFacts = Pick<IntakeDigest, 'hasOutcome' | 'criteria' | 'missingPrograms' | 'questions'> & {
+export type RubricFacts = Pick<IntakeOutcome, 'hasOutcome' | 'criteria' | 'missingPrograms' | 'questions'> & {
   paths: number;
 };
 

@@ -3,7 +3,7 @@ import type { Nanos, TaskState } from '../schemas/vocabulary.js';
 import { dependentsOf, isUnfinished } from './graph.js';
 
 /** Sub-tasks spend from the share of the task that they came from, so splitting gains nothing. */
-export const familyOf = (task: string): string => task.replace(/\..*/, '');
+export const rootTaskOf = (task: string): string => task.replace(/\..*/, '');
 
 /**
  * Whether a task has spent its share: an equal part of what the cap leaves for the unfinished tasks. Whatever a
@@ -15,23 +15,23 @@ export function hasSpentShare(
   spending: { task: string | null; spent: Nanos }[],
   cap: Nanos,
 ): boolean {
-  const holders = new Set([task, ...tasks.filter(isUnfinished).map(({ id }) => id)].map(familyOf));
+  const holders = new Set([task, ...tasks.filter(isUnfinished).map(({ id }) => id)].map(rootTaskOf));
   const spentBy = (isCounted: (family: string) => boolean) =>
-    spending.reduce((sum, row) => sum + (isCounted(familyOf(row.task ?? '')) ? row.spent : 0), 0);
+    spending.reduce((sum, row) => sum + (isCounted(rootTaskOf(row.task ?? '')) ? row.spent : 0), 0);
   const pool = cap - spentBy((family) => !holders.has(family));
-  return holders.size > 1 && spentBy((family) => family === familyOf(task)) * holders.size >= pool;
+  return holders.size > 1 && spentBy((family) => family === rootTaskOf(task)) * holders.size >= pool;
 }
 
 /** Changes whenever the shares may have grown. */
-export const stampOf = (tasks: Task[], cap: Nanos): string =>
+export const sharesVersion = (tasks: Task[], cap: Nanos): string =>
   `${tasks.filter((task) => !isUnfinished(task)).length} ${cap}`;
 
 /** Leaves out the tasks that must wait for a larger share. Once nothing else is left to do, the cap alone holds them. */
-export function withoutStarved(tasks: Task[], cap: Nanos): Task[] {
-  const stamp = stampOf(tasks, cap);
-  const starved = tasks.filter((task) => task.starved === stamp);
-  const held = new Set(starved.flatMap((task) => [task, ...dependentsOf(tasks, task.id)]));
+export function withinTheirShares(tasks: Task[], cap: Nanos): Task[] {
+  const stamp = sharesVersion(tasks, cap);
+  const overShare = tasks.filter((task) => task.starved === stamp);
+  const held = new Set(overShare.flatMap((task) => [task, ...dependentsOf(tasks, task.id)]));
   return tasks.some((task) => isUnfinished(task) && !held.has(task))
-    ? tasks.filter((task) => !starved.includes(task))
+    ? tasks.filter((task) => !overShare.includes(task))
     : tasks;
 }

@@ -1,18 +1,18 @@
-import type { Area, LaunchDigest, Subject } from './large.js';
-import type { Finding, TaskOutline } from './task-summary.js';
+import type { Area, LaunchOutcome, ResearchSubject } from './large.js';
+import type { Finding, TaskSummary } from './task-summary.js';
 import type { Dimension, Nanos, Ref, Size, Tier, Verdict } from './vocabulary.js';
 
-export interface IntakeDigest {
+export interface IntakeOutcome {
   hasOutcome: boolean;
   criteria: number;
   missingPrograms: string[];
   questions: { dimension: Dimension; question: string }[];
   size: Size;
   /** The whole goal as one task, for when it is small. Its files are the scope. */
-  task: TaskOutline;
+  task: TaskSummary;
 }
 
-export interface ReviewDigest {
+export interface ReviewOutcome {
   word: Verdict;
   critical: number;
   major: number;
@@ -20,44 +20,44 @@ export interface ReviewDigest {
   escalate: boolean;
 }
 
-export interface ImplementerDigest {
+export interface ImplementerOutcome {
   status: 'completed' | 'blocked' | 'failed' | 'split';
   summary: string;
   options: string[];
   /** Whose choice the question disputes, if anyone's. */
   against?: string;
   /** Their ids are their own, without the parent's in front. */
-  subtasks?: TaskOutline[];
+  subtasks?: TaskSummary[];
 }
 
 export type AuditVerdict = 'approve' | 'rethink' | 'new-approach';
 
 /** What workflow code learns of each role's result. */
-export interface Digests {
-  intake: IntakeDigest;
+export interface RoleOutcomes {
+  intake: IntakeOutcome;
   researcher: { findings: number };
   product: { papers: Ref };
   architect: { papers: Ref };
-  planner: { tasks: TaskOutline[] };
-  implementer: ImplementerDigest;
+  planner: { tasks: TaskSummary[] };
+  implementer: ImplementerOutcome;
   /** Null unless the ruling counts. */
   evaluator: { ruling: string | null };
   cleaner: { summary: string };
   auditor: { verdict: AuditVerdict; advice: string };
   critic: Record<string, never>;
   reconciler: { summary: string };
-  reviewer: ReviewDigest;
-  panelist: ReviewDigest;
+  reviewer: ReviewOutcome;
+  panelist: ReviewOutcome;
   coordinator: { files: string[]; spec: Ref };
   verifier: { met: boolean; findings: Finding[] };
-  reality: LaunchDigest;
-  judge: LaunchDigest;
+  reality: LaunchOutcome;
+  judge: LaunchOutcome;
   learner: Record<string, never>;
   triager: Record<string, never>;
   simplifier: Record<string, never>;
   adversary: Record<string, never>;
 }
-export type RoleName = keyof Digests;
+export type RoleName = keyof RoleOutcomes;
 
 /** Text for an agent: short and written by workflow code, or of any length and stored. */
 export type Notice = { text: string } | { ref: Ref };
@@ -65,20 +65,20 @@ export type Notice = { text: string } | { ref: Ref };
 /** What each role is given to start with. Activities turn it into the opening message. */
 export interface Assignments {
   intake: Record<string, never>;
-  researcher: { subject: Subject };
+  researcher: { subject: ResearchSubject };
   product: { tip: string; findings: Ref[] };
   architect: Assignments['product'] & { brief?: Ref };
   /** Empty but for a large build, where `plans` are those that came before. */
   planner: { tip?: string; findings?: Ref[]; plans?: Ref[] };
-  implementer: { task: TaskOutline; scaffold: boolean; checksFrom: string | null; start?: string };
-  evaluator: { task: TaskOutline; start: string; question: string; options: string[] };
-  cleaner: { task: TaskOutline; candidate: Ref };
+  implementer: { task: TaskSummary; scaffold: boolean; checksFrom: string | null; start?: string };
+  evaluator: { task: TaskSummary; start: string; question: string; options: string[] };
+  cleaner: { task: TaskSummary; candidate: Ref };
   auditor: Assignments['cleaner'];
   critic: Assignments['cleaner'];
   reconciler: Record<string, never>;
-  reviewer: { task: TaskOutline; candidate: Ref; widened: string[] };
+  reviewer: { task: TaskSummary; candidate: Ref; widened: string[] };
   panelist: Assignments['reviewer'];
-  coordinator: { task: TaskOutline; why: Notice; strict: boolean };
+  coordinator: { task: TaskSummary; why: Notice; strict: boolean };
   verifier: { tip: string; checks: Ref; skipped: string[] };
   reality: { tip: string; round: number; skipped: string[] };
   judge: Assignments['reality'] & { area: Area };
@@ -89,7 +89,7 @@ export interface Assignments {
 }
 
 /** One tool turn, reduced to what loop detection compares. */
-export interface Beat {
+export interface TurnFingerprint {
   hash: string;
   kind: 'acted' | 'failed' | 'talked';
 }
@@ -119,7 +119,7 @@ export interface AgentRun<R extends RoleName = RoleName> {
   turn: number;
   maxTurns: number;
   invalid: number;
-  recent: Beat[];
+  recent: TurnFingerprint[];
   warned: boolean;
   cutOffs: number;
   /** Compactions since the agent last changed a file or submitted. */
@@ -146,13 +146,13 @@ export interface Halted {
 export interface Submitted<R extends RoleName> {
   kind: 'submitted';
   ref: Ref;
-  digest: Digests[R];
+  digest: RoleOutcomes[R];
 }
 
 export type AgentEnd<R extends RoleName> = Submitted<R> | Halted | { kind: 'failed'; reason: string };
 
 /** A question put to a role other than the implementer, which may take several runs to answer. */
-export interface Consultation<R extends RoleName = RoleName> {
+export interface RoleRequest<R extends RoleName = RoleName> {
   agent: Agent<R>;
   label: string;
   assignment: Assignments[R];
@@ -161,7 +161,7 @@ export interface Consultation<R extends RoleName = RoleName> {
   result?: Submitted<R> & { run: string };
 }
 
-export interface Speaker {
+export interface AgentRef {
   id: string;
   role: string;
   task?: string | undefined;

@@ -2,7 +2,7 @@ import type { Finding } from './task-summary.js';
 import type { Ref, Severity } from './vocabulary.js';
 
 /** What one researcher studies. */
-export type Subject =
+export type ResearchSubject =
   { kind: 'repository' } | { kind: 'attachments'; names: string[] } | { kind: 'server'; name: string };
 
 /** A command that prints a number, and the threshold that the number must not pass. */
@@ -28,11 +28,11 @@ export const AREAS = ['engineering', 'security', 'operations', 'accessibility', 
 export type Area = (typeof AREAS)[number];
 
 /** Where a finding arose, and so where it is mended. */
-export type Route = 'task' | 'architecture' | 'brief';
+export type FindingRoute = 'task' | 'architecture' | 'brief';
 
-export type LaunchFinding = Finding & { id: string; severity: Severity; route: Route };
+export type LaunchFinding = Finding & { id: string; severity: Severity; route: FindingRoute };
 
-export interface LaunchDigest {
+export interface LaunchOutcome {
   findings: LaunchFinding[];
   /** The decisions with a revisit condition that was found true. */
   triggered: string[];

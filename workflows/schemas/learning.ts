@@ -80,7 +80,7 @@ export interface Item {
 }
 
 /** What a build was started for, besides its goal. */
-export type Errand =
+export type BuildPurpose =
   | { kind: 'item'; item: string; ofItself?: boolean }
   /** It was classed for `files`, and is merged only if it changed no others. */
   | { kind: 'proposal'; item: string; ofItself?: boolean; files: string[] }

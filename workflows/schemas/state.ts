@@ -1,7 +1,7 @@
 import type { Card } from './card.js';
 import type { LargeState } from './large.js';
 import type { Task } from './task.js';
-import type { TaskOutline } from './task-summary.js';
+import type { TaskSummary } from './task-summary.js';
 import type { Delivery, Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
 
 /** The settings that steer workflow code. They are fixed at the start; the rest stay in the ledger. */
@@ -41,7 +41,7 @@ export interface Policy {
 }
 
 /** What a workflow needs in order to call activities for a build. */
-export interface Site {
+export interface BuildRef {
   build: string;
   policy: Policy;
   /** The queue of the host that holds the build's files. */
@@ -79,7 +79,7 @@ export interface BuildState extends BuildInput {
   checksFrom: string | null;
   size: Size;
   /** The task that intake made of the whole goal. */
-  whole?: TaskOutline;
+  whole?: TaskSummary;
   /** Set once the build has taken the large path. */
   large?: LargeState;
   tasks: Task[];

@@ -1,7 +1,7 @@
 import type { Ref, Risk, Tier } from './vocabulary.js';
 
 /** The part of a task that workflow code needs. Its brief and criteria are the document `spec`. */
-export interface TaskOutline {
+export interface TaskSummary {
   id: string;
   title: string;
   files: string[];
@@ -16,4 +16,4 @@ export interface TaskOutline {
 }
 
 /** Something that verification found wanting, ready to become a task. */
-export type Finding = Pick<TaskOutline, 'title' | 'files' | 'spec'>;
+export type Finding = Pick<TaskSummary, 'title' | 'files' | 'spec'>;

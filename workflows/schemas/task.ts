@@ -1,7 +1,7 @@
-import type { AgentRun, AuditVerdict, Consultation, Notice } from './agent.js';
+import type { AgentRun, AuditVerdict, Notice, RoleRequest } from './agent.js';
 import type { Readings, Target } from './large.js';
 import type { TaskStatus } from './status.js';
-import type { TaskOutline } from './task-summary.js';
+import type { TaskSummary } from './task-summary.js';
 import type { Ref, Risk, TaskState } from './vocabulary.js';
 
 /** A submission that has passed the gates. */
@@ -33,19 +33,19 @@ export interface Candidate {
 export type ChildStage =
   | { at: 'start' }
   | { at: 'implement' }
-  | { at: 'settle'; question: string; options: string[]; evaluator?: Consultation<'evaluator'> }
+  | { at: 'settle'; question: string; options: string[]; evaluator?: RoleRequest<'evaluator'> }
   | { at: 'inspect'; report: Ref }
   | { at: 'gates'; report: Ref; tree: string }
   | { at: 'attest'; candidate: Candidate }
-  | { at: 'clean'; candidate: Candidate; cleaner?: Consultation<'cleaner'> }
+  | { at: 'clean'; candidate: Candidate; cleaner?: RoleRequest<'cleaner'> }
   | { at: 'spot'; candidate: Candidate }
-  | { at: 'critique'; candidate: Candidate; critic?: Consultation<'critic'> }
-  | { at: 'oppose'; candidate: Candidate; adversary?: Consultation<'adversary'> }
+  | { at: 'critique'; candidate: Candidate; critic?: RoleRequest<'critic'> }
+  | { at: 'oppose'; candidate: Candidate; adversary?: RoleRequest<'adversary'> }
   | { at: 'measure'; candidate: Candidate }
-  | { at: 'audit'; candidate: Candidate; auditor?: Consultation<'auditor'> }
-  | { at: 'review'; candidate: Candidate; since?: number; reviewer?: Consultation<'reviewer'> }
-  | { at: 'panel'; candidate: Candidate; since?: number; panel?: Consultation<'panelist'>[] }
-  | { at: 'rewrite'; why: Notice; coordinator?: Consultation<'coordinator'> }
+  | { at: 'audit'; candidate: Candidate; auditor?: RoleRequest<'auditor'> }
+  | { at: 'review'; candidate: Candidate; since?: number; reviewer?: RoleRequest<'reviewer'> }
+  | { at: 'panel'; candidate: Candidate; since?: number; panel?: RoleRequest<'panelist'>[] }
+  | { at: 'rewrite'; why: Notice; coordinator?: RoleRequest<'coordinator'> }
   | { at: 'rebase'; candidate: Candidate; why: Notice };
 
 /** The stages that need the whole graph, the tip or a person, and so belong to `build`. */
@@ -53,7 +53,7 @@ export type BuildStage =
   | { at: 'requeue' }
   | { at: 'moot' }
   | { at: 'drop'; why: string }
-  | { at: 'split'; subtasks: TaskOutline[] }
+  | { at: 'split'; subtasks: TaskSummary[] }
   | { at: 'contradiction'; candidate: Candidate; points: string[]; text: string }
   | { at: 'approach'; candidate: Candidate; advice: string }
   | { at: 'widen'; report: Ref; tree: string; paths: string[] }
@@ -65,10 +65,10 @@ export type BuildStage =
 export type Stage = ChildStage | BuildStage;
 
 /** How far a task has come. It passes to the child workflow and back. */
-export interface Work {
+export interface TaskProgress {
   stage: Stage;
   /** The task as it now stands: a rewrite changes its brief, and a reassignment its tier. */
-  outline: TaskOutline;
+  outline: TaskSummary;
   /** The partition came from a person's plan, and is never widened. */
   strict: boolean;
   widened: string[];
@@ -108,7 +108,7 @@ export interface Task extends TaskStatus {
   files: string[];
   dependsOn: string[];
   /** Dropped once the task has landed or been skipped. */
-  work?: Work;
+  work?: TaskProgress;
   /** The card that it waits for. */
   card?: string;
   children: number;

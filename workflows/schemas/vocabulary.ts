@@ -45,12 +45,12 @@ export function dollars(usd: number): string {
   return `$${usd.toFixed(inWholeCents || usd >= 0.1 ? 2 : 4)}`;
 }
 
-export const clip = (text: string, length: number): string =>
+export const truncate = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 /** A text's first line, without the marks of a Markdown heading. */
-export const headline = (text: string, length = 80): string =>
-  clip(
+export const firstLine = (text: string, length = 80): string =>
+  truncate(
     text
       .trim()
       .split('\n')[0]

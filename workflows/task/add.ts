@@ -1,27 +1,27 @@
 import type { BuildRun } from '../control/build-run.js';
 import { overlaps } from '../rules/allowed-paths.js';
 import { newTask, type Origin } from '../rules/progress.js';
-import type { Task, Work } from '../schemas/task.js';
+import type { Task, TaskProgress } from '../schemas/task.js';
 import type { Finding } from '../schemas/task-summary.js';
 
 /** Grows the graph by a task. One that names no files starts from those of the landed code. */
 export function addTask(run: BuildRun, prefix: string, { title, files: named, spec }: Finding, origin: Origin): Task {
   const { tasks } = run.state;
   const series = prefix === 'F' ? 'fix' : prefix;
-  let id = `${prefix}${run.next(series)}`;
-  while (tasks.some((task) => task.id.toUpperCase() === id.toUpperCase())) id = `${prefix}${run.next(series)}`;
+  let id = `${prefix}${run.nextNumber(series)}`;
+  while (tasks.some((task) => task.id.toUpperCase() === id.toUpperCase())) id = `${prefix}${run.nextNumber(series)}`;
 
-  const landed = tasks.filter(({ state, papers }) => state === 'landed' && !papers);
+  const landed = tasks.filter(({ state, papers: planDocs }) => state === 'landed' && !planDocs);
   const touched = new Set(landed.flatMap(({ files }) => files));
   const files = [named, [...touched]].find((paths) => paths.length > 0) ?? ['**'];
   const task = newTask({ id, title, files, spec, dependsOn: [], tier: 'standard', risk: [] }, origin);
   tasks.push(task);
   run.state.verified = null;
-  run.journal.note('task-added', `Added: ${title}`, id);
+  run.statusWriter.log('task-added', `Added: ${title}`, id);
   return task;
 }
 
-export const addFix = (run: BuildRun, finding: Finding, merge?: Work['merge']): Task =>
+export const addFix = (run: BuildRun, finding: Finding, merge?: TaskProgress['merge']): Task =>
   addTask(run, 'F', finding, { merge, foundAt: run.state.tip });
 
 export const skippedTasks = ({ state }: BuildRun): Task[] => state.tasks.filter((task) => task.state === 'skipped');

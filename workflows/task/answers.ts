@@ -2,11 +2,11 @@ import type { BuildRun } from '../control/build-run.js';
 import { withdrawCard } from '../control/cards.js';
 import { dependentsOf, isUnfinished } from '../rules/graph.js';
 import { tierAbove } from '../rules/ladder.js';
-import { ifOwned, passAfter, reviewOf } from '../rules/pre-review.js';
+import { ifOwned, reviewOf, stageAfterStep } from '../rules/pre-review.js';
 import { sendBack } from '../rules/progress.js';
-import { gistOf } from '../rules/questions.js';
+import { normalizeQuestion } from '../rules/questions.js';
 import type { Card } from '../schemas/card.js';
-import type { Stage, Task, Work } from '../schemas/task.js';
+import type { Stage, Task, TaskProgress } from '../schemas/task.js';
 import { switchesOf } from './context.js';
 
 /** The waiting tasks whose card has closed. */
@@ -24,45 +24,49 @@ export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
   const implementer = task.work?.implementer;
   if (implementer) implementer.resumes = (implementer.resumes ?? 0) + 1;
   if (run.state.policy.rulings && card.answer && card.matter) withdrawTwins(run, card.matter);
-  run.journal.touch();
+  run.statusWriter.markChanged();
 }
 
 /** The answer is now a precedent, so a task that has asked the same need not wait for another. */
 function withdrawTwins(run: BuildRun, matter: string): void {
-  for (const card of run.openCards) if (card.matter && gistOf(card.matter) === gistOf(matter)) withdrawCard(run, card);
+  for (const card of run.openCards)
+    if (card.matter && normalizeQuestion(card.matter) === normalizeQuestion(matter)) withdrawCard(run, card);
 }
 
-function stageAfter({ state }: BuildRun, work: Work, { answer, options }: Card): Stage {
-  const { stage } = work;
+function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, options }: Card): Stage {
+  const { stage } = progress;
   const note = answer?.note ? [{ text: `A note from the user: ${answer.note}` }] : [];
   switch (stage.at) {
     case 'dispute':
-      if (answer?.option !== 'accept') return sendBack(work, ...note);
-      work.implementer?.inbox.splice(0);
+      if (answer?.option !== 'accept') return sendBack(progress, ...note);
+      progress.implementer?.inbox.splice(0);
       return { at: 'land', candidate: stage.candidate };
     case 'stuck':
-      Object.assign(work, { rewrites: 0, outline: { ...work.outline, tier: tierAbove(work.outline.tier) } });
+      Object.assign(progress, {
+        rewrites: 0,
+        outline: { ...progress.outline, tier: tierAbove(progress.outline.tier) },
+      });
       return { at: 'start' };
     case 'contradiction': {
-      work.contradictions = 0;
+      progress.contradictions = 0;
       if (answer?.option === 'undo')
-        return sendBack(work, { text: `${stage.text}\nThe user wants it built as planned.` }, ...note);
+        return sendBack(progress, { text: `${stage.text}\nThe user wants it built as planned.` }, ...note);
       const waivers = answer?.option === 'accept' ? stage.points : stage.points.map(ifOwned);
-      work.waived = [...(work.waived ?? []), ...waivers];
+      progress.waived = [...(progress.waived ?? []), ...waivers];
       if (answer?.option === 'accept')
-        return passAfter('attest', work, stage.candidate, switchesOf(state.policy, state.large !== undefined));
+        return stageAfterStep('attest', progress, stage.candidate, switchesOf(state.policy, state.large !== undefined));
       const text = `${stage.text}\nThe user lets the code stand. Submit again, with attestations and a summary that say what you built.`;
-      return sendBack(work, { text }, ...note);
+      return sendBack(progress, { text }, ...note);
     }
     case 'approach':
-      work.audit = undefined;
-      if (answer?.option === 'keep') return reviewOf(work, stage.candidate);
+      progress.audit = undefined;
+      if (answer?.option === 'keep') return reviewOf(progress, stage.candidate);
       return { at: 'start' };
     case 'question': {
       if (!answer) return { at: 'settle', question: stage.question, options: stage.options };
       const chosen = stage.options.length > 1 && options.find(({ id }) => id === answer?.option)?.label;
       const text = chosen ? `The user chose: ${chosen}` : 'The user has looked at what blocked you. Try again.';
-      return sendBack(work, { text }, ...note);
+      return sendBack(progress, { text }, ...note);
     }
     default:
       return stage;
@@ -72,7 +76,7 @@ function stageAfter({ state }: BuildRun, work: Work, { answer, options }: Card):
 function skip(run: BuildRun, task: Task, card: Card): void {
   const drop = (dropped: Task, step: string) => {
     Object.assign(dropped, { state: 'skipped', step, work: undefined });
-    run.journal.note('task-skipped', `Skipped: ${step}.`, dropped.id);
+    run.statusWriter.log('task-skipped', `Skipped: ${step}.`, dropped.id);
   };
   drop(task, `chosen on card ${card.id}`);
   for (const dependent of dependentsOf(run.state.tasks, task.id).filter(isUnfinished)) {

@@ -1,14 +1,14 @@
-import type { Child } from '../child.js';
+import type { ChildRuntime } from '../child.js';
 import type { Switches } from '../rules/pre-review.js';
 import { workspaceOf } from '../rules/progress.js';
 import type { Agent, RoleName } from '../schemas/agent.js';
-import type { Policy, Site } from '../schemas/state.js';
-import type { Stage, Work } from '../schemas/task.js';
+import type { BuildRef, Policy } from '../schemas/state.js';
+import type { Stage, TaskProgress } from '../schemas/task.js';
 import type { Tier } from '../schemas/vocabulary.js';
 
 export interface TaskInput {
-  site: Site;
-  work: Work;
+  site: BuildRef;
+  work: TaskProgress;
   tip: string;
   checksFrom: string | null;
   /** It is the first task of a new project. */
@@ -17,18 +17,18 @@ export interface TaskInput {
 }
 
 export interface TaskContext extends TaskInput {
-  child: Child;
+  child: ChildRuntime;
 }
 
 export type At<Name extends Stage['at']> = Extract<Stage, { at: Name }>;
 
-export const labelOf = ({ work }: TaskContext, what: string): string => `${work.outline.id} · ${what}`;
+export const labelOf = ({ work: progress }: TaskContext, what: string): string => `${progress.outline.id} · ${what}`;
 
 /** A step of the latest attempt. */
-export const stepOf = ({ site, work }: TaskContext, name: string) => ({
-  build: site.build,
-  task: work.outline.id,
-  step: `${work.outline.id}/${name}-${work.attempts}`,
+export const stepOf = ({ site: buildRef, work: progress }: TaskContext, name: string) => ({
+  build: buildRef.build,
+  task: progress.outline.id,
+  step: `${progress.outline.id}/${name}-${progress.attempts}`,
 });
 
 export const switchesOf = (policy: Policy, large = false): Switches => ({
@@ -37,22 +37,22 @@ export const switchesOf = (policy: Policy, large = false): Switches => ({
 });
 
 /** Adds a line about the task to the build's log. */
-export const note = ({ child, work }: TaskContext, kind: string, text: string): Promise<void> =>
-  child.report({ note: { kind, text, task: work.outline.id } });
+export const logEvent = ({ child, work: progress }: TaskContext, kind: string, text: string): Promise<void> =>
+  child.report({ note: { kind, text, task: progress.outline.id } });
 
 export function agentOf<R extends RoleName>(
-  { work, large }: TaskContext,
+  { work: progress, large }: TaskContext,
   role: R,
   number: string,
   tier: Tier,
 ): Agent<R> {
-  const task = work.outline.id;
+  const task = progress.outline.id;
   return {
     id: `${task}/${role}-${number}`,
     role,
     tier,
     task,
-    workspace: workspaceOf(work),
+    workspace: workspaceOf(progress),
     traits: large ? ['planned'] : [],
   };
 }

@@ -1,82 +1,89 @@
-import { consult, consultation, newRun, runAgent } from '../agent.js';
-import { onHost } from '../effects.js';
+import { newRun, roleRequest, runAgent, runRole } from '../agent.js';
+import { hostActivities } from '../effects.js';
 import { MAX_REWRITES, workspaceOf } from '../rules/progress.js';
 import type { Halted, Trait } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
-import { headline } from '../schemas/vocabulary.js';
+import { firstLine } from '../schemas/vocabulary.js';
 import { type At, agentOf, labelOf, switchesOf, type TaskContext } from './context.js';
-import { raise } from './questions.js';
+import { routeQuestion } from './questions.js';
 
 /** Gives the brief a fresh workspace and a fresh implementer. */
 export async function start(context: TaskContext): Promise<Stage> {
-  const { site, work, checksFrom, scaffold } = context;
-  const commit = work.merge?.conflicted ?? context.tip;
-  const workspace = workspaceOf(work, work.briefs + 1);
-  const step = `${work.outline.id}/workspace-${work.briefs + 1}`;
+  const { site: buildRef, work: progress, checksFrom, scaffold } = context;
+  const commit = progress.merge?.conflicted ?? context.tip;
+  const workspace = workspaceOf(progress, progress.briefs + 1);
+  const step = `${progress.outline.id}/workspace-${progress.briefs + 1}`;
   // A conflicted manifest cannot be installed; the gates run setup once it is settled.
-  const opening = { build: site.build, step, workspace, commit, checksFrom, setup: !work.merge };
-  await onHost(site, labelOf(context, 'workspace')).openWorkspace(opening);
+  const opening = { build: buildRef.build, step, workspace, commit, checksFrom, setup: !progress.merge };
+  await hostActivities(buildRef, labelOf(context, 'workspace')).openWorkspace(opening);
 
-  Object.assign(work, { start: commit, briefs: work.briefs + 1, gateFailures: 0 });
-  const agent = { ...agentOf(context, 'implementer', `${work.briefs}`, work.outline.tier), traits: traitsOf(context) };
+  Object.assign(progress, { start: commit, briefs: progress.briefs + 1, gateFailures: 0 });
+  const agent = {
+    ...agentOf(context, 'implementer', `${progress.briefs}`, progress.outline.tier),
+    traits: traitsOf(context),
+  };
   const assignment = {
-    task: work.outline,
-    scaffold: scaffold && !work.strict && !work.seed,
+    task: progress.outline,
+    scaffold: scaffold && !progress.strict && !progress.seed,
     checksFrom,
     start: commit,
   };
-  work.implementer = newRun(site, agent, assignment);
-  if (!work.seed) return { at: 'implement' };
-  work.attempts++;
-  return { at: 'gates', ...work.seed };
+  progress.implementer = newRun(buildRef, agent, assignment);
+  if (!progress.seed) return { at: 'implement' };
+  progress.attempts++;
+  return { at: 'gates', ...progress.seed };
 }
 
-function traitsOf({ site: { policy }, work, large }: TaskContext): Trait[] {
-  if (work.seed) return [];
+function traitsOf({ site: { policy }, work: progress, large }: TaskContext): Trait[] {
+  if (progress.seed) return [];
   const has: Record<Trait, boolean | undefined> = {
     planned: large,
-    splits: !work.merge && !work.round && (work.depth ?? 0) < (policy.depth ?? 0),
-    attests: work.outline.attests,
+    splits: !progress.merge && !progress.round && (progress.depth ?? 0) < (policy.depth ?? 0),
+    attests: progress.outline.attests,
     audited: switchesOf(policy, large).audit,
   };
   return (Object.keys(has) as Trait[]).filter((trait) => has[trait]);
 }
 
 export async function implement(context: TaskContext): Promise<Stage | Halted> {
-  const { child, work } = context;
-  if (!work.implementer) return { at: 'start' };
-  const end = await runAgent(child, work.implementer, labelOf(context, `attempt ${work.attempts + 1}`));
+  const { child, work: progress } = context;
+  if (!progress.implementer) return { at: 'start' };
+  const end = await runAgent(child, progress.implementer, labelOf(context, `attempt ${progress.attempts + 1}`));
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed')
     return { at: 'rewrite', why: { text: `The implementer was stopped: ${end.reason.replace(/\.$/, '')}.` } };
 
-  work.attempts++;
+  progress.attempts++;
   const { status, summary, subtasks = [] } = end.digest;
   if (status === 'failed') return { at: 'rewrite', why: { text: `The implementer gave up: ${summary}` } };
-  if (status === 'blocked') return raise(context, end.digest);
+  if (status === 'blocked') return routeQuestion(context, end.digest);
   if (status === 'split') return { at: 'split', subtasks };
   return { at: 'inspect', report: end.ref };
 }
 
 /** The brief has failed. The coordinator writes another, up to a limit. */
 export async function rewrite(context: TaskContext, stage: At<'rewrite'>): Promise<Stage | Halted> {
-  const { child, work } = context;
+  const { child, work: progress } = context;
   // A quality round that fails is a round without gain, and there may be another.
-  if (work.round)
-    return { at: 'drop', why: 'text' in stage.why ? headline(stage.why.text, 300) : 'the gates kept refusing it' };
-  if (work.rewrites >= MAX_REWRITES) {
+  if (progress.round)
+    return { at: 'drop', why: 'text' in stage.why ? firstLine(stage.why.text, 300) : 'the gates kept refusing it' };
+  if (progress.rewrites >= MAX_REWRITES) {
     return { at: 'stuck', why: 'text' in stage.why ? stage.why.text : 'The gates kept refusing its work.' };
   }
-  stage.coordinator ??= consultation(
-    agentOf(context, 'coordinator', `${work.briefs}`, 'standard'),
-    labelOf(context, `rewrite ${work.rewrites + 1}`),
-    { task: work.outline, why: stage.why, strict: work.strict },
+  stage.coordinator ??= roleRequest(
+    agentOf(context, 'coordinator', `${progress.briefs}`, 'standard'),
+    labelOf(context, `rewrite ${progress.rewrites + 1}`),
+    { task: progress.outline, why: stage.why, strict: progress.strict },
   );
-  const end = await consult(child, stage.coordinator);
+  const end = await runRole(child, stage.coordinator);
   if (end.kind === 'halted') return end;
 
   const { spec, files } = end.digest;
-  work.outline = { ...work.outline, spec, files: work.strict || files.length === 0 ? work.outline.files : files };
-  work.rewrites++;
+  progress.outline = {
+    ...progress.outline,
+    spec,
+    files: progress.strict || files.length === 0 ? progress.outline.files : files,
+  };
+  progress.rewrites++;
   return { at: 'requeue' };
 }

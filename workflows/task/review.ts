@@ -1,5 +1,5 @@
-import { consult, consultation } from '../agent.js';
-import { allFinished, anywhere } from '../effects.js';
+import { roleRequest, runRole } from '../agent.js';
+import { allFinished, sharedActivities } from '../effects.js';
 import type { ReviewRound } from '../ports.js';
 import {
   afterFastReview,
@@ -19,67 +19,73 @@ import { type At, agentOf, labelOf, stepOf, type TaskContext } from './context.j
 
 type Reviewing = At<'review' | 'panel'>;
 
-const assignmentOf = ({ work }: TaskContext, { candidate }: Reviewing) => ({
-  task: work.outline,
+const assignmentOf = ({ work: progress }: TaskContext, { candidate }: Reviewing) => ({
+  task: progress.outline,
   candidate: candidate.ref,
-  widened: work.widened,
+  widened: progress.widened,
 });
 
 export async function review(context: TaskContext, stage: At<'review'>): Promise<Stage | Halted> {
-  const { child, site, work } = context;
+  const { child, site: buildRef, work: progress } = context;
   const { candidate } = stage;
-  const { unattended } = site.policy;
+  const { unattended } = buildRef.policy;
   stage.since ??= Date.now();
-  if (firstReview(work, candidate) === 'auto') {
+  if (firstReview(progress, candidate) === 'auto') {
     await record(context, stage, { kind: 'auto', verdict: 'pass', escalated: false, votes: [] });
-    work.reviews.push({ kind: 'auto', verdict: 'pass' });
+    progress.reviews.push({ kind: 'auto', verdict: 'pass' });
     return { at: 'land', candidate };
   }
 
-  stage.reviewer ??= consultation(
-    agentOf(context, 'reviewer', `${work.attempts}`, reviewerTier(work, candidate, unattended)),
-    labelOf(context, `review ${work.attempts}`),
+  stage.reviewer ??= roleRequest(
+    agentOf(context, 'reviewer', `${progress.attempts}`, reviewerTier(progress, candidate, unattended)),
+    labelOf(context, `review ${progress.attempts}`),
     assignmentOf(context, stage),
   );
-  const end = await consult(child, stage.reviewer);
+  const end = await runRole(child, stage.reviewer);
   if (end.kind === 'halted') return end;
 
   const verdict = verdictOf(end.digest);
-  const fails = work.fails + (verdict === 'fail' ? 1 : 0);
-  const next = afterFastReview({ ...work, fails }, candidate, end.digest, unattended);
+  const fails = progress.fails + (verdict === 'fail' ? 1 : 0);
+  const next = afterFastReview({ ...progress, fails }, candidate, end.digest, unattended);
   const votes = [{ run: end.run, ref: end.ref, verdict }];
   const feedback = await record(context, stage, { kind: 'fast', verdict, escalated: next === 'panel', votes });
-  Object.assign(work, { fails, reviews: [...work.reviews, { kind: 'fast', verdict }] });
-  return next === 'implement' ? sendBack(work, { ref: feedback }) : { at: next, candidate };
+  Object.assign(progress, { fails, reviews: [...progress.reviews, { kind: 'fast', verdict }] });
+  return next === 'implement' ? sendBack(progress, { ref: feedback }) : { at: next, candidate };
 }
 
 export async function panel(context: TaskContext, stage: At<'panel'>): Promise<Stage | Halted> {
-  const { child, site, work } = context;
+  const { child, site: buildRef, work: progress } = context;
   const { candidate } = stage;
   stage.since ??= Date.now();
   stage.panel ??= Array.from({ length: PANEL_SIZE }, (_, index) =>
-    consultation(
-      agentOf(context, 'panelist', `${work.attempts}-${index + 1}`, panelTier(work, candidate, site.policy.unattended)),
-      labelOf(context, `panel ${work.attempts} · seat ${index + 1}`),
+    roleRequest(
+      agentOf(
+        context,
+        'panelist',
+        `${progress.attempts}-${index + 1}`,
+        panelTier(progress, candidate, buildRef.policy.unattended),
+      ),
+      labelOf(context, `panel ${progress.attempts} · seat ${index + 1}`),
       assignmentOf(context, stage),
     ),
   );
   const votes: ReviewRound['votes'] = [];
-  for (const end of await allFinished(stage.panel.map((seat) => consult(child, seat)))) {
+  for (const end of await allFinished(stage.panel.map((seat) => runRole(child, seat)))) {
     if (end.kind === 'halted') return end;
     votes.push({ run: end.run, ref: end.ref, verdict: verdictOf(end.digest) });
   }
 
   const verdict = majority(votes.map((vote) => vote.verdict));
-  const blocks = work.blocks + (verdict === 'fail' ? 1 : 0);
-  const next = afterPanel({ ...work, blocks }, verdict);
+  const blocks = progress.blocks + (verdict === 'fail' ? 1 : 0);
+  const next = afterPanel({ ...progress, blocks }, verdict);
   const feedback = await record(context, stage, { kind: 'panel', verdict, escalated: true, votes });
   const dispute = { ...stepOf(context, 'dispute'), candidate: candidate.ref };
-  const views = next === 'dispute' ? await anywhere(site, labelOf(context, 'dispute')).recordDispute(dispute) : '';
-  Object.assign(work, { blocks, reviews: [...work.reviews, { kind: 'panel', verdict }] });
+  const views =
+    next === 'dispute' ? await sharedActivities(buildRef, labelOf(context, 'dispute')).recordDispute(dispute) : '';
+  Object.assign(progress, { blocks, reviews: [...progress.reviews, { kind: 'panel', verdict }] });
   if (next === 'land') return { at: 'land', candidate };
   // The must-fix list waits in the inbox through a dispute too, in case the person chooses another attempt.
-  const again = sendBack(work, { ref: feedback });
+  const again = sendBack(progress, { ref: feedback });
   return next === 'implement' ? again : { at: 'dispute', candidate, views };
 }
 
@@ -89,12 +95,12 @@ async function record(
   { candidate, since = Date.now() }: Reviewing,
   round: Pick<ReviewRound, 'kind' | 'verdict' | 'escalated' | 'votes'>,
 ): Promise<Ref> {
-  const { site, work } = context;
+  const { site: buildRef, work: progress } = context;
   const { kind, verdict } = round;
-  return anywhere(site, labelOf(context, `${kind} review ${work.attempts}: ${verdict}`)).recordReviews({
+  return sharedActivities(buildRef, labelOf(context, `${kind} review ${progress.attempts}: ${verdict}`)).recordReviews({
     ...stepOf(context, `${kind}-review`),
     ...round,
-    attempt: work.attempts,
+    attempt: progress.attempts,
     commit: candidate.commit,
     durationMs: Date.now() - since,
   });

@@ -1,31 +1,31 @@
-import { asChild } from '../child.js';
-import { catchTrouble } from '../effects.js';
+import { childRuntime } from '../child.js';
+import { catchBlocked } from '../effects.js';
 import { describeStage } from '../rules/progress.js';
 import type { Halt, Halted } from '../schemas/agent.js';
-import type { Stage, Work } from '../schemas/task.js';
+import type { Stage, TaskProgress } from '../schemas/task.js';
 import type { TaskContext, TaskInput } from './context.js';
 import { gates, inspect, rebase } from './gates.js';
 import { implement, rewrite, start } from './implement.js';
-import { attest, audit, clean, critique, measure, oppose, spot } from './pre-review.js';
-import { settle } from './questions.js';
+import { adversarialReview, attest, audit, browserCheck, clean, critique, measure } from './pre-review.js';
+import { resolveQuestion } from './questions.js';
 import { panel, review } from './review.js';
 
 /** Takes a task as far as it can go alone: up to its landing, a question, or a halt. */
-export async function task(input: TaskInput): Promise<{ work: Work; halt?: Halt }> {
-  const { work } = input;
-  const context: TaskContext = { ...input, child: asChild(input.site) };
-  let reported = describeStage(work);
+export async function task(input: TaskInput): Promise<{ work: TaskProgress; halt?: Halt }> {
+  const { work: progress } = input;
+  const context: TaskContext = { ...input, child: childRuntime(input.site) };
+  let reported = describeStage(progress);
   for (let stage = childStage(context); stage; stage = childStage(context)) {
-    const step = describeStage(work);
-    const { attempts, reviews } = work;
-    if (step !== reported) await context.child.report({ task: { id: work.outline.id, attempts, reviews, step } });
+    const step = describeStage(progress);
+    const { attempts, reviews } = progress;
+    if (step !== reported) await context.child.report({ task: { id: progress.outline.id, attempts, reviews, step } });
     reported = step;
 
-    const next = await catchTrouble(stage);
-    if ('halt' in next) return { work, halt: next.halt };
-    work.stage = next;
+    const next = await catchBlocked(stage);
+    if ('halt' in next) return { work: progress, halt: next.halt };
+    progress.stage = next;
   }
-  return { work };
+  return { work: progress };
 }
 
 /** Null for a stage that belongs to `build`. */
@@ -37,7 +37,7 @@ function childStage(context: TaskContext): (() => Promise<Stage | Halted>) | nul
     case 'implement':
       return () => implement(context);
     case 'settle':
-      return () => settle(context, stage);
+      return () => resolveQuestion(context, stage);
     case 'inspect':
       return () => inspect(context, stage);
     case 'gates':
@@ -47,11 +47,11 @@ function childStage(context: TaskContext): (() => Promise<Stage | Halted>) | nul
     case 'clean':
       return () => clean(context, stage);
     case 'spot':
-      return () => spot(context, stage);
+      return () => browserCheck(context, stage);
     case 'critique':
       return () => critique(context, stage);
     case 'oppose':
-      return () => oppose(context, stage);
+      return () => adversarialReview(context, stage);
     case 'measure':
       return () => measure(context, stage);
     case 'audit':

@@ -7,9 +7,9 @@ export const adversary = role('adversary', {
   ...reviewing,
   system: () => promptOf('adversary'),
 
-  async digest(result, ref, { build, agent }) {
+  async outcome(result, ref, { build, agent }) {
     const isFail = result.verdict === 'fail' || result.issues.some(({ severity }) => severity !== 'minor');
-    await build.note(ref, 'adversary', `${isFail ? 'fail' : 'pass'}. ${describeReview(result)}`.trim(), agent.task);
+    await build.log(ref, 'adversary', `${isFail ? 'fail' : 'pass'}. ${describeReview(result)}`.trim(), agent.task);
     return {};
   },
 });

@@ -1,11 +1,11 @@
 import { describeReference } from '../../../core/plans/tasks.js';
 import { auditorResult } from '../../../workflows/schemas/results.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
-import { auditsFor } from '../spec.js';
+import { auditsPart } from '../spec.js';
 
 export const auditor = role('auditor', {
   system: () => promptOf('auditor'),
@@ -24,15 +24,15 @@ export const auditor = role('auditor', {
       await taskNotes(briefing, task.id),
       await decisionsPart(briefing),
       await repositoryRules(briefing),
-      await auditsFor(briefing, task.id),
+      await auditsPart(briefing, task.id),
       tag('report', summary),
       tag('diff', await readableDiff(briefing, start, commit)),
     ];
   },
 
-  async digest({ verdict, advice: given }, ref, { build, agent }) {
-    const advice = clip(given, 2000);
-    await build.note(ref, 'audit', `Audit ${agent.id.replace(/^.*-/, '')}: ${verdict}. ${advice}`, agent.task);
+  async outcome({ verdict, advice: given }, ref, { build, agent }) {
+    const advice = truncate(given, 2000);
+    await build.log(ref, 'audit', `Audit ${agent.id.replace(/^.*-/, '')}: ${verdict}. ${advice}`, agent.task);
     return { verdict, advice };
   },
 });

@@ -1,5 +1,5 @@
 import { cleanerResult } from '../../../workflows/schemas/results.js';
-import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { readableDiff, repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -24,5 +24,5 @@ export const cleaner = role('cleaner', {
     ];
   },
 
-  digest: async ({ summary }) => ({ summary: headline(summary, 300) }),
+  outcome: async ({ summary }) => ({ summary: firstLine(summary, 300) }),
 });

@@ -6,7 +6,7 @@ import { STATES } from '../../../workflows/schemas/surface.js';
 import { repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
 import { role } from '../role.js';
-import { auditsFor, requirementsOf } from '../spec.js';
+import { auditsPart, requirementsOf } from '../spec.js';
 
 const LAST_MESSAGES = 12;
 
@@ -43,11 +43,11 @@ export const coordinator = role('coordinator', {
       tag('criteria', spec.acceptance),
       requirementsOf(spec),
       tag('contracts', describeContracts(spec)),
-      await auditsFor(briefing, task.id),
+      await auditsPart(briefing, task.id),
       tag('partition', task.files),
       tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
       await repositoryRules(briefing),
-      tag('failure', await build.textOf(why)),
+      tag('failure', await build.readNotice(why)),
       tag(
         'last_turns',
         await build.excerpt(turns.map(({ message }) => describeMessage(message)).join('\n'), share / 2),
@@ -55,11 +55,11 @@ export const coordinator = role('coordinator', {
     ];
   },
 
-  async digest({ brief, files = [], unplayable = [] }, ref, { build, agent }) {
+  async outcome({ brief, files = [], unplayable = [] }, ref, { build, agent }) {
     const old = await build.read('spec', `${agent.id}/old`);
     const surfaces = old.surfaces?.map((surface) => withoutSteps(surface, unplayable));
     if (surfaces && unplayable.length > 0)
-      await build.note(
+      await build.log(
         ref,
         'warning',
         `No browser tries these parts of the contract, which cannot work as planned: ${unplayable.join(', ')}.`,

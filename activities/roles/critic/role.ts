@@ -21,11 +21,11 @@ export const critic = role('critic', {
     ];
   },
 
-  async digest({ warnings }, ref, desk) {
-    const { build, agent } = desk;
-    const { candidate } = await desk.assignment();
+  async outcome({ warnings }, ref, submitContext) {
+    const { build, agent } = submitContext;
+    const { candidate } = await submitContext.assignment();
     for (const [index, warning] of warnings.entries())
-      await build.note(`${candidate}/critique/${index}`, 'critique', `The critic warns: ${warning}`, agent.task);
+      await build.log(`${candidate}/critique/${index}`, 'critique', `The critic warns: ${warning}`, agent.task);
     await build.write('result', ref, { warnings });
     return {};
   },

@@ -2,7 +2,7 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { describePrecedent, nearPrecedents, setPrecedent } from '../../../core/learning/precedents.js';
 import { describeSource } from '../../../core/plans/tasks.js';
 import { evaluatorResult } from '../../../workflows/schemas/results.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { type Citable, cite } from '../../planning/sources.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
@@ -51,18 +51,18 @@ export const evaluator = role('evaluator', {
     ];
   },
 
-  async digest({ option, reason, sources }, ref, desk) {
-    const { build } = desk;
-    const { task, start, question, options } = await desk.assignment();
+  async outcome({ option, reason, sources }, ref, submitContext) {
+    const { build } = submitContext;
+    const { task, start, question, options } = await submitContext.assignment();
     const choice = inNeutralOrder(options)[(option ?? 0) - 1];
     // Held against the commit, since the workspace holds whatever the engineer chose to put there.
-    const { cited } = await cite(desk, start, sources, await precedentsFor(build, question));
+    const { cited } = await cite(submitContext, start, sources, await precedentsFor(build, question));
     const found = new Set(cited.map(({ file }) => file)).size;
     if (!choice || found < LEAST_SOURCES) {
       const why = choice
         ? `its ruling does not count, with ${found} of the ${LEAST_SOURCES} distinct sources that it needs`
         : 'it made no ruling';
-      await build.note(ref, 'no-ruling', `An evaluator looked at the question, but ${why}. ${reason}`, task.id);
+      await build.log(ref, 'no-ruling', `An evaluator looked at the question, but ${why}. ${reason}`, task.id);
       return { ruling: null };
     }
     const precedent = {
@@ -72,9 +72,9 @@ export const evaluator = role('evaluator', {
       byPerson: false,
     };
     await setPrecedent(build, ref, precedent);
-    await build.note(ref, 'ruling', describePrecedent(precedent), task.id);
+    await build.log(ref, 'ruling', describePrecedent(precedent), task.id);
     return {
-      ruling: `An independent evaluator has ruled: ${choice}\n${clip(precedent.reason, 2000)}\nGo on with that.`,
+      ruling: `An independent evaluator has ruled: ${choice}\n${truncate(precedent.reason, 2000)}\nGo on with that.`,
     };
   },
 });

@@ -2,15 +2,15 @@ import { latestRows } from '../../../core/learning/decision-log.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
 import { implementerResult } from '../../../workflows/schemas/results.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, standingDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
-import { checksFor } from '../../workspace/checks/commands.js';
+import { findChecks } from '../../workspace/checks/commands.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
 import { repositoryRules, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
-import { has, rejectFor, role } from '../role.js';
-import { auditsFor, fixedPointsOf, requirementsOf } from '../spec.js';
+import { has, rejectIfAny, role } from '../role.js';
+import { auditsPart, fixedPointsOf, requirementsOf } from '../spec.js';
 import { forImplementer } from '../ui-parts.js';
 import { subtasksOf } from './split.js';
 
@@ -39,38 +39,38 @@ export const implementer = role('implementer', {
       await taskNotes(briefing, task.id),
       await lessonsPart(briefing, [task.title, spec.brief, ...spec.acceptance].join('\n'), task.files),
       tag('decisions', takesOver ? await latestRows(build) : ''),
-      has(agent, 'audited') ? await auditsFor(briefing, task.id) : '',
+      has(agent, 'audited') ? await auditsPart(briefing, task.id) : '',
       tag('partition', task.files),
-      tag('checks', await checksFor(build, checksFrom, build.repository.base)),
+      tag('checks', await findChecks(build, checksFrom, build.repository.base)),
       await repositoryRules(briefing),
       await knownBugsPart(briefing),
       tag('notice', scaffold ? SCAFFOLD : ''),
     ];
   },
 
-  async digest(result, ref, desk) {
-    const { build, agent, workspace } = desk;
+  async outcome(result, ref, submitContext) {
+    const { build, agent, workspace } = submitContext;
     const { status, auditResponse } = result;
     const departures = result.departures ?? (has(agent, 'planned') ? await standingDepartures(build, agent) : []);
     const task = agent.task ?? '';
     if (status === 'completed' && has(agent, 'attests')) {
-      const { fixed = [] } = await build.read('spec', (await desk.assignment()).task.spec);
-      rejectFor(attestationFaults(fixed, result.attestations ?? [], workspace));
+      const { fixed = [] } = await build.read('spec', (await submitContext.assignment()).task.spec);
+      rejectIfAny(attestationFaults(fixed, result.attestations ?? [], workspace));
     }
     if (departures.length > 0) {
-      const { start = '' } = await desk.assignment();
-      rejectFor(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
+      const { start = '' } = await submitContext.assignment();
+      rejectIfAny(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
     }
-    const subtasks = status === 'split' ? await subtasksOf(result, ref, desk) : undefined;
+    const subtasks = status === 'split' ? await subtasksOf(result, ref, submitContext) : undefined;
     await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
     await reportBugs(build, result.bugs, task);
     if (auditResponse?.trim())
-      await build.note(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
+      await build.log(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
 
     const conflict = status === 'completed' && (await findConflict(build, task, departures));
     if (conflict) {
       const { row, question, options } = conflict;
-      await build.note(
+      await build.log(
         `${ref}/conflict`,
         'conflict',
         `It disagrees with the ${row.decided_by} on ${row.decision_id}: ${question}`,
@@ -80,9 +80,9 @@ export const implementer = role('implementer', {
     }
     return {
       status,
-      summary: clip(result.summary, 1500),
-      options: (result.options ?? []).map((option) => clip(option, 200)),
-      ...(result.against && { against: clip(result.against, 100) }),
+      summary: truncate(result.summary, 1500),
+      options: (result.options ?? []).map((option) => truncate(option, 200)),
+      ...(result.against && { against: truncate(result.against, 100) }),
       ...(subtasks && { subtasks }),
     };
   },

@@ -1,12 +1,12 @@
 import { withoutSteps } from '../../../core/plans/contracts.js';
-import { describeFixed, describeSource, outlineOf } from '../../../core/plans/tasks.js';
-import { holds, isInside } from '../../../workflows/rules/allowed-paths.js';
-import { graphFaults } from '../../../workflows/rules/graph.js';
+import { describeFixed, describeSource, storeTask } from '../../../core/plans/tasks.js';
+import { isAllowed, isInside } from '../../../workflows/rules/allowed-paths.js';
+import { graphProblems } from '../../../workflows/rules/graph.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
-import type { TaskOutline } from '../../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
-import type { Desk } from '../../workspace/submit-context.js';
-import { rejectFor } from '../role.js';
+import type { SubmitContext } from '../../workspace/submit-context.js';
+import { rejectIfAny } from '../role.js';
 
 /**
  * Checks a split and stores its sub-tasks. A split must not be a way to shed a criterion, so the last sub-task takes
@@ -15,10 +15,10 @@ import { rejectFor } from '../role.js';
 export async function subtasksOf(
   { subtasks = [] }: ImplementerResult,
   ref: Ref,
-  desk: Desk<'implementer'>,
-): Promise<TaskOutline[]> {
-  const { build } = desk;
-  const { task: parent } = await desk.assignment();
+  submitContext: SubmitContext<'implementer'>,
+): Promise<TaskSummary[]> {
+  const { build } = submitContext;
+  const { task: parent } = await submitContext.assignment();
   const {
     brief: _,
     acceptance,
@@ -28,9 +28,9 @@ export async function subtasksOf(
     surfaces = [],
     ...inherited
   } = await build.read('spec', parent.spec);
-  rejectFor([
+  rejectIfAny([
     ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
-    ...graphFaults(subtasks),
+    ...graphProblems(subtasks),
     ...subtasks.flatMap(({ id, files }) =>
       files
         .filter((pattern) => !isInside(parent.files, pattern))
@@ -42,7 +42,7 @@ export async function subtasksOf(
   const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
   const asked = [...quotes.map(describeSource), ...fixed.map(describeFixed)];
   const context = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
-  const outlines: TaskOutline[] = [];
+  const outlines: TaskSummary[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
       unclaimed.length + asked.length + surfaces.length > 0 && {
@@ -55,7 +55,9 @@ export async function subtasksOf(
         surfaces,
       };
     // A part alone need not work in a browser.
-    const own = surfaces.filter(({ file }) => holds(subtask.files, file)).map((each) => withoutSteps(each, ['route']));
+    const own = surfaces
+      .filter(({ file }) => isAllowed(subtask.files, file))
+      .map((each) => withoutSteps(each, ['route']));
     const whole = {
       ...inherited,
       ...subtask,
@@ -65,7 +67,7 @@ export async function subtasksOf(
       tier: parent.tier,
       risk: parent.risk,
     };
-    outlines.push(await outlineOf(build.ledger, build.id, ref, whole));
+    outlines.push(await storeTask(build.ledger, build.id, ref, whole));
   }
   return outlines;
 }

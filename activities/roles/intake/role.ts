@@ -1,8 +1,8 @@
 import { dependenciesOf, readPackage } from '../../../core/ecosystems/detect.js';
-import { outlineOf } from '../../../core/plans/tasks.js';
+import { storeTask } from '../../../core/plans/tasks.js';
 import { quote } from '../../../core/system/command.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { lessonsPart, openWorkPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
@@ -27,7 +27,7 @@ export const intake = role('intake', {
     tag('notice', briefing.build.settings.unattended ? UNATTENDED : ''),
   ],
 
-  async digest(result, ref, { build, workspace }) {
+  async outcome(result, ref, { build, workspace }) {
     const { outcome, scope: files, risk, size } = result;
     const settled = result.questions.filter(({ recommended }) => build.settings.unattended && recommended);
     const assumptions = [
@@ -53,9 +53,9 @@ export const intake = role('intake', {
       missingPrograms: await missingPrograms(workspace, result.needs),
       questions: result.questions
         .filter((each) => !settled.includes(each))
-        .map(({ dimension, question }) => ({ dimension, question: clip(question, 600) })),
+        .map(({ dimension, question }) => ({ dimension, question: truncate(question, 600) })),
       size,
-      task: await outlineOf(build.ledger, build.id, ref, { ...whole, tier: 'standard', check: result.check }),
+      task: await storeTask(build.ledger, build.id, ref, { ...whole, tier: 'standard', check: result.check }),
     };
   },
 });
@@ -78,5 +78,5 @@ async function missingPrograms(workspace: Workspace, needs: string[]): Promise<s
   return data
     .toString()
     .split('\n')
-    .flatMap((index) => (index ? clip(programs[Number(index)] ?? '', 80) : []));
+    .flatMap((index) => (index ? truncate(programs[Number(index)] ?? '', 80) : []));
 }

@@ -30,10 +30,10 @@ export const judge = role('judge', {
     tag('subject', `Your area is ${assignment.area}: ${CHARGES[assignment.area]}.`),
   ],
 
-  async digest(result, ref, desk) {
-    const { tip, round, area: source } = await desk.assignment();
-    const findings = await takeFindings(desk, tip, { prefix: `L${round}-${source}`, source }, result.findings);
-    await desk.build.write('judgement', ref, {
+  async outcome(result, ref, submitContext) {
+    const { tip, round, area: source } = await submitContext.assignment();
+    const findings = await takeFindings(submitContext, tip, { prefix: `L${round}-${source}`, source }, result.findings);
+    await submitContext.build.write('judgement', ref, {
       round,
       source,
       summary: result.summary,

@@ -1,8 +1,8 @@
-import { describeLesson, keepLesson } from '../../../core/learning/lessons.js';
+import { describeLesson, saveLesson } from '../../../core/learning/lessons.js';
 import { learnerResult } from '../../../workflows/schemas/learning.js';
 import { repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { rejectFor, role } from '../role.js';
+import { rejectIfAny, role } from '../role.js';
 
 const MAX_KNOWN = 40;
 
@@ -24,20 +24,20 @@ export const learner = role('learner', {
     ];
   },
 
-  async digest({ lessons }, ref, desk) {
-    const { build } = desk;
-    const mishaps = await build.read('mishaps', (await desk.assignment()).mishaps);
-    rejectFor(lessons.flatMap(({ event }) => (mishaps[event - 1] ? [] : `There is no event ${event}.`)));
+  async outcome({ lessons }, ref, submitContext) {
+    const { build } = submitContext;
+    const mishaps = await build.read('mishaps', (await submitContext.assignment()).mishaps);
+    rejectIfAny(lessons.flatMap(({ event }) => (mishaps[event - 1] ? [] : `There is no event ${event}.`)));
     for (const [index, { event, sameAs, tool = null, ...lesson }] of lessons.entries()) {
       const draft = { ...lesson, tool, source: mishaps[event - 1]?.source ?? { kind: 'note' as const } };
-      const id = await keepLesson(
+      const id = await saveLesson(
         build.ledger,
         build.repository.location,
         `${build.id}/lesson/${index}`,
         draft,
         sameAs,
       );
-      await build.note(`${ref}/${index}`, 'lesson', `Lesson ${id}: ${lesson.text}`);
+      await build.log(`${ref}/${index}`, 'lesson', `Lesson ${id}: ${lesson.text}`);
     }
     return {};
   },

@@ -2,17 +2,17 @@ import type { z } from 'zod';
 import { endpointName, endpointsOf, orderByEndpoints } from '../../../core/plans/endpoints.js';
 import { ARCHITECTURE, BRIEF, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../../core/plans/names.js';
 import { anchorsIn } from '../../../core/plans/refs.js';
-import { graphFaults } from '../../../workflows/rules/graph.js';
+import { graphProblems } from '../../../workflows/rules/graph.js';
 import type { Assignments } from '../../../workflows/schemas/agent.js';
 import type { DesignedTask } from '../../../workflows/schemas/plan.js';
 import type { designedPlan } from '../../../workflows/schemas/results.js';
-import { featuresOf, paperAt } from '../../planning/design.js';
+import { featuresOf, readPlanDoc } from '../../planning/design.js';
 import { cite, deadRefs } from '../../planning/sources.js';
-import type { Desk } from '../../workspace/submit-context.js';
+import type { SubmitContext } from '../../workspace/submit-context.js';
 import { attachmentPath } from '../parts.js';
-import { findingsPart, paperPart } from '../plan-docs.js';
+import { findingsPart, planDocPart } from '../plan-docs.js';
 import { tag } from '../prompt.js';
-import { type Briefing, rejectFor } from '../role.js';
+import { type Briefing, rejectIfAny } from '../role.js';
 
 // The planner of a large build.
 
@@ -23,19 +23,19 @@ export async function designParts(briefing: Briefing, { tip = '', findings = [],
   const { build } = briefing;
   const refs: string[] = [];
   for (const name of INDEXED.filter((each) => each !== SPRINT)) {
-    const anchors = anchorsIn(name, await paperAt(build, tip, name)) ?? [];
+    const anchors = anchorsIn(name, await readPlanDoc(build, tip, name)) ?? [];
     if (anchors.length > 0)
       refs.push(`${name}: ${anchors.map(({ anchor, start }) => `${anchor} (line ${start})`).join(', ')}`);
   }
   const tasks = plans.length > 0 ? await build.ledger.builds.tasks(build.id) : [];
   const earlier = tasks.map(({ id, state, title }) => `${id} (${state}): ${title}`);
   return [
-    await paperPart(briefing, 'product_brief', await paperAt(build, tip, BRIEF)),
-    await paperPart(briefing, 'architecture', await paperAt(build, tip, ARCHITECTURE)),
-    await paperPart(
+    await planDocPart(briefing, 'product_brief', await readPlanDoc(build, tip, BRIEF)),
+    await planDocPart(briefing, 'architecture', await readPlanDoc(build, tip, ARCHITECTURE)),
+    await planDocPart(
       briefing,
       'documents',
-      [await paperAt(build, tip, TARGETS), await paperAt(build, tip, VISUAL)].join('\n').trim(),
+      [await readPlanDoc(build, tip, TARGETS), await readPlanDoc(build, tip, VISUAL)].join('\n').trim(),
     ),
     tag('references', refs),
     await findingsPart(briefing, findings),
@@ -44,16 +44,19 @@ export async function designParts(briefing: Briefing, { tip = '', findings = [],
 }
 
 /** Holds a plan against the documents. Returns its tasks with true lines, and in the order that the endpoints ask for. */
-export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof designedPlan>, desk: Desk<'planner'>) {
-  const { build } = desk;
-  const { tip = '', plans = [] } = await desk.assignment();
-  const features = featuresOf(await paperAt(build, tip, BRIEF));
-  const endpoints = endpointsOf(await paperAt(build, tip, ARCHITECTURE));
+export async function checkDesigned(
+  { tasks, alreadyBuilt }: z.output<typeof designedPlan>,
+  submitContext: SubmitContext<'planner'>,
+) {
+  const { build } = submitContext;
+  const { tip = '', plans = [] } = await submitContext.assignment();
+  const features = featuresOf(await readPlanDoc(build, tip, BRIEF));
+  const endpoints = endpointsOf(await readPlanDoc(build, tip, ARCHITECTURE));
   const existing = (await build.ledger.builds.tasks(build.id)).map(({ id }) => id.toLowerCase());
   const faults: string[] = [];
   const checked: DesignedTask[] = [];
   for (const task of tasks) {
-    const quotes = await cite(desk, tip, task.quotes);
+    const quotes = await cite(submitContext, tip, task.quotes);
     const own = [
       ...quotes.faults,
       ...(await deadRefs(
@@ -61,7 +64,7 @@ export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof des
         task.refs.map(({ ref }) => ref),
         (path) => build.clone.read(tip, path),
       )),
-      ...(await essentialFaults(task, desk, tip)),
+      ...(await essentialFaults(task, submitContext, tip)),
       ...task.features.filter((name) => !features.includes(name)).map((name) => `There is no feature "${name}".`),
       ...task.endpoints
         .filter((given) => !endpoints.some(({ name }) => name === endpointName(given)))
@@ -88,11 +91,11 @@ export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof des
     ...features.filter((name) => !covered.includes(name)).map((name) => `No task builds the feature ${name}.`),
   );
   if (plans.length + tasks.length === 0) faults.push('The plan needs at least one task.');
-  rejectFor([...faults, ...graphFaults(checked)]);
+  rejectIfAny([...faults, ...graphProblems(checked)]);
 
   const ordered = orderByEndpoints(checked, endpoints);
-  rejectFor(
-    graphFaults(ordered).map(
+  rejectIfAny(
+    graphProblems(ordered).map(
       (fault) => `A feature's tasks come after the endpoints that it consumes, and with that added: ${fault}`,
     ),
   );
@@ -100,11 +103,11 @@ export async function checkDesigned({ tasks, alreadyBuilt }: z.output<typeof des
 }
 
 /** Only the user can make a point essential, so their words must be shown. */
-async function essentialFaults({ fixed }: DesignedTask, desk: Desk, tip: string): Promise<string[]> {
+async function essentialFaults({ fixed }: DesignedTask, submitContext: SubmitContext, tip: string): Promise<string[]> {
   const files = [
     'goal',
-    ...((await desk.build.latest('attachments')) ?? []).map(attachmentPath),
-    placeOf(desk.build.repository, VISUAL),
+    ...((await submitContext.build.latest('attachments')) ?? []).map(attachmentPath),
+    placeOf(submitContext.build.repository, VISUAL),
   ];
   const faults: string[] = [];
   for (const { element, userSaid: quote } of fixed.filter(({ essential }) => essential)) {
@@ -112,7 +115,7 @@ async function essentialFaults({ fixed }: DesignedTask, desk: Desk, tip: string)
       quote?.trim() &&
       (
         await cite(
-          desk,
+          submitContext,
           tip,
           files.map((file) => ({ file, quote })),
         )

@@ -1,13 +1,13 @@
 import { contractFaults, describeShapes } from '../../../core/plans/contracts.js';
-import { outlineOf } from '../../../core/plans/tasks.js';
-import { graphFaults } from '../../../workflows/rules/graph.js';
+import { storeTask } from '../../../core/plans/tasks.js';
+import { graphProblems } from '../../../workflows/rules/graph.js';
 import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
-import type { TaskOutline } from '../../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import { lessonsPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { filled, promptWith, tag } from '../prompt.js';
-import { type Briefing, has, rejectFor, role } from '../role.js';
+import { type Briefing, has, rejectIfAny, role } from '../role.js';
 import { designContext } from '../ui-parts.js';
 import { checkDesigned, designParts } from './designed.js';
 
@@ -39,13 +39,15 @@ export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
     await designContext(briefing),
   ],
 
-  async digest(result, ref, desk) {
-    const { build, agent } = desk;
-    const planned = has(agent, 'planned') ? await checkDesigned(designedPlan.parse(result), desk) : result.tasks;
+  async outcome(result, ref, submitContext) {
+    const { build, agent } = submitContext;
+    const planned = has(agent, 'planned')
+      ? await checkDesigned(designedPlan.parse(result), submitContext)
+      : result.tasks;
     const files = await build.clone.list(build.record.headline.tip, '', true);
-    rejectFor([...graphFaults(planned), ...contractFaults(planned, files)]);
-    const tasks: TaskOutline[] = [];
-    for (const task of planned) tasks.push(await outlineOf(build.ledger, build.id, ref, task));
+    rejectIfAny([...graphProblems(planned), ...contractFaults(planned, files)]);
+    const tasks: TaskSummary[] = [];
+    for (const task of planned) tasks.push(await storeTask(build.ledger, build.id, ref, task));
     await build.write('plan', ref, tasks);
     return { tasks };
   },

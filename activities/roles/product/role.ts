@@ -2,7 +2,7 @@ import { PHASES } from '../../../core/learning/decision-log.js';
 import { BRIEF } from '../../../core/plans/names.js';
 import { authorResult } from '../../../workflows/schemas/results.js';
 import { briefFaults } from '../../planning/design.js';
-import { openForAuthor, takePapers } from '../plan-docs.js';
+import { openForAuthor, takePlanDocs } from '../plan-docs.js';
 import { promptOf, textOf } from '../prompt.js';
 import { role } from '../role.js';
 
@@ -14,6 +14,8 @@ export const product = role('product', {
   readOnly: true,
   result: () => authorResult,
   open: (briefing, assignment) => openForAuthor(briefing, names, assignment),
-  digest: ({ decisions }, ref, desk) =>
-    takePapers(desk, ref, { names, phase: PHASES.product, decisions }, (papers) => briefFaults(papers[BRIEF] ?? '')),
+  outcome: ({ decisions }, ref, submitContext) =>
+    takePlanDocs(submitContext, ref, { names, phase: PHASES.product, decisions }, (planDocs) =>
+      briefFaults(planDocs[BRIEF] ?? ''),
+    ),
 });

@@ -1,12 +1,12 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { readRows, trigger } from '../../../core/learning/decision-log.js';
 import { BRIEF } from '../../../core/plans/names.js';
-import { familyOf } from '../../../workflows/rules/shares.js';
+import { rootTaskOf } from '../../../workflows/rules/shares.js';
 import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
-import { featuresOf, paperAt } from '../../planning/design.js';
+import { featuresOf, readPlanDoc } from '../../planning/design.js';
 import { openForJudge, takeFindings } from '../findings.js';
 import { promptOf, tag, textOf } from '../prompt.js';
-import { rejectFor, role } from '../role.js';
+import { rejectIfAny, role } from '../role.js';
 
 /** The revisit conditions of every decision that still stands, numbered as in `D-2-01/1`. */
 async function openConditions(build: BuildContext) {
@@ -20,7 +20,7 @@ async function openConditions(build: BuildContext) {
 async function droppedFeatures(build: BuildContext): Promise<string[]> {
   const skipped = (await build.ledger.builds.tasks(build.id)).filter(({ state }) => state === 'skipped');
   const planned = (await build.ledger.content.all(build.id, 'plan')).flatMap(({ body }) => body);
-  const dropped = planned.filter((task) => skipped.some(({ id }) => familyOf(id) === task.id));
+  const dropped = planned.filter((task) => skipped.some(({ id }) => rootTaskOf(id) === task.id));
   return (await Promise.all(dropped.map(({ spec }) => build.read('spec', spec)))).flatMap(
     ({ features = [] }) => features,
   );
@@ -54,9 +54,9 @@ export const reality = role('reality', {
     ),
   ],
 
-  async digest(result, ref, desk) {
-    const { build } = desk;
-    const { tip, round } = await desk.assignment();
+  async outcome(result, ref, submitContext) {
+    const { build } = submitContext;
+    const { tip, round } = await submitContext.assignment();
     const conditions = (await openConditions(build)).map((condition) => ({
       ...condition,
       tested: result.conditions.find((each) => each.condition === condition.id),
@@ -64,8 +64,8 @@ export const reality = role('reality', {
     const met = conditions.flatMap(({ tested, ...condition }) =>
       tested?.triggered ? { ...condition, ...tested } : [],
     );
-    rejectFor([
-      ...featureFaults(result, featuresOf(await paperAt(build, tip, BRIEF)), await droppedFeatures(build)),
+    rejectIfAny([
+      ...featureFaults(result, featuresOf(await readPlanDoc(build, tip, BRIEF)), await droppedFeatures(build)),
       ...conditions.filter(({ tested }) => !tested).map(({ id }) => `Say whether the condition ${id} is triggered.`),
       ...met
         .filter(({ evidence }) => evidence.length === 0)
@@ -81,7 +81,7 @@ export const reality = role('reality', {
       kind: 'architecture',
       related_decision_id: row.decision_id,
     }));
-    const findings = await takeFindings(desk, tip, { prefix: `L${round}-reality`, source: 'reality' }, [
+    const findings = await takeFindings(submitContext, tip, { prefix: `L${round}-reality`, source: 'reality' }, [
       ...result.findings,
       ...revisits,
     ]);

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { describe } from '../../../core/design/describe.js';
 import { describeEdits, owedEdits } from '../../../core/design/edits.js';
-import { headline } from '../../../workflows/schemas/vocabulary.js';
+import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { revisionsIn, storeOf } from '../../planning/design-batch.js';
 import { Workspace } from '../../workspace/workspace.js';
 import { promptOf, tag } from '../prompt.js';
-import { rejectFor, role } from '../role.js';
+import { rejectIfAny, role } from '../role.js';
 
 /** A short document may have to change in every line. */
 const MIN_GUARDED_LINES = 6;
@@ -39,11 +39,11 @@ export const reconciler = role('reconciler', {
     ];
   },
 
-  async digest({ summary }, _, { workspace }) {
+  async outcome({ summary }, _, { workspace }) {
     const replaced = (await revisionsIn(workspace)).filter(({ before, after }) => isReplaced(before, after));
-    rejectFor(
+    rejectIfAny(
       replaced.map(({ name }) => `${name} has lost nearly all its text. Put back what the changes leave true.`),
     );
-    return { summary: headline(summary, 300) };
+    return { summary: firstLine(summary, 300) };
   },
 });

@@ -1,12 +1,12 @@
-import type { Subject } from '../../../workflows/schemas/large.js';
+import type { ResearchSubject } from '../../../workflows/schemas/large.js';
 import { type ResearcherResult, researcherResult } from '../../../workflows/schemas/results.js';
 import { cite, ownOutput } from '../../planning/sources.js';
 import { offerServer, serverTools } from '../../tools/mcp/servers.js';
 import { attachmentPath, fileList, repositoryRules, userWords } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { type Briefing, rejectFor, role } from '../role.js';
+import { type Briefing, rejectIfAny, role } from '../role.js';
 
-async function subjectParts(briefing: Briefing, subject: Subject): Promise<string[]> {
+async function subjectParts(briefing: Briefing, subject: ResearchSubject): Promise<string[]> {
   switch (subject.kind) {
     case 'repository':
       return [await fileList(briefing), await repositoryRules(briefing), tag('subject', 'The repository.')];
@@ -27,23 +27,23 @@ async function subjectParts(briefing: Briefing, subject: Subject): Promise<strin
 export const researcher = role('researcher', {
   system: () => promptOf('researcher'),
   tools: ['read', 'bash'],
-  outsideTools: serverTools,
+  externalTools: serverTools,
   readOnly: true,
   result: () => researcherResult,
 
   open: async (briefing, { subject }) => [...(await userWords(briefing)), ...(await subjectParts(briefing, subject))],
 
-  async digest(result, ref, desk) {
-    const { build } = desk;
-    const output = await ownOutput(desk);
+  async outcome(result, ref, submitContext) {
+    const { build } = submitContext;
+    const output = await ownOutput(submitContext);
     const faults: string[] = [];
     const findings: ResearcherResult['findings'] = [];
     for (const { finding, sources } of result.findings) {
-      const checked = await cite(desk, build.repository.base, sources, output);
+      const checked = await cite(submitContext, build.repository.base, sources, output);
       faults.push(...checked.faults);
       findings.push({ finding, sources: checked.cited });
     }
-    rejectFor(faults);
+    rejectIfAny(faults);
     await build.write('research', ref, { findings });
     return { findings: findings.length };
   },

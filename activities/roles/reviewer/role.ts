@@ -1,12 +1,12 @@
 import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
-import type { Assignments, ReviewDigest } from '../../../workflows/schemas/agent.js';
+import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agent.js';
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeReview } from '../../task/reviews.js';
 import type { ToolName } from '../../tools/index.js';
 import { describeChecks } from '../../workspace/checks/run.js';
-import type { Desk } from '../../workspace/submit-context.js';
+import type { SubmitContext } from '../../workspace/submit-context.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
@@ -52,11 +52,11 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   ];
 }
 
-async function digest(
+async function outcome(
   result: ReviewResult,
   ref: Ref,
-  { build, agent }: Pick<Desk, 'build' | 'agent'>,
-): Promise<ReviewDigest> {
+  { build, agent }: Pick<SubmitContext, 'build' | 'agent'>,
+): Promise<ReviewOutcome> {
   await build.write('review', ref, result);
   await reportBugs(build, result.bugs, agent.task);
   const count = (level: string) => result.issues.filter(({ severity }) => severity === level).length;
@@ -75,7 +75,7 @@ export const reviewing = {
   readOnly: true,
   result: () => reviewResult,
   open,
-  digest,
+  outcome,
 };
 
 export const reviewer = role('reviewer', { ...reviewing, system: () => promptOf('reviewer') });

@@ -1,9 +1,9 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { isProposed, propose, queueOf } from '../../../core/learning/proposals.js';
+import { isProposed, propose, readProposalQueue } from '../../../core/learning/proposals.js';
 import { simplifierResult } from '../../../workflows/schemas/learning.js';
 import { fileList, repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';
-import { rejectFor, role } from '../role.js';
+import { rejectIfAny, role } from '../role.js';
 
 const unaudited = async ({ ledger, repository }: BuildContext) =>
   (await ledger.items.list(repository.location))
@@ -25,7 +25,7 @@ export const simplifier = role('simplifier', {
         `Review: ${verdicts?.review}. Adversary: ${verdicts?.adversary}`,
       ].join('\n'),
     );
-    const queued = (await queueOf(build.ledger, build.repository.location)).map(
+    const queued = (await readProposalQueue(build.ledger, build.repository.location)).map(
       ({ title }) => `Proposed already: ${title}`,
     );
     return [
@@ -36,11 +36,11 @@ export const simplifier = role('simplifier', {
     ];
   },
 
-  async digest({ proposals, audits }, _, { build }) {
+  async outcome({ proposals, audits }, _, { build }) {
     const { items } = build.ledger;
     const { location } = build.repository;
     const due = await unaudited(build);
-    rejectFor(
+    rejectIfAny(
       due.filter(({ id }) => !audits.some((audit) => audit.id === id)).map(({ id }) => `${id} needs an audit.`),
     );
     const found = proposals.map(({ change, files, structural }) => ({

@@ -1,4 +1,4 @@
-import { queueOf } from '../../../core/learning/proposals.js';
+import { readProposalQueue } from '../../../core/learning/proposals.js';
 import { isStricter } from '../../../workflows/rules/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
 import { repositoryRules } from '../parts.js';
@@ -13,16 +13,16 @@ export const triager = role('triager', {
 
   async open(briefing) {
     const { build, share } = briefing;
-    const safe = (await queueOf(build.ledger, build.repository.location)).filter(
+    const safe = (await readProposalQueue(build.ledger, build.repository.location)).filter(
       ({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued',
     );
     const listed = safe.map(({ id, detail, files }) => `${id} (${files.join(', ')})\n${detail}`).join('\n\n');
     return [await repositoryRules(briefing), tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
   },
 
-  async digest({ stricter }, ref, { build }) {
+  async outcome({ stricter }, ref, { build }) {
     const { ledger, repository } = build;
-    for (const item of await queueOf(ledger, repository.location)) {
+    for (const item of await readProposalQueue(ledger, repository.location)) {
       const wanted = stricter.find(({ id }) => id === item.id);
       if (wanted && isStricter(wanted.class, item.proposal.class))
         await ledger.items.update(repository.location, {
@@ -30,7 +30,7 @@ export const triager = role('triager', {
           proposal: { ...item.proposal, class: wanted.class, why: wanted.reason },
         });
     }
-    await build.note(ref, 'triaged', 'The queue has been triaged.');
+    await build.log(ref, 'triaged', 'The queue has been triaged.');
     return {};
   },
 });

@@ -2,10 +2,10 @@ import { reportBugs } from '../../../core/learning/items.js';
 import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
-import { headline } from '../../../workflows/schemas/vocabulary.js';
-import { featuresOf, paperAt } from '../../planning/design.js';
+import { firstLine } from '../../../workflows/schemas/vocabulary.js';
+import { featuresOf, readPlanDoc } from '../../planning/design.js';
 import { describeChecks } from '../../workspace/checks/run.js';
-import { freshen, SKIPPED, takeFindings } from '../findings.js';
+import { resetWorkspace, SKIPPED, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
@@ -20,10 +20,10 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
 
   async open(briefing, { tip, checks, skipped }) {
     const { build, agent } = briefing;
-    await freshen(briefing, tip);
+    await resetWorkspace(briefing, tip);
     const isPlanned = has(agent, 'planned');
-    const features = isPlanned ? featuresOf(await paperAt(build, tip, BRIEF)) : [];
-    const papers = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
+    const features = isPlanned ? featuresOf(await readPlanDoc(build, tip, BRIEF)) : [];
+    const planDocs = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
       await repositoryRules(briefing),
@@ -32,19 +32,19 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
-      tag('diff', await readableDiff(briefing, build.repository.base, tip, papers)),
+      tag('diff', await readableDiff(briefing, build.repository.base, tip, planDocs)),
     ];
   },
 
-  async digest(result, ref, desk) {
-    const { build, agent } = desk;
+  async outcome(result, ref, submitContext) {
+    const { build, agent } = submitContext;
     await reportBugs(build, result.bugs);
     if (has(agent, 'planned')) {
       const proven = provenVerifierResult
         .parse(result)
         .findings.map((each) => ({ ...each, severity: 'major', kind: 'code' }) as const);
       const naming = { prefix: agent.id.replace(/^verifier-(\d+).*/, 'V$1'), source: 'verifier' } as const;
-      const findings = await takeFindings(desk, (await desk.assignment()).tip, naming, proven);
+      const findings = await takeFindings(submitContext, (await submitContext.assignment()).tip, naming, proven);
       await build.write('verification', ref, result);
       return { met: result.met, findings };
     }
@@ -56,7 +56,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
         brief,
         acceptance: [`This is mended: ${description}`],
       });
-      findings.push({ title: headline(description, 120), files, spec });
+      findings.push({ title: firstLine(description, 120), files, spec });
     }
     return { met: result.met, findings };
   },

@@ -1,23 +1,28 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { isInterface } from '../../../core/ecosystems/ui-paths.js';
-import type { Screenshot, SpotCheck } from '../../../core/ledger/documents.js';
-import { spotCheckKey } from '../../../core/ledger/documents.js';
-import { digestOf } from '../../../core/system/hash.js';
+import type { BrowserCheck, Screenshot } from '../../../core/ledger/documents.js';
+import { browserCheckKey } from '../../../core/ledger/documents.js';
+import { hash } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
-import { clip, count } from '../../../workflows/schemas/vocabulary.js';
+import { count, truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../../runtime/activity.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { refuse } from '../gate-failure.js';
+import { failGate } from '../gate-failure.js';
 import { compare } from './compare.js';
-import type { Scene, Tour } from './driver/messages.mjs';
+import type { DriverResult, PageScenario } from './driver/messages.mjs';
 import { scenesFor } from './scenes.js';
 import { staticFindings } from './static-checks.js';
-import { tourOf } from './tour.js';
+import { visitPages } from './tour.js';
 
 const MAX_LINES = 25;
 
-async function screenshotsOf(build: BuildContext, scenes: Scene[], after: Tour, before: Tour): Promise<Screenshot[]> {
-  const keep = (jpeg: string) => build.write('image', `image/${digestOf(jpeg)}`, jpeg);
+async function screenshotsOf(
+  build: BuildContext,
+  scenes: PageScenario[],
+  after: DriverResult,
+  before: DriverResult,
+): Promise<Screenshot[]> {
+  const keep = (jpeg: string) => build.write('image', `image/${hash(jpeg)}`, jpeg);
   const screenshots: Screenshot[] = [];
   for (const [index, { route, state }] of scenes.entries()) {
     for (const { width, jpeg } of after.sights[index]?.shots ?? []) {
@@ -34,19 +39,20 @@ async function baseline(
   workspace: Workspace,
   start: string,
   checksFrom: string | null,
-  scenes: Scene[],
-): Promise<Tour> {
+  scenes: PageScenario[],
+): Promise<DriverResult> {
   const { build } = workspace;
   const plain = scenes.filter(({ state }) => state === '');
-  const key = `baseline/${digestOf(JSON.stringify([start, plain, build.record.headline.settings]))}`;
+  const key = `baseline/${hash(JSON.stringify([start, plain, build.record.headline.settings]))}`;
   const known = await build.ledger.content.get(build.id, 'result', key);
-  const tour: Tour = (known as Tour | undefined) ?? (await tourOf(workspace, start, checksFrom, plain));
+  const tour: DriverResult =
+    (known as DriverResult | undefined) ?? (await visitPages(workspace, start, checksFrom, plain));
   if (!known) await build.write('result', key, tour);
   return tour;
 }
 
 /** Tours a candidate's pages, and the same pages where its task began, so that only what is new counts against it. */
-export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
+export const browserCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
   const { step, task, attempt, start, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, `${input.workspace}-tour`);
@@ -59,7 +65,7 @@ export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, in
   });
   const { scenes } = itinerary;
 
-  const after = await tourOf(workspace, commit, checksFrom, scenes);
+  const after = await visitPages(workspace, commit, checksFrom, scenes);
   const before = after.stop?.kind === 'absent' ? after : await baseline(workspace, start, checksFrom, scenes);
   const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
   const { reason, problems, warnings } = compare(itinerary, after, before, {
@@ -72,8 +78,8 @@ export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, in
     const found = await staticFindings(clone, start, commit, changed);
     warnings.push(...(found.length > 0 ? found : ['found nothing']).map((finding) => `Static checks: ${finding}`));
   }
-  const shown = (lines: string[]) => lines.slice(0, MAX_LINES).map((line) => clip(build.mask(line), 1500));
-  const check: SpotCheck = {
+  const shown = (lines: string[]) => lines.slice(0, MAX_LINES).map((line) => truncate(build.mask(line), 1500));
+  const check: BrowserCheck = {
     task,
     attempt,
     problems: shown(problems),
@@ -82,14 +88,14 @@ export const spotCheck: Activity<HostActivities['spotCheck']> = async (build, in
     ...(reason && { reason: shown([reason])[0] }),
     screenshots: await screenshotsOf(build, scenes, after, before),
   };
-  await build.write('spot-check', spotCheckKey(input.candidate), check);
+  await build.write('spot-check', browserCheckKey(input.candidate), check);
   if (check.outcome === 'failed')
-    return refuse(
+    return failGate(
       build,
       input,
       `A browser found ${count(problems.length, 'problem')} in the pages:\n- ${check.problems.join('\n- ')}`,
     );
-  await build.note(
+  await build.log(
     step,
     'spot-check',
     `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,

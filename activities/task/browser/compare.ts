@@ -1,4 +1,4 @@
-import type { Scene, Sight, Tour } from './driver/messages.mjs';
+import type { DriverResult, PageReport, PageScenario } from './driver/messages.mjs';
 import type { Itinerary } from './scenes.js';
 
 export interface Comparison {
@@ -20,10 +20,10 @@ const steady = (fault: string) =>
     .replace(/^(Accessibility: .*), at .*/, '$1')
     .replace(/:\d+|\?\S*|\b(?=\w*\d)\w{8,}\b/g, '');
 
-const nameOf = ({ route, state }: Scene) => (state ? `${route} (${state})` : route);
+const nameOf = ({ route, state }: PageScenario) => (state ? `${route} (${state})` : route);
 
 /** What a page had wrong before. One that is new shares a layout with the others, so it is held against them all. */
-function knownFaults(old: Sight | undefined, before: Tour): string[] {
+function knownFaults(old: PageReport | undefined, before: DriverResult): string[] {
   const sights = old && !old.unseen ? [old] : before.sights.filter(({ unseen }) => !unseen);
   return sights.flatMap(({ faults }) => faults.map(steady));
 }
@@ -31,8 +31,8 @@ function knownFaults(old: Sight | undefined, before: Tour): string[] {
 /** Judges a tour against the same tour before the task. The plain scenes come first in both, and in the same order. */
 export function compare(
   { scenes, own, left }: Itinerary,
-  after: Tour,
-  before: Tour,
+  after: DriverResult,
+  before: DriverResult,
   { wasTold, hasSignIn }: Circumstances,
 ): Comparison {
   const { stop } = after;

@@ -1,7 +1,7 @@
 import { isSurface } from '../../../core/ecosystems/ui-paths.js';
-import type { Change } from '../../../core/git/clone.js';
+import type { FileChange } from '../../../core/git/clone.js';
 import type { Surface } from '../../../workflows/schemas/surface.js';
-import type { Scene } from './driver/messages.mjs';
+import type { PageScenario } from './driver/messages.mjs';
 
 const MAX_ROUTES = 8;
 const MAX_OTHER_PAGES = 3;
@@ -30,7 +30,7 @@ const hasParameter = (route: string) => /[[$@]/.test(route);
 
 export interface Itinerary {
   /** Each route as it loads, and then the contracts' states. */
-  scenes: Scene[];
+  scenes: PageScenario[];
   /** The routes that the change is known to be on. */
   own: string[];
   /** What should be seen, and is not among the scenes. */
@@ -38,7 +38,7 @@ export interface Itinerary {
 }
 
 export function scenesFor(
-  changed: Pick<Change, 'path' | 'status'>[],
+  changed: Pick<FileChange, 'path' | 'status'>[],
   { files, surfaces, routes }: { files: string[]; surfaces: Surface[]; routes: string[] },
 ): Itinerary {
   const promised = surfaces.flatMap(({ route }) => route ?? []);

@@ -1,4 +1,4 @@
-import type { Change, Clone } from '../../../core/git/clone.js';
+import type { Clone, FileChange } from '../../../core/git/clone.js';
 
 // What can be told from the text of an interface, when no browser can see it.
 
@@ -35,7 +35,7 @@ export async function staticFindings(
   clone: Clone,
   start: string,
   commit: string,
-  changed: Change[],
+  changed: FileChange[],
 ): Promise<string[]> {
   const found: string[] = [];
   for (const { path } of changed.slice(0, MAX_FILES)) {

@@ -3,20 +3,20 @@ import { createRequire } from 'node:module';
 import { dirname, isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { howItEnded, quote } from '../../../core/system/command.js';
+import { describeExit, quote } from '../../../core/system/command.js';
 import { findIn, foldersOf } from '../../../core/system/processes.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { devServerFor } from '../../workspace/checks/commands.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
+import { findDevServer } from '../../workspace/checks/commands.js';
 import { ensureSetup } from '../../workspace/checks/run.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { findChromium, QUIET_FLAGS } from './chromium.js';
-import type { Order, Scene, Tour } from './driver/messages.mjs';
+import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
 
 const DRIVER = fileURLToPath(new URL('driver/main.mjs', import.meta.url));
 /** The driver keeps its own deadlines, within this. */
 const TIMEOUT_MS = 60 * 60_000;
 
-const absent = (text: string): Tour => ({ sights: [], stop: { kind: 'absent', text } });
+const absent = (text: string): DriverResult => ({ sights: [], stop: { kind: 'absent', text } });
 
 function browserOf({ settings: { spot, user } }: BuildContext): string | undefined {
   const named = spot?.browser;
@@ -25,15 +25,15 @@ function browserOf({ settings: { spot, user } }: BuildContext): string | undefin
 }
 
 /** Has the driver tour a commit, in a workspace that is made for it, so that no build output or data is left from another. */
-export async function tourOf(
+export async function visitPages(
   workspace: Workspace,
   commit: string,
   checksFrom: string | null,
-  scenes: Scene[],
-): Promise<Tour> {
+  scenes: PageScenario[],
+): Promise<DriverResult> {
   const { build } = workspace;
   const { spot = {}, sandbox, timeouts } = build.settings;
-  const command = await devServerFor(build, commit);
+  const command = await findDevServer(build, commit);
   if (!command)
     return absent('the project has no dev server. Add a dev script, or name its command in the setting devServer.');
   const browser = browserOf(build);
@@ -41,7 +41,7 @@ export async function tourOf(
     return absent(`there is no ${spot.browser ?? 'Chromium'} to run. Install it, or name it in the setting browser.`);
 
   const { resolve } = createRequire(import.meta.url);
-  const order: Order = {
+  const order: DriverRequest = {
     command,
     browser,
     scenes,
@@ -54,7 +54,7 @@ export async function tourOf(
     startMs: timeouts.commandMs,
   };
   await workspace.create(commit);
-  await ensureSetup(workspace, { start: commit, tree: await build.clone.treeOf(commit), checksFrom });
+  await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom });
   await workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
   const readable = [
     dirname(DRIVER),
@@ -70,6 +70,6 @@ export async function tourOf(
   try {
     return build.maskIn(JSON.parse(ran.data.toString()));
   } catch {
-    return absent(`the browser could not be driven (${howItEnded(ran)}): ${clip(ran.output.trim(), 600)}`);
+    return absent(`the browser could not be driven (${describeExit(ran)}): ${truncate(ran.output.trim(), 600)}`);
   }
 }

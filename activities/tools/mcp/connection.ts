@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/client';
 import type { McpServer } from '../../../core/config/secrets.js';
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { messageOf, Trouble } from '../../../core/system/errors.js';
+import { BlockedError, messageOf } from '../../../core/system/errors.js';
 
 const IDLE_MS = 60_000;
 const KEPT_STDERR = 1000;
@@ -42,7 +42,7 @@ async function connect({ settings, services, id }: BuildContext, name: string, s
   } catch (error) {
     await transport.close().catch(() => {});
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
-    throw new Trouble(
+    throw new BlockedError(
       [
         `The MCP server "${name}" cannot be reached: ${messageOf(error)}${cause}`,
         said.trim(),

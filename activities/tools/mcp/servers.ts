@@ -1,9 +1,9 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { messageOf, Trouble } from '../../../core/system/errors.js';
+import { BlockedError, messageOf } from '../../../core/system/errors.js';
 import type { Agent } from '../../../workflows/schemas/agent.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
-import type { OutsideTool } from '../tool.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
+import type { ExternalTool } from '../tool.js';
 import { withServer } from './connection.js';
 
 // The tools of the user's MCP servers, as a researcher has them.
@@ -31,7 +31,7 @@ export async function offerServer(build: BuildContext, agent: Agent, name: strin
     });
   const unknown = server?.tools?.filter((wanted) => !all.some((tool) => tool.name === wanted)) ?? [];
   if (unknown.length > 0)
-    throw new Trouble(
+    throw new BlockedError(
       `The MCP server "${name}" has no tool ${unknown.join(', ')}. It has: ${all.map((tool) => tool.name).join(', ')}.\nMend its "tools" in config.json, then retry.`,
     );
   const offered = all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
@@ -40,7 +40,12 @@ export async function offerServer(build: BuildContext, agent: Agent, name: strin
     const plain = `mcp_${own.replace(/[^\w-]/g, '_')}`.slice(0, 60);
     const unique = taken.has(plain) ? `${plain}_${index}` : plain;
     taken.add(unique);
-    return { own, name: unique, description: clip(description, 1000), parameters: { properties: {}, ...parameters } };
+    return {
+      own,
+      name: unique,
+      description: truncate(description, 1000),
+      parameters: { properties: {}, ...parameters },
+    };
   });
   await build.write('server-tools', keyOf(agent), build.maskIn({ server: name, tools }));
   return [...taken];
@@ -55,7 +60,7 @@ function textOf({ content, structuredContent }: CallToolResult): string {
   return parts.join('\n') || JSON.stringify(structuredContent ?? '(no output)');
 }
 
-export async function serverTools(build: BuildContext, agent: Agent): Promise<OutsideTool[]> {
+export async function serverTools(build: BuildContext, agent: Agent): Promise<ExternalTool[]> {
   const { server: name = '', tools = [] } =
     (await build.ledger.content.get(build.id, 'server-tools', keyOf(agent))) ?? {};
   return tools.map(({ own, ...spec }) => ({
@@ -70,7 +75,7 @@ export async function serverTools(build: BuildContext, agent: Agent): Promise<Ou
           return { text: await build.excerpt(build.mask(textOf(result)), limit), failed: result.isError === true };
         } catch (error) {
           build.signal.throwIfAborted();
-          return { text: `Error: ${clip(build.mask(messageOf(error)), 2000)}`, failed: true };
+          return { text: `Error: ${truncate(build.mask(messageOf(error)), 2000)}`, failed: true };
         }
       });
     },

@@ -1,16 +1,16 @@
 import { basename } from 'node:path';
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { Checkout } from '../../../core/git/checkout.js';
-import { Trouble } from '../../../core/system/errors.js';
-import { digestOf } from '../../../core/system/hash.js';
+import { BlockedError } from '../../../core/system/errors.js';
+import { hash } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
-import { remember } from '../checkpoints.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
+import { checkpointWorkspace } from '../checkpoints.js';
 import { Workspace } from '../workspace.js';
-import { checksFor } from './commands.js';
-import { ensureSetup, type Ran, runCheck } from './run.js';
+import { findChecks } from './commands.js';
+import { type CheckOutcome, ensureSetup, runCheck } from './run.js';
 
-type Failed = Pick<Ran, 'exitCode' | 'output' | 'refusedHosts'>;
+type Failed = Pick<CheckOutcome, 'exitCode' | 'output' | 'refusedHosts'>;
 
 /** Runs setup and the checks on the base, so that old failures are known. A check that cannot run is trouble. */
 export async function checkBase(
@@ -18,13 +18,13 @@ export async function checkBase(
   { round }: Parameters<HostActivities['checkBase']>[0],
 ): Promise<boolean> {
   const { base } = build.repository;
-  const tree = await build.clone.treeOf(base);
+  const tree = await build.clone.readTreeId(base);
   const workspace = await new Workspace(build, 'base').create(base);
-  await remember(workspace, { start: base, files: base });
+  await checkpointWorkspace(workspace, { start: base, files: base });
   const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
-  if (failedSetup) throw await setupTrouble(build, failedSetup);
+  if (failedSetup) throw await setupBlocked(build, failedSetup);
 
-  const commands = await checksFor(build, base, tree);
+  const commands = await findChecks(build, base, tree);
   for (const command of commands) {
     const ran = await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
     if (ran.outcome === 'passed') continue;
@@ -45,25 +45,21 @@ export async function checkBase(
         'If it fails outside too, just retry.',
       );
     }
-    await build.note(`base/${command}`, 'old-failure', `\`${command}\` already fails on the base.`);
+    await build.log(`base/${command}`, 'old-failure', `\`${command}\` already fails on the base.`);
   }
-  await build.note(
-    'base',
-    'checks',
-    commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.',
-  );
+  await build.log('base', 'checks', commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.');
   return commands.length > 0;
 }
 
 /** A failure that may be the sandbox's doing is asked about once. If the person just retries, it is an old failure. */
 async function isFirstDoubt(build: BuildContext, doubt: string[], round: number): Promise<boolean> {
-  const key = `base/doubt/${digestOf(doubt.join())}`;
+  const key = `base/doubt/${hash(doubt.join())}`;
   const askedIn = await build.ledger.content.get(build.id, 'text', key);
   if (askedIn === undefined) await build.write('text', key, `${round}`);
   return Number(askedIn ?? round) === round;
 }
 
-export const setupTrouble = async (build: BuildContext, ran: Ran): Promise<Trouble> =>
+export const setupBlocked = async (build: BuildContext, ran: CheckOutcome): Promise<BlockedError> =>
   trouble(
     `The setup \`${ran.command}\` failed`,
     ran,
@@ -71,7 +67,7 @@ export const setupTrouble = async (build: BuildContext, ran: Ran): Promise<Troub
     'Mend the cause, or name another setup with --setup.',
   );
 
-export const hookTrouble = async (build: BuildContext, ran: Failed): Promise<Trouble> =>
+export const hookBlocked = async (build: BuildContext, ran: Failed): Promise<BlockedError> =>
   trouble(
     "The repository's commit hooks cannot run in the sandbox",
     ran,
@@ -79,14 +75,14 @@ export const hookTrouble = async (build: BuildContext, ran: Failed): Promise<Tro
     'Put what they lack on the PATH, or --allow it, then retry.',
   );
 
-function trouble(what: string, { exitCode, output }: Failed, allows: string[], otherwise: string): Trouble {
+function trouble(what: string, { exitCode, output }: Failed, allows: string[], otherwise: string): BlockedError {
   const tail = output
     .trim()
     .split('\n')
     .slice(-12)
-    .map((line) => clip(line, 200));
+    .map((line) => truncate(line, 200));
   const likely = allows.length > 0 ? `It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}. ` : '';
-  return new Trouble([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, likely + otherwise].join('\n'));
+  return new BlockedError([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, likely + otherwise].join('\n'));
 }
 
 /** What the sandbox withheld that the failure points to: a host, a port, an ignored file or a variable. */

@@ -8,7 +8,7 @@ import {
   readPackage,
 } from '../../../core/ecosystems/detect.js';
 import { LOCK_FILES } from '../../../core/ecosystems/paths.js';
-import { digestOf } from '../../../core/system/hash.js';
+import { hash } from '../../../core/system/hash.js';
 
 const detectAt = async (build: BuildContext, treeish: string): Promise<Commands> =>
   detectCommands(await filesAt(build, treeish));
@@ -26,22 +26,22 @@ async function filesAt({ clone }: BuildContext, treeish: string): Promise<Projec
 }
 
 /** The checks come from the settings, else from the commit that fixed them, and only failing both from the tree itself. */
-export async function checksFor(build: BuildContext, checksFrom: string | null, tree: string): Promise<string[]> {
+export async function findChecks(build: BuildContext, checksFrom: string | null, tree: string): Promise<string[]> {
   return build.settings.checks ?? (await detectAt(build, checksFrom ?? tree)).checks;
 }
 
 /** Like the checks; but a tree that brings the project's first dependency needs a setup that the base did not. */
-export async function setupFor(build: BuildContext, checksFrom: string | null, tree: string): Promise<string> {
+export async function findSetup(build: BuildContext, checksFrom: string | null, tree: string): Promise<string> {
   if (build.settings.setup !== undefined) return build.settings.setup;
   const fixed = checksFrom ? (await detectAt(build, checksFrom)).setup : [];
   return (fixed.length > 0 ? fixed : (await detectAt(build, tree)).setup).join(' && ');
 }
 
-export const devServerFor = async (build: BuildContext, commit: string): Promise<string | undefined> =>
+export const findDevServer = async (build: BuildContext, commit: string): Promise<string | undefined> =>
   build.settings.spot?.devServer ?? detectDevServer(await filesAt(build, commit));
 
 /** Changes whenever what setup would install may have: with a manifest or a lock file. */
-export async function manifestsDigest({ clone }: BuildContext, tree: string, setup: string): Promise<string> {
+export async function hashManifests({ clone }: BuildContext, tree: string, setup: string): Promise<string> {
   const names = new Set([...MANIFESTS, ...Object.keys(LOCK_FILES)]);
   const entries = (await clone.run(['ls-tree', '-r', '-z', tree])).split('\0');
   const manifests = entries.filter(
@@ -49,5 +49,5 @@ export async function manifestsDigest({ clone }: BuildContext, tree: string, set
   );
   // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
   const layout = /pip install .*-e /.test(setup) ? await clone.list(tree) : [];
-  return digestOf([...manifests, ...layout].join());
+  return hash([...manifests, ...layout].join());
 }

@@ -1,22 +1,22 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { failingTests, outcomeOf, standingOf } from '../../../core/ecosystems/outcome.js';
+import { compareToBase, failingTests, outcomeOf } from '../../../core/ecosystems/outcome.js';
 import type { CheckResult } from '../../../core/ledger/documents.js';
 import type { CheckRun } from '../../../core/ledger/evidence.js';
-import { howItEnded } from '../../../core/system/command.js';
+import { describeExit } from '../../../core/system/command.js';
 import { Workspace } from '../workspace.js';
-import { checksFor, manifestsDigest, setupFor } from './commands.js';
+import { findChecks, findSetup, hashManifests } from './commands.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;
 
-export interface Subject {
+export interface CheckTarget {
   /** The commit that the workspace's HEAD is at. */
   start: string;
   tree: string;
   checksFrom: string | null;
 }
 
-export type Ran = CheckRun & { refusedHosts: string[] };
+export type CheckOutcome = CheckRun & { refusedHosts: string[] };
 
 let portsInUse: Promise<unknown> = Promise.resolve();
 
@@ -33,11 +33,11 @@ async function execute(
   command: string,
   tree: string,
   timeoutMs: number,
-): Promise<Omit<Ran, 'fresh'>> {
+): Promise<Omit<CheckOutcome, 'fresh'>> {
   const finished = await inTurn(workspace.build, () => workspace.run(command, { timeoutMs }));
   const { exitCode, durationMs, refusedHosts } = finished;
   if (exitCode !== 0) workspace.assertRoom();
-  const output = finished.timedOut ? `${finished.output}\n[${howItEnded(finished)}]` : finished.output;
+  const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
   return {
     tree,
     command,
@@ -51,11 +51,14 @@ async function execute(
 }
 
 /** Runs setup, unless it has run here on the same manifests. Returns its failure, if it fails. */
-export async function ensureSetup(workspace: Workspace, { start, tree, checksFrom }: Subject): Promise<Ran | null> {
+export async function ensureSetup(
+  workspace: Workspace,
+  { start, tree, checksFrom }: CheckTarget,
+): Promise<CheckOutcome | null> {
   const { build } = workspace;
-  const command = await setupFor(build, checksFrom, tree);
+  const command = await findSetup(build, checksFrom, tree);
   if (command === '') return null;
-  const inputs = `${command} ${await manifestsDigest(build, tree, command)}`;
+  const inputs = `${command} ${await hashManifests(build, tree, command)}`;
   if (workspace.setupMark.inputs === inputs) return null;
   workspace.markSetup({});
   const ran = await execute(workspace, command, tree, build.settings.timeouts.checkMs);
@@ -73,7 +76,7 @@ export async function runCheck(
   tree: string,
   fresh: boolean,
   timeoutMs: number,
-): Promise<Ran> {
+): Promise<CheckOutcome> {
   const { ledger, id } = workspace.build;
   const ran = { ...(await execute(workspace, command, tree, timeoutMs)), fresh };
   await ledger.evidence.addCheckRun(id, ran);
@@ -90,7 +93,7 @@ async function runOnBase(
   const earlier = known.findLast((run) => run.command === command);
   if (earlier || !build.settings.checks) return earlier;
   const workspace = await new Workspace(build, `${name}-base`).create(base);
-  const tree = await build.clone.treeOf(base);
+  const tree = await build.clone.readTreeId(base);
   const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
   const ran = failedSetup ? undefined : await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
   await workspace.remove();
@@ -104,7 +107,7 @@ async function runOnBase(
  */
 export async function runChecks(
   workspace: Workspace,
-  subject: Subject,
+  subject: CheckTarget,
   { fresh, narrower }: { fresh: boolean; narrower?: string | undefined },
 ): Promise<CheckResult[]> {
   const { build } = workspace;
@@ -114,10 +117,10 @@ export async function runChecks(
 
   const { evidence } = build.ledger;
   const known = await evidence.checkRuns(build.id, tree);
-  const baseRuns = await evidence.checkRuns(build.id, await build.clone.treeOf(build.repository.base));
+  const baseRuns = await evidence.checkRuns(build.id, await build.clone.readTreeId(build.repository.base));
   const { checkMs, slowCheckMs } = build.settings.timeouts;
   const onBase = (command: string) => baseRuns.findLast((run) => run.command === command);
-  const all = await checksFor(build, checksFrom, tree);
+  const all = await findChecks(build, checksFrom, tree);
   const slow = narrower ? all.filter((command) => (onBase(command)?.durationMs ?? 0) > slowCheckMs) : [];
   const commands = [...new Set(all.map((command) => (narrower && slow.includes(command) ? narrower : command)))];
   const passes = commands.flatMap(
@@ -138,14 +141,14 @@ export async function runChecks(
       const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
       return resultOf(
         run,
-        standingOf(run, run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined),
+        compareToBase(run, run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined),
       );
     };
     let result = await judge();
     if (fresh && result.standing === 'new-failure') {
       result = await judge();
       if (result.standing === 'passed')
-        await build.note(
+        await build.log(
           `flaky/${tree}/${command}`,
           'flaky',
           `\`${command}\` is flaky: it failed, then passed on the same tree.`,

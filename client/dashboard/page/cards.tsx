@@ -3,7 +3,7 @@ import type { CardOption } from '../../../workflows/schemas/card.js';
 import type { CardStatus, Status } from '../../../workflows/schemas/status.js';
 import { capital, headline, span } from './format.js';
 import { useAction } from './live.js';
-import { CancelButton, Refusal } from './parts.js';
+import { CancelButton, ErrorNotice } from './parts.js';
 import { linkTo, pathOf } from './route.js';
 
 /** Where to look before answering. */
@@ -95,7 +95,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
             <input ref={cap} type="number" step="any" min={0} defaultValue={suggestedCap} />
           </label>
         )}
-        <Refusal text={refusal} />
+        <ErrorNotice text={refusal} />
         <div class="options">
           {card.options.map((option, index) =>
             option.id === 'cancel' ? (

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { capital } from './format.js';
 import { useAction } from './live.js';
-import { CancelButton, Refusal } from './parts.js';
+import { CancelButton, ErrorNotice } from './parts.js';
 import { pathOf } from './route.js';
 
 export function Controls({ status: { id, state } }: { status: Status }) {
@@ -18,7 +18,7 @@ export function Controls({ status: { id, state } }: { status: Status }) {
           Cancel build
         </CancelButton>
       </div>
-      <Refusal text={refusal} />
+      <ErrorNotice text={refusal} />
     </div>
   );
 }
@@ -49,7 +49,7 @@ export function Steer({ build }: { build: string }) {
         Steer
       </button>
       <small role="status">{isSent && 'Sent. Every agent hears it on its next turn.'}</small>
-      <Refusal text={refusal} />
+      <ErrorNotice text={refusal} />
     </form>
   );
 }

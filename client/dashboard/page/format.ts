@@ -1,4 +1,4 @@
-export { count, dollars, hasEnded, headline } from '../../../workflows/schemas/vocabulary.js';
+export { count, dollars, firstLine as headline, hasEnded } from '../../../workflows/schemas/vocabulary.js';
 
 type Time = string | number;
 

@@ -37,7 +37,7 @@ export const Panel = (props: { title: string; aside?: ComponentChildren; childre
 
 export const Empty = ({ children }: { children: ComponentChildren }) => <p class="empty">{children}</p>;
 
-export const Refusal = ({ text }: { text: string }) =>
+export const ErrorNotice = ({ text }: { text: string }) =>
   text ? (
     <p class="refusal" role="alert">
       {text}
@@ -46,7 +46,7 @@ export const Refusal = ({ text }: { text: string }) =>
 
 export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T): ComponentChildren }) {
   if (live.data !== undefined) return <>{children(live.data)}</>;
-  return live.error ? <Refusal text={live.error.message} /> : <Empty>Loading …</Empty>;
+  return live.error ? <ErrorNotice text={live.error.message} /> : <Empty>Loading …</Empty>;
 }
 
 /** What may overflow. It takes the focus, so that the arrow keys can scroll it. */

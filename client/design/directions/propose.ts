@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { parse } from 'node:path';
 import type { Answers, Direction, Typeface } from '../../../workflows/schemas/design.js';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { paletteOf } from './palette.js';
 import { STYLES } from './styles.js';
 import { type FaceId, typeface } from './typefaces.js';
@@ -108,7 +108,7 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
 }
 
 const uploaded = (file: string): Typeface => ({
-  family: clip(parse(file).name.replace(/[-_]+/g, ' '), 60),
+  family: truncate(parse(file).name.replace(/[-_]+/g, ' '), 60),
   file,
   weight: 400,
 });

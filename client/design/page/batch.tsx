@@ -1,6 +1,6 @@
 import { count, dollars } from '../../../workflows/schemas/vocabulary.js';
 import type { View } from '../view.js';
-import type { Project } from './project.js';
+import type { ProjectState } from './project.js';
 
 function newsOf({ batch, locked, owed, agentProblem }: View): string {
   const cost = batch ? `${dollars(batch.spentUsd)} of ${dollars(batch.capUsd)}` : '';
@@ -13,7 +13,7 @@ function newsOf({ batch, locked, owed, agentProblem }: View): string {
 }
 
 /** The staged edits, and the batch that applies them. Keys keep a focused button from turning into its new neighbour. */
-export function Batch({ project: { view, saving, act } }: { project: Project }) {
+export function Batch({ project: { view, saving, act } }: { project: ProjectState }) {
   const staged = Object.keys(view.staged).length;
   const isOwing = !view.locked && view.owed.length > 0;
   const waiting = staged > 0 && !view.locked ? `${count(staged, 'edit')} staged.` : '';

@@ -1,12 +1,12 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Direction } from '../../../workflows/schemas/design.js';
-import { fetchDirections, type Project } from './project.js';
+import { fetchDirections, type ProjectState } from './project.js';
 import { Sample } from './sample.js';
 
 const CURRENT = 'current';
 const SWATCHES = ['background', 'surface', 'text', 'primary', 'accent'] as const;
 
-export function Directions({ project: { view, act } }: { project: Project }) {
+export function Directions({ project: { view, act } }: { project: ProjectState }) {
   const { answers, round } = view.draft;
   const [directions, setDirections] = useState<Direction[]>([]);
   const [problem, setProblem] = useState('');

@@ -3,10 +3,10 @@ import { AA, contrast, TEXT_PAIRS } from '../contrast.js';
 import { Batch } from './batch.js';
 import { Field } from './field.js';
 import { answersIn, lookOf } from './look.js';
-import type { Project } from './project.js';
+import type { ProjectState } from './project.js';
 import { Sample } from './sample.js';
 
-export function DesignDocument({ project }: { project: Project }) {
+export function DesignDocument({ project }: { project: ProjectState }) {
   const { view } = project;
   const staged = Object.entries(view.staged).map(([field, { value }]) => [field, value]);
   const fields: Record<string, string> = { ...view.fields, ...Object.fromEntries(staged) };

@@ -1,10 +1,10 @@
 import { useState } from 'preact/hooks';
 import { FIELDS, MAX_FIELD_LENGTH } from '../../../workflows/schemas/design.js';
 import { isColour } from '../contrast.js';
-import type { Project } from './project.js';
+import type { ProjectState } from './project.js';
 
 /** One field of the document. What is typed is staged at once. */
-export function Field({ project: { view, save }, field }: { project: Project; field: string }) {
+export function Field({ project: { view, save }, field }: { project: ProjectState; field: string }) {
   // Held only while the field has the focus or is being saved, so that a slower answer cannot move the caret.
   const [typed, setTyped] = useState<string | null>(null);
   const [isFocused, setFocused] = useState(false);

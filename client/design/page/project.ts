@@ -10,7 +10,7 @@ export const fileUrl = (path: string): string => apiUrl(`${BASE}/file?path=${enc
 
 export const fetchDirections = (): Promise<Direction[]> => api(`${BASE}/directions`);
 
-export interface Project {
+export interface ProjectState {
   view: View;
   /** Something typed has not reached the disk yet. */
   saving: boolean;
@@ -30,7 +30,7 @@ const post = async (action: string, body: object, keepalive = false): Promise<Vi
   ).json();
 
 /** Requests go one at a time, so that an older answer never replaces a newer one. */
-export function useProject(): { project: Project | undefined; error: string } {
+export function useProject(): { project: ProjectState | undefined; error: string } {
   const [view, setView] = useState<View>();
   const [saving, setSaving] = useState(false);
   const [refusal, setRefusal] = useState('');

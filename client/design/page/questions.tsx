@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { type Answers, MAX_FIELD_LENGTH, QUESTIONS } from '../../../workflows/schemas/design.js';
-import type { Project } from './project.js';
+import type { ProjectState } from './project.js';
 import { Uploads } from './uploads.js';
 
 const HINTS: Answers = {
@@ -12,7 +12,7 @@ const HINTS: Answers = {
   memorable: 'The one thing that people should tell a friend about.',
 };
 
-export function Questions({ project }: { project: Project }) {
+export function Questions({ project }: { project: ProjectState }) {
   const { view, saving, act, save } = project;
   const [answers, setAnswers] = useState(view.draft.answers);
   const keys = Object.keys(QUESTIONS) as (keyof Answers)[];

@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
-import { fileUrl, type Project } from './project.js';
+import { fileUrl, type ProjectState } from './project.js';
 
 const KINDS = [
   { kind: 'asset', label: 'Logo', hint: 'PNG, JPEG, WebP or SVG', accept: '.png,.jpg,.jpeg,.webp,.svg' },
   { kind: 'font', label: 'Font', hint: 'WOFF2, WOFF, OTF or TTF', accept: '.woff2,.woff,.otf,.ttf' },
 ];
 
-export function Uploads({ project: { view, act } }: { project: Project }) {
+export function Uploads({ project: { view, act } }: { project: ProjectState }) {
   const [sending, setSending] = useState('');
 
   async function send(kind: string, input: HTMLInputElement) {

@@ -1,6 +1,6 @@
-import type { Speaker } from '../../../workflows/schemas/agent.js';
+import type { AgentRef } from '../../../workflows/schemas/agent.js';
 import type { Message } from '../../models/conversation.js';
-import type { Entry } from '../../models/transcript.js';
+import type { TranscriptEntry } from '../../models/transcript.js';
 import type { Documents } from '../documents.js';
 import type { EventRecord } from '../events.js';
 import type { ContentStore } from '../store.js';
@@ -11,17 +11,17 @@ const withoutNullTask = <T extends { task?: string | null | undefined }>(row: T)
   task: row.task ?? undefined,
 });
 
-export const contentStore = ({ rows }: Database): ContentStore => ({
+export const contentStore = ({ query }: Database): ContentStore => ({
   async addEvents(build, events) {
     for (const { key, kind, task, text } of events) {
       const sql =
         'insert into events (build, key, kind, task, text) values ($1, $2, $3, $4, $5) on conflict do nothing';
-      await rows(sql, build, key, kind, task, text);
+      await query(sql, build, key, kind, task, text);
     }
   },
 
   async events(build, { after = 0, kind, last } = {}) {
-    const found = await rows<EventRecord>(
+    const found = await query<EventRecord>(
       `select serial, key, kind, task, text, at from events
        where build = $1 and serial > $2 and ($3::text is null or kind = $3) order by serial desc limit $4`,
       ...[build, after, kind, last],
@@ -30,7 +30,7 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
   },
 
   async put(build, kind, key, body) {
-    await rows(
+    await query(
       `insert into documents (build, key, kind, body) values ($1, $2, $3, $4)
        on conflict (build, key) do update set kind = $3, body = $4`,
       ...[build, key, kind, json(body)],
@@ -40,17 +40,17 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
 
   async get<K extends keyof Documents>(build: string, kind: K, ref: string) {
     const sql = 'select body from documents where build = $1 and kind = $2 and key = $3';
-    return (await rows<{ body: Documents[K] }>(sql, build, kind, ref))[0]?.body;
+    return (await query<{ body: Documents[K] }>(sql, build, kind, ref))[0]?.body;
   },
 
   all: (build, kind) =>
-    rows('select key as ref, body from documents where build = $1 and kind = $2 order by serial', build, kind),
+    query('select key as ref, body from documents where build = $1 and kind = $2 order by serial', build, kind),
 
-  documents: (build) => rows('select key as ref, kind, body from documents where build = $1 order by serial', build),
+  documents: (build) => query('select key as ref, kind, body from documents where build = $1 order by serial', build),
 
   async append(build, { id, role, task }, entries) {
     if (entries.length === 0) return;
-    await rows(
+    await query(
       `insert into messages (build, run, role, task, key, body)
        select $1, $2, $3, $4, key, body::json from unnest($5::text[], $6::text[]) with ordinality as given (key, body, n)
        order by n on conflict do nothing`,
@@ -59,10 +59,14 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
   },
 
   transcript: (build, run) =>
-    rows<Entry>('select key, body as message from messages where build = $1 and run = $2 order by serial', build, run),
+    query<TranscriptEntry>(
+      'select key, body as message from messages where build = $1 and run = $2 order by serial',
+      build,
+      run,
+    ),
 
   excerpt: (build, run, { after, before, limit }) =>
-    rows(
+    query(
       `select * from (
          select serial, body as message from messages
          where build = $1 and run = $2 and serial > coalesce($3::bigint, 0) and ($4::bigint is null or serial < $4)
@@ -73,11 +77,11 @@ export const contentStore = ({ rows }: Database): ContentStore => ({
 
   async entry(build, run, key) {
     const sql = 'select body from messages where build = $1 and run = $2 and key = $3';
-    return (await rows<{ body: Message }>(sql, build, run, key))[0]?.body;
+    return (await query<{ body: Message }>(sql, build, run, key))[0]?.body;
   },
 
   async runs(build) {
     const sql = 'select run as id, role, task from messages where build = $1 group by 1, 2, 3 order by min(serial)';
-    return (await rows<Speaker>(sql, build)).map(withoutNullTask);
+    return (await query<AgentRef>(sql, build)).map(withoutNullTask);
   },
 });

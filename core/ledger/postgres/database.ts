@@ -2,7 +2,7 @@ import type pg from 'pg';
 
 /** A pool, or one connection within a transaction. */
 export interface Database {
-  rows<Row extends pg.QueryResultRow>(sql: string, ...values: unknown[]): Promise<Row[]>;
+  query<Row extends pg.QueryResultRow>(sql: string, ...values: unknown[]): Promise<Row[]>;
   transaction<T>(work: (database: Database) => Promise<T>): Promise<T>;
 }
 
@@ -19,19 +19,19 @@ function nameOf(sql: string): string {
 }
 
 const rowsOf =
-  (client: pg.Pool | pg.PoolClient): Database['rows'] =>
+  (client: pg.Pool | pg.PoolClient): Database['query'] =>
   async (sql, ...values) =>
     (await client.query(values.length > 0 ? { name: nameOf(sql), text: sql, values: values.map(storable) } : sql)).rows;
 
 export function databaseOf(pool: pg.Pool): Database {
   return {
-    rows: rowsOf(pool),
+    query: rowsOf(pool),
     async transaction(work) {
       const client = await pool.connect();
-      const within: Database = { rows: rowsOf(client), transaction: (inner) => inner(within) };
+      const tx: Database = { query: rowsOf(client), transaction: (inner) => inner(tx) };
       try {
         await client.query('begin');
-        const result = await work(within);
+        const result = await work(tx);
         await client.query('commit');
         client.release();
         return result;

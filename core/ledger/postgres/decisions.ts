@@ -3,18 +3,18 @@ import { type Database, json } from './database.js';
 
 const MAX_PRECEDENTS = 8;
 
-const recordsOf = ({ rows }: Database, build: string) =>
-  rows<LoggedDecision>('select origin, record from decisions where build = $1 order by serial', build);
+const recordsOf = ({ query }: Database, build: string) =>
+  query<LoggedDecision>('select origin, record from decisions where build = $1 order by serial', build);
 
 export const decisionStore = (database: Database): DecisionStore => ({
   records: (build) => recordsOf(database, build),
 
   append: (build, key, next) =>
-    database.transaction(async (within) => {
-      await within.rows('select from builds where id = $1 for no key update', build);
-      if ((await within.rows('select from decisions where build = $1 and key = $2', build, key)).length > 0) return;
-      const added = next(await recordsOf(within, build));
-      await within.rows(
+    database.transaction(async (tx) => {
+      await tx.query('select from builds where id = $1 for no key update', build);
+      if ((await tx.query('select from decisions where build = $1 and key = $2', build, key)).length > 0) return;
+      const added = next(await recordsOf(tx, build));
+      await tx.query(
         `insert into decisions (build, key, position, origin, record)
          select $1, $2, n, origin, record::json from unnest($3::text[], $4::text[]) with ordinality as given (origin, record, n)
          order by n`,
@@ -23,7 +23,7 @@ export const decisionStore = (database: Database): DecisionStore => ({
     }),
 
   async addPrecedent(repository, build, key, gist, { question, choice, reason, byPerson }) {
-    await database.rows(
+    await database.query(
       `insert into precedents (repository, build, key, gist, question, choice, reason, by_person)
        values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict do nothing`,
       ...[repository, build, key, gist, question, choice, reason, byPerson],
@@ -32,7 +32,7 @@ export const decisionStore = (database: Database): DecisionStore => ({
 
   // `plainto_tsquery` wants all of the words, and any of them will do.
   precedents: (repository, gist) =>
-    database.rows(
+    database.query(
       `select id, build, question, choice, reason, by_person as "byPerson", gist = $2 as "isSame"
        from precedents, cast(replace(plainto_tsquery('english', $2)::text, ' & ', ' | ') as tsquery) as wanted
        where repository = $1 and (gist = $2 or to_tsvector('english', gist) @@ wanted)

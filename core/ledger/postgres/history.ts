@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { Headline } from '../../../workflows/ports.js';
+import type { BuildSummary } from '../../../workflows/ports.js';
 import type { AssistantMessage } from '../../models/conversation.js';
 import type { HistoryStore, Scope } from '../learning.js';
 import type { Database } from './database.js';
@@ -13,23 +13,23 @@ const CHOSEN = `with chosen as (
 
 const MAX_REPLIES = 20_000;
 
-export function historyStore({ rows }: Database): HistoryStore {
-  const within = <Row extends pg.QueryResultRow>(
+export function historyStore({ query }: Database): HistoryStore {
+  const transaction = <Row extends pg.QueryResultRow>(
     { repository, build, since }: Scope,
     sql: string,
     ...values: unknown[]
-  ) => rows<Row>(`${CHOSEN} ${sql}`, repository, build, since, ...values);
+  ) => query<Row>(`${CHOSEN} ${sql}`, repository, build, since, ...values);
   return {
     async builds(scope) {
       const sql = 'select build, repository, headline, created_at as "createdAt" from chosen order by created_at';
-      const found = await within<{ build: string; repository: string; headline: Headline; createdAt: Date }>(
+      const found = await transaction<{ build: string; repository: string; headline: BuildSummary; createdAt: Date }>(
         scope,
         sql,
       );
       return found.map(({ headline: { state, verified }, ...build }) => ({ ...build, state, verified }));
     },
     async commands(scope) {
-      const replies = await within<{ build: string; run: string; body: AssistantMessage }>(
+      const replies = await transaction<{ build: string; run: string; body: AssistantMessage }>(
         scope,
         `select build, run, body from chosen join messages using (build)
          where role = 'implementer' and key like '%/reply' and strpos(body::text, '"name":"bash"') > 0 order by serial desc limit $4`,
@@ -44,27 +44,30 @@ export function historyStore({ rows }: Database): HistoryStore {
         );
     },
     tasks: (scope) =>
-      within(scope, 'select build, body as task from chosen join tasks using (build) order by created_at, position'),
+      transaction(
+        scope,
+        'select build, body as task from chosen join tasks using (build) order by created_at, position',
+      ),
     reviews: (scope) =>
-      within(
+      transaction(
         scope,
         `select build, task, attempt, kind, role, model, verdict, confidence, escalated, duration_ms as "durationMs", commit, issues, feedback
          from chosen join reviews using (build) order by serial`,
       ),
     documents: (scope, kind) =>
-      within(
+      transaction(
         scope,
         'select build, key as ref, body from chosen join documents using (build) where kind = $4 order by serial',
         kind,
       ),
     events: (scope, kinds) =>
-      within(
+      transaction(
         scope,
         'select build, serial, key, kind, task, text, at from chosen join events using (build) where kind = any($4) order by serial',
         kinds,
       ),
     costs: (scope) =>
-      within(
+      transaction(
         scope,
         `select build, role, sum(amount) as spent from chosen join calls using (build)
          where calls.state in ('settled', 'unconfirmed') group by build, role`,

@@ -52,7 +52,7 @@ export function isOutage(error: unknown): boolean {
 
 function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
   return {
-    id: async () => (await database.rows<{ id: string }>('select id from ledger'))[0]?.id ?? '',
+    id: async () => (await database.query<{ id: string }>('select id from ledger'))[0]?.id ?? '',
     builds: buildStore(database),
     content: contentStore(database),
     steps: stepStore(database),
@@ -64,20 +64,20 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     items: itemStore(database),
     selfReviews: selfReviewStore(database),
     history: historyStore(database),
-    transaction: (work) => database.transaction((within) => work(storeOf(within, close))),
+    transaction: (work) => database.transaction((tx) => work(storeOf(tx, close))),
     snapshot: (read) =>
-      database.transaction(async (within) => {
-        await within.rows('set transaction isolation level repeatable read, read only');
-        return read(storeOf(within, close));
+      database.transaction(async (tx) => {
+        await tx.query('set transaction isolation level repeatable read, read only');
+        return read(storeOf(tx, close));
       }),
     isOutage,
     close,
   };
 }
 
-const stepStore = ({ rows }: Database): StepStore => ({
+const stepStore = ({ query }: Database): StepStore => ({
   async claim(build, step) {
-    const [row] = await rows<{ claim: number; result: unknown; stored: boolean }>(
+    const [row] = await query<{ claim: number; result: unknown; stored: boolean }>(
       `insert into steps (build, id) values ($1, $2)
        on conflict (build, id) do update set claim = steps.claim + (steps.result is null)::integer
        returning claim, result, result is not null as stored`,
@@ -90,6 +90,6 @@ const stepStore = ({ rows }: Database): StepStore => ({
   async store(build, step, claim, result) {
     const sql =
       'update steps set result = $4 where build = $1 and id = $2 and claim = $3 and result is null returning 1';
-    return (await rows(sql, build, step, claim, json(result))).length > 0;
+    return (await query(sql, build, step, claim, json(result))).length > 0;
   },
 });

@@ -2,45 +2,45 @@ import type { Item } from '../../../workflows/schemas/learning.js';
 import type { ItemStore, SelfReview, SelfReviewStore } from '../learning.js';
 import { type Database, json } from './database.js';
 
-export const itemStore = ({ rows }: Database): ItemStore => ({
+export const itemStore = ({ query }: Database): ItemStore => ({
   async list(repository) {
     const sql = 'select body from items where repository = $1 order by serial';
-    return (await rows<{ body: Item }>(sql, repository)).map(({ body }) => body);
+    return (await query<{ body: Item }>(sql, repository)).map(({ body }) => body);
   },
 
   async add(repository, item) {
     const sql = 'insert into items (repository, id, body) values ($1, $2, $3) on conflict do nothing returning 1';
-    return (await rows(sql, repository, item.id, json(item))).length > 0;
+    return (await query(sql, repository, item.id, json(item))).length > 0;
   },
 
   async update(repository, item) {
-    await rows('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item));
+    await query('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item));
   },
 
   async close(repository, item, reason) {
     const sql = 'insert into closures (repository, id, item, reason) values ($1, $2, $3, $4) on conflict do nothing';
-    await rows(sql, repository, item.id, json(item), reason);
+    await query(sql, repository, item.id, json(item), reason);
   },
 
   reopen: async (repository, id) =>
-    void (await rows('delete from closures where repository = $1 and id = $2', repository, id)),
+    void (await query('delete from closures where repository = $1 and id = $2', repository, id)),
 
   async closed(repository) {
     const sql = 'select item, reason, at from closures where repository = $1 order by at';
-    const found = await rows<{ item: Item; reason: string; at: Date }>(sql, repository);
+    const found = await query<{ item: Item; reason: string; at: Date }>(sql, repository);
     return found.map(({ item, reason, at }) => ({ ...item, closed: { at: at.toISOString(), reason } }));
   },
 });
 
-export const selfReviewStore = ({ rows }: Database): SelfReviewStore => ({
+export const selfReviewStore = ({ query }: Database): SelfReviewStore => ({
   async put(repository, review) {
     const sql =
       'insert into self_reviews (id, repository, body) values ($1, $2, $3) on conflict (id) do update set body = $3';
-    await rows(sql, review.id, repository, json(review));
+    await query(sql, review.id, repository, json(review));
   },
 
   async latest(repository, count) {
     const sql = 'select body from self_reviews where repository = $1 order by serial desc limit $2';
-    return (await rows<{ body: SelfReview }>(sql, repository, count)).map(({ body }) => body);
+    return (await query<{ body: SelfReview }>(sql, repository, count)).map(({ body }) => body);
   },
 });

@@ -1,13 +1,13 @@
 import { toUsd } from '../../../workflows/schemas/vocabulary.js';
-import type { CallEnd, CallRecord, MoneyStore, Room } from '../money.js';
+import type { CallEnd, CallRecord, Headroom, MoneyStore } from '../money.js';
 import { CUT_OFF } from '../money.js';
 import { type Database, json } from './database.js';
 
 const BURN_WINDOW_MINUTES = 5;
 
 // One order for all, so that two calls can never deadlock.
-const lockAccounts = (within: Database, ids: string[]) =>
-  within.rows<{ cap: number; spent: number; reserved: number }>(
+const lockAccounts = (tx: Database, ids: string[]) =>
+  tx.query<{ cap: number; spent: number; reserved: number }>(
     'select cap, spent, reserved from accounts where id = any($1) order by id for update',
     ids,
   );
@@ -18,25 +18,23 @@ const MIDNIGHT = `date_trunc('day', statement_timestamp(), 'UTC')`;
  * What the daily cap has left, if there is one. It is a sum and no account, so it counts what was spent before it was
  * set. Reservations take turns at its row; an end need not, as it only gives room back.
  */
-async function roomToday(within: Database): Promise<Room | undefined> {
-  const [daily] = await within.rows<{ cap: number }>(
-    'select daily_cap as cap from ledger where daily_cap > 0 for update',
-  );
+async function roomToday(tx: Database): Promise<Headroom | undefined> {
+  const [daily] = await tx.query<{ cap: number }>('select daily_cap as cap from ledger where daily_cap > 0 for update');
   if (!daily) return undefined;
-  const [room] = await within.rows<Omit<Room, 'cap'>>(
+  const [headroom] = await tx.query<Omit<Headroom, 'cap'>>(
     `select $1 - coalesce(sum(amount), 0) as free, coalesce(bool_or(state = 'reserved'), false) as busy,
        ${MIDNIGHT} + interval '24 hours' as "dayEndsAt"
      from calls where started_at >= ${MIDNIGHT}`,
     daily.cap,
   );
-  return room && { ...room, ...daily };
+  return headroom && { ...headroom, ...daily };
 }
 
 function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<void> {
-  return transaction(async (within) => {
-    const [found] = await within.rows<{ accounts: string[] }>('select accounts from calls where id = $1', id);
-    await lockAccounts(within, found?.accounts ?? []);
-    const [call] = await within.rows<Pick<CallRecord, 'state' | 'amount'>>(
+  return transaction(async (tx) => {
+    const [found] = await tx.query<{ accounts: string[] }>('select accounts from calls where id = $1', id);
+    await lockAccounts(tx, found?.accounts ?? []);
+    const [call] = await tx.query<Pick<CallRecord, 'state' | 'amount'>>(
       'select state, amount from calls where id = $1',
       id,
     );
@@ -45,11 +43,11 @@ function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<v
 
     const amount = end.state === 'settled' ? end.cost : end.state === 'released' ? 0 : call.amount;
     const { input = 0, cached = 0, cacheWrite = 0, output = 0 } = end.state === 'settled' ? end.usage : {};
-    await within.rows(
+    await tx.query(
       'update accounts set reserved = reserved - $2, spent = spent + $3 where id = any($1)',
       ...[found?.accounts, inFlight ? call.amount : 0, inFlight ? amount : amount - call.amount],
     );
-    await within.rows(
+    await tx.query(
       `update calls set state = $2, amount = $3, problem = $4, ended_at = clock_timestamp(),
          input_tokens = $5, cached_tokens = $6, cache_write_tokens = $7, output_tokens = $8 where id = $1`,
       ...[id, end.state, amount, 'problem' in end ? end.problem : null, input, cached, cacheWrite, output],
@@ -58,44 +56,32 @@ function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<v
 }
 
 export const moneyStore = (database: Database): MoneyStore => ({
-  reserve: ({ build, step, round, speaker, model, price, accounts }, size) =>
-    database.transaction(async (within) => {
-      const locked = await lockAccounts(within, accounts);
+  reserve: ({ build, step, round, agent, model, price, accounts }, size) =>
+    database.transaction(async (tx) => {
+      const locked = await lockAccounts(tx, accounts);
       const own = {
         free: Math.min(...locked.map(({ cap, spent, reserved }) => cap - spent - reserved)),
         busy: locked.some(({ reserved }) => reserved > 0),
         cap: Math.min(...locked.map(({ cap }) => cap)),
       };
-      const daily = await roomToday(within);
-      const room = daily && daily.free < own.free ? daily : own;
-      const chosen = size(room);
-      if (!chosen) return { room };
+      const daily = await roomToday(tx);
+      const headroom = daily && daily.free < own.free ? daily : own;
+      const chosen = size(headroom);
+      if (!chosen) return { room: headroom };
       const { amount, outputLimit } = chosen;
-      await within.rows('update accounts set reserved = reserved + $2 where id = any($1)', accounts, amount);
-      const [call] = await within.rows<{ id: number }>(
+      await tx.query('update accounts set reserved = reserved + $2 where id = any($1)', accounts, amount);
+      const [call] = await tx.query<{ id: number }>(
         `insert into calls (build, step, round, run, role, task, model, accounts, amount, output_limit, price)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id`,
-        ...[
-          build,
-          step,
-          round,
-          speaker.id,
-          speaker.role,
-          speaker.task,
-          model,
-          accounts,
-          amount,
-          outputLimit,
-          json(price),
-        ],
+        ...[build, step, round, agent.id, agent.role, agent.task, model, accounts, amount, outputLimit, json(price)],
       );
-      return { room, reserved: call && { id: call.id, outputLimit } };
+      return { room: headroom, reserved: call && { id: call.id, outputLimit } };
     }),
 
   end: (id, end) => endCall(database, id, end),
 
   async abandon(build, step) {
-    const open = await database.rows<{ id: number }>(
+    const open = await database.query<{ id: number }>(
       `select id from calls where build = $1 and ($2::text is null or step = $2) and state = 'reserved'`,
       build,
       step,
@@ -104,7 +90,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
   },
 
   async balance(account) {
-    const [row] = await database.rows<{ spent: number; cap: number }>(
+    const [row] = await database.query<{ spent: number; cap: number }>(
       'select spent, cap from accounts where id = $1',
       account,
     );
@@ -112,7 +98,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
   },
 
   async today() {
-    const [row] = await database.rows<{ spent: number; cap: number | null }>(
+    const [row] = await database.query<{ spent: number; cap: number | null }>(
       `select (select daily_cap from ledger) as cap, coalesce(sum(amount), 0) as spent
        from calls where started_at >= ${MIDNIGHT} and state <> 'reserved'`,
     );
@@ -120,11 +106,11 @@ export const moneyStore = (database: Database): MoneyStore => ({
   },
 
   async setDailyCap(cap) {
-    await database.rows('update ledger set daily_cap = $1', cap);
+    await database.query('update ledger set daily_cap = $1', cap);
   },
 
   async spending(build) {
-    const roles = await database.rows<
+    const roles = await database.query<
       { role: string } & Record<'spent' | 'unconfirmed' | 'recent' | 'tokens' | 'minutes', number>
     >(
       `select role, sum(amount) as spent, sum(input_tokens + output_tokens) as tokens,
@@ -149,13 +135,13 @@ export const moneyStore = (database: Database): MoneyStore => ({
   },
 
   byTask: (build) =>
-    database.rows(
+    database.query(
       `select task, sum(amount) as spent from calls where build = $1 and state in ('settled', 'unconfirmed') group by task`,
       build,
     ),
 
   history: (build, points) =>
-    database.rows(
+    database.query(
       `select max(ended_at) as at, sum(sum(amount)) over (order by part) as spent from (
          select ended_at, amount, ntile($2) over (order by ended_at) as part
          from calls where build = $1 and state in ('settled', 'unconfirmed')
@@ -165,7 +151,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
     ),
 
   calls: (build, step) =>
-    database.rows<CallRecord>(
+    database.query<CallRecord>(
       `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem,
          json_build_object('input', input_tokens, 'cached', cached_tokens, 'cacheWrite', cache_write_tokens, 'output', output_tokens) as usage,
          started_at as "startedAt", ended_at as "endedAt"
@@ -174,8 +160,8 @@ export const moneyStore = (database: Database): MoneyStore => ({
       step,
     ),
 
-  async obstacle(build) {
-    const [row] = await database.rows<{ problem: string }>(
+  async pendingProblem(build) {
+    const [row] = await database.query<{ problem: string }>(
       `select problem from calls join steps on steps.build = calls.build and steps.id = calls.step
        where calls.build = $1 and problem is not null and result is null order by calls.id desc limit 1`,
       build,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../workflows/schemas/tracking.js';
 import type { GitHubSite } from '../../ledger/tracking.js';
-import { Api, TrackerError } from '../http.js';
+import { TrackerApi, TrackerError } from '../http.js';
 
 const MAX_PAGES = 30;
 
@@ -55,7 +55,7 @@ export function readMark(body: string): { work: string; build: string } | undefi
   return work && build ? { work, build } : undefined;
 }
 
-export class GitHubApi extends Api {
+export class GitHubApi extends TrackerApi {
   private readonly graphqlUrl: string;
 
   constructor({ api }: GitHubSite, token: string | undefined, signal?: AbortSignal) {

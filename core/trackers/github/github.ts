@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { GitHubSite, PullTarget, Ticket } from '../../ledger/tracking.js';
 import { visible } from '../../reports/tracker-text.js';
 import { isRefusal, TrackerError } from '../http.js';
-import type { Pass } from '../sync-context.js';
+import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
 import { commentShape, GitHubApi, type GitHubComment, issuePath, type Pull, pullShape, readMark, text } from './api.js';
 import { syncPull } from './pull.js';
@@ -133,9 +133,9 @@ export class GitHub implements Tracker {
     });
   }
 
-  async sync(pass: Pass): Promise<void> {
+  async sync(sync: SyncContext): Promise<void> {
     if (!('repo' in this.site)) return;
     if (!this.token) throw new TrackerError('The worker has no token for GitHub. Set GITHUB_TOKEN.');
-    await syncPull({ api: this.api, target: this.site, token: this.token, pass });
+    await syncPull({ api: this.api, target: this.site, token: this.token, pass: sync });
   }
 }

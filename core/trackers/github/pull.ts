@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
-import { defuseFor } from '../../reports/tracker-text.js';
+import { mentionNeutralizer } from '../../reports/tracker-text.js';
 import { isRefusal } from '../http.js';
-import type { Pass } from '../sync-context.js';
+import type { SyncContext } from '../sync-context.js';
 import { commentShape, type GitHubApi, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
 import { commentMark, issueComment, pullBody } from './bodies.js';
 import { type Pushing, pushNew, pushOnto } from './push.js';
@@ -16,62 +16,62 @@ const HANDS_OVER = ['done', 'stale', 'failed'];
 
 /** Once a build has come to rest: its branch, and one pull request; or a comment on the issue, if nothing landed. */
 export async function syncPull(job: Job): Promise<void> {
-  const { api, target, pass } = job;
-  const { state, tip, base } = pass.status;
-  const known = pass.state.pullRequest?.number ?? target.continues?.number;
+  const { api, target, pass: sync } = job;
+  const { state, tip, base } = sync.status;
+  const known = sync.state.pullRequest?.number ?? target.continues?.number;
   const isAtRest = state === 'stale' || hasEnded(state);
   if (!isAtRest && known === undefined) return;
-  const hasNewWork = HANDS_OVER.includes(state) && tip !== (pass.recall('pushed') ?? base);
+  const hasNewWork = HANDS_OVER.includes(state) && tip !== (sync.recall('pushed') ?? base);
 
   // While the build runs, what is known of its pull request will do.
-  if (!isAtRest && pass.state.pullRequest) return;
+  if (!isAtRest && sync.state.pullRequest) return;
   let pull = known === undefined ? undefined : await api.get(`/repos/${target.repo}/pulls/${known}`, pullShape);
-  if (pull) await pass.save({ pullRequest: pullRequestOf(pull) });
+  if (pull) await sync.save({ pullRequest: pullRequestOf(pull) });
   if (!isAtRest) return;
   if (pull && pull.state !== 'open') {
-    if (!hasNewWork) return tip === base && !pass.recall('pushed') ? comment(job) : undefined;
+    if (!hasNewWork) return tip === base && !sync.recall('pushed') ? comment(job) : undefined;
     // What has landed since a draft was merged needs a pull request of its own. One that was closed was not wanted.
     if (!pull.merged_at)
-      return pass.note(
-        `${pull.html_url} is closed, so the work is not pushed. If you want it, reopen that and run: nightyard sync ${pass.build.id}`,
+      return sync.note(
+        `${pull.html_url} is closed, so the work is not pushed. If you want it, reopen that and run: nightyard sync ${sync.build.id}`,
       );
     pull = undefined;
   }
   if (!pull && !hasNewWork) return comment(job);
-  if (!HANDS_OVER.includes(state) && !pass.recall('pushed')) return;
+  if (!HANDS_OVER.includes(state) && !sync.recall('pushed')) return;
 
   if (pull && hasNewWork) await pushOnto(job, pull.head.ref);
   pull ??= await findOrOpen(job, await pushNew(job));
-  await pass.save({ pullRequest: pullRequestOf(pull), ...(hasNewWork && { carried: carriedWith(pass, pull) }) });
-  await pass.remember('pushed', hasNewWork ? tip : (pass.recall('pushed') ?? base));
-  await pass.note(`The pull request is ${pull.html_url}`);
+  await sync.save({ pullRequest: pullRequestOf(pull), ...(hasNewWork && { carried: carriedWith(sync, pull) }) });
+  await sync.remember('pushed', hasNewWork ? tip : (sync.recall('pushed') ?? base));
+  await sync.note(`The pull request is ${pull.html_url}`);
   await describe(job, pull);
 }
 
-const carriedWith = ({ status, state }: Pass, { number }: Pull): Record<string, number> => ({
+const carriedWith = ({ status, state }: SyncContext, { number }: Pull): Record<string, number> => ({
   ...Object.fromEntries(status.tasks.filter((task) => task.state === 'landed').map(({ id }) => [id, number])),
   ...state.carried,
 });
 
-function titleOf(pass: Pass): string {
-  const { tracking, state } = pass;
+function titleOf(sync: SyncContext): string {
+  const { tracking, state } = sync;
   const key = tracking.jira?.ticket?.key ?? state.epic?.key;
-  return defuseFor(pass, key ? `${key}: ${tracking.title}` : tracking.title);
+  return mentionNeutralizer(sync, key ? `${key}: ${tracking.title}` : tracking.title);
 }
 
-async function findOrOpen({ api, target, pass }: Job, head: string): Promise<Pull> {
+async function findOrOpen({ api, target, pass: sync }: Job, head: string): Promise<Pull> {
   const { repo } = target;
   const path = `/repos/${repo}/pulls`;
   const found = await api.list(path, pullShape, { head: `${repo.split('/')[0]}:${head}`, state: 'all' });
   const own = found.find(
-    (pull) => pull.head.ref === head && (pull.state === 'open' || pull.head.sha === pass.status.tip),
+    (pull) => pull.head.ref === head && (pull.state === 'open' || pull.head.sha === sync.status.tip),
   );
   if (own) return own;
 
   const base =
     target.base ?? (await api.get(`/repos/${repo}`, z.object({ default_branch: z.string() }))).default_branch;
-  const fields = { head, base, title: titleOf(pass), body: await pullBody(pass, target) };
-  const draft = pass.status.state !== 'done';
+  const fields = { head, base, title: titleOf(sync), body: await pullBody(sync, target) };
+  const draft = sync.status.state !== 'done';
   return api.send('POST', path, { ...fields, draft }, pullShape).catch((error: unknown) => {
     // Not every plan has drafts. The body still says that the build stopped short.
     if (!draft || !isRefusal(error, 422) || !/draft/i.test(error.message)) throw error;
@@ -79,35 +79,35 @@ async function findOrOpen({ api, target, pass }: Job, head: string): Promise<Pul
   });
 }
 
-async function describe({ api, target, pass }: Job, pull: Pull): Promise<void> {
+async function describe({ api, target, pass: sync }: Job, pull: Pull): Promise<void> {
   if (pull.state !== 'open') return;
-  const [title, body] = [titleOf(pass), await pullBody(pass, target)];
-  await pass.onChange(`pull/${pull.number}`, [title, body], async () => {
+  const [title, body] = [titleOf(sync), await pullBody(sync, target)];
+  await sync.onChange(`pull/${pull.number}`, [title, body], async () => {
     if (pull.body !== body || pull.title !== title)
       await api.send('PATCH', `/repos/${target.repo}/pulls/${pull.number}`, { title, body }, z.unknown());
   });
-  const draft = pass.status.state !== 'done';
-  await pass.onChange(`draft/${pull.number}`, draft, async () => {
+  const draft = sync.status.state !== 'done';
+  await sync.onChange(`draft/${pull.number}`, draft, async () => {
     if (Boolean(pull.draft) === draft) return;
     try {
       await api.setDraft(pull, draft);
-      await pass.save({ pullRequest: pullRequestOf({ ...pull, draft }) });
+      await sync.save({ pullRequest: pullRequestOf({ ...pull, draft }) });
     } catch (error) {
       if (!draft || !isRefusal(error)) throw error;
-      await pass.note(`The pull request is unfinished, but could not be made a draft. ${error.message}`);
+      await sync.note(`The pull request is unfinished, but could not be made a draft. ${error.message}`);
     }
   });
 }
 
 /** One comment for each build, which is rewritten if the build stops again. */
-async function comment({ api, target: { issue }, pass }: Job): Promise<void> {
-  if (!issue || !(HANDS_OVER.includes(pass.status.state) || pass.recall('comment'))) return;
-  const body = issueComment(pass);
-  await pass.onChange('comment', body, async () => {
+async function comment({ api, target: { issue }, pass: sync }: Job): Promise<void> {
+  if (!issue || !(HANDS_OVER.includes(sync.status.state) || sync.recall('comment'))) return;
+  const body = issueComment(sync);
+  await sync.onChange('comment', body, async () => {
     const path = `${issuePath(issue)}/comments`;
-    const own = (await api.list(path, commentShape)).find((each) => each.body.startsWith(commentMark(pass)));
+    const own = (await api.list(path, commentShape)).find((each) => each.body.startsWith(commentMark(sync)));
     if (own) await api.send('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body }, z.unknown());
     else await api.send('POST', path, { body }, z.unknown());
-    await pass.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);
+    await sync.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);
   });
 }

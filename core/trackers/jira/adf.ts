@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 
 // Atlassian's document format. What we write holds only plain text nodes, so nothing in it can mention anyone.
 
-export interface Node {
+export interface AdfNode {
   type: string;
   text?: string | undefined;
   attrs?: Record<string, unknown> | undefined;
-  marks?: Node[] | undefined;
-  content?: Node[] | undefined;
+  marks?: AdfNode[] | undefined;
+  content?: AdfNode[] | undefined;
 }
 
-export const node: z.ZodType<Node> = z.lazy(() =>
+export const node: z.ZodType<AdfNode> = z.lazy(() =>
   z.object({
     type: z.string(),
     text: z.string().optional(),
@@ -22,19 +22,19 @@ export const node: z.ZodType<Node> = z.lazy(() =>
 );
 
 /** A heading, which may be empty, over a text or a list. One with nothing under it is left out. */
-export type Section = [heading: string, content: string | string[] | null | undefined];
+export type AdfSection = [heading: string, content: string | string[] | null | undefined];
 
 /** Jira refuses a document whose JSON has more than 32,767 characters. */
 const MAX_JSON = 30_000;
 
-const plain = (text: string): Node[] => [{ type: 'text', text }];
-const paragraph = (text: string): Node => ({ type: 'paragraph', content: plain(text) });
+const plain = (text: string): AdfNode[] => [{ type: 'text', text }];
+const paragraph = (text: string): AdfNode => ({ type: 'paragraph', content: plain(text) });
 
-function blocksOf([heading, content]: Section, room: number): Node[] {
+function blocksOf([heading, content]: AdfSection, headroom: number): AdfNode[] {
   if (!content) return [];
   const whole = typeof content === 'string' ? content : content.map((item) => item.replace(/\s+/g, ' ')).join('\n');
   // Jira refuses an empty text node.
-  const lines = clip(whole, room)
+  const lines = truncate(whole, headroom)
     .split('\n')
     .filter((line) => line.trim());
   if (lines.length === 0) return [];
@@ -45,15 +45,15 @@ function blocksOf([heading, content]: Section, room: number): Node[] {
   ];
 }
 
-export function documentOf(sections: Section[], room = MAX_JSON): Node & { version: 1 } {
-  const document = { type: 'doc', version: 1 as const, content: sections.flatMap((each) => blocksOf(each, room)) };
-  return JSON.stringify(document).length > MAX_JSON ? documentOf(sections, Math.floor(room * 0.7)) : document;
+export function documentOf(sections: AdfSection[], headroom = MAX_JSON): AdfNode & { version: 1 } {
+  const document = { type: 'doc', version: 1 as const, content: sections.flatMap((each) => blocksOf(each, headroom)) };
+  return JSON.stringify(document).length > MAX_JSON ? documentOf(sections, Math.floor(headroom * 0.7)) : document;
 }
 
-const attribute = ({ attrs }: Node, name: string): string => (typeof attrs?.[name] === 'string' ? attrs[name] : '');
+const attribute = ({ attrs }: AdfNode, name: string): string => (typeof attrs?.[name] === 'string' ? attrs[name] : '');
 
 /** A document as Markdown, near enough for a model to read. An unknown node gives whatever text is in it. */
-export function textOf(given: Node | null | undefined): string {
+export function textOf(given: AdfNode | null | undefined): string {
   if (!given) return '';
   const parts = (given.content ?? []).map(textOf);
   const list = (bullet: (index: number) => string) =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { type Comment, type JiraSite, STAGES, type Stage } from '../../ledger/tracking.js';
-import { Api, isRefusal } from '../http.js';
-import { documentOf, node, type Section, textOf } from './adf.js';
+import { type Comment, JIRA_STAGES, type JiraSite, type JiraStage } from '../../ledger/tracking.js';
+import { isRefusal, TrackerApi } from '../http.js';
+import { type AdfSection, documentOf, node, textOf } from './adf.js';
 
 const MAX_PAGES = 30;
 
@@ -35,14 +35,14 @@ const commentsShape = z.object({
 export interface NewIssue {
   type: keyof JiraSite['types'];
   summary: string;
-  description: Section[];
+  description: AdfSection[];
   labels: string[];
   priority?: string;
   parent?: string | undefined;
 }
 
 /** Jira's REST API, version 3. All writes but `create` are safe to repeat. */
-export class JiraApi extends Api {
+export class JiraApi extends TrackerApi {
   constructor(
     readonly site: JiraSite,
     login: string | undefined,
@@ -111,15 +111,15 @@ export class JiraApi extends Api {
   }
 
   /** Takes the issue to a stage, through others if the project's workflow wants that. False if there is no way. */
-  async move(key: string, stage: Stage): Promise<boolean> {
-    const placeOf = (name: string) => STAGES.findIndex((each) => isSameName(this.site.statuses[each], name));
+  async move(key: string, stage: JiraStage): Promise<boolean> {
+    const placeOf = (name: string) => JIRA_STAGES.findIndex((each) => isSameName(this.site.statuses[each], name));
     const wanted = this.site.statuses[stage];
     const distance = (name: string) =>
       isSameName(name, wanted)
         ? 0
         : placeOf(name) < 0
-          ? STAGES.length
-          : Math.abs(placeOf(name) - STAGES.indexOf(stage));
+          ? JIRA_STAGES.length
+          : Math.abs(placeOf(name) - JIRA_STAGES.indexOf(stage));
     // Each step must come nearer, and none may close the issue on the way.
     const isOnTheWay = (name: string) => distance(name) === 0 || !isSameName(name, this.site.statuses.done);
     const shape = z.object({ transitions: z.array(z.object({ id: z.string(), to: statusShape })) });
@@ -158,7 +158,7 @@ export class JiraApi extends Api {
   }
 
   /** Adds a comment, unless one ends with the mark already. */
-  async comment(key: string, mark: string, sections: Section[]): Promise<void> {
+  async comment(key: string, mark: string, sections: AdfSection[]): Promise<void> {
     if ((await this.comments(key)).some(({ text }) => text.endsWith(mark))) return;
     await this.send('POST', `/issue/${key}/comment`, { body: documentOf([...sections, ['', mark]]) }, z.unknown());
   }

@@ -1,10 +1,10 @@
-import { clip } from '../../../workflows/schemas/vocabulary.js';
+import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { saysTheSame } from '../../learning/likeness.js';
-import type { Stage } from '../../ledger/tracking.js';
-import { digestOf } from '../../system/hash.js';
+import type { JiraStage } from '../../ledger/tracking.js';
+import { hash } from '../../system/hash.js';
 import { isRefusal, TrackerError } from '../http.js';
-import type { Pass } from '../sync-context.js';
-import type { Section } from './adf.js';
+import type { SyncContext } from '../sync-context.js';
+import type { AdfSection } from './adf.js';
 import { type Found, isSameName, type JiraApi, type NewIssue } from './api.js';
 
 /** How long Jira's search may take to show a new issue. */
@@ -24,12 +24,12 @@ export interface Wanted extends NewIssue {
 export const gist = (summary: string): string => summary.replace(/^\[[^\]]*\]\s*/, '');
 
 /** The writes to Jira that a pass can make, each of which happens once. */
-export class Board {
+export class JiraWriter {
   private readonly refusals: TrackerError[] = [];
 
   constructor(
     readonly api: JiraApi,
-    readonly pass: Pass,
+    readonly sync: SyncContext,
   ) {}
 
   /** Does the work on one issue. If Jira refuses it, the other issues still get their turn. */
@@ -40,7 +40,7 @@ export class Board {
       if (!isRefusal(error) || error.facts.status === 401) throw error;
       if (error.facts.status !== 404) return void this.refusals.push(error);
       await this.api.logIn();
-      await this.pass.note(`Something that Jira should have is gone, and is passed over. ${error.message}`);
+      await this.sync.note(`Something that Jira should have is gone, and is passed over. ${error.message}`);
     }
   }
 
@@ -49,40 +49,40 @@ export class Board {
   }
 
   keyOf(place: string): string | undefined {
-    return this.pass.recall(`issue/${place}`);
+    return this.sync.recall(`issue/${place}`);
   }
 
   /** Whether the issue at a place was there before this build. */
   wasFound(place: string): boolean {
-    return this.pass.recall(`filing/${place}`) === undefined;
+    return this.sync.recall(`filing/${place}`) === undefined;
   }
 
   /** The key of the issue at a place: the one that is known, or marked as it, or says the same; or else a new one. */
   async issue(place: string, wanted: () => Wanted | Promise<Wanted>): Promise<string> {
-    return this.keyOf(place) ?? this.pass.remember(`issue/${place}`, await this.findOrFile(place, await wanted()));
+    return this.keyOf(place) ?? this.sync.remember(`issue/${place}`, await this.findOrFile(place, await wanted()));
   }
 
   private async findOrFile(place: string, { identity, accepts, ...given }: Wanted): Promise<string> {
-    const { api, pass } = this;
-    const label = `${OURS}-${digestOf(identity).slice(0, 10)}`;
-    const issue = pass.build.maskIn(given);
-    const summary = clip(issue.summary.replace(/\s+/g, ' '), 250);
+    const { api, sync } = this;
+    const label = `${OURS}-${hash(identity).slice(0, 10)}`;
+    const issue = sync.build.maskIn(given);
+    const summary = truncate(issue.summary.replace(/\s+/g, ' '), 250);
     const marked = (await api.search(`labels = "${label}"`)).find(({ labels }) => labels.includes(label));
     const found = marked ?? (accepts && (await this.saying(gist(summary))).find(accepts));
     if (found) return found.key;
 
     // Jira has no key for repeats. So after a try that may have worked, its search gets time to show the issue.
-    const wait = Number(pass.recall(`filing/${place}`) ?? 0) + SEARCH_LAG_MS - Date.now();
+    const wait = Number(sync.recall(`filing/${place}`) ?? 0) + SEARCH_LAG_MS - Date.now();
     if (wait > 0)
       throw new TrackerError(`Jira may have filed "${summary}" without saying so. It is looked for again.`, {
         isOutage: true,
       });
-    await pass.remember(`filing/${place}`, `${Date.now()}`);
+    await sync.remember(`filing/${place}`, `${Date.now()}`);
     try {
       return await api.create({ ...issue, summary, labels: [...issue.labels, OURS, label] });
     } catch (error) {
       if (error instanceof TrackerError)
-        await pass.remember(`filing/${place}`, error.facts.isUnsure ? `${Date.now()}` : '');
+        await sync.remember(`filing/${place}`, error.facts.isUnsure ? `${Date.now()}` : '');
       throw error;
     }
   }
@@ -96,22 +96,22 @@ export class Board {
     return found.filter((each) => !this.api.isDone(each) && !isEpic(each) && saysTheSame(gist(each.summary), summary));
   }
 
-  move(key: string, stage: Stage): Promise<void> {
-    return this.pass.onChange(`status/${key}`, stage, async () => {
+  move(key: string, stage: JiraStage): Promise<void> {
+    return this.sync.onChange(`status/${key}`, stage, async () => {
       if (!(await this.api.move(key, stage)))
-        await this.pass.note(`Jira's workflow has no way to "${this.api.site.statuses[stage]}" for ${key}.`);
+        await this.sync.note(`Jira's workflow has no way to "${this.api.site.statuses[stage]}" for ${key}.`);
     });
   }
 
   /** One comment for each subject of each build. */
-  comment(key: string, subject: string, sections: Section[]): Promise<void> {
-    const { build, stamp } = this.pass;
-    return this.pass.onChange(`comment/${key}/${subject}`, true, () =>
+  comment(key: string, subject: string, sections: AdfSection[]): Promise<void> {
+    const { build, stamp } = this.sync;
+    return this.sync.onChange(`comment/${key}/${subject}`, true, () =>
       this.api.comment(key, `(Nightyard: ${build.id} ${stamp}, ${subject})`, build.maskIn(sections)),
     );
   }
 
   link(kind: 'blocks' | 'relates', from: string, to: string): Promise<void> {
-    return this.apart(() => this.pass.onChange(`link/${from}/${to}`, kind, () => this.api.link(kind, from, to)));
+    return this.apart(() => this.sync.onChange(`link/${from}/${to}`, kind, () => this.api.link(kind, from, to)));
   }
 }

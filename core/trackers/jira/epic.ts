@@ -1,17 +1,17 @@
 import type { CardStatus, TaskStatus } from '../../../workflows/schemas/status.js';
-import type { Section } from './adf.js';
-import { type Board, gist, OURS, type Wanted } from './board.js';
-import { areaOf, epicStage, priorityOf, type Standing, taskStage } from './rules.js';
+import type { AdfSection } from './adf.js';
+import { gist, type JiraWriter, OURS, type Wanted } from './board.js';
+import { areaOf, type BuildProgress, epicStage, priorityOf, taskStage } from './rules.js';
 
 /** The build as an epic, and each task as an issue in it. */
-export async function syncEpic(board: Board): Promise<void> {
-  const { pass, api } = board;
-  const { status, tracking, state } = pass;
+export async function syncEpic(board: JiraWriter): Promise<void> {
+  const { sync, api } = board;
+  const { status, tracking, state } = sync;
   const ticket = tracking.jira?.ticket;
   const epic = ticket?.kind === 'epic' ? ticket.key : await board.issue('epic', () => epicIssue(board));
   if (!state.epic) {
-    await pass.save({ epic: { key: epic, url: await api.urlOf(epic) } });
-    await pass.note(`The build is ${epic} in Jira.`);
+    await sync.save({ epic: { key: epic, url: await api.urlOf(epic) } });
+    await sync.note(`The build is ${epic} in Jira.`);
   }
   if (ticket && ticket.key !== epic) await board.link('relates', epic, ticket.key);
 
@@ -26,14 +26,14 @@ export async function syncEpic(board: Board): Promise<void> {
   for (const key of new Set([epic, ticket?.key ?? epic]))
     await board.apart(async () => {
       if (pull)
-        await pass.onChange(`pull/${key}`, pull.url, () =>
+        await sync.onChange(`pull/${key}`, pull.url, () =>
           api.linkToPage(key, pull.url, `Pull request ${pull.number}`),
         );
       await board.move(key, key === epic && !isClear ? 'inProgress' : stage);
     });
 }
 
-function epicIssue({ pass: { tracking, status } }: Board): Wanted {
+function epicIssue({ sync: { tracking, status } }: JiraWriter): Wanted {
   return {
     identity: tracking.work,
     type: 'epic',
@@ -62,10 +62,10 @@ function inOrder(tasks: TaskStatus[]): TaskStatus[] {
 
 export const placeOf = (task: string): string => `task/${task}`;
 
-const keysOf = (board: Board) => board.pass.status.tasks.map(({ id }) => board.keyOf(placeOf(id)));
+const keysOf = (board: JiraWriter) => board.sync.status.tasks.map(({ id }) => board.keyOf(placeOf(id)));
 
-async function taskIssue(board: Board, epic: string, { id, title, dependsOn = [] }: TaskStatus): Promise<Wanted> {
-  const { build, status, tracking } = board.pass;
+async function taskIssue(board: JiraWriter, epic: string, { id, title, dependsOn = [] }: TaskStatus): Promise<Wanted> {
+  const { build, status, tracking } = board.sync;
   const outline = await build.ledger.content.get(build.id, 'outline', `outline/${id}`);
   const spec = outline && (await build.read('spec', outline.spec));
   const work = { title, files: outline?.files ?? [], risk: outline?.risk ?? [] };
@@ -98,22 +98,22 @@ async function taskIssue(board: Board, epic: string, { id, title, dependsOn = []
   };
 }
 
-const blockedBy = ({ id, kind, question, options }: CardStatus, build: string): Section[] => [
+const blockedBy = ({ id, kind, question, options }: CardStatus, build: string): AdfSection[] => [
   ['', `Blocked (${kind}): ${question}`],
   ['Options', options.map((option) => `${option.id}: ${option.label}`)],
   ['', `To answer: nightyard answer ${build} ${id} OPTION`],
 ];
 
-async function syncTask(board: Board, epic: string, task: TaskStatus, standing: Standing): Promise<void> {
-  const { pass, api } = board;
+async function syncTask(board: JiraWriter, epic: string, task: TaskStatus, standing: BuildProgress): Promise<void> {
+  const { sync, api } = board;
   const place = placeOf(task.id);
   const key = await board.issue(place, () => taskIssue(board, epic, task));
   if (board.wasFound(place)) {
     await board.comment(key, `task ${task.id}`, [
-      ['', `The build ${pass.build.id} takes this up, as its task ${task.id}.`],
+      ['', `The build ${sync.build.id} takes this up, as its task ${task.id}.`],
     ]);
     await board.apart(() =>
-      pass.onChange(`parent/${key}`, epic, () => api.edit(key, { fields: { parent: { key: epic } } })),
+      sync.onChange(`parent/${key}`, epic, () => api.edit(key, { fields: { parent: { key: epic } } })),
     );
   }
   for (const blocker of (task.dependsOn ?? []).map((id) => board.keyOf(placeOf(id))))
@@ -121,7 +121,7 @@ async function syncTask(board: Board, epic: string, task: TaskStatus, standing: 
 
   // Closed cards count too, so that one that came and went during an outage is still told of.
   for (const card of await cardsOf(board, task))
-    await board.comment(key, `card ${card.id}`, blockedBy(card, pass.build.id));
+    await board.comment(key, `card ${card.id}`, blockedBy(card, sync.build.id));
   if (task.step && ['skipped', 'cancelled'].includes(task.state))
     await board.comment(key, task.state, [['', `This was ${task.state}: ${task.step}.`]]);
   // An issue that was there already stays where it is until work on it begins.
@@ -130,22 +130,22 @@ async function syncTask(board: Board, epic: string, task: TaskStatus, standing: 
 }
 
 /** A card may hold up several tasks, and then names none. */
-const cardsOf = async ({ pass }: Board, { id, state, step }: TaskStatus): Promise<CardStatus[]> =>
-  (await pass.cards()).filter((card) => card.task === id || (state === 'waiting' && step === `card ${card.id}`));
+const cardsOf = async ({ sync }: JiraWriter, { id, state, step }: TaskStatus): Promise<CardStatus[]> =>
+  (await sync.cards()).filter((card) => card.task === id || (state === 'waiting' && step === `card ${card.id}`));
 
 /** The work is complete, so what earlier builds of it filed is too. Returns whether nothing else in the epic is open. */
-async function closeLeftovers(board: Board, epic: string): Promise<boolean> {
-  const { api, pass } = board;
+async function closeLeftovers(board: JiraWriter, epic: string): Promise<boolean> {
+  const { api, sync } = board;
   const own = keysOf(board);
   const open = (await api.search(`parent = "${epic}"`)).filter((each) => !api.isDone(each) && !own.includes(each.key));
   const leftovers = open.filter(({ labels }) => labels.includes(OURS));
   for (const { key } of leftovers)
     await board.apart(async () => {
       await board.comment(key, 'completed', [
-        ['', `The build ${pass.build.id} has completed the work that this was part of.`],
+        ['', `The build ${sync.build.id} has completed the work that this was part of.`],
       ]);
       await board.move(key, 'done');
     });
-  if (open.length > leftovers.length) await pass.note(`${epic} stays open, since it holds other people's open issues.`);
+  if (open.length > leftovers.length) await sync.note(`${epic} stays open, since it holds other people's open issues.`);
   return open.length === leftovers.length;
 }

@@ -1,10 +1,10 @@
 import { MISSED_TARGET } from '../../../workflows/rules/quality.js';
-import { gistOf } from '../../../workflows/rules/questions.js';
-import { count, headline } from '../../../workflows/schemas/vocabulary.js';
+import { normalizeQuestion } from '../../../workflows/rules/questions.js';
+import { count, firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { unmetFindings } from '../../learning/items.js';
-import { digestOf } from '../../system/hash.js';
-import type { Section } from './adf.js';
-import type { Board, Wanted } from './board.js';
+import { hash } from '../../system/hash.js';
+import type { AdfSection } from './adf.js';
+import type { JiraWriter, Wanted } from './board.js';
 import { placeOf } from './epic.js';
 import { areaOf, readBug } from './rules.js';
 
@@ -16,16 +16,16 @@ interface Finding extends Omit<Wanted, 'identity' | 'accepts'> {
 }
 
 /** Files the bugs that the build has seen, and the limits that it could not mend. Neither goes in its epic. */
-export async function fileFindings(board: Board): Promise<void> {
+export async function fileFindings(board: JiraWriter): Promise<void> {
   for (const finding of [...(await bugsOf(board)), ...(await limitsOf(board))])
     await board.apart(() => file(board, finding));
 }
 
-async function file(board: Board, { task, blocks, ...issue }: Finding): Promise<void> {
-  const { pass } = board;
-  const identity = `${issue.type} ${gistOf(issue.summary)}`;
-  const place = `finding/${digestOf(identity)}`;
-  const own = pass.status.tasks.map(({ id }) => board.keyOf(placeOf(id)));
+async function file(board: JiraWriter, { task, blocks, ...issue }: Finding): Promise<void> {
+  const { sync } = board;
+  const identity = `${issue.type} ${normalizeQuestion(issue.summary)}`;
+  const place = `finding/${hash(identity)}`;
+  const own = sync.status.tasks.map(({ id }) => board.keyOf(placeOf(id)));
   const isLimit = issue.labels.includes('known-issue');
   const accepts: Wanted['accepts'] = ({ key, labels }) =>
     !own.includes(key) && labels.includes('known-issue') === isLimit;
@@ -33,11 +33,11 @@ async function file(board: Board, { task, blocks, ...issue }: Finding): Promise<
   if (board.wasFound(place))
     await board.comment(key, 'seen again', [['', 'This was seen again.'], ...issue.description]);
   else await board.move(key, blocks ? 'todo' : 'backlog');
-  const seenIn = (task && board.keyOf(placeOf(task))) || pass.state.epic?.key;
+  const seenIn = (task && board.keyOf(placeOf(task))) || sync.state.epic?.key;
   if (seenIn) await board.link(blocks ? 'blocks' : 'relates', key, seenIn);
 }
 
-async function bugsOf({ pass: { build } }: Board): Promise<Finding[]> {
+async function bugsOf({ sync: { build } }: JiraWriter): Promise<Finding[]> {
   const { items, content } = build.ledger;
   const seen = await content.events(build.id, { kind: 'bug' });
   const bugs = seen.length > 0 ? await items.list(build.repository.location) : [];
@@ -45,9 +45,9 @@ async function bugsOf({ pass: { build } }: Board): Promise<Finding[]> {
     const sighting = seen.find(({ key }) => key === `bug/${id}`);
     if (!sighting) return [];
     const { symptom, steps, files, errors, affectsUsers, blocks } = readBug(detail);
-    const title = headline(symptom, 200);
+    const title = firstLine(symptom, 200);
     const { area, domain } = areaOf({ title, files: files?.split(/[\s,]+/) ?? [], risk: [] });
-    const description: Section[] = [
+    const description: AdfSection[] = [
       ['Symptom', symptom],
       ['Steps', steps ?? UNKNOWN],
       ['Files', files ?? UNKNOWN],
@@ -88,11 +88,11 @@ const limit = (
 });
 
 /** Tasks that a person gave up on, and what was delivered although verification still found it wanting. */
-async function limitsOf({ pass }: Board): Promise<Finding[]> {
-  const { build, status } = pass;
+async function limitsOf({ sync }: JiraWriter): Promise<Finding[]> {
+  const { build, status } = sync;
   const { id, ledger } = build;
   const limits: Finding[] = [];
-  for (const { task: name, question, answer, kind } of await pass.cards()) {
+  for (const { task: name, question, answer, kind } of await sync.cards()) {
     const task = status.tasks.find((each) => each.id === name);
     const isGivenUp = answer?.option === 'skip' || (answer?.option === 'cancel' && kind !== 'decision');
     if (!task || !isGivenUp) continue;
@@ -113,7 +113,7 @@ async function limitsOf({ pass }: Board): Promise<Finding[]> {
   for (const reading of verdict?.text.split(MISSED_TARGET).slice(1) ?? []) {
     const cause = `The rounds that the build ${id} spent on this quality target did not reach it.`;
     limits.push(
-      limit(headline(reading, 200), reading, cause, ['Run again with more qualityRounds.', 'Change the target.']),
+      limit(firstLine(reading, 200), reading, cause, ['Run again with more qualityRounds.', 'Change the target.']),
     );
   }
   return limits;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { type JiraSite, STAGES, type Ticket } from '../../ledger/tracking.js';
+import { JIRA_STAGES, type JiraSite, type Ticket } from '../../ledger/tracking.js';
 import { isRefusal, TrackerError } from '../http.js';
-import type { Pass } from '../sync-context.js';
+import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
 import { node, textOf } from './adf.js';
 import { isSameName, JiraApi } from './api.js';
-import { Board } from './board.js';
+import { JiraWriter } from './board.js';
 import { syncEpic } from './epic.js';
 import { fileFindings } from './findings.js';
 
@@ -69,7 +69,7 @@ export class Jira implements Tracker {
           `${project} has no issue type "${name}". Set jira.types.${type} to one of: ${known.map((each) => each.name).join(', ')}.`,
         );
     const theirs = known.flatMap((type) => type.statuses);
-    const missing = STAGES.filter((stage) => !has(theirs, statuses[stage])).map((stage) => `"${statuses[stage]}"`);
+    const missing = JIRA_STAGES.filter((stage) => !has(theirs, statuses[stage])).map((stage) => `"${statuses[stage]}"`);
     const notices =
       missing.length > 0
         ? [
@@ -98,9 +98,9 @@ export class Jira implements Tracker {
     }
   }
 
-  async sync(pass: Pass): Promise<void> {
+  async sync(sync: SyncContext): Promise<void> {
     if (!this.login) throw new TrackerError('The worker has no login for Jira. Set JIRA_EMAIL and JIRA_API_TOKEN.');
-    const board = new Board(this.api, pass);
+    const board = new JiraWriter(this.api, sync);
     await syncEpic(board);
     await fileFindings(board);
     board.finish();

@@ -1,7 +1,7 @@
 import type { Status, TaskStatus } from '../../../workflows/schemas/status.js';
-import type { TaskOutline } from '../../../workflows/schemas/task-summary.js';
+import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
-import { STAGES, type Stage, type TrackerState } from '../../ledger/tracking.js';
+import { JIRA_STAGES, type JiraStage, type TrackerState } from '../../ledger/tracking.js';
 
 // How work is filed. Code decides it, so that it costs nothing and is the same on a retry.
 
@@ -22,7 +22,7 @@ const AREAS = [
   ['Data', 'data', /\b(data|seed|csv|etl)\b/, /\b(data|seeds?)\b|\.csv$/],
 ] as const;
 
-type Work = Pick<TaskOutline, 'title' | 'files' | 'risk'>;
+type Work = Pick<TaskSummary, 'title' | 'files' | 'risk'>;
 
 /** By its risk, else its title, else most of its files. Tests and documents that go with code do not count. */
 export function areaOf({ title, files, risk }: Work): { area: string; domain: string } {
@@ -47,11 +47,11 @@ export function priorityOf(work: Work, isAwaited: boolean): string {
   return ['Test', 'Docs', 'Deploy'].includes(areaOf(work).area) ? 'Medium' : 'High';
 }
 
-export type Standing = Pick<Status, 'state' | 'tasks'> &
+export type BuildProgress = Pick<Status, 'state' | 'tasks'> &
   Pick<TrackerState, 'pullRequest' | 'carried'> & { byPull: boolean };
 
 /** Where work that has landed stands. */
-function landedStage({ id }: TaskStatus, { state, pullRequest, carried, byPull }: Standing): Stage {
+function landedStage({ id }: TaskStatus, { state, pullRequest, carried, byPull }: BuildProgress): JiraStage {
   const number = carried?.[id];
   // Only a merge makes way for another pull request.
   if (number && (number !== pullRequest?.number || pullRequest.state === 'merged')) return 'done';
@@ -60,7 +60,7 @@ function landedStage({ id }: TaskStatus, { state, pullRequest, carried, byPull }
   return !byPull ? 'done' : state === 'cancelled' ? 'todo' : 'inProgress';
 }
 
-export function taskStage(task: TaskStatus, standing: Standing): Stage {
+export function taskStage(task: TaskStatus, standing: BuildProgress): JiraStage {
   switch (task.state) {
     case 'running':
     case 'waiting':
@@ -69,7 +69,7 @@ export function taskStage(task: TaskStatus, standing: Standing): Stage {
       return landedStage(task, standing);
     case 'split': {
       const parts = standing.tasks.filter(({ id }) => id.startsWith(`${task.id}.`));
-      const least = STAGES.find((stage) => parts.some((part) => taskStage(part, standing) === stage)) ?? 'todo';
+      const least = JIRA_STAGES.find((stage) => parts.some((part) => taskStage(part, standing) === stage)) ?? 'todo';
       return least === 'todo' && !hasEnded(standing.state) ? 'inProgress' : least;
     }
     default:
@@ -78,7 +78,7 @@ export function taskStage(task: TaskStatus, standing: Standing): Stage {
   }
 }
 
-export function epicStage(standing: Standing): Stage {
+export function epicStage(standing: BuildProgress): JiraStage {
   const stages = standing.tasks.map((task) => taskStage(task, standing));
   const isMerged = standing.pullRequest?.state === 'merged';
   if (!hasEnded(standing.state) && !isMerged) return 'inProgress';

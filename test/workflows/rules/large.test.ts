@@ -4,7 +4,7 @@ import { readinessOf, routeOf } from '../../../workflows/rules/launch.js';
 import { afterAudit } from '../../../workflows/rules/pre-review.js';
 import { afterRound, isWorse, isWorthARound } from '../../../workflows/rules/quality.js';
 import { isReviewer } from '../../../workflows/rules/questions.js';
-import { hasSpentShare, stampOf, withoutStarved } from '../../../workflows/rules/shares.js';
+import { hasSpentShare, sharesVersion, withinTheirShares } from '../../../workflows/rules/shares.js';
 
 test('the gravest finding of any judge, or a triggered condition, decides the launch', () => {
   const judge = (severities, triggered = []) => ({ findings: severities.map((severity) => ({ severity })), triggered });
@@ -91,8 +91,8 @@ test('a starved task waits for the others, but not for its own dependents', () =
       { id: 'B', state: 'pending', dependsOn: ['A'] },
       { id: 'C', state, dependsOn: [] },
     ];
-    tasks[0].starved = stampOf(tasks, 100);
-    return withoutStarved(tasks, 100)
+    tasks[0].starved = sharesVersion(tasks, 100);
+    return withinTheirShares(tasks, 100)
       .map(({ id }) => id)
       .join('');
   };

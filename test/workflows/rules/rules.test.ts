@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { holds, overlaps } from '../../../workflows/rules/allowed-paths.js';
-import { dependentsOf, graphFaults } from '../../../workflows/rules/graph.js';
+import { isAllowed, overlaps } from '../../../workflows/rules/allowed-paths.js';
+import { dependentsOf, graphProblems } from '../../../workflows/rules/graph.js';
 import { firstReview, reviewerTier, verdictOf } from '../../../workflows/rules/ladder.js';
-import { loopIn } from '../../../workflows/rules/loops.js';
+import { detectLoop } from '../../../workflows/rules/loops.js';
 import { applyRubric } from '../../../workflows/rules/rubric.js';
 
 describe('a partition', () => {
@@ -20,7 +20,7 @@ describe('a partition', () => {
     ['.', 'any/thing', true],
     ['**', '../sibling/a.js', false],
   ])('%s holds %s: %s', ([pattern, path, expected]) => {
-    expect(holds([pattern], path)).toBe(expected);
+    expect(isAllowed([pattern], path)).toBe(expected);
   });
 
   test.for([
@@ -45,13 +45,13 @@ describe('a task graph', () => {
   const graph = (edges) => edges.map(([id, ...dependsOn]) => ({ id, dependsOn }));
 
   test('has unique ids, known dependencies and no cycle', () => {
-    expect(graphFaults(graph([['A'], ['B', 'A'], ['C', 'A', 'B']]))).toEqual([]);
-    expect(graphFaults(graph([['A'], ['a', 'Z']]))).toEqual([
+    expect(graphProblems(graph([['A'], ['B', 'A'], ['C', 'A', 'B']]))).toEqual([]);
+    expect(graphProblems(graph([['A'], ['a', 'Z']]))).toEqual([
       expect.stringContaining('used twice'),
       'a depends on Z, which is not a task.',
     ]);
     expect(
-      graphFaults(
+      graphProblems(
         graph([
           ['A', 'B'],
           ['B', 'C'],
@@ -59,7 +59,7 @@ describe('a task graph', () => {
         ]),
       ),
     ).toEqual([expect.stringContaining('cycle: B → C → B')]);
-    expect(graphFaults(graph([['A', 'A']]))).toEqual([expect.stringContaining('cycle: A → A')]);
+    expect(graphProblems(graph([['A', 'A']]))).toEqual([expect.stringContaining('cycle: A → A')]);
   });
 
   test('knows the dependents of a task in any order', () => {
@@ -144,5 +144,5 @@ test.for([
   ['ababab', 'acted', 'two calls keep alternating'],
   ['abacad', 'acted', null],
 ])('the turns %s (%s) are a loop: %s', ([hashes, kind, expected]) => {
-  expect(loopIn([...hashes].map((hash) => ({ hash, kind })))).toBe(expected);
+  expect(detectLoop([...hashes].map((hash) => ({ hash, kind })))).toBe(expected);
 });

@@ -3,10 +3,10 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
 import type { SignIn } from '../../../../core/config/settings.js';
-import type { Order, Sight, Tour } from './messages.mjs';
+import type { DriverRequest, DriverResult, PageReport } from './messages.mjs';
 import { NoServer, startServer } from './server.mjs';
 import { isLocal, look, settle, VIEWPORTS } from './sight.mjs';
-import { firstLine, play } from './steps.mjs';
+import { errorLine, play } from './steps.mjs';
 
 // Starts the dev server and a browser, plays the scenes of the order whose file it is given, and prints the tour.
 
@@ -44,7 +44,7 @@ async function signIn(page: Page, origin: string, { route, steps, expect }: Sign
   return page.context().storageState({ indexedDB: true });
 }
 
-async function tour(order: Order): Promise<Tour> {
+async function tour(order: DriverRequest): Promise<DriverResult> {
   const { chromium }: typeof import('playwright-core') = createRequire(import.meta.url)(order.playwright);
   const { signIn: fixture, scenes } = order;
   const origin = await startServer(order);
@@ -54,18 +54,18 @@ async function tour(order: Order): Promise<Tour> {
     const enter = async () => fixture && withPage(browser, undefined, (page) => signIn(page, origin, fixture));
     session = await enter().catch(enter);
   } catch (error) {
-    return { sights: [], stop: { kind: 'sign-in', text: `the sign-in did not work. ${firstLine(error)}` } };
+    return { sights: [], stop: { kind: 'sign-in', text: `the sign-in did not work. ${errorLine(error)}` } };
   }
 
   const axe = readFileSync(order.axe, 'utf8');
-  const sights: Sight[] = [];
+  const sights: PageReport[] = [];
   for (const scene of scenes) {
     const see = () =>
       withPage(browser, scene.route === fixture?.route ? undefined : session, (page) =>
         look(page, origin, axe, scene),
       ).catch(
-        (error): Sight => ({
-          faults: [`The page could not be examined: ${firstLine(error)}`],
+        (error): PageReport => ({
+          faults: [`The page could not be examined: ${errorLine(error)}`],
           remarks: [],
           shots: [],
           unseen: 'broken',
@@ -86,12 +86,12 @@ async function tour(order: Order): Promise<Tour> {
 }
 
 const result = await tour(JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8'))).catch(
-  (error: unknown): Tour => ({
+  (error: unknown): DriverResult => ({
     sights: [],
     stop:
       error instanceof NoServer
         ? { kind: 'server', text: error.message }
-        : { kind: 'absent', text: `the browser could not be used: ${firstLine(error)}` },
+        : { kind: 'absent', text: `the browser could not be used: ${errorLine(error)}` },
   }),
 );
 process.stdout.write(JSON.stringify(result), () => process.exit(0));

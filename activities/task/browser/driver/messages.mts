@@ -3,7 +3,7 @@ import type { BrowserStep } from '../../../../workflows/schemas/surface.js';
 
 // The driver runs in the sandbox, which sees only this folder of ours. So it imports types from outside, and no code.
 
-export interface Scene {
+export interface PageScenario {
   route: string;
   /** Empty for the page as it loads. */
   state: string;
@@ -13,7 +13,7 @@ export interface Scene {
   guessed: boolean;
 }
 
-export interface Order {
+export interface DriverRequest {
   command: string;
   port: number | undefined;
   /** Whatever listens in this network is the dev server's. */
@@ -24,10 +24,10 @@ export interface Order {
   playwright: string;
   axe: string;
   signIn: SignIn | undefined;
-  scenes: Scene[];
+  scenes: PageScenario[];
 }
 
-export interface Sight {
+export interface PageReport {
   /** The route has no page, asks for a sign-in, or gives an error or nothing. */
   unseen?: 'missing' | 'locked' | 'broken';
   faults: string[];
@@ -35,9 +35,9 @@ export interface Sight {
   shots: { width: number; jpeg: string }[];
 }
 
-export interface Tour {
+export interface DriverResult {
   /** One for each scene. */
-  sights: Sight[];
+  sights: PageReport[];
   /** Why there are none. `absent` is nothing that a task could have caused. */
   stop?: { kind: 'absent' | 'server' | 'sign-in'; text: string };
 }

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { Order } from './messages.mjs';
+import type { DriverRequest } from './messages.mjs';
 
 export class NoServer extends Error {}
 
@@ -39,7 +39,7 @@ const ask = (origin: string, timeoutMs: number) =>
 const PATIENCE_MS = 15_000;
 
 /** Starts the dev server, and returns its origin. It ends with the sandbox, or with our process group. */
-export async function startServer({ command, port: fixed, ownNetwork, startMs }: Order): Promise<string> {
+export async function startServer({ command, port: fixed, ownNetwork, startMs }: DriverRequest): Promise<string> {
   const given = fixed ?? (await freePort());
   const taken = listening();
   // Where the network is shared, that would be someone else's server, and the browser would click about in it.

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AxeResults } from 'axe-core';
 import type { Page } from 'playwright-core';
-import type { Scene, Sight } from './messages.mjs';
+import type { PageReport, PageScenario } from './messages.mjs';
 import { intercept, isInterception, play } from './steps.mjs';
 
 export const VIEWPORTS = [
@@ -59,7 +59,7 @@ function watch(page: Page, origin: string): Conduct {
 const FINISH_ANIMATIONS = 'document.getAnimations().forEach((each) => { try { each.finish() } catch {} })';
 const IS_BLANK = `!document.body?.innerText.trim() && !document.querySelector('img, svg, canvas, video, iframe, input')`;
 
-async function examine(page: Page, { faults, remarks, shots }: Sight, axe: string): Promise<void> {
+async function examine(page: Page, { faults, remarks, shots }: PageReport, axe: string): Promise<void> {
   await page.evaluate(FINISH_ANIMATIONS);
   await page.evaluate(axe);
   const { violations } = await page.evaluate<AxeResults>(`axe.run({ resultTypes: ['violations'], preload: false })`);
@@ -86,15 +86,20 @@ async function examine(page: Page, { faults, remarks, shots }: Sight, axe: strin
 
 export const settle = (page: Page) => page.waitForLoadState('networkidle', { timeout: SETTLE_MS }).catch(() => {});
 
-const unseen = (why: NonNullable<Sight['unseen']>): Sight => ({ faults: [], remarks: [], shots: [], unseen: why });
+const unseen = (why: NonNullable<PageReport['unseen']>): PageReport => ({
+  faults: [],
+  remarks: [],
+  shots: [],
+  unseen: why,
+});
 
 /** Opens a route, brings it into the scene's state, and says what is wrong with it. */
 export async function look(
   page: Page,
   origin: string,
   axe: string,
-  { route, state, steps, expect }: Scene,
-): Promise<Sight> {
+  { route, state, steps, expect }: PageScenario,
+): Promise<PageReport> {
   const conduct = watch(page, origin);
   const first = steps.findIndex((step) => !isInterception(step));
   const early = first < 0 ? steps : steps.slice(0, first);
@@ -108,7 +113,7 @@ export async function look(
     return unseen('locked');
   if (status === 404) return unseen('missing');
 
-  const sight: Sight = { faults: [], remarks: conduct.remarks, shots: [] };
+  const sight: PageReport = { faults: [], remarks: conduct.remarks, shots: [] };
   let isBlank = state === '';
   for (const deadline = Date.now() + BLANK_MS; isBlank && Date.now() < deadline; await sleep(isBlank ? 200 : 0))
     isBlank = await page.evaluate(IS_BLANK);

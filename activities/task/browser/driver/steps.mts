@@ -1,7 +1,7 @@
 import type { Locator, Page } from 'playwright-core';
 import type { BrowserStep } from '../../../../workflows/schemas/surface.js';
 
-export const firstLine = (error: unknown): string =>
+export const errorLine = (error: unknown): string =>
   `${error instanceof Error ? error.message : error}`.split('\n')[0] ?? '';
 
 /** A control by that very name comes before a heading that only holds the word. */
@@ -49,7 +49,7 @@ export async function play(page: Page, steps: BrowserStep[], expect: string | un
     try {
       await (isInterception(step) ? intercept : act)(page, step);
     } catch (error) {
-      return `Could not ${step.do} "${step.target}": ${firstLine(error)}`;
+      return `Could not ${step.do} "${step.target}": ${errorLine(error)}`;
     }
   }
   const shown = expect ? page.getByText(expect).filter({ visible: true }).first().waitFor() : undefined;

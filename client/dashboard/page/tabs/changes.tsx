@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import type { Change } from '../../reads.js';
+import type { BuildDiff } from '../../reads.js';
 import { count } from '../format.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Scroller, type TabProps, TaskPicker } from '../parts.js';
@@ -57,11 +57,11 @@ function File({ file, startsOpen }: { file: FileChange; startsOpen: boolean }) {
   );
 }
 
-function Files({ change: { diff, cut, landed } }: { change: Change }) {
+function Files({ change: { diff, cut, landed } }: { change: BuildDiff }) {
   const files = useMemo(() => filesOf(diff), [diff]);
   if (files.length === 0)
     return <Empty>{landed ? 'Nothing has landed on the branch.' : 'This task has submitted nothing.'}</Empty>;
-  let room = OPEN_LINES;
+  let headroom = OPEN_LINES;
   return (
     <>
       <p class="quiet">
@@ -73,8 +73,8 @@ function Files({ change: { diff, cut, landed } }: { change: Change }) {
         </p>
       )}
       {files.map((file) => {
-        const fits = file.lines.length <= room;
-        room -= fits ? file.lines.length : 0;
+        const fits = file.lines.length <= headroom;
+        headroom -= fits ? file.lines.length : 0;
         return <File key={file.name} file={file} startsOpen={fits} />;
       })}
     </>
@@ -83,7 +83,7 @@ function Files({ change: { diff, cut, landed } }: { change: Change }) {
 
 export function Changes({ status, item }: TabProps) {
   const version = JSON.stringify(item ? (status.tasks.find(({ id }) => id === item) ?? '') : status.tip);
-  const live = useLive<Change>(`${pathOf(status.id, 'diff')}?task=${encodeURIComponent(item)}`, version);
+  const live = useLive<BuildDiff>(`${pathOf(status.id, 'diff')}?task=${encodeURIComponent(item)}`, version);
   return (
     <Panel title="Changes" aside={<TaskPicker status={status} item={item} tab="changes" />}>
       <Loaded live={live}>{(change) => <Files change={change} />}</Loaded>

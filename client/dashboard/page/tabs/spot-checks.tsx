@@ -1,4 +1,4 @@
-import type { Screenshot, SpotCheck } from '../../../../core/ledger/documents.js';
+import type { BrowserCheck, Screenshot } from '../../../../core/ledger/documents.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
@@ -21,7 +21,7 @@ function Pair({ build, shot: { route, state, width, before, after } }: { build: 
   );
 }
 
-const Check = ({ build, check }: { build: string; check: SpotCheck }) => (
+const Check = ({ build, check }: { build: string; check: BrowserCheck }) => (
   <li>
     <div class="row">
       <h3>
@@ -47,10 +47,10 @@ const Check = ({ build, check }: { build: string; check: SpotCheck }) => (
 );
 
 export function SpotChecks({ status, item }: TabProps) {
-  const isWanted = ({ task }: SpotCheck) => !item || task === item;
+  const isWanted = ({ task }: BrowserCheck) => !item || task === item;
   return (
     <Panel title="Spot checks" aside={<TaskPicker status={status} item={item} tab="spot-checks" />}>
-      <Loaded live={useLive<SpotCheck[]>(pathOf(status.id, 'spot-checks'))}>
+      <Loaded live={useLive<BrowserCheck[]>(pathOf(status.id, 'spot-checks'))}>
         {(checks) =>
           checks.some(isWanted) ? (
             <ul class="entries">

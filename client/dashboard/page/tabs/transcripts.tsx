@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Speaker } from '../../../../workflows/schemas/agent.js';
+import type { AgentRef } from '../../../../workflows/schemas/agent.js';
 import type { Excerpt } from '../../reads.js';
 import { request } from '../api.js';
 import { asApiError, poll, useLive } from '../live.js';
-import { Empty, Loaded, Panel, Refusal, Scroller, type TabProps } from '../parts.js';
+import { Empty, ErrorNotice, Loaded, Panel, Scroller, type TabProps } from '../parts.js';
 import { linkTo, pathOf } from '../route.js';
 import { Turn } from './turn.js';
 
@@ -60,7 +60,7 @@ function Transcript({ build, run }: { build: string; run: string }) {
   }, [held?.messages.at(-1)]);
   return (
     <>
-      <Refusal text={problem} />
+      <ErrorNotice text={problem} />
       <Scroller label={`Transcript of ${run}`} class="transcript">
         {!held && <Empty>Loading …</Empty>}
         {held?.more && (
@@ -78,7 +78,7 @@ function Transcript({ build, run }: { build: string; run: string }) {
   );
 }
 
-function Runs({ status, item, runs }: TabProps & { runs: Speaker[] }) {
+function Runs({ status, item, runs }: TabProps & { runs: AgentRef[] }) {
   // The choice is made once, so that a run that starts later does not take the place of the one being read.
   const [usual] = useState(
     () => runs.findLast(({ task, role }) => task === item && role === 'implementer') ?? runs.at(-1),
@@ -116,7 +116,7 @@ function Runs({ status, item, runs }: TabProps & { runs: Speaker[] }) {
 export function Transcripts({ status, item }: TabProps) {
   const task = status.tasks.find(({ id }) => id === item)?.id;
   return (
-    <Loaded live={useLive<Speaker[]>(pathOf(status.id, 'runs'))}>
+    <Loaded live={useLive<AgentRef[]>(pathOf(status.id, 'runs'))}>
       {(runs) =>
         runs.some((run) => !task || run.task === task) ? (
           <Runs status={status} item={item} runs={runs} />
