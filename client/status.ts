@@ -48,7 +48,7 @@ export async function endInLedger(session: Session, build: string, state: Ending
     headline: { ...record.headline, state, outcome },
     tasks: tasks.filter(isUnfinished).map(({ step: _, ...task }) => ({ ...task, state: 'cancelled' })),
     cards: cards.filter((card) => card.state === 'open').map((card) => ({ ...card, state: 'withdrawn' })),
-    events: [{ key: 'ended', kind: 'ended', text: outcome }],
+    events: [{ key: 'ended', kind: 'ended', text: outcome, data: {} }],
   });
   if (record.input.policy.tracked) await session.nudgeTrackers(record.input, {});
 }

@@ -18,6 +18,7 @@ import { survey } from './phases/survey.js';
 import { verify } from './phases/verify.js';
 import { type BuildInput, type BuildState, initialState } from './schemas/state.js';
 import type { Status } from './schemas/status.js';
+import { upgradeState } from './schemas/upgrade.js';
 import type { Phase } from './schemas/vocabulary.js';
 
 /**
@@ -39,7 +40,7 @@ const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = {
 };
 
 export async function build(input: BuildInput | BuildState): Promise<Status> {
-  const run = openRun('phase' in input ? input : initialState(input));
+  const run = openRun('phase' in input ? upgradeState(input) : initialState(input));
   let stopped: unknown;
   try {
     await run.scope.run(() => runPhases(run));
@@ -65,7 +66,7 @@ async function runPhases(run: BuildRun): Promise<void> {
   do {
     await waitWhilePaused(run);
     const next = await PHASES[state.phase](run);
-    if (next !== state.phase) run.statusWriter.log('phase', `Phase: ${next}`);
+    if (next !== state.phase) run.statusWriter.log({ kind: 'phase', text: `Phase: ${next}` });
     state.phase = next;
   } while (!state.ending && !historyIsLong(run.buildRef));
   if (!state.ending) await waitUntilIdle(run);

@@ -12,6 +12,7 @@ import { catchBlocked, hostActivities, sharedActivities } from './effects.js';
 import type { BuildSummary } from './ports.js';
 import { ALL_ALERTS, alertsAt } from './rules/thresholds.js';
 import type { Agent, AgentEnd } from './schemas/agent.js';
+import type { LogEvent } from './schemas/events.js';
 import { pauseUpdate } from './schemas/messages.js';
 import type { BuildInput, BuildRef } from './schemas/state.js';
 import { dollars, toUsd } from './schemas/vocabulary.js';
@@ -45,10 +46,10 @@ export async function designBatch(input: BuildInput): Promise<void> {
     settings: 1,
   };
   let revision = 0;
-  const record = async (kind: string, text: string) => {
-    const events = [{ key: `build/${++revision}`, kind, text }];
+  const record = async (event: LogEvent) => {
+    const events = [{ ...event, key: `build/${++revision}` }];
     const write = () =>
-      sharedActivities(buildRef, kind).record({ build, revision, headline, tasks: [], cards: [], events });
+      sharedActivities(buildRef, event.kind).record({ build, revision, headline, tasks: [], cards: [], events });
     while ('halt' in (await catchBlocked(write))) await sleep('30s', { summary: 'ledger in trouble' });
   };
   setHandler(pauseUpdate, () => {}, {
@@ -68,19 +69,19 @@ export async function designBatch(input: BuildInput): Promise<void> {
     const ending = unfinished(cancellation ? 'Cancelled on request.' : `A fault stopped it: ${rootCause(error)}`);
     Object.assign(headline, ending, cancellation ? { state: 'cancelled' } : {});
   }
-  await CancellationScope.nonCancellable(() => record('ended', headline.outcome ?? ''));
+  await CancellationScope.nonCancellable(() => record({ kind: 'ended', text: headline.outcome ?? '', data: {} }));
   if (cancellation) throw cancellation;
 }
 
 async function reconcile(
   buildRef: BuildRef,
   headline: BuildSummary,
-  record: (kind: string, text: string) => Promise<void>,
+  record: (event: LogEvent) => Promise<void>,
 ): Promise<Pick<BuildSummary, 'state' | 'outcome'>> {
   const { build } = buildRef;
   const workspace = WORKSPACE;
   await hostActivities(buildRef, 'write the store').applyEdits({ build, step: 'edits' });
-  await record('phase', 'The store has the edits. Reconciling the documents.');
+  await record({ kind: 'phase', text: 'The store has the edits. Reconciling the documents.' });
   const opening = { build, step: 'workspace', workspace, commit: headline.tip, setup: false, checksFrom: null };
   await hostActivities(buildRef, 'open the workspace').openWorkspace(opening);
 
@@ -104,7 +105,6 @@ async function reconcile(
 
 function causeOf(end: Exclude<AgentEnd<'reconciler'>, { kind: 'submitted' }>, { capNanos }: BuildSummary): string {
   if (end.kind === 'failed') return `The agent gave no result: ${end.reason}.`;
-  // Trouble is worded for a card, and a batch has none to answer.
-  if (end.halt.why === 'blocked') return end.halt.trouble.replace('answer with retry', 'run `nightyard design`');
+  if (end.halt.why === 'blocked') return end.halt.trouble;
   return `The agent's call did not fit under the cap of ${dollars(toUsd(capNanos))}. Give a higher --budget.`;
 }

@@ -1,5 +1,6 @@
 import type { Agent, Assignments, Halted, Notice, RoleName, Submitted, TurnFingerprint } from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
+import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, TaskProgress } from './schemas/task.js';
@@ -26,13 +27,6 @@ export interface StepScoped extends BuildScoped {
 export interface TurnScoped extends BuildScoped {
   agent: Agent;
   turn: number;
-}
-
-export interface BuildEvent {
-  key: string;
-  kind: string;
-  text: string;
-  task?: string;
 }
 
 export type BuildSummary = Pick<Status, 'state' | 'phase' | 'tip' | 'verified' | 'outcome' | 'delivered'> & {
@@ -139,7 +133,7 @@ export interface TipChecks {
 
 export type MergeOutcome =
   | { kind: 'merged' }
-  | { kind: 'declined'; reason: string }
+  | { kind: 'declined'; reason: string; strayFiles?: string[] }
   | { kind: 'advanced'; commit: string; allPassed: boolean }
   | { kind: 'clash'; conflicted: string; target: string; finding: Finding };
 

@@ -99,12 +99,11 @@ async function summarise(
   if (result?.kind === 'halted' && result.halt.why === 'paused') return 'paused';
   const text = result?.kind === 'bought' ? build.mask(result.reply.text.trim()) : '';
   if (!text) {
-    await build.log(
-      step.id,
-      'advisory-failed',
-      'No summary could be had, so the oldest turns were dropped without one.',
-      agent.task,
-    );
+    await build.log(step.id, {
+      kind: 'advisory-failed',
+      text: 'No summary could be had, so the oldest turns were dropped without one.',
+      task: agent.task,
+    });
     return null;
   }
   const said = [...messages, { role: 'assistant' as const, text, calls: [], model: model.model, cutOff: false }];

@@ -19,7 +19,6 @@ const MAX_LOSSES = 3;
 const MAX_ADAPTATIONS = 4;
 const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
-const LOST = 'the reply to a call that was lost in flight';
 
 export interface ModelRequest {
   agent: AgentRef;
@@ -100,7 +99,8 @@ async function callWithReservation(step: Step, request: ModelRequest): Promise<C
     const message = mask(sent.message);
     await end({
       state: sent.billed ? 'unconfirmed' : 'released',
-      problem: sent.kind === 'lost' ? `${LOST}: ${message}` : message,
+      problem: sent.kind === 'lost' ? `the reply to a call that was lost in flight: ${message}` : message,
+      lost: sent.kind === 'lost',
     });
     if (sent.kind === 'overflow') return { kind: 'overflow' };
     if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, reserved.outputLimit))
@@ -164,7 +164,7 @@ async function blockOrRetry(
     return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
   }
   const tries = (await build.ledger.money.calls(build.id, id)).filter((call) => call.round === round);
-  if (failure.kind === 'lost' && tries.filter(({ problem }) => problem?.startsWith(LOST)).length >= MAX_LOSSES) {
+  if (failure.kind === 'lost' && tries.filter(({ lost }) => lost).length >= MAX_LOSSES) {
     return `${model.endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
   }
   const backOff = Math.min(60_000, 250 * 2 ** tries.length);

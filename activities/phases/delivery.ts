@@ -1,6 +1,6 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { Checkout } from '../../core/git/checkout.js';
-import { findStrayFiles, STRAYED } from '../../core/learning/proposals.js';
+import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import type { Finding } from '../../workflows/schemas/task-summary.js';
@@ -102,7 +102,11 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
   if (await clone.contains(target, tip)) return { kind: 'merged' };
   if (await clone.contains(tip, target)) {
     const strays = await findStrayFiles(build, target, tip);
-    if (strays.length > 0) return decline(`${STRAYED} ${strays.join(', ')}.`);
+    if (strays.length > 0)
+      return {
+        ...decline(`It changed files that the proposal was not classed for: ${strays.join(', ')}.`),
+        strayFiles: strays,
+      };
     const reason = remote ? await push(build, tip, name) : await checkoutOf(build).fastForward(clone, tip, name);
     return reason === null ? { kind: 'merged' } : decline(`Git would not move ${name}: ${reason}`);
   }

@@ -1,5 +1,5 @@
 import type { BuildContext } from '../../core/context/build-context.js';
-import { BUILT_BY, openItems } from '../../core/learning/items.js';
+import { openItems } from '../../core/learning/items.js';
 import { saveLesson } from '../../core/learning/lessons.js';
 import { saysTheOpposite } from '../../core/learning/likeness.js';
 import { readVerdicts } from '../../core/learning/proposals.js';
@@ -87,7 +87,7 @@ async function finishErrand(build: BuildContext, tip: string): Promise<void> {
         proposal: { ...item.proposal, state: 'applied', builds, verdicts },
       });
     }
-    if (item) await ledger.items.close(repository.location, item, `${BUILT_BY} ${build.id}.`);
+    if (item) await ledger.items.close(repository.location, item, `Built by ${build.id}.`, build.id);
   }
   if (purpose?.kind === 'lessons') await archiveMerged(build, tip, purpose.targets);
 }

@@ -42,7 +42,7 @@ export const placeBuild: Activity<SharedActivities['placeBuild']> = async (build
   const wanted = holder
     ? `the host ${holder.name} to come back, or for another that has the repository to take over`
     : 'a host. `nightyard worker` starts one';
-  await build.log(`host/waiting/${holder?.queue}`, 'host', `Waiting for ${wanted}.`);
+  await build.log(`host/waiting/${holder?.queue}`, { kind: 'host', text: `Waiting for ${wanted}.` });
   throw new RetryLaterError(wanted, holder?.state === 'lost' ? LONG_WAIT_MS : WAIT_MS);
 };
 

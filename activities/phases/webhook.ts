@@ -13,11 +13,10 @@ export const notify: Activity<SharedActivities['notify']> = async (build, { step
   if (!webhook && !own && origin !== hostQueue)
     throw new WrongWorkerError("A person's own worker has no team's webhook.");
   if (!webhook && build.record.input.policy.webhook)
-    await build.log(
-      step,
-      'webhook-failed',
-      `The worker ${build.services.name} has no webhook to tell of card ${card.id}.`,
-    );
+    await build.log(step, {
+      kind: 'webhook-failed',
+      text: `The worker ${build.services.name} has no webhook to tell of card ${card.id}.`,
+    });
   if (!webhook) return;
   const { id, kind, question, expiresAt, options, task } = card;
   const answer = `nightyard answer ${build.id} ${id} ${options.map((option) => option.id).join('|')}`;
@@ -45,5 +44,5 @@ export const notify: Activity<SharedActivities['notify']> = async (build, { step
       problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
     }
   }
-  await build.log(step, 'webhook-failed', `The webhook was not told of card ${id}: ${problem}.`);
+  await build.log(step, { kind: 'webhook-failed', text: `The webhook was not told of card ${id}: ${problem}.` });
 };

@@ -53,11 +53,10 @@ async function extendLog(build: BuildContext, text: string): Promise<string> {
   const keyOf = ({ decision_id, timestamp, status }: { decision_id: string; timestamp: string; status: string }) =>
     `${decision_id} ${timestamp} ${status}`;
   if (/[\0\ufffd]/.test(text)) {
-    await build.log(
-      'decisions/encoding',
-      'warning',
-      `${DECISIONS} is not UTF-8, so it is left as it is. \`nightyard export\` has this build's decisions.`,
-    );
+    await build.log('decisions/encoding', {
+      kind: 'warning',
+      text: `${DECISIONS} is not UTF-8, so it is left as it is. \`nightyard export\` has this build's decisions.`,
+    });
     return text;
   }
   const known = new Set(parseLog(text).records.map(keyOf));
@@ -88,7 +87,7 @@ export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (bui
     Object.fromEntries(present.map((name) => [clone.toRoot(placeOf(repository, name)), after[name] ?? ''])),
   );
   // Their authors have mended all others, so these are in a document of the user's.
-  for (const fault of faults.map(describeFault)) await build.log(`refs/${fault}`, 'warning', fault);
+  for (const fault of faults.map(describeFault)) await build.log(`refs/${fault}`, { kind: 'warning', text: fault });
   if (present.length > 0 && anchorsOf(before[REFS] ?? '') !== JSON.stringify(index.anchors))
     after[REFS] = renderIndex(index);
 

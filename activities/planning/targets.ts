@@ -70,12 +70,12 @@ export const measure: Activity<HostActivities['measure']> = async (
     readings[target.name] = ran.exitCode === 0 ? numberIn(printed) : null;
     const ending = truncate(`${ran.output}\n${printed}`.trim().split('\n').slice(-3).join(' '), 400);
     const why = readings[target.name] === null ? ` Its command ended (${describeExit(ran)}): ${ending}` : '';
-    await build.log(
-      `${step}/${target.name}`,
-      'quality',
-      `At ${commit.slice(0, 7)}, ${describeReading(target, readings)}${why}`,
+    await build.log(`${step}/${target.name}`, {
+      kind: 'quality',
+      text: `At ${commit.slice(0, 7)}, ${describeReading(target, readings)}${why}`,
+      data: { target: target.name },
       task,
-    );
+    });
   }
   await workspace.remove();
   return readings;
@@ -83,8 +83,8 @@ export const measure: Activity<HostActivities['measure']> = async (
 
 export const describeRound: Activity<SharedActivities['describeRound']> = async (build, { step, target, value }) => {
   const { name, command, description = '', files } = target;
-  const earlier = (await build.ledger.content.events(build.id, { kind: 'quality', last: 20 })).filter(({ text }) =>
-    text.includes(name),
+  const earlier = (await build.ledger.content.events(build.id, { kind: 'quality', last: 20 })).filter(
+    ({ data }) => data.target === name,
   );
   const brief = [
     `The product misses a quality target. ${describeReading(target, { [name]: value })} ${description}`.trim(),

@@ -74,7 +74,9 @@ export const checkClaims: Activity<HostActivities['checkClaims']> = async (
   { step, task, spec, candidate, waived },
 ) => {
   const { contradicted, warnings } = await compareClaims(build, spec, candidate, waived);
-  if (contradicted) await build.log(step, 'gate-failed', `Refused: ${contradicted.text}`, task);
-  else for (const [index, warning] of warnings.entries()) await build.log(`${step}/${index}`, 'warning', warning, task);
+  if (contradicted) await build.log(step, { kind: 'gate-failed', text: `Refused: ${contradicted.text}`, task });
+  else
+    for (const [index, warning] of warnings.entries())
+      await build.log(`${step}/${index}`, { kind: 'warning', text: warning, task });
   return contradicted ?? { kind: 'passed' };
 };

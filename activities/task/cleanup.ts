@@ -16,7 +16,7 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
   const drop = async (text?: string) => {
     await workspace.git.restore(start, before);
     await checkpointWorkspace(workspace, { start, files: commit });
-    if (text) await build.log(`${step.id}/outcome`, 'cleanup', text, task);
+    if (text) await build.log(`${step.id}/outcome`, { kind: 'cleanup', text, task });
     return null;
   };
   if (summary === null) return drop();
@@ -39,6 +39,6 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
     (await compareClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted
   )
     return drop('The cleanup is dropped: it failed a gate.');
-  await build.log(`${step.id}/outcome`, 'cleanup', `Cleaned up: ${summary}`, task);
+  await build.log(`${step.id}/outcome`, { kind: 'cleanup', text: `Cleaned up: ${summary}`, task });
   return gated.candidate;
 };

@@ -11,7 +11,7 @@ export async function failGate(
   { step, task }: { step: string; task: string },
   reason: string,
 ): Promise<GateFailure> {
-  await build.log(step, 'gate-failed', `Refused: ${firstLine(reason, 200).replace(/:$/, '')}`, task);
+  await build.log(step, { kind: 'gate-failed', text: `Refused: ${firstLine(reason, 200).replace(/:$/, '')}`, task });
   return {
     kind: 'refused',
     why: {

@@ -6,6 +6,6 @@ export const applyPrecedent: Activity<SharedActivities['applyPrecedent']> = asyn
   const found = await findPrecedent(build, input.question, input.options);
   if (!found) return null;
   const text = `Settled by a precedent${found.build === build.id ? '' : ` of the build ${found.build}`}. ${describePrecedent(found)}`;
-  await build.log(input.key, 'ruling', text, input.task);
+  await build.log(input.key, { kind: 'ruling', text, task: input.task });
   return `${text}\nGo on with that.`;
 };

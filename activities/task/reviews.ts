@@ -41,12 +41,11 @@ export const recordReviews: Activity<SharedActivities['recordReviews']> = async 
 
   const gravest = rows.flatMap(({ issues }) => issues).find(({ severity }) => severity !== 'minor');
   const why = verdict === 'fail' && gravest ? `: ${truncate(gravest.description, 200)}` : '.';
-  await build.log(
-    step.id,
-    'review',
-    `Review ${attempt} (${kind}) ${verdict === 'pass' ? 'passed' : 'failed'}${why}`,
+  await build.log(step.id, {
+    kind: 'review',
+    text: `Review ${attempt} (${kind}) ${verdict === 'pass' ? 'passed' : 'failed'}${why}`,
     task,
-  );
+  });
   const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
   return build.storeText(
     `${who}. Mend each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,

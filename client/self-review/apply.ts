@@ -1,5 +1,6 @@
-import { type Proposed, readVerdicts, STRAYED } from '../../core/learning/proposals.js';
+import { type Proposed, readVerdicts } from '../../core/learning/proposals.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
+import type { LedgerStore } from '../../core/ledger/store.js';
 import { repositoryKey } from '../../core/system/hash.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
 import type { Status } from '../../workflows/schemas/status.js';
@@ -49,8 +50,8 @@ export async function followToEnd(
 }
 
 /** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
-async function isAtFault(yard: Builds, { id, asked, outcome = '' }: Awaited<ReturnType<typeof followToEnd>>) {
-  if (!asked) return outcome.includes(STRAYED);
+async function isAtFault(yard: Builds, ledger: LedgerStore, { id, asked }: Awaited<ReturnType<typeof followToEnd>>) {
+  if (!asked) return (await ledger.content.events(id, { kind: 'ended' })).some(({ data }) => data.strayFiles);
   if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
   const checks = await yard.checks(id);
   return checks.length > 0 && checks.every(({ standing }) => standing !== 'old-failure');
@@ -87,7 +88,7 @@ export async function apply(
   if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
   else proposal.failure = truncate(end.asked?.question ?? end.outcome ?? '', 1000);
   // Whatever the cause, nothing is paid for a third time without a person's word.
-  if (proposal.failure && (builds.length > 0 || (await isAtFault(yard, end)))) proposal.state = 'undone';
+  if (proposal.failure && (builds.length > 0 || (await isAtFault(yard, ledger, end)))) proposal.state = 'undone';
   if (ofItself && proposal.state !== 'queued') proposal.verdicts = await readVerdicts(ledger, id);
   const changed = { ...item, proposal };
   await ledger.transaction(async ({ items }) => {

@@ -1,4 +1,5 @@
 import type { Notice } from '../../workflows/schemas/agent.js';
+import type { BuildEvent, LogEvent } from '../../workflows/schemas/events.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Home } from '../config/home.js';
 import { masker, maskStrings, readSecrets, type Secrets, withWorkerSecrets } from '../config/secrets.js';
@@ -133,9 +134,10 @@ export class BuildContext {
     return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
   }
 
-  /** Adds a line to the build's log, once for each key. */
-  log(key: string, kind: string, text: string, task?: string): Promise<void> {
-    return this.ledger.content.addEvents(this.id, [{ key, kind, text: this.mask(text), ...(task && { task }) }]);
+  /** Adds an event to the build's log, with secrets masked. An event whose key is already there is ignored. */
+  log(key: string, event: LogEvent): Promise<void> {
+    const { kind, task, ...content } = event;
+    return this.ledger.content.addEvents(this.id, [{ ...event, ...this.maskIn(content), key } as BuildEvent]);
   }
 }
 

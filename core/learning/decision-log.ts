@@ -74,7 +74,7 @@ export async function logDecisions(
       return records;
     });
     const text = `The decision log is full, so this is not in it. ${by}: ${draft.decision} Chosen: ${draft.chosen_approach}`;
-    if (isFull) await build.log(`${key}/${index}/full`, 'warning', text);
+    if (isFull) await build.log(`${key}/${index}/full`, { kind: 'warning', text });
   }
 }
 

@@ -4,17 +4,15 @@ import { ITEM_KINDS, type Item } from '../../workflows/schemas/learning.js';
 import { firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Scope } from '../ledger/learning.js';
+import { upgradeBrowserCheck } from '../ledger/legacy.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { hash } from '../system/hash.js';
 import { groupAlike, saysTheSame } from './likeness.js';
 
 // What is open for a repository. All but bugs, the backlog and proposals is read off its builds' records each time.
 
-export const BUILT_BY = 'Built by';
 const RECURRING = 3;
 const MAX_REMARKS = 500;
-/** What a spot check says of itself, and not of the page. */
-const NO_FINDING = /^(No route is known|Static checks: found nothing)|which the check does not reach/;
 
 /** The id comes from what it says, so the same thing found twice is one item, and stays closed once it is closed. */
 export function itemOf(kind: Item['kind'], text: string, more: Partial<Item> = {}): Item {
@@ -30,10 +28,14 @@ export async function reportBugs(build: BuildContext, bugs: string[] = [], task?
     const known = (await items.list(location)).find(({ kind, detail }) => kind === 'bug' && saysTheSame(detail, text));
     // One that a build was thought to have mended is open again. One that a person closed stays closed.
     const closure = known && (await items.closed(location)).find(({ id }) => id === known.id)?.closed;
-    if (known && closure?.reason.startsWith(BUILT_BY)) await items.reopen(location, known.id);
+    if (known && closure?.builtBy) await items.reopen(location, known.id);
     if (known) continue;
     const item = itemOf('bug', text, { build: build.id });
-    await build.log(`bug/${item.id}`, 'bug', `A bug outside the task is recorded as ${item.id}: ${text}`, task);
+    await build.log(`bug/${item.id}`, {
+      kind: 'bug',
+      text: `A bug outside the task is recorded as ${item.id}: ${text}`,
+      task,
+    });
     await items.add(location, item);
   }
 }
@@ -45,12 +47,18 @@ const lastBy = <T>(rows: T[], keyOf: (row: T) => string): T[] => [
 async function interfaceFindings({ history }: LedgerStore, scope: Scope, landed: Set<string>): Promise<Item[]> {
   const checks = lastBy(await history.documents(scope, 'spot-check'), ({ build, body }) => `${build} ${body.task}`);
   const found = [
-    ...checks.flatMap(({ build, body }) => body.warnings.map((text) => ({ build, task: body.task, text }))),
-    ...(await history.events(scope, ['critique'])),
+    ...checks.flatMap(({ build, body }) =>
+      upgradeBrowserCheck(body).findings.map((text) => ({ build, task: body.task, text })),
+    ),
+    ...(await history.events(scope, ['critique'])).map(({ build, task, data }) => ({
+      build,
+      task,
+      text: data.warning,
+    })),
   ];
   return found
-    .filter(({ build, task, text }) => landed.has(`${build} ${task}`) && !NO_FINDING.test(text))
-    .map(({ build, text }) => itemOf('ui', text.replace(/, as before the task|^The critic warns: /, ''), { build }));
+    .filter(({ build, task }) => landed.has(`${build} ${task}`))
+    .map(({ build, text }) => itemOf('ui', text, { build }));
 }
 
 /** What the last verifier and the last launch review of a build that ended unverified still found. */

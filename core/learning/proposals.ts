@@ -1,13 +1,16 @@
 import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
+import type { EventKind } from '../../workflows/schemas/events.js';
 import type { Item, Proposal } from '../../workflows/schemas/learning.js';
 import { count, dollars, firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
+import type { EventRecord } from '../ledger/events.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { itemOf, recurringIssues } from './items.js';
 import { groupAlike } from './likeness.js';
 
-// What code alone can propose from a repository's builds.
+// The proposals that code can make from a repository's builds without a model. A proposal's id is a hash of its text,
+// so rewording one here makes it a new proposal, even for a user who has closed the old one.
 
 const RULES = ['AGENTS.md'];
 const REPEATED = 2;
@@ -38,8 +41,8 @@ const rule = (origin: Proposal['origin'], what: string, times: number, seen: str
 
 async function corrections(ledger: LedgerStore, scope: Scope): Promise<Found[]> {
   const issues = await recurringIssues(ledger, scope, (severity) => severity !== 'minor');
-  const said = (await ledger.history.events(scope, ['steer', 'card-answered'])).flatMap(({ kind, text }) =>
-    kind === 'steer' ? text : (/^Card \S+ was answered "[^"]*": (.*)/s.exec(text)?.[1] ?? []),
+  const said = (await ledger.history.events(scope, ['steer', 'card-answered'])).flatMap((event) =>
+    event.kind === 'steer' ? event.text : (event.data.note ?? []),
   );
   return [
     ...issues.map(({ description, times }) =>
@@ -71,9 +74,9 @@ async function sequences({ history }: LedgerStore, scope: Scope): Promise<Found[
 }
 
 async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
-  const tally = async (kind: string) => {
+  const tally = async <Kind extends EventKind>(kind: Kind, keyOf = (event: EventRecord<Kind>) => event.text) => {
     const counts = new Map<string, number>();
-    for (const { text } of await history.events(scope, [kind])) counts.set(text, (counts.get(text) ?? 0) + 1);
+    for (const key of (await history.events(scope, [kind])).map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
     return [...counts];
   };
   const fix = (change: string, times: number, evidence: string): Found => ({
@@ -95,15 +98,8 @@ async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
           )
         : [],
     ),
-    ...(await tally('widened')).flatMap(([text, times]) =>
-      times >= OFTEN
-        ? rule(
-            'waste',
-            `that says when a task must change ${text.replace(/^.*? widened to /, '')}`,
-            times,
-            'Plans left it out',
-          )
-        : [],
+    ...(await tally('widened', ({ data }) => data.paths.join(', '))).flatMap(([paths, times]) =>
+      times >= OFTEN ? rule('waste', `that says when a task must change ${paths}.`, times, 'Plans left it out') : [],
     ),
     ...(await tally('flaky')).map(([text, times]) =>
       fix(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`),
@@ -143,8 +139,6 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
     fresh.includes(first) ? first : [],
   );
 }
-
-export const STRAYED = 'It changed files that the proposal was not classed for:';
 
 /** A fix task may change any file, so the class of a proposal is held against the whole diff before it is merged. */
 export async function findStrayFiles(build: BuildContext, from: string, to: string): Promise<string[]> {

@@ -78,6 +78,10 @@ export interface BrowserCheck {
   problems: string[];
   /** What was wrong before the task too, what could not be tried, and what the static checks found. */
   warnings: string[];
+  /** The warnings that are about the pages, not about the check. They become open work. Absent in release 0.1.0. */
+  findings?: string[];
+  /** The check failed because the dev server did not start. Absent in release 0.1.0. */
+  serverFailed?: boolean;
   screenshots: Screenshot[];
 }
 

@@ -1,6 +1,3 @@
-import type { BuildEvent } from '../../workflows/ports.js';
+import type { BuildEvent, EventKind } from '../../workflows/schemas/events.js';
 
-export interface EventRecord extends BuildEvent {
-  serial: number;
-  at: Date;
-}
+export type EventRecord<Kind extends EventKind = EventKind> = BuildEvent<Kind> & { serial: number; at: Date };

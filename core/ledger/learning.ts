@@ -1,3 +1,4 @@
+import type { EventKind } from '../../workflows/schemas/events.js';
 import type { Item, Lesson, LessonDraft } from '../../workflows/schemas/learning.js';
 import type { TaskStatus } from '../../workflows/schemas/status.js';
 import type { BuildStateName, Nanos, Ref } from '../../workflows/schemas/vocabulary.js';
@@ -33,7 +34,8 @@ export interface ItemStore {
   /** False if the id is taken. */
   add(repository: string, item: Item): Promise<boolean>;
   update(repository: string, item: Item): Promise<void>;
-  close(repository: string, item: Item, reason: string): Promise<void>;
+  /** `builtBy` is the build whose delivery closes the item, if one does. */
+  close(repository: string, item: Item, reason: string, builtBy?: string): Promise<void>;
   reopen(repository: string, id: string): Promise<void>;
   closed(repository: string): Promise<Item[]>;
 }
@@ -72,7 +74,7 @@ export interface HistoryStore {
   tasks(scope: Scope): Of<{ task: TaskStatus }>;
   reviews(scope: Scope): Of<ReviewRecord>;
   documents<K extends keyof Documents>(scope: Scope, kind: K): Of<{ ref: Ref; body: Documents[K] }>;
-  events(scope: Scope, kinds: string[]): Of<EventRecord>;
+  events<Kind extends EventKind>(scope: Scope, kinds: Kind[]): Of<EventRecord<Kind>>;
   /** The shell commands of each implementer's latest turns. */
   commands(scope: Scope): Of<{ run: string; command: string }>;
   costs(scope: Scope): Of<{ role: string; spent: Nanos }>;

@@ -26,7 +26,8 @@ export interface Headroom {
 }
 
 export type CallEnd =
-  { state: 'settled'; cost: Nanos; usage: Usage } | { state: 'released' | 'unconfirmed'; problem: string };
+  | { state: 'settled'; cost: Nanos; usage: Usage }
+  | { state: 'released' | 'unconfirmed'; problem: string; lost?: boolean };
 
 export interface CallRecord {
   id: number;
@@ -42,6 +43,8 @@ export interface CallRecord {
   price: Price;
   usage: Usage;
   problem: string | null;
+  /** The call was sent, and no whole reply came back. */
+  lost: boolean;
   startedAt: Date;
   endedAt: Date | null;
 }

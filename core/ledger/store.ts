@@ -1,6 +1,7 @@
-import type { BuildEvent, BuildSummary, StatusUpdate } from '../../workflows/ports.js';
+import type { BuildSummary, StatusUpdate } from '../../workflows/ports.js';
 import type { AgentRef } from '../../workflows/schemas/agent.js';
 import type { Card } from '../../workflows/schemas/card.js';
+import type { BuildEvent, EventKind } from '../../workflows/schemas/events.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
 import type { TaskStatus } from '../../workflows/schemas/status.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
@@ -70,7 +71,10 @@ export interface BuildStore {
 
 export interface ContentStore {
   addEvents(build: string, events: BuildEvent[]): Promise<void>;
-  events(build: string, filter?: { after?: number; kind?: string; last?: number }): Promise<EventRecord[]>;
+  events<Kind extends EventKind>(
+    build: string,
+    filter?: { after?: number; kind?: Kind; last?: number },
+  ): Promise<EventRecord<Kind>[]>;
   put<K extends keyof Documents>(build: string, kind: K, key: string, body: Documents[K]): Promise<Ref>;
   get<K extends keyof Documents>(build: string, kind: K, ref: Ref): Promise<Documents[K] | undefined>;
   /** Oldest first. */

@@ -72,10 +72,7 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
   }
   if (OVERFLOW.some((pattern) => pattern.test(all))) return { kind: 'overflow', billed: false, message: said };
   if (status === 401 || status === 403)
-    return blocked(
-      `${endpoint} refused the key`,
-      'Set the right key in your shell, then answer with retry from there.',
-    );
+    return blocked(`${endpoint} refused the key`, 'Set the right key in your shell, then retry from that shell.');
   if (sent === undefined || GATEWAY_TIMEOUTS.includes(sent)) {
     // It had begun to answer, or a gateway gave up on it: either way the model may have done the work.
     if (status === undefined || status >= 500) return { kind: 'lost', billed: true, message: said };
@@ -86,7 +83,7 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
   if (status === 404 || UNKNOWN_MODEL.test(all)) {
     return blocked(
       `${endpoint} does not know the model ${model}, or the path`,
-      'Check the endpoint, or answer with retry --model NAME.',
+      'Check the endpoint, or retry with --model NAME.',
     );
   }
   return { kind: 'rejected', billed: false, message: said };

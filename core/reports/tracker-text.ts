@@ -16,7 +16,7 @@ const TRIGGERS = new RegExp(ACTIVE.map(({ source }) => source).join('|'), 'gi');
  * Breaks whatever a tracker would take for a mention, a reference or a command, with a space of no width. Unlike a
  * backslash or backticks, that works in a title, in a commit message and whatever Markdown surrounds it.
  */
-export const neutralize = (text: string): string => text.replace(TRIGGERS, '$&\u200b');
+export const neutralizeMentions = (text: string): string => text.replace(TRIGGERS, '$&\u200b');
 
 const keysIn = (project: string) => new RegExp(`\\b${project}-\\d+`, 'gi');
 
@@ -25,9 +25,9 @@ export function mentionNeutralizer(
   { tracking, state }: { tracking: Tracking; state: TrackerState },
   text: string,
 ): string {
-  if (!tracking.jira) return neutralize(text);
+  if (!tracking.jira) return neutralizeMentions(text);
   const own = [tracking.jira.ticket?.key, state.epic?.key];
-  return neutralize(text).replace(keysIn(tracking.jira.project), (key) =>
+  return neutralizeMentions(text).replace(keysIn(tracking.jira.project), (key) =>
     own.includes(key.toUpperCase()) ? key : key.replace('-', '-\u200b'),
   );
 }

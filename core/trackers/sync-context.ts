@@ -63,6 +63,6 @@ export class SyncContext {
 
   /** Adds a line to the build's log, once. */
   note(text: string): Promise<void> {
-    return this.build.log(`tracker/${hash(text)}`, 'tracker', text);
+    return this.build.log(`tracker/${hash(text)}`, { kind: 'tracker', text });
   }
 }

@@ -9,7 +9,7 @@ import { Clone } from '../../dist/core/git/clone.js';
 import { reportBugs } from '../../dist/core/learning/items.js';
 import { openLedger } from '../../dist/core/ledger/postgres/index.js';
 import { readState } from '../../dist/core/reports/tracker-state.js';
-import { neutralize, visible } from '../../dist/core/reports/tracker-text.js';
+import { neutralizeMentions, visible } from '../../dist/core/reports/tracker-text.js';
 import { textOf } from '../../dist/core/trackers/jira/adf.js';
 import { Jira } from '../../dist/core/trackers/jira/jira.js';
 import { areaOf, priorityOf } from '../../dist/core/trackers/jira/rules.js';
@@ -508,10 +508,10 @@ test('our text can mention, refer to and close nothing', () => {
     'SHOP-1 #done',
   ];
   for (const text of active) {
-    expect(neutralize(text)).not.toMatch(/@\w|#\w|GH-\d|issues\/\d|&#|&commat/);
-    expect(neutralize(neutralize(text)).replace(/\u200b/g, '')).toBe(text);
+    expect(neutralizeMentions(text)).not.toMatch(/@\w|#\w|GH-\d|issues\/\d|&#|&commat/);
+    expect(neutralizeMentions(neutralizeMentions(text)).replace(/\u200b/g, '')).toBe(text);
   }
-  expect(neutralize('## C# and a.md#part, 3 @ $2')).toBe('## C# and a.md#part, 3 @ $2');
+  expect(neutralizeMentions('## C# and a.md#part, 3 @ $2')).toBe('## C# and a.md#part, 3 @ $2');
 });
 
 test('an issue is read without what its page hides', () => {

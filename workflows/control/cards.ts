@@ -16,7 +16,7 @@ export function openCard(run: BuildRun, draft: CardDraft): Card {
   const expiresAt = new Date(Date.now() + cardTimeoutMs).toISOString();
   const card: Card = { ...draft, question, id: `c${run.nextNumber('card')}`, expiresAt, expired: false, state: 'open' };
   run.state.cards.push(card);
-  run.statusWriter.log('card', `Card ${card.id} (${card.kind}): ${question}`, card.task);
+  run.statusWriter.log({ kind: 'card', text: `Card ${card.id} (${card.kind}): ${question}`, task: card.task });
   startCardTimer(run, card);
   // A team's workers may have a webhook that the client knows nothing of.
   if (webhook || movable) notifyWebhook(run, card);
@@ -32,7 +32,11 @@ export function startCardTimer(run: BuildRun, card: Card): void {
   inBackground(async () => {
     if (await condition(() => card.state !== 'open', left, { summary: `card ${card.id} · ${card.kind}` })) return;
     card.expired = true;
-    run.statusWriter.log('card-expired', `Card ${card.id} has expired. It can still be answered.`, card.task);
+    run.statusWriter.log({
+      kind: 'card-expired',
+      text: `Card ${card.id} has expired. It can still be answered.`,
+      task: card.task,
+    });
   });
 }
 
@@ -56,7 +60,11 @@ function notifyWebhook(run: BuildRun, card: Card): void {
 
 export function withdrawCard(run: BuildRun, card: Card): void {
   card.state = 'withdrawn';
-  run.statusWriter.log('card-withdrawn', `Card ${card.id} no longer matters, and is withdrawn.`, card.task);
+  run.statusWriter.log({
+    kind: 'card-withdrawn',
+    text: `Card ${card.id} no longer matters, and is withdrawn.`,
+    task: card.task,
+  });
 }
 
 /** Takes a decision that `judgeDecision` has accepted. */
@@ -64,7 +72,12 @@ export function applyDecision(run: BuildRun, card: Card, decision: Decision): vo
   const { state } = run;
   Object.assign(card, { state: 'answered', answer: decision });
   const note = decision.note ? `: ${decision.note}` : '.';
-  run.statusWriter.log('card-answered', `Card ${card.id} was answered "${decision.option}"${note}`, card.task);
+  run.statusWriter.log({
+    kind: 'card-answered',
+    text: `Card ${card.id} was answered "${decision.option}"${note}`,
+    data: { note: decision.note },
+    task: card.task,
+  });
   run.statusWriter.markBarrier();
   state.settings = decision.settings ?? state.settings;
   if (decision.budgetUsd !== undefined) Object.assign(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });
@@ -85,7 +98,7 @@ export async function watchStaleness(run: BuildRun): Promise<void> {
   const isStale = () => run.stateName === 'stale';
   for (;;) {
     await condition(isStale);
-    run.statusWriter.log('stale', 'The build is stale. It spends nothing, and an answer revives it.');
+    run.statusWriter.log({ kind: 'stale', text: 'The build is stale. It spends nothing, and an answer revives it.' });
     if (await condition(() => !isStale(), STALE_LIMIT, { summary: 'stale' })) continue;
     return run.cancel(`Cancelled after ${STALE_LIMIT} without an answer.`);
   }

@@ -40,6 +40,6 @@ export async function closeBuild(run: BuildRun): Promise<void> {
   statusWriter.markChanged();
   await waitUntilIdle(run);
   run.closed = true;
-  statusWriter.log('ended', state.ending?.outcome ?? '');
+  statusWriter.log({ kind: 'ended', text: state.ending?.outcome ?? '', data: { strayFiles: state.strayFiles } });
   await waitUntilIdle(run);
 }

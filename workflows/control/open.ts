@@ -37,7 +37,8 @@ function listen(run: BuildRun): void {
 
   setHandler(decideSignal, (given) => {
     const judged = judge(given);
-    if ('refusal' in judged) statusWriter.log('bad-signal', `A "decide" signal was ignored. ${judged.refusal}`);
+    if ('refusal' in judged)
+      statusWriter.log({ kind: 'bad-signal', text: `A "decide" signal was ignored. ${judged.refusal}` });
     else applyDecision(run, judged.card, { ...judged.decision, settings: undefined });
   });
 
@@ -54,7 +55,7 @@ function listen(run: BuildRun): void {
   setHandler(
     pauseUpdate,
     async (paused) => {
-      if (paused !== state.paused) statusWriter.log('control', paused ? 'Paused.' : 'Resumed.');
+      if (paused !== state.paused) statusWriter.log({ kind: 'control', text: paused ? 'Paused.' : 'Resumed.' });
       state.paused = paused;
       statusWriter.markBarrier();
       await recorded();
@@ -67,7 +68,7 @@ function listen(run: BuildRun): void {
   );
 
   setHandler(progressSignal, ({ spentNanos, task: progress, note }) => {
-    if (note) statusWriter.log(note.kind, note.text, note.task);
+    if (note) statusWriter.log(note);
     if (spentNanos !== undefined) fireBudgetAlerts(run, spentNanos);
     const task = state.tasks.find(({ id }) => id === progress?.id);
     if (task?.state !== 'running') return;

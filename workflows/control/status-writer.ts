@@ -1,7 +1,8 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { condition, setCurrentDetails, sleep, upsertSearchAttributes } from '@temporalio/workflow';
 import { catchBlocked, sharedActivities } from '../effects.js';
-import type { BuildEvent, StatusUpdate } from '../ports.js';
+import type { StatusUpdate } from '../ports.js';
+import type { BuildEvent, LogEvent } from '../schemas/events.js';
 import { truncate } from '../schemas/vocabulary.js';
 import { nudgeTrackers, trackedState } from '../track.js';
 import { renderDetails } from './details.js';
@@ -23,13 +24,8 @@ export class StatusWriter {
   constructor(private readonly source: StatusSource) {}
 
   /** Adds a line to the build's log. */
-  log(kind: string, text: string, task?: string): void {
-    this.events.push({
-      key: `build/${this.source.nextNumber('event')}`,
-      kind,
-      text: truncate(text, 4000),
-      ...(task && { task }),
-    });
+  log(event: LogEvent): void {
+    this.events.push({ ...event, key: `build/${this.source.nextNumber('event')}`, text: truncate(event.text, 4000) });
     this.markChanged();
   }
 

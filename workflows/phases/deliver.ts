@@ -62,13 +62,14 @@ async function merge(run: BuildRun): Promise<Phase> {
       case 'merged':
         return done(run, 'merge', `Merged. The work is also on ${state.branch}.`);
       case 'declined':
+        state.strayFiles = outcome.strayFiles;
         return onBranch(outcome.reason);
       case 'clash':
         state.mergeTask = addFix(run, outcome.finding, { conflicted: outcome.conflicted, target: outcome.target }).id;
         return 'execute';
       case 'advanced':
         Object.assign(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
-        run.statusWriter.log('merge', 'The target branch had moved. It was merged in and checked.');
+        run.statusWriter.log({ kind: 'merge', text: 'The target branch had moved. It was merged in and checked.' });
         await publish(run);
     }
   }

@@ -39,7 +39,7 @@ async function understandGoal(run: BuildRun): Promise<void> {
     const fails = applyRubric({ ...outcome, paths: outcome.task.files.length });
     if (fails.length === 0) {
       Object.assign(run.state, { size: outcome.size, whole: outcome.task });
-      return run.statusWriter.log('intake', `The goal passes the rubric, and is ${outcome.size}.`);
+      return run.statusWriter.log({ kind: 'intake', text: `The goal passes the rubric, and is ${outcome.size}.` });
     }
     await ask(run, clarificationCard(fails));
   }

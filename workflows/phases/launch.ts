@@ -18,7 +18,7 @@ export async function launch(run: BuildRun): Promise<Phase> {
   const outcomes = await runJudges(run);
   const readiness = readinessOf(outcomes);
   const grave = outcomes.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
-  run.statusWriter.log('launch', `Launch review: ${readiness}.`);
+  run.statusWriter.log({ kind: 'launch', text: `Launch review: ${readiness}.` });
 
   const fixable = grave.filter((finding) => finding.route !== 'task' || !mayBeSkipped(run, finding));
   if (fixable.length === 0 || large.launchRounds >= MAX_ROUNDS) {
@@ -30,7 +30,7 @@ export async function launch(run: BuildRun): Promise<Phase> {
   large.launchRounds++;
   const routed = (route: LaunchFinding['route']) => fixable.filter((finding) => finding.route === route);
   for (const { id, route } of fixable)
-    run.statusWriter.log('routed', `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.`);
+    run.statusWriter.log({ kind: 'routed', text: `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.` });
   for (const finding of routed('task')) addFix(run, finding);
   const findings = [...routed('brief'), ...routed('architecture')].map(({ spec }) => spec);
   if (findings.length === 0) return 'execute';

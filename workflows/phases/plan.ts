@@ -18,7 +18,7 @@ export async function plan(run: BuildRun): Promise<Phase> {
 function adopt(run: BuildRun, outlines: TaskSummary[]): Phase {
   const { state } = run;
   state.tasks.push(...outlines.map((outline) => newTask(outline, { strict: state.plan !== undefined })));
-  run.statusWriter.log('plan', `Planned ${count(outlines.length, 'task')}.`);
+  run.statusWriter.log({ kind: 'plan', text: `Planned ${count(outlines.length, 'task')}.` });
   return 'execute';
 }
 

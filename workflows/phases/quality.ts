@@ -1,7 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { retryAfterCard } from '../control/halts.js';
 import { hostActivities, sharedActivities } from '../effects.js';
-import { afterRound, describeReading, isMet, isWorthARound, MISSED_TARGET } from '../rules/quality.js';
+import { afterRound, describeReading, isMet, isWorthARound } from '../rules/quality.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addTask } from '../task/add.js';
 
@@ -28,7 +28,7 @@ export async function quality(run: BuildRun): Promise<Phase> {
   const unmet = targets.filter((target) => !isMet(target, readings));
   const target = unmet.find(({ name }) => isWorthARound(large.efforts[name], policy.qualityRounds ?? 0));
   large.trying = target?.name;
-  large.missed = unmet.map((each) => `${MISSED_TARGET}${describeReading(each, readings)}`);
+  large.missed = unmet.map((each) => describeReading(each, readings));
   if (!target) return 'verify';
 
   const input = { build, step: `round-${run.nextNumber('round')}`, target, value: readings[target.name] ?? null };

@@ -14,9 +14,9 @@ export async function research(run: BuildRun): Promise<Phase> {
     askRole(run, 'researcher', { tier: 'economy', workspace: BASE_WORKSPACE }, { subject }),
   );
   const found = results.reduce((sum, { digest: outcome }) => sum + outcome.findings, 0);
-  run.statusWriter.log(
-    'research',
-    subjects.length > 0 ? `Research made ${count(found, 'finding')}.` : 'There is nothing to research.',
-  );
+  run.statusWriter.log({
+    kind: 'research',
+    text: subjects.length > 0 ? `Research made ${count(found, 'finding')}.` : 'There is nothing to research.',
+  });
   return 'design';
 }

@@ -42,7 +42,7 @@ export async function verify(run: BuildRun): Promise<Phase> {
     ...checks.oldFailures.map((command) => `\`${command}\` fails, as it did on the base.`),
     ...[...checks.findings, ...found].map(({ title }) => title),
     ...(outcome.met || found.length > 0 ? [] : ['The verifier found the goal not met.']),
-    ...(state.large?.missed ?? []),
+    ...(state.large?.missed ?? []).map((reading) => `A quality target is missed. ${reading}`),
   ];
   return state.large ? 'launch' : conclude(run, state.unmet);
 }
@@ -56,6 +56,10 @@ export function checkTip(run: BuildRun, workspace: string, step: string): Promis
 
 export function conclude(run: BuildRun, unmet: string[]): Phase {
   Object.assign(run.state, { unmet, verified: unmet.length === 0 });
-  run.statusWriter.log('verified', unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`);
+  run.statusWriter.log({
+    kind: 'verified',
+    text: unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`,
+    data: { missedTargets: run.state.large?.missed ?? [] },
+  });
   return 'deliver';
 }

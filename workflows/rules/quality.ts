@@ -30,5 +30,3 @@ export function describeReading(target: Target, readings: Readings): string {
   const value = readings[target.name] ?? null;
   return `${target.name} ${value === null ? 'gives no number' : `is ${value}`}, and must be ${describeThreshold(target)}.`;
 }
-
-export const MISSED_TARGET = 'A quality target is missed. ';

@@ -75,7 +75,8 @@ export interface Item {
   files: string[];
   /** The build that it came from, or that is at work on it. */
   build?: string;
-  closed?: { at: string; reason: string };
+  /** `builtBy` is the build whose delivery closed it. */
+  closed?: { at: string; reason: string; builtBy?: string };
   proposal?: Proposal;
 }
 

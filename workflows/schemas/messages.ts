@@ -1,6 +1,6 @@
 import type { QueryDefinition, SignalDefinition, UpdateDefinition } from '@temporalio/common';
-import type { BuildEvent } from '../ports.js';
 import type { Decision } from './card.js';
+import type { LogEvent } from './events.js';
 import type { Status, TaskStatus } from './status.js';
 import type { Nanos } from './vocabulary.js';
 
@@ -17,7 +17,7 @@ export const pauseUpdate = { type: 'update', name: 'setPaused' } as UpdateDefini
 export interface Progress {
   spentNanos?: Nanos;
   task?: Pick<TaskStatus, 'id' | 'attempts' | 'reviews' | 'step'>;
-  note?: Omit<BuildEvent, 'key'>;
+  note?: LogEvent;
 }
 
 /** A child workflow tells `build` how far it has come. */

@@ -94,6 +94,8 @@ export interface BuildState extends BuildInput {
   unmet: string[];
   /** The task that settles the latest merge conflict. */
   mergeTask?: string;
+  /** The files that kept a self-review's proposal from being merged. */
+  strayFiles?: string[] | undefined;
   delivered?: Delivery;
   ending?: { state: Ending; outcome: string };
 }

@@ -17,7 +17,7 @@ export function addTask(run: BuildRun, prefix: string, { title, files: named, sp
   const task = newTask({ id, title, files, spec, dependsOn: [], tier: 'standard', risk: [] }, origin);
   tasks.push(task);
   run.state.verified = null;
-  run.statusWriter.log('task-added', `Added: ${title}`, id);
+  run.statusWriter.log({ kind: 'task-added', text: `Added: ${title}`, task: id });
   return task;
 }
 

@@ -76,7 +76,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
 function skip(run: BuildRun, task: Task, card: Card): void {
   const drop = (dropped: Task, step: string) => {
     Object.assign(dropped, { state: 'skipped', step, work: undefined });
-    run.statusWriter.log('task-skipped', `Skipped: ${step}.`, dropped.id);
+    run.statusWriter.log({ kind: 'task-skipped', text: `Skipped: ${step}.`, task: dropped.id });
   };
   drop(task, `chosen on card ${card.id}`);
   for (const dependent of dependentsOf(run.state.tasks, task.id).filter(isUnfinished)) {

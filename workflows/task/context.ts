@@ -2,6 +2,7 @@ import type { ChildRuntime } from '../child.js';
 import type { Switches } from '../rules/pre-review.js';
 import { workspaceOf } from '../rules/progress.js';
 import type { Agent, RoleName } from '../schemas/agent.js';
+import type { LogEvent } from '../schemas/events.js';
 import type { BuildRef, Policy } from '../schemas/state.js';
 import type { Stage, TaskProgress } from '../schemas/task.js';
 import type { Tier } from '../schemas/vocabulary.js';
@@ -37,8 +38,8 @@ export const switchesOf = (policy: Policy, large = false): Switches => ({
 });
 
 /** Adds a line about the task to the build's log. */
-export const logEvent = ({ child, work: progress }: TaskContext, kind: string, text: string): Promise<void> =>
-  child.report({ note: { kind, text, task: progress.outline.id } });
+export const logEvent = ({ child, work: progress }: TaskContext, event: LogEvent): Promise<void> =>
+  child.report({ note: { ...event, task: progress.outline.id } });
 
 export function agentOf<R extends RoleName>(
   { work: progress, large }: TaskContext,

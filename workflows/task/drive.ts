@@ -43,7 +43,8 @@ export async function drive(run: BuildRun, execution: Execution, task: Task): Pr
   }
   Object.assign(task, { state: 'running', starved: undefined });
   const buildRef = { ...run.buildRef, withinShare };
-  if (progress.briefs === 0) run.statusWriter.log('task-started', `Started: ${task.title}`, task.id);
+  if (progress.briefs === 0)
+    run.statusWriter.log({ kind: 'task-started', text: `Started: ${task.title}`, task: task.id });
   for (;;) {
     Object.assign(task, { step: describeStage(progress), files: allowedPathsOf(progress) });
     run.statusWriter.markChanged();
@@ -74,24 +75,33 @@ async function advance(
     case 'requeue':
       // A new brief may have a new partition, so it queues again.
       progress.stage = { at: 'start' };
-      run.statusWriter.log(
-        'brief-rewritten',
-        `The brief was rewritten (${progress.rewrites} of ${MAX_REWRITES}).`,
-        task.id,
-      );
+      run.statusWriter.log({
+        kind: 'brief-rewritten',
+        text: `The brief was rewritten (${progress.rewrites} of ${MAX_REWRITES}).`,
+        task: task.id,
+      });
       return 'requeue';
     case 'moot':
       Object.assign(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
-      run.statusWriter.log('task-moot', 'Nothing was left to do: another fix had mended it.', task.id);
+      run.statusWriter.log({
+        kind: 'task-moot',
+        text: 'Nothing was left to do: another fix had mended it.',
+        task: task.id,
+      });
       return 'finished';
     case 'drop':
       Object.assign(task, { state: 'cancelled', step: 'dropped', work: undefined });
-      run.statusWriter.log('quality', `The round is dropped: ${stage.why}`, task.id);
+      run.statusWriter.log({
+        kind: 'quality',
+        text: `The round is dropped: ${stage.why}`,
+        data: { target: run.state.large?.trying },
+        task: task.id,
+      });
       await removeWorkspace(run, progress);
       return 'finished';
     case 'split':
       split(run.state.tasks, task, progress, stage.subtasks);
-      run.statusWriter.log('task-split', `Split into ${task.step}.`, task.id);
+      run.statusWriter.log({ kind: 'task-split', text: `Split into ${task.step}.`, task: task.id });
       await removeWorkspace(run, progress);
       return 'finished';
     case 'widen':
@@ -140,11 +150,11 @@ async function runChild(
   Object.assign(progress, end.work);
   if (end.halt?.why === 'share') {
     task.starved = stamp;
-    run.statusWriter.log(
-      'share',
-      'It has spent its share of the cap, and waits for what the other tasks leave.',
-      task.id,
-    );
+    run.statusWriter.log({
+      kind: 'share',
+      text: 'It has spent its share of the cap, and waits for what the other tasks leave.',
+      task: task.id,
+    });
   }
   return end.halt ? halted(end.halt) : progress.stage;
 }
@@ -158,11 +168,16 @@ function widen(run: BuildRun, progress: TaskProgress, { paths, report, tree }: A
   });
   if (held.length > 0) {
     const text = `These files are outside your partition and belong to other tasks: ${held.join(', ')}.`;
-    run.statusWriter.log('gate-failed', text, id);
+    run.statusWriter.log({ kind: 'gate-failed', text, task: id });
     return gateFailed(progress, { text: `${text} Undo those changes and submit again.` }, run.state.policy.unattended);
   }
   progress.widened.push(...paths);
-  run.statusWriter.log('widened', `The partition was widened to ${paths.join(', ')}.`, id);
+  run.statusWriter.log({
+    kind: 'widened',
+    text: `The partition was widened to ${paths.join(', ')}.`,
+    data: { paths },
+    task: id,
+  });
   return { at: 'gates', report, tree };
 }
 
@@ -171,7 +186,7 @@ function question(run: BuildRun, progress: TaskProgress, { question: asked, opti
   const [recommended] = options;
   if (options.length < 2) return { ...blockedCard(`${task} is blocked: ${asked}`), task };
   if (!run.state.policy.unattended) return decisionCard(task, asked, options);
-  run.statusWriter.log('assumption', `${asked} Chosen without asking: ${recommended}`, task);
+  run.statusWriter.log({ kind: 'assumption', text: `${asked} Chosen without asking: ${recommended}`, task });
   // It counts as a round, so that an implementer that only ever asks comes to an end.
   const notice = { text: `Nobody is there to ask. Go with the option that you put first: ${recommended}` };
   return gateFailed(progress, notice, true);

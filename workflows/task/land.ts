@@ -35,7 +35,7 @@ export async function land(
     const { commit } = landing;
     Object.assign(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
     Object.assign(task, { state: 'landed', commit, step: undefined, work: undefined });
-    run.statusWriter.log('task-landed', `Landed as ${commit.slice(0, 7)}.`, task.id);
+    run.statusWriter.log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.`, task: task.id });
     await tidyUp(run, progress, commit);
     return 'finished';
   } finally {

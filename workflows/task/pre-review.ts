@@ -48,7 +48,8 @@ export async function clean(context: TaskContext, stage: At<'clean'>): Promise<S
   );
   const end = await runOptionalRole(child, stage.cleaner);
   if (end.kind === 'halted') return end;
-  if (end.kind === 'failed') await logEvent(context, 'advisory-failed', `There was no cleanup: ${end.reason}`);
+  if (end.kind === 'failed')
+    await logEvent(context, { kind: 'advisory-failed', text: `There was no cleanup: ${end.reason}` });
 
   const cleaned = await hostActivities(
     buildRef,
@@ -92,7 +93,7 @@ export async function critique(context: TaskContext, stage: At<'critique'>): Pro
   const end = await runOptionalRole(child, stage.critic);
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed')
-    await logEvent(context, 'advisory-failed', `No critic looked at the claims: ${end.reason}`);
+    await logEvent(context, { kind: 'advisory-failed', text: `No critic looked at the claims: ${end.reason}` });
   return goOn(context, stage);
 }
 
@@ -116,7 +117,8 @@ export async function adversarialReview(context: TaskContext, stage: At<'oppose'
   );
   const end = await runOptionalRole(child, stage.adversary);
   if (end.kind === 'halted') return end;
-  if (end.kind === 'failed') await logEvent(context, 'adversary', `none could be had, as ${end.reason}`);
+  if (end.kind === 'failed')
+    await logEvent(context, { kind: 'adversary', text: `none could be had, as ${end.reason}` });
   return goOn(context, stage);
 }
 
@@ -125,11 +127,10 @@ export async function audit(context: TaskContext, stage: At<'audit'>): Promise<S
   const { candidate } = stage;
   if (!deservesAudit(candidate)) {
     const size = count(candidate.codeLines ?? 0, 'line');
-    await logEvent(
-      context,
-      'audit',
-      `Audit ${progress.attempts}: skipped, for a change of ${size} that touches nothing delicate.`,
-    );
+    await logEvent(context, {
+      kind: 'audit',
+      text: `Audit ${progress.attempts}: skipped, for a change of ${size} that touches nothing delicate.`,
+    });
     progress.audit = undefined;
     return reviewOf(progress, candidate);
   }
@@ -141,7 +142,7 @@ export async function audit(context: TaskContext, stage: At<'audit'>): Promise<S
   const end = await runOptionalRole(child, stage.auditor);
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed') {
-    await logEvent(context, 'audit', `Audit ${progress.attempts}: none could be had, as ${end.reason}`);
+    await logEvent(context, { kind: 'audit', text: `Audit ${progress.attempts}: none could be had, as ${end.reason}` });
     progress.audit = undefined;
     return reviewOf(progress, candidate);
   }

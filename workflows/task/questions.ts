@@ -43,7 +43,7 @@ export async function resolveQuestion(context: TaskContext, stage: At<'settle'>)
   const end = await runOptionalRole(child, stage.evaluator);
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed')
-    await logEvent(context, 'advisory-failed', `No evaluator ruled on the question: ${end.reason}`);
+    await logEvent(context, { kind: 'advisory-failed', text: `No evaluator ruled on the question: ${end.reason}` });
   const ruling = end.kind === 'submitted' && end.digest.ruling;
   return ruling ? sendBack(progress, { text: ruling }) : { at: 'question', question, options };
 }

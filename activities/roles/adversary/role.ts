@@ -9,7 +9,11 @@ export const adversary = role('adversary', {
 
   async outcome(result, ref, { build, agent }) {
     const isFail = result.verdict === 'fail' || result.issues.some(({ severity }) => severity !== 'minor');
-    await build.log(ref, 'adversary', `${isFail ? 'fail' : 'pass'}. ${describeReview(result)}`.trim(), agent.task);
+    await build.log(ref, {
+      kind: 'adversary',
+      text: `${isFail ? 'fail' : 'pass'}. ${describeReview(result)}`.trim(),
+      task: agent.task,
+    });
     return {};
   },
 });

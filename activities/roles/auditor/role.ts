@@ -32,7 +32,11 @@ export const auditor = role('auditor', {
 
   async outcome({ verdict, advice: given }, ref, { build, agent }) {
     const advice = truncate(given, 2000);
-    await build.log(ref, 'audit', `Audit ${agent.id.replace(/^.*-/, '')}: ${verdict}. ${advice}`, agent.task);
+    await build.log(ref, {
+      kind: 'audit',
+      text: `Audit ${agent.id.replace(/^.*-/, '')}: ${verdict}. ${advice}`,
+      task: agent.task,
+    });
     return { verdict, advice };
   },
 });

@@ -59,12 +59,11 @@ export const coordinator = role('coordinator', {
     const old = await build.read('spec', `${agent.id}/old`);
     const surfaces = old.surfaces?.map((surface) => withoutSteps(surface, unplayable));
     if (surfaces && unplayable.length > 0)
-      await build.log(
-        ref,
-        'warning',
-        `No browser tries these parts of the contract, which cannot work as planned: ${unplayable.join(', ')}.`,
-        agent.task,
-      );
+      await build.log(ref, {
+        kind: 'warning',
+        text: `No browser tries these parts of the contract, which cannot work as planned: ${unplayable.join(', ')}.`,
+        task: agent.task,
+      });
     return { files, spec: await build.write('spec', ref, { ...old, brief, surfaces }) };
   },
 });

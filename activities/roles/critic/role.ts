@@ -25,7 +25,12 @@ export const critic = role('critic', {
     const { build, agent } = submitContext;
     const { candidate } = await submitContext.assignment();
     for (const [index, warning] of warnings.entries())
-      await build.log(`${candidate}/critique/${index}`, 'critique', `The critic warns: ${warning}`, agent.task);
+      await build.log(`${candidate}/critique/${index}`, {
+        kind: 'critique',
+        text: `The critic warns: ${warning}`,
+        data: { warning },
+        task: agent.task,
+      });
     await build.write('result', ref, { warnings });
     return {};
   },

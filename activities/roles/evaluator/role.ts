@@ -62,7 +62,11 @@ export const evaluator = role('evaluator', {
       const why = choice
         ? `its ruling does not count, with ${found} of the ${LEAST_SOURCES} distinct sources that it needs`
         : 'it made no ruling';
-      await build.log(ref, 'no-ruling', `An evaluator looked at the question, but ${why}. ${reason}`, task.id);
+      await build.log(ref, {
+        kind: 'no-ruling',
+        text: `An evaluator looked at the question, but ${why}. ${reason}`,
+        task: task.id,
+      });
       return { ruling: null };
     }
     const precedent = {
@@ -72,7 +76,7 @@ export const evaluator = role('evaluator', {
       byPerson: false,
     };
     await setPrecedent(build, ref, precedent);
-    await build.log(ref, 'ruling', describePrecedent(precedent), task.id);
+    await build.log(ref, { kind: 'ruling', text: describePrecedent(precedent), task: task.id });
     return {
       ruling: `An independent evaluator has ruled: ${choice}\n${truncate(precedent.reason, 2000)}\nGo on with that.`,
     };

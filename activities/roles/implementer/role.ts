@@ -65,17 +65,16 @@ export const implementer = role('implementer', {
     await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
     await reportBugs(build, result.bugs, task);
     if (auditResponse?.trim())
-      await build.log(`${ref}/response`, 'audit', `The implementer responds: ${auditResponse}`, task);
+      await build.log(`${ref}/response`, { kind: 'audit', text: `The implementer responds: ${auditResponse}`, task });
 
     const conflict = status === 'completed' && (await findConflict(build, task, departures));
     if (conflict) {
       const { row, question, options } = conflict;
-      await build.log(
-        `${ref}/conflict`,
-        'conflict',
-        `It disagrees with the ${row.decided_by} on ${row.decision_id}: ${question}`,
+      await build.log(`${ref}/conflict`, {
+        kind: 'conflict',
+        text: `It disagrees with the ${row.decided_by} on ${row.decision_id}: ${question}`,
         task,
-      );
+      });
       return { status: 'blocked', summary: question, options };
     }
     return {

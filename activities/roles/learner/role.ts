@@ -37,7 +37,7 @@ export const learner = role('learner', {
         draft,
         sameAs,
       );
-      await build.log(`${ref}/${index}`, 'lesson', `Lesson ${id}: ${lesson.text}`);
+      await build.log(`${ref}/${index}`, { kind: 'lesson', text: `Lesson ${id}: ${lesson.text}` });
     }
     return {};
   },

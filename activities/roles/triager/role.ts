@@ -30,7 +30,7 @@ export const triager = role('triager', {
           proposal: { ...item.proposal, class: wanted.class, why: wanted.reason },
         });
     }
-    await build.log(ref, 'triaged', 'The queue has been triaged.');
+    await build.log(ref, { kind: 'triaged', text: 'The queue has been triaged.' });
     return {};
   },
 });

@@ -2,6 +2,7 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { isInterface } from '../../../core/ecosystems/ui-paths.js';
 import type { BrowserCheck, Screenshot } from '../../../core/ledger/documents.js';
 import { browserCheckKey } from '../../../core/ledger/documents.js';
+import { upgradeBrowserCheck } from '../../../core/ledger/legacy.js';
 import { hash } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
 import { count, truncate } from '../../../workflows/schemas/vocabulary.js';
@@ -68,15 +69,16 @@ export const browserCheck: Activity<HostActivities['spotCheck']> = async (build,
   const after = await visitPages(workspace, commit, checksFrom, scenes);
   const before = after.stop?.kind === 'absent' ? after : await baseline(workspace, start, checksFrom, scenes);
   const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
-  const { reason, problems, warnings } = compare(itinerary, after, before, {
+  const { reason, problems, warnings, findings } = compare(itinerary, after, before, {
     wasTold: earlier.some(
-      (each) => each.task === task && each.attempt < attempt && each.problems[0]?.startsWith('the dev server'),
+      (each) => each.task === task && each.attempt < attempt && upgradeBrowserCheck(each).serverFailed,
     ),
     hasSignIn: build.settings.spot?.signIn !== undefined,
   });
   if (reason) {
-    const found = await staticFindings(clone, start, commit, changed);
-    warnings.push(...(found.length > 0 ? found : ['found nothing']).map((finding) => `Static checks: ${finding}`));
+    const found = (await staticFindings(clone, start, commit, changed)).map((text) => `Static checks: ${text}`);
+    warnings.push(...(found.length > 0 ? found : ['Static checks: found nothing']));
+    findings.push(...found);
   }
   const shown = (lines: string[]) => lines.slice(0, MAX_LINES).map((line) => truncate(build.mask(line), 1500));
   const check: BrowserCheck = {
@@ -84,6 +86,8 @@ export const browserCheck: Activity<HostActivities['spotCheck']> = async (build,
     attempt,
     problems: shown(problems),
     warnings: shown(warnings),
+    findings: shown(findings),
+    serverFailed: problems.length > 0 && after.stop?.kind === 'server',
     outcome: problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed',
     ...(reason && { reason: shown([reason])[0] }),
     screenshots: await screenshotsOf(build, scenes, after, before),
@@ -95,11 +99,10 @@ export const browserCheck: Activity<HostActivities['spotCheck']> = async (build,
       input,
       `A browser found ${count(problems.length, 'problem')} in the pages:\n- ${check.problems.join('\n- ')}`,
     );
-  await build.log(
-    step,
-    'spot-check',
-    `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,
+  await build.log(step, {
+    kind: 'spot-check',
+    text: `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,
     task,
-  );
+  });
   return { kind: 'seen' };
 };

@@ -6,6 +6,8 @@ export interface Comparison {
   reason?: string | undefined;
   problems: string[];
   warnings: string[];
+  /** The warnings that are about the pages, not about the check. */
+  findings: string[];
 }
 
 export interface Circumstances {
@@ -40,10 +42,17 @@ export function compare(
     // A new server may need what no task can give it, such as a database.
     const isNew = stop.kind === 'server' && before.stop?.kind === 'absent' && !wasTold;
     const broke = stop.kind !== 'absent' && (!before.stop || isNew);
-    return broke ? { problems: [stop.text], warnings: [] } : { reason: stop.text, problems: [], warnings: [] };
+    return broke
+      ? { problems: [stop.text], warnings: [], findings: [] }
+      : { reason: stop.text, problems: [], warnings: [], findings: [] };
   }
 
   const [problems, warnings, told] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const findings = new Set<string>();
+  const warn = (warning: string, finding = warning) => {
+    warnings.add(warning);
+    findings.add(finding);
+  };
   const unseen = { locked: new Set<string>(), broken: new Set<string>(), missing: new Set(left) };
   const neverWorked = before.sights.some((old) => old.unseen === 'broken') && before.sights.every((old) => old.unseen);
   let seen = 0;
@@ -67,11 +76,13 @@ export function compare(
         if (at >= 0 && fault.startsWith('Accessibility')) known.splice(at, 1);
         if (told.has(`${route} ${fault}`)) continue;
         told.add(`${route} ${fault}`);
-        if (at >= 0 || isOthers)
-          warnings.add(`${route}, ${at >= 0 ? 'as before the task' : 'with no baseline'}: ${fault}`);
+        if (at >= 0) warn(`${route}, as before the task: ${fault}`, `${route}: ${fault}`);
+        else if (isOthers) warn(`${route}, with no baseline: ${fault}`);
         else problems.add(`${nameOf(scene)}: ${fault}`);
       }
-      for (const remark of sight.remarks) warnings.add(`${route}: ${remark}`);
+      for (const host of sight.unreachedHosts ?? [])
+        warnings.add(`${route}: It asks ${host}, which the check does not reach.`);
+      for (const remark of sight.remarks) warn(`${route}: ${remark}`);
     }
   }
 
@@ -90,5 +101,6 @@ export function compare(
     reason: problems.size > 0 ? undefined : reasons.find(Boolean) || undefined,
     problems: [...problems],
     warnings: [...warnings],
+    findings: [...findings],
   };
 }

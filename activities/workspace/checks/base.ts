@@ -45,9 +45,12 @@ export async function checkBase(
         'If it fails outside too, just retry.',
       );
     }
-    await build.log(`base/${command}`, 'old-failure', `\`${command}\` already fails on the base.`);
+    await build.log(`base/${command}`, { kind: 'old-failure', text: `\`${command}\` already fails on the base.` });
   }
-  await build.log('base', 'checks', commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.');
+  await build.log('base', {
+    kind: 'checks',
+    text: commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.',
+  });
   return commands.length > 0;
 }
 

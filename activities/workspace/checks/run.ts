@@ -148,11 +148,10 @@ export async function runChecks(
     if (fresh && result.standing === 'new-failure') {
       result = await judge();
       if (result.standing === 'passed')
-        await build.log(
-          `flaky/${tree}/${command}`,
-          'flaky',
-          `\`${command}\` is flaky: it failed, then passed on the same tree.`,
-        );
+        await build.log(`flaky/${tree}/${command}`, {
+          kind: 'flaky',
+          text: `\`${command}\` is flaky: it failed, then passed on the same tree.`,
+        });
     }
     results.push(result);
   }

@@ -1,8 +1,10 @@
 import type { AgentRef } from '../../../workflows/schemas/agent.js';
+import type { EventKind } from '../../../workflows/schemas/events.js';
 import type { Message } from '../../models/conversation.js';
 import type { TranscriptEntry } from '../../models/transcript.js';
 import type { Documents } from '../documents.js';
 import type { EventRecord } from '../events.js';
+import { legacyEventData } from '../legacy.js';
 import type { ContentStore } from '../store.js';
 import { type Database, json } from './database.js';
 
@@ -11,22 +13,39 @@ const withoutNullTask = <T extends { task?: string | null | undefined }>(row: T)
   task: row.task ?? undefined,
 });
 
+export const EVENT_COLUMNS = 'serial, key, kind, task, text, data, at';
+
+export interface EventRow {
+  kind: string;
+  task: string | null;
+  text: string;
+  data: unknown;
+}
+
+/** The caller's query has selected rows of this kind only. */
+export function eventOf<Kind extends EventKind, Row extends EventRow>({ data: stored, ...row }: Row) {
+  const data = stored ?? legacyEventData(row.kind, row.text);
+  const event = { ...row, task: row.task ?? undefined, ...(data !== undefined && { data }) };
+  return event as unknown as EventRecord<Kind> & Omit<Row, keyof EventRow>;
+}
+
 export const contentStore = ({ query }: Database): ContentStore => ({
   async addEvents(build, events) {
-    for (const { key, kind, task, text } of events) {
-      const sql =
-        'insert into events (build, key, kind, task, text) values ($1, $2, $3, $4, $5) on conflict do nothing';
-      await query(sql, build, key, kind, task, text);
+    for (const event of events) {
+      await query(
+        'insert into events (build, key, kind, task, text, data) values ($1, $2, $3, $4, $5, $6) on conflict do nothing',
+        ...[build, event.key, event.kind, event.task, event.text, 'data' in event ? json(event.data) : null],
+      );
     }
   },
 
   async events(build, { after = 0, kind, last } = {}) {
-    const found = await query<EventRecord>(
-      `select serial, key, kind, task, text, at from events
+    const found = await query<EventRow>(
+      `select ${EVENT_COLUMNS} from events
        where build = $1 and serial > $2 and ($3::text is null or kind = $3) order by serial desc limit $4`,
       ...[build, after, kind, last],
     );
-    return found.reverse().map(withoutNullTask);
+    return found.reverse().map((row) => eventOf(row));
   },
 
   async put(build, kind, key, body) {

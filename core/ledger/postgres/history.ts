@@ -2,6 +2,7 @@ import type pg from 'pg';
 import type { BuildSummary } from '../../../workflows/ports.js';
 import type { AssistantMessage } from '../../models/conversation.js';
 import type { HistoryStore, Scope } from '../learning.js';
+import { EVENT_COLUMNS, type EventRow, eventOf } from './content.js';
 import type { Database } from './database.js';
 
 // Batches of design edits and self-reviews have a build's row with a `kind`, and are not builds. Postgres cannot look
@@ -14,7 +15,7 @@ const CHOSEN = `with chosen as (
 const MAX_REPLIES = 20_000;
 
 export function historyStore({ query }: Database): HistoryStore {
-  const transaction = <Row extends pg.QueryResultRow>(
+  const queryScope = <Row extends pg.QueryResultRow>(
     { repository, build, since }: Scope,
     sql: string,
     ...values: unknown[]
@@ -22,14 +23,14 @@ export function historyStore({ query }: Database): HistoryStore {
   return {
     async builds(scope) {
       const sql = 'select build, repository, headline, created_at as "createdAt" from chosen order by created_at';
-      const found = await transaction<{ build: string; repository: string; headline: BuildSummary; createdAt: Date }>(
+      const found = await queryScope<{ build: string; repository: string; headline: BuildSummary; createdAt: Date }>(
         scope,
         sql,
       );
       return found.map(({ headline: { state, verified }, ...build }) => ({ ...build, state, verified }));
     },
     async commands(scope) {
-      const replies = await transaction<{ build: string; run: string; body: AssistantMessage }>(
+      const replies = await queryScope<{ build: string; run: string; body: AssistantMessage }>(
         scope,
         `select build, run, body from chosen join messages using (build)
          where role = 'implementer' and key like '%/reply' and strpos(body::text, '"name":"bash"') > 0 order by serial desc limit $4`,
@@ -44,30 +45,28 @@ export function historyStore({ query }: Database): HistoryStore {
         );
     },
     tasks: (scope) =>
-      transaction(
+      queryScope(
         scope,
         'select build, body as task from chosen join tasks using (build) order by created_at, position',
       ),
     reviews: (scope) =>
-      transaction(
+      queryScope(
         scope,
         `select build, task, attempt, kind, role, model, verdict, confidence, escalated, duration_ms as "durationMs", commit, issues, feedback
          from chosen join reviews using (build) order by serial`,
       ),
     documents: (scope, kind) =>
-      transaction(
+      queryScope(
         scope,
         'select build, key as ref, body from chosen join documents using (build) where kind = $4 order by serial',
         kind,
       ),
-    events: (scope, kinds) =>
-      transaction(
-        scope,
-        'select build, serial, key, kind, task, text, at from chosen join events using (build) where kind = any($4) order by serial',
-        kinds,
-      ),
+    async events(scope, kinds) {
+      const sql = `select build, ${EVENT_COLUMNS} from chosen join events using (build) where kind = any($4) order by serial`;
+      return (await queryScope<EventRow & { build: string }>(scope, sql, kinds)).map((row) => eventOf(row));
+    },
     costs: (scope) =>
-      transaction(
+      queryScope(
         scope,
         `select build, role, sum(amount) as spent from chosen join calls using (build)
          where calls.state in ('settled', 'unconfirmed') group by build, role`,

@@ -17,18 +17,22 @@ export const itemStore = ({ query }: Database): ItemStore => ({
     await query('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item));
   },
 
-  async close(repository, item, reason) {
-    const sql = 'insert into closures (repository, id, item, reason) values ($1, $2, $3, $4) on conflict do nothing';
-    await query(sql, repository, item.id, json(item), reason);
+  async close(repository, item, reason, builtBy) {
+    const sql =
+      'insert into closures (repository, id, item, reason, built_by) values ($1, $2, $3, $4, $5) on conflict do nothing';
+    await query(sql, repository, item.id, json(item), reason, builtBy);
   },
 
   reopen: async (repository, id) =>
     void (await query('delete from closures where repository = $1 and id = $2', repository, id)),
 
   async closed(repository) {
-    const sql = 'select item, reason, at from closures where repository = $1 order by at';
-    const found = await query<{ item: Item; reason: string; at: Date }>(sql, repository);
-    return found.map(({ item, reason, at }) => ({ ...item, closed: { at: at.toISOString(), reason } }));
+    const sql = 'select item, reason, built_by as "builtBy", at from closures where repository = $1 order by at';
+    const found = await query<{ item: Item; reason: string; builtBy: string | null; at: Date }>(sql, repository);
+    return found.map(({ item, reason, builtBy, at }) => ({
+      ...item,
+      closed: { at: at.toISOString(), reason, ...(builtBy && { builtBy }) },
+    }));
   },
 });
 

@@ -49,8 +49,18 @@ function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<v
     );
     await tx.query(
       `update calls set state = $2, amount = $3, problem = $4, ended_at = clock_timestamp(),
-         input_tokens = $5, cached_tokens = $6, cache_write_tokens = $7, output_tokens = $8 where id = $1`,
-      ...[id, end.state, amount, 'problem' in end ? end.problem : null, input, cached, cacheWrite, output],
+         input_tokens = $5, cached_tokens = $6, cache_write_tokens = $7, output_tokens = $8, lost = $9 where id = $1`,
+      ...[
+        id,
+        end.state,
+        amount,
+        'problem' in end ? end.problem : null,
+        input,
+        cached,
+        cacheWrite,
+        output,
+        'lost' in end && end.lost === true,
+      ],
     );
   });
 }
@@ -152,7 +162,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
 
   calls: (build, step) =>
     database.query<CallRecord>(
-      `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem,
+      `select id, step, round, run, role, task, model, state, amount, output_limit as "outputLimit", price, problem, lost,
          json_build_object('input', input_tokens, 'cached', cached_tokens, 'cacheWrite', cache_write_tokens, 'output', output_tokens) as usage,
          started_at as "startedAt", ended_at as "endedAt"
        from calls where build = $1 and ($2::text is null or step = $2) order by id`,

@@ -1,4 +1,3 @@
-import { MISSED_TARGET } from '../../../workflows/rules/quality.js';
 import { normalizeQuestion } from '../../../workflows/rules/questions.js';
 import { count, firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { unmetFindings } from '../../learning/items.js';
@@ -110,7 +109,7 @@ async function limitsOf({ sync }: JiraWriter): Promise<Finding[]> {
     limits.push(limit(title, evidence, cause, [`Try again: nightyard run --task ${item}`, 'Mend it by hand.']));
   }
   const [verdict] = await ledger.content.events(id, { kind: 'verified', last: 1 });
-  for (const reading of verdict?.text.split(MISSED_TARGET).slice(1) ?? []) {
+  for (const reading of verdict?.data.missedTargets ?? []) {
     const cause = `The rounds that the build ${id} spent on this quality target did not reach it.`;
     limits.push(
       limit(firstLine(reading, 200), reading, cause, ['Run again with more qualityRounds.', 'Change the target.']),

@@ -32,6 +32,8 @@ export interface PageReport {
   unseen?: 'missing' | 'locked' | 'broken';
   faults: string[];
   remarks: string[];
+  /** Outside hosts that the page asked for, which the sandbox does not let it reach. */
+  unreachedHosts?: string[];
   shots: { width: number; jpeg: string }[];
 }
 

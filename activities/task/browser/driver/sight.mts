@@ -21,14 +21,14 @@ export const isLocal = (url: string): boolean =>
 interface Conduct {
   errors: string[];
   requests: string[];
-  remarks: string[];
+  unreachedHosts: string[];
   /** Code or data that it needs is on a host that the check does not reach. */
   isCutOff: boolean;
   wasRefused: boolean;
 }
 
 function watch(page: Page, origin: string): Conduct {
-  const conduct: Conduct = { errors: [], requests: [], remarks: [], isCutOff: false, wasRefused: false };
+  const conduct: Conduct = { errors: [], requests: [], unreachedHosts: [], isCutOff: false, wasRefused: false };
   const short = (text: string) => text.replaceAll(origin, '').slice(0, 500);
   page.on('pageerror', ({ stack, message }) =>
     conduct.errors.push(`Uncaught error: ${short((stack || message).split('\n').slice(0, 2).join('\n'))}`),
@@ -46,7 +46,7 @@ function watch(page: Page, origin: string): Conduct {
   page.on('requestfailed', (request) => {
     const cause = request.failure()?.errorText ?? '';
     if (!isLocal(request.url())) {
-      conduct.remarks.push(`It asks ${new URL(request.url()).host}, which the check does not reach.`);
+      conduct.unreachedHosts.push(new URL(request.url()).host);
       conduct.isCutOff ||= ['script', 'fetch', 'xhr'].includes(request.resourceType());
     } else if (!cause.includes('ERR_ABORTED'))
       conduct.requests.push(`The request for ${short(request.url())} failed: ${cause}`);
@@ -113,7 +113,7 @@ export async function look(
     return unseen('locked');
   if (status === 404) return unseen('missing');
 
-  const sight: PageReport = { faults: [], remarks: conduct.remarks, shots: [] };
+  const sight: PageReport = { faults: [], remarks: [], unreachedHosts: conduct.unreachedHosts, shots: [] };
   let isBlank = state === '';
   for (const deadline = Date.now() + BLANK_MS; isBlank && Date.now() < deadline; await sleep(isBlank ? 200 : 0))
     isBlank = await page.evaluate(IS_BLANK);
