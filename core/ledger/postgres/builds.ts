@@ -28,7 +28,7 @@ export const buildStore = ({ query, transaction }: Database): BuildStore => ({
         ...[id, goal, json(repository), json(input), json(headline)],
       );
       if (created.length === 0) return false;
-      await tx.query('insert into settings values ($1, 1, $2)', id, json(settings));
+      await tx.query('insert into settings (build, number, body) values ($1, 1, $2)', id, json(settings));
       await tx.query('insert into accounts (id, cap) values ($1, $2)', accountOf(id), capNanos);
       return true;
     }),
@@ -55,8 +55,8 @@ export const buildStore = ({ query, transaction }: Database): BuildStore => ({
       if (moved.length === 0) return;
       await tx.query('update accounts set cap = $2 where id = $1 and cap <> $2', accountOf(build), headline.capNanos);
       for (const { position, ...task } of tasks) {
-        const sql =
-          'insert into tasks values ($1, $2, $3, $4) on conflict (build, id) do update set position = $3, body = $4';
+        const sql = `insert into tasks (build, id, position, body) values ($1, $2, $3, $4)
+           on conflict (build, id) do update set position = $3, body = $4`;
         await tx.query(sql, build, task.id, position, json(task));
       }
       for (const card of cards) {
@@ -73,7 +73,8 @@ export const buildStore = ({ query, transaction }: Database): BuildStore => ({
     transaction(async (tx) => {
       await tx.query('select from builds where id = $1 for no key update', build);
       const [row] = await tx.query<{ number: number }>(
-        'insert into settings select $1, max(number) + 1, $2::json from settings where build = $1 returning number',
+        `insert into settings (build, number, body)
+         select $1, max(number) + 1, $2::json from settings where build = $1 returning number`,
         build,
         json(settings),
       );

@@ -9,7 +9,8 @@ const HELD = 'exists (select from placements where build = $1 and epoch = $2 for
 export const hostStore = ({ query, transaction }: Database): HostStore => ({
   async report(host, { silentMs, lostMs }) {
     await query(
-      `insert into hosts values ($1, $2, now(), now(), $3, $4)
+      `insert into hosts (queue, body, seen_at, steady_since, silent_after, lost_after)
+       values ($1, $2, now(), now(), $3, $4)
        on conflict (queue) do update set body = $2, seen_at = now(), silent_after = $3, lost_after = $4,
          steady_since = case when hosts.seen_at + hosts.silent_after < now() then now() else hosts.steady_since end`,
       ...[host.queue, json(host), `${silentMs} ms`, `${lostMs} ms`],
@@ -39,8 +40,8 @@ export const hostStore = ({ query, transaction }: Database): HostStore => ({
   lease: async (build) => (await query<Lease>('select build, host, epoch from placements where build = $1', build))[0],
 
   async place(build, host) {
-    const sql =
-      'insert into placements values ($1, $2, 1) on conflict (build) do update set host = $2, epoch = placements.epoch + 1';
+    const sql = `insert into placements (build, host, epoch) values ($1, $2, 1)
+       on conflict (build) do update set host = $2, epoch = placements.epoch + 1`;
     await query(sql, build, host);
   },
 
@@ -75,7 +76,7 @@ export const hostStore = ({ query, transaction }: Database): HostStore => ({
 
   async saveWorkspace({ build, epoch }, name, image) {
     await query(
-      `insert into workspaces select $1, $3, $4, $2 where ${HELD}
+      `insert into workspaces (build, name, body, epoch) select $1, $3, $4, $2 where ${HELD}
        on conflict (build, name) do update set body = workspaces.body || excluded.body, epoch = $2, state = 'kept'`,
       ...[build, epoch, name, json(image)],
     );
