@@ -1,4 +1,5 @@
 import type { BuildContext } from '../../core/context/build-context.js';
+import { listAll, mergeAll } from '../../core/ecosystems/index.js';
 import { GitError, splitNul } from '../../core/git/git.js';
 import { quote } from '../../core/system/command.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
@@ -6,16 +7,15 @@ import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.j
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
 
 /** What tools leave behind in a project that does not ignore it. */
-const LITTER = [
-  'node_modules/',
-  '__pycache__/',
-  '.pytest_cache/',
-  '.mypy_cache/',
-  '.ruff_cache/',
-  '*.egg-info/',
-  '.venv/',
-  '*.nightyard-tmp',
-];
+const LITTER = [...listAll(({ files }) => files?.litter), '*.nightyard-tmp'];
+
+/** A script that excludes the litter which depends on a file. It runs at each snapshot, since a task may add that file. */
+const EXCLUDE_LITTER = Object.entries(mergeAll(({ files }) => files?.litterWith))
+  .map(
+    ([file, pattern]) =>
+      `[ ! -f ${quote(file)} ] || grep -qxF ${quote(pattern)} .git/info/exclude || echo ${quote(pattern)} >> .git/info/exclude`,
+  )
+  .join('\n');
 
 const literalPattern = (path: string) => `/${path.replace(/[\\*?[\s!#]/g, '\\$&')}`;
 
@@ -96,7 +96,7 @@ export class SandboxedGit {
     const stage = `at ${start}
       plain read-tree --reset ${start} || { rm -f .git/index; plain read-tree ${start}; }
       if git ls-files -v | grep '^[a-zS]' > /dev/null; then rm .git/index; plain read-tree ${start}; fi
-      [ ! -f Cargo.toml ] || grep -qx /target/ .git/info/exclude || echo /target/ >> .git/info/exclude
+      ${EXCLUDE_LITTER}
       plain add --all
       # Git would renormalise the line ends of a file that nobody has touched.
       git diff-index --cached -z --diff-filter=M ${start} | while read -r -d '' was mode old _ && IFS= read -r -d '' path; do

@@ -3,7 +3,14 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { commandEnvironment, homeFiles, homeLinks } from '../../core/ecosystems/environment.js';
+import {
+  cacheLinks,
+  commandEnvironment,
+  homeFiles,
+  homeLinks,
+  REGISTRY_HOSTS,
+  SANDBOX_NEEDS,
+} from '../../core/ecosystems/environment.js';
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { Clone } from '../../core/git/clone.js';
 import { sandboxCommand } from '../../core/sandbox/index.js';
@@ -62,11 +69,10 @@ export class Workspace {
       mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
       writeFileSync(join(this.part('home'), path), content);
     }
-    // Cargo has no setting for its downloads alone. Its configuration and the unpacked sources stay this workspace's own.
-    mkdirSync(join(this.part('home'), '.cargo/registry'), { recursive: true });
-    for (const name of ['registry/cache', 'registry/index'])
-      symlinkSync(this.cache, join(this.part('home'), '.cargo', name));
-    symlinkSync(join(this.cache, 'cargo.lock'), join(this.part('home'), '.cargo/.package-cache'));
+    for (const [path, target] of Object.entries(cacheLinks(this.cache))) {
+      mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
+      symlinkSync(target, join(this.part('home'), path));
+    }
     this.assertRoom();
     await this.git.checkOut(commit);
     return this;
@@ -102,7 +108,7 @@ export class Workspace {
     if (!readOnly) await this.stopWriter();
     if (!readOnly && network) this.copyAllowedFiles();
     const rules = {
-      hosts: [...user.registries, ...allow.hosts],
+      hosts: [...REGISTRY_HOSTS, ...user.registries, ...allow.hosts],
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
     const egressProxy = network && settings.sandbox === 'auto' ? await services.egressProxies.get(rules) : undefined;
@@ -128,6 +134,7 @@ export class Workspace {
       covered: [user.home, ...checkout],
       temp: this.part('tmp'),
       egressProxy,
+      ...SANDBOX_NEEDS,
     };
     const since = Date.now();
     const finished = await runCommand(

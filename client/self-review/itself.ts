@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPackage } from '../../core/ecosystems/detect.js';
+import { readPackage } from '../../core/ecosystems/records/node.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';

@@ -3,16 +3,26 @@ import { join } from 'node:path';
 import ini from 'ini';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import type { UserEnvironment } from '../../core/config/settings.js';
-import { MANAGERS } from '../../core/ecosystems/toolchains.js';
+import type { SettingsFile } from '../../core/ecosystems/ecosystem.js';
+import { listAll } from '../../core/ecosystems/index.js';
+import { TOOLCHAIN_FOLDERS } from '../../core/ecosystems/toolchains.js';
 import { readIfPresent } from '../../core/system/files.js';
 import { isLoopback } from '../../core/system/network.js';
 import { foldersOf } from '../../core/system/processes.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
 
-const REGISTRY_VARIABLES =
-  /^(npm_config_registry|NPM_CONFIG_REGISTRY|(COREPACK_NPM|YARN)_REGISTRY|YARN_NPM_REGISTRY_SERVER|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GOPROXY)$/;
-const TOOLCHAIN_VARIABLES =
-  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT|CARGO_HTTP_CAINFO|GIT_SSL_CAINFO|GO(ROOT|FLAGS|PRIVATE|NOSUMDB|SUMDB|TOOLCHAIN)|JAVA_HOME|PYENV_VERSION|RUSTUP_TOOLCHAIN|COREPACK_INTEGRITY_KEYS|TZ)$/;
+const oneOf = (names: string[]) => new RegExp(`^(${names.join('|')})$`);
+
+const REGISTRY_VARIABLES = oneOf(listAll(({ registries }) => registries?.variables));
+const TOOLCHAIN_VARIABLES = oneOf([
+  ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO', 'TZ'],
+  ...listAll(({ toolchain }) => toolchain?.variables),
+]);
+/** A failed check never suggests allowing a variable whose name starts with one of these. */
+const OWN_PREFIXES = [
+  ...['NIGHTYARD_', 'OPENAI_', 'ANTHROPIC_', 'TEMPORAL_', 'XDG_', 'LC_'],
+  ...listAll(({ toolchain }) => toolchain?.ownVariablePrefix),
+];
 const GIT_VARIABLES =
   /^(PATH|XDG_(CONFIG_HOME|RUNTIME_DIR)|SSH_AUTH_SOCK|GNUPGHOME|DBUS_SESSION_BUS_ADDRESS|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSH_COMMAND|SSL_CAINFO)|SSL_CERT_(FILE|DIR)|(https?|no)_proxy|(HTTPS?|NO)_PROXY)$/;
 
@@ -30,10 +40,9 @@ function keep(settings: object, wanted: RegExp): Record<string, unknown> {
   return Object.fromEntries(entries);
 }
 
-const NPM_KEYS =
-  /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps|omit-lockfile-registry-resolved)$/;
-const PIP_KEYS = /^((extra-)?index-url|trusted-host|cert)$/;
-const CARGO_KEYS = /^(replace-with|registry|index|protocol|default|cainfo)$/;
+const SETTINGS_FILES = listAll(({ registries }) => registries?.settingsFiles);
+const CERTIFICATE_KEYS = SETTINGS_FILES.flatMap(({ certificateKey }) => certificateKey ?? []);
+const CERTIFICATE_SETTING = new RegExp(`^(?:${CERTIFICATE_KEYS.join('|')}) ?= ?"?(/[^"\\n]+)`, 'gm');
 
 function partOfToml(text: string, choose: (settings: Record<string, unknown>) => Record<string, unknown>): string {
   try {
@@ -44,26 +53,27 @@ function partOfToml(text: string, choose: (settings: Record<string, unknown>) =>
   }
 }
 
+/** For each format, a file's text with only the wanted keys. */
+const FILTERS: Record<SettingsFile['format'], (text: string, keys: RegExp) => string> = {
+  ini: (text, keys) => ini.stringify(keep(ini.parse(text), keys)),
+  toml: (text, keys) => partOfToml(text, (settings) => keep(settings, keys)),
+  env: (text, keys) =>
+    text
+      .split('\n')
+      .filter((line) => keys.test(/^(\w+)=/.exec(line)?.[1] ?? ''))
+      .join('\n'),
+};
+
 function registryFiles({ userHome, env }: Installation): Record<string, string> {
   const first = (...paths: (string | undefined)[]) =>
     paths.map((path) => path && readIfPresent(path)).find(Boolean) ?? '';
   const config = env.XDG_CONFIG_HOME || join(userHome, '.config');
-  const npmrc = first(env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, join(userHome, '.npmrc'));
-  const pip = first(
-    env.PIP_CONFIG_FILE,
-    join(config, 'pip/pip.conf'),
-    join(userHome, '.pip/pip.conf'),
-    '/etc/pip.conf',
+  const copies = SETTINGS_FILES.map(
+    ({ path, sources, format, keys }) =>
+      [path, FILTERS[format](first(...sources({ env, home: userHome, config })), keys)] as const,
   );
-  const cargo = first(join(env.CARGO_HOME || join(userHome, '.cargo'), 'config.toml'));
   const files = {
-    '.npmrc': ini.stringify(keep(ini.parse(npmrc), NPM_KEYS)),
-    '.config/pip/pip.conf': ini.stringify(keep(ini.parse(pip), PIP_KEYS)),
-    '.config/go/env': first(join(config, 'go/env'))
-      .split('\n')
-      .filter((line) => /^GO(PROXY|PRIVATE|NOSUMDB|SUMDB)=/.test(line))
-      .join('\n'),
-    '.cargo/config.toml': partOfToml(cargo, (settings) => keep(settings, CARGO_KEYS)),
+    ...Object.fromEntries(copies),
     // Without these, the shims of asdf and mise do not know which version to run.
     '.tool-versions': first(join(userHome, '.tool-versions')),
     '.config/mise/config.toml': partOfToml(first(join(config, 'mise/config.toml')), ({ tools }) =>
@@ -78,7 +88,7 @@ function registryFiles({ userHome, env }: Installation): Record<string, string> 
 /** What builds need of the user's shell, with every credential left out. */
 export function userEnvironment(installation: Installation): UserEnvironment {
   const { env, userHome: home } = installation;
-  const managers = Object.entries({ ...MANAGERS, PYTHONUSERBASE: '.local' }).map(
+  const managers = Object.entries(TOOLCHAIN_FOLDERS).map(
     ([name, usual]) => [name, env[name] || join(home, usual)] as const,
   );
   const registries = Object.fromEntries(
@@ -98,9 +108,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
     path: foldersOf(env.PATH).join(':'),
     toolchain,
     files,
-    certificates: [...configured.matchAll(/^(?:cafile|cert|cainfo) ?= ?"?(\/[^"\n]+)/gm)].map(
-      (match) => match[1] ?? '',
-    ),
+    certificates: [...configured.matchAll(CERTIFICATE_SETTING)].map((match) => match[1] ?? ''),
     registries: [...new Set(hosts)],
     git: {
       ...Object.fromEntries(
@@ -109,7 +117,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
       HOME: home,
     },
     variableNames: Object.keys(env).filter(
-      (name) => !(name in toolchain) && !/^(NIGHTYARD|OPENAI|ANTHROPIC|TEMPORAL|XDG|LC|npm)_/.test(name),
+      (name) => !(name in toolchain) && !OWN_PREFIXES.some((prefix) => name.startsWith(prefix)),
     ),
   };
 }

@@ -1,7 +1,9 @@
 import { dirname, join, relative } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
+import type { SandboxSpec } from '../sandbox/spec.js';
 import { quote } from '../system/command.js';
 import { isWithin } from '../system/files.js';
+import { listAll, mergeAll } from './index.js';
 
 /** Nothing may wait for a person, page its output or colour it. */
 const UNATTENDED = {
@@ -16,15 +18,10 @@ const UNATTENDED = {
   GIT_TERMINAL_PROMPT: '0',
   GIT_CONFIG_NOSYSTEM: '1',
   DEBIAN_FRONTEND: 'noninteractive',
-  npm_config_yes: 'true',
-  npm_config_update_notifier: 'false',
-  npm_config_fund: 'false',
-  npm_config_audit: 'false',
-  COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
-  COREPACK_ENABLE_AUTO_PIN: '0',
-  PIP_DISABLE_PIP_VERSION_CHECK: '1',
-  PYTHONDONTWRITEBYTECODE: '1',
 };
+
+const PATH_BEFORE = listAll(({ workspace }) => workspace?.pathBefore);
+const PATH_AFTER = listAll(({ workspace }) => workspace?.pathAfter);
 
 /** The whole environment of a command. None of it comes from the worker's own. */
 export function commandEnvironment(
@@ -32,29 +29,35 @@ export function commandEnvironment(
   folders: { home: string; cache: string; project: string },
 ): Record<string, string> {
   const { home, cache, project } = folders;
+  const inProject = (folder: string) => join(project, folder);
   return {
     ...UNATTENDED,
     ...user.toolchain,
     HOME: home,
-    PATH: [join(project, '.venv/bin'), user.path, join(project, 'node_modules/.bin')].join(':'),
+    PATH: [...PATH_BEFORE.map(inProject), user.path, ...PATH_AFTER.map(inProject)].join(':'),
     XDG_CACHE_HOME: cache,
-    npm_config_cache: join(cache, 'npm'),
-    // The cache is as young as the build, so what is in it needs no second look at the registry.
-    npm_config_prefer_offline: 'true',
-
-    pnpm_config_store_dir: join(cache, 'pnpm'),
-    YARN_CACHE_FOLDER: join(cache, 'yarn'),
-    GOMODCACHE: join(cache, 'go-modules'),
+    ...mergeAll(({ workspace }) => workspace?.variables?.(cache)),
   };
 }
 
 /** The files in a workspace's home folder. */
 export const homeFiles = (user: UserEnvironment, cache: string): Record<string, string> => ({
   ...user.files,
-  // Before version 11, pnpm reads only npm's variables, and npm warns of one that it does not know.
-  // The store is another mount, so each workspace gets copies, which are its own to change.
-  '.config/pnpm/rc': `store-dir=${join(cache, 'pnpm')}\n`,
+  ...mergeAll(({ workspace }) => workspace?.homeFiles?.(cache)),
 });
+
+/** The links from a workspace's home folder into the build's cache. */
+export const cacheLinks = (cache: string): Record<string, string> =>
+  mergeAll(({ workspace }) => workspace?.cacheLinks?.(cache));
+
+/** The public package registries, with all their subdomains. Every build may reach them. */
+export const REGISTRY_HOSTS = listAll(({ registries }) => registries?.domains).flatMap((name) => [name, `*.${name}`]);
+
+/** What the ecosystems' tools need from the sandbox itself. */
+export const SANDBOX_NEEDS: Pick<SandboxSpec, 'etc' | 'proxyVariables'> = {
+  etc: listAll(({ toolchain }) => toolchain?.etc),
+  proxyVariables: (proxy) => mergeAll(({ registries }) => registries?.proxyVariables?.(proxy)),
+};
 
 /** A script that puts allowed files of the user's home, such as an .npmrc with its token, where tools look for them. */
 export function homeLinks({ home }: UserEnvironment, allowed: string[]): string {

@@ -1,18 +1,12 @@
 import type { CheckResult } from '../ledger/documents.js';
 import type { CheckRun } from '../ledger/evidence.js';
 import type { CommandResult } from '../system/command.js';
+import { listAll, matchAny } from './index.js';
 
 /** How test runners name a failing test. */
 const FAILING = [
-  /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)$/, // TAP, node:test
-  /^\s*[✖✕×] (?!failing tests:|\d+ problems?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // node:test, Jest, Vitest
-  /^\s*FAIL\s+(\S+(?: > .+)?)/, // Jest, Vitest, a Go package
-  /^\s*● (.+ › .+)$/, // Jest
-  /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest
-  /^(?:FAIL|ERROR): (\S+ \(.+\))/, // unittest
-  /^\s*--- FAIL: (\S+)/, // Go
-  /^test (\S+) \.\.\. FAILED$/, // Rust
-  /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
+  /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)$/, // TAP, which runners of many languages print
+  ...listAll(({ output }) => output?.failingTests),
 ];
 
 export function failingTests(output: string): string[] {
@@ -30,12 +24,11 @@ export function failingTests(output: string): string[] {
   return names.sort();
 }
 
-const MISSING_PROGRAM =
-  /^make(\[\d+\])?: .*Error 12[67]$|^\S*python[\d.]*: No module named |^bwrap: |ERR_PNPM_\w+ .*ENOENT/m;
+const couldNotRun = matchAny(({ output }) => output?.couldNotRun, /^bwrap: /m);
 
 export function outcomeOf({ exitCode, timedOut, output }: CommandResult): CheckRun['outcome'] {
   if (exitCode === 0) return 'passed';
-  return timedOut || exitCode === 126 || exitCode === 127 || MISSING_PROGRAM.test(output) ? 'could-not-run' : 'failed';
+  return timedOut || exitCode === 126 || exitCode === 127 || couldNotRun(output) ? 'could-not-run' : 'failed';
 }
 
 /** A failure is old only if the base failed too, and no test fails that did not fail there. */

@@ -2,24 +2,13 @@ import { posix } from 'node:path';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Risk } from '../../workflows/schemas/vocabulary.js';
 import type { FileChange } from '../git/clone.js';
+import { MANIFESTS } from './detect.js';
+import { matchAny, mergeAll } from './index.js';
 
 // What a changed path means, judged by its name.
 
 /** Each lock file's manifest. */
-export const LOCK_FILES: Record<string, string> = {
-  'package-lock.json': 'package.json',
-  'npm-shrinkwrap.json': 'package.json',
-  'pnpm-lock.yaml': 'package.json',
-  'yarn.lock': 'package.json',
-  'bun.lock': 'package.json',
-  'uv.lock': 'pyproject.toml',
-  'poetry.lock': 'pyproject.toml',
-  'Pipfile.lock': 'Pipfile',
-  'go.sum': 'go.mod',
-  'Cargo.lock': 'Cargo.toml',
-  'Gemfile.lock': 'Gemfile',
-  'composer.lock': 'composer.json',
-};
+export const LOCK_FILES = mergeAll(({ files }) => files?.locks);
 
 /** Whether a path is the lock file of a manifest that the partition holds or that changed, beside it or below it. */
 export function followsManifest(path: string, changed: string[], partition: string[]): boolean {
@@ -34,14 +23,15 @@ export function followsManifest(path: string, changed: string[], partition: stri
   );
 }
 
-const TEST =
-  /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$/;
+export const isTest = matchAny(
+  ({ files }) => files?.tests,
+  /(^|\/)(tests?|specs?|e2e)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$/,
+);
 const HOOK =
   /(^|\/)(\.husky|\.githooks|\.git-hooks)\/|(^|\/)(\.?lefthook\.ya?ml|\.pre-commit-config\.yaml|\.lintstagedrc[^/]*|lint-staged\.config\.\w+)$/;
 const INSTRUCTIONS =
   /(^|\/)(AGENTS|CLAUDE|GEMINI|copilot-instructions)(\.\w+)?\.md$|(^|\/)(\.cursorrules|nightyard\.json)$|(^|\/)\.(claude|cursor)\//i;
-const CHECK_CONFIG =
-  /(^|\/)((GNU)?[Mm]akefile|conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.?ruff\.toml|tsconfig[^/]*\.json|biome\.jsonc?|\.npmrc|\.(eslint|mocha|nyc|tap)(rc|ignore)[^/]*|(vitest|vite|jest|eslint|playwright)\.config\.\w+)$|(^|\/)\.(github\/workflows|cargo|venv)\/|(^|\/)node_modules\//;
+const isCheckConfig = matchAny(({ files }) => files?.checkConfig, /(^|\/)\.github\/workflows\//);
 
 export interface CheckSources {
   /** The check commands, and the scripts that they can call. */
@@ -64,9 +54,9 @@ export function flagOf(
   if (INSTRUCTIONS.test(path) || ruleFiles.includes(path)) return `${path}: agent instructions were ${status}`;
   if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
   if (changedScripts.includes(path)) return `${path}: its scripts ${status === 'added' ? 'are new' : 'changed'}`;
-  if (status === 'modified' && onlyGrew && TEST.test(path)) return `${path}: lines were added to an existing test file`;
-  if (status !== 'added' && TEST.test(path)) return `${path}: an existing test was ${status}`;
-  if (CHECK_CONFIG.test(path) || isCalled) return `${path}: a file that the checks depend on was ${status}`;
+  if (status === 'modified' && onlyGrew && isTest(path)) return `${path}: lines were added to an existing test file`;
+  if (status !== 'added' && isTest(path)) return `${path}: an existing test was ${status}`;
+  if (isCheckConfig(path) || isCalled) return `${path}: a file that the checks depend on was ${status}`;
   return null;
 }
 
@@ -95,6 +85,12 @@ export function risksOf(paths: string[]): Risk[] {
 
 export const isMarkdown = (path: string): boolean => /\.(md|markdown)$/i.test(path);
 
-export const isTest = (path: string): boolean => TEST.test(path);
-
 export const isLockFile = (path: string): boolean => Object.hasOwn(LOCK_FILES, posix.basename(path));
+
+export const isDependencyFile = matchAny(({ files }) => files?.dependencies, /(\.lock|lock\.ya?ml)$/);
+
+const isOtherSetupInput = matchAny(({ files }) => files?.setupInputs);
+
+/** Whether a change to this path can change what setup installs. */
+export const isSetupInput = (path: string): boolean =>
+  MANIFESTS.includes(posix.basename(path)) || isLockFile(path) || isOtherSetupInput(path);

@@ -3,44 +3,20 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import { isWithin } from '../system/files.js';
 import { findIn, foldersOf } from '../system/processes.js';
+import { listAll, mergeAll } from './index.js';
 
-/** Version managers, by the variable that names their folder and its usual place under the home folder. */
-export const MANAGERS: Record<string, string> = {
-  NVM_DIR: '.nvm',
-  FNM_DIR: '.local/share/fnm',
-  VOLTA_HOME: '.volta',
-  PYENV_ROOT: '.pyenv',
-  UV_PYTHON_INSTALL_DIR: '.local/share/uv/python',
-  RUSTUP_HOME: '.rustup',
-  RBENV_ROOT: '.rbenv',
+const PREFIXES = mergeAll(({ toolchain }) => toolchain?.prefixes);
+
+/** The folders of the user's toolchains, by the variable that names each and its usual place under the home folder. */
+export const TOOLCHAIN_FOLDERS: Record<string, string> = {
+  ...mergeAll(({ toolchain }) => toolchain?.versionManagers),
   ASDF_DATA_DIR: '.asdf',
   MISE_DATA_DIR: '.local/share/mise',
-  SDKMAN_DIR: '.sdkman',
+  ...PREFIXES,
 };
 
 /** Programs that are often links into a folder that is not on the PATH itself. */
-const LINKED = [
-  'node',
-  'npm',
-  'pnpm',
-  'yarn',
-  'corepack',
-  'python3',
-  'uv',
-  'poetry',
-  'pre-commit',
-  'lefthook',
-  'ruff',
-  'black',
-  'mypy',
-  'tox',
-  'pytest',
-  'go',
-  'cargo',
-  'java',
-  'git',
-  'make',
-];
+const LINKED = [...listAll(({ toolchain }) => toolchain?.programs), 'pre-commit', 'lefthook', 'git'];
 
 /** What a `bin` folder's programs need from beside it. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];
@@ -72,9 +48,7 @@ function search({
     ...certificates,
     ...[...onPath, ...linked.map(dirname)].flatMap((bin) => [bin, ...besideBin(bin, home)]),
     ...linked.flatMap((program) => /^.*?\/node_modules(?=\/)/.exec(program) ?? []),
-    ...Object.entries(toolchain).flatMap(([name, value]) =>
-      isAbsolute(value) && name !== 'PYTHONUSERBASE' ? value : [],
-    ),
+    ...Object.entries(toolchain).flatMap(([name, value]) => (isAbsolute(value) && !(name in PREFIXES) ? value : [])),
   ];
   const found = [...new Set(wanted)].filter((each) => existsSync(each) && !isWithin(each, home) && each !== '/tmp');
   // This runs before every command, and `isWithin` is too slow to hold each path against each other.

@@ -1,4 +1,3 @@
-import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
 import type { EventKind } from '../../workflows/schemas/events.js';
 import type { Item, Proposal } from '../../workflows/schemas/learning.js';
 import { count, dollars, firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
@@ -8,6 +7,7 @@ import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { itemOf, recurringIssues } from './items.js';
 import { groupAlike } from './likeness.js';
+import { classify, repeatedSequences } from './proposal-rules.js';
 
 // The proposals that code can make from a repository's builds without a model. A proposal's id is a hash of its text,
 // so rewording one here makes it a new proposal, even for a user who has closed the old one.

@@ -9,7 +9,7 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/n
 
 // Not all of /etc: it holds private keys and passwords, which a user who is root could read.
 const ETC =
-  /^(alternatives|ca-certificates.*|chromium.*|crypto-policies|fonts|group|hosts|java.*|ld\.so.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|services|timezone|maven|debian_version)$/;
+  /^(alternatives|ca-certificates.*|chromium.*|crypto-policies|fonts|group|hosts|ld\.so.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|services|timezone|debian_version)$/;
 const CERTIFICATES = [
   '/etc/ssl/certs',
   '/etc/ssl/cert.pem',
@@ -34,7 +34,10 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
   const socatNeeds = egressProxy ? [socat, join(dirname(socat), '../lib'), join(dirname(socat), '../root')] : [];
   const shared = [...spec.readable, ...socatNeeds].filter((path) => !isWithin(hidden, path) && outsideSystem(path));
   const own = [...spec.readable, ...socatNeeds].filter((path) => isWithin(hidden, path));
-  const etc = readdirSync('/etc').flatMap((name) => (ETC.test(name) ? `/etc/${name}` : []));
+  const shown = [ETC, ...(spec.etc ?? [])];
+  const etc = readdirSync('/etc').flatMap((name) =>
+    shown.some((pattern) => pattern.test(name)) ? `/etc/${name}` : [],
+  );
   // Nothing is mounted inside a folder that commands can change, so /tmp lasts between them only when it holds no mount.
   const tempHoldsMounts = [hidden, ...shared].some((path) => isWithin('/tmp', path));
 
@@ -54,7 +57,7 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
     ...['bash', '-c', egressProxy ? `${bridges(socat, egressProxy.ports)}\n${OBEY}` : OBEY],
   ];
   // Variables go by the environment, not by arguments, where any user could read an allowed secret.
-  const env = { ...spec.env, TMPDIR: '/tmp', ...(egressProxy && proxyVariables(PROXY_PORT)) };
+  const env = { ...spec.env, TMPDIR: '/tmp', ...(egressProxy && proxyVariables(spec, PROXY_PORT)) };
   return { program: programs.bwrap, args, cwd: '/', env, stdinScript: script };
 }
 

@@ -6,12 +6,6 @@ import { join } from 'node:path';
 import { isLoopback } from '../system/network.js';
 import { identifyProcess, isAlive } from '../system/processes.js';
 
-/** The usual package registries, with all their subdomains. */
-const REGISTRIES = [
-  ...['npmjs.org', 'yarnpkg.com', 'jsr.io', 'pypi.org', 'pythonhosted.org', 'proxy.golang.org', 'sum.golang.org'],
-  ...['crates.io', 'maven.org', 'maven.apache.org', 'plugins.gradle.org', 'rubygems.org', 'nuget.org', 'packagist.org'],
-].flatMap((domain) => [domain, `*.${domain}`]);
-
 export interface EgressRules {
   /** `name`, `*.name` or `name:port`. Without a port, only 80 and 443. */
   hosts: string[];
@@ -33,7 +27,7 @@ export interface EgressProxy {
 export function allows({ hosts, ports }: EgressRules, hostname: string, port: number): boolean {
   if (isLoopback(hostname)) return ports.includes(port);
   const name = hostname.toLowerCase();
-  return [...REGISTRIES, ...hosts].some((rule) => {
+  return hosts.some((rule) => {
     const [pattern = '', rulePort] = rule.toLowerCase().split(':');
     const named = pattern.startsWith('*.') ? name.endsWith(pattern.slice(1)) : name === pattern;
     return named && (rulePort ? Number(rulePort) === port : port === 80 || port === 443);

@@ -64,7 +64,7 @@ export function seatbeltProfile(spec: SandboxSpec, deniedPorts: number[]): strin
 
 export function seatbelt(spec: SandboxSpec, deniedPorts: number[], script: string): Command {
   const port = spec.egressProxy?.port;
-  const env = { ...spec.env, TMPDIR: spec.temp, ...(port && proxyVariables(port)) };
+  const env = { ...spec.env, TMPDIR: spec.temp, ...(port && proxyVariables(spec, port)) };
   return {
     program: SEATBELT,
     args: ['-p', seatbeltProfile(spec, deniedPorts), 'bash', '-c', script],

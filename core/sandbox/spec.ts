@@ -15,9 +15,13 @@ export interface SandboxSpec {
   temp: string;
   /** Absent for a command that needs no network. */
   egressProxy?: EgressProxy | undefined;
+  /** Patterns for the names in /etc that toolchains read, beyond those that every command sees. */
+  etc?: RegExp[];
+  /** More variables that name the proxy, for tools that ignore the usual ones. */
+  proxyVariables?(proxy: string): Record<string, string>;
 }
 
-export function proxyVariables(port: number): Record<string, string> {
+export function proxyVariables(spec: SandboxSpec, port: number): Record<string, string> {
   const proxy = `http://127.0.0.1:${port}`;
   const direct = 'localhost,127.0.0.1,::1';
   return {
@@ -27,9 +31,6 @@ export function proxyVariables(port: number): Record<string, string> {
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,
     NO_PROXY: direct,
-    // Yarn 2 and later, and Node's own fetch, ignore the usual variables.
-    YARN_HTTP_PROXY: proxy,
-    YARN_HTTPS_PROXY: proxy,
-    NODE_USE_ENV_PROXY: '1',
+    ...spec.proxyVariables?.(proxy),
   };
 }

@@ -4,18 +4,17 @@ import { detectCommands } from '../../core/ecosystems/detect.js';
 import { compareToBase, failingTests } from '../../core/ecosystems/outcome.js';
 import { followsManifest, risksOf } from '../../core/ecosystems/paths.js';
 
-function detect(files) {
+function projectOf(files) {
   const paths = Object.keys(files);
-  const names = [...new Set(paths.map((path) => path.split('/')[0]))];
-  const list = async (folder) =>
-    paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1));
-  return detectCommands({
-    names,
-    rootNames: names,
-    list,
+  return {
+    names: [...new Set(paths.map((path) => path.split('/')[0]))],
+    list: async (folder) =>
+      paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1)),
     read: async (path) => files[path.replace(/^\.\//, '')] ?? null,
-  });
+  };
 }
+
+const detect = (files, root = files) => detectCommands({ ...projectOf(files), root: projectOf(root) });
 
 const manifest = (fields) =>
   JSON.stringify({ scripts: { test: 't', lint: 'l', build: 'b', deploy: 'd' }, dependencies: { x: '1' }, ...fields });
@@ -75,6 +74,39 @@ test.for([
   ['nothing', { 'README.md': '', 'package.json': 'not JSON' }, [], []],
 ])('detects the commands of %s', async ([, files, setup, checks]) => {
   expect(await detect(files)).toEqual({ setup, checks });
+});
+
+describe('Bun', () => {
+  const checks = ['bun run lint', 'bun run build', 'bun run test'];
+  const locked = { setup: ['bun install --frozen-lockfile'], checks };
+
+  test.for(['bun.lock', 'bun.lockb'])('installs and checks a project with a %s', async (lock) => {
+    expect(await detect({ 'package.json': manifest(), [lock]: '' })).toEqual(locked);
+    expect(followsManifest(lock, ['package.json'], [])).toBe(true);
+  });
+
+  test('is used where the manifest names it, and writes no lock file', async () => {
+    const files = { 'package.json': manifest({ packageManager: 'bun@1.2.0' }), 'yarn.lock': '' };
+    expect(await detect(files)).toEqual({ setup: ['bun install --no-save'], checks });
+  });
+
+  test("is used for a member of its workspace, and for a project with its own lock file in another's", async () => {
+    const root = { 'package.json': '{"workspaces":["*"]}' };
+    expect(await detect({ 'package.json': manifest() }, { ...root, 'bun.lock': '' })).toEqual(locked);
+    expect(await detect({ 'package.json': manifest(), 'bun.lock': '' }, { ...root, 'yarn.lock': '' })).toEqual(locked);
+  });
+
+  test("gives way to another package manager's lock file", async () => {
+    const { setup } = await detect({ 'package.json': manifest(), 'bun.lockb': '', 'package-lock.json': '' });
+    expect(setup).toEqual(['npm ci']);
+  });
+
+  test('has its failing tests named', () => {
+    expect(failingTests('(fail) sums > adds [8.13ms]\n(pass) good [0.08ms]\n(fail) quick')).toEqual([
+      'quick',
+      'sums > adds',
+    ]);
+  });
 });
 
 describe('a failing check', () => {

@@ -26,7 +26,7 @@ describe('the ledger', () => {
     await hosts.place('b', 'first');
     const lease = await hosts.lease('b');
     await hosts.saveWorkspace(lease, 'w', { start: 's', files: 'submitted', setup: true });
-    const build = { id: 'b', ledger, lease, signal: new AbortController().signal, until: () => build };
+    const build = { id: 'b', ledger, lease, signal: new AbortController().signal, withSignal: () => build };
 
     const stale = once(build, 'land', async () => {
       for (const host of ['second', 'first']) await hosts.place('b', host);

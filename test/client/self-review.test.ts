@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { itemOf } from '../../core/learning/items.js';
-import { classify, repeatedSequences } from '../../workflows/rules/proposals.js';
+import { classify, repeatedSequences } from '../../core/learning/proposal-rules.js';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, fail, long, pass, refuse, submit, task } from '../support/script.js';
 import { test, until } from '../support/world.js';
@@ -17,6 +17,10 @@ test.for([
   ['Say where the password is kept.', ['AGENTS.md'], 'RISKY'],
   ['Tidy up.', ['workflows/phases/plan.ts'], 'DECISION'],
   ['Shorten it.', ['core/git/checkout.ts'], 'RISKY'],
+  ['Shorten it.', ['core/ecosystems/records/node.ts'], 'RISKY'],
+  ['Shorten it.', ['core/learning/proposal-rules.ts'], 'RISKY'],
+  ['Tidy up.', ['bun.lockb'], 'RISKY'],
+  ['Say: bun add left-pad', ['AGENTS.md'], 'RISKY'],
   ['Say: npm install left-pad', ['AGENTS.md'], 'RISKY'],
   ['Fold it into the implementer.', ['activities/roles/cleaner/role.ts'], 'DECISION'],
 ])('"%s" in %j is %s', ([text, files, level]) => expect(classify(text, files).class).toBe(level));

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { REGISTRY_HOSTS } from '../../core/ecosystems/environment.js';
 import { allows } from '../../core/sandbox/egress-proxy.js';
 import { seatbeltProfile } from '../../core/sandbox/seatbelt.js';
 import { sandboxFix } from '../../worker/stack/sandbox.js';
@@ -14,7 +15,11 @@ test.for([
   ['127.0.0.2', 7233, false],
 ])('the proxy lets %s:%i through: %s', ([host, port, expected]) => {
   expect(
-    allows({ hosts: ['api.example.invalid', 'db.example.invalid:5432', '127.0.0.2:7233'], ports: [4000] }, host, port),
+    allows(
+      { hosts: [...REGISTRY_HOSTS, 'api.example.invalid', 'db.example.invalid:5432', '127.0.0.2:7233'], ports: [4000] },
+      host,
+      port,
+    ),
   ).toBe(expected);
 });
 

@@ -12,7 +12,7 @@ import { EXTRA, test, until } from '../support/world.js';
 
 const tasks = [task('A')];
 const anywhere = [task('A', { files: ['**'] })];
-const PROBES = { python3: ['-c', 'import ensurepip'], go: ['version'], cargo: ['--version'] };
+const PROBES = { python3: ['-c', 'import ensurepip'], go: ['version'], cargo: ['--version'], bun: ['--version'] };
 /** A machine need not have every toolchain. */
 const has = (program) => spawnSync(program, PROBES[program], { env: inject('shared').env }).status === 0;
 const withOurTools = (world) => ({ PATH: `${world.env.PATH}:${resolve('node_modules/.bin')}` });
@@ -50,6 +50,15 @@ const TOOLCHAINS = {
         '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n[dependencies]\nitoa = "=1.0.11"\n',
     },
     failure: 'test adds ... FAILED',
+  },
+  bun: {
+    file: ['calc.js', (sign) => `export const add = (a, b) => b ${sign} a;\n`],
+    files: {
+      'package.json': '{"packageManager":"bun@1.2.0","scripts":{"test":"bun test"},"dependencies":{"ms":"2.1.3"}}',
+      'calc.test.js':
+        "import { expect, test } from 'bun:test';\nimport 'ms';\nimport { add } from './calc.js';\n\ntest('adds', () => expect(add(1, 2)).toBe(3));\n",
+    },
+    failure: '`bun run test` failed',
   },
 };
 

@@ -1,4 +1,4 @@
-import { dependenciesOf, readPackage } from '../../../core/ecosystems/detect.js';
+import { detectPackages } from '../../../core/ecosystems/detect.js';
 import { storeTask } from '../../../core/plans/tasks.js';
 import { quote } from '../../../core/system/command.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
@@ -64,7 +64,7 @@ export const intake = role('intake', {
 async function missingPrograms(workspace: Workspace, needs: string[]): Promise<string[]> {
   const { clone, repository, settings } = workspace.build;
   if (needs.length === 0) return [];
-  const installed = dependenciesOf(readPackage(await clone.read(repository.base, 'package.json')));
+  const installed = await detectPackages((path) => clone.read(repository.base, path));
   const programs = needs.map((need) => need.trim()).filter((need) => need && !installed.includes(need));
   const script = programs
     .map((program, index) => `command -v -- ${quote(program)} > /dev/null || echo ${index}`)

@@ -1,5 +1,5 @@
+import { isStricter } from '../../../core/learning/proposal-rules.js';
 import { readProposalQueue } from '../../../core/learning/proposals.js';
-import { isStricter } from '../../../workflows/rules/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
 import { repositoryRules } from '../parts.js';
 import { promptOf, tag } from '../prompt.js';

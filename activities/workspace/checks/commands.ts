@@ -1,27 +1,22 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
-import {
-  type Commands,
-  detectCommands,
-  detectDevServer,
-  MANIFESTS,
-  type ProjectFiles,
-  readPackage,
-} from '../../../core/ecosystems/detect.js';
-import { LOCK_FILES } from '../../../core/ecosystems/paths.js';
+import { detectCommands, detectDevServer } from '../../../core/ecosystems/detect.js';
+import type { Commands, ProjectFiles } from '../../../core/ecosystems/ecosystem.js';
+import { matchAny } from '../../../core/ecosystems/index.js';
+import { isSetupInput } from '../../../core/ecosystems/paths.js';
 import { hash } from '../../../core/system/hash.js';
 
 const detectAt = async (build: BuildContext, treeish: string): Promise<Commands> =>
   detectCommands(await filesAt(build, treeish));
 
 async function filesAt({ clone }: BuildContext, treeish: string): Promise<ProjectFiles> {
-  const rootNames = await clone.list(treeish, clone.fromRoot(''));
-  const { workspaces } = readPackage(await clone.read(treeish, clone.fromRoot('package.json')));
   return {
-    inWorkspace: Boolean(workspaces) || rootNames.includes('pnpm-workspace.yaml'),
     names: await clone.list(treeish),
-    rootNames,
     read: (path) => clone.read(treeish, path),
     list: (folder) => clone.list(treeish, folder, true),
+    root: {
+      names: await clone.list(treeish, clone.fromRoot('')),
+      read: (path) => clone.read(treeish, clone.fromRoot(path)),
+    },
   };
 }
 
@@ -40,14 +35,12 @@ export async function findSetup(build: BuildContext, checksFrom: string | null, 
 export const findDevServer = async (build: BuildContext, commit: string): Promise<string | undefined> =>
   build.settings.spot?.devServer ?? detectDevServer(await filesAt(build, commit));
 
+const readsLayout = matchAny(({ commands }) => commands?.setupReadsLayout);
+
 /** Changes whenever what setup would install may have: with a manifest or a lock file. */
 export async function hashManifests({ clone }: BuildContext, tree: string, setup: string): Promise<string> {
-  const names = new Set([...MANIFESTS, ...Object.keys(LOCK_FILES)]);
   const entries = (await clone.run(['ls-tree', '-r', '-z', tree])).split('\0');
-  const manifests = entries.filter(
-    (entry) => names.has(entry.replace(/^.*[\t/]/s, '')) || /requirements[^/]*\.txt$/.test(entry),
-  );
-  // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
-  const layout = /pip install .*-e /.test(setup) ? await clone.list(tree) : [];
+  const manifests = entries.filter((entry) => isSetupInput(entry.slice(entry.indexOf('\t') + 1)));
+  const layout = readsLayout(setup) ? await clone.list(tree) : [];
   return hash([...manifests, ...layout].join());
 }

@@ -1,16 +1,20 @@
-import { CLASSES, type ProposalClass } from '../schemas/learning.js';
+import { CLASSES, type ProposalClass } from '../../workflows/schemas/learning.js';
+import { listAll } from '../ecosystems/index.js';
+import { isDependencyFile } from '../ecosystems/paths.js';
 
 const STRUCTURAL_PATH =
   /(^|\/)(api|schemas?|contracts?|openapi[^/]*)(\/|\.|$)|\.(proto|graphql|d\.ts)$|^workflows\/(build\.ts|ports\.ts|index\.ts|phases)|^activities\/(roles\/|agent\/(run-tools|brief|head-start))|^client\/(index|options|nightyard)\.ts/;
 const STRUCTURAL_WORDS =
   /\b(add|remove|drop|delete|rename|merge|split|replace|change)\w*\b[^.\n]{0,60}\b(phases?|roles?|contracts?|architecture|public (api|interface))\b/i;
 
+const CLIENTS = listAll(({ registries }) => registries?.clients).join('|');
+
 /** What a SAFE change must not touch, by its paths and by its words. */
-const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
+const DELICATE: [what: string, path: Pick<RegExp, 'test'>, words: RegExp][] = [
   [
     'a dependency',
-    /(^|\/)(package(-lock)?\.json|[^/]*\.lock|[^/]*lock\.ya?ml|go\.(mod|sum)|Cargo\.toml|pyproject\.toml|requirements[^/]*|Gemfile)$/,
-    /\b(dependenc(y|ies)|upgrade|(npm|pnpm|yarn|pip|cargo|gem|go) (install|add|get) \w)/i,
+    { test: isDependencyFile },
+    new RegExp(`\\b(dependenc(y|ies)|upgrade|(${CLIENTS}) (install|add|get) \\w)`, 'i'),
   ],
   ['data', /migrat|\.sql$|(^|\/)(db|data|ledger|fixtures)\//i, /\b(migrations?|drop table|delete from|rm -rf)\b/i],
   [
@@ -26,7 +30,7 @@ const DELICATE: [what: string, path: RegExp, words: RegExp][] = [
   ['workflow code, which old histories must replay', /^workflows\//, /(?!)/],
   [
     "one of Nightyard's own guards",
-    /^(core\/(models|git)|activities\/(agent|runtime|workspace\/sandboxed-git)|client\/self-review|worker)[/.]/,
+    /^(core\/(ecosystems|learning\/proposal-rules|models|git)|activities\/(agent|runtime|workspace\/sandboxed-git)|client\/self-review|worker)[/.]/,
     /(?!)/,
   ],
 ];

@@ -1,0 +1,124 @@
+/** A project's files at some commit. Paths are from the project's folder. */
+export interface ProjectFiles {
+  /** The names in the project's folder. */
+  names: string[];
+  read: ReadFile;
+  list(folder: string): Promise<string[]>;
+  /** The repository's root, where a monorepo keeps its lock file. */
+  root: { names: string[]; read: ReadFile };
+}
+
+export type ReadFile = (path: string) => Promise<string | null>;
+
+export interface Commands {
+  setup: string[];
+  checks: string[];
+}
+
+/** A settings file of the user's. Each workspace's home gets a copy without the credentials. */
+export interface SettingsFile {
+  /** Where the copy goes, from the home folder. */
+  path: string;
+  /** Where the user's own file may be. The first that has any text counts. */
+  sources(user: { env: Record<string, string | undefined>; home: string; config: string }): (string | undefined)[];
+  format: 'ini' | 'toml' | 'env';
+  /** The keys that are copied. None of them may hold a credential. */
+  keys: RegExp;
+  /** The key that names a certificate file, which commands must then be able to read. */
+  certificateKey?: string;
+}
+
+/**
+ * All that Nightyard knows about one language and its package managers. Every group and field is optional.
+ * Only `commands` looks at the project: the other groups apply to every repository, since one may mix ecosystems.
+ */
+export interface Ecosystem {
+  /** What a file's name says about it. */
+  files?: {
+    /** Files that mark a folder as a project of its own. Setup runs again when one changes. */
+    manifests?: string[];
+    /** Each lock file, with the manifest that it is made from. */
+    locks?: Record<string, string>;
+    /** Other paths whose change makes setup run again. */
+    setupInputs?: RegExp;
+    /** Paths that declare or pin dependencies. A proposal that touches one is never classed as safe. */
+    dependencies?: RegExp;
+    /** Paths of tests, where the names that all languages use do not cover them. */
+    tests?: RegExp;
+    /** Paths whose change could weaken the checks. */
+    checkConfig?: RegExp;
+    /** Patterns, as in .gitignore, for what tools leave behind. They are kept out of every commit. */
+    litter?: string[];
+    /** A pattern that is litter only if the repository's root has the file that is its key. */
+    litterWith?: Record<string, string>;
+  };
+
+  /** How a project is set up, checked and served. */
+  commands?: {
+    /** Returns null for a project of another ecosystem. */
+    detect(files: ProjectFiles): Promise<Commands | null>;
+    /** These commands count only if no other ecosystem finds a check. */
+    isFallback?: boolean;
+    /** Returns null to leave the answer to other ecosystems, and false if the project must not be served at all. */
+    devServer?(files: ProjectFiles): Promise<string | false | null>;
+    /** The names of the packages that setup will install, so that their programs are not reported missing. */
+    installedPackages?(read: ReadFile): Promise<string[]>;
+    /** Matches a setup command whose result depends on the names in the project's folder. */
+    setupReadsLayout?: RegExp;
+    /** The manifest that defines scripts, and how to read them. A change to them is flagged for review. */
+    scripts?: { manifest: string; parse(text: string | null): Record<string, string> };
+    /** The text of the scripts that these check commands can call. */
+    calledScripts?(commands: string[], read: ReadFile): Promise<string[]>;
+  };
+
+  /** How to read what a check printed. */
+  output?: {
+    /** Each matches a line that reports a failing test. Its groups make up the test's name. */
+    failingTests?: RegExp[];
+    /** Matches output which shows that the check could not run at all. */
+    couldNotRun?: RegExp;
+  };
+
+  /** Where packages come from. */
+  registries?: {
+    /** The programs that add a dependency, as in `npm install x` or `go get x`. */
+    clients?: string[];
+    /** The public registries' domains. Commands may reach them and their subdomains. */
+    domains?: string[];
+    /** The user's variables that name a mirror. Commands get them without any login, and may reach the mirror. */
+    variables?: string[];
+    settingsFiles?: SettingsFile[];
+    /** Variables for the tools that ignore `https_proxy`. */
+    proxyVariables?(proxy: string): Record<string, string>;
+  };
+
+  /** What commands need of the user's own installation. */
+  toolchain?: {
+    /** Programs that are often links into a folder that is not on the PATH itself. */
+    programs?: string[];
+    /** Version managers, by the variable that names their folder and its usual place under the home folder. */
+    versionManagers?: Record<string, string>;
+    /** Like those, but the folder holds other things too, so commands get the variable and cannot read all of it. */
+    prefixes?: Record<string, string>;
+    /** The user's variables that commands get as they are. */
+    variables?: string[];
+    /** The start of the names of variables that the tools set themselves, which a card never suggests allowing. */
+    ownVariablePrefix?: string;
+    /** Matches the names in /etc that the tools read. */
+    etc?: RegExp;
+  };
+
+  /** How a workspace is prepared. `cache` is a folder that all the workspaces of a build share. */
+  workspace?: {
+    /** Variables that put downloads in the cache, and keep tools from prompting. */
+    variables?(cache: string): Record<string, string>;
+    /** Files to write, by their paths from the workspace's home. */
+    homeFiles?(cache: string): Record<string, string>;
+    /** Links into the cache, by their paths from the workspace's home. */
+    cacheLinks?(cache: string): Record<string, string>;
+    /** Folders of the project that go on the PATH before the user's own. */
+    pathBefore?: string[];
+    /** Folders of the project that go on the PATH after the user's own. */
+    pathAfter?: string[];
+  };
+}

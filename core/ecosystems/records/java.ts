@@ -1,0 +1,12 @@
+import type { Ecosystem } from '../ecosystem.js';
+
+/** Java, with Maven or Gradle. Nightyard detects no commands for it. */
+export const java: Ecosystem = {
+  registries: { domains: ['maven.org', 'maven.apache.org', 'plugins.gradle.org'] },
+  toolchain: {
+    programs: ['java'],
+    versionManagers: { SDKMAN_DIR: '.sdkman' },
+    variables: ['JAVA_HOME'],
+    etc: /^(java.*|maven)$/,
+  },
+};
