@@ -2,13 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { assertHeld } from '../../core/context/lease.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
+import { BlockedError } from '../../core/system/errors.js';
 
 export interface Step {
   id: string;
   /** The build, with a signal that also fires when a later attempt takes the step over. */
   build: BuildContext;
-  /** An earlier attempt claimed this step and stored nothing. */
+  /** An earlier attempt ended with neither a stored result nor a card, as in a crash. It may have done part of the work. */
   interrupted: boolean;
+  /** For each card that an earlier attempt ended in, the `cause` of its `BlockedError`, or 'other' if that had none. */
+  blockedBy: string[];
   /** Adds a write that is stored with the result, or not at all. */
   onStore(write: (ledger: LedgerStore) => Promise<unknown>): void;
   /** Adds something to do instead, should the result not be stored, as when a later attempt has taken the step over. */
@@ -37,17 +40,13 @@ export async function once<T>(
   const earlier = holders.get(key);
   earlier?.stop.abort(new SupersededError(id));
   const stop = new AbortController();
-  const stopToo = () => stop.abort(build.signal.reason);
-  build.signal.addEventListener('abort', stopToo);
-  const done = Promise.allSettled([earlier?.done]).then(() => {
-    build.signal.throwIfAborted();
-    return claimAndRun(build.withSignal(stop.signal), id, work, isFinal);
-  });
+  const done = Promise.allSettled([earlier?.done]).then(() =>
+    claimAndRun(build.withSignal(AbortSignal.any([build.signal, stop.signal])), id, work, isFinal),
+  );
   holders.set(key, { stop, done });
   try {
     return await done;
   } finally {
-    build.signal.removeEventListener('abort', stopToo);
     if (holders.get(key)?.done === done) holders.delete(key);
   }
 }
@@ -63,14 +62,23 @@ async function claimAndRun<T>(
   const claimed = await ledger.steps.claim(build.id, id);
   if ('result' in claimed) return claimed.result as T;
 
+  const cardsKey = `${id}/blocked-by`;
+  const blockedBy = (claimed.claim > 1 && (await ledger.content.get(build.id, 'blocked-by', cardsKey))) || [];
   const writes: ((ledger: LedgerStore) => Promise<unknown>)[] = [];
   const ifVoid: (() => Promise<unknown>)[] = [];
   const result = await work({
     id,
     build,
-    interrupted: claimed.claim > 1,
+    interrupted: claimed.claim - 1 > blockedBy.length,
+    blockedBy,
     onStore: (write) => writes.push(write),
     onVoid: (action) => ifVoid.push(action),
+  }).catch(async (error: unknown) => {
+    // Nobody gets a card for an attempt that was cancelled or taken over. If the write fails, as it may on a full disk,
+    // the card must still open; the next attempt then takes this one for a crash, which is the safe mistake.
+    if (error instanceof BlockedError && !build.signal.aborted)
+      await build.write('blocked-by', cardsKey, [...blockedBy, `${error.cause ?? 'other'}`]).catch(() => {});
+    throw error;
   });
   if (!isFinal(result)) return result;
 

@@ -3,6 +3,7 @@ import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosyste
 import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
 import { readMentionNeutralizer } from '../../core/reports/tracker-state.js';
 import { describeExit } from '../../core/system/command.js';
+import { BlockedError } from '../../core/system/errors.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 import { checkpointWorkspace } from '../workspace/checkpoints.js';
@@ -49,10 +50,11 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const hooked = await workspace.git.commitWithHooks(start, input.tree, message);
   if ('refusal' in hooked) {
     workspace.assertRoom();
-    // A hook that cannot run is not the implementer's to mend. If it fails again after the card, it is told all the same.
+    // An implementer cannot fix a hook that cannot run, so a person is asked first. If they retry and the hook still
+    // fails, the change itself may be the cause, and the implementer is told.
     const { refusedHosts, output: said } = hooked.refusal;
-    if (!step.interrupted && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
-      throw await hookBlocked(build, hooked.refusal);
+    if (!step.blockedBy.includes('hooks') && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
+      throw new BlockedError((await hookBlocked(build, hooked.refusal)).message, { cause: 'hooks' });
     const output = await build.excerpt(said.trim(), 6000);
     return turnAway(
       input.tree,

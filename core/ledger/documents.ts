@@ -113,6 +113,8 @@ export interface Documents {
   /** The design context as the build found it. `files` are logos and fonts in base64, by their paths in the store. */
   'design-context': { text: string; files: Record<string, string> };
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
+  /** The causes of the cards that one step has ended in, oldest first. */
+  'blocked-by': string[];
   errand: BuildPurpose;
   /** What went wrong in a build, or was said by a person, for the learner to read. */
   mishaps: { source: LessonSource; text: string }[];
