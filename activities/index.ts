@@ -1,12 +1,11 @@
 import { Context } from '@temporalio/activity';
-import type { BuildContext, Services } from '../core/context/build-context.js';
-import type { BuildScoped, HostActivities, SharedActivities, StepScoped, TurnScoped } from '../workflows/ports.js';
+import type { Services } from '../core/context/build-context.js';
+import type { HostActivities, SharedActivities } from '../workflows/ports.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { brief } from './agent/brief.js';
 import { callModel } from './agent/call-model.js';
 import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
-import { acquireLease } from './phases/acquire-lease.js';
 import { checkTip, describeRevision, mergeIntoTarget, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
 import { placeBuild } from './phases/place-build.js';
@@ -18,8 +17,6 @@ import { readDesign } from './planning/design.js';
 import { applyEdits, returnDocuments } from './planning/design-batch.js';
 import { draftPlanDocs } from './planning/plan-docs.js';
 import { describeRound, measure } from './planning/targets.js';
-import { runActivity } from './runtime/run-activity.js';
-import { once, type Step } from './runtime/step.js';
 import { browserCheck } from './task/browser/browser-check.js';
 import { checkClaims } from './task/claims.js';
 import { takeCleanup } from './task/cleanup.js';
@@ -30,20 +27,10 @@ import { applyPrecedent } from './task/precedents.js';
 import { recordDispute, recordReviews } from './task/reviews.js';
 import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
 import { checkBase } from './workspace/checks/base.js';
-
-/** An activity's input, as far as it names the workspace that the activity works in. */
-type Located = BuildScoped & Partial<Pick<TurnScoped, 'agent'> & { workspace: string }>;
+import { createWrappers } from './wrappers.js';
 
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {
-  const plain =
-    <Input extends Located, Result>(body: (build: BuildContext, input: Input) => Promise<Result>) =>
-    (input: Input) =>
-      runActivity(services, input, async (build) =>
-        body(input.movable ? await acquireLease(build, input.workspace ?? input.agent?.workspace) : build, input),
-      );
-  const stepped = <Input extends StepScoped, Result>(
-    body: (build: BuildContext, input: Input, step: Step) => Promise<Result>,
-  ) => plain((build, input: Input) => once(build, input.step, (step) => body(step.build, input, step)));
+  const { plain, stepped, inWorkspace } = createWrappers(services);
   const headStart = new HeadStart(services);
 
   return {
@@ -88,14 +75,14 @@ export function createActivities(services: Services): { shared: SharedActivities
       measure: stepped(measure),
       checkClaims: stepped(checkClaims),
       spotCheck: stepped(browserCheck),
-      takeCleanup: stepped(takeCleanup),
-      checkBase: stepped(checkBase),
-      openWorkspace: stepped(openWorkspace),
-      inspect: stepped(inspect),
-      runGates: stepped(runGates),
-      rebase: stepped(rebase),
+      takeCleanup: inWorkspace(takeCleanup),
+      checkBase: (input) => inWorkspace(checkBase)({ ...input, workspace: 'base' }),
+      openWorkspace: inWorkspace(openWorkspace, { setup: ({ setup, checksFrom }) => ({ setup, checksFrom }) }),
+      inspect: inWorkspace(inspect),
+      runGates: inWorkspace(runGates, { unless: ({ kind }) => kind === 'refused' }),
+      rebase: inWorkspace(rebase),
       land: stepped(land),
-      checkTip: stepped(checkTip),
+      checkTip: inWorkspace(checkTip, { setup: ({ checksFrom }) => ({ setup: true, checksFrom }) }),
       mergeIntoTarget: stepped(mergeIntoTarget),
     },
   };

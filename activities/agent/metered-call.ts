@@ -1,15 +1,12 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelSettings } from '../../core/config/settings.js';
-import type { BuildContext } from '../../core/context/build-context.js';
 import type { CallEnd, Headroom } from '../../core/ledger/money.js';
 import { accountOf, CUT_OFF } from '../../core/ledger/money.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
 import { type Conversation, originOf, type Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
 import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
-import { BlockedError, RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
-import { isLoopback } from '../../core/system/network.js';
+import { BlockedError, RetryLaterError } from '../../core/system/errors.js';
 import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
 import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
@@ -40,31 +37,11 @@ export async function abandonEarlierTries({ build, id, interrupted }: Step): Pro
   if (interrupted) await build.ledger.money.abandon(build.id, id);
 }
 
-/** A worker that lacks the key, or the demo's recording, leaves the call to one that has it, even if that is away just now. */
-async function assertCanCall({ ledger, secrets, services, record }: BuildContext, { endpoint, api }: ModelSettings) {
-  const url = new URL(endpoint);
-  if (api === 'replay' ? existsSync(url) : isLoopback(url.hostname) || secrets.keys[endpoint]) return;
-  const able = (await ledger.hosts.list()).filter(
-    ({ queue, state, endpoints }) =>
-      state !== 'lost' &&
-      queue !== services.hostQueue &&
-      (endpoints.includes(endpoint) || queue === record.input.hostQueue),
-  );
-  if (able.length > 0)
-    throw new RetryLaterError(
-      `a worker with a key for ${endpoint}`,
-      able.some(({ state }) => state === 'serving') ? 20 : 1000,
-    );
-  throw new WrongWorkerError(
-    `No worker has a key for ${endpoint}. Set it where \`nightyard worker\` runs, restart that, then retry.`,
-  );
-}
-
 /** Buys one reply. It waits for a slot at the endpoint first, so that a call in the queue holds no money. */
 export async function meteredCall(step: Step, request: ModelRequest): Promise<CallResult> {
-  const { services, record, signal } = step.build;
+  const { services, placement, signal } = step.build;
   const { endpoint } = request.model;
-  if (record.input.policy.movable) await assertCanCall(step.build, request.model);
+  await placement.assertCanCall(request.model);
   const giveBack = await services.slots.take(endpoint, [signal, services.draining]);
   return callWithReservation(step, request).finally(giveBack);
 }

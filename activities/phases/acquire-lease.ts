@@ -6,6 +6,7 @@ import type { Lease } from '../../core/ledger/hosts.js';
 import { BlockedError, BuildMovedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
 import { restoreWorkspace } from '../workspace/checkpoints.js';
+import { movablePlacement } from './movable-placement.js';
 
 const turns = new Map<string, Promise<unknown>>();
 
@@ -20,8 +21,8 @@ async function inTurn(key: string, work: () => Promise<void>): Promise<void> {
   }
 }
 
-/** Readies this host for a file activity of a build that can move. Returns the build under this host's lease. */
-export async function acquireLease(build: BuildContext, workspace: string | undefined): Promise<BuildContext> {
+/** Brings the build's commits, and the workspace if one is named, to this host. Returns this host's lease. */
+export async function acquireLease(build: BuildContext, workspace: string | undefined): Promise<Lease> {
   const { id, ledger, services, settings, secrets } = build;
   const lease = await ledger.hosts.lease(id);
   if (lease?.host !== services.hostQueue) throw new BuildMovedError();
@@ -32,9 +33,14 @@ export async function acquireLease(build: BuildContext, workspace: string | unde
     );
 
   await inTurn(id, () => fetchFiles(build, lease));
-  const held = build.withLease(lease);
-  if (workspace && lease.epoch > 1) await inTurn(`${id} ${workspace}`, () => restoreWorkspace(held, workspace));
-  return held;
+  if (workspace && lease.epoch > 1)
+    await inTurn(`${id} ${workspace}`, async () => {
+      const known = await ledger.hosts.workspace(id, workspace);
+      if (!known || known.epoch >= lease.epoch) return;
+      await restoreWorkspace(build.withPlacement(movablePlacement(build, lease)), workspace, known.image);
+      await ledger.hosts.markWorkspace(lease, workspace, 'touched', 'lost');
+    });
+  return lease;
 }
 
 async function fetchFiles({ id, ledger, services, clone, repository }: BuildContext, { epoch }: Lease): Promise<void> {

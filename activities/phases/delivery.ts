@@ -6,7 +6,6 @@ import type { HostActivities, SharedActivities } from '../../workflows/ports.js'
 import type { Finding } from '../../workflows/schemas/task-summary.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
-import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
 
@@ -57,7 +56,6 @@ async function finding(
 /** Runs the checks on the tip in a fresh workspace, which is then left for the verifier. */
 export const checkTip: Activity<HostActivities['checkTip']> = async (build, { step, tip, checksFrom, ...input }) => {
   const workspace = await new Workspace(build, input.workspace).create(tip);
-  await checkpointWorkspace(workspace, { start: tip, files: tip, setup: true, checksFrom });
   const checks = await runChecks(
     workspace,
     { start: tip, tree: await build.clone.readTreeId(tip), checksFrom },

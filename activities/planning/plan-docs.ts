@@ -97,8 +97,7 @@ export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (bui
   const files = Object.keys(contents);
   const summary = `These are the plan documents of the build ${build.id}: ${changed.map(([name]) => name).join(', ')}.`;
   const tree = await withFiles(clone, tip, contents);
-  // Only a commit can reach another host.
-  if (build.lease) await clone.pinCommit(await clone.commit(tree, [tip], `${step}\n`, { deliverable: false }));
+  await build.placement.shareTree(clone, tip, tree);
   return {
     title,
     files,

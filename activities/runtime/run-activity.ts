@@ -25,16 +25,18 @@ const faults = new Map<string, number>();
 
 const MAX_FAULTS = 10_000;
 
-/** Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. */
+/**
+ * Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. While `hasLetGo`
+ * is true, it sends no heartbeats and reports any failure as a move, so that the workflow looks for another host.
+ */
 export async function runActivity<T>(
   services: Services,
   input: BuildScoped,
+  hasLetGo: () => boolean,
   body: (build: BuildContext) => Promise<T>,
 ): Promise<T> {
   const activity = Context.current();
   const { cancellationSignal: signal, info } = activity;
-  // A host that has lost the ledger lets go of its builds, or they would be retried on it for ever.
-  const hasLetGo = () => input.movable && services.isCutOff();
   const heartbeats = setInterval(
     () => hasLetGo() || activity.heartbeat(),
     Math.min(1000, (info.heartbeatTimeoutMs ?? 4000) / 4),

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { assertHeld } from '../../core/context/lease.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
 import { BlockedError } from '../../core/system/errors.js';
 
@@ -83,12 +82,11 @@ async function claimAndRun<T>(
   if (!isFinal(result)) return result;
 
   const store = async (within: LedgerStore) => {
-    await assertHeld(within, build.lease);
     if (!(await within.steps.store(build.id, id, claimed.claim, result))) throw new SupersededError(id);
     for (const write of writes) await write(within);
   };
   try {
-    await retryThroughOutages(ledger, () => ledger.transaction(store));
+    await retryThroughOutages(ledger, () => ledger.transaction((within) => build.placement.fenced(within, store)));
     return result;
   } catch (error) {
     for (const action of ifVoid) await action();

@@ -1,7 +1,6 @@
 import { GitError } from '../../core/git/git.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
 import { compareClaims } from './claims.js';
 import { runGates } from './gates.js';
@@ -15,7 +14,6 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
   const before = await clone.readTreeId(commit);
   const drop = async (text?: string) => {
     await workspace.git.restore(start, before);
-    await checkpointWorkspace(workspace, { start, files: commit });
     if (text) await build.log(`${step.id}/outcome`, { kind: 'cleanup', text, task });
     return null;
   };

@@ -6,7 +6,6 @@ import { describeExit } from '../../core/system/command.js';
 import { BlockedError } from '../../core/system/errors.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { hookBlocked } from '../workspace/checks/base.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -82,7 +81,6 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const commit = await clone.pinCommit(
     await clone.commit(tree, [start], withTrailers(hooked.message, build.id, task), { deliverable: false }),
   );
-  await checkpointWorkspace(workspace, { start, files: commit });
   const flags = await findFlags(build, changes, { start, tree, checksFrom });
   const ref = await build.write('candidate', input.step, {
     task,

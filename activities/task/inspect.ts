@@ -5,7 +5,7 @@ import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/nam
 import type { HostActivities } from '../../workflows/ports.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
-import { checkpointWorkspace, isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
+import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
 import { failGate, listed } from './gate-failure.js';
 
@@ -23,7 +23,7 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input,
   });
   if (tree instanceof GitError) return failGate(build, input, `The files could not be committed: ${tree.message}`);
   const submission = await build.clone.commit(tree, [start], `${input.step}\n`, { deliverable: false });
-  await checkpointWorkspace(workspace, { start, files: await build.clone.pinCommit(submission) });
+  await build.clone.pinCommit(submission);
 
   const changes = await build.clone.changes(start, tree);
   const changed = changes.map(({ path }) => path);

@@ -2,7 +2,6 @@ import { describeDecision } from '../../core/learning/decision-log.js';
 import type { HostActivities } from '../../workflows/ports.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
 import type { Activity } from '../runtime/activity.js';
-import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { findChecks } from '../workspace/checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -58,12 +57,6 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
 };
 
 /** Moves a task's workspace onto the tip, with its change applied and any conflicts marked. */
-export const rebase: Activity<HostActivities['rebase']> = async (build, input) => {
-  const { step, start, candidate } = input;
-  const { clone, lease } = build;
-  const workspace = new Workspace(build, input.workspace);
-  const { tree } = await workspace.git.combine(start, candidate, 'pick');
-  if (!lease) return;
-  const files = await clone.pinCommit(await clone.commit(tree, [start], `${step}\n`, { deliverable: false }));
-  await checkpointWorkspace(workspace, { start, files });
+export const rebase: Activity<HostActivities['rebase']> = async (build, { workspace, start, candidate }) => {
+  await new Workspace(build, workspace).git.combine(start, candidate, 'pick');
 };

@@ -1,6 +1,5 @@
 import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
-import { checkpointWorkspace } from '../workspace/checkpoints.js';
 import { setupBlocked } from '../workspace/checks/base.js';
 import { ensureSetup } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -12,7 +11,6 @@ export const openWorkspace: Activity<HostActivities['openWorkspace']> = async (b
     setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom }));
   // On any other commit the cause may be work that has landed, which an implementer can mend. The gates will show it.
   if (failed && commit === build.repository.base) throw await setupBlocked(build, failed);
-  await checkpointWorkspace(workspace, { start: commit, files: commit, setup, checksFrom });
 };
 
 export const closeWorkspaces: Activity<HostActivities['closeWorkspaces']> = async (build, { workspaces }) => {

@@ -61,6 +61,11 @@ export class SandboxedGit {
     return data;
   }
 
+  /** Whatever sets or reads all of the workspace's files reports them here, so that they can be checkpointed. */
+  private noteFiles(start: string, files: string): void {
+    this.build.placement.noteFiles(this.workspace.name, start, files);
+  }
+
   /** Checks out a commit in an empty workspace. */
   async checkOut(commit: string): Promise<void> {
     const { settings, repository, clone } = this.build;
@@ -75,6 +80,7 @@ export class SandboxedGit {
       git --git-dir=${quote(clone.path)} for-each-ref --format='create %(refname) %(objectname)' refs/tags | plain update-ref --stdin
       plain read-tree -u --reset ${commit}
       ${repository.submodules.map(({ path, commit: pinned }) => `(mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned})`).join('\n')}`);
+    this.noteFiles(commit, commit);
   }
 
   /** Keeps whatever is untracked now, such as the output of setup, out of every later commit. */
@@ -117,6 +123,7 @@ export class SandboxedGit {
     const id = data.subarray(0, end).toString();
     if (!/^[0-9a-f]{40}$/.test(id)) throw new GitError(`The workspace ${this.workspace.name} gave no tree.`);
     await this.build.clone.receive(data.subarray(end + 1));
+    this.noteFiles(start, id);
     return this.build.clone.readTreeId(id);
   }
 
@@ -153,6 +160,7 @@ export class SandboxedGit {
   /** Makes the files those of `tree`, staged as changes to `start`. Ignored files stay. */
   async restore(start: string, tree: string): Promise<void> {
     await this.run(`at ${start}; plain read-tree -u --reset ${tree}; plain clean -ffdq`);
+    this.noteFiles(start, tree);
   }
 
   /** Applies a commit's change to `onto`, or merges all of its history. Conflicts are left marked in the files. */

@@ -6,15 +6,13 @@ import { masker, maskStrings, readSecrets, type Secrets, withWorkerSecrets } fro
 import type { Repository, Settings } from '../config/settings.js';
 import { Clone } from '../git/clone.js';
 import type { Documents } from '../ledger/documents.js';
-import type { Lease } from '../ledger/hosts.js';
 import type { BuildRecord, LedgerStore } from '../ledger/store.js';
 import type { Slots } from '../models/slots.js';
 import type { EgressProxies } from '../sandbox/egress-proxy.js';
 import type { SandboxHost } from '../sandbox/index.js';
 import { hash } from '../system/hash.js';
 import { secretsInAllowedFiles } from './allowed-files.js';
-import { assertHeld } from './lease.js';
-import { shareCommit } from './packs.js';
+import { FIXED_PLACEMENT, type Placement } from './placement.js';
 
 /** What a worker has of its own, for builds that were started in another home. */
 export interface WorkerCredentials extends Pick<Settings, 'user' | 'registryPorts'> {
@@ -52,8 +50,7 @@ export class BuildContext {
     readonly record: BuildRecord,
     readonly settings: Settings,
     readonly signal: AbortSignal,
-    /** Set in the file activities of a build that can move. */
-    readonly lease?: Lease,
+    readonly placement: Placement = FIXED_PLACEMENT,
   ) {
     this.id = record.id;
     this.ledger = services.ledger;
@@ -71,7 +68,7 @@ export class BuildContext {
       record.repository,
       { ...settings.user.git, ...this.secrets.git },
       signal,
-      lease && ((commit) => shareCommit(this.ledger, lease, this, commit)),
+      (commit) => placement.shareCommit(this.clone, commit),
     );
   }
 
@@ -87,11 +84,11 @@ export class BuildContext {
 
   /** The same build, for work that a different signal stops. */
   withSignal(signal: AbortSignal): BuildContext {
-    return new BuildContext(this.services, this.record, this.settings, signal, this.lease);
+    return new BuildContext(this.services, this.record, this.settings, signal, this.placement);
   }
 
-  withLease(lease: Lease): BuildContext {
-    return new BuildContext(this.services, this.record, this.settings, this.signal, lease);
+  withPlacement(placement: Placement): BuildContext {
+    return new BuildContext(this.services, this.record, this.settings, this.signal, placement);
   }
 
   maskIn<T>(value: T): T {
@@ -105,12 +102,8 @@ export class BuildContext {
   }
 
   write<K extends keyof Documents>(kind: K, key: string, body: Documents[K]): Promise<Ref> {
-    if (!this.lease) return this.ledger.content.put(this.id, kind, key, body);
-    // Or a host that has lost the build could replace its successor's evidence.
-    return this.ledger.transaction(async (within) => {
-      await assertHeld(within, this.lease);
-      return within.content.put(this.id, kind, key, body);
-    });
+    // Without the fence, a host that has lost the build could overwrite the evidence that the new host has stored.
+    return this.placement.fenced(this.ledger, ({ content }) => content.put(this.id, kind, key, body));
   }
 
   async latest<K extends keyof Documents>(kind: K): Promise<Documents[K] | undefined> {

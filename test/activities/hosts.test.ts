@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { meteredCall } from '../../dist/activities/agent/metered-call.js';
+import { movablePlacement } from '../../dist/activities/phases/movable-placement.js';
 import { placeBuild } from '../../dist/activities/phases/place-build.js';
 import { once } from '../../dist/activities/runtime/step.js';
 import { resolveModels } from '../../dist/client/settings/models.js';
@@ -26,7 +27,8 @@ describe('the ledger', () => {
     await hosts.place('b', 'first');
     const lease = await hosts.lease('b');
     await hosts.saveWorkspace(lease, 'w', { start: 's', files: 'submitted', setup: true });
-    const build = { id: 'b', ledger, lease, signal: new AbortController().signal, withSignal: () => build };
+    const placement = movablePlacement({ id: 'b', ledger }, lease);
+    const build = { id: 'b', ledger, placement, signal: new AbortController().signal, withSignal: () => build };
 
     const stale = once(build, 'land', async () => {
       for (const host of ['second', 'first']) await hosts.place('b', host);
@@ -36,7 +38,7 @@ describe('the ledger', () => {
 
     await expect(stale).rejects.toThrow(BuildMovedError);
     expect((await hosts.workspace('b', 'w')).image.files).toBe('submitted');
-    build.lease = await hosts.lease('b');
+    build.placement = movablePlacement(build, await hosts.lease('b'));
     expect(await once(build, 'land', async () => 'fresh')).toBe('fresh');
   });
 
@@ -122,11 +124,14 @@ test('a client needs no key that the workers have, and a worker that lacks it le
   const build = {
     secrets: { keys },
     services: { hostQueue: 'ours' },
-    record: { input: { policy: { movable: true } } },
+    record: { input: {} },
   };
   const beside = (state) => {
     const ledger = { hosts: { list: async () => [{ queue: 'other', state, endpoints: [endpoint] }] } };
-    return meteredCall({ build: { ...build, ledger } }, { model: tiers.standard });
+    return meteredCall(
+      { build: { ...build, placement: movablePlacement({ ...build, ledger }) } },
+      { model: tiers.standard },
+    );
   };
   await expect(beside('away')).rejects.toThrow(RetryLaterError);
   await expect(beside('lost')).rejects.toThrow(WrongWorkerError);

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { Home } from '../../dist/core/config/home.js';
 import { behindTls } from '../support/cloud.js';
 import { load } from '../support/load.js';
 import {
@@ -115,6 +116,38 @@ describe.concurrent('workers that share no folder', () => {
     expect(model.of('verifier')[1].news).toContain(`mended\n${first.bin}/site-check`);
     // A colleague who has never seen the build.
     expect(await world.yard({ NIGHTYARD_HOME: world.path('colleague') }).diff(id)).toContain('+mended');
+  });
+
+  test('checkpoint a workspace that was moved onto the tip, and store no tree twice', EXTRA, async ({ world }) => {
+    await outsideStack(world);
+    const afterA = gate();
+    await world.model({
+      'implementer B': inTurn(
+        afterA.after(change({ 'src/B.txt': 'b' })),
+        submit({ status: 'blocked', summary: 'A and B clash.' }),
+      ),
+    });
+    const { home } = await host(world, 'one');
+    const [repo, yard] = [world.repo(), world.yard()];
+    const { id } = await yard.start({
+      repo: await serveGit(world, repo),
+      plan: { goal: 'Add files', tasks: [task('A'), task('B')] },
+      profile: 'bounded',
+      checks: ['[ ! -f src/A.txt -o ! -f src/B.txt ]'],
+    });
+    const build = world.attach({ id, yard });
+    const { tip } = await build.until((status) => states(status).A === 'landed');
+    afterA.open();
+    await build.card('blocked');
+
+    const git = (...args) => repo.git(`--git-dir=${new Home(home).build(id).clone}`, ...args);
+    const [{ body: image }] = await teamSql(world, `select body from workspaces where name = 'task-B.1'`);
+    expect(image).toMatchObject({ start: tip, setup: true });
+    expect(git('diff', '--name-status', tip, image.files)).toBe('A\tsrc/B.txt');
+    // The submissions were shared already, so only the rebased files needed a commit of their own.
+    const shared = (await teamSql(world, 'select commit from packs')).map(({ commit }) => commit);
+    expect(git('log', '--no-walk', '--format=%H', '--grep=^Checkpoint$', ...shared)).toBe(image.files);
+    expect(await teamSql(world, `select name from workspaces where name = 'base'`)).toHaveLength(1);
   });
 
   test(

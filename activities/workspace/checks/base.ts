@@ -5,7 +5,6 @@ import { BlockedError } from '../../../core/system/errors.js';
 import { hash } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { checkpointWorkspace } from '../checkpoints.js';
 import { Workspace } from '../workspace.js';
 import { findChecks } from './commands.js';
 import { type CheckOutcome, ensureSetup, runCheck } from './run.js';
@@ -15,12 +14,11 @@ type Failed = Pick<CheckOutcome, 'exitCode' | 'output' | 'refusedHosts'>;
 /** Runs setup and the checks on the base, so that old failures are known. A check that cannot run is trouble. */
 export async function checkBase(
   build: BuildContext,
-  { round }: Parameters<HostActivities['checkBase']>[0],
+  { round, workspace: name }: Parameters<HostActivities['checkBase']>[0] & { workspace: string },
 ): Promise<boolean> {
   const { base } = build.repository;
   const tree = await build.clone.readTreeId(base);
-  const workspace = await new Workspace(build, 'base').create(base);
-  await checkpointWorkspace(workspace, { start: base, files: base });
+  const workspace = await new Workspace(build, name).create(base);
   const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
   if (failedSetup) throw await setupBlocked(build, failedSetup);
 
