@@ -9,6 +9,7 @@ import { openLedger } from '../core/ledger/postgres/index.js';
 import { Slots } from '../core/models/slots.js';
 import { EgressProxies } from '../core/sandbox/egress-proxy.js';
 import { RetryLaterError } from '../core/system/errors.js';
+import { upstreamProxy } from '../core/system/network.js';
 import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
 import { useLauncher } from './launcher/launcher.js';
@@ -50,16 +51,6 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
  */
 const OUTLAST_A_FREEZE = { isolateExecutionTimeout: '1h' };
 
-/** The user's own proxy, through which ours goes out. */
-function upstreamOf({ env }: Installation): (hostname: string) => string | undefined {
-  const proxy = env.https_proxy || env.HTTPS_PROXY;
-  const direct = (env.no_proxy || env.NO_PROXY || '')
-    .split(/[\s,]+/)
-    .filter(Boolean)
-    .map((name) => name.replace(/^\*?\./, ''));
-  return (hostname) => (direct.some((name) => name === '*' || `.${hostname}`.endsWith(`.${name}`)) ? undefined : proxy);
-}
-
 /** Serves the ledger's shared queue, and the queue of the files in this home. */
 export async function startWorker(installation: Installation, options: WorkerOptions = {}): Promise<RunningWorker> {
   useLauncher();
@@ -67,7 +58,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   const ledger = await openLedger(servers.databaseUrl);
   const connection = await NativeConnection.connect(servers.connection);
   const queues = installation.queues(await ledger.id());
-  const egressProxies = new EgressProxies(upstreamOf(installation));
+  const egressProxies = new EgressProxies((host, port) => upstreamProxy(host, port, installation.env));
   const { home } = installation;
   const { credentials, hostTimeoutMs = 60_000, drainMs = 5000, maxCalls = 64, maxCallsAt = {} } = options;
   const name = `${hostname()}/${installation.hostId.slice(0, 4)}`;

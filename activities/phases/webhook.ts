@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, WrongWorkerError } from '../../core/system/errors.js';
+import { httpFetch } from '../../core/system/http.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -36,7 +37,7 @@ export const notify: Activity<SharedActivities['notify']> = async (build, { step
     await sleep(delay);
     try {
       const headers = { 'content-type': 'application/json', 'idempotency-key': `${build.id}/${id}` };
-      const response = await fetch(webhook, { method: 'POST', headers, body, signal: AbortSignal.timeout(5000) });
+      const response = await httpFetch(webhook, { method: 'POST', headers, body, signal: AbortSignal.timeout(5000) });
       await response.body?.cancel();
       if (response.ok) return;
       problem = `it answered ${response.status}`;

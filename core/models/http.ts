@@ -1,27 +1,16 @@
 import OpenAI from 'openai';
 import { Stream } from 'openai/streaming';
-import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
-import { isLoopback } from '../system/network.js';
+import { httpFetch } from '../system/http.js';
 import type { AdapterRequest } from './conversation.js';
 
-const agents = new Map<string, Dispatcher>();
-
-/** A fetch whose only deadline is silence. Node's own gives up after five minutes, whatever we ask. */
-export function fetchFor({ model, idleMs }: AdapterRequest): typeof globalThis.fetch {
-  const proxied =
-    !isLoopback(new URL(model.endpoint).hostname) && Boolean(process.env.https_proxy ?? process.env.HTTPS_PROXY);
-  const key = `${idleMs} ${proxied}`;
-  const options = { headersTimeout: idleMs, bodyTimeout: idleMs, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 };
-  const dispatcher = agents.get(key) ?? (proxied ? new EnvHttpProxyAgent(options) : new Agent(options));
-  agents.set(key, dispatcher);
-  const send = async (url: string, init: object) => {
-    const response = await fetch(url, { ...init, dispatcher });
+/** The `fetch` that the SDKs use. Its only deadline is the build's idle timeout. */
+export function fetchFor({ idleMs }: AdapterRequest): typeof fetch {
+  return async (url, init) => {
+    const response = await httpFetch(`${url}`, init, idleMs);
     if (response.ok) return response;
     const { status, headers } = response;
     return new Response(plainError(await response.text().catch(() => '')) || null, { status, headers: [...headers] });
   };
-  // undici's types and Node's describe the same fetch, but do not know it.
-  return send as unknown as typeof globalThis.fetch;
 }
 
 /** The SDKs drop a JSON body with no `error` at its top. Gemini puts it in an array, and vLLM leaves it out. */

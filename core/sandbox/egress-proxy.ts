@@ -52,7 +52,7 @@ export class EgressProxies {
   private readonly open = new Map<string, Promise<EgressProxy>>();
   private readonly closers: (() => unknown)[] = [];
 
-  constructor(private readonly upstream: (hostname: string) => string | undefined = () => undefined) {}
+  constructor(private readonly upstream: (hostname: string, port: number) => string | undefined = () => undefined) {}
 
   get(rules: EgressRules): Promise<EgressProxy> {
     const key = JSON.stringify(rules);
@@ -78,7 +78,7 @@ export class EgressProxies {
     const proxy = new ProxyServer({
       prepareRequestFunction: ({ hostname, port }) => {
         if (allows(rules, hostname, port))
-          return { upstreamProxyUrl: isLoopback(hostname) ? null : this.upstream(hostname) };
+          return { upstreamProxyUrl: isLoopback(hostname) ? null : this.upstream(hostname, port) };
         const host =
           port === 80 || port === 443 ? hostname : `${isLoopback(hostname) ? 'localhost' : hostname}:${port}`;
         egressProxy.refused = [...egressProxy.refused.slice(-99), { host, at: Date.now() }];

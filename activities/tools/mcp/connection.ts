@@ -2,6 +2,7 @@ import type { Client } from '@modelcontextprotocol/client';
 import type { McpServer } from '../../../core/config/secrets.js';
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { BlockedError, messageOf } from '../../../core/system/errors.js';
+import { httpFetch } from '../../../core/system/http.js';
 
 const IDLE_MS = 60_000;
 const KEPT_STDERR = 1000;
@@ -22,7 +23,10 @@ async function connect({ settings, services, id }: BuildContext, name: string, s
   const { path: PATH, home: HOME, toolchain } = settings.user;
   const transport =
     'url' in server
-      ? new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } })
+      ? new StreamableHTTPClientTransport(new URL(server.url), {
+          fetch: httpFetch,
+          requestInit: { headers: server.headers },
+        })
       : new StdioClientTransport({
           command: server.command,
           args: server.args,
