@@ -7,6 +7,7 @@ import { type Conversation, originOf, type Reply } from '../../core/models/conve
 import { classify, type Failure } from '../../core/models/failures.js';
 import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
 import { BlockedError, RetryLaterError } from '../../core/system/errors.js';
+import { withTimeout } from '../../core/system/timeout.js';
 import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
 import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
@@ -198,32 +199,19 @@ async function send(
     ...(agent.task && { 'X-Nightyard-Task': agent.task }),
     'X-Nightyard-Call': `${build.id}/${id}`,
   };
-  const stop = new AbortController();
-  const abort = () => stop.abort();
-  const deadline = setTimeout(abort, callMs);
-  build.signal.addEventListener('abort', abort);
-  try {
-    build.signal.throwIfAborted();
-    const key = build.secrets.keys[model.endpoint];
-    return {
-      reply: await ADAPTERS[model.api].send({
-        model,
-        conversation,
-        outputLimit,
-        key,
-        headers,
-        idleMs,
-        signal: stop.signal,
-      }),
-    };
-  } catch (error) {
-    build.signal.throwIfAborted();
-    if (error instanceof BlockedError) throw error;
-    return stop.signal.aborted
-      ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
-      : classify(error, model);
-  } finally {
-    clearTimeout(deadline);
-    build.signal.removeEventListener('abort', abort);
-  }
+  const key = build.secrets.keys[model.endpoint];
+  return withTimeout(callMs, build.signal, async (signal) => {
+    try {
+      signal.throwIfAborted();
+      return {
+        reply: await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal }),
+      };
+    } catch (error) {
+      build.signal.throwIfAborted();
+      if (error instanceof BlockedError) throw error;
+      return signal.aborted
+        ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
+        : classify(error, model);
+    }
+  });
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { withTimeout } from '../../core/system/timeout.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { answerCard } from '../control.js';
@@ -33,11 +33,10 @@ const usd = z.number().positive();
 /** A goal can be a megabyte, and every reply goes into the assistant's context. */
 const brief = (status: Status): Status => ({ ...status, goal: truncate(status.goal, 500) });
 
-async function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Promise<void> {
-  const stop = new AbortController();
-  const abort = () => stop.abort();
-  sleep(seconds * 1000, undefined, { signal, ref: false }).then(abort, abort);
-  for await (const { status } of yard.watch(id, stop.signal)) if (status.state !== 'running') return;
+function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Promise<void> {
+  return withTimeout(seconds * 1000, signal, async (stop) => {
+    for await (const { status } of yard.watch(id, stop)) if (status.state !== 'running') return;
+  });
 }
 
 /**

@@ -1,4 +1,5 @@
 import { simpleGit } from 'simple-git';
+import { withTimeout } from '../system/timeout.js';
 
 export interface GitOptions {
   cwd: string;
@@ -25,6 +26,7 @@ export class GitError extends Error {
 }
 
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
+const FAILED: GitResult = { ok: false, stdout: '', bytes: Buffer.alloc(0), stderr: '' };
 
 // Outside the sandbox, git must start nothing that a repository's content could choose, and never wait for a person.
 const GUARDS = { 'core.fsmonitor': 'false', 'gc.auto': '0', 'maintenance.auto': 'false', 'submodule.recurse': 'false' };
@@ -43,20 +45,22 @@ export function tryGit(args: string[], options: GitOptions): Promise<GitResult> 
 }
 
 async function runHere(args: string[], options: GitOptions): Promise<GitResult> {
-  const { cwd, input, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
+  const result = await withTimeout(timeoutMs, signal, (stop) => runUntil(stop, args, options));
+  signal?.throwIfAborted();
+  return result ?? { ...FAILED, stderr: `no answer in ${timeoutMs / 1000} s` };
+}
+
+/** Runs git, and returns null if the signal stops it first. */
+async function runUntil(stop: AbortSignal, args: string[], options: GitOptions): Promise<GitResult | null> {
+  const { cwd, input } = options;
   const config = { ...GUARDS, ...(options.seeHooks ? {} : { 'core.hooksPath': '/dev/null' }), ...options.config };
   const env = { ...options.env, ...QUIET };
-  const stop = new AbortController();
-  const abort = () => stop.abort();
-  const timer = setTimeout(abort, timeoutMs);
-  signal?.addEventListener('abort', abort);
-
-  const failed: GitResult = { ok: false, stdout: '', bytes: Buffer.alloc(0), stderr: '' };
-  let result = failed;
+  let result = FAILED;
   const git = simpleGit({
     baseDir: cwd,
-    abort: stop.signal,
+    abort: stop,
     // By default it stops reading 50 ms after git exits, which can cut a long output short.
     completion: { onClose: true, onExit: false },
     config: Object.entries(config).map(([key, value]) => `${key}=${value}`),
@@ -80,13 +84,9 @@ async function runHere(args: string[], options: GitOptions): Promise<GitResult> 
   try {
     await git.env(env).raw(args);
   } catch (error) {
-    if (!stop.signal.aborted) throw error;
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', abort);
+    if (!stop.aborted) throw error;
   }
-  signal?.throwIfAborted();
-  return stop.signal.aborted ? { ...failed, stderr: `no answer in ${timeoutMs / 1000} s` } : result;
+  return stop.aborted ? null : result;
 }
 
 /** Runs git on the host, and returns its output as it is. */

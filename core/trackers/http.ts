@@ -1,8 +1,8 @@
-import { type Dispatcher, EnvHttpProxyAgent, fetch, getGlobalDispatcher, type Headers } from 'undici';
 import { z } from 'zod';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { codeOf, messageOf } from '../system/errors.js';
-import { isLoopback } from '../system/network.js';
+import { httpFetch } from '../system/http.js';
+import { withTimeout } from '../system/timeout.js';
 
 const TIMEOUT_MS = 30_000;
 /** What GitHub asks for when a limit names no time. */
@@ -36,14 +36,6 @@ export const isRefusal = (
   error instanceof TrackerError &&
   !error.facts.isOutage &&
   (statuses.length === 0 || statuses.includes(error.facts.status ?? 0));
-
-let proxy: Dispatcher | undefined;
-
-function dispatcherFor({ hostname }: URL): Dispatcher {
-  if (isLoopback(hostname) || !(process.env.https_proxy ?? process.env.HTTPS_PROXY)) return getGlobalDispatcher();
-  proxy ??= new EnvHttpProxyAgent();
-  return proxy;
-}
 
 /** Undefined unless the answer is a rate limit, which GitHub may also give as a 403. */
 function pauseOf(status: number, headers: Headers, text: string): number | undefined {
@@ -127,14 +119,15 @@ export class TrackerApi {
 
   private async fetch(method: string, url: URL, body: object | undefined) {
     try {
-      const response = await fetch(url, {
-        method,
-        headers: { 'user-agent': 'nightyard', ...(body && { 'content-type': 'application/json' }), ...this.headers },
-        body: body && JSON.stringify(body),
-        dispatcher: dispatcherFor(url),
-        signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(this.signal ? [this.signal] : [])]),
+      return await withTimeout(TIMEOUT_MS, this.signal, async (signal) => {
+        const response = await httpFetch(url, {
+          method,
+          headers: { 'user-agent': 'nightyard', ...(body && { 'content-type': 'application/json' }), ...this.headers },
+          body: body && JSON.stringify(body),
+          signal,
+        });
+        return { status: response.status, headers: response.headers, text: await response.text() };
       });
-      return { status: response.status, headers: response.headers, text: await response.text() };
     } catch (error) {
       this.signal?.throwIfAborted();
       const cause = error instanceof Error ? (error.cause ?? error) : error;
