@@ -12,7 +12,7 @@ import { RetryLaterError } from '../core/system/errors.js';
 import { upstreamProxy } from '../core/system/network.js';
 import { keepAwake } from './awake.js';
 import type { Installation } from './installation.js';
-import { useLauncher } from './launcher/launcher.js';
+import { createLauncher } from './launcher/launcher.js';
 import { Presence } from './presence.js';
 import { findServers } from './servers.js';
 import { sandboxHost } from './stack/sandbox.js';
@@ -53,7 +53,6 @@ const OUTLAST_A_FREEZE = { isolateExecutionTimeout: '1h' };
 
 /** Serves the ledger's shared queue, and the queue of the files in this home. */
 export async function startWorker(installation: Installation, options: WorkerOptions = {}): Promise<RunningWorker> {
-  useLauncher();
   const servers = await findServers(installation);
   const ledger = await openLedger(servers.databaseUrl);
   const connection = await NativeConnection.connect(servers.connection);
@@ -88,6 +87,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
     draining,
     isCutOff: () => reports && presence.isCutOff,
     sandbox: sandboxHost(installation),
+    launcher: createLauncher(),
   });
 
   const common = {

@@ -1,5 +1,4 @@
 import type { BuildContext } from '../../core/context/build-context.js';
-import { Checkout } from '../../core/git/checkout.js';
 import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
@@ -8,9 +7,6 @@ import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
-
-const checkoutOf = ({ repository, settings, signal }: BuildContext) =>
-  new Checkout(repository.location, settings.user.git, signal);
 
 /** Returns why the remote refused, or null. */
 async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {
@@ -28,7 +24,7 @@ export const publish: Activity<HostActivities['publish']> = async (build, { tip 
   const { clone, repository } = build;
   const { branch, remote } = repository;
   await clone.pinCommit(tip);
-  const reason = remote ? await push(build, tip, branch) : await checkoutOf(build).receiveBranch(clone, tip, branch);
+  const reason = remote ? await push(build, tip, branch) : await build.checkout.receiveBranch(clone, tip, branch);
   if (reason === null) return null;
   const fix = remote
     ? 'Check that you may push there and that nobody has moved the branch, then retry.'
@@ -105,7 +101,7 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
         ...decline(`It changed files that the proposal was not classed for: ${strays.join(', ')}.`),
         strayFiles: strays,
       };
-    const reason = remote ? await push(build, tip, name) : await checkoutOf(build).fastForward(clone, tip, name);
+    const reason = remote ? await push(build, tip, name) : await build.checkout.fastForward(clone, tip, name);
     return reason === null ? { kind: 'merged' } : decline(`Git would not move ${name}: ${reason}`);
   }
   if (!(await clone.tryRun(['merge-base', tip, target])).ok)

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { rootOf } from '../../core/context/packs.js';
-import { Checkout } from '../../core/git/checkout.js';
 import type { HostRecord } from '../../core/ledger/hosts.js';
 import { RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
@@ -53,7 +52,6 @@ function candidates({ record, repository, services }: BuildContext, all: HostRec
   return [...all.filter(isOrigin), ...all.filter(({ queue, open }) => isHere && open && queue === services.hostQueue)];
 }
 
-async function seesCheckout({ repository, settings, signal }: BuildContext): Promise<boolean> {
-  const checkout = new Checkout(repository.location, settings.user.git, signal);
+async function seesCheckout({ repository, checkout }: BuildContext): Promise<boolean> {
   return existsSync(checkout.path) && (await checkout.resolveCommit(rootOf(repository))) !== null;
 }

@@ -14,7 +14,6 @@ import {
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { Clone } from '../../core/git/clone.js';
 import { sandboxCommand } from '../../core/sandbox/index.js';
-import { runCommand } from '../../core/system/command.js';
 import { assertRoom } from '../../core/system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../../core/system/processes.js';
@@ -137,7 +136,7 @@ export class Workspace {
       ...SANDBOX_NEEDS,
     };
     const since = Date.now();
-    const finished = await runCommand(
+    const finished = await services.launcher.runCommand(
       sandboxCommand(
         services.sandbox,
         { mode: settings.sandbox, userPath: user.path },

@@ -4,19 +4,29 @@ import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Home } from '../config/home.js';
 import { masker, maskStrings, readSecrets, type Secrets, withWorkerSecrets } from '../config/secrets.js';
 import type { Repository, Settings } from '../config/settings.js';
+import { Checkout } from '../git/checkout.js';
 import { Clone } from '../git/clone.js';
+import type { GitRunner } from '../git/git.js';
 import type { Documents } from '../ledger/documents.js';
 import type { BuildRecord, LedgerStore } from '../ledger/store.js';
 import type { Slots } from '../models/slots.js';
 import type { EgressProxies } from '../sandbox/egress-proxy.js';
 import type { SandboxHost } from '../sandbox/index.js';
+import type { CommandResult, RunOptions } from '../system/command.js';
 import { hash } from '../system/hash.js';
+import type { Command } from '../system/spawn.js';
 import { secretsInAllowedFiles } from './allowed-files.js';
 import { FIXED_PLACEMENT, type Placement } from './placement.js';
 
 /** What a worker has of its own, for builds that were started in another home. */
 export interface WorkerCredentials extends Pick<Settings, 'user' | 'registryPorts'> {
   secrets: Secrets;
+}
+
+/** Starts programs for a worker, which is too large to start them quickly itself. */
+export interface Launcher {
+  tryGit: GitRunner;
+  runCommand(command: Command, options: RunOptions): Promise<CommandResult>;
 }
 
 /** What a worker gives its activities. */
@@ -34,6 +44,7 @@ export interface Services {
   /** The other hosts have not heard from this one for so long that they take it for lost. */
   isCutOff(): boolean;
   sandbox: SandboxHost;
+  launcher: Launcher;
 }
 
 /** One activity's view of its build. */
@@ -68,6 +79,7 @@ export class BuildContext {
       record.repository,
       { ...settings.user.git, ...this.secrets.git },
       signal,
+      services.launcher.tryGit,
       (commit) => placement.shareCommit(this.clone, commit),
     );
   }
@@ -80,6 +92,11 @@ export class BuildContext {
     const isForeign = own && settings.user.host !== undefined && settings.user.host !== own.user.host;
     const here = isForeign ? { ...settings, user: own.user, registryPorts: own.registryPorts } : settings;
     return new BuildContext(services, record, here, signal);
+  }
+
+  /** The user's own repository. A build of a URL has none. */
+  get checkout(): Checkout {
+    return new Checkout(this.repository.location, this.settings.user.git, this.signal, this.services.launcher.tryGit);
   }
 
   /** The same build, for work that a different signal stops. */

@@ -3,7 +3,7 @@ import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { isWithin } from '../system/files.js';
 import { type Clone, pinnedRef } from './clone.js';
-import { type GitOptions, git, splitNul, tryGit } from './git.js';
+import { type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
 
 const COMMIT_SETTINGS = '^(user\\.(name|email|signingkey)|(author|committer)\\.(name|email)|gpg\\..*)$';
 
@@ -16,10 +16,11 @@ export class Checkout {
     readonly path: string,
     private readonly env: Record<string, string>,
     private readonly signal?: AbortSignal,
+    private readonly runner?: GitRunner,
   ) {}
 
   private options(extra: Partial<GitOptions> = {}): GitOptions {
-    return { cwd: this.path, env: this.env, signal: this.signal, ...extra };
+    return { cwd: this.path, env: this.env, signal: this.signal, runner: this.runner, ...extra };
   }
 
   /** The output of a command that may fairly have no answer. */

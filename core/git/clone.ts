@@ -3,7 +3,7 @@ import { dirname, posix } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { BlockedError } from '../system/errors.js';
 import { removeTree } from '../system/files.js';
-import { GitError, type GitOptions, git, splitNul, tryGit } from './git.js';
+import { GitError, type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
 
 export interface FileChange {
   /** From the project's folder. */
@@ -33,6 +33,7 @@ export class Clone {
     private readonly repository: Pick<Repository, 'subdir' | 'commitConfig'>,
     readonly env: Record<string, string>,
     private readonly signal?: AbortSignal,
+    private readonly runner?: GitRunner,
     /** Called before a commit is kept. */
     private readonly share?: (commit: string) => Promise<void>,
   ) {}
@@ -61,12 +62,18 @@ export class Clone {
 
   /** The same clone, for commands that need more in their environment, such as a login. */
   within(change: (env: Record<string, string>) => Record<string, string>): Clone {
-    return new Clone(this.path, this.repository, change(this.env), this.signal, this.share);
+    return new Clone(this.path, this.repository, change(this.env), this.signal, this.runner, this.share);
   }
 
   private options(extra: Partial<GitOptions> = {}): GitOptions {
     // Named outright, since a user's `safe.bareRepository` may forbid finding it by the folder.
-    return { cwd: this.path, env: { ...this.env, GIT_DIR: this.path }, signal: this.signal, ...extra };
+    return {
+      cwd: this.path,
+      env: { ...this.env, GIT_DIR: this.path },
+      signal: this.signal,
+      runner: this.runner,
+      ...extra,
+    };
   }
 
   async run(args: string[], extra?: Partial<GitOptions>): Promise<string> {

@@ -11,7 +11,11 @@ export interface GitOptions {
   timeoutMs?: number;
   /** Leaves the repository's hook setting as it is. Only for commands that read it. */
   seeHooks?: boolean;
+  /** Starts git in place of this process. A worker passes its launcher. */
+  runner?: GitRunner | undefined;
 }
+
+export type GitRunner = (args: string[], options: GitOptions) => Promise<GitResult>;
 
 export interface GitResult {
   ok: boolean;
@@ -32,19 +36,9 @@ const FAILED: GitResult = { ok: false, stdout: '', bytes: Buffer.alloc(0), stder
 const GUARDS = { 'core.fsmonitor': 'false', 'gc.auto': '0', 'maintenance.auto': 'false', 'submodule.recurse': 'false' };
 const QUIET = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
 
-let runner = runHere;
-
-/** Has another process start git for this one. */
-export function runGitThrough(other: typeof tryGit): void {
-  runner = other;
-}
-
 /** Runs git on the host. A non-zero exit is a result; a timeout is one too. */
-export function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
-  return runner(args, options);
-}
-
-async function runHere(args: string[], options: GitOptions): Promise<GitResult> {
+export async function tryGit(args: string[], { runner, ...options }: GitOptions): Promise<GitResult> {
+  if (runner) return runner(args, options);
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const result = await withTimeout(timeoutMs, signal, (stop) => runUntil(stop, args, options));

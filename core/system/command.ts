@@ -1,7 +1,8 @@
+import type { Writable } from 'node:stream';
 import { writeAtomically } from './files.js';
 import { identifyProcess, signalProcess } from './processes.js';
-import type { Command } from './spawn.js';
-import { standBy, startProcess } from './spawn.js';
+import { type Command, spawnTethered } from './spawn.js';
+import type { Standby } from './standby.js';
 
 export interface CommandResult {
   /** Null if it was killed. */
@@ -19,11 +20,10 @@ export interface RunOptions {
   data?: boolean;
   /** A file to keep the process's mark in, by which any worker can stop it. */
   pidFile?: string | undefined;
-  /** Where it runs. A process that stands by there is used, or else stopped. */
+  /** The workspace in which it runs. A process that stands by there is either used or ended. */
   place?: string;
-  /** Another like it may follow, so one is left standing by. */
+  /** A similar command may follow, so a process is left standing by for it. */
   again?: boolean | undefined;
-  onStart?(pid: number): void;
 }
 
 export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
@@ -61,25 +61,13 @@ class Capture {
   }
 }
 
-let runner = runHere;
-
-/** Has another process, which must not outlive this one, start its commands. */
-export function runCommandsThrough(
-  other: (launch: Command, watch: Omit<RunOptions, 'onStart'>) => Promise<CommandResult>,
-): void {
-  runner = other;
-}
-
 /** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
-export function runCommand(launch: Command, watch: RunOptions): Promise<CommandResult> {
-  return watch.onStart ? runHere(launch, watch) : runner(launch, watch);
-}
-
-function runHere(launch: Command, watch: RunOptions): Promise<CommandResult> {
-  const { timeoutMs, signal } = watch;
+export function runCommand(launch: Command, watch: RunOptions, standby?: Standby): Promise<CommandResult> {
+  const { timeoutMs, signal, place = '' } = watch;
   signal?.throwIfAborted();
   const started = Date.now();
-  const child = startProcess(launch, watch.place);
+  const child = standby?.take(launch, place) ?? spawnTethered(launch);
+  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${launch.stdinScript}\0`);
   const output = new Capture();
   const data: Buffer[] = [];
   child.stdout?.on('data', (chunk: Buffer) => (watch.data ? data.push(chunk) : output.add(chunk)));
@@ -104,7 +92,7 @@ function runHere(launch: Command, watch: RunOptions): Promise<CommandResult> {
     child.once('error', reject);
     child.once('close', (exitCode) => {
       if (signal?.aborted) return reject(signal.reason);
-      if (watch.again && watch.place) standBy(launch, watch.place);
+      if (watch.again) standby?.prepare(launch, place);
       resolve({
         exitCode,
         timedOut,
@@ -114,7 +102,6 @@ function runHere(launch: Command, watch: RunOptions): Promise<CommandResult> {
       });
     });
     if (child.pid && watch.pidFile) writeAtomically(watch.pidFile, JSON.stringify(identifyProcess(child.pid)));
-    if (child.pid) watch.onStart?.(child.pid);
   }).finally(() => {
     if (child.exitCode === null && child.signalCode === null) kill();
     for (const timer of timers) clearTimeout(timer);

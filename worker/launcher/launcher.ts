@@ -1,10 +1,9 @@
 import { fork } from 'node:child_process';
-import { runGitThrough } from '../../core/git/git.js';
-import { runCommandsThrough } from '../../core/system/command.js';
+import type { Launcher } from '../../core/context/build-context.js';
 import type { Jobs, LauncherReply, LauncherRequest, Results } from './messages.js';
 
 /** A small process that starts programs for us. */
-class Launcher {
+class LauncherProcess {
   hasEnded = false;
   private serial = 0;
   private readonly waiting = new Map<number, (reply: LauncherReply) => void>();
@@ -54,18 +53,18 @@ class Launcher {
   }
 }
 
-let current: Launcher | undefined;
-
-function launcher(): Launcher {
-  if (!current || current.hasEnded) current = new Launcher();
-  return current;
-}
-
 /**
- * Leaves the starting of git and of commands to a launcher. Node starts a program by forking, which blocks the event
- * loop and costs in proportion to the memory in use; and a worker is large, and starts dozens of programs for a task.
+ * Starts git and commands from a small second process. Node starts a program by forking, which blocks the event loop for
+ * a time that grows with the memory in use. A worker is large, and starts dozens of programs for each task.
  */
-export function useLauncher(): void {
-  runGitThrough((args, { signal, ...options }) => launcher().run('git', { args, options }, signal));
-  runCommandsThrough((launch, { signal, ...watch }) => launcher().run('command', { launch, watch }, signal));
+export function createLauncher(): Launcher {
+  let current: LauncherProcess | undefined;
+  function running(): LauncherProcess {
+    if (!current || current.hasEnded) current = new LauncherProcess();
+    return current;
+  }
+  return {
+    tryGit: (args, { signal, ...options }) => running().run('git', { args, options }, signal),
+    runCommand: (launch, { signal, ...watch }) => running().run('command', { launch, watch }, signal),
+  };
 }

@@ -1,11 +1,13 @@
 import { tryGit } from '../../core/git/git.js';
 import { runCommand } from '../../core/system/command.js';
 import { messageOf } from '../../core/system/errors.js';
+import { Standby } from '../../core/system/standby.js';
 import type { LauncherReply, LauncherRequest } from './messages.js';
 
 // The launcher process. It must stay small, so it imports only what starts git and commands.
 
 const running = new Map<number, AbortController>();
+const standby = new Standby();
 
 async function serve(request: LauncherRequest): Promise<void> {
   const { id } = request;
@@ -17,7 +19,7 @@ async function serve(request: LauncherRequest): Promise<void> {
   try {
     const result = await (request.kind === 'git'
       ? tryGit(request.args, { ...request.options, signal })
-      : runCommand(request.launch, { ...request.watch, signal }));
+      : runCommand(request.launch, { ...request.watch, signal }, standby));
     reply = { id, result };
   } catch (error) {
     reply = { id, error: messageOf(error) };

@@ -3,8 +3,8 @@ import type { CommandResult, RunOptions } from '../../core/system/command.js';
 import type { Command } from '../../core/system/spawn.js';
 
 export interface Jobs {
-  git: { args: string[]; options: Omit<GitOptions, 'signal'> };
-  command: { launch: Command; watch: Omit<RunOptions, 'signal' | 'onStart'> };
+  git: { args: string[]; options: Omit<GitOptions, 'signal' | 'runner'> };
+  command: { launch: Command; watch: Omit<RunOptions, 'signal'> };
 }
 
 export interface Results {
