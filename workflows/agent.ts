@@ -1,5 +1,7 @@
 import { catchBlocked, halted, hostActivities, localActivities, sharedActivities } from './effects.js';
+import type { ToolsOutcome } from './ports.js';
 import { detectLoop, LOOP_WINDOW } from './rules/loops.js';
+import { update } from './rules/update.js';
 import type {
   Agent,
   AgentEnd,
@@ -10,6 +12,7 @@ import type {
   RoleRequest,
   Submitted,
 } from './schemas/agent.js';
+import { agentIds } from './schemas/ids.js';
 import type { BuildRef } from './schemas/state.js';
 import { firstLine, type Nanos } from './schemas/vocabulary.js';
 
@@ -33,61 +36,73 @@ export function newRun<R extends RoleName>(
   return { agent, assignment, maxTurns, inbox: [], recent: [], warned: false, ...counts };
 }
 
-/** The one agent loop. It updates `run` as it goes, so a halted run can be taken up again anywhere. */
+/**
+ * The agent loop, for every role: call the model, run the tools that it asks for, and repeat until it submits a result.
+ * It updates `run` as it goes, so a run that halts can be resumed in another workflow.
+ */
 export async function runAgent<R extends RoleName>(
   runtime: AgentRuntime,
   run: AgentRun<R>,
   label: string,
 ): Promise<AgentEnd<R>> {
   const { buildRef } = runtime;
+  const { build, withinShare } = buildRef;
   const { agent, assignment } = run;
-  if (assignment)
-    await hostActivities(buildRef, `${label} · brief`).brief({ build: buildRef.build, agent, assignment });
+  if (assignment) await hostActivities(buildRef, `${label} · brief`).brief({ build, agent, assignment });
   delete run.assignment;
 
   while (run.turn < run.maxTurns) {
     if (runtime.mustYield()) return halted({ why: 'history' });
-    const at = { build: buildRef.build, agent, turn: run.turn + 1 };
+    const turn = { build, agent, turn: run.turn + 1 };
     const { inbox, cutOffs, halts, resumes } = run;
-    const tools = `${label} · tools ${at.turn}`;
-    const here = localActivities(buildRef, tools);
-    const call = { ...at, inbox, cutOffs, halts, resumes, withinShare: buildRef.withinShare, headStart: Boolean(here) };
-    const reply = await sharedActivities(buildRef, `${label} · turn ${at.turn}`).callModel(call);
+    const toolsLabel = `${label} · tools ${turn.turn}`;
+    const local = localActivities(buildRef, toolsLabel);
+    const call = { ...turn, inbox, cutOffs, halts, resumes, withinShare, headStart: Boolean(local) };
+    const reply = await sharedActivities(buildRef, `${label} · turn ${turn.turn}`).callModel(call);
     if (reply.kind === 'halted') {
       run.halts++;
       return reply;
     }
     if (reply.kind === 'full') {
       if (run.idleCompactions >= MAX_IDLE_COMPACTIONS) return failed('it kept filling its context without progress');
-      const outcome = await sharedActivities(buildRef, `${label} · summary`).compact({
-        ...at,
-        number: run.compactions + 1,
-      });
-      if (outcome === 'paused') return halted({ why: 'paused' });
-      if (outcome === 'bare') return failed("its task alone fills the model's context window");
-      run.compactions++;
-      run.idleCompactions++;
+      const number = run.compactions + 1;
+      const compaction = await sharedActivities(buildRef, `${label} · summary`).compact({ ...turn, number });
+      if (compaction === 'paused') return halted({ why: 'paused' });
+      if (compaction === 'bare') return failed("its task alone fills the model's context window");
+      update(run, { compactions: number, idleCompactions: run.idleCompactions + 1 });
       continue;
     }
     await runtime.onSpend(reply.spentNanos, reply.capNanos);
 
-    const { beat, changed, submission } =
-      (await here?.startTools(at)) ?? (await hostActivities(buildRef, tools).runTools(at));
-    Object.assign(run, { turn: at.turn, inbox: [], recent: [...run.recent, beat].slice(-LOOP_WINDOW) });
-    if (reply.cutOff) run.cutOffs++;
-    if (changed) run.idleCompactions = 0;
-    if (submission?.kind === 'submitted') {
-      Object.assign(run, { invalid: 0, recent: [], warned: false, idleCompactions: 0 });
-      return submission as Submitted<R>;
-    }
-    if (submission && ++run.invalid > MAX_CORRECTIONS) return failed(`its result stayed invalid: ${submission.error}`);
-
-    const loop = submission ? null : detectLoop(run.recent);
-    if (loop && run.warned) return failed(`it was going in circles: ${loop}`);
-    if (loop) run.inbox.push({ text: `You are going in circles: ${loop}. Try something else, or submit.` });
-    run.warned ||= loop !== null;
+    const tools = (await local?.startTools(turn)) ?? (await hostActivities(buildRef, toolsLabel).runTools(turn));
+    const end = finishTurn(run, reply.cutOff, tools);
+    if (end) return end;
   }
   return failed(`it used all ${run.maxTurns} of its turns`);
+}
+
+/** Counts a completed turn. Returns how the run ends, or null if it goes on. */
+function finishTurn<R extends RoleName>(
+  run: AgentRun<R>,
+  wasCutOff: boolean,
+  { beat: fingerprint, changed, submission }: ToolsOutcome,
+): AgentEnd<R> | null {
+  update(run, { turn: run.turn + 1, inbox: [], recent: [...run.recent, fingerprint].slice(-LOOP_WINDOW) });
+  if (wasCutOff) run.cutOffs++;
+  if (changed) run.idleCompactions = 0;
+  if (submission?.kind === 'submitted') {
+    update(run, { invalid: 0, recent: [], warned: false, idleCompactions: 0 });
+    return submission as Submitted<R>;
+  }
+  if (submission)
+    return ++run.invalid > MAX_CORRECTIONS ? failed(`its result stayed invalid: ${submission.error}`) : null;
+
+  const loop = detectLoop(run.recent);
+  if (!loop) return null;
+  if (run.warned) return failed(`it was going in circles: ${loop}`);
+  run.warned = true;
+  run.inbox.push({ text: `You are going in circles: ${loop}. Try something else, or submit.` });
+  return null;
 }
 
 const failed = (reason: string) => ({ kind: 'failed', reason }) as const;
@@ -106,7 +121,7 @@ export async function runRole<R extends RoleName>(
   while (!request.result) {
     request.run ??= newRun(
       runtime.buildRef,
-      { ...request.agent, id: `${request.agent.id}.${++request.runs}` },
+      { ...request.agent, id: agentIds.run(request.agent.id, ++request.runs) },
       request.assignment,
     );
     const { run } = request;

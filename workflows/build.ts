@@ -16,9 +16,9 @@ import { quality } from './phases/quality.js';
 import { research } from './phases/research.js';
 import { survey } from './phases/survey.js';
 import { verify } from './phases/verify.js';
+import { upgradeState } from './rules/upgrade.js';
 import { type BuildInput, type BuildState, initialState } from './schemas/state.js';
 import type { Status } from './schemas/status.js';
-import { upgradeState } from './schemas/upgrade.js';
 import type { Phase } from './schemas/vocabulary.js';
 
 /**

@@ -11,13 +11,15 @@ import { newRun, runAgent } from './agent.js';
 import { catchBlocked, hostActivities, sharedActivities } from './effects.js';
 import type { BuildSummary } from './ports.js';
 import { ALL_ALERTS, alertsAt } from './rules/thresholds.js';
+import { update } from './rules/update.js';
 import type { Agent, AgentEnd } from './schemas/agent.js';
 import type { LogEvent } from './schemas/events.js';
+import { stepIds, workspaceNames } from './schemas/ids.js';
 import { pauseUpdate } from './schemas/messages.js';
 import type { BuildInput, BuildRef } from './schemas/state.js';
 import { dollars, toUsd } from './schemas/vocabulary.js';
 
-const WORKSPACE = 'documents';
+const WORKSPACE = workspaceNames.designDocuments();
 /** Few enough that one history holds them all. */
 const MAX_TURNS = 40;
 /** As an advisory agent it does not wait out an endpoint's trouble, which would keep editing locked. */
@@ -62,12 +64,12 @@ export async function designBatch(input: BuildInput): Promise<void> {
   try {
     buildRef.hostQueue ||= await sharedActivities(buildRef, 'find a host').findHost();
     const ending = await catchBlocked(() => reconcile(buildRef, headline, record));
-    Object.assign(headline, 'halt' in ending ? unfinished(causeOf(ending, headline)) : ending);
+    update(headline, 'halt' in ending ? unfinished(causeOf(ending, headline)) : ending);
   } catch (error) {
     if (!(error instanceof TemporalFailure)) throw error;
     if (isCancellation(error)) cancellation = error;
     const ending = unfinished(cancellation ? 'Cancelled on request.' : `A fault stopped it: ${rootCause(error)}`);
-    Object.assign(headline, ending, cancellation ? { state: 'cancelled' } : {});
+    update(headline, cancellation ? { ...ending, state: 'cancelled' } : ending);
   }
   await CancellationScope.nonCancellable(() => record({ kind: 'ended', text: headline.outcome ?? '', data: {} }));
   if (cancellation) throw cancellation;
@@ -80,9 +82,16 @@ async function reconcile(
 ): Promise<Pick<BuildSummary, 'state' | 'outcome'>> {
   const { build } = buildRef;
   const workspace = WORKSPACE;
-  await hostActivities(buildRef, 'write the store').applyEdits({ build, step: 'edits' });
+  await hostActivities(buildRef, 'write the store').applyEdits({ build, step: stepIds.designEdits() });
   await record({ kind: 'phase', text: 'The store has the edits. Reconciling the documents.' });
-  const opening = { build, step: 'workspace', workspace, commit: headline.tip, setup: false, checksFrom: null };
+  const opening = {
+    build,
+    step: stepIds.designWorkspace(),
+    workspace,
+    commit: headline.tip,
+    setup: false,
+    checksFrom: null,
+  };
   await hostActivities(buildRef, 'open the workspace').openWorkspace(opening);
 
   const run = newRun(buildRef, RECONCILER, {});
@@ -94,7 +103,7 @@ async function reconcile(
   if (end.kind === 'halted' && end.halt.why === 'budget') headline.alerts = [...ALL_ALERTS];
   if (end.kind !== 'submitted') return unfinished(causeOf(end, headline));
 
-  const returning = { build, step: 'documents', workspace };
+  const returning = { build, step: stepIds.designDocuments(), workspace };
   const { tip, written, kept } = await hostActivities(buildRef, 'copy the documents back').returnDocuments(returning);
   headline.tip = tip;
   if (kept.length > 0)

@@ -15,6 +15,7 @@ import type { TranscriptEntry } from '../../core/models/transcript.js';
 import { messagesOf } from '../../core/models/transcript.js';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
 import { hasSpentShare } from '../../workflows/rules/shares.js';
+import { stepIds } from '../../workflows/schemas/ids.js';
 import { toolSpecs } from '../roles/index.js';
 import { tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
@@ -31,7 +32,7 @@ export const replyKey = (turn: number): string => `${turn}/reply`;
 
 /** One turn's model call. A stored reply is never bought again. */
 export const callModel: Activity<SharedActivities['callModel']> = async (build, input) => {
-  const id = `${input.agent.id}/${input.turn}`;
+  const id = stepIds.modelCall(input.agent.id, input.turn);
   const answered = await once(
     build,
     id,

@@ -4,6 +4,7 @@ import { describeMessage, isPinned, partsOf, type SendableEntry } from '../../co
 import { BlockedError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
+import { stepIds } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { promptOf, tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
@@ -16,7 +17,7 @@ const KEPT_TOKENS = 20_000;
 export const compact: Activity<SharedActivities['compact']> = (build, { agent, number }) =>
   once(
     build,
-    `${agent.id}/summary-${number}`,
+    stepIds.compaction(agent.id, number),
     (step) => fold(step, agent, `summary/${number}`),
     (outcome) => outcome !== 'paused',
   );

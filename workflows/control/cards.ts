@@ -1,6 +1,8 @@
 import { condition } from '@temporalio/workflow';
 import { catchBlocked, sharedActivities } from '../effects.js';
+import { update } from '../rules/update.js';
 import type { Card, CardDraft, Decision } from '../schemas/card.js';
+import { stepIds } from '../schemas/ids.js';
 import { toNanos, truncate } from '../schemas/vocabulary.js';
 import { type BuildRun, inBackground } from './build-run.js';
 
@@ -52,7 +54,7 @@ function notifyWebhook(run: BuildRun, card: Card): void {
   run.pendingNotifications++;
   inBackground(async () => {
     await run.statusWriter.flush();
-    const input = { build: run.state.id, step: `webhook/${card.id}`, card };
+    const input = { build: run.state.id, step: stepIds.webhook(card.id), card };
     await catchBlocked(() => sharedActivities(run.buildRef, `webhook · card ${card.id}`).notify(input));
     run.pendingNotifications--;
   });
@@ -70,7 +72,7 @@ export function withdrawCard(run: BuildRun, card: Card): void {
 /** Takes a decision that `judgeDecision` has accepted. */
 export function applyDecision(run: BuildRun, card: Card, decision: Decision): void {
   const { state } = run;
-  Object.assign(card, { state: 'answered', answer: decision });
+  update(card, { state: 'answered', answer: decision });
   const note = decision.note ? `: ${decision.note}` : '.';
   run.statusWriter.log({
     kind: 'card-answered',
@@ -80,7 +82,7 @@ export function applyDecision(run: BuildRun, card: Card, decision: Decision): vo
   });
   run.statusWriter.markBarrier();
   state.settings = decision.settings ?? state.settings;
-  if (decision.budgetUsd !== undefined) Object.assign(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });
+  if (decision.budgetUsd !== undefined) update(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });
   if (decision.option === 'cancel') run.cancel(`Cancelled on card ${card.id}.`);
 }
 

@@ -2,6 +2,7 @@ import { TerminatedFailure } from '@temporalio/common';
 import { allHandlersFinished, ChildWorkflowFailure, condition, isCancellation, rootCause } from '@temporalio/workflow';
 import { catchBlocked, hostActivities } from '../effects.js';
 import { isUnfinished } from '../rules/graph.js';
+import { update } from '../rules/update.js';
 import type { BuildState } from '../schemas/state.js';
 import type { BuildRun } from './build-run.js';
 import { withdrawCard } from './cards.js';
@@ -35,7 +36,7 @@ export async function closeBuild(run: BuildRun): Promise<void> {
       hostActivities(run.buildRef, 'keep the branch').publish({ build: state.id, tip: state.tip }),
     );
   }
-  for (const task of state.tasks.filter(isUnfinished)) Object.assign(task, { state: 'cancelled', step: undefined });
+  for (const task of state.tasks.filter(isUnfinished)) update(task, { state: 'cancelled', step: undefined });
   for (const card of run.openCards) withdrawCard(run, card);
   statusWriter.markChanged();
   await waitUntilIdle(run);

@@ -1,5 +1,6 @@
 import { ApplicationFailure, CancellationScope, setHandler } from '@temporalio/workflow';
 import { validateDecision } from '../rules/cards.js';
+import { update } from '../rules/update.js';
 import { answerUpdate, decideSignal, pauseUpdate, progressSignal, statusQuery } from '../schemas/messages.js';
 import type { BuildState } from '../schemas/state.js';
 import { toNanos } from '../schemas/vocabulary.js';
@@ -71,8 +72,8 @@ function listen(run: BuildRun): void {
     if (note) statusWriter.log(note);
     if (spentNanos !== undefined) fireBudgetAlerts(run, spentNanos);
     const task = state.tasks.find(({ id }) => id === progress?.id);
-    if (task?.state !== 'running') return;
-    Object.assign(task, progress);
+    if (!progress || task?.state !== 'running') return;
+    update(task, progress);
     statusWriter.markChanged();
   });
 }

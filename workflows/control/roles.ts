@@ -3,15 +3,16 @@ import { roleRequest } from '../agent.js';
 import type { adviser, agent } from '../child.js';
 import { hostActivities } from '../effects.js';
 import { escapeMarkdown } from '../rules/markdown.js';
-import type { Agent, Assignments, RoleName, Submitted, Trait } from '../schemas/agent.js';
-import { type Tier, truncate } from '../schemas/vocabulary.js';
+import type { Agent, Assignments, RoleName, RoleOutcomes, Trait } from '../schemas/agent.js';
+import { agentIds, stepIds } from '../schemas/ids.js';
+import { type Ref, type Tier, truncate } from '../schemas/vocabulary.js';
 import type { BuildRun } from './build-run.js';
 import { resolveHalt, retryAfterCard } from './halts.js';
 
 /** Makes a fresh workspace for a role that works for the whole build. With `setup` it can run the product. */
 export async function openWorkspaceAt(run: BuildRun, workspace: string, commit: string, { setup }: { setup: boolean }) {
   const { id: build, checksFrom } = run.state;
-  const opening = { build, step: `${workspace}/workspace`, workspace, commit, checksFrom, setup };
+  const opening = { build, step: stepIds.openWorkspace(workspace), workspace, commit, checksFrom, setup };
   await retryAfterCard(run, () => hostActivities(run.buildRef, `${workspace} · workspace`).openWorkspace(opening));
   return workspace;
 }
@@ -29,17 +30,21 @@ export async function askRole<R extends RoleName>(
   role: R,
   { tier, workspace, name = role }: { tier: Tier; workspace: string; name?: string },
   assignment: Assignments[R],
-): Promise<Submitted<R>> {
+): Promise<{ ref: Ref; outcome: RoleOutcomes[R] }> {
   const round = run.nextNumber(name);
   const traits: Trait[] = run.state.large ? ['planned'] : [];
-  let request = roleRequest({ id: `${name}-${round}`, role, tier, workspace, traits }, `${name} ${round}`, assignment);
+  let request = roleRequest(
+    { id: agentIds.ofBuild(name, round), role, tier, workspace, traits },
+    `${name} ${round}`,
+    assignment,
+  );
   for (let part = 1; !request.result; part++) {
     const options = childOptions(run, request.label, part);
     const end = await executeChild<typeof agent<R>>('agent', { ...options, args: [run.buildRef, request] });
     request = end.asked;
     if (end.halt) await resolveHalt(run, end.halt);
   }
-  return request.result;
+  return { ref: request.result.ref, outcome: request.result.digest };
 }
 
 /** Runs an advisory role that works for the whole build. Returns why it gave no result, if it gave none. */

@@ -3,6 +3,8 @@ import { ask } from '../control/cards.js';
 import { retryAfterCard } from '../control/halts.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { approvalCard, blockedCard } from '../rules/cards.js';
+import { update } from '../rules/update.js';
+import { stepIds } from '../schemas/ids.js';
 import { type Delivery, firstLine, type Phase } from '../schemas/vocabulary.js';
 import { addFix } from '../task/add.js';
 
@@ -24,7 +26,7 @@ export async function deliver(run: BuildRun): Promise<Phase> {
 }
 
 async function revise(run: BuildRun, note: string): Promise<Phase> {
-  const revision = { build: run.state.id, step: `revision-${run.nextNumber('revise')}`, note };
+  const revision = { build: run.state.id, step: stepIds.revision(run.nextNumber('revise')), note };
   const spec = await retryAfterCard(run, () =>
     sharedActivities(run.buildRef, 'describe the revision').describeRevision(revision),
   );
@@ -53,7 +55,7 @@ async function merge(run: BuildRun): Promise<Phase> {
   for (;;) {
     const input = {
       build: state.id,
-      step: `merge-${run.nextNumber('merge')}`,
+      step: stepIds.merge(run.nextNumber('merge')),
       tip: state.tip,
       checksFrom: state.checksFrom,
     };
@@ -68,7 +70,7 @@ async function merge(run: BuildRun): Promise<Phase> {
         state.mergeTask = addFix(run, outcome.finding, { conflicted: outcome.conflicted, target: outcome.target }).id;
         return 'execute';
       case 'advanced':
-        Object.assign(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
+        update(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
         run.statusWriter.log({ kind: 'merge', text: 'The target branch had moved. It was merged in and checked.' });
         await publish(run);
     }

@@ -4,11 +4,12 @@ import type { BuildRun, Fiber } from '../control/build-run.js';
 import { historyIsLong } from '../effects.js';
 import { isUnfinished, startable } from '../rules/graph.js';
 import { withinTheirShares } from '../rules/shares.js';
+import { needsScaffold } from '../rules/task-kinds.js';
 import { recallSignal } from '../schemas/messages.js';
 import type { Task } from '../schemas/task.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { answeredTasks, takeAnswer } from '../task/answers.js';
-import { drive, type Execution, needsScaffold } from '../task/drive.js';
+import { drive, type Execution } from '../task/drive.js';
 
 export async function execute(run: BuildRun): Promise<Phase> {
   const { tasks, large } = run.state;
@@ -49,10 +50,10 @@ function nextTasks(run: BuildRun, execution: Execution, tasks: Task[]): Task[] {
   const { policy, paused, capNanos } = run.state;
   if (paused || execution.draining) return [];
   // All else in a new project builds on its first task, so nothing starts while that one runs or waits.
-  if (needsScaffold(run) && tasks.some(({ state }) => state === 'waiting')) return [];
+  if (needsScaffold(run.state) && tasks.some(({ state }) => state === 'waiting')) return [];
   const ready = startable(
     policy.shares ? withinTheirShares(tasks, capNanos) : tasks,
-    needsScaffold(run) ? 1 : policy.parallel,
+    needsScaffold(run.state) ? 1 : policy.parallel,
   );
   // Landing costs nothing, so it goes on at the cap.
   return isAtCap(run) ? ready.filter(({ work: progress }) => progress?.stage.at === 'land') : ready;

@@ -5,10 +5,9 @@ import { askRole } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import { clarificationCard } from '../rules/cards.js';
 import { applyRubric } from '../rules/rubric.js';
+import { update } from '../rules/update.js';
+import { stepIds, workspaceNames } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
-
-/** The untouched base, which intake, researchers and a medium build's planner read. */
-export const BASE_WORKSPACE = 'survey';
 
 /** Learns what is asked and, at the same time, how the checks fare on the base. */
 export async function intake(run: BuildRun): Promise<Phase> {
@@ -18,27 +17,28 @@ export async function intake(run: BuildRun): Promise<Phase> {
   const { state } = run;
   const { pipeline = 'quick' } = state.policy;
   if (state.plan || pipeline === 'quick' || (pipeline === 'auto' && state.size !== 'large')) return 'plan';
-  Object.assign(state, { size: 'large', large: { plans: [], efforts: {}, missed: [], launchRounds: 0 } });
+  update(state, { size: 'large', large: { plans: [], efforts: {}, missed: [], launchRounds: 0 } });
   return 'research';
 }
 
 async function checkBase(run: BuildRun): Promise<void> {
   const { id: build, base } = run.state;
   const hasChecks = await retryAfterCard(run, (round) =>
-    hostActivities(run.buildRef, 'checks on the base').checkBase({ build, step: 'base/checks', round }),
+    hostActivities(run.buildRef, 'checks on the base').checkBase({ build, step: stepIds.baseChecks(), round }),
   );
   run.state.checksFrom = hasChecks ? base : null;
 }
 
 async function understandGoal(run: BuildRun): Promise<void> {
   const { id: build, base: commit } = run.state;
-  const survey = { build, step: 'base/workspace', workspace: BASE_WORKSPACE, commit, checksFrom: null, setup: false };
-  await retryAfterCard(run, () => hostActivities(run.buildRef, 'intake · workspace').openWorkspace(survey));
+  const workspace = workspaceNames.baseReading();
+  const opening = { build, step: stepIds.baseWorkspace(), workspace, commit, checksFrom: null, setup: false };
+  await retryAfterCard(run, () => hostActivities(run.buildRef, 'intake · workspace').openWorkspace(opening));
   for (;;) {
-    const { digest: outcome } = await askRole(run, 'intake', { tier: 'economy', workspace: BASE_WORKSPACE }, {});
+    const { outcome } = await askRole(run, 'intake', { tier: 'economy', workspace }, {});
     const fails = applyRubric({ ...outcome, paths: outcome.task.files.length });
     if (fails.length === 0) {
-      Object.assign(run.state, { size: outcome.size, whole: outcome.task });
+      update(run.state, { size: outcome.size, whole: outcome.task });
       return run.statusWriter.log({ kind: 'intake', text: `The goal passes the rubric, and is ${outcome.size}.` });
     }
     await ask(run, clarificationCard(fails));

@@ -3,6 +3,7 @@ import { retryAfterCard } from '../control/halts.js';
 import { askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import { areasFor, readinessOf } from '../rules/launch.js';
+import { stepIds, workspaceNames } from '../schemas/ids.js';
 import type { LaunchFinding, LaunchOutcome } from '../schemas/large.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addFix, mayBeSkipped, skippedTasks } from '../task/add.js';
@@ -47,9 +48,9 @@ async function runJudges(run: BuildRun): Promise<LaunchOutcome[]> {
   );
   const assignment = { tip, round, skipped: skippedTasks(run).map(({ id, title }) => `${id}: ${title}`) };
   return run.mapParallel(['reality' as const, ...areasFor(hasInterface)], async (area) => {
-    const workspace = await openWorkspaceAt(run, `launch-${round}-${area}`, tip, { setup: true });
+    const workspace = await openWorkspaceAt(run, workspaceNames.launch(round, area), tip, { setup: true });
     const seat = { tier: 'standard', workspace } as const;
-    const { digest: outcome } =
+    const { outcome } =
       area === 'reality'
         ? await askRole(run, 'reality', seat, assignment)
         : await askRole(run, 'judge', { ...seat, name: `judge-${area}` }, { ...assignment, area });
@@ -65,6 +66,6 @@ async function landDecisionLog(run: BuildRun): Promise<string[]> {
   const { tip } = run.state;
   await landPlanDocs(run, 'Record the decisions of the build');
   if (run.state.tip === tip) return [];
-  const workspace = `verify-${run.nextNumber('verify')}`;
-  return (await checkTip(run, workspace, `${workspace}/checks`)).findings.map(({ title }) => title);
+  const workspace = workspaceNames.verify(run.nextNumber('verify'));
+  return (await checkTip(run, workspace, stepIds.tipChecks(workspace))).findings.map(({ title }) => title);
 }

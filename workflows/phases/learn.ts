@@ -1,6 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { askOptionalRole } from '../control/roles.js';
 import { catchBlocked, hostActivities } from '../effects.js';
+import { workspaceNames } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
 
 /** Draws lessons from a build whose ending is settled, so nothing here can change that or open a card. */
@@ -13,7 +14,7 @@ export async function learn(run: BuildRun): Promise<Phase> {
   run.statusWriter.log({ kind: 'phase', text: 'Phase: learn' });
   const failure = await askOptionalRole(
     run,
-    { id: 'learner', role: 'learner', tier: 'economy', workspace: 'base' },
+    { id: 'learner', role: 'learner', tier: 'economy', workspace: workspaceNames.baseChecks() },
     { mishaps: incidents },
   );
   if (failure) run.statusWriter.log({ kind: 'advisory-failed', text: `No lessons were drawn: ${failure}` });

@@ -1,6 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { retryAfterCard } from '../control/halts.js';
 import { hostActivities } from '../effects.js';
+import { stepIds } from '../schemas/ids.js';
 import type { Ref } from '../schemas/vocabulary.js';
 import { addTask } from '../task/add.js';
 import { runTasks } from './execute.js';
@@ -17,11 +18,10 @@ export async function landPlanDocs(
   const { id: build, tip } = run.state;
   // People's answers reach the decision log through the journal.
   await run.statusWriter.flush();
-  const input = { build, step: `papers-${run.nextNumber('papers')}`, tip, title, papers: planDocs, plans };
+  const input = { build, step: stepIds.planDocs(run.nextNumber('papers')), tip, title, papers: planDocs, plans };
   const draft = await retryAfterCard(run, () => hostActivities(run.buildRef, 'draft the documents').draftPapers(input));
   if (!draft) return;
   const { seed, ...outline } = draft;
   const task = addTask(run, 'docs-', outline, { seed });
-  task.papers = true;
   await runTasks(run, [task], { mayHandOver: false });
 }

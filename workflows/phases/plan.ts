@@ -5,10 +5,10 @@ import { askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { planCard } from '../rules/cards.js';
 import { newTask } from '../rules/progress.js';
+import { workspaceNames } from '../schemas/ids.js';
 import type { LargeState } from '../schemas/large.js';
 import type { TaskSummary } from '../schemas/task-summary.js';
 import { count, type Phase } from '../schemas/vocabulary.js';
-import { BASE_WORKSPACE } from './intake.js';
 import { landPlanDocs } from './plan-docs.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
@@ -27,7 +27,7 @@ async function drawTasks(run: BuildRun): Promise<TaskSummary[]> {
   if (ready)
     return retryAfterCard(run, () => sharedActivities(run.buildRef, 'read the plan').readPlan({ build, plan: ready }));
   if (size === 'small' && whole) return [whole];
-  const { digest: outcome } = await askRole(run, 'planner', { tier: 'standard', workspace: BASE_WORKSPACE }, {});
+  const { outcome } = await askRole(run, 'planner', { tier: 'standard', workspace: workspaceNames.baseReading() }, {});
   return outcome.tasks;
 }
 
@@ -35,9 +35,9 @@ async function drawTasks(run: BuildRun): Promise<TaskSummary[]> {
 async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> {
   const { id: build, tip, branch, policy } = run.state;
   const findings = large.rework?.findings ?? [];
-  const workspace = await openWorkspaceAt(run, `plan-${run.nextNumber('plan')}`, tip, { setup: false });
+  const workspace = await openWorkspaceAt(run, workspaceNames.plan(run.nextNumber('plan')), tip, { setup: false });
   const assignment = { tip, findings, plans: large.plans };
-  const { ref, digest: outcome } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
+  const { ref, outcome } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
   await landPlanDocs(run, 'Add the plan', { plans: [...large.plans, ref] });
 
   if (policy.supervised) {

@@ -2,6 +2,7 @@ import type { BuildRun } from '../control/build-run.js';
 import { retryAfterCard } from '../control/halts.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { afterRound, describeReading, isMet, isWorthARound } from '../rules/quality.js';
+import { stepIds } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addTask } from '../task/add.js';
 
@@ -15,7 +16,7 @@ export async function quality(run: BuildRun): Promise<Phase> {
 
   const before = large.measured?.readings ?? {};
   if (targets.length > 0 && large.measured?.tip !== tip) {
-    const input = { build, step: `measure-${run.nextNumber('measure')}`, commit: tip, checksFrom, targets };
+    const input = { build, step: stepIds.measureTip(run.nextNumber('measure')), commit: tip, checksFrom, targets };
     large.measured = {
       tip,
       readings: await retryAfterCard(run, () => hostActivities(run.buildRef, 'measure the tip').measure(input)),
@@ -31,11 +32,16 @@ export async function quality(run: BuildRun): Promise<Phase> {
   large.missed = unmet.map((each) => describeReading(each, readings));
   if (!target) return 'verify';
 
-  const input = { build, step: `round-${run.nextNumber('round')}`, target, value: readings[target.name] ?? null };
+  const input = {
+    build,
+    step: stepIds.qualityRound(run.nextNumber('round')),
+    target,
+    value: readings[target.name] ?? null,
+  };
   const round = await retryAfterCard(run, () =>
     sharedActivities(run.buildRef, `a round for ${target.name}`).describeRound(input),
   );
   const guarded = targets.filter((each) => each === target || isMet(each, readings));
-  addTask(run, 'Q', round, { round: { targets: guarded, before: readings } }).isRound = true;
+  addTask(run, 'Q', round, { round: { targets: guarded, before: readings } });
   return 'execute';
 }

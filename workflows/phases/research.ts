@@ -2,8 +2,8 @@ import type { BuildRun } from '../control/build-run.js';
 import { retryAfterCard } from '../control/halts.js';
 import { askRole } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
+import { workspaceNames } from '../schemas/ids.js';
 import { count, type Phase } from '../schemas/vocabulary.js';
-import { BASE_WORKSPACE } from './intake.js';
 
 /** Has the repository, the attachments and each MCP server studied. Only the design reads what is found. */
 export async function research(run: BuildRun): Promise<Phase> {
@@ -11,9 +11,9 @@ export async function research(run: BuildRun): Promise<Phase> {
     hostActivities(run.buildRef, 'what to study').listSubjects({ build: run.state.id }),
   );
   const results = await run.mapParallel(subjects, (subject) =>
-    askRole(run, 'researcher', { tier: 'economy', workspace: BASE_WORKSPACE }, { subject }),
+    askRole(run, 'researcher', { tier: 'economy', workspace: workspaceNames.baseReading() }, { subject }),
   );
-  const found = results.reduce((sum, { digest: outcome }) => sum + outcome.findings, 0);
+  const found = results.reduce((sum, { outcome }) => sum + outcome.findings, 0);
   run.statusWriter.log({
     kind: 'research',
     text: subjects.length > 0 ? `Research made ${count(found, 'finding')}.` : 'There is nothing to research.',

@@ -4,6 +4,8 @@ import { askRole } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import type { TipChecks } from '../ports.js';
 import { hasLandedCode } from '../rules/graph.js';
+import { update } from '../rules/update.js';
+import { stepIds, workspaceNames } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { addFix, mayBeSkipped, skippedTasks } from '../task/add.js';
 
@@ -15,11 +17,11 @@ export async function verify(run: BuildRun): Promise<Phase> {
   const { tip } = state;
   if (!hasLandedCode(state.tasks)) return conclude(run, ['Nothing has landed.']);
 
-  const workspace = `verify-${run.nextNumber('verify')}`;
-  let checks = await checkTip(run, workspace, `${workspace}/checks`);
+  const workspace = workspaceNames.verify(run.nextNumber('verify'));
+  let checks = await checkTip(run, workspace, stepIds.tipChecks(workspace));
   const { settings } = state;
   const skipped = skippedTasks(run);
-  const { digest: outcome } = await askRole(
+  const { outcome } = await askRole(
     run,
     'verifier',
     { tier: state.size === 'small' ? 'economy' : 'standard', workspace },
@@ -27,7 +29,7 @@ export async function verify(run: BuildRun): Promise<Phase> {
   );
 
   // An answer to one of the verifier's cards may have named other checks.
-  if (state.settings !== settings) checks = await checkTip(run, workspace, `${workspace}/checks-again`);
+  if (state.settings !== settings) checks = await checkTip(run, workspace, stepIds.tipChecksAgain(workspace));
 
   const found = outcome.met ? [] : outcome.findings;
   const failing = checks.findings.filter(({ title }) => !skipped.some((task) => task.title === title));
@@ -55,7 +57,7 @@ export function checkTip(run: BuildRun, workspace: string, step: string): Promis
 }
 
 export function conclude(run: BuildRun, unmet: string[]): Phase {
-  Object.assign(run.state, { unmet, verified: unmet.length === 0 });
+  update(run.state, { unmet, verified: unmet.length === 0 });
   run.statusWriter.log({
     kind: 'verified',
     text: unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`,

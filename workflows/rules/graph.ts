@@ -1,3 +1,4 @@
+import type { TaskKind } from '../schemas/task.js';
 import type { TaskState } from '../schemas/vocabulary.js';
 import { isAllowed, overlaps } from './allowed-paths.js';
 
@@ -59,8 +60,8 @@ function findCycle(tasks: Node[]): string[] | null {
 export const isUnfinished = ({ state }: { state: TaskState }): boolean =>
   state === 'pending' || state === 'running' || state === 'waiting';
 
-export const hasLandedCode = (tasks: { state: TaskState; papers?: boolean }[]): boolean =>
-  tasks.some(({ state, papers: planDocs }) => state === 'landed' && !planDocs);
+export const hasLandedCode = (tasks: { state: TaskState; kind: TaskKind }[]): boolean =>
+  tasks.some(({ state, kind }) => state === 'landed' && kind !== 'docs');
 
 /** The pending tasks that can start now, in plan order. */
 export function startable<T extends Scheduled>(tasks: T[], parallel: number): T[] {

@@ -2,6 +2,7 @@ import type { ReviewOutcome } from '../schemas/agent.js';
 import type { Candidate, TaskProgress } from '../schemas/task.js';
 import type { TaskSummary } from '../schemas/task-summary.js';
 import { type ReviewKind, type Risk, TIERS, type Tier, type Verdict } from '../schemas/vocabulary.js';
+import { kindOf, TASK_KINDS } from './task-kinds.js';
 
 const TRIVIAL = { lines: 10, files: 2 };
 const BLOCKS_TO_DISPUTE = 3;
@@ -26,7 +27,7 @@ export const majority = (votes: Verdict[]): Verdict =>
 export function firstReview(progress: ReviewState, candidate: Candidate): ReviewKind {
   if (progress.blocks > 0) return 'panel';
   // Documents that code has checked and written out, and that no implementer has had to touch.
-  if (progress.seed && progress.implementer?.turn === 0) return 'auto';
+  if (TASK_KINDS[kindOf(progress)].isSeeded && progress.implementer?.turn === 0) return 'auto';
   const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
   const doubtful = progress.fails > 0 || progress.widened.length > 0 || risksOf(progress, candidate).length > 0;

@@ -1,15 +1,13 @@
 import type { Notice } from '../schemas/agent.js';
+import { workspaceNames } from '../schemas/ids.js';
 import type { Stage, Task, TaskProgress } from '../schemas/task.js';
 import type { TaskSummary } from '../schemas/task-summary.js';
+import { kindOf, type Origin } from './task-kinds.js';
+import { update } from './update.js';
 
 export const MAX_REWRITES = 3;
 
-/** What a task's work has from where the task came from. */
-export type Origin = Partial<
-  Pick<TaskProgress, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round' | 'depth' | 'waived'>
->;
-
-export function newTask(outline: TaskSummary, extra: Origin = {}): Task {
+export function newTask(outline: TaskSummary, extra: Origin & Pick<TaskProgress, 'depth' | 'waived'> = {}): Task {
   const { id, title, files, dependsOn } = outline;
   const counts = { briefs: 0, rewrites: 0, gateFailures: 0, attempts: 0, fails: 0, blocks: 0 };
   const progress: TaskProgress = {
@@ -32,6 +30,7 @@ export function newTask(outline: TaskSummary, extra: Origin = {}): Task {
     commit: null,
     reviews: [],
     children: 0,
+    kind: kindOf(progress),
     work: progress,
   };
 }
@@ -39,7 +38,7 @@ export function newTask(outline: TaskSummary, extra: Origin = {}): Task {
 export const allowedPathsOf = (progress: TaskProgress): string[] => [...progress.outline.files, ...progress.widened];
 
 export const workspaceOf = (progress: TaskProgress, brief = progress.briefs): string =>
-  `task-${progress.outline.id}.${brief}`;
+  workspaceNames.task(progress.outline.id, brief);
 
 /** Hands the task back to the implementer that it already has. */
 export function sendBack(progress: TaskProgress, ...notices: Notice[]): Stage {
@@ -64,7 +63,7 @@ export function split(tasks: Task[], parent: Task, progress: TaskProgress, outli
   const ids = subtasks.map(({ id }) => id);
   for (const task of tasks) task.dependsOn = task.dependsOn.flatMap((id) => (id === parent.id ? ids : id));
   tasks.splice(tasks.indexOf(parent) + 1, 0, ...subtasks);
-  Object.assign(parent, { state: 'split', step: ids.join(', '), work: undefined });
+  update(parent, { state: 'split', step: ids.join(', '), work: undefined });
   return subtasks;
 }
 

@@ -103,6 +103,13 @@ export interface TaskProgress {
   audit?: { verdict: AuditVerdict; sentBack: boolean } | undefined;
 }
 
+/**
+ * Where a task came from: the planner or intake (`planned`), a person's plan (`given`), a finding or a requested
+ * revision (`fix`), a conflict at delivery (`merge`), plan documents that must land (`docs`), or a quality target that
+ * is missed (`round`). `rules/task-kinds.ts` says what applies to each.
+ */
+export type TaskKind = 'planned' | 'given' | 'fix' | 'merge' | 'docs' | 'round';
+
 export interface Task extends TaskStatus {
   state: TaskState;
   files: string[];
@@ -112,10 +119,7 @@ export interface Task extends TaskStatus {
   /** The card that it waits for. */
   card?: string;
   children: number;
-  /** It lands plan documents, not code. */
-  papers?: boolean;
-  /** It is a round for a quality target. */
-  isRound?: boolean;
+  kind: TaskKind;
   /** It has spent its share, as the shares stood under this stamp. */
   starved?: string | undefined;
 }

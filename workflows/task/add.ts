@@ -1,6 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { overlaps } from '../rules/allowed-paths.js';
-import { newTask, type Origin } from '../rules/progress.js';
+import { newTask } from '../rules/progress.js';
+import type { Origin } from '../rules/task-kinds.js';
 import type { Task, TaskProgress } from '../schemas/task.js';
 import type { Finding } from '../schemas/task-summary.js';
 
@@ -11,7 +12,7 @@ export function addTask(run: BuildRun, prefix: string, { title, files: named, sp
   let id = `${prefix}${run.nextNumber(series)}`;
   while (tasks.some((task) => task.id.toUpperCase() === id.toUpperCase())) id = `${prefix}${run.nextNumber(series)}`;
 
-  const landed = tasks.filter(({ state, papers: planDocs }) => state === 'landed' && !planDocs);
+  const landed = tasks.filter(({ state, kind }) => state === 'landed' && kind !== 'docs');
   const touched = new Set(landed.flatMap(({ files }) => files));
   const files = [named, [...touched]].find((paths) => paths.length > 0) ?? ['**'];
   const task = newTask({ id, title, files, spec, dependsOn: [], tier: 'standard', risk: [] }, origin);
@@ -29,5 +30,5 @@ export const skippedTasks = ({ state }: BuildRun): Task[] => state.tasks.filter(
 /** What a person chose to skip must not come back, so a finding that may be about it is only reported. */
 export const mayBeSkipped = (run: BuildRun, { files }: Finding): boolean =>
   skippedTasks(run).some(
-    (task) => !task.papers && !task.isRound && (files.length === 0 || overlaps(files, task.files)),
+    (task) => task.kind !== 'docs' && task.kind !== 'round' && (files.length === 0 || overlaps(files, task.files)),
   );

@@ -5,9 +5,10 @@ import { tierAbove } from '../rules/ladder.js';
 import { ifOwned, reviewOf, stageAfterStep } from '../rules/pre-review.js';
 import { sendBack } from '../rules/progress.js';
 import { normalizeQuestion } from '../rules/questions.js';
+import { factsOf, rulesFor } from '../rules/task-kinds.js';
+import { update } from '../rules/update.js';
 import type { Card } from '../schemas/card.js';
 import type { Stage, Task, TaskProgress } from '../schemas/task.js';
-import { switchesOf } from './context.js';
 
 /** The waiting tasks whose card has closed. */
 export function answeredTasks({ state }: BuildRun): { task: Task; card: Card }[] {
@@ -18,7 +19,7 @@ export function answeredTasks({ state }: BuildRun): { task: Task; card: Card }[]
 }
 
 export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
-  Object.assign(task, { state: 'pending', card: undefined, step: undefined });
+  update(task, { state: 'pending', card: undefined, step: undefined });
   if (card.answer?.option === 'skip') skip(run, task, card);
   else if (task.work) task.work.stage = stageAfter(run, task.work, card);
   const implementer = task.work?.implementer;
@@ -42,7 +43,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
       progress.implementer?.inbox.splice(0);
       return { at: 'land', candidate: stage.candidate };
     case 'stuck':
-      Object.assign(progress, {
+      update(progress, {
         rewrites: 0,
         outline: { ...progress.outline, tier: tierAbove(progress.outline.tier) },
       });
@@ -54,7 +55,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
       const waivers = answer?.option === 'accept' ? stage.points : stage.points.map(ifOwned);
       progress.waived = [...(progress.waived ?? []), ...waivers];
       if (answer?.option === 'accept')
-        return stageAfterStep('attest', progress, stage.candidate, switchesOf(state.policy, state.large !== undefined));
+        return stageAfterStep('attest', progress, stage.candidate, rulesFor(progress, factsOf(state)));
       const text = `${stage.text}\nThe user lets the code stand. Submit again, with attestations and a summary that say what you built.`;
       return sendBack(progress, { text }, ...note);
     }
@@ -75,7 +76,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
 
 function skip(run: BuildRun, task: Task, card: Card): void {
   const drop = (dropped: Task, step: string) => {
-    Object.assign(dropped, { state: 'skipped', step, work: undefined });
+    update(dropped, { state: 'skipped', step, work: undefined });
     run.statusWriter.log({ kind: 'task-skipped', text: `Skipped: ${step}.`, task: dropped.id });
   };
   drop(task, `chosen on card ${card.id}`);

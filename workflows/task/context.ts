@@ -1,59 +1,66 @@
 import type { ChildRuntime } from '../child.js';
-import type { Switches } from '../rules/pre-review.js';
-import { workspaceOf } from '../rules/progress.js';
-import type { Agent, RoleName } from '../schemas/agent.js';
+import { gateFailed, workspaceOf } from '../rules/progress.js';
+import type { TaskRules } from '../rules/task-kinds.js';
+import type { Agent, Notice, RoleName } from '../schemas/agent.js';
 import type { LogEvent } from '../schemas/events.js';
-import type { BuildRef, Policy } from '../schemas/state.js';
+import { type AttemptStep, agentIds, stepIds } from '../schemas/ids.js';
+import type { BuildRef } from '../schemas/state.js';
 import type { Stage, TaskProgress } from '../schemas/task.js';
 import type { Tier } from '../schemas/vocabulary.js';
 
-export interface TaskInput {
-  site: BuildRef;
-  work: TaskProgress;
+/** What every stage in a task's child workflow is given. */
+export interface TaskContext {
+  buildRef: BuildRef;
+  progress: TaskProgress;
+  rules: TaskRules;
+  /** The build's tip when this child workflow started. */
   tip: string;
   checksFrom: string | null;
-  /** It is the first task of a new project. */
-  scaffold: boolean;
-  large?: boolean;
-}
-
-export interface TaskContext extends TaskInput {
   child: ChildRuntime;
 }
 
+/** The stage of this name, with its own fields. */
 export type At<Name extends Stage['at']> = Extract<Stage, { at: Name }>;
 
-export const labelOf = ({ work: progress }: TaskContext, what: string): string => `${progress.outline.id} · ${what}`;
+/** The label of an activity on the timeline of Temporal's Web UI. */
+export const labelOf = ({ progress }: TaskContext, what: string): string => `${progress.outline.id} · ${what}`;
 
-/** A step of the latest attempt. */
-export const stepOf = ({ site: buildRef, work: progress }: TaskContext, name: string) => ({
+/** The part of an activity's input that names a step of the latest attempt. */
+export const stepOf = ({ buildRef, progress }: TaskContext, step: AttemptStep) => ({
   build: buildRef.build,
   task: progress.outline.id,
-  step: `${progress.outline.id}/${name}-${progress.attempts}`,
+  step: stepIds.attempt(progress.outline.id, step, progress.attempts),
 });
 
-export const switchesOf = (policy: Policy, large = false): Switches => ({
-  cleanup: policy.cleanup ?? large,
-  audit: policy.audit ?? large,
+/** Like `stepOf`, for a step that works in the task's workspace. */
+export const inWorkspace = (context: TaskContext, step: AttemptStep) => ({
+  ...stepOf(context, step),
+  workspace: workspaceOf(context.progress),
+  start: context.progress.start,
+  checksFrom: context.checksFrom,
 });
 
-/** Adds a line about the task to the build's log. */
-export const logEvent = ({ child, work: progress }: TaskContext, event: LogEvent): Promise<void> =>
+/** Counts a failed gate, and returns the stage that deals with it. */
+export const failGate = ({ progress, buildRef }: TaskContext, why: Notice): Stage =>
+  gateFailed(progress, why, buildRef.policy.unattended);
+
+/** Adds an event about the task to the build's log. */
+export const logEvent = ({ child, progress }: TaskContext, event: LogEvent): Promise<void> =>
   child.report({ note: { ...event, task: progress.outline.id } });
 
 export function agentOf<R extends RoleName>(
-  { work: progress, large }: TaskContext,
+  { progress, rules }: TaskContext,
   role: R,
-  number: string,
+  number: number | string,
   tier: Tier,
 ): Agent<R> {
   const task = progress.outline.id;
   return {
-    id: `${task}/${role}-${number}`,
+    id: agentIds.ofTask(task, role, number),
     role,
     tier,
     task,
     workspace: workspaceOf(progress),
-    traits: large ? ['planned'] : [],
+    traits: rules.hasPlanDocs ? ['planned'] : [],
   };
 }

@@ -5,9 +5,11 @@ import { cardFor } from '../control/halts.js';
 import { childOptions } from '../control/roles.js';
 import { catchBlocked, halted } from '../effects.js';
 import { approachCard, blockedCard, contradictionCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
-import { hasLandedCode, ownerOf } from '../rules/graph.js';
+import { ownerOf } from '../rules/graph.js';
 import { allowedPathsOf, describeStage, gateFailed, MAX_REWRITES, split } from '../rules/progress.js';
 import { sharesVersion } from '../rules/shares.js';
+import { factsOf, needsScaffold } from '../rules/task-kinds.js';
+import { update } from '../rules/update.js';
 import type { Halted } from '../schemas/agent.js';
 import type { CardDraft } from '../schemas/card.js';
 import type { BuildRef } from '../schemas/state.js';
@@ -27,29 +29,27 @@ export interface Execution {
 
 type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
 
-export const needsScaffold = ({ state }: BuildRun): boolean => state.policy.newProject && !hasLandedCode(state.tasks);
-
 /** Runs a task until it lands or must wait. A waiting task holds no slot. */
 export async function drive(run: BuildRun, execution: Execution, task: Task): Promise<void> {
   const { work: progress } = task;
   if (!progress) return;
   // A scaffold, or a task that starts although its share has not grown, is all that can move, so only the cap holds it.
   const { policy, tasks, capNanos } = run.state;
-  const withinShare = policy.shares && !needsScaffold(run) && task.starved !== sharesVersion(tasks, capNanos);
+  const withinShare = policy.shares && !needsScaffold(run.state) && task.starved !== sharesVersion(tasks, capNanos);
   // Shares are worked out from the ledger, which must know of every task that holds one.
   if (withinShare) {
     run.statusWriter.markChanged();
     run.statusWriter.markBarrier();
   }
-  Object.assign(task, { state: 'running', starved: undefined });
+  update(task, { state: 'running', starved: undefined });
   const buildRef = { ...run.buildRef, withinShare };
   if (progress.briefs === 0)
     run.statusWriter.log({ kind: 'task-started', text: `Started: ${task.title}`, task: task.id });
   for (;;) {
-    Object.assign(task, { step: describeStage(progress), files: allowedPathsOf(progress) });
+    update(task, { step: describeStage(progress), files: allowedPathsOf(progress) });
     run.statusWriter.markChanged();
     const next = await catchBlocked(() => advance(run, execution, task, progress, buildRef));
-    Object.assign(task, { attempts: progress.attempts, reviews: progress.reviews, files: allowedPathsOf(progress) });
+    update(task, { attempts: progress.attempts, reviews: progress.reviews, files: allowedPathsOf(progress) });
     if (next === 'finished') return;
     if (next === 'requeue' || !('at' in next)) return park(run, task, next);
     progress.stage = next;
@@ -58,7 +58,7 @@ export async function drive(run: BuildRun, execution: Execution, task: Task): Pr
 
 function park(run: BuildRun, task: Task, reason: Halted | CardDraft | 'requeue'): void {
   const card = reason === 'requeue' ? undefined : 'halt' in reason ? cardFor(run, reason.halt) : openCard(run, reason);
-  Object.assign(task, { state: card ? 'waiting' : 'pending', card: card?.id, step: card && `card ${card.id}` });
+  update(task, { state: card ? 'waiting' : 'pending', card: card?.id, step: card && `card ${card.id}` });
   run.statusWriter.markChanged();
 }
 
@@ -82,7 +82,7 @@ async function advance(
       });
       return 'requeue';
     case 'moot':
-      Object.assign(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
+      update(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
       run.statusWriter.log({
         kind: 'task-moot',
         text: 'Nothing was left to do: another fix had mended it.',
@@ -90,7 +90,7 @@ async function advance(
       });
       return 'finished';
     case 'drop':
-      Object.assign(task, { state: 'cancelled', step: 'dropped', work: undefined });
+      update(task, { state: 'cancelled', step: 'dropped', work: undefined });
       run.statusWriter.log({
         kind: 'quality',
         text: `The round is dropped: ${stage.why}`,
@@ -132,22 +132,16 @@ async function runChild(
 ): Promise<Next> {
   await run.statusWriter.awaitBarrier();
   if (execution.draining) return 'requeue';
-  const { tip, checksFrom, large, tasks, capNanos } = run.state;
+  const { tip, checksFrom, tasks, capNanos } = run.state;
   const stamp = sharesVersion(tasks, capNanos);
   const options = childOptions(run, task.id, ++task.children, task.title);
-  const input = {
-    site: buildRef,
-    work: progress,
-    tip,
-    checksFrom,
-    scaffold: needsScaffold(run),
-    large: large !== undefined,
-  };
+  const { large, scaffold } = factsOf(run.state);
+  const input = { site: buildRef, work: progress, tip, checksFrom, scaffold, large };
   execution.children.add(options.workflowId);
   const child = await startChild<typeof taskWorkflow>('task', { ...options, args: [input] });
   const end = await child.result();
   execution.children.delete(options.workflowId);
-  Object.assign(progress, end.work);
+  update(progress, end.work);
   if (end.halt?.why === 'share') {
     task.starved = stamp;
     run.statusWriter.log({
@@ -163,7 +157,7 @@ function widen(run: BuildRun, progress: TaskProgress, { paths, report, tree }: A
   const { id } = progress.outline;
   const held = paths.flatMap((path) => {
     // A new project's first task runs alone, and may need any file for its scaffold.
-    const holder = !needsScaffold(run) && ownerOf(run.state.tasks, path, id);
+    const holder = !needsScaffold(run.state) && ownerOf(run.state.tasks, path, id);
     return holder ? [`${path} (held by ${holder.id})`] : [];
   });
   if (held.length > 0) {

@@ -2,6 +2,8 @@ import { condition } from '@temporalio/workflow';
 import type { BuildRun } from '../control/build-run.js';
 import { catchBlocked, hostActivities } from '../effects.js';
 import { workspaceOf } from '../rules/progress.js';
+import { update } from '../rules/update.js';
+import { stepIds } from '../schemas/ids.js';
 import type { Stage, Task, TaskProgress } from '../schemas/task.js';
 import type { At } from './context.js';
 
@@ -27,14 +29,14 @@ export async function land(
       checksFrom,
       candidate: candidate.commit,
       evidence: candidate.ref,
-      step: `${task.id}/land-${progress.attempts}-${tip.slice(0, 8)}`,
+      step: stepIds.land(task.id, progress.attempts, tip),
       ...(progress.merge && { mergeTarget: progress.merge.target }),
     });
     if (landing.kind === 'refused') return { at: 'rebase', candidate, why: landing.why };
 
     const { commit } = landing;
-    Object.assign(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
-    Object.assign(task, { state: 'landed', commit, step: undefined, work: undefined });
+    update(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
+    update(task, { state: 'landed', commit, step: undefined, work: undefined });
     run.statusWriter.log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.`, task: task.id });
     await tidyUp(run, progress, commit);
     return 'finished';

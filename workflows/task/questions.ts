@@ -1,19 +1,20 @@
-import { roleRequest, runOptionalRole } from '../agent.js';
 import { sharedActivities } from '../effects.js';
-import { gateFailed, sendBack } from '../rules/progress.js';
+import { sendBack } from '../rules/progress.js';
 import { isReviewer, MAX_ASKS } from '../rules/questions.js';
 import type { Halted, ImplementerOutcome } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
-import { type At, agentOf, labelOf, logEvent, stepOf, type TaskContext } from './context.js';
+import { type At, failGate, labelOf, stepOf, type TaskContext } from './context.js';
+import { askOptional } from './optional-roles.js';
 
-/** Where an implementer's halt leads. One without options is not a choice, but something for a person to supply. */
+/** Decides who answers an implementer that reports itself blocked. If it offers no choice of options, only a person can. */
 export function routeQuestion(
-  { site: buildRef, work: progress }: TaskContext,
+  context: TaskContext,
   { summary: question, options, against }: ImplementerOutcome,
 ): Stage {
+  const { buildRef, progress } = context;
   if (!buildRef.policy.rulings || options.length < 2) return { at: 'question', question, options };
-  // These count as rounds, so that an implementer that only ever asks comes to an end.
-  const turnDown = (text: string) => gateFailed(progress, { text }, buildRef.policy.unattended);
+  // A question that is turned down counts as a failed gate, so that an implementer cannot keep asking for ever.
+  const turnDown = (text: string) => failGate(context, { text });
   if (isReviewer(against))
     return turnDown(
       'A disagreement with a reviewer is settled by further review. Submit as completed, and make your case in the summary.',
@@ -26,24 +27,18 @@ export function routeQuestion(
   return { at: 'settle', question, options };
 }
 
-/** A precedent, else an evaluator, else a person. */
+/** Answers the question from an earlier answer if there is one, then tries the evaluator, and only then asks a person. */
 export async function resolveQuestion(context: TaskContext, stage: At<'settle'>): Promise<Stage | Halted> {
-  const { child, site: buildRef, work: progress } = context;
+  const { buildRef, progress } = context;
   const { question, options } = stage;
   const { step: key, ...about } = stepOf(context, 'precedent');
   const input = { ...about, key, question, options };
   const precedent = await sharedActivities(buildRef, labelOf(context, 'precedents')).applyPrecedent(input);
   if (precedent) return sendBack(progress, { text: precedent });
 
-  stage.evaluator ??= roleRequest(
-    agentOf(context, 'evaluator', `${progress.attempts}`, 'standard'),
-    labelOf(context, `question ${progress.asks}`),
-    { task: progress.outline, start: progress.start, question, options },
-  );
-  const end = await runOptionalRole(child, stage.evaluator);
-  if (end.kind === 'halted') return end;
-  if (end.kind === 'failed')
-    await logEvent(context, { kind: 'advisory-failed', text: `No evaluator ruled on the question: ${end.reason}` });
-  const ruling = end.kind === 'submitted' && end.digest.ruling;
+  const assignment = { task: progress.outline, start: progress.start, question, options };
+  const end = await askOptional(context, stage, 'evaluator', assignment);
+  if ('halt' in end) return end;
+  const ruling = end.outcome?.ruling;
   return ruling ? sendBack(progress, { text: ruling }) : { at: 'question', question, options };
 }

@@ -12,6 +12,7 @@ import {
   verdictOf,
 } from '../rules/ladder.js';
 import { sendBack } from '../rules/progress.js';
+import { update } from '../rules/update.js';
 import type { Halted } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import type { Ref } from '../schemas/vocabulary.js';
@@ -19,14 +20,14 @@ import { type At, agentOf, labelOf, stepOf, type TaskContext } from './context.j
 
 type Reviewing = At<'review' | 'panel'>;
 
-const assignmentOf = ({ work: progress }: TaskContext, { candidate }: Reviewing) => ({
+const assignmentOf = ({ progress }: TaskContext, { candidate }: Reviewing) => ({
   task: progress.outline,
   candidate: candidate.ref,
   widened: progress.widened,
 });
 
 export async function review(context: TaskContext, stage: At<'review'>): Promise<Stage | Halted> {
-  const { child, site: buildRef, work: progress } = context;
+  const { child, buildRef, progress } = context;
   const { candidate } = stage;
   const { unattended } = buildRef.policy;
   stage.since ??= Date.now();
@@ -37,7 +38,7 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   }
 
   stage.reviewer ??= roleRequest(
-    agentOf(context, 'reviewer', `${progress.attempts}`, reviewerTier(progress, candidate, unattended)),
+    agentOf(context, 'reviewer', progress.attempts, reviewerTier(progress, candidate, unattended)),
     labelOf(context, `review ${progress.attempts}`),
     assignmentOf(context, stage),
   );
@@ -49,12 +50,12 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   const next = afterFastReview({ ...progress, fails }, candidate, end.digest, unattended);
   const votes = [{ run: end.run, ref: end.ref, verdict }];
   const feedback = await record(context, stage, { kind: 'fast', verdict, escalated: next === 'panel', votes });
-  Object.assign(progress, { fails, reviews: [...progress.reviews, { kind: 'fast', verdict }] });
+  update(progress, { fails, reviews: [...progress.reviews, { kind: 'fast', verdict }] });
   return next === 'implement' ? sendBack(progress, { ref: feedback }) : { at: next, candidate };
 }
 
 export async function panel(context: TaskContext, stage: At<'panel'>): Promise<Stage | Halted> {
-  const { child, site: buildRef, work: progress } = context;
+  const { child, buildRef, progress } = context;
   const { candidate } = stage;
   stage.since ??= Date.now();
   stage.panel ??= Array.from({ length: PANEL_SIZE }, (_, index) =>
@@ -82,7 +83,7 @@ export async function panel(context: TaskContext, stage: At<'panel'>): Promise<S
   const dispute = { ...stepOf(context, 'dispute'), candidate: candidate.ref };
   const views =
     next === 'dispute' ? await sharedActivities(buildRef, labelOf(context, 'dispute')).recordDispute(dispute) : '';
-  Object.assign(progress, { blocks, reviews: [...progress.reviews, { kind: 'panel', verdict }] });
+  update(progress, { blocks, reviews: [...progress.reviews, { kind: 'panel', verdict }] });
   if (next === 'land') return { at: 'land', candidate };
   // The must-fix list waits in the inbox through a dispute too, in case the person chooses another attempt.
   const again = sendBack(progress, { ref: feedback });
@@ -95,7 +96,7 @@ async function record(
   { candidate, since = Date.now() }: Reviewing,
   round: Pick<ReviewRound, 'kind' | 'verdict' | 'escalated' | 'votes'>,
 ): Promise<Ref> {
-  const { site: buildRef, work: progress } = context;
+  const { buildRef, progress } = context;
   const { kind, verdict } = round;
   return sharedActivities(buildRef, labelOf(context, `${kind} review ${progress.attempts}: ${verdict}`)).recordReviews({
     ...stepOf(context, `${kind}-review`),
