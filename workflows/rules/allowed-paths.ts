@@ -1,6 +1,9 @@
 import picomatch from 'picomatch/posix.js';
 
-// A partition is a list of patterns. Each is a file, a folder (which holds all below it) or a glob.
+// A task's allowed paths are a list of patterns. Each is a file, a folder (which includes all below it) or a glob.
+//
+// The answers here decide which tasks start, so a different answer would break the replay of a running build. That is
+// why package.json pins picomatch, and why test/workflows/rules/allowed-paths.test.ts holds the answers that it gives.
 
 const tidy = (pattern: string) =>
   pattern
@@ -8,7 +11,17 @@ const tidy = (pattern: string) =>
     .replace(/\/+$/, '')
     .replace(/^\.?$/, '**');
 const isGlob = (pattern: string) => /[*?[{]/.test(pattern);
-const fits = (path: string, glob: string) => picomatch.isMatch(path, glob, { dot: true, noextglob: true });
+
+const MAX_MATCHERS = 10_000;
+const matchers = new Map<string, (path: string) => boolean>();
+
+/** Compiling a glob costs far more than matching it, and each is matched against many paths. */
+function fits(path: string, glob: string): boolean {
+  const matches = matchers.get(glob) ?? picomatch(glob, { dot: true, noextglob: true });
+  if (matchers.size >= MAX_MATCHERS) matchers.clear();
+  matchers.set(glob, matches);
+  return matches(path);
+}
 
 function covers(pattern: string, path: string): boolean {
   // The literal reading comes first, since `app/[id]/page.tsx` is a file name in some frameworks.
@@ -17,7 +30,7 @@ function covers(pattern: string, path: string): boolean {
   return isGlob(pattern) && (fits(path, glob) || (!pattern.endsWith('*') && fits(path, `${glob}/**`)));
 }
 
-export const isAllowed = (allowedPaths: string[], path: string): boolean =>
+export const isAllowed = (allowedPaths: readonly string[], path: string): boolean =>
   allowedPaths.some((pattern) => covers(tidy(pattern), path));
 
 function namesMayMeet(a: string, b: string): boolean {
@@ -43,9 +56,18 @@ function patternsMayMeet(a: string, b: string): boolean {
   return true;
 }
 
-/** Whether some path could lie in both. In doubt it says yes, which costs only parallelism. */
-export const overlaps = (a: string[], b: string[]): boolean =>
-  a.some((left) => b.some((right) => patternsMayMeet(tidy(left), tidy(right))));
+const knownOverlaps = new WeakMap<object, WeakMap<object, boolean>>();
+
+/**
+ * Whether some path could be in both lists. When in doubt it says yes, which costs only parallelism. The scheduler asks
+ * this of the same tasks after every event of a build, so each pair of lists is compared only once.
+ */
+export function overlaps(a: readonly string[], b: readonly string[]): boolean {
+  const known = knownOverlaps.get(b) ?? new WeakMap<object, boolean>();
+  const answer = known.get(a) ?? a.some((left) => b.some((right) => patternsMayMeet(tidy(left), tidy(right))));
+  knownOverlaps.set(b, known.set(a, answer));
+  return answer;
+}
 
 /** Whether every path of `pattern` lies in the partition. In doubt it says no. */
 export function isInside(allowedPaths: string[], pattern: string): boolean {

@@ -8,7 +8,7 @@ interface Node {
 }
 
 interface Scheduled extends Node {
-  files: string[];
+  files: readonly string[];
   state: TaskState;
 }
 

@@ -112,7 +112,8 @@ export type TaskKind = 'planned' | 'given' | 'fix' | 'merge' | 'docs' | 'round';
 
 export interface Task extends TaskStatus {
   state: TaskState;
-  files: string[];
+  /** Its allowed paths. The list is replaced, never changed, because the scheduler remembers how lists compare. */
+  files: readonly string[];
   dependsOn: string[];
   /** Dropped once the task has landed or been skipped. */
   work?: TaskProgress;
