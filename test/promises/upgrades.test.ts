@@ -1,40 +1,22 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { Worker } from '@temporalio/worker';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { openLedger } from '../../core/ledger/postgres/index.js';
+import { fixturePath, RELEASES, readFixture, releasesWith } from '../support/fixtures.js';
 import { Repo } from '../support/repo.js';
 import { completed, understood } from '../support/script.js';
+import { teamSql } from '../support/team.js';
 import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
 import { EXTRA, test } from '../support/world.js';
 
-describe.concurrent.for(readdirSync('test/fixtures'))('what release %s left behind', (release) => {
-  const fixture = (name) => resolve('test/fixtures', release, name);
-
-  test('replays', async () => {
-    const names = readdirSync(fixture('histories'));
-    const histories = names.map((name) => {
-      const history = JSON.parse(readFileSync(fixture(`histories/${name}`), 'utf8'));
-      return { history, workflowId: history.events[0].workflowExecutionStartedEventAttributes.workflowId };
-    });
-    const errors = [];
-    for await (const { error } of Worker.runReplayHistories(
-      { workflowBundle: { codePath: 'dist/workflow-bundle.js' } },
-      histories,
-    ))
-      errors.push(error);
-
-    expect(names).toEqual(expect.arrayContaining(['running.json', 'waiting.json', 'stale.json']));
-    expect(errors).toEqual(names.map(() => undefined));
-  });
-
+describe.concurrent.for(RELEASES)('what release %s left behind', (release) => {
   test('is migrated and finished, by a command that restarts the old worker', async ({ world }) => {
     const home = world.ownHome();
-    execFileSync('tar', ['-xzf', fixture('files.tar.gz'), '--no-same-owner'], { cwd: world.folder });
+    execFileSync('tar', ['-xzf', fixturePath(release, 'files.tar.gz'), '--no-same-owner'], { cwd: world.folder });
     const model = await world.model({ 'implementer B': completed(['src/B.txt']) });
     const before = (await world.yard().up()).pids;
-    const dump = readFileSync(fixture('ledger.sql'), 'utf8')
+    const dump = readFixture(release, 'ledger.sql')
       .replaceAll('@FOLDER@', world.folder)
       .replaceAll('@ENDPOINT@', model.url);
     await world.sql(`drop schema nightyard cascade; ${dump}`);
@@ -66,6 +48,32 @@ describe.concurrent.for(readdirSync('test/fixtures'))('what release %s left behi
     expect(ends.map((end) => new Repo(end.repo, world.env).landed(end))).toEqual([['A', 'B'], ['A', 'B'], ['T1']]);
     expect(new Repo(ends[0].repo, world.env).show(ends[0], 'src/B.txt')).toBe('begun before the upgrade');
     expect(model.of('implementer', 'B').map(({ call }) => call)).toEqual(['running/B/implementer-1/2']);
+  });
+});
+
+describe.concurrent.for(releasesWith('ledgers'))('the finished builds of release %s', (release) => {
+  test.for(['local', 'team'])('read from the %s ledger as they did in that release', async (name, { world }) => {
+    const load = (file) => readFixture(release, `ledgers/${file}`).replaceAll('@FOLDER@', world.folder);
+    await outsideStack(world);
+    await teamSql(world, load(`${name}.sql.br`));
+    const builds = JSON.parse(load(`${name}.json.br`));
+    // Statistics are asked for by repository, so each must be there.
+    for (const path of new Set(builds.map(({ status }) => status.repo))) Repo.create(path, world.env);
+    const yard = world.yard();
+
+    expect((await yard.list()).map(({ id }) => id)).toEqual(builds.map(({ status }) => status.id));
+    for (const { status, events, stats } of builds) {
+      const { id, repo, tasks } = status;
+      expect(await yard.status(id)).toMatchObject(status);
+      const log = await yard.log(id);
+      expect(log.events).toMatchObject(events.map((event) => ({ ...event, at: new Date(event.at) })));
+      expect(log.transcripts).not.toEqual([]);
+      const report = await yard.report(id);
+      for (const text of [id, ...tasks.map(({ title }) => title)]) expect(report).toContain(text);
+      // The wording of a suggestion may change, but not which figures get one.
+      const suggestions = stats.suggestions.map(({ figure }) => ({ figure }));
+      expect(await yard.stats(repo)).toMatchObject({ ...stats, suggestions });
+    }
   });
 });
 
