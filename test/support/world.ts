@@ -100,11 +100,11 @@ export class World {
     return { ...build, end: await build.wait() };
   }
 
-  cli(args, { env, cwd = this.folder, input = '' } = {}) {
+  cli(args, { env, cwd = this.folder, input = '', program = CLI } = {}) {
     return new Promise((resolve) => {
       const child = execFile(
         process.execPath,
-        [CLI, ...args],
+        [program, ...args],
         { cwd, env: { ...this.env, ...env }, maxBuffer: 1e9 },
         (_, stdout, stderr) => {
           resolve({
