@@ -12,7 +12,7 @@ export type { Tasks } from './learning/tasks.js';
 export { Nightyard, type NightyardOptions, type StackInfo } from './nightyard.js';
 // `MendOptions` is the name under which release 0.1.0 exported `FixOptions`.
 export type { AnswerOptions, FixOptions, FixOptions as MendOptions, StartOptions } from './options.js';
-export type { BuildLog } from './records.js';
+export type { BuildLog, LogEntry } from './records.js';
 export type { Refs } from './refs.js';
 export type { SelfReviewOptions, SelfReviewStatus, SelfReviews } from './self-review/index.js';
 export type { DailyCap } from './team.js';

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { asLines } from '../core/learning/decision-log.js';
-import type { EventRecord } from '../core/ledger/events.js';
 import type { Message } from '../core/models/conversation.js';
 import { renderReport } from '../core/reports/report.js';
 import { writeScreenshots } from '../core/reports/screenshots.js';
@@ -13,8 +12,20 @@ import type { Session } from './session.js';
 import { readStatus } from './status.js';
 import { openClone } from './team.js';
 
+/** One event of a build's log. `kind` is a plain string here, because later releases add kinds. */
+export interface LogEntry {
+  serial: number;
+  at: Date;
+  key: string;
+  kind: string;
+  text: string;
+  task?: string | undefined;
+  /** The facts that `text` states, for the kinds of event that have any. */
+  data?: unknown;
+}
+
 export interface BuildLog {
-  events: EventRecord[];
+  events: LogEntry[];
   transcripts: (AgentRef & { messages: Message[] })[];
 }
 

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventRecord } from '../core/ledger/events.js';
 import { wasStopped } from '../worker/stack/control.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { ClientContext } from './context.js';
 import { InputError } from './errors.js';
+import type { LogEntry } from './records.js';
 import type { Session } from './session.js';
 import { checkedStatus, readStatus } from './status.js';
 
 export interface Update {
   status: Status;
   /** The log's new lines. */
-  events: EventRecord[];
+  events: LogEntry[];
 }
 
 const STOPPED = 'The stack was stopped. The build goes on when any command starts it again.';

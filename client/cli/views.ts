@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
-import type { EventRecord } from '../../core/ledger/events.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { COMPARED_TO_BASE } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';
+import type { LogEntry } from '../records.js';
 import { columns, indent, oneLine, paint, safe } from './output.js';
 
 const MAX_LIVE_TASKS = 12;
@@ -168,7 +168,7 @@ export function listView(statuses: Status[]): string {
   return columns([['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'].map(paint.dim), ...rows]).join('\n');
 }
 
-export function eventLine({ at, task, text, kind }: EventRecord): string {
+export function eventLine({ at, task, text, kind }: LogEntry): string {
   const body = `${task ? `${task} ` : ''}${kind === 'steer' ? 'Steered: ' : ''}${safe(text)}`;
   return `${paint.dim(at.toTimeString().slice(0, 8))} ${kind === 'budget-alert' ? paint.yellow(body) : body}`;
 }

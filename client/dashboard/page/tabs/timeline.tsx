@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
-import type { EventRecord } from '../../../../core/ledger/events.js';
 import type { Status } from '../../../../workflows/schemas/status.js';
+import type { LogEntry } from '../../../records.js';
 import { moment, percent, span } from '../format.js';
 import { useLive } from '../live.js';
 import { aspectOf, Empty, Loaded, Panel, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 
-type Happening = Omit<EventRecord, 'at'> & { at: string };
+type Happening = Omit<LogEntry, 'at'> & { at: string };
 
 const EVENTS_AT_ONCE = 200;
 
