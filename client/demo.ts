@@ -56,8 +56,6 @@ export async function startDemo(
     checks: ['npm test'],
     setup: '',
   } satisfies StartOptions;
-  return startBuild(
-    { ...context, models: { tiers: Object.fromEntries(tiers) as Models['tiers'], keys: {} } },
-    { id, goal, repo, sandbox, ...fixed },
-  );
+  const models = { tiers: Object.fromEntries(tiers) as Models['tiers'], keys: {} };
+  return startBuild(context, { id, goal, repo, sandbox, ...fixed }, { models });
 }

@@ -13,7 +13,7 @@ const FLOORS = [
   ['core/context', 'core/ecosystems'],
   ['core/learning', 'core/plans'],
   ['core/reports'],
-  ['core/trackers'],
+  ['core/builds', 'core/trackers'],
   ['activities/runtime'],
   ['activities/workspace'],
   ['activities/planning', 'activities/tools'],

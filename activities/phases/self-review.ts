@@ -8,7 +8,10 @@ import type { HostActivities } from '../../workflows/ports.js';
 const PROGRAM = fileURLToPath(new URL('../../client/self-review/main.js', import.meta.url));
 const TIMEOUT_MS = 23 * 3600_000;
 
-/** A review starts builds, which only the client can do. So it runs as a program, in the environment that `install` kept. */
+/**
+ * A review does what a user would do: it prepares builds from a shell's settings, follows them and cancels them. That is
+ * the client's work, so the review runs as a program, in the shell environment that `self-review install` saved.
+ */
 export const selfReviewRunner =
   ({ home }: Services): HostActivities['runSelfReview'] =>
   async ({ repository, mode, id }) => {

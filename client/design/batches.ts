@@ -1,14 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { mkdirSync, mkdtempSync, renameSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { masker, readSecrets, writeSecrets } from '../../core/config/secrets.js';
+import { basename } from 'node:path';
+import { create, withDraftClone } from '../../core/builds/create.js';
+import { masker, readSecrets } from '../../core/config/secrets.js';
 import { applyStaged, describeEdits, forgetOwed, owedEdits, stagedEdits } from '../../core/design/edits.js';
 import { openRecords } from '../../core/design/records.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { withFiles } from '../../core/git/compose.js';
 import type { BuildRecord } from '../../core/ledger/store.js';
-import { removeTree } from '../../core/system/files.js';
 import type { BuildInput } from '../../workflows/schemas/state.js';
 import { firstLine, hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
@@ -65,9 +64,8 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
   const changes = describeEdits({ ...owedEdits(store), ...stagedEdits(store) }).map(
     (line) => `- ${firstLine(line, 200)}`,
   );
-  const draft = mkdtempSync(join(home.folder('builds'), '.draft-'));
-  try {
-    const base = await cloneDocuments(store, join(draft, 'clone.git'), agent.settings.user.git);
+  await withDraftClone(home, async (draftClone) => {
+    const base = await cloneDocuments(store, draftClone, agent.settings.user.git);
     const input: BuildInput = {
       id,
       kind: 'design',
@@ -80,19 +78,10 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
       ...(installation.hasWorker && { hostQueue: installation.queues(await ledger.id()).host }),
     };
     const goal = masker(secrets)([title, ...changes].join('\n'));
-    await ledger.transaction(async (within) => {
-      const repository = repositoryOf(project.folder, base);
-      if (!(await within.builds.create({ goal, repository, input }, agent.settings))) throw new InputError(LOCKED);
-      const files = home.build(id);
-      await removeTree(files.root);
-      mkdirSync(files.root);
-      renameSync(join(draft, 'clone.git'), files.clone);
-      writeSecrets(home, id, secrets);
-    });
-    await session.startWorkflow({ input });
-  } finally {
-    await removeTree(draft);
-  }
+    const build = { goal, repository: repositoryOf(project.folder, base), input, settings: agent.settings, draftClone };
+    if (!(await create({ home, ledger }, build, secrets))) throw new InputError(LOCKED);
+    await session.startWorkflow(build);
+  });
 }
 
 /** Makes a clone whose one commit holds the documents as they are now, and returns that commit. */

@@ -107,7 +107,7 @@ export class Lessons {
       all.filter(({ graduates }) => !graduates),
       files,
     );
-    return startBuild({ ...this.context, purpose }, { ...options, repo: this.repo, plan });
+    return startBuild(this.context, { ...options, repo: this.repo, plan }, { purpose });
   }
 }
 

@@ -80,8 +80,9 @@ export class Tasks {
     if (ofItself) await prepareSelfChange(this.context.installation, repository, `${id}-${Date.now()}`);
     const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
     return startBuild(
-      { ...this.context, purpose: { kind: 'item', item: id, ofItself } },
+      this.context,
       { ...options, goal, ...(ofItself && { parallel: 1 }) },
+      { purpose: { kind: 'item', item: id, ofItself } },
     );
   }
 }

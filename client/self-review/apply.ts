@@ -72,7 +72,7 @@ export async function apply(
     .join('\n\n');
   const acceptance = [`This is done: ${item.detail}`, 'Nothing else changes, and no test or check is weakened.'];
   await startBuild(
-    { ...context, purpose: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
+    context,
     {
       id,
       repo: repository,
@@ -81,6 +81,7 @@ export async function apply(
       plan: { goal: item.detail, tasks: [{ id: 'T1', title: item.title, brief, files: item.files, acceptance }] },
       ...({ profile: 'bounded', unattended: true, deliver: 'merge', timeout: 0, parallel: 1 } as const),
     },
+    { purpose: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
   );
   const end = await followToEnd(yard, id);
 

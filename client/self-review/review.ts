@@ -44,7 +44,7 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
     timeout: 0,
     deliver: 'branch',
   } as const;
-  await startBuild({ ...context, survey: { kind: 'review', ofItself } }, options);
+  await startBuild(context, options, { survey: { kind: 'review', ofItself } });
   const { outcome = '', asked } = await followToEnd(yard, id);
   if ((await ledger.content.events(id, { kind: 'triaged' })).length === 0)
     return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];

@@ -22,7 +22,7 @@ export async function attach(
   session: Session,
   record: BuildRecord,
   goal: string | undefined,
-  place: RepositoryLocation | undefined,
+  location: string | undefined,
 ) {
   const { id, repository, revision } = record;
   const clash = (what: string) =>
@@ -31,7 +31,7 @@ export async function attach(
     );
   const mask = masker(readSecrets(session.installation.home, id));
   if (goal !== undefined && mask(goal) !== record.goal) throw clash('goal');
-  if (place && place.location !== repository.location) throw clash(`repository (${repository.location})`);
+  if (location && location !== repository.location) throw clash(`repository (${repository.location})`);
   if (revision === 0) await session.startWorkflow(record);
   return { id, attached: true };
 }

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
-import { maskStrings } from '../../core/config/secrets.js';
 import type { Repository } from '../../core/config/settings.js';
 import type { Clone } from '../../core/git/clone.js';
-import { importLog, parseLog } from '../../core/learning/decision-log.js';
-import type { LedgerStore } from '../../core/ledger/store.js';
+import { parseLog } from '../../core/learning/decision-log.js';
 import { DECISIONS, INDEXED, PLANS, WRITTEN } from '../../core/plans/names.js';
 import { readIfPresent } from '../../core/system/files.js';
 
@@ -31,16 +29,13 @@ export async function uncommittedPlans(clone: Clone, repository: Repository): Pr
   return found;
 }
 
-/** Reads the base's decision log. Returns what takes it into the ledger, once the build is there. */
+/** Reads the base's decision log. Returns its decisions, and a warning if it has lines that are not decisions. */
 export async function readDecisions(clone: Clone, { base }: Repository, onProgress: (line: string) => void) {
   const path = `${PLANS}/${DECISIONS}`;
   const { records, skipped } = parseLog((await clone.read(base, path)) ?? '');
   const lines = `${skipped.slice(0, 20).join(', ')}${skipped.length > 20 ? ' and more' : ''}`;
   const text = `${path}: ${skipped.length === 1 ? `line ${lines} is not a decision, and is` : `lines ${lines} are not decisions, and are`} skipped.`;
   if (skipped.length > 0) onProgress(text);
-  return async (ledger: LedgerStore, build: string, mask: (text: string) => string) => {
-    if (records.length > 0) await importLog(ledger, build, maskStrings(records, mask));
-    if (skipped.length > 0)
-      await ledger.content.addEvents(build, [{ key: 'decisions/skipped', kind: 'warning', text }]);
-  };
+  const events = skipped.length > 0 ? [{ key: 'decisions/skipped', kind: 'warning' as const, text }] : [];
+  return { decisions: records, events };
 }

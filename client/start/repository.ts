@@ -79,8 +79,8 @@ export interface OpenedRepository {
   repository: Repository;
   clone: Clone;
   newProject: boolean;
-  /** Makes the changes that a new project needs. Called only once all input has been accepted. */
-  found(): Promise<void>;
+  /** The repository has no commit yet, so the base is a first commit that only the clone has. */
+  unborn: boolean;
 }
 
 /** Clones the base, and resolves identity, signing and hooks. It changes nothing of the user's. */
@@ -149,14 +149,7 @@ export async function openRepository(opening: OpenRepositoryOptions): Promise<Op
     repository,
     clone: new Clone(clonePath, repository, gitEnv),
     newProject: (await atRoot.readTreeId(base)) === EMPTY_TREE,
-    async found() {
-      if (!unborn) return;
-      onProgress(`Starting a new project in ${location}.`);
-      const project = new Checkout(location, gitEnv);
-      mkdirSync(location, { recursive: true });
-      if (vacant) await project.init();
-      await project.found(atRoot, base, target ?? 'main');
-    },
+    unborn,
   };
 }
 

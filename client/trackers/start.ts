@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { maskStrings, type Secrets } from '../../core/config/secrets.js';
+import type { NewDocument } from '../../core/builds/create.js';
+import { masker, maskStrings, type Secrets } from '../../core/config/secrets.js';
 import type { Repository } from '../../core/config/settings.js';
 import { Checkout } from '../../core/git/checkout.js';
 import type { Clone } from '../../core/git/clone.js';
 import { pushBranch, remoteBranches, withLogin } from '../../core/git/remote.js';
-import type { LedgerStore } from '../../core/ledger/store.js';
 import type { PullTarget, Ticket, Tracking } from '../../core/ledger/tracking.js';
 import { freeName, keyedBranch } from '../../core/reports/tracker-text.js';
 import { BlockedError } from '../../core/system/errors.js';
@@ -38,7 +38,6 @@ interface Given {
 }
 
 interface Admission {
-  id: string;
   goal: string;
   /** Its branch may be renamed. */
   repository: Repository;
@@ -175,9 +174,9 @@ export class Trackers {
     return { source: origin.pushUrl, ref: `refs/heads/${pull.head.ref}`, target: pull.base.ref };
   }
 
-  /** Names the branch and checks the rights. Returns what stores the result, unless no tracker is involved after all. */
-  async admit(admission: Admission) {
-    const { id, goal, secrets } = admission;
+  /** Names the branch and checks the rights. Returns the documents to store with the build, with secrets masked. */
+  async admit(admission: Admission): Promise<NewDocument[]> {
+    const { goal, secrets } = admission;
     const { onProgress, waitMs } = this.given;
     const title = firstLine(this.ticket?.title ?? (this.found ? this.given.earlier?.title : undefined) ?? goal, 200);
     const { pull, source } = this;
@@ -196,19 +195,16 @@ export class Trackers {
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
       .map(({ author, text }) => `${author} wrote:\n${text.replace(/^/gm, '> ')}`);
     const tracking: Tracking = { work: this.work, title, ticket: source, github: pull, jira, waitMs };
-    return async ({ content }: LedgerStore, mask: (text: string) => string): Promise<void> => {
-      await content.put(id, 'tracking', 'tracking', maskStrings(tracking, mask));
-      if (comments.length > 0)
-        await content.put(id, 'comments', 'comments', mask([COMMENTS, ...comments].join('\n\n')));
-      if (!pull?.continues || this.given.earlier) return;
-      const before = readMark(this.found?.pull.body ?? '')?.build ?? '';
-      const report = mask(pull.continues.report);
-      await content.put(id, 'earlier-build', 'earlier-build', {
-        id: before,
-        goal: 'The same. What it landed is in the files.',
-        report,
-      });
-    };
+    const mask = masker(secrets);
+    const documents: NewDocument[] = [{ kind: 'tracking', key: 'tracking', body: maskStrings(tracking, mask) }];
+    if (comments.length > 0)
+      documents.push({ kind: 'comments', key: 'comments', body: mask([COMMENTS, ...comments].join('\n\n')) });
+    if (pull?.continues && !this.given.earlier) {
+      const id = readMark(this.found?.pull.body ?? '')?.build ?? '';
+      const body = { id, goal: 'The same. What it landed is in the files.', report: mask(pull.continues.report) };
+      documents.push({ kind: 'earlier-build', key: 'earlier-build', body });
+    }
+    return documents;
   }
 
   /** An outage is no reason not to build, so it only puts the check off. */

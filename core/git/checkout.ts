@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { isWithin } from '../system/files.js';
@@ -145,8 +145,11 @@ export class Checkout {
     await git(['commit', '--quiet', '--message', 'Start the project'], this.options());
   }
 
-  /** Gives a repository with no commit its first one, without touching the index or the files. */
-  async found(clone: Clone, commit: string, branch: string): Promise<void> {
+  /** Makes the repository if there is none, and gives it its first commit. The index and the files stay as they are. */
+  async startProject(clone: Clone, commit: string, branch: string): Promise<void> {
+    mkdirSync(this.path, { recursive: true });
+    if (!existsSync(join(this.path, '.git'))) await this.init();
+    if ((await this.resolveCommit(`refs/heads/${branch}`)) === commit) return;
     await this.fetch(clone, pinnedRef(commit));
     await git(['update-ref', `refs/heads/${branch}`, commit, ''], this.options());
   }

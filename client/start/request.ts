@@ -1,0 +1,60 @@
+import type { BuildPurpose } from '../../workflows/schemas/learning.js';
+import type { BuildInput } from '../../workflows/schemas/state.js';
+import type { ClientContext } from '../context.js';
+import { InputError } from '../errors.js';
+import { readAttachments } from '../input/attachments.js';
+import { readPlan } from '../input/plan.js';
+import type { StartOptions } from '../options.js';
+import { flagLayer } from '../settings/layers.js';
+import type { Models } from '../settings/models.js';
+import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { openTrackers } from '../trackers/open.js';
+import { findBuild } from './existing.js';
+import { checkGoal } from './names.js';
+import { locate } from './repository.js';
+
+/** What Nightyard's own commands start a build for. A user's options cannot set any of it. */
+export interface StartedFor {
+  /** The demo's recorded models, which stand in for the configured ones. */
+  models?: Models;
+  purpose?: BuildPurpose;
+  /** The build is a self-review's survey, which makes no branch. */
+  survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
+}
+
+export type BuildRequest = Awaited<ReturnType<typeof readRequest>>;
+
+/** Checks the options, and reads the issue and the files that they name. Attaching to a build needs no more than this. */
+export async function readRequest(context: ClientContext, options: StartOptions, startedFor: StartedFor) {
+  const { installation, onProgress } = context;
+  const {
+    goal: ownGoal,
+    issue,
+    plan: givenPlan,
+    repo,
+    base,
+    from,
+    id,
+    saveAllow: _,
+    context: files = [],
+    ...settingFlags
+  } = options;
+  const flags = flagLayer(settingFlags);
+  // A team's tracker should not hear of the demo, or of the builds that a self-review starts.
+  const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
+  const before = from === undefined ? undefined : await findBuild(context, from);
+  const trackers = isOwn ? undefined : await openTrackers(context, { issue, from: before?.id, flags });
+  const givenGoal = trackers?.goalWith(ownGoal) ?? ownGoal;
+  const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
+  const goal = checkGoal(plan?.goal ?? givenGoal);
+  if (plan && flags.pipeline === 'full')
+    throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');
+  const attachments = await readAttachments([files].flat(), onProgress);
+  const user = userEnvironment(installation);
+  const ownGitEnv = { ...user.git, ...gitCredentials(installation.env) };
+  const gitEnv = trackers?.logIn(ownGitEnv) ?? ownGitEnv;
+  if (from !== undefined && base !== undefined)
+    throw new InputError('--from and --base both say where to begin. Give one.');
+  const named = repo === undefined ? undefined : await locate(repo, gitEnv);
+  return { ...startedFor, id, goal, tasks: plan?.tasks, base, from, named, flags, attachments, trackers, user, gitEnv };
+}

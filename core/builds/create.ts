@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { BuildEvent } from '../../workflows/schemas/events.js';
+import type { PlannedTask } from '../../workflows/schemas/plan.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
+import type { Home } from '../config/home.js';
+import { type Secrets, writeSecrets } from '../config/secrets.js';
+import type { Settings } from '../config/settings.js';
+import { Checkout } from '../git/checkout.js';
+import { Clone } from '../git/clone.js';
+import { importLog } from '../learning/decision-log.js';
+import type { DecisionRecord } from '../ledger/decisions.js';
+import type { Documents } from '../ledger/documents.js';
+import type { BuildRecord, LedgerStore } from '../ledger/store.js';
+import { storeTask } from '../plans/tasks.js';
+import { removeTree } from '../system/files.js';
+
+export type NewDocument = { [K in keyof Documents]: { kind: K; key: string; body: Documents[K] } }[keyof Documents];
+
+/** A build that is ready to be stored. It is plain JSON, and the caller has masked the secrets in its texts. */
+export interface NewBuild extends Pick<BuildRecord, 'goal' | 'repository' | 'input'> {
+  settings: Settings;
+  /** The path of a clone that holds the base. `create` moves it into the build's folder. */
+  draftClone: string;
+  /** The repository has no commit yet, and may not even exist. The base becomes its first commit. */
+  unborn?: boolean;
+  /** Ready tasks, which are stored under the key that `input.plan` names. */
+  tasks?: PlannedTask[] | undefined;
+  documents?: NewDocument[];
+  /** The decisions that the repository's own log holds. */
+  decisions?: DecisionRecord[];
+  events?: BuildEvent[];
+}
+
+/** Gives `work` a path at which to make a draft clone, and afterwards removes whatever `create` has not taken. */
+export async function withDraftClone<T>(home: Home, work: (draftClone: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(home.folder('builds'), '.draft-'));
+  return work(join(folder, 'clone.git')).finally(() => removeTree(folder));
+}
+
+/**
+ * Stores a build in the ledger and the home. The caller then starts its workflow. Returns false, having changed nothing,
+ * if another build has the id. A call may be repeated wherever it was cut off, and gives the same result.
+ * The secrets are an argument of their own, so that `build` can pass through a workflow's history.
+ */
+export function create(
+  { home, ledger }: { home: Home; ledger: LedgerStore },
+  build: NewBuild,
+  secrets: Secrets,
+): Promise<boolean> {
+  const { repository, input, settings } = build;
+  return ledger.transaction(async (within) => {
+    if (!(await within.builds.create(build, settings))) return isRepeat(within, build);
+    await storeContent(within, build);
+    // The files are put in place before the commit, so a build that the ledger knows always has them.
+    const clone = await placeClone(home, build);
+    writeSecrets(home, input.id, secrets);
+    if (input.policy.movable && repository.root)
+      await within.hosts.addPack(input.id, repository.base, await clone.pack(repository.base, [repository.root]));
+    if (build.unborn)
+      await new Checkout(repository.location, clone.env).startProject(
+        clone,
+        repository.base,
+        repository.target ?? 'main',
+      );
+    return true;
+  });
+}
+
+/** Two users may give the same input at once, but only the call that stored the build has taken its draft away. */
+async function isRepeat(ledger: LedgerStore, { input, draftClone }: NewBuild): Promise<boolean> {
+  const stored = await ledger.builds.find(input.id);
+  return !existsSync(draftClone) && isDeepStrictEqual(stored?.input, JSON.parse(JSON.stringify(input)));
+}
+
+async function storeContent(ledger: LedgerStore, build: NewBuild): Promise<void> {
+  const { input, tasks = [], documents = [], decisions = [], events = [] } = build;
+  const { id, plan } = input;
+  if (plan) {
+    const summaries: TaskSummary[] = [];
+    for (const task of tasks) summaries.push(await storeTask(ledger, id, plan, task));
+    await ledger.content.put(id, 'plan', plan, summaries);
+  }
+  for (const { kind, key, body } of documents) await ledger.content.put(id, kind, key, body);
+  if (decisions.length > 0) await importLog(ledger, id, decisions);
+  if (events.length > 0) await ledger.content.addEvents(id, events);
+}
+
+async function placeClone(home: Home, { input, repository, settings, draftClone }: NewBuild): Promise<Clone> {
+  const files = home.build(input.id);
+  // An earlier call may have moved the draft and then failed to commit. If neither clone exists, the rename fails.
+  if (existsSync(draftClone) || !existsSync(files.clone)) {
+    await removeTree(files.root);
+    mkdirSync(files.root);
+    renameSync(draftClone, files.clone);
+  }
+  return new Clone(files.clone, repository, settings.user.git);
+}
