@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import type { UpdateDefinition } from '@temporalio/common';
 import { z } from 'zod';
 import { masker, readSecrets, writeSecrets } from '../core/config/secrets.js';
 import type { Allowances, Settings } from '../core/config/settings.js';
@@ -7,6 +8,7 @@ import type { BuildRecord } from '../core/ledger/store.js';
 import { Installation, pick } from '../worker/installation.js';
 import { validateDecision } from '../workflows/rules/cards.js';
 import type { Decision } from '../workflows/schemas/card.js';
+import { answerUpdate, pauseUpdate } from '../workflows/schemas/messages.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import { validate } from './input/data.js';
@@ -32,9 +34,9 @@ async function unendedBuild(session: Session, id: string): Promise<BuildRecord> 
   return record;
 }
 
-async function update(session: Session, id: string, name: string, argument: unknown): Promise<void> {
+async function update<T>(session: Session, id: string, definition: UpdateDefinition<void, [T]>, argument: T): Promise<void> {
   try {
-    await session.withDeadline(() => session.temporal.workflow.getHandle(id).executeUpdate(name, { args: [argument] }));
+    await session.withDeadline(() => session.temporal.workflow.getHandle(id).executeUpdate(definition, { args: [argument] }));
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) throw new InputError(`The build ${id} has ended.`);
     throw error instanceof WorkflowUpdateFailedError ? new InputError(error.cause?.message ?? error.message) : error;
@@ -135,7 +137,7 @@ export async function answerCard(
     const settings = isColleagues ? onlyAsNamed(earlier.settings, resolved.settings, flags) : resolved.settings;
     decision.settings = await ledger.builds.addSettings(id, settings);
   }
-  await update(session, id, 'answer', decision);
+  await update(session, id, answerUpdate, decision);
 }
 
 export async function steerBuild(session: Session, id: string, text: string): Promise<void> {
@@ -148,7 +150,7 @@ export async function steerBuild(session: Session, id: string, text: string): Pr
 
 export async function setPaused(session: Session, id: string, paused: boolean): Promise<void> {
   await unendedBuild(session, id);
-  await update(session, id, 'setPaused', paused);
+  await update(session, id, pauseUpdate, paused);
 }
 
 /** Returns once the build has ended. */

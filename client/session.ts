@@ -9,7 +9,9 @@ import { findServers, type Servers } from '../worker/servers.js';
 import { ensureStack, holdMark, isStackUp, wasStopped } from '../worker/stack/control.js';
 import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
 import { escapeMarkdown } from '../workflows/rules/markdown.js';
-import { NUDGE, type Nudge, trackingId } from '../workflows/schemas/tracking.js';
+import { nudgeSignal } from '../workflows/schemas/messages.js';
+import type { Workflows } from '../workflows/schemas/workflows.js';
+import { type Nudge, trackingId } from '../workflows/schemas/tracking.js';
 import { firstLine } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import { didYouMean } from './input/nearest.js';
@@ -82,8 +84,9 @@ export class Session {
   /** Starts the build's workflow, unless it has been started already. */
   async startWorkflow({ input }: Pick<BuildRecord, 'input'>): Promise<void> {
     if (input.policy.tracked) await this.nudgeTrackers(input, {});
+    const name = input.kind === 'design' ? 'designBatch' : 'build';
     try {
-      await this.temporal.workflow.start(input.kind === 'design' ? 'designBatch' : 'build', {
+      await this.temporal.workflow.start<Workflows[typeof name]>(name, {
         workflowId: input.id,
         taskQueue: this.installation.queues(await this.ledger.id()).shared,
         args: [input],
@@ -98,11 +101,11 @@ export class Session {
 
   /** Has the workflow that tells a build's trackers look again, and starts it if it is not running. */
   async nudgeTrackers({ id, policy, hostQueue = '' }: BuildRecord['input'], nudge: Nudge): Promise<void> {
-    await this.temporal.workflow.signalWithStart('track', {
+    await this.temporal.workflow.signalWithStart<Workflows['track'], [Nudge]>('track', {
       workflowId: trackingId(id),
       taskQueue: this.installation.queues(await this.ledger.id()).shared,
       args: [{ build: id, policy, hostQueue }],
-      signal: NUDGE,
+      signal: nudgeSignal,
       signalArgs: [nudge],
     });
   }

@@ -1,6 +1,12 @@
-export { build } from './build.js';
+import { build } from './build.js';
+import { designBatch } from './design-batch.js';
+import type { Workflows } from './schemas/workflows.js';
+import { selfReview } from './self-review.js';
+import { track } from './track.js';
+
 export { adviser, agent } from './child.js';
-export { designBatch } from './design-batch.js';
-export { selfReview } from './self-review.js';
 export { task } from './task/task.js';
-export { track } from './track.js';
+export { build, designBatch, selfReview, track };
+
+// The compiler checks here that each workflow accepts what the client starts it with.
+({ build, designBatch, selfReview, track }) satisfies Workflows;

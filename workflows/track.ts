@@ -1,7 +1,6 @@
 import {
   condition,
   continueAsNew,
-  defineSignal,
   getExternalWorkflowHandle,
   setHandler,
   workflowInfo,
@@ -9,9 +8,9 @@ import {
 import { catchBlocked, hostActivities } from './effects.js';
 import type { StatusUpdate } from './ports.js';
 import type { BuildRef, BuildState } from './schemas/state.js';
-import { NUDGE, type Nudge, trackingId } from './schemas/tracking.js';
+import { nudgeSignal } from './schemas/messages.js';
+import { trackingId } from './schemas/tracking.js';
 
-const nudgeSignal = defineSignal<[Nudge]>(NUDGE);
 const BLOCKED_RETRY_MS = 60_000;
 
 /**

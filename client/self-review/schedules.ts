@@ -1,8 +1,9 @@
-import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client';
+import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions, type ScheduleOptionsStartWorkflowAction } from '@temporalio/client';
 import { readIfPresent } from '../../core/system/files.js';
 import { repositoryKey } from '../../core/system/hash.js';
 import { type Installation, pick } from '../../worker/installation.js';
 import type { ScheduledReview } from '../../workflows/ports.js';
+import type { Workflows } from '../../workflows/schemas/workflows.js';
 import type { Session } from '../session.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';
 import { IDENTITY_VARIABLES } from '../start/repository.js';
@@ -36,7 +37,7 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
     },
     // A laptop is often asleep at the hour, so a review is made up for on the same day.
     policies: { overlap: 'SKIP', catchupWindow: '23h' },
-  } satisfies Omit<ScheduleOptions, 'scheduleId'>;
+  } satisfies Omit<ScheduleOptions<ScheduleOptionsStartWorkflowAction<Workflows['selfReview']>>, 'scheduleId'>;
   await session.temporal.schedule.create({ scheduleId, ...options }).catch(async (error: unknown) => {
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;
     await handle.update(({ state }) => ({ ...options, state }));

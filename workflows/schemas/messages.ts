@@ -2,6 +2,7 @@ import type { QueryDefinition, SignalDefinition, UpdateDefinition } from '@tempo
 import type { Decision } from './card.js';
 import type { LogEvent } from './events.js';
 import type { Status, TaskStatus } from './status.js';
+import type { Nudge } from './tracking.js';
 import type { Nanos } from './vocabulary.js';
 
 // The signals, queries and updates of our workflows. They are plain objects, which is all that the SDK's `defineSignal`
@@ -25,3 +26,6 @@ export const progressSignal = { type: 'signal', name: 'progress' } as SignalDefi
 
 /** `build` asks a child workflow to stop at its next turn, so that `build` can continue as new. */
 export const recallSignal = { type: 'signal', name: 'recall' } as SignalDefinition;
+
+/** `build` or the client asks `track` to compare the trackers with the ledger again. */
+export const nudgeSignal = { type: 'signal', name: 'nudge' } as SignalDefinition<[Nudge]>;

@@ -14,9 +14,6 @@ export interface TrackerStatus {
   problems: string[];
 }
 
-/** The signal that has `track` look again. */
-export const NUDGE = 'nudge';
-
 export interface Nudge {
   /** A number that the ledger shows once a pass that began after this signal has ended. The highest stands. */
   asked?: number | undefined;
