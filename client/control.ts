@@ -34,9 +34,16 @@ async function unendedBuild(session: Session, id: string): Promise<BuildRecord> 
   return record;
 }
 
-async function update<T>(session: Session, id: string, definition: UpdateDefinition<void, [T]>, argument: T): Promise<void> {
+async function update<T>(
+  session: Session,
+  id: string,
+  definition: UpdateDefinition<void, [T]>,
+  argument: T,
+): Promise<void> {
   try {
-    await session.withDeadline(() => session.temporal.workflow.getHandle(id).executeUpdate(definition, { args: [argument] }));
+    await session.withDeadline(() =>
+      session.temporal.workflow.getHandle(id).executeUpdate(definition, { args: [argument] }),
+    );
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) throw new InputError(`The build ${id} has ended.`);
     throw error instanceof WorkflowUpdateFailedError ? new InputError(error.cause?.message ?? error.message) : error;

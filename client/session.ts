@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
 import { isOutage, openLedger } from '../core/ledger/postgres/index.js';
@@ -6,13 +5,14 @@ import type { BuildRecord, LedgerStore } from '../core/ledger/store.js';
 import { BlockedError, messageOf } from '../core/system/errors.js';
 import type { Installation } from '../worker/installation.js';
 import { findServers, type Servers } from '../worker/servers.js';
-import { ensureStack, holdMark, isStackUp, wasStopped } from '../worker/stack/control.js';
+import { ensureStack, isStackUp, wasStopped } from '../worker/stack/control.js';
+import { areUpgradesHeld } from '../worker/stack/hold.js';
 import { SEARCH_ATTRIBUTES } from '../worker/stack/temporal.js';
 import { escapeMarkdown } from '../workflows/rules/markdown.js';
 import { nudgeSignal } from '../workflows/schemas/messages.js';
-import type { Workflows } from '../workflows/schemas/workflows.js';
 import { type Nudge, trackingId } from '../workflows/schemas/tracking.js';
 import { firstLine } from '../workflows/schemas/vocabulary.js';
+import type { Workflows } from '../workflows/schemas/workflows.js';
 import { InputError } from './errors.js';
 import { didYouMean } from './input/nearest.js';
 
@@ -43,7 +43,7 @@ export class Session {
   }
 
   private static async holdsWorker(installation: Installation): Promise<boolean> {
-    if (!existsSync(holdMark(installation)) || !isStackUp(installation)) return false;
+    if (!areUpgradesHeld(installation) || !isStackUp(installation)) return false;
     const ledger = await openLedger((await findServers(installation)).databaseUrl);
     return ledger.builds.anyRunning().finally(() => ledger.close());
   }

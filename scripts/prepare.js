@@ -27,7 +27,7 @@ function sourceVersion() {
   const hash = createHash('sha256');
   for (const file of [...SOURCES.flatMap(filesIn).sort(), 'package-lock.json', 'tsconfig.json', ...filesIn('scripts')])
     hash.update(`${file}\0${read(file)}\0`);
-  return hash.digest('hex').slice(0, 16);
+  return `${JSON.parse(read('package.json')).version}+${hash.digest('hex').slice(0, 16)}`;
 }
 
 function isInstalled() {

@@ -91,5 +91,13 @@ function createOnce(file: string, content: string): void {
   }
 }
 
-/** Names this build of the code, so that a command can tell when the running worker is of another. */
+/** The package's version and a hash of its source, as in `0.2.0+9f2c…`. It tells whether the worker runs other code. */
 export const codeVersion = (): string => readIfPresent(new URL('../version', import.meta.url)) ?? 'unbuilt';
+
+/** Compares two code versions by the package's version alone. Release 0.1.0 recorded only a hash, and is the earliest. */
+export function isLaterVersion(version: string, than: string): boolean {
+  // The plus sign stays because it sorts after a hyphen, which puts 1.0.0 after 1.0.0-beta.
+  const packagePart = (each: string) => each.slice(0, each.indexOf('+') + 1);
+  const [one, other] = [packagePart(version), packagePart(than)];
+  return one !== other && one.localeCompare(other, 'en', { numeric: true }) > 0;
+}

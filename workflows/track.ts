@@ -1,14 +1,8 @@
-import {
-  condition,
-  continueAsNew,
-  getExternalWorkflowHandle,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { condition, continueAsNew, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
 import { catchBlocked, hostActivities } from './effects.js';
 import type { StatusUpdate } from './ports.js';
-import type { BuildRef, BuildState } from './schemas/state.js';
 import { nudgeSignal } from './schemas/messages.js';
+import type { BuildRef, BuildState } from './schemas/state.js';
 import { trackingId } from './schemas/tracking.js';
 
 const BLOCKED_RETRY_MS = 60_000;

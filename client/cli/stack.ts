@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { isAlive } from '../../core/system/processes.js';
 import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
-import { readStack, servicesOf } from '../../worker/stack/record.js';
+import { assertNotLater, readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { InputError, type Nightyard } from '../index.js';
@@ -21,6 +21,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
   async function superviseHere(): Promise<void> {
     if (isAlive(readStack(installation).processes.supervisor))
       throw new InputError(`The stack is running already. Stop it with \`${COMMAND} down\` first.`);
+    assertNotLater(readStack(installation));
     if (servicesOf(installation).length === 0)
       throw new InputError('There is nothing to run: the servers are your own, and NIGHTYARD_LOCAL_WORKER is off.');
     await ensureServerPrograms(installation, printProgress);

@@ -1,10 +1,10 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readPackage } from '../../core/ecosystems/records/node.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
-import { holdMark } from '../../worker/stack/control.js';
+import { holdUpgrades } from '../../worker/stack/hold.js';
 import { gitCredentials, userEnvironment } from '../settings/user.js';
 
 export const checkoutAt = (installation: Installation, repository: string): Checkout =>
@@ -18,6 +18,6 @@ export const isNightyard = (repository: string): boolean =>
 export async function prepareSelfChange(installation: Installation, repository: string, name: string): Promise<string> {
   const bundle = join(installation.home.folder('self-review'), `${name}.bundle`);
   if (!existsSync(bundle)) await checkoutAt(installation, repository).saveBundle(bundle);
-  writeFileSync(holdMark(installation), '');
+  holdUpgrades(installation);
   return bundle;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { itemOf } from '../../core/learning/items.js';
 import { classify, repeatedSequences } from '../../core/learning/proposal-rules.js';
@@ -183,7 +183,7 @@ describe.concurrent('a self-review', () => {
     );
     expect(halve.proposal.failure).toContain('not classed for: src/other.txt');
     expect([repo.read('src/app.txt'), repo.read('README.md')]).toEqual(['one\n', PROJECT['README.md']]);
-    expect(existsSync(`${world.env.NIGHTYARD_HOME}/stack/changes-itself`)).toBe(true);
+    expect(readFileSync(`${world.env.NIGHTYARD_HOME}/stack/changes-itself`, 'utf8')).toBe('');
     const [build] = shorten.proposal.builds;
     expect(await yard.report(build)).toMatch(/\| T1: Shorten the app. \| pass \| fail/);
     const bundle = first.file.replace(/[^/]+$/, `${build}.bundle`);

@@ -7,7 +7,7 @@ import { isAlive, type ProcessIdentity } from '../../core/system/processes.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { dashboardEnv } from './dashboard.js';
 import { ensureProgram } from './install.js';
-import { logFile, readStack, servicesOf } from './record.js';
+import { assertNotLater, laterVersion, logFile, readStack, servicesOf } from './record.js';
 import { stopProcess, stopServices } from './services.js';
 import { spawnLogged, tailOf } from './supervisor.js';
 
@@ -15,9 +15,6 @@ const START_TIMEOUT_MS = 120_000;
 const MAX_SUPERVISOR_STARTS = 5;
 
 const stopMark = (installation: Installation) => join(installation.stackFolder, 'stopped');
-
-/** Present once Nightyard has set out to change itself here. New code then waits for the running builds. */
-export const holdMark = (installation: Installation): string => join(installation.stackFolder, 'changes-itself');
 
 /** The stack is down because someone asked, so a command that is only following a build must not start it again. */
 export const wasStopped = (installation: Installation): boolean =>
@@ -38,7 +35,8 @@ export async function ensureServerPrograms(
 
 /**
  * Brings up whatever of the stack is not running, and returns once all of it answers. With `upgrade`, a supervisor of
- * another version is replaced, and its successor restarts the worker; Postgres and Temporal run on.
+ * other code is replaced, and its successor restarts the worker; Postgres and Temporal run on. A stack of a later
+ * package version is never replaced.
  */
 export async function ensureStack(
   installation: Installation,
@@ -46,8 +44,10 @@ export async function ensureStack(
   { upgrade = true } = {},
 ): Promise<void> {
   if (servicesOf(installation).length === 0) return;
-  const { processes, versions, problem } = readStack(installation);
-  const isOutdated = upgrade && versions.supervisor !== codeVersion();
+  const found = readStack(installation);
+  const { processes, versions, problem } = found;
+  const mayReplace = laterVersion(found) === undefined;
+  const isOutdated = upgrade && mayReplace && versions.supervisor !== codeVersion();
   if (isStackUp(installation) && !isOutdated) return;
 
   rmSync(stopMark(installation), { force: true });
@@ -55,8 +55,8 @@ export async function ensureStack(
   if (!isAlive(processes.supervisor))
     onProgress(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
   else if (isOutdated) onProgress('Restarting the worker, which is of another version …');
-  // One that has a problem is replaced too: this command's PATH may hold the mend.
-  if (isOutdated || problem) await stopProcess(processes.supervisor, 'SIGKILL');
+  // One that has a problem is replaced too: this command's PATH may hold the fix.
+  if (isOutdated || (problem && mayReplace)) await stopProcess(processes.supervisor, 'SIGKILL');
 
   const log = logFile(installation, 'supervisor');
   const launch = {
@@ -77,6 +77,7 @@ export async function ensureStack(
       );
     }
     if (!supervised && !isAlive(ours)) {
+      assertNotLater(record);
       ours = await spawnLogged(log, launch);
       starts++;
     }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { BlockedError } from '../../core/system/errors.js';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
-import type { ProcessIdentity } from '../../core/system/processes.js';
-import type { Installation } from '../installation.js';
+import { isAlive, type ProcessIdentity } from '../../core/system/processes.js';
+import { codeVersion, type Installation, isLaterVersion } from '../installation.js';
 
 export type ServiceName = 'postgres' | 'temporal' | 'worker' | 'dashboard';
 export type PortName = 'postgres' | 'temporal' | 'ui' | 'http' | 'metrics' | 'dashboard';
@@ -26,11 +27,29 @@ export const recordFile = (installation: Installation): string => join(installat
 
 export function readStack(installation: Installation): StackRecord {
   const empty: StackRecord = { password: '', token: '', ports: {}, processes: {}, versions: {}, ready: false };
-  return { ...empty, ...JSON.parse(readIfPresent(recordFile(installation)) || '{}') };
+  const { hiddenVersions, ...stored } = JSON.parse(readIfPresent(recordFile(installation)) || '{}');
+  return { ...empty, ...stored, versions: stored.versions ?? hiddenVersions ?? {} };
 }
 
 export function writeStack(installation: Installation, record: StackRecord): void {
-  writeAtomically(recordFile(installation), JSON.stringify(record, null, 2), 0o600, true);
+  // Release 0.1.0 ignores the file of hold.ts while a service is starting. A null here stops it before it kills anything.
+  const stored = record.ready ? record : { ...record, versions: null, hiddenVersions: record.versions };
+  writeAtomically(recordFile(installation), JSON.stringify(stored, null, 2), 0o600, true);
+}
+
+/** The version of a running supervisor or worker, if that is later than the version of this code. */
+export const laterVersion = ({ processes, versions }: StackRecord): string | undefined =>
+  (['supervisor', 'worker'] as const)
+    .map((name) => (isAlive(processes[name]) ? versions[name] : undefined))
+    .find((version) => version !== undefined && isLaterVersion(version, codeVersion()));
+
+/** A new supervisor replaces the worker that it finds, so none may start beside a worker of a later version. */
+export function assertNotLater(record: StackRecord): void {
+  const later = laterVersion(record);
+  if (later)
+    throw new BlockedError(
+      `The running worker is Nightyard ${later}, which is later than this command (${codeVersion()}), and its supervisor has stopped. Run \`nightyard up\` with the later version, or stop the worker with \`nightyard down\`.`,
+    );
 }
 
 export const localDatabaseUrl = ({ password, ports }: StackRecord): string =>

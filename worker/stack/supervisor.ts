@@ -11,6 +11,7 @@ import { identifyProcess, isAlive, type ProcessIdentity } from '../../core/syste
 import type { Command } from '../../core/system/spawn.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { maintainDiskReserve } from './disk-reserve.js';
+import { keepOutFirstRelease } from './hold.js';
 import {
   logFile,
   readStack,
@@ -54,6 +55,7 @@ async function becomeSupervisor(installation: Installation): Promise<StackRecord
   try {
     const record = readStack(installation);
     if (isAlive(record.processes.supervisor)) return null;
+    keepOutFirstRelease(installation);
     record.password ||= randomBytes(18).toString('hex');
     record.token ||= newToken();
     record.processes.supervisor = identifyProcess(process.pid);
