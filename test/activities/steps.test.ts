@@ -1,4 +1,5 @@
 import { describe, expect } from 'vitest';
+import { tryGit } from '../../core/git/git.js';
 import { once } from '../../dist/activities/runtime/step.js';
 import { runTool, TOOLS } from '../../dist/activities/tools/index.js';
 import { Home } from '../../dist/core/config/home.js';
@@ -13,7 +14,7 @@ async function openBuild(world, signal = new AbortController().signal) {
   world.cleanups.push(() => ledger.close());
   const settings = { user: { git: {} }, allow: { variables: [] } };
   await ledger.builds.create({ goal: 'b', repository: {}, input: { id: 'b', capNanos: 1000 } }, settings);
-  return BuildContext.open({ ledger, home: new Home(world.path('home')) }, 'b', signal);
+  return BuildContext.open({ ledger, home: new Home(world.path('home')), launcher: { tryGit } }, 'b', signal);
 }
 
 const failWith = (error) => () => Promise.reject(error);

@@ -1,4 +1,5 @@
 import { describe, expect, vi } from 'vitest';
+import { tryGit } from '../../core/git/git.js';
 import { syncTrackers } from '../../dist/activities/phases/sync-trackers.js';
 import { findOrigin, readIssueName } from '../../dist/client/trackers/names.js';
 import { githubSettings, jiraSettings } from '../../dist/client/trackers/settings.js';
@@ -56,7 +57,11 @@ async function ledgerBuild(world, { id = 'b1', github, jira, ...more }) {
   });
   const trackers = { ...(github && { [hub.site.api]: hub.token }), ...(jira && { [board.site.api]: board.login }) };
   const own = { secrets: { keys: {}, variables: {}, masked: [], trackers } };
-  const build = await BuildContext.open({ ledger, home, credentials: own }, id, new AbortController().signal);
+  const build = await BuildContext.open(
+    { ledger, home, credentials: own, launcher: { tryGit } },
+    id,
+    new AbortController().signal,
+  );
   let { revision, headline } = build.record;
   return {
     build,
