@@ -36,7 +36,8 @@ jobs:
           sudo apt-get update && sudo apt-get install --yes bubblewrap postgresql
           # Ubuntu forbids the user namespaces that the sandbox needs. This machine ends with the job.
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-          npm install --prefix "$RUNNER_TEMP/nightyard" "${PACKAGE:?Set the variable NIGHTYARD_PACKAGE}"
+          # Without these two flags, npm 12 refuses a git URL and the URL of a tarball.
+          npm install --allow-git=root --allow-remote=root --prefix "$RUNNER_TEMP/nightyard" "${PACKAGE:?Set the variable NIGHTYARD_PACKAGE}"
           echo "$RUNNER_TEMP/nightyard/node_modules/.bin" >> "$GITHUB_PATH"
           git config --global user.name "github-actions[bot]"
           git config --global user.email "41898282+github-actions[bot]@users.noreply.github.com"

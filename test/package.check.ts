@@ -70,7 +70,7 @@ const tarball = async (world) =>
 async function install(project, source) {
   lendPackages(resolve('node_modules'), join(project, 'node_modules'));
   writeFileSync(join(project, 'package.json'), '{"type": "module"}');
-  await npm(project, 'install', await source);
+  await npm(project, 'install', '--allow-git=root', await source);
   const isInstalled = (name) => existsSync(join(project, 'node_modules', name));
   expect(['typescript', 'preact', '@types/pg', 'nightyard/scripts'].filter(isInstalled)).toEqual([]);
   return project;
