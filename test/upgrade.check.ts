@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject } from 'vitest';
+import { identifyProcess, isAlive } from '../core/system/processes.js';
 import { readFixture } from './support/fixtures.js';
 import { formatsOf } from './support/names.js';
 import { playScenarios } from './support/recorder/play.js';
@@ -77,4 +78,42 @@ test("the recorder's scenarios still run, and give steps, workspaces and agents 
   const current = formatsOf(await playScenarios(world, inject('shared')));
   const released = readFixture(RELEASE.fixture, 'names.txt').trim().split('\n');
   expect(released.filter((format) => !current.includes(format))).toEqual([]);
+});
+
+test('the current stack survives the commands of the release, even while it restarts a service', async ({ world }) => {
+  const { program } = await buildRelease(world);
+  const released = (...args) => world.cli(args, { program });
+  const home = world.ownHome();
+  const build = await world.run({ tasks: [task('A')], profile: 'supervised' });
+  const { pids } = await build.yard.up();
+
+  const commands = [
+    ['status'],
+    ['up'],
+    ['gc'],
+    ['cancel', build.id],
+    ['run', 'Add a file', '--repo', build.repo.path, '--detach'],
+    ['worker'],
+  ];
+  for (const args of commands)
+    expect([args, (await released(...args)).stderr]).toEqual([args, expect.stringContaining('Upgrade Nightyard')]);
+  expect((await released('up', '--foreground')).stderr).toContain('running already');
+  await released('doctor');
+  expect((await build.yard.up()).pids).toEqual(pids);
+
+  // The next worker cannot become ready while Postgres is stopped, so the stack stays in mid-restart.
+  const supervisor = identifyProcess(pids.supervisor);
+  process.kill(pids.postgres, 'SIGSTOP');
+  try {
+    process.kill(pids.worker, 'SIGKILL');
+    await until(() => !JSON.parse(readFileSync(join(home, 'stack/stack.json'), 'utf8')).ready);
+    expect((await released('status')).code).not.toBe(0);
+  } finally {
+    process.kill(pids.postgres, 'SIGCONT');
+  }
+  expect(isAlive(supervisor)).toBe(true);
+  expect(await build.answer('approval', 'approve')).toMatchObject({ state: 'done', verified: true });
+
+  expect((await released('down')).code).toBe(0);
+  expect(isAlive(supervisor)).toBe(false);
 });
