@@ -108,10 +108,8 @@ async function begin(world, github, { issue, id }) {
   const base = await Clone.create(world.path('clone'), github.bare.path, 'main', gitEnv);
   const repository = { base, target: 'main', remote: true, branch: `nightyard/${id}`, subdir: '' };
   const clone = new Clone(world.path('clone'), repository, gitEnv);
-  const stored = {};
-  const store = await trackers.admit({ id, goal, repository, clone, secrets: {} });
-  await store({ content: { put: (_, kind, __, body) => Object.assign(stored, { [kind]: body }) } }, (text) => text);
-  return { resume, ...stored };
+  const documents = await trackers.admit({ id, goal, repository, clone, secrets: {} });
+  return { resume, ...Object.fromEntries(documents.map(({ kind, body }) => [kind, body])) };
 }
 
 /** The draft that a build which began so would leave. */
@@ -316,7 +314,11 @@ describe('Jira', () => {
       'Customers see NaN, from src/ui/Total.tsx',
     ];
     await reportBugs(build, bugs, 'A');
-    await build.log('v', 'verified', 'Not verified. A quality target is missed. speed is 1, and must be at least 5.');
+    await build.log('v', {
+      kind: 'verified',
+      text: 'Not verified.',
+      data: { missedTargets: ['speed is 1, and must be at least 5.'] },
+    });
     const findings = [{ description: 'Totals ignore coupons', files: ['src/total.js'] }];
     await build.write('verification', 'v', { met: false, evidence: 'I tried SAVE10.', findings });
     const cards = [
