@@ -15,7 +15,7 @@ import { Repo } from './repo.js';
 
 export const CLI = fileURLToPath(new URL('../../nightyard', import.meta.url));
 
-/** Marks a costly test of a rare case, which `npm run test:all` runs and `npm test` leaves out. */
+/** Marks a costly test of a rare case, which `npm run test:extra` runs and `npm test` leaves out. */
 export const EXTRA = { tags: ['extra'] };
 
 /** Polls until `look` gives something. The test's own limit ends a wait that is in vain. */
