@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type { Services } from '../core/context/build-context.js';
 import type { HostActivities, SharedActivities } from '../workflows/ports.js';
+import { workspaceNames } from '../workflows/schemas/ids.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import { brief } from './agent/brief.js';
 import { callModel } from './agent/call-model.js';
@@ -17,6 +18,7 @@ import { readDesign } from './planning/design.js';
 import { applyEdits, returnDocuments } from './planning/design-batch.js';
 import { draftPlanDocs } from './planning/plan-docs.js';
 import { describeRound, measure } from './planning/targets.js';
+import { retryWhileBlocked } from './runtime/run-activity.js';
 import { browserCheck } from './task/browser/browser-check.js';
 import { checkClaims } from './task/claims.js';
 import { takeCleanup } from './task/cleanup.js';
@@ -38,10 +40,13 @@ export function createActivities(services: Services): { shared: SharedActivities
       findHost: async () => services.hostQueue,
       startTools: (input) => headStart.collect(input, Context.current().cancellationSignal),
       placeBuild: plain(placeBuild),
-      record: plain((build, entry) => {
-        if (hasEnded(entry.headline.state)) headStart.stopAll(build.id);
-        return record(build, entry);
-      }),
+      // A card reaches people through this activity, so its own failure cannot open one.
+      record: retryWhileBlocked(
+        plain((build, entry) => {
+          if (hasEnded(entry.headline.state)) headStart.stopAll(build.id);
+          return record(build, entry);
+        }),
+      ),
       readPlan: plain(readPlan),
       applyPrecedent: plain(applyPrecedent),
       // These make their own steps, since not all of their results are final.
@@ -76,7 +81,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       checkClaims: stepped(checkClaims),
       spotCheck: stepped(browserCheck),
       takeCleanup: inWorkspace(takeCleanup),
-      checkBase: (input) => inWorkspace(checkBase)({ ...input, workspace: 'base' }),
+      checkBase: (input) => inWorkspace(checkBase)({ ...input, workspace: workspaceNames.baseChecks() }),
       openWorkspace: inWorkspace(openWorkspace, { setup: ({ setup, checksFrom }) => ({ setup, checksFrom }) }),
       inspect: inWorkspace(inspect),
       runGates: inWorkspace(runGates, { unless: ({ kind }) => kind === 'refused' }),

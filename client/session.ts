@@ -105,6 +105,7 @@ export class Session {
       workflowId: trackingId(id),
       taskQueue: this.installation.queues(await this.ledger.id()).shared,
       args: [{ build: id, policy, hostQueue }],
+      workflowTaskTimeout: policy.taskTimeoutMs,
       signal: nudgeSignal,
       signalArgs: [nudge],
     });

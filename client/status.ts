@@ -4,6 +4,7 @@ import { isUnfinished } from '../workflows/rules/graph.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { type Ending, hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { Session } from './session.js';
+import { describeDelay } from './workflow-delay.js';
 
 export async function readStatus({ ledger, servers }: Session, id: string): Promise<Status> {
   const { ui, namespace } = servers.temporal;
@@ -15,18 +16,17 @@ export async function readStatus({ ledger, servers }: Session, id: string): Prom
 
 /**
  * A workflow that was terminated could not say so, and one whose client died was never started. Both are put right
- * here. Returns what is wrong if the workflow's code keeps failing, as it does when a replay breaks.
+ * here. Returns what the build waits for, if its workflow or one of its children is held up.
  */
 export async function reconcile(session: Session, record: BuildRecord): Promise<string | undefined> {
   if (hasEnded(record.headline.state)) return undefined;
   const described = await session.describe(record.id);
   if (!described && record.revision === 0) return void (await session.startWorkflow(record));
   const fate = described?.status.name;
-  if (fate === 'RUNNING' || fate === 'CONTINUED_AS_NEW') {
-    const attempts = described?.raw.pendingWorkflowTask?.attempt ?? 0;
-    return attempts > 2
-      ? `a worker that can run its workflow, which has failed ${attempts - 1} times; see the worker's log`
-      : undefined;
+  if (described && (fate === 'RUNNING' || fate === 'CONTINUED_AS_NEW')) {
+    const children = (described.raw.pendingChildren ?? []).map(({ workflowId }) => session.describe(`${workflowId}`));
+    const workflows = [described, ...(await Promise.all(children))];
+    return workflows.map((workflow) => (workflow ? describeDelay(workflow, Date.now()) : undefined)).find(Boolean);
   }
   if (fate === 'TERMINATED' || fate === 'CANCELLED')
     await endInLedger(session, record.id, 'cancelled', 'Terminated in Temporal.');

@@ -52,6 +52,7 @@ export async function designBatch(input: BuildInput): Promise<void> {
     const events = [{ ...event, key: `build/${++revision}` }];
     const write = () =>
       sharedActivities(buildRef, event.kind).record({ build, revision, headline, tasks: [], cards: [], events });
+    // Only histories of release 0.1.0 repeat this: `record` now has Temporal retry it.
     while ('halt' in (await catchBlocked(write))) await sleep('30s', { summary: 'ledger in trouble' });
   };
   setHandler(pauseUpdate, () => {}, {

@@ -1,5 +1,12 @@
-import { condition, continueAsNew, getExternalWorkflowHandle, setHandler, workflowInfo } from '@temporalio/workflow';
-import { catchBlocked, hostActivities } from './effects.js';
+import {
+  condition,
+  continueAsNew,
+  getExternalWorkflowHandle,
+  patched,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { catchBlocked, historyIsLong, hostActivities } from './effects.js';
 import type { StatusUpdate } from './ports.js';
 import { nudgeSignal } from './schemas/messages.js';
 import type { BuildRef, BuildState } from './schemas/state.js';
@@ -17,7 +24,10 @@ export async function track(buildRef: BuildRef, asked = 0): Promise<void> {
     hasNews = true;
     asked = Math.max(asked, nudge.asked ?? 0);
   });
-  while (!workflowInfo().continueAsNewSuggested) {
+  const mustContinueAsNew = patched('track-history-limit')
+    ? () => historyIsLong(buildRef)
+    : () => workflowInfo().continueAsNewSuggested;
+  while (!mustContinueAsNew()) {
     hasNews = false;
     const outcome = await catchBlocked(() =>
       hostActivities(buildRef, 'tell the trackers').syncTrackers({ build: buildRef.build, asked }),

@@ -3,6 +3,7 @@ import type { AssistantMessage, ToolCall } from '../../core/models/conversation.
 import { hash } from '../../core/system/hash.js';
 import type { HostActivities, ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
+import { stepIds } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { ROLES } from '../roles/index.js';
 import { InvalidResult, type Role } from '../roles/role.js';
@@ -35,7 +36,7 @@ export const runTools: Activity<HostActivities['runTools']> = async (build, { ag
   for (const [index, call] of reply.calls.entries()) {
     const key = `${turn}/tool/${index}`;
     done.push(
-      await once(build, `${agent.id}/${key}`, async (step): Promise<Done> => {
+      await once(build, stepIds.toolCall(agent.id, turn, index), async (step): Promise<Done> => {
         const tells = index === reply.calls.length - 1;
         const mayRun = ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { tells }));
         const { text, ...outcome } = mayRun

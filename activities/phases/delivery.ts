@@ -2,6 +2,7 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
 import type { Finding } from '../../workflows/schemas/task-summary.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
@@ -107,7 +108,7 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
   if (!(await clone.tryRun(['merge-base', tip, target])).ok)
     return decline(`The branch ${name} no longer shares any history with the work.`);
 
-  const workspace = await new Workspace(build, 'merge').create(tip);
+  const workspace = await new Workspace(build, workspaceNames.merge()).create(tip);
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
   const checks =
     conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });

@@ -4,6 +4,7 @@ import { describeExit } from '../../core/system/command.js';
 import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import { describeReading, describeThreshold } from '../../workflows/rules/quality.js';
 import { words } from '../../workflows/schemas/evidence.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
 import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
@@ -61,7 +62,7 @@ export const measure: Activity<HostActivities['measure']> = async (
   build,
   { step, commit, checksFrom, targets, task },
 ) => {
-  const workspace = await new Workspace(build, 'measure').create(commit);
+  const workspace = await new Workspace(build, workspaceNames.measure()).create(commit);
   await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom });
   const readings: Readings = {};
   for (const target of targets) {

@@ -74,3 +74,17 @@ export async function runActivity<T>(
     clearInterval(heartbeats);
   }
 }
+
+const BLOCKED_RETRY_MS = 5000;
+
+/**
+ * For an activity whose failure cannot be put on a card. Temporal keeps retrying it instead, which, unlike a loop in
+ * workflow code, adds nothing to the workflow's history.
+ */
+export const retryWhileBlocked =
+  <Input, Result>(activity: (input: Input) => Promise<Result>) =>
+  (input: Input): Promise<Result> =>
+    activity(input).catch((error: unknown) => {
+      if (!(error instanceof ApplicationFailure && error.type === BLOCKED_FAILURE)) throw error;
+      throw ApplicationFailure.create({ message: error.message, nextRetryDelay: BLOCKED_RETRY_MS });
+    });

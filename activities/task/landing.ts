@@ -1,5 +1,6 @@
 import { describeDecision } from '../../core/learning/decision-log.js';
 import type { HostActivities } from '../../workflows/ports.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
 import type { Activity } from '../runtime/activity.js';
 import { findChecks } from '../workspace/checks/commands.js';
@@ -24,7 +25,7 @@ export const land: Activity<HostActivities['land']> = async (build, input) => {
     );
   let tree = await clone.readTreeId(candidate);
   if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
-    const workspace = await new Workspace(build, 'landing').create(tip);
+    const workspace = await new Workspace(build, workspaceNames.landing()).create(tip);
     const merged = await workspace.git.combine(tip, candidate, 'pick');
     tree = merged.tree;
     if (merged.conflicts.length > 0) {

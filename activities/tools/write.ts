@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { MASK } from '../../core/config/secrets.js';
 import { writeAtomically } from '../../core/system/files.js';
 import { hash } from '../../core/system/hash.js';
+import { stepIds } from '../../workflows/schemas/ids.js';
 import { once } from '../runtime/step.js';
 import { editText, inStyleOf } from './edit-text.js';
 import { encodingOf, readBytes, ToolError, tool } from './tool.js';
@@ -32,7 +33,7 @@ export const edit = tool({
     const bytes = readBytes(file, path);
     const done = { text: `Edited ${path}.`, changed: true };
     // After a crash, a file that differs from how this step first found it has been edited already.
-    const before = await once(step.build, `${step.id}/before`, async () => hash(bytes));
+    const before = await once(step.build, stepIds.beforeEdit(step.id), async () => hash(bytes));
     if (before !== hash(bytes)) return done;
     const encoding = encodingOf(bytes);
     if (encoding === 'latin1' && /[^\0-\xff]/.test(replacement))

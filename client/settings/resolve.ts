@@ -6,6 +6,7 @@ import type { Clone } from '../../core/git/clone.js';
 import { lookUpModel } from '../../core/models/prices.js';
 import type { Installation } from '../../worker/installation.js';
 import { stackPorts } from '../../worker/stack/sandbox.js';
+import { workflowTaskTimeout } from '../../workflows/rules/timeouts.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
@@ -171,7 +172,7 @@ export function policyOf(
   newProject: boolean,
 ): { policy: Policy; capNanos: Nanos } {
   const { unattended, profile, budget } = profileOf(given);
-  const { deliver = newProject ? 'merge' : 'branch', heartbeatTimeout = ms('10s') } = given;
+  const { deliver = newProject ? 'merge' : 'branch', heartbeatTimeout = ms('10s'), historyEvents = 1000 } = given;
   if (budget === undefined) throw new InputError('The autonomous profile has no cap of its own. Give --budget USD.');
   if (repository.lfs && given.lfs !== 'pointers')
     throw new InputError(
@@ -191,8 +192,8 @@ export function policyOf(
       cardTimeoutMs: given.timeout ?? ms('24h'),
       maxTurns: { implementer: given.implementerTurns ?? 2000, other: given.otherTurns ?? 200 },
       heartbeatMs: heartbeatTimeout,
-      taskTimeoutMs: Math.min(Math.max(heartbeatTimeout, ms('1s')), ms('2m')),
-      historyEvents: given.historyEvents ?? 4000,
+      taskTimeoutMs: workflowTaskTimeout(heartbeatTimeout, historyEvents),
+      historyEvents,
       searchAttributes: false,
       webhook: secrets.webhook !== undefined,
       pipeline: given.pipeline ?? 'auto',

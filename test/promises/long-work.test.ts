@@ -1,7 +1,9 @@
 import { describe, expect } from 'vitest';
 import { longPlan, longTask } from '../support/long-work.js';
-import { change, inTurn, submit, task } from '../support/script.js';
-import { EXTRA, historiesOf, test } from '../support/world.js';
+import { change, inTurn, submit, task, understood } from '../support/script.js';
+import { teamSql } from '../support/team.js';
+import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
+import { EXTRA, historiesOf, test, until } from '../support/world.js';
 
 // Histories are made to hand over early here. `npm run test:long` runs the same at full size.
 const env = { NIGHTYARD_HISTORY_EVENTS: '150' };
@@ -11,6 +13,41 @@ describe.concurrent('long work', () => {
     const { histories } = await longTask(world, 40, { env: { NIGHTYARD_HISTORY_EVENTS: '100' } });
 
     expect(histories.filter(({ workflowId }) => workflowId.includes('· A · part')).length).toBeGreaterThan(1);
+  });
+
+  test('by default a history stays near 1,000 events, and a worker has 20 s to replay it', EXTRA, async ({ world }) => {
+    const { histories, mostEvents } = await longTask(world, 170);
+
+    expect(mostEvents).toBeLessThan(1100);
+    const timeouts = histories.map(({ history }) =>
+      Number(history.events[0].workflowExecutionStartedEventAttributes.workflowTaskTimeout.seconds),
+    );
+    expect(new Set(timeouts)).toEqual(new Set([20]));
+  });
+
+  test('a status that cannot be stored is shown as such, and adds nothing to the history', async ({ world }) => {
+    await outsideStack(world);
+    await workerProcess(world);
+    await teamSql(world, 'alter table nightyard.cards add constraint no_cards check (false)');
+    const build = await world.start({ script: { intake: understood({ criteria: [] }) } });
+    await build.until(({ waitingFor }) => /the ledger to store its status.*no_cards/.test(waitingFor));
+
+    // Release 0.1.0 gave up on the activity at its sixth attempt, and scheduled another.
+    const handle = (await world.temporal()).workflow.getHandle(build.id);
+    await until(async () => (await handle.describe()).raw.pendingActivities.some(({ attempt }) => attempt > 7), 250);
+    expect((await handle.fetchHistory()).events.filter((event) => event.activityTaskFailedEventAttributes)).toEqual([]);
+
+    await teamSql(world, 'alter table nightyard.cards drop constraint no_cards');
+    expect(await build.wait()).toMatchObject({ state: 'waiting', cards: [{ kind: 'clarification' }] });
+  });
+
+  test("a task's workflow that keeps failing shows in the build's status", EXTRA, async ({ world }) => {
+    await outsideStack(world);
+    await workerProcess(world, { bundle: await bundleWith(world, 'tasks-broken.js') });
+    const build = await world.start({ tasks: [task('A')] });
+
+    const { waitingFor } = await build.until((status) => status.waitingFor?.includes('has failed or timed out'));
+    expect(waitingFor).toContain(`"${build.id} · A"`);
   });
 
   test('a plan goes on through continue-as-new, and no signal is lost', async ({ world }) => {

@@ -64,7 +64,7 @@ export class StatusWriter {
       const summary = [task, kind].filter(Boolean).join(' · ');
       const write = () => catchBlocked(() => sharedActivities(this.source.buildRef, summary).record(entry));
       let spending = await write();
-      // No card can be shown without the ledger, so its trouble is simply waited out.
+      // Only histories of release 0.1.0 come here: `record` now has Temporal retry it, which adds nothing to a history.
       for (; 'halt' in spending; spending = await write()) await sleep('30s', { summary: 'ledger in trouble' });
       this.source.spending = spending;
       if (this.source.state.policy.tracked && this.changed('news', trackedState(entry, this.source.state)))

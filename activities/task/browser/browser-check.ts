@@ -5,6 +5,7 @@ import { browserCheckKey } from '../../../core/ledger/documents.js';
 import { upgradeBrowserCheck } from '../../../core/ledger/legacy.js';
 import { hash } from '../../../core/system/hash.js';
 import type { HostActivities } from '../../../workflows/ports.js';
+import { workspaceNames } from '../../../workflows/schemas/ids.js';
 import { count, truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../../runtime/activity.js';
 import { Workspace } from '../../workspace/workspace.js';
@@ -56,7 +57,7 @@ async function baseline(
 export const browserCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
   const { step, task, attempt, start, checksFrom } = input;
   const { clone } = build;
-  const workspace = new Workspace(build, `${input.workspace}-tour`);
+  const workspace = new Workspace(build, workspaceNames.browserCheck(input.workspace));
   const { commit } = await build.read('candidate', input.candidate);
   const changed = (await clone.changes(start, commit)).filter(({ path }) => isInterface(path));
   const itinerary = scenesFor(changed, {

@@ -3,6 +3,7 @@ import { compareToBase, failingTests, outcomeOf } from '../../../core/ecosystems
 import type { CheckResult } from '../../../core/ledger/documents.js';
 import type { CheckRun } from '../../../core/ledger/evidence.js';
 import { describeExit } from '../../../core/system/command.js';
+import { workspaceNames } from '../../../workflows/schemas/ids.js';
 import { Workspace } from '../workspace.js';
 import { findChecks, findSetup, hashManifests } from './commands.js';
 
@@ -92,7 +93,7 @@ async function runOnBase(
   const { base } = build.repository;
   const earlier = known.findLast((run) => run.command === command);
   if (earlier || !build.settings.checks) return earlier;
-  const workspace = await new Workspace(build, `${name}-base`).create(base);
+  const workspace = await new Workspace(build, workspaceNames.baseFor(name)).create(base);
   const tree = await build.clone.readTreeId(base);
   const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
   const ran = failedSetup ? undefined : await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
