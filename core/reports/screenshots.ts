@@ -22,11 +22,11 @@ export async function writeScreenshots(ledger: LedgerStore, id: string, folder: 
 
 function describe({ task, attempt, outcome, reason, problems, warnings }: BrowserCheck): string[] {
   const lines = bullets([...problems, ...warnings]).map((line) => `  ${line}`);
-  return [...bullets([`${task}, attempt ${attempt}: ${outcome}${reason ? `, as ${reason}` : '.'}`]), ...lines];
+  return [...bullets([`${task}, attempt ${attempt}: ${outcome}${reason ? `, because ${reason}` : '.'}`]), ...lines];
 }
 
-/** Every spot check and, if there is a `root` that their links can start from, the screenshots of each task's last. */
-export async function spotCheckLines(ledger: LedgerStore, id: string, root?: string): Promise<string[]> {
+/** Lists every browser check. If links can start from a `root`, it also shows the screenshots of each task's last. */
+export async function browserCheckLines(ledger: LedgerStore, id: string, root?: string): Promise<string[]> {
   const checks = (await ledger.content.all(id, 'spot-check')).map(({ body }) => body);
   if (root === undefined) return checks.flatMap(describe);
   if (root && checks.length > 0) await writeScreenshots(ledger, id, root);

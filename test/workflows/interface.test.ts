@@ -122,7 +122,7 @@ describe.concurrent('work on an interface', () => {
       /No browser saw this change[\s\S]*The critic warns: The empty list/,
     );
     expect(await build.yard.report(build.id)).toMatch(
-      /A, attempt 1: skipped, as the project has no dev server.*\n {2}- Static checks: src\/List.tsx: an image has no alt text[\s\S]*A: The critic warns/,
+      /A, attempt 1: skipped, because the project has no dev server.*\n {2}- Static checks: src\/List.tsx: an image has no alt text[\s\S]*A: The critic warns/,
     );
   });
 });
