@@ -49,6 +49,10 @@ interface Admission {
 const TOKENS: Record<string, string> = { GitHub: 'GITHUB_TOKEN', Jira: 'JIRA_EMAIL and JIRA_API_TOKEN' };
 const COMMENTS = 'What people have written on the issue and its pull request, oldest first. It adds to the goal.';
 
+function tryAgainLater(error: unknown): never {
+  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`) : error;
+}
+
 /** What the trackers have to do with the start of a build, in the order in which it happens. Nothing here writes to them. */
 export class Trackers {
   private ticket: Ticket | undefined;
@@ -98,7 +102,7 @@ export class Trackers {
     return new Jira(this.jira, login);
   }
 
-  /** Rides out a short outage. A refusal is bad input. */
+  /** Waits out a short outage, and throws the `TrackerError` of a longer one. A refusal is bad input. */
   private async ask<T>({ name }: Tracker, request: () => Promise<T>): Promise<T> {
     const deadline = Date.now() + this.given.waitMs;
     for (let pause = 250; ; pause *= 2) {
@@ -109,15 +113,14 @@ export class Trackers {
         const fix = isRefusal(error, 401, 403, 404) ? ` Check the name, and that ${TOKENS[name]} can reach it.` : '';
         if (isRefusal(error)) throw new InputError(error.message + fix);
         const waitMs = Math.max(pause, error.facts.pauseMs ?? 0);
-        if (Date.now() + waitMs > deadline || (pause > 1000 && error.facts.pauseMs === undefined))
-          throw new BlockedError(`${error.message} Try again later.`);
+        if (Date.now() + waitMs > deadline || (pause > 1000 && error.facts.pauseMs === undefined)) throw error;
         await sleep(waitMs);
       }
     }
   }
 
   private async read(tracker: Tracker, key: string): Promise<void> {
-    const ticket = await this.ask(tracker, () => tracker.read(key));
+    const ticket = await this.ask(tracker, () => tracker.read(key)).catch(tryAgainLater);
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
@@ -159,7 +162,7 @@ export class Trackers {
     this.found = await this.ask(github, () => github.findPull(origin.repo, this.work, this.ticket?.author)).catch(
       (error: unknown) => {
         // Most builds with an id are no rerun, so an outage does not stop them.
-        if (!(error instanceof BlockedError) || this.source || earlier) throw error;
+        if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
         onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build begins anew.');
         return null;
       },
@@ -212,10 +215,8 @@ export class Trackers {
     try {
       for (const notice of await this.ask(tracker, () => tracker.check())) this.given.onProgress(notice);
     } catch (error) {
-      if (!(error instanceof BlockedError)) throw error;
-      this.given.onProgress(
-        `${error.message.replace(/ Try again later\.$/, '')} The build goes on with its rights there unchecked.`,
-      );
+      if (!(error instanceof TrackerError)) throw error;
+      this.given.onProgress(`${error.message} The build goes on with its rights there unchecked.`);
     }
   }
 
