@@ -44,7 +44,7 @@ export async function startDemo(
       ]);
   }
   onProgress('This demo is a real build: git, the sandbox, the tests and the reviews all run.');
-  onProgress('Only the model is replayed, from recorded replies, so the costs are make-believe and nothing is spent.');
+  onProgress('Only the model is replayed, from recorded replies. The costs are simulated, and nothing is spent.');
   const goal = readFileSync(new URL('goal.md', DEMO), 'utf8');
   const fixed = {
     profile: 'bounded',

@@ -14,7 +14,7 @@ export interface Update {
   events: LogEntry[];
 }
 
-const STOPPED = 'The stack was stopped. The build goes on when any command starts it again.';
+const STOPPED = 'The stack was stopped. The build continues when a command starts the stack again.';
 const POLL_MS = 150;
 const RECONCILE_MS = 2000;
 const OUTAGE_LIMIT_MS = 120_000;

@@ -46,7 +46,7 @@ export async function askCard(
   const note = given(
     await prompts.text({
       ...common,
-      message: needs ? 'Your note' : 'A note, if you have one',
+      message: needs ? 'Your note' : 'A note (optional)',
       validate: needs && checkedBy(values.word),
     }),
   );
@@ -79,7 +79,7 @@ export async function askProvider(installation: Installation): Promise<boolean> 
     ? ''
     : given(await prompts.password({ output, message: 'API key', validate: checkedBy(values.word) }));
   if (key === undefined) return false;
-  const message = isOther ? 'Model' : 'Model (leave it empty for our three tiers)';
+  const message = isOther ? 'Model' : 'Model (leave it empty to use the default model for each tier)';
   const model = given(
     await prompts.text({ output, message, validate: isOther ? checkedBy(values.word) : undefined }),
   )?.trim();

@@ -14,22 +14,22 @@ export const collect = (value: string, earlier: string[] = []) => [...earlier, v
 
 const withMendOptions = (command: Command) =>
   command
-    .option('--check <cmd>', 'a check, in place of the detected ones (repeatable)', collect)
-    .option('--setup <cmd>', 'what prepares a fresh workspace, in place of the detected command')
+    .option('--check <cmd>', 'a command that must pass; replaces the detected checks (repeatable)', collect)
+    .option('--setup <cmd>', 'the command that prepares a new workspace; replaces the detected one')
     .option('--allow <what>', 'let commands use a file, a variable, a host or localhost:PORT (repeatable)', collect)
-    .option('--model <name>', 'one model for all tiers')
-    .option('--price <in,out>', 'its dollars per million tokens; 0 for a free one');
+    .option('--model <name>', 'use this model for all tiers')
+    .option('--price <in,out>', "the model's price in dollars per million tokens, or 0 if it is free");
 
 /** The options of any command that starts a build. */
 export const withBuildOptions = (command: Command) =>
   withMendOptions(command)
-    .option('--base <ref>', 'the commit to begin at (default: HEAD)')
-    .option('--id <id>', "the build's id; one that exists is attached to")
+    .option('--base <ref>', 'the commit to start from (default: HEAD)')
+    .option('--id <id>', "the build's id; if that build exists, attach to it")
     .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
-    .option('--budget <usd>', "the cap (default: the profile's)")
-    .option('--timeout <duration>', 'how long a card waits, as 90s, 2h or 3d; 0 for CI (default: 24h)')
-    .option('--parallel <n>', 'tasks at once (default: 4)')
-    .option('--unattended', 'stricter review, more gate rounds, and assumptions in place of small questions')
+    .option('--budget <usd>', "the most that the build may spend (default: the profile's cap)")
+    .option('--timeout <duration>', 'how long a card waits for an answer, such as 90s or 2h; 0 for CI (default: 24h)')
+    .option('--parallel <n>', 'how many tasks may run at once (default: 4)')
+    .option('--unattended', 'review more strictly, retry more, and make assumptions instead of asking small questions')
     .option('--deliver <how>', 'branch, merge or pr (default: branch; merge for a new project)')
     .option('--sandbox <mode>', 'auto or none')
     .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
@@ -65,14 +65,14 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('start a build and follow it; Ctrl-C detaches')
     .argument('[goal]', 'what to build, in quotes')
     .option('--repo <path|url>', 'the repository; an empty or missing folder starts a new project (default: here)')
-    .option('--from <build>', "go on from that build's tip, with its settings")
+    .option('--from <build>', "continue from that build's last commit, with its settings")
     .option('--file <file>', 'read the goal from a text file, or - for stdin')
     .option('--issue <url|key>', 'take the goal from a GitHub issue or a Jira ticket')
     .option('--task <id>', 'build an open item, as `tasks` lists them')
-    .option('--plan <file>', 'ready tasks in JSON or YAML, in place of intake and the planner')
+    .option('--plan <file>', 'build the tasks in this JSON or YAML file, and skip intake and planning')
     .option('--context <path>', 'a text file, or a folder of them, for the agents to read (repeatable)', collect)
-    .option('--pipeline <name>', 'auto; quick: never the large path; full: always')
-    .option('--overwrite-plans', 'let a large build change the documents that docs/plans has');
+    .option('--pipeline <name>', 'auto, quick (skip research and design) or full (always do them)')
+    .option('--overwrite-plans', 'let a large build change the existing documents in docs/plans');
   withBuildOptions(run)
     .option('--save-allow', "keep each --allow for this repository's later builds")
     .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string; detach?: boolean }) => {
@@ -94,12 +94,12 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('demo')
-    .description('a real build of a bundled example, on recorded model replies; needs no key')
+    .description('build a bundled example with recorded model replies; needs no API key')
     .option('--sandbox <mode>', 'auto or none')
     .action(async (flags: Pick<StartOptions, 'sandbox'>) => {
       await showStarted(yard, await yard.demo(flags), { json: json() });
       (json() ? printProgress : console.log)(
-        `\nOnly the model was replayed. For a build of your own: ${COMMAND} run "GOAL" --repo PATH`,
+        `\nOnly the model's replies were recorded. To start your own build: ${COMMAND} run "GOAL" --repo PATH`,
       );
     });
 
@@ -128,7 +128,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('sync')
-    .description("bring a build's pull request and Jira issues up to date; exits 1 if they stay behind")
+    .description("update a build's pull request and Jira issues; exits with 1 if that fails")
     .argument('<build>')
     .action(async (id: string) => {
       const status = await yard.sync(id);
@@ -138,7 +138,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('cards')
-    .description('show the open cards of all builds')
+    .description('show the open cards (questions for you) of all builds')
     .action(async () => {
       const cards = await yard.cards();
       print(json(), cards, () => cards.map((card) => cardView(card.build, card)).join('\n\n') || 'No card is open.');
@@ -148,8 +148,8 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .command('answer')
     .description('answer a card')
     .arguments('<build> <card> <option>')
-    .option('--note <text>', 'your words, for an option that takes them')
-    .option('--budget <usd>', 'the new cap, for raise');
+    .option('--note <text>', 'your note, for an option that takes one')
+    .option('--budget <usd>', 'the new cap, for the option "raise"');
   withMendOptions(answer).action(
     (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) =>
       control(id, yard.answer(id, card, option, { ...flags, checks }), 'Answered.'),
@@ -160,12 +160,12 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description("give guidance for the agents' next turn")
     .arguments('<build> <text>')
     .action((id: string, text: string) =>
-      control(id, yard.steer(id, text), 'The agents will hear it on their next turn.'),
+      control(id, yard.steer(id, text), 'The agents will read it on their next turn.'),
     );
 
   const controls = {
-    pause: 'let calls in flight settle, and start no more',
-    resume: 'go on after a pause',
+    pause: 'let the current model calls finish, and start no new ones',
+    resume: 'continue a paused build',
     cancel: 'end a build, and keep its branch',
   };
   for (const [name, description] of Object.entries(controls) as [keyof typeof controls, string][]) {
@@ -187,7 +187,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('diff')
-    .description('print the change, from the base to the tip')
+    .description('print all the changes that a build has made')
     .argument('<build>')
     .action(async (id: string) => {
       const patch = await yard.patch(id);

@@ -16,7 +16,7 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
     .option('--repo <path>', "the project's folder (default: here)")
     .option('--budget <usd>', 'the cap for each batch of edits (default: 1)')
     .option('--model <name>', 'the model that reconciles DESIGN.md and PRODUCT.md')
-    .option('--price <in,out>', 'its dollars per million tokens; 0 for a free one')
+    .option('--price <in,out>', "the model's price in dollars per million tokens, or 0 if it is free")
     .option('--sandbox <mode>', 'auto or none (default: auto)')
     .action(async ({ repo: _, ...options }: DesignOptions & { repo?: string }) => {
       const opened = await context().open(yard, { ...options, onProgress: printProgress });

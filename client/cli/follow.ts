@@ -61,7 +61,8 @@ export async function follow(
   const isStopped = wasStopped(yard.installation);
   const seen = !last || (detach.signal.aborted && !isStopped) ? await yard.status(id) : last;
   const status = isStopped || detach.signal.aborted ? seen : await yard.caughtUp(seen);
-  if (exitCodeOf(status) === DETACHED) printProgress(`Detached. The build goes on: ${COMMAND} watch ${id}`);
+  if (exitCodeOf(status) === DETACHED)
+    printProgress(`Detached. The build keeps running. Follow it with: ${COMMAND} watch ${id}`);
   const checks = json || isStopped ? [] : await yard.checks(id);
   print(json, status, () => `\n${summary(status, checks)}`);
   return exitCodeOf(status);

@@ -27,7 +27,7 @@ const lessonsView = (lessons: ListedLesson[]) =>
       standing(each),
       oneLine(each.text),
     ]),
-    `No lessons yet. Builds draw them from what goes wrong, and \`${COMMAND} lessons add TEXT\` adds one.`,
+    `No lessons yet. Builds learn them from what goes wrong, and \`${COMMAND} lessons add TEXT\` adds one.`,
   );
 
 const itemsView = (items: Item[]) =>
@@ -57,14 +57,14 @@ export function addLearningCommands(program: Command, yard: Nightyard): void {
   const group = (name: string, description: string) =>
     program.command(name).description(description).option('--repo <path|url>', 'the repository (default: here)');
 
-  const lessons = group('lessons', 'what earlier builds have taught');
+  const lessons = group('lessons', 'manage the lessons learned from earlier builds');
   const book = () => yard.lessons(lessons.opts().repo);
   const show = async (changing: Promise<ListedLesson>) =>
     changing.then((lesson) => print(json(), lesson, () => lessonsView([lesson])));
   lessons
     .command('list', { isDefault: true })
-    .description('list those in use')
-    .option('--archived', 'the archived ones too')
+    .description('list the lessons in use')
+    .option('--archived', 'include archived lessons')
     .action((flags: { archived?: boolean }) =>
       book()
         .list(flags)
@@ -72,44 +72,44 @@ export function addLearningCommands(program: Command, yard: Nightyard): void {
     );
   lessons
     .command('add <text>')
-    .description('add one of your own')
+    .description('add a lesson of your own')
     .option('--category <name>', `${CATEGORIES.join(', ')} (default: general)`)
     .option('--severity <level>', 'low, medium or high (default: medium)')
-    .option('--tool <name>', 'the one program or library that it is about')
-    .option('--path <glob>', 'files whose tasks need it; ** for all (repeatable)', collect)
+    .option('--tool <name>', 'the program or library that the lesson is about')
+    .option('--path <glob>', 'give the lesson to tasks that change these files; ** for all (repeatable)', collect)
     .action((text: string, { path: paths, ...flags }: LessonOptions & { path?: string[] }) =>
       show(book().add(text, { ...flags, paths })),
     );
   lessons
     .command('archive <id>')
-    .description('take one out of use')
+    .description('stop using a lesson')
     .action((id: string) => show(book().archive(id)));
   lessons
     .command('promote <id>')
-    .description('use one in every repository')
+    .description('use a lesson in every repository')
     .action((id: string) => show(book().promote(id)));
-  withBuildOptions(lessons.command('merge').description('build those that graduate into the instruction files')).action(
+  withBuildOptions(lessons.command('merge').description('write graduated lessons into the instruction files')).action(
     async ({ detach, check: checks, ...flags }: Flags<StartOptions> & { detach?: boolean }) => {
       const started = await book().merge({ ...flags, checks });
       if (started) return showStarted(yard, started, { json: json(), detach });
-      print(json(), { id: null }, () => 'No lesson graduates yet. One does with 3 citations, or after 60 days.');
+      print(json(), { id: null }, () => 'No lesson has graduated yet. That takes 3 citations, or 60 days.');
     },
   );
 
-  group('stats', 'how reviews fare, against their targets').action(async ({ repo }: { repo?: string }) => {
+  group('stats', 'show review statistics and their targets').action(async ({ repo }: { repo?: string }) => {
     const stats = await yard.stats(repo);
     print(json(), stats, () => statsView(stats));
   });
 
-  const tasks = group('tasks', 'what is open for a repository, by priority');
+  const tasks = group('tasks', "manage a repository's open work");
   const list = () => yard.tasks(tasks.opts().repo);
   const showItem = async (changing: Promise<Item>) =>
     changing.then((item) => print(json(), item, () => itemsView([item])));
   tasks
     .command('list', { isDefault: true })
-    .description(`list it; \`${COMMAND} run --task ID\` builds an item`)
-    .option('--include-proposals', "self-review's proposals too")
-    .option('--closed', 'what has been closed instead, with the reasons')
+    .description(`list the open items by priority; \`${COMMAND} run --task ID\` builds an item`)
+    .option('--include-proposals', "include self-review's proposals")
+    .option('--closed', 'list the closed items instead, with the reasons')
     .action((flags: { includeProposals?: boolean; closed?: boolean }) =>
       list()
         .list(flags)

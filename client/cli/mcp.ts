@@ -8,7 +8,7 @@ export function addMcpCommand(program: Command, yard: Nightyard): void {
     .description('serve a coding assistant over MCP, on stdin and stdout')
     .action(async () => {
       if (process.stdin.isTTY)
-        printProgress("This speaks MCP. Name it in your assistant's list of servers; Ctrl-C stops it.");
+        printProgress("This is an MCP server. Add it to your assistant's list of servers. Ctrl-C stops it.");
       const { serve } = await import('../mcp/server.js');
       await serve(yard, { version: program.version() ?? '', onProgress: printProgress });
     });

@@ -36,19 +36,19 @@ export function addSelfReviewCommands(program: Command, yard: Nightyard): void {
   const json = () => program.opts().json === true;
   const group = program
     .command('self-review')
-    .description("scheduled reviews of a repository's builds")
+    .description("manage scheduled reviews of a repository's builds")
     .option('--repo <path>', 'the repository (default: here)');
   const reviews = () => yard.selfReview(group.opts().repo);
   const show = (reading: Promise<SelfReviewStatus>) =>
     reading.then((status) => print(json(), status, () => statusView(status)));
 
-  withLimits(group.command('install').description('schedule them, with the keys and PATH of this shell'))
+  withLimits(group.command('install').description('schedule the reviews, with the keys and PATH of this shell'))
     .option('--light <cadence>', 'daily, weekly or disabled (default: daily, at 09:00)')
     .option('--deep <cadence>', 'daily, weekly or disabled (default: weekly, on Sundays at 03:00)')
     .action((flags: SelfReviewOptions) => show(reviews().install(flags)));
   group
     .command('uninstall')
-    .description('remove the schedules; the queue stays')
+    .description('remove the schedules, and keep the queue of proposals')
     .action(() => show(reviews().uninstall()));
   group
     .command('status', { isDefault: true })
@@ -57,7 +57,7 @@ export function addSelfReviewCommands(program: Command, yard: Nightyard): void {
   withLimits(group.command('run').description('review now, and print the digest'))
     .option('--mode <mode>', 'light or deep', 'light')
     .option('--days <n>', 'how far to look back (default: 7 if light, 30 if deep)')
-    .option('--dry-run', 'only show what code would propose')
+    .option('--dry-run', 'show the proposals without queuing or building any')
     .action(async (flags: { mode: string }) => {
       const reviewed = await reviews().run(flags);
       print(json(), reviewed, () => safe(reviewed.digest));

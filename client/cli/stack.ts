@@ -46,7 +46,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
   program
     .command('up')
     .description('start Postgres, Temporal, the worker and the dashboard, installing what is missing')
-    .option('--foreground', 'supervise them from this process, and stop them when it is told to stop')
+    .option('--foreground', 'run the stack in this process, until Ctrl-C or SIGTERM')
     .action(({ foreground }: { foreground?: boolean }) => (foreground ? superviseHere() : showStack()));
 
   program
@@ -59,7 +59,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
       if (build !== undefined) await yard.status(build);
       const { dashboard } = await yard.up();
       if (!dashboard)
-        throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` start it afresh.`);
+        throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` restart it.`);
       const link = build === undefined ? dashboard : `${dashboard}#/builds/${encodeURIComponent(build)}`;
       if (!openInBrowser(link, installation.env)) printProgress('No browser was found. Open this link in one:');
       print(json(), { dashboard: link }, () => link);
@@ -67,17 +67,17 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('down')
-    .description('stop them; builds go on at the next start')
+    .description('stop the local stack; unfinished builds continue at the next start')
     .action(async () => {
       const stopped = await yard.down();
       print(json(), { stopped }, () =>
-        stopped ? 'Stopped. Unfinished builds go on at the next start.' : 'Nothing was running.',
+        stopped ? 'Stopped. Unfinished builds continue at the next start.' : 'Nothing was running.',
       );
     });
 
   program
     .command('doctor')
-    .description('name each missing thing and its mend')
+    .description('check what Nightyard needs, and say how to fix what is missing')
     .action(async () => {
       const checks = await yard.doctor();
       const ok = checks.every((check) => check.ok);

@@ -41,7 +41,7 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
       const { startWorker } = await import('../../worker/worker.js');
       const { name, metrics, draining, stopped } = await startWorker(installation, options);
       draining.addEventListener('abort', () => {
-        printProgress('Draining: what is under way will finish first. A second signal stops the worker at once.');
+        printProgress('Draining: the current work will finish first. A second signal stops the worker at once.');
         for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => process.exit(1));
       });
       const where = metrics ? `, with /health and /metrics at http://${metrics}` : '';

@@ -110,16 +110,16 @@ function nextSteps({ id, state, repo, branch, base, tip, delivered, trackers }: 
   const isUrl = !repo.startsWith('/');
   const there = repo === process.cwd() || isUrl ? '' : `-C ${typed(repo)} `;
   const steps = [
-    tip !== base && [`${COMMAND} diff ${id}`, 'the change'],
-    [`${COMMAND} report ${id}`, 'the evidence'],
+    tip !== base && [`${COMMAND} diff ${id}`, 'see the changes'],
+    [`${COMMAND} report ${id}`, 'read the report'],
     delivered === 'branch' &&
-      tip !== base && [isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`, 'take it'],
+      tip !== base && [isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`, 'merge it'],
     hasEnded(state) &&
       state !== 'done' &&
       tip !== base &&
-      branch !== '' && [`${COMMAND} run --from ${id} GOAL`, 'go on from it'],
-    (trackers?.problems.length ?? 0) > 0 && [`${COMMAND} sync ${id}`, 'try the trackers again now'],
-    state === 'paused' && [`${COMMAND} resume ${id}`, 'go on'],
+      branch !== '' && [`${COMMAND} run --from ${id} GOAL`, 'continue from it'],
+    (trackers?.problems.length ?? 0) > 0 && [`${COMMAND} sync ${id}`, 'update the trackers now'],
+    state === 'paused' && [`${COMMAND} resume ${id}`, 'continue it'],
     !hasEnded(state) && [`${COMMAND} watch ${id}`, 'follow it'],
   ];
   return steps.filter((step) => step !== false).map(([command = '', what]) => [command, paint.dim(`# ${what}`)]);
@@ -128,12 +128,16 @@ function nextSteps({ id, state, repo, branch, base, tip, delivered, trackers }: 
 /** A build in full: the board, then its cards or its result, and what to type next. */
 export function summary(status: Status, checks: CheckResult[]): string {
   const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers } = status;
-  const judged = verified ? paint.green('verified') : verified === false ? paint.yellow('not verified') : 'not judged';
+  const judged = verified
+    ? paint.green('verified')
+    : verified === false
+      ? paint.yellow('not verified')
+      : 'not yet verified';
   const facts = [
     tip !== base && branch !== '' && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
     pull !== undefined && ['Pull request', `${oneLine(pull.url)} ${paint.dim('·')} ${pull.state}`],
     trackers?.epic !== undefined && ['Epic', oneLine(trackers.epic)],
-    ...(trackers?.problems ?? []).map((problem) => ['Behind', paint.yellow(oneLine(problem))]),
+    ...(trackers?.problems ?? []).map((problem) => ['Out of date', paint.yellow(oneLine(problem))]),
     ...checks.map(({ command, standing }, index) => [
       index === 0 ? 'Checks' : '',
       `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(COMPARED_TO_BASE[standing])}`,

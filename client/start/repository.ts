@@ -144,7 +144,7 @@ export async function openRepository(opening: OpenRepositoryOptions): Promise<Op
     hooks: remote || vacant ? null : await checkout.hooks(),
   };
   if (!remote && !vacant && !from && (await checkout.isDirty()))
-    onProgress('Your checkout has uncommitted changes. They are left out of the build, and left as they are.');
+    onProgress('Your checkout has uncommitted changes. The build does not include them, and will not touch them.');
   return {
     repository,
     clone: new Clone(clonePath, repository, gitEnv),
