@@ -183,7 +183,7 @@ describe.concurrent('starting a build', () => {
       [{ allow: ['OPENAI_API_KEY'], env: { OPENAI_API_KEY: 'sk-test-own-key' } }, 'never see the keys'],
       [{ plan: { tasks: [task('A', { acceptance: [] })] } }, 'fails the rubric (criteria)'],
       [{ plan: { tasks: [task('A', { dependsOn: ['Z'] })] } }, 'A depends on Z'],
-      [{ plan: { tasks: [task('A')] }, goal: undefined }, 'goal: No concrete outcome'],
+      [{ plan: { tasks: [task('A')] }, goal: undefined }, 'goal: The goal does not say what'],
     ];
     for (const [{ env, ...options }, cause] of cases) {
       const context = world.yard(env).start({ goal: 'x', repo: repo.path, ...options });

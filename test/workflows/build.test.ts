@@ -105,7 +105,7 @@ describe.concurrent('intake', () => {
     const [card] = build.end.cards;
     expect(build.end).toMatchObject({ state: 'waiting', phase: 'intake', tasks: [] });
     expect(card.question).toBe(
-      'Not ready to build (goal, scope, capabilities):\n- goal: Which colour?\n- scope: No path to change is named.\n- capabilities: The program "no-such-program" is not on the PATH.',
+      'Nightyard needs more from you before it can start to build:\n- goal: Which colour?\n- scope: It is not clear which files should change.\n- capabilities: The program "no-such-program" is not on the PATH. Install it.',
     );
     expect(optionsOf(card)).toEqual(['answer', 'cancel']);
     await expect(build.yard.answer(build.id, card.id, 'answer')).rejects.toThrow('needs a note');

@@ -223,7 +223,7 @@ describe.concurrent('a large build', () => {
     expect(logOf(extended)[1]).toMatchObject({
       decision_id: 'D-2-08',
       decided_by: 'user',
-      chosen_approach: 'Plan again: Call it Z.',
+      chosen_approach: 'Revise the design and the plan to follow your note: Call it Z.',
     });
 
     await build.yard.export(id, world.path('export'));

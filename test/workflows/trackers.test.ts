@@ -42,7 +42,9 @@ describe.concurrent('a build', () => {
       title: 'Show totals',
       head: { ref: first.json.branch, sha: first.json.tip },
     });
-    expect(pull.body).toMatch(/Part of #1\n[\s\S]*c1 \(decision\): B needs a choice: Round up[\s\S]*option-2: Down/);
+    expect(pull.body).toMatch(
+      /Part of #1\n[\s\S]*c1 \(decision\): Task B is waiting for you to choose: Round up[\s\S]*option-2: Down/,
+    );
     expect(`${pull.body}${github.bare.git('log', '--format=%B', pull.head.ref)}`).not.toMatch(/@finance|#7|\/first/);
     const stored = [await world.sql('select body::text from documents where build = $1', [first.json.id])];
     for (const id of [first.json.id, `${first.json.id} · trackers`])

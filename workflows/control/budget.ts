@@ -16,11 +16,12 @@ export function fireBudgetAlerts(run: BuildRun, spent: Nanos): void {
   }
 }
 
-/** A call was refused under the present cap. Its card replaces the one opened at 80%. */
+/** Returns the card for a model call that the cap has refused. That card replaces the one that opened at 80%. */
 export function reachCap(run: BuildRun): Card {
   for (const card of run.openCards) if (card.kind === 'budget' && card.advisory) withdrawCard(run, card);
   run.state.alerts = [...ALL_ALERTS];
-  return openCard(run, atCapCard(run.state.capNanos));
+  // An open card is found by its kind and not by its text, since an earlier release may have worded it differently.
+  return run.openCards.find(({ kind }) => kind === 'budget') ?? openCard(run, atCapCard(run.state.capNanos));
 }
 
 export const isAtCap = (run: BuildRun): boolean => run.state.alerts.includes(100);

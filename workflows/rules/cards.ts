@@ -5,18 +5,21 @@ import type { TaskSummary } from '../schemas/task-summary.js';
 import { count, dollars, type Nanos, toNanos, toUsd, truncate } from '../schemas/vocabulary.js';
 import { describeFails, type RubricFail } from './rubric.js';
 
-const CANCEL: CardOption = { id: 'cancel', label: 'Cancel the build and keep its branch' };
-const SKIP: CardOption = { id: 'skip', label: 'Skip this task and those that depend on it' };
-const RAISE: CardOption = { id: 'raise', label: 'Raise the cap', needs: 'budgetUsd' };
+// The terminal, the dashboard, trackers and webhooks all show these texts, often hours after the event. So a question
+// says what happened and where the build stands, and a label says what its option will do.
+
+const CANCEL: CardOption = { id: 'cancel', label: 'Cancel the build, and keep what has landed on its branch' };
+const REJECT: CardOption = { id: 'reject', label: 'End the build without delivering, and keep its branch' };
+const SKIP: CardOption = { id: 'skip', label: 'Skip this task and the tasks that depend on it' };
+const RAISE: CardOption = { id: 'raise', label: 'Raise the cap and continue', needs: 'budgetUsd' };
 
 export function clarificationCard(fails: RubricFail[]): CardDraft {
-  const dimensions = fails.map(({ dimension }) => dimension);
-  const answer: CardOption = { id: 'answer', label: 'Answer, and run intake again' };
-  // A missing program is mended by installing it, which needs no words.
-  if (dimensions.some((dimension) => dimension !== 'capabilities')) answer.needs = 'note';
+  const answer: CardOption = { id: 'answer', label: 'Check the goal again, with your answer' };
+  // A person fixes a missing program by installing it, so that answer needs no note.
+  if (fails.some(({ dimension }) => dimension !== 'capabilities')) answer.needs = 'note';
   return {
     kind: 'clarification',
-    question: `Not ready to build (${dimensions.join(', ')}):\n${describeFails(fails)}`,
+    question: `Nightyard needs more from you before it can start to build:\n${describeFails(fails)}`,
     options: [answer, CANCEL],
   };
 }
@@ -24,60 +27,59 @@ export function clarificationCard(fails: RubricFail[]): CardDraft {
 export const approvalCard = (branch: string, unmet: string[], skipped: string[]): CardDraft => ({
   kind: 'approval',
   question: [
-    unmet.length === 0 ? `${branch} is verified.` : `${branch} is not verified:`,
+    `The work on ${branch} is finished${unmet.length === 0 ? ' and verified.' : ', but it is not verified:'}`,
     ...unmet.map((line) => `- ${line}`),
-    ...(skipped.length > 0 ? [`Skipped: ${skipped.join(', ')}.`] : []),
+    ...(skipped.length > 0 ? [`These tasks were skipped: ${skipped.join(', ')}.`] : []),
     'Deliver it?',
   ].join('\n'),
   options: [
-    { id: 'approve', label: 'Deliver it' },
-    { id: 'revise', label: 'Ask for a change', needs: 'note' },
-    { id: 'reject', label: 'End the build and keep its branch' },
+    { id: 'approve', label: 'Deliver the work as it is' },
+    { id: 'revise', label: 'Make the change that your note describes, then verify again', needs: 'note' },
+    REJECT,
   ],
 });
 
 const MAX_LISTED_TASKS = 25;
 
+const planLine = ({ id, title, dependsOn }: TaskSummary) =>
+  truncate(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140);
+
 export const planCard = (place: string, tasks: TaskSummary[]): CardDraft => ({
   kind: 'approval',
   ofPlan: true,
   question: [
-    `The plan has ${count(tasks.length, 'task')}. Its documents are in ${place}.`,
-    ...tasks
-      .slice(0, MAX_LISTED_TASKS)
-      .map(({ id, title, dependsOn }) =>
-        truncate(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140),
-      ),
-    ...(tasks.length > MAX_LISTED_TASKS ? ['- and more'] : []),
+    `The plan is ready, and has ${count(tasks.length, 'task')}. You can read its documents in ${place}.`,
+    ...tasks.slice(0, MAX_LISTED_TASKS).map(planLine),
+    ...(tasks.length > MAX_LISTED_TASKS ? [`- and ${tasks.length - MAX_LISTED_TASKS} more`] : []),
     'Build it?',
   ].join('\n'),
   options: [
-    { id: 'approve', label: 'Build it' },
-    { id: 'revise', label: 'Plan again', needs: 'note' },
-    { id: 'reject', label: 'End the build and keep its branch' },
+    { id: 'approve', label: 'Start building these tasks' },
+    { id: 'revise', label: 'Revise the design and the plan to follow your note', needs: 'note' },
+    REJECT,
   ],
 });
 
 export const nearCapCard = (spent: Nanos, cap: Nanos): CardDraft => ({
   kind: 'budget',
   advisory: true,
-  question: `Spend has passed 80% of the cap: ${dollars(toUsd(spent))} of ${dollars(toUsd(cap))}. Work goes on.`,
-  options: [RAISE, { id: 'continue', label: 'Go on under this cap' }, CANCEL],
+  question: `The build has spent ${dollars(toUsd(spent))}, which is at least 80% of its cap of ${dollars(toUsd(cap))}. It is still working, and will stop and ask you if it reaches the cap.`,
+  options: [RAISE, { id: 'continue', label: 'Keep the cap as it is' }, CANCEL],
 });
 
 export const atCapCard = (cap: Nanos): CardDraft => ({
   kind: 'budget',
-  question: `The next model call does not fit under the cap of ${dollars(toUsd(cap))}. Work has stopped, and is kept.`,
+  question: `The build has stopped, because its next model call could take it over its cap of ${dollars(toUsd(cap))}. No work is lost. If you raise the cap, it continues from where it stopped.`,
   options: [RAISE, CANCEL],
 });
 
 export const disputeCard = (task: string, views: string): CardDraft => ({
   kind: 'dispute',
   task,
-  question: `The panel keeps blocking ${task}.\n${views}`,
+  question: `Task ${task} passes its gates, but a panel of reviewers keeps rejecting it, so it has not landed.\n${views}`,
   options: [
-    { id: 'retry', label: 'One more attempt and panel, guided by your note' },
-    { id: 'accept', label: 'Waive the review and land it' },
+    { id: 'retry', label: 'Make one more attempt, with your note if you add one, and review it again' },
+    { id: 'accept', label: 'Overrule the reviewers and land the change as it is' },
     SKIP,
     CANCEL,
   ],
@@ -86,26 +88,26 @@ export const disputeCard = (task: string, views: string): CardDraft => ({
 export const stuckCard = (task: string, why: string): CardDraft => ({
   kind: 'stuck',
   task,
-  question: `${task} failed again after three rewrites of its brief. ${why}`,
-  options: [{ id: 'reassign', label: 'Give it to a fresh specialist on the next tier' }, SKIP, CANCEL],
+  question: `Task ${task} keeps failing, although its brief has been rewritten three times. ${why}`,
+  options: [{ id: 'reassign', label: 'Start the task again, one model tier higher if there is one' }, SKIP, CANCEL],
 });
 
 export const decisionCard = (task: string, question: string, options: string[]): CardDraft => ({
   kind: 'decision',
   task,
   matter: question,
-  question: `${task} needs a choice: ${question}`,
+  question: `Task ${task} is waiting for you to choose: ${question}`,
   options: [...options.map((label, index) => ({ id: `option-${index + 1}`, label })), CANCEL],
 });
 
 export const contradictionCard = (task: string, text: string): CardDraft => ({
   kind: 'decision',
   task,
-  question: `${task} has not built what its plan fixes.\n${text}`,
+  question: `Task ${task} has not landed, because its code differs from what the plan requires of the interface.\n${text}`,
   options: [
-    { id: 'undo', label: 'Undo it, and build it as planned' },
-    { id: 'accept', label: 'Accept it as it is' },
-    { id: 'correct', label: 'Keep it, and have the claim corrected' },
+    { id: 'undo', label: 'Have the code changed to match the plan' },
+    { id: 'accept', label: 'Keep the code, and send it on to review' },
+    { id: 'correct', label: 'Keep the code, but have the agent correct its report first' },
     CANCEL,
   ],
 });
@@ -113,19 +115,20 @@ export const contradictionCard = (task: string, text: string): CardDraft => ({
 export const approachCard = (task: string, advice: string): CardDraft => ({
   kind: 'decision',
   task,
-  question: `The auditor has twice called for a new approach to ${task}.\n${advice}`,
+  question: `Task ${task} passes its gates, but the auditor has twice said that it needs a different approach. Its advice:\n${advice}`,
   options: [
-    { id: 'keep', label: 'Keep this approach, and review it' },
-    { id: 'rework', label: "Start afresh, on the auditor's advice" },
+    { id: 'keep', label: 'Keep this approach, and send it on to review' },
+    { id: 'rework', label: "Discard this attempt, and start again with the auditor's advice" },
     SKIP,
     CANCEL,
   ],
 });
 
-export const blockedCard = (trouble: string): CardDraft => ({
+/** `problem` is shown as it is, so it must name both the cause and the fix. */
+export const blockedCard = (problem: string): CardDraft => ({
   kind: 'blocked',
-  question: trouble,
-  options: [{ id: 'retry', label: 'Try again, now that it is mended' }, CANCEL],
+  question: problem,
+  options: [{ id: 'retry', label: 'Try again, once you have fixed the problem' }, CANCEL],
 });
 
 const decisionShape = z.object({
@@ -138,7 +141,7 @@ const decisionShape = z.object({
 
 export const MAX_CAP_USD = 1_000_000;
 
-/** Checks an answer against the cards. Returns the card that it settles, or why it is refused. */
+/** Checks a person's answer against the cards. Returns the card that it answers, or the reason for refusing it. */
 export function validateDecision(
   given: unknown,
   cards: Card[],
@@ -155,8 +158,10 @@ export function validateDecision(
   const card = open.find(({ id }) => id === decision.card);
   if (!card) {
     const others = open.length > 0 ? `Open cards: ${open.map(({ id }) => id).join(', ')}.` : 'No card is open.';
-    const fate = cards.find(({ id }) => id === decision.card)?.state;
-    return refuse(`Card ${truncate(decision.card, 40)} ${fate ? `was already ${fate}` : 'is not open'}. ${others}`);
+    const closedAs = cards.find(({ id }) => id === decision.card)?.state;
+    return refuse(
+      `Card ${truncate(decision.card, 40)} ${closedAs ? `was already ${closedAs}` : 'is not open'}. ${others}`,
+    );
   }
   const option = card.options.find(({ id }) => id === decision.option);
   if (!option) {

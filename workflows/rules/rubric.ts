@@ -13,10 +13,10 @@ export interface RubricFail {
 /** The dimensions on which a goal is not ready to build. */
 export function applyRubric(facts: RubricFacts): RubricFail[] {
   const gaps: Record<Dimension, string[]> = {
-    goal: facts.hasOutcome ? [] : ['No concrete outcome is stated.'],
-    scope: facts.paths > 0 ? [] : ['No path to change is named.'],
-    criteria: facts.criteria > 0 ? [] : ['Nothing says how to check the result.'],
-    capabilities: facts.missingPrograms.map((program) => `The program "${program}" is not on the PATH.`),
+    goal: facts.hasOutcome ? [] : ['The goal does not say what should be true when the work is done.'],
+    scope: facts.paths > 0 ? [] : ['It is not clear which files should change.'],
+    criteria: facts.criteria > 0 ? [] : ['The goal does not say how to check the result.'],
+    capabilities: facts.missingPrograms.map((program) => `The program "${program}" is not on the PATH. Install it.`),
   };
   for (const { dimension, question } of facts.questions) gaps[dimension].push(question);
   return DIMENSIONS.map((dimension) => ({ dimension, reasons: gaps[dimension] })).filter(

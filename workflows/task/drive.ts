@@ -178,7 +178,7 @@ function widen(run: BuildRun, progress: TaskProgress, { paths, report, tree }: A
 function question(run: BuildRun, progress: TaskProgress, { question: asked, options }: At<'question'>): Next {
   const task = progress.outline.id;
   const [recommended] = options;
-  if (options.length < 2) return { ...blockedCard(`${task} is blocked: ${asked}`), task };
+  if (options.length < 2) return { ...blockedCard(`Task ${task} is blocked: ${asked}`), task };
   if (!run.state.policy.unattended) return decisionCard(task, asked, options);
   run.statusWriter.log({ kind: 'assumption', text: `${asked} Chosen without asking: ${recommended}`, task });
   // It counts as a round, so that an implementer that only ever asks comes to an end.
