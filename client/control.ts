@@ -24,6 +24,9 @@ import { openClone, workersEndpoints } from './team.js';
 
 const MAX_NOTE = 50_000;
 
+/** The flag of `nightyard answer` that gives what a card's option needs. */
+export const FLAG_FOR = { note: '--note TEXT', budgetUsd: '--budget USD' };
+
 async function unendedBuild(session: Session, id: string): Promise<BuildRecord> {
   await reconcile(session, await session.build(id));
   const record = await session.build(id);
@@ -116,15 +119,16 @@ export async function answerCard(
   const { installation, ledger } = session;
   const { note = '', budget, ...fixes } = options;
   const flags = flagLayer(fixes);
-  checkNote(note, '--note');
+  checkNote(note, fromShell ? '--note' : 'The note');
   const record = await unendedBuild(session, id);
   const secrets = readSecrets(installation.home, id);
-  const budgetUsd = validate(z.optional(cap), { value: budget, where: () => '--budget' });
+  const budgetUsd = validate(z.optional(cap), { value: budget, where: () => (fromShell ? '--budget' : 'The new cap') });
   const decision: Decision = { card, option, note: masker(secrets)(note), budgetUsd };
 
   // The workflow judges it too, but by then a new key would have been stored.
   const judged = validateDecision(decision, await ledger.builds.cards(id), record.headline.capNanos);
-  if ('refusal' in judged) throw new InputError(judged.refusal);
+  if ('refusal' in judged)
+    throw new InputError(judged.refusal + (fromShell && judged.missing ? ` Add ${FLAG_FOR[judged.missing]}.` : ''));
   const { origin } = record.input;
   const isColleagues = origin !== undefined && origin !== installation.queues(await ledger.id()).host;
   const asksForMend = ['blocked', 'clarification'].includes(judged.card.kind) && !isColleagues;

@@ -5,6 +5,7 @@ import { COMPARED_TO_BASE } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
+import { FLAG_FOR } from '../control.js';
 import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';
 import type { LogEntry } from '../records.js';
 import { columns, indent, oneLine, paint, safe } from './output.js';
@@ -84,9 +85,8 @@ export function board(status: Status, { brief = false } = {}): string {
 }
 
 export function cardView(build: string, { id, kind, question, options, expiresAt }: CardStatus): string {
-  const extra = { note: ' --note TEXT', budgetUsd: ' --budget USD' };
   const rows = options.map((option) => [
-    `${COMMAND} answer ${build} ${id} ${option.id}${option.needs ? extra[option.needs] : ''}`,
+    `${COMMAND} answer ${build} ${id} ${option.id}${option.needs ? ` ${FLAG_FOR[option.needs]}` : ''}`,
     paint.dim(`# ${oneLine(option.label)}`),
   ]);
   const expiry =

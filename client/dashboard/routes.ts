@@ -33,13 +33,6 @@ async function bodyOf<T>(c: Context, shape: z.ZodType<T>): Promise<T> {
   return checked(shape, value);
 }
 
-/** A refusal names the flag that would mend it, and here there are fields in place of flags. */
-function withoutFlags(error: unknown): never {
-  if (!(error instanceof InputError)) throw error;
-  const text = error.message.replace(/: add --\w+ [A-Z]+\.$/, '.');
-  throw new InputError(text.replace(/^--budget/, 'The new cap').replace(/^--note/, 'The note'));
-}
-
 /** The routes of one build. Each POST answers with the build's status. */
 function oneBuild(yard: Nightyard) {
   const ledger = async () => (await yard.session()).ledger;
@@ -79,9 +72,7 @@ function oneBuild(yard: Nightyard) {
   post('/cards/:card', async (id, c) => {
     const { option, note, budgetUsd: budget } = await bodyOf(c, answerShape);
     const answering = { onProgress: () => {}, fromShell: false };
-    await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering).catch(
-      withoutFlags,
-    );
+    await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering);
   });
   post('/steer', async (id, c) => yard.steer(id, (await bodyOf(c, z.strictObject({ text: z.string() }))).text));
   for (const action of ['pause', 'resume', 'cancel'] as const) post(`/${action}`, (id) => yard[action](id));

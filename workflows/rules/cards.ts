@@ -146,7 +146,7 @@ export function validateDecision(
   given: unknown,
   cards: Card[],
   cap: Nanos,
-): { card: Card; decision: Decision } | { refusal: string } {
+): { card: Card; decision: Decision } | { refusal: string; missing?: CardOption['needs'] } {
   const refuse = (refusal: string) => ({ refusal });
   const parsed = decisionShape.safeParse(given);
   if (!parsed.success) {
@@ -168,13 +168,14 @@ export function validateDecision(
     const ids = card.options.map(({ id }) => id).join(', ');
     return refuse(`Card ${card.id} has no option "${truncate(decision.option, 40)}". Choose one of: ${ids}.`);
   }
-  if (option.needs === 'note' && !decision.note) return refuse(`"${option.id}" needs a note: add --note TEXT.`);
+  if (option.needs === 'note' && !decision.note) return { refusal: `"${option.id}" needs a note.`, missing: 'note' };
   const usd = decision.budgetUsd;
   if (option.needs !== 'budgetUsd' && usd !== undefined) {
     return refuse('A new cap (--budget) goes only with "raise" on a budget card.');
   }
   if (option.needs === 'budgetUsd' && (usd === undefined || toNanos(usd) <= cap || usd > MAX_CAP_USD)) {
-    return refuse(`"raise" needs a cap above ${dollars(toUsd(cap))} and at most $${MAX_CAP_USD}: add --budget USD.`);
+    const refusal = `"raise" needs a cap above ${dollars(toUsd(cap))} and at most $${MAX_CAP_USD}.`;
+    return { refusal, missing: 'budgetUsd' };
   }
   return { card, decision };
 }
