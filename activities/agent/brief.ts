@@ -1,4 +1,3 @@
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { ROLES } from '../roles/index.js';
 import type { Role } from '../roles/role.js';
@@ -9,7 +8,7 @@ const MAX_SHARE = 120_000;
 export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 
 /** Writes a run's system prompt and opening message. A repeat adds nothing. */
-export const brief: Activity<HostActivities['brief']> = async (build, { agent, assignment }) => {
+export const brief: Activity<'brief'> = async (build, { agent, assignment }) => {
   const role = ROLES[agent.role] as Role<RoleName>;
   // As many characters as the window has tokens, which is about a quarter of it.
   const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);

@@ -11,8 +11,7 @@ import {
   type ToolCall,
 } from '../../core/models/conversation.js';
 import { measure, reservedTokens } from '../../core/models/measure.js';
-import type { TranscriptEntry } from '../../core/models/transcript.js';
-import { messagesOf } from '../../core/models/transcript.js';
+import { messagesOf, type TranscriptEntry } from '../../core/models/transcript.js';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
 import { hasSpentShare } from '../../workflows/rules/shares.js';
 import { stepIds } from '../../workflows/schemas/ids.js';
@@ -31,14 +30,10 @@ const MAX_DOUBLED_OUTPUT = 65_536;
 export const replyKey = (turn: number): string => `${turn}/reply`;
 
 /** One turn's model call. A stored reply is never bought again. */
-export const callModel: Activity<SharedActivities['callModel']> = async (build, input) => {
+export const callModel: Activity<'callModel'> = async (build, input) => {
   const id = stepIds.modelCall(input.agent.id, input.turn);
-  const answered = await once(
-    build,
-    id,
-    (step) => answer(step, input),
-    ({ kind }) => kind === 'replied',
-  );
+  const isFinal = ({ kind }: Answered) => kind === 'replied';
+  const answered = await once(build, id, (step) => answer(step, input), isFinal);
   if (answered.kind !== 'replied') return answered;
   const { spent, cap } = await build.ledger.money.balance(accountOf(build.id));
   return { ...answered, spentNanos: spent, capNanos: cap };
@@ -60,42 +55,26 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   };
   const size = measure(entries, conversation, model);
   // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
-  if (
-    turn > 1 &&
-    entries.at(-1)?.message.role !== 'summary' &&
-    size.estimate > model.contextWindow - reservedTokens(model)
-  )
-    return { kind: 'full' };
+  const canCompact = turn > 1 && entries.at(-1)?.message.role !== 'summary';
+  if (canCompact && size.estimate > model.contextWindow - reservedTokens(model)) return { kind: 'full' };
 
   const { outputLimit: setting } = build.settings;
   const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
   const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
-  const result = await meteredCall(step, {
-    agent: agent,
-    model,
-    conversation,
-    inputBound: size.bound,
-    outputLimit,
-    round,
-    advisory: agent.advisory,
-  });
+  const result = await meteredCall(step, { agent, model, conversation, inputBound: size.bound, outputLimit, round });
   if (result.kind === 'overflow') return { kind: 'full' };
   if (result.kind === 'halted') return result;
 
   const { text, cutOff, raw, usage } = build.maskIn(result.reply);
+  // The last call of a reply that was cut off may be only half of one, so none of them is run.
+  const calls = cutOff ? [] : result.reply.calls.map((call) => maskedCall(build, call));
   const message: AssistantMessage = {
     role: 'assistant',
     text,
     cutOff,
     model: model.model,
     raw: { origin: originOf(model), body: raw },
-    // The last call of a reply that was cut off may be only half of one, so none of them is run.
-    calls: cutOff
-      ? []
-      : withUniqueIds(
-          result.reply.calls.map((call) => maskedCall(build, call)),
-          entries,
-        ),
+    calls: withUniqueIds(calls, entries),
     ...(usage?.input && { request: { tokens: usage.input, bytes: size.bytes } }),
   };
   step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: replyKey(turn), message }]));
@@ -145,10 +124,8 @@ async function transcriptWithNews(build: BuildContext, input: Input): Promise<Tr
     offered.push({ key: `${turn}/notice/${index}`, message: { role: 'user', text: await build.readNotice(notice) } });
   }
   for (const { key, text } of steering) {
-    offered.push({
-      key,
-      message: { role: 'user', text: `Guidance from the user, for the whole build: ${text}`, pinned: true },
-    });
+    const guidance = `Guidance from the user, for the whole build: ${text}`;
+    offered.push({ key, message: { role: 'user', text: guidance, pinned: true } });
   }
   const news = offered.filter(({ key }) => !known.has(key));
   await content.append(build.id, agent, news);

@@ -6,7 +6,7 @@ import type { SharedActivities } from '../../workflows/ports.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
 import { stepIds } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import { promptOf, tag } from '../roles/prompt.js';
+import { readPrompt, tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { abandonEarlierTries, meteredCall } from './metered-call.js';
@@ -14,7 +14,7 @@ import { abandonEarlierTries, meteredCall } from './metered-call.js';
 const KEPT_TOKENS = 20_000;
 
 /** Folds a run's older turns into a summary. The task stays word for word, and no call is parted from its result. */
-export const compact: Activity<SharedActivities['compact']> = (build, { agent, number }) =>
+export const compact: Activity<'compact'> = (build, { agent, number }) =>
   once(
     build,
     stepIds.compaction(agent.id, number),
@@ -31,12 +31,8 @@ async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedAct
   const folded = recent.slice(0, cut).filter((entry) => !isPinned(entry));
   if (folded.length === 0) return 'bare';
 
-  const summary = await summarise(
-    step,
-    agent,
-    earlier,
-    folded.map(({ message }) => describeMessage(message)).join('\n'),
-  );
+  const log = folded.map(({ message }) => describeMessage(message)).join('\n');
+  const summary = await summarise(step, agent, earlier, log);
   if (summary === 'paused') return summary;
   const text =
     summary?.text ??
@@ -71,29 +67,22 @@ async function summarise(
   const model = build.settings.tiers.economy;
   const headroom = Math.max(1000, (model.contextWindow - reservedTokens(model)) * 2 - (earlier?.length ?? 0));
   const messages: Sendable[] = [
-    { role: 'system', text: promptOf('summarizer') },
+    { role: 'system', text: readPrompt('summarizer/prompt.md') },
     {
       role: 'user',
       text: [tag('earlier_summary', earlier), tag('log', log.slice(-headroom))].filter(Boolean).join('\n'),
     },
   ];
   const conversation: Conversation = { messages, tools: [] };
-  const summarizer = { id: step.id, role: 'summarizer', task: agent.task };
+  const summarizer = { id: step.id, role: 'summarizer', task: agent.task, advisory: true };
   const outputLimit = Math.min(
     4096,
     reservedTokens(model),
     Math.floor(reservedTokens(build.settings.tiers[agent.tier]) / 2),
   );
-  const order = {
-    agent: summarizer,
-    model,
-    conversation,
-    inputBound: measure([], conversation, model).bound,
-    outputLimit,
-    round: 0,
-    advisory: true,
-  };
-  const result = await meteredCall(step, order).catch((error: unknown) => {
+  const inputBound = measure([], conversation, model).bound;
+  const request = { agent: summarizer, model, conversation, inputBound, outputLimit, round: 0 };
+  const result = await meteredCall(step, request).catch((error: unknown) => {
     if (error instanceof BlockedError) return null;
     throw error;
   });
@@ -107,13 +96,8 @@ async function summarise(
     });
     return null;
   }
-  const said = [...messages, { role: 'assistant' as const, text, calls: [], model: model.model, cutOff: false }];
-  step.onStore((ledger) =>
-    ledger.content.append(
-      build.id,
-      agent,
-      said.map((message, index) => ({ key: `${index}`, message })),
-    ),
-  );
+  const reply = { role: 'assistant' as const, text, calls: [], model: model.model, cutOff: false };
+  const entries = [...messages, reply].map((message, index) => ({ key: `${index}`, message }));
+  step.onStore((ledger) => ledger.content.append(build.id, agent, entries));
   return { text };
 }

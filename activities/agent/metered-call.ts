@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelSettings } from '../../core/config/settings.js';
-import type { CallEnd, Headroom } from '../../core/ledger/money.js';
-import { accountOf, CUT_OFF } from '../../core/ledger/money.js';
+import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
-import { type Conversation, originOf, type Reply } from '../../core/models/conversation.js';
+import { type Conversation, originOf, type Reply, type Sendable } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
 import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
 import { BlockedError, RetryLaterError } from '../../core/system/errors.js';
 import { withTimeout } from '../../core/system/timeout.js';
-import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
+import type { Agent, AgentRef, Halt } from '../../workflows/schemas/agent.js';
 import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
 
@@ -19,7 +18,7 @@ const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
 
 export interface ModelRequest {
-  agent: AgentRef;
+  agent: AgentRef & Pick<Agent, 'advisory'>;
   model: ModelSettings;
   conversation: Conversation;
   /** No fewer tokens than the request can have. */
@@ -27,11 +26,13 @@ export interface ModelRequest {
   outputLimit: number;
   /** How often a person has had this call tried again. */
   round: number;
-  /** The build can do without the reply, so it waits for it only briefly. */
-  advisory?: boolean | undefined;
 }
 
-export type CallResult = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+type Reservation = { id: number; outputLimit: number };
+
+type CallResult = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+
+const blocked = (trouble: string): CallResult => ({ kind: 'halted', halt: { why: 'blocked', trouble } });
 
 /** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
 export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
@@ -55,9 +56,10 @@ async function callWithReservation(step: Step, request: ModelRequest): Promise<C
   for (let adaptations = 0; ; adaptations++) {
     const reserved = await reserve(step, request);
     if ('why' in reserved) return { kind: 'halted', halt: reserved };
-    const end = (how: CallEnd) => retryThroughOutages(ledger, () => ledger.money.end(reserved.id, how));
+    const { id, outputLimit } = reserved;
+    const end = (how: CallEnd) => retryThroughOutages(ledger, () => ledger.money.end(id, how));
 
-    const sent = await send(step, request, reserved.outputLimit).catch(async (error: unknown) => {
+    const sent = await send(step, { ...request, outputLimit }).catch(async (error: unknown) => {
       await end({ state: error instanceof BlockedError ? 'released' : 'unconfirmed', problem: CUT_OFF });
       throw error;
     });
@@ -66,10 +68,10 @@ async function callWithReservation(step: Step, request: ModelRequest): Promise<C
       const cut = silentCut(request, sent.reply);
       if (cut) {
         await end(settlement);
-        return { kind: 'halted', halt: { why: 'blocked', trouble: cut } };
+        return blocked(cut);
       }
       // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
-      step.onStore((within) => within.money.end(reserved.id, settlement));
+      step.onStore((within) => within.money.end(id, settlement));
       step.onVoid(() => end(settlement));
       return { kind: 'bought', reply: sent.reply };
     }
@@ -81,12 +83,8 @@ async function callWithReservation(step: Step, request: ModelRequest): Promise<C
       lost: sent.kind === 'lost',
     });
     if (sent.kind === 'overflow') return { kind: 'overflow' };
-    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, reserved.outputLimit))
-      continue;
-    return {
-      kind: 'halted',
-      halt: { why: 'blocked', trouble: await blockOrRetry(step, request, { ...sent, message }) },
-    };
+    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, outputLimit)) continue;
+    return blocked(await blockOrRetry(step, request, { ...sent, message }));
   }
 }
 
@@ -98,13 +96,10 @@ function adapt(model: ModelSettings, complaint: string, outputLimit: number): bo
   const isTooHigh =
     /max_\w*tokens/.test(complaint) && /too (large|high)|at most|less than|maximum|range| > /i.test(complaint);
   if (!isTooHigh || outputLimit <= LEAST_OUTPUT) return ADAPTERS[model.api].adapt?.(model, complaint) ?? false;
-  const named = (complaint.match(/\d+/g) ?? [])
-    .map(Number)
-    .filter((number) => number >= LEAST_OUTPUT && number < outputLimit);
-  ceilings.set(
-    originOf(model),
-    named.length > 0 ? Math.max(...named) : Math.max(LEAST_OUTPUT, Math.floor(outputLimit / 2)),
-  );
+  const numbers = (complaint.match(/\d+/g) ?? []).map(Number);
+  const named = numbers.filter((number) => number >= LEAST_OUTPUT && number < outputLimit);
+  const halved = Math.max(LEAST_OUTPUT, Math.floor(outputLimit / 2));
+  ceilings.set(originOf(model), named.length > 0 ? Math.max(...named) : halved);
   return true;
 }
 
@@ -116,12 +111,9 @@ function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): Call
 
 /** Ollama drops what does not fit its window, and says nothing. The model then answers without having seen its task. */
 function silentCut({ model, conversation }: ModelRequest, { usage }: Reply): string | null {
-  const text = conversation.messages
-    .map(
-      (message) =>
-        message.text + (message.role === 'assistant' ? message.calls.map((call) => call.arguments).join() : ''),
-    )
-    .join(' ');
+  const argumentsOf = (message: Sendable) =>
+    message.role === 'assistant' ? message.calls.map((call) => call.arguments).join() : '';
+  const text = conversation.messages.map((message) => message.text + argumentsOf(message)).join(' ');
   // Few tokens hold more than one of these pieces, however well the text compresses.
   const least = Math.min(text.match(/[A-Za-z]{1,12}|\d{1,3}|[^\w\s]{1,16}/g)?.length ?? 0, text.length / 4);
   if (!usage?.input || usage.input > least * 0.7 || least - usage.input < 1500) return null;
@@ -132,11 +124,7 @@ function silentCut({ model, conversation }: ModelRequest, { usage }: Reply): str
 }
 
 /** What to put on a card. A failure that time may mend is thrown instead. */
-async function blockOrRetry(
-  { build, id }: Step,
-  { model, round, advisory }: ModelRequest,
-  failure: Failure,
-): Promise<string> {
+async function blockOrRetry({ build, id }: Step, { agent, model, round }: ModelRequest, failure: Failure) {
   if (failure.kind === 'blocked') return failure.message;
   if (failure.kind !== 'wait' && failure.kind !== 'lost') {
     return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
@@ -147,16 +135,13 @@ async function blockOrRetry(
   }
   const backOff = Math.min(60_000, 250 * 2 ** tries.length);
   const delayMs = (failure.kind === 'wait' && failure.afterMs) || backOff;
-  if (advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
+  if (agent.advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
     return `It would have to wait for ${failure.message}`;
   throw new RetryLaterError(failure.message, delayMs);
 }
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
-async function reserve(
-  { build, id: step }: Step,
-  request: ModelRequest,
-): Promise<{ id: number; outputLimit: number } | Halt> {
+async function reserve({ build, id: step }: Step, request: ModelRequest): Promise<Reservation | Halt> {
   const { agent, round, inputBound, model } = request;
   const wanted = Math.min(request.outputLimit, ceilings.get(originOf(model)) ?? request.outputLimit);
   const { price } = model;
@@ -172,12 +157,10 @@ async function reserve(
     build.services.draining.throwIfAborted();
     const { room: headroom, reserved } = await build.ledger.money.reserve(call, size);
     if (reserved) return reserved;
-    if (!headroom.busy)
-      return headroom.dayEndsAt
-        ? atDailyCap(headroom.cap, headroom.dayEndsAt)
-        : { why: 'budget', capNanos: headroom.cap };
+    const { busy, cap, dayEndsAt } = headroom;
+    if (!busy) return dayEndsAt ? atDailyCap(cap, dayEndsAt) : { why: 'budget', capNanos: cap };
     // At the daily cap all builds wait, and at one lock.
-    await sleep(headroom.dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
+    await sleep(dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
   }
 }
 
@@ -187,11 +170,8 @@ const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
   passesAt: dayEndsAt.toISOString(),
 });
 
-async function send(
-  { build, id }: Step,
-  { agent, model, conversation }: ModelRequest,
-  outputLimit: number,
-): Promise<{ reply: Reply } | Failure> {
+async function send({ build, id }: Step, request: ModelRequest): Promise<{ reply: Reply } | Failure> {
+  const { agent, model, conversation, outputLimit } = request;
   const { idleMs, callMs } = build.settings.timeouts;
   const headers = {
     'X-Nightyard-Build': build.id,
@@ -203,9 +183,8 @@ async function send(
   return withTimeout(callMs, build.signal, async (signal) => {
     try {
       signal.throwIfAborted();
-      return {
-        reply: await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal }),
-      };
+      const reply = await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal });
+      return { reply };
     } catch (error) {
       build.signal.throwIfAborted();
       if (error instanceof BlockedError) throw error;

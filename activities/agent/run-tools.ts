@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AssistantMessage, ToolCall } from '../../core/models/conversation.js';
 import { hash } from '../../core/system/hash.js';
-import type { HostActivities, ToolsOutcome } from '../../workflows/ports.js';
+import type { ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { stepIds } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
@@ -9,8 +9,8 @@ import { ROLES } from '../roles/index.js';
 import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { runTool, TOOLS, type ToolResult } from '../tools/index.js';
-import type { ExternalTool } from '../tools/tool.js';
+import { runTool, TOOLS } from '../tools/index.js';
+import { type ExternalTool, refuse, type ToolResult } from '../tools/tool.js';
 import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
 import { Workspace } from '../workspace/workspace.js';
 import { assignmentKey } from './brief.js';
@@ -18,10 +18,11 @@ import { replyKey } from './call-model.js';
 
 const MAX_RESULT = 50_000;
 
-type Done = Omit<ToolResult, 'text'> & { hash: string; submission?: ToolsOutcome['submission'] };
+type Performed = ToolResult & Pick<ToolsOutcome, 'submission'>;
+type Done = Omit<Performed, 'text'> & { hash: string };
 
 /** Runs the tool calls of a turn's reply, in order. Each is a step of its own. */
-export const runTools: Activity<HostActivities['runTools']> = async (build, { agent, turn }) => {
+export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => {
   const { content } = build.ledger;
   const reply = await content.entry(build.id, agent.id, replyKey(turn));
   if (reply?.role !== 'assistant') throw new Error(`The ledger has no reply for turn ${turn} of ${agent.id}.`);
@@ -34,29 +35,26 @@ export const runTools: Activity<HostActivities['runTools']> = async (build, { ag
   new Workspace(build, agent.workspace).assertRoom();
   const done: Done[] = [];
   for (const [index, call] of reply.calls.entries()) {
-    const key = `${turn}/tool/${index}`;
-    done.push(
-      await once(build, stepIds.toolCall(agent.id, turn, index), async (step): Promise<Done> => {
-        const tells = index === reply.calls.length - 1;
-        const mayRun = ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { tells }));
-        const { text, ...outcome } = mayRun
-          ? await perform(step, agent, call, done)
-          : { text: `Error: this call was not run.${tells ? ` ${WORK_LOST}` : ''}`, failed: true };
-        step.onStore((ledger) =>
-          ledger.content.append(build.id, agent, [{ key, message: { role: 'tool', callId: call.id, text } }]),
-        );
-        return { ...outcome, hash: hash(JSON.stringify([call.name, call.arguments, steady(text)])) };
-      }),
-    );
+    const tells = index === reply.calls.length - 1;
+    const runCall = async (step: Step): Promise<Done> => {
+      const mayRun = ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { tells }));
+      const { text, ...outcome } = mayRun
+        ? await perform(step, agent, call, done)
+        : refuse(`this call was not run.${tells ? ` ${WORK_LOST}` : ''}`);
+      const message = { role: 'tool', callId: call.id, text } as const;
+      step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: `${turn}/tool/${index}`, message }]));
+      return { ...outcome, hash: hash(JSON.stringify([call.name, call.arguments, steady(text)])) };
+    };
+    done.push(await once(build, stepIds.toolCall(agent.id, turn, index), runCall));
   }
-  const submissions = done.flatMap(({ submission }) => submission ?? []);
+
   return {
     beat: {
       hash: hash(done.map((call) => call.hash).join()),
       kind: done.every(({ failed }) => failed) ? 'failed' : 'acted',
     },
     changed: done.some(({ changed }) => changed),
-    submission: submissions.at(-1),
+    submission: done.findLast(({ submission }) => submission)?.submission,
   };
 };
 
@@ -68,15 +66,10 @@ const nudgeFor = ({ cutOff }: AssistantMessage) =>
     ? 'Your reply reached the output limit, so none of its calls was run. Go on in smaller steps.'
     : 'Nobody reads plain replies. Go on by calling a tool, or call submit if you are done.';
 
-async function perform(
-  step: Step,
-  agent: Agent,
-  call: ToolCall,
-  before: Done[],
-): Promise<ToolResult & Pick<Done, 'submission'>> {
+async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[]): Promise<Performed> {
   const role = ROLES[agent.role] as Role<RoleName>;
   const workspace = new Workspace(step.build, agent.workspace);
-  const refuse = (reason: string) => ({ text: `Error: ${reason}`, failed: true });
+
   const invalid = (error: string) => ({
     ...refuse(`the result was not accepted.\n${error}`),
     submission: { kind: 'invalid', error: truncate(error, 300) } as const,
@@ -102,9 +95,8 @@ async function perform(
 
   if (call.broken) return invalid(notJson);
   // Models often write null for a field that they mean to leave out.
-  const parsed = role
-    .result(agent.traits ?? [])
-    .safeParse(JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined));
+  const given: unknown = JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined);
+  const parsed = role.result(agent.traits ?? []).safeParse(given);
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
   const { build } = step;
   const assignment = () => build.read('assignment', assignmentKey(agent));

@@ -5,21 +5,9 @@ import { GitError } from '../../core/git/git.js';
 import type { Lease } from '../../core/ledger/hosts.js';
 import { BlockedError, BuildMovedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
+import { inTurn } from '../runtime/in-turn.js';
 import { restoreWorkspace } from '../workspace/checkpoints.js';
 import { movablePlacement } from './movable-placement.js';
-
-const turns = new Map<string, Promise<unknown>>();
-
-/** A build's tasks all arrive at once, and only the first is to do the work. */
-async function inTurn(key: string, work: () => Promise<void>): Promise<void> {
-  const turn = Promise.allSettled([turns.get(key)]).then(work);
-  turns.set(key, turn);
-  try {
-    await turn;
-  } finally {
-    if (turns.get(key) === turn) turns.delete(key);
-  }
-}
 
 /** Brings the build's commits, and the workspace if one is named, to this host. Returns this host's lease. */
 export async function acquireLease(build: BuildContext, workspace: string | undefined): Promise<Lease> {
@@ -32,9 +20,10 @@ export async function acquireLease(build: BuildContext, workspace: string | unde
       `The worker ${services.name} has no value for ${lacking.join(' or ')}, which --allow names. Set it there, list it in NIGHTYARD_SHARED_VARIABLES, and restart that worker. Then retry.`,
     );
 
-  await inTurn(id, () => fetchFiles(build, lease));
+  // All of a build's tasks get here at once, and only the first should fetch or restore anything.
+  await inTurn(`fetch ${id}`, () => fetchFiles(build, lease));
   if (workspace && lease.epoch > 1)
-    await inTurn(`${id} ${workspace}`, async () => {
+    await inTurn(`restore ${id} ${workspace}`, async () => {
       const known = await ledger.hosts.workspace(id, workspace);
       if (!known || known.epoch >= lease.epoch) return;
       await restoreWorkspace(build.withPlacement(movablePlacement(build, lease)), workspace, known.image);

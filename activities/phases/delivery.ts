@@ -1,9 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
-import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
-import type { Finding } from '../../workflows/schemas/task-summary.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
 import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
@@ -11,17 +9,12 @@ import { Workspace } from '../workspace/workspace.js';
 
 /** Returns why the remote refused, or null. */
 async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {
-  const { ok, stderr } = await clone.tryRun([
-    'push',
-    '--quiet',
-    '--',
-    repository.location,
-    `${tip}:refs/heads/${branch}`,
-  ]);
+  const refspec = `${tip}:refs/heads/${branch}`;
+  const { ok, stderr } = await clone.tryRun(['push', '--quiet', '--', repository.location, refspec]);
   return ok ? null : stderr;
 }
 
-export const publish: Activity<HostActivities['publish']> = async (build, { tip }) => {
+export const publish: Activity<'publish'> = async (build, { tip }) => {
   const { clone, repository } = build;
   const { branch, remote } = repository;
   await clone.pinCommit(tip);
@@ -33,31 +26,16 @@ export const publish: Activity<HostActivities['publish']> = async (build, { tip 
   return build.mask(`The branch ${branch} could not be moved to ${tip.slice(0, 7)}:\n${reason}\n${fix}`);
 };
 
-async function finding(
-  build: BuildContext,
-  key: string,
-  title: string,
-  files: string[],
-  detail: string,
-): Promise<Finding> {
-  return {
-    title,
-    files,
-    spec: await build.write('spec', key, {
-      brief: `${title}.\n${detail}`,
-      acceptance: [`${title}.`, 'No test or check is weakened.'],
-    }),
-  };
+async function storeFinding(build: BuildContext, step: string, title: string, files: string[], detail: string) {
+  const spec = { brief: `${title}.\n${detail}`, acceptance: [`${title}.`, 'No test or check is weakened.'] };
+  return { title, files, spec: await build.write('spec', `${step}/fix`, spec) };
 }
 
 /** Runs the checks on the tip in a fresh workspace, which is then left for the verifier. */
-export const checkTip: Activity<HostActivities['checkTip']> = async (build, { step, tip, checksFrom, ...input }) => {
+export const checkTip: Activity<'checkTip'> = async (build, { step, tip, checksFrom, ...input }) => {
   const workspace = await new Workspace(build, input.workspace).create(tip);
-  const checks = await runChecks(
-    workspace,
-    { start: tip, tree: await build.clone.readTreeId(tip), checksFrom },
-    { fresh: true },
-  );
+  const tree = await build.clone.readTreeId(tip);
+  const checks = await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
   const failures = newFailures(checks);
   const title = `Make ${failures.map(({ command }) => `\`${command}\``).join(' and ')} pass in a fresh checkout`;
   return {
@@ -65,17 +43,12 @@ export const checkTip: Activity<HostActivities['checkTip']> = async (build, { st
     count: checks.length,
     oldFailures: checks.filter(({ standing }) => standing === 'old-failure').map(({ command }) => command),
     findings:
-      failures.length > 0
-        ? [await finding(build, `${step}/fix`, title, [], await describeChecks(build, failures))]
-        : [],
+      failures.length > 0 ? [await storeFinding(build, step, title, [], await describeChecks(build, failures))] : [],
   };
 };
 
 /** Fast-forwards the target branch to the tip; or, if the target has moved, makes and checks the merge that it needs first. */
-export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = async (
-  build,
-  { step, tip, checksFrom },
-) => {
+export const mergeIntoTarget: Activity<'mergeIntoTarget'> = async (build, { step, tip, checksFrom }) => {
   const { clone, repository } = build;
   const { location, remote, branch } = repository;
   const name = repository.target ?? '';
@@ -83,15 +56,8 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
   const decline = (reason: string) =>
     ({ kind: 'declined', reason: build.mask(`${reason}\nTo merge it yourself: ${command}`) }) as const;
 
-  const fetched = await clone.tryRun([
-    'fetch',
-    '--quiet',
-    '--no-tags',
-    '--update-shallow',
-    '--',
-    location,
-    `+refs/heads/${name}:refs/nightyard/target`,
-  ]);
+  const refspec = `+refs/heads/${name}:refs/nightyard/target`;
+  const fetched = await clone.tryRun(['fetch', '--quiet', '--no-tags', '--update-shallow', '--', location, refspec]);
   if (!fetched.ok) return decline(`The branch ${name} could not be read: ${fetched.stderr}`);
   const target = await clone.pinCommit(await clone.run(['rev-parse', 'refs/nightyard/target']));
   if (await clone.contains(target, tip)) return { kind: 'merged' };
@@ -118,29 +84,18 @@ export const mergeIntoTarget: Activity<HostActivities['mergeIntoTarget']> = asyn
     await build.write('tip-checks', step, { commit, checks });
     return { kind: 'advanced', commit, allPassed: checks.every(({ standing }) => standing === 'passed') };
   }
-  const conflicted = await clone.pinCommit(
-    await clone.commit(tree, [tip, target], `${CONFLICTED}\n`, { deliverable: false }),
-  );
+  const conflicted = await clone.commit(tree, [tip, target], `${CONFLICTED}\n`, { deliverable: false });
+  await clone.pinCommit(conflicted);
   const detail =
     conflicts.length > 0
       ? `These files conflict, and are marked: ${conflicts.join(', ')}.`
       : await describeChecks(build, newFailures(checks));
   const moved = `${name} moved while this work was done, and the workspace holds the two merged. ${detail}`;
-  return {
-    kind: 'clash',
-    conflicted,
-    target,
-    finding: await finding(
-      build,
-      `${step}/fix`,
-      `Settle the merge with ${name}, keeping the intent of both sides`,
-      conflicts,
-      moved,
-    ),
-  };
+  const title = `Settle the merge with ${name}, keeping the intent of both sides`;
+  return { kind: 'clash', conflicted, target, finding: await storeFinding(build, step, title, conflicts, moved) };
 };
 
-export const describeRevision: Activity<SharedActivities['describeRevision']> = (build, { step, note }) =>
+export const describeRevision: Activity<'describeRevision'> = (build, { step, note }) =>
   build.write('spec', step, {
     brief: `The user looked at the result, and asks for this change:\n${note}`,
     acceptance: [note],

@@ -4,7 +4,6 @@ import { saveLesson } from '../../core/learning/lessons.js';
 import { saysTheOpposite } from '../../core/learning/likeness.js';
 import { readVerdicts } from '../../core/learning/proposals.js';
 import type { Documents } from '../../core/ledger/documents.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import { MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -14,6 +13,10 @@ const MAX_MISHAPS = 30;
 const MAX_MISHAP = 1500;
 
 async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents['mishaps']> {
+  const entry = (kind: 'review' | 'dispute' | 'note', task: string | undefined, text: string) => ({
+    source: { kind, build, task },
+    text: truncate(text, MAX_MISHAP),
+  });
   const tasks = await ledger.builds.tasks(build);
   const reviews = await ledger.evidence.reviews(build);
   const candidates = (await ledger.content.all(build, 'candidate')).map(({ body }) => body);
@@ -25,32 +28,21 @@ async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents
       const fails = own.filter(({ verdict, commit }) => verdict === 'fail' && commit !== own.at(-1)?.commit);
       const fix = candidates.findLast(({ task }) => task === id)?.summary;
       const said = [...new Set(fails.map(describeReview))].join('\n');
-      return said
-        ? {
-            kind: 'review' as const,
-            task: id,
-            text: `"${title}" failed its review:\n${truncate(said, 1000)}\nIts last report: ${fix}`,
-          }
-        : [];
+      const text = `"${title}" failed its review:\n${truncate(said, 1000)}\nIts last report: ${fix}`;
+      return said ? entry('review', id, text) : [];
     });
-  const disputes = (await ledger.evidence.disputes(build)).map(({ task, implementer, panel }) => ({
-    ...{ kind: 'dispute' as const, task },
-    text: `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}. The panel: ${truncate(panel, 800)}\nThe implementer: ${implementer}`,
-  }));
-  const notes = [
-    ...(await ledger.builds.cards(build)).flatMap(({ task, question, answer }) =>
-      answer?.note
-        ? { task, text: `The user wrote: ${answer.note}\nThey had been asked: ${truncate(question, 400)}` }
-        : [],
-    ),
-    ...(await ledger.content.events(build, { kind: 'steer' })).map(({ text }) => ({
-      task: undefined,
-      text: `The user steered the build: ${text}`,
-    })),
-  ].map((note) => ({ kind: 'note' as const, ...note }));
-  return [...notes, ...disputes, ...mended]
-    .slice(0, MAX_MISHAPS)
-    .map(({ kind, task, text }) => ({ source: { kind, build, task }, text: truncate(text, MAX_MISHAP) }));
+  const disputes = (await ledger.evidence.disputes(build)).map(({ task, implementer, panel }) => {
+    const result = `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}.`;
+    return entry('dispute', task, `${result} The panel: ${truncate(panel, 800)}\nThe implementer: ${implementer}`);
+  });
+  const notes = (await ledger.builds.cards(build)).flatMap(({ task, question, answer }) =>
+    answer?.note
+      ? entry('note', task, `The user wrote: ${answer.note}\nThey had been asked: ${truncate(question, 400)}`)
+      : [],
+  );
+  const steers = await ledger.content.events(build, { kind: 'steer' });
+  const steering = steers.map(({ text }) => entry('note', undefined, `The user steered the build: ${text}`));
+  return [...notes, ...steering, ...disputes, ...mended].slice(0, MAX_MISHAPS);
 }
 
 /** A triggered revisit condition is a pitfall as it stands, and needs no model. */
@@ -62,14 +54,9 @@ async function keepPitfalls(build: BuildContext): Promise<void> {
     const row = (await ledger.decisions.records(id)).find(({ record }) => record.decision_id === decision)?.record;
     const text = `On "${row?.decision}", "${row?.chosen_approach}" did not hold (${decision} of the build ${id}): ${body.description.replace(/^.*?: /, '')}`;
     const source = { kind: 'revisit', build: id, decision } as const;
-    await saveLesson(ledger, repository.location, `${id}/${decision}`, {
-      text: truncate(text, MAX_LESSON),
-      category: 'pitfall',
-      severity: 'high',
-      tool: null,
-      paths: [],
-      source,
-    });
+    const key = `${id}/${decision}`;
+    const lesson = { text: truncate(text, MAX_LESSON), tool: null, paths: [], source };
+    await saveLesson(ledger, repository.location, key, { ...lesson, category: 'pitfall', severity: 'high' });
   }
 }
 
@@ -82,10 +69,8 @@ async function finishErrand(build: BuildContext, tip: string): Promise<void> {
     if (item?.proposal) {
       const verdicts = purpose.ofItself ? await readVerdicts(ledger, build.id) : undefined;
       const builds = [...new Set([...item.proposal.builds, build.id])];
-      await ledger.items.update(repository.location, {
-        ...item,
-        proposal: { ...item.proposal, state: 'applied', builds, verdicts },
-      });
+      const proposal = { ...item.proposal, state: 'applied' as const, builds, verdicts };
+      await ledger.items.update(repository.location, { ...item, proposal });
     }
     if (item) await ledger.items.close(repository.location, item, `Built by ${build.id}.`, build.id);
   }
@@ -93,11 +78,8 @@ async function finishErrand(build: BuildContext, tip: string): Promise<void> {
 }
 
 /** A lesson that was left out is untrue, unclear or overruled, so it goes out of use too, as does the rival of one that is now a rule. */
-async function archiveMerged(
-  { ledger, clone, repository }: BuildContext,
-  tip: string,
-  targets: Record<string, string>,
-) {
+async function archiveMerged(build: BuildContext, tip: string, targets: Record<string, string>): Promise<void> {
+  const { ledger, clone, repository } = build;
   const lessons = await ledger.lessons.list(repository.location);
   const others = lessons.filter(({ id, archived, global }) => !targets[id] && !archived && !global);
   for (const { id, text } of lessons) {
@@ -110,7 +92,7 @@ async function archiveMerged(
   }
 }
 
-export const gatherLessons: Activity<HostActivities['gatherLessons']> = async (build, { tip, delivered }) => {
+export const gatherLessons: Activity<'gatherLessons'> = async (build, { tip, delivered }) => {
   if (delivered) await finishErrand(build, tip);
   await keepPitfalls(build);
   const mishaps = await mishapsOf(build);

@@ -72,11 +72,8 @@ async function assertCanCall({ ledger, secrets, services, record }: BuildContext
       queue !== services.hostQueue &&
       (endpoints.includes(endpoint) || queue === record.input.hostQueue),
   );
-  if (able.length > 0)
-    throw new RetryLaterError(
-      `a worker with a key for ${endpoint}`,
-      able.some(({ state }) => state === 'serving') ? 20 : 1000,
-    );
+  const delayMs = able.some(({ state }) => state === 'serving') ? 20 : 1000;
+  if (able.length > 0) throw new RetryLaterError(`a worker with a key for ${endpoint}`, delayMs);
   throw new WrongWorkerError(
     `No worker has a key for ${endpoint}. Set it where \`nightyard worker\` runs, restart that, then retry.`,
   );

@@ -3,7 +3,6 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { rootOf } from '../../core/context/packs.js';
 import type { HostRecord } from '../../core/ledger/hosts.js';
 import { RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
-import type { SharedActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 
 const WAIT_MS = 1000;
@@ -11,7 +10,7 @@ const WAIT_MS = 1000;
 const LONG_WAIT_MS = 5000;
 
 /** Gives a build to a host, if it has none or its own is lost. It waits, by being retried, until that host serves. */
-export const placeBuild: Activity<SharedActivities['placeBuild']> = async (build) => {
+export const placeBuild: Activity<'placeBuild'> = async (build) => {
   const { id, ledger, repository, record } = build;
   const isHere = !repository.remote && (await seesCheckout(build));
   const { chosen, holder } = await ledger.transaction(async ({ hosts, content }) => {

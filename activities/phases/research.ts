@@ -1,10 +1,9 @@
-import type { HostActivities } from '../../workflows/ports.js';
 import type { ResearchSubject } from '../../workflows/schemas/large.js';
 import type { Activity } from '../runtime/activity.js';
 
 const MAX_READERS = 4;
 
-export const listSubjects: Activity<HostActivities['listSubjects']> = async (build) => {
+export const listSubjects: Activity<'listSubjects'> = async (build) => {
   const hasFiles = (await build.clone.list(build.repository.base)).length > 0;
   const names = (await build.latest('attachments')) ?? [];
   const each = Math.ceil(names.length / MAX_READERS);

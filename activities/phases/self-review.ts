@@ -19,15 +19,14 @@ export const selfReviewRunner =
     const secrets = readSecrets(home, reviewOwner(repository));
     if (!secrets.variables.NIGHTYARD_HOME)
       throw new Error(`Self-review of ${repository} is not installed in this home.`);
-    const pulse = setInterval(() => activity.heartbeat(), 1000);
-    const launch = {
+    const heartbeats = setInterval(() => activity.heartbeat(), 1000);
+    const command = {
       program: process.execPath,
       args: [PROGRAM, repository, mode, id],
       cwd: '/',
       env: secrets.variables,
     };
-    const ran = await runCommand(launch, { timeoutMs: TIMEOUT_MS, signal: activity.cancellationSignal }).finally(() =>
-      clearInterval(pulse),
-    );
+    const options = { timeoutMs: TIMEOUT_MS, signal: activity.cancellationSignal };
+    const ran = await runCommand(command, options).finally(() => clearInterval(heartbeats));
     if (ran.exitCode !== 0) throw new Error(masker(secrets)(ran.output).slice(-2000));
   };

@@ -1,10 +1,9 @@
 import { logAnswer } from '../../core/learning/decision-log.js';
 import { setPrecedentFromCard } from '../../core/learning/precedents.js';
-import type { SharedActivities } from '../../workflows/ports.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 
-export const record: Activity<SharedActivities['record']> = async (build, entry) => {
+export const record: Activity<'record'> = async (build, entry) => {
   const { ledger, id } = build;
   // Before the entry itself, since work that an answer releases waits only for that.
   for (const card of entry.cards) {
@@ -17,4 +16,4 @@ export const record: Activity<SharedActivities['record']> = async (build, entry)
   return ledger.money.spending(id);
 };
 
-export const readPlan: Activity<SharedActivities['readPlan']> = (build, { plan }) => build.read('plan', plan);
+export const readPlan: Activity<'readPlan'> = (build, { plan }) => build.read('plan', plan);

@@ -6,7 +6,6 @@ import { TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
 import { SyncContext } from '../../core/trackers/sync-context.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -80,7 +79,7 @@ async function nextWait(pass: SyncContext): Promise<number | null> {
 }
 
 /** One pass from the ledger to the trackers. What a tracker refuses or misses is noted, and left for the next. */
-export const syncTrackers: Activity<HostActivities['syncTrackers']> = async (build, { asked }) => {
+export const syncTrackers: Activity<'syncTrackers'> = async (build, { asked }) => {
   const tracking = await readTracking(build.ledger, build.id);
   if (!tracking) return null;
   const pass = await SyncContext.open(build, tracking);

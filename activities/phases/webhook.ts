@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, WrongWorkerError } from '../../core/system/errors.js';
 import { httpFetch } from '../../core/system/http.js';
-import type { SharedActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 
 const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
 
 /** Tells the user's webhook of a card. A webhook that is down is noted, and holds nothing up. */
-export const notify: Activity<SharedActivities['notify']> = async (build, { step, card }) => {
+export const notify: Activity<'notify'> = async (build, { step, card }) => {
   const { webhook } = build.secrets;
-  const { credentials: own, hostQueue } = build.services;
+  const { credentials, hostQueue } = build.services;
   const { origin = hostQueue } = build.record.input;
-  if (!webhook && !own && origin !== hostQueue)
+  if (!webhook && !credentials && origin !== hostQueue)
     throw new WrongWorkerError("A person's own worker has no team's webhook.");
   if (!webhook && build.record.input.policy.webhook)
     await build.log(step, {
@@ -25,13 +24,8 @@ export const notify: Activity<SharedActivities['notify']> = async (build, { step
   const text = `Nightyard build ${build.id} asks (${kind}):\n${question}\n${answer}`
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;');
-  const body = JSON.stringify({
-    event: 'card',
-    build: build.id,
-    card: { id, kind, question, expiresAt, options, task },
-    answer,
-    text,
-  });
+  const shown = { id, kind, question, expiresAt, options, task };
+  const body = JSON.stringify({ event: 'card', build: build.id, card: shown, answer, text });
   let problem = '';
   for (const delay of WEBHOOK_DELAYS_MS) {
     await sleep(delay);

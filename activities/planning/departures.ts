@@ -6,6 +6,7 @@ import type { Agent } from '../../workflows/schemas/agent.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import { deadRefs } from './sources.js';
 
+const isSame = (a: string, b: string) => normalizeQuestion(a) === normalizeQuestion(b);
 const implementerOf = (task: string): string => `implementer of ${task}`;
 
 /** What is wrong with an agent's decisions. `read` gives a document's text by its path. */
@@ -23,36 +24,22 @@ export async function decisionFaults(
       ? `${id} is the user's own decision, which no agent can supersede.`
       : `There is no decision ${id} to supersede.`;
   });
-  return [
-    ...wrong,
-    ...(await deadRefs(
-      build,
-      drafts.map(({ ref }) => ref),
-      read,
-    )),
-  ];
+  return [...wrong, ...(await deadRefs(build, drafts, read))];
 }
 
 /** Each departure, with the standing decision of another agent of this build that it contradicts. */
 async function withRivals(build: BuildContext, task: string, departures: DecisionDraft[]) {
   if (departures.length === 0) return [];
   const log = await build.ledger.decisions.records(build.id);
-  const inherited = new Set(
-    log.filter(({ origin }) => origin === 'repository').map(({ record }) => record.decision_id),
-  );
+  const inherited = log.filter(({ origin }) => origin === 'repository').map(({ record }) => record.decision_id);
   const others = rowsOf(log).filter(
     ({ decision_id: id, status, decided_by: by }) =>
-      status === 'open' && !inherited.has(id) && ![PERSON, implementerOf(task)].includes(by),
+      status === 'open' && !inherited.includes(id) && ![PERSON, implementerOf(task)].includes(by),
   );
-  return departures.map((draft) => ({
-    draft,
-    rival: others.find(
-      (row) =>
-        (row.decision_id === draft.supersedes ||
-          normalizeQuestion(row.decision) === normalizeQuestion(draft.decision)) &&
-        normalizeQuestion(row.chosen_approach) !== normalizeQuestion(draft.chosen_approach),
-    ),
-  }));
+  const contradicts = (draft: DecisionDraft, row: (typeof others)[number]) =>
+    (row.decision_id === draft.supersedes || isSame(row.decision, draft.decision)) &&
+    !isSame(row.chosen_approach, draft.chosen_approach);
+  return departures.map((draft) => ({ draft, rival: others.find((row) => contradicts(draft, row)) }));
 }
 
 /** The first departure that contradicts another agent, and that no ruling has upheld. */
@@ -61,7 +48,7 @@ export async function findConflict(build: BuildContext, task: string, departures
     if (!row) continue;
     const conflict = { row, question: row.decision, options: [row.chosen_approach, draft.chosen_approach] };
     const ruling = await findPrecedent(build, conflict.question, conflict.options);
-    if (!ruling || normalizeQuestion(ruling.choice) !== normalizeQuestion(draft.chosen_approach)) return conflict;
+    if (!ruling || !isSame(ruling.choice, draft.chosen_approach)) return conflict;
   }
   return undefined;
 }

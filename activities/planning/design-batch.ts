@@ -4,7 +4,6 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
 import { DesignStore, DOCUMENTS, type DocumentName } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
 import { Workspace } from '../workspace/workspace.js';
@@ -13,7 +12,7 @@ const SHOWN = 'owed';
 
 export const storeOf = ({ repository }: BuildContext): DesignStore => new DesignStore(repository.location);
 
-export const applyEdits: Activity<HostActivities['applyEdits']> = async (build) => {
+export const applyEdits: Activity<'applyEdits'> = async (build) => {
   applyStaged(storeOf(build));
   await build.write('result', SHOWN, owedEdits(storeOf(build)));
 };
@@ -34,7 +33,7 @@ export async function revisionsIn(
 }
 
 /** Copies the documents to the project. The commit is in the batch's own clone, where `diff` finds it. */
-export const returnDocuments: Activity<HostActivities['returnDocuments']> = async (build, input) => {
+export const returnDocuments: Activity<'returnDocuments'> = async (build, input) => {
   const { clone, repository } = build;
   const store = storeOf(build);
   const changed = (await revisionsIn(new Workspace(build, input.workspace))).filter((it) => it.after !== it.before);

@@ -4,7 +4,6 @@ import { proseOf, type Section, sectionsOf } from '../../core/plans/markdown.js'
 import { ARCHITECTURE, BRIEF, placeOf, plansFolder, TARGETS } from '../../core/plans/names.js';
 import { frontOf, isNotApplicable, requiredAnchors, sectionAt } from '../../core/plans/outline.js';
 import { describeFault, indexDocuments } from '../../core/plans/refs.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 import { parseTargets } from './targets.js';
 
@@ -15,6 +14,9 @@ export const readPlanDoc = async ({ clone, repository }: BuildContext, commit: s
 
 const featureSections = (brief: string) => sectionsOf(brief).filter(({ anchor }) => /^#features\/[^/]+$/.test(anchor));
 const nameOf = ({ anchor }: Section) => anchor.replace('#features/', '');
+
+export const readFeatures = async (build: BuildContext, commit: string): Promise<string[]> =>
+  featuresOf(await readPlanDoc(build, commit, BRIEF));
 
 export const featuresOf = (brief: string): string[] => featureSections(brief).map(nameOf);
 
@@ -46,26 +48,18 @@ export function architectureFaults(architecture: string, targets: string, featur
   const endpoints = endpointsOf(architecture);
   const lacks = (anchor: string, isThere: (text: string) => boolean, what: string) => {
     const section = sectionAt(sections, anchor);
-    const applies = section && !isNotApplicable(section);
-    return applies && !isThere(proseOf(architecture, section).join('\n'))
-      ? [`${ARCHITECTURE}${anchor} must ${what}.`]
-      : [];
+    if (!section || isNotApplicable(section) || isThere(proseOf(architecture, section).join('\n'))) return [];
+    return [`${ARCHITECTURE}${anchor} must ${what}.`];
   };
+  const hasEndpoints = () => endpoints.length > 0;
+  const columns = 'Name, Service, Secret and Required';
   const hasColumns = (text: string) => [/name/i, /service/i, /secret/i, /required/i].every((word) => word.test(text));
   return [
     ...indexFaults({ [ARCHITECTURE]: architecture, [TARGETS]: targets }),
     ...emptyFaults(ARCHITECTURE, sections, requiredAnchors(sections)),
     ...lacks(`${frontOf(sections)?.anchor}/layout`, (text) => /public/i.test(text), 'say whether anything is public'),
-    ...lacks(
-      '#backend/api',
-      () => endpoints.length > 0,
-      'list each endpoint on a line of its own, outside code blocks',
-    ),
-    ...lacks(
-      '#infrastructure/env-vars',
-      hasColumns,
-      'have a table with the columns Name, Service, Secret and Required',
-    ),
+    ...lacks('#backend/api', hasEndpoints, 'list each endpoint on a line of its own, outside code blocks'),
+    ...lacks('#infrastructure/env-vars', hasColumns, `have a table with the columns ${columns}`),
     ...endpointFaults(endpoints, features),
     ...parseTargets(targets).faults,
   ];
@@ -73,7 +67,7 @@ export function architectureFaults(architecture: string, targets: string, featur
 
 const INTERFACE_FILE = /\.(html?|[jt]sx|vue|svelte|s?css|astro)$/;
 
-export const readDesign: Activity<HostActivities['readDesign']> = async (build, { tip }) => {
+export const readDesign: Activity<'readDesign'> = async (build, { tip }) => {
   const sections = sectionsOf(await readPlanDoc(build, tip, ARCHITECTURE));
   const front = frontOf(sections);
   const isDesigned = front && ![front, sectionAt(sections, `${front.anchor}/layout`)].some(isNotApplicable);

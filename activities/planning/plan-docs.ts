@@ -5,7 +5,6 @@ import type { TaskSpec } from '../../core/ledger/documents.js';
 import { DECISIONS, INDEXED, placeOf, REFS, SPRINT } from '../../core/plans/names.js';
 import { describeFault, indexDocuments, renderIndex } from '../../core/plans/refs.js';
 import { describeFixed, describeReference, describeSource } from '../../core/plans/tasks.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -73,7 +72,7 @@ const anchorsOf = (index: string) => {
   }
 };
 
-export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (build, { step, tip, title, ...input }) => {
+export const draftPlanDocs: Activity<'draftPapers'> = async (build, { step, tip, title, ...input }) => {
   const { clone, repository } = build;
   const before: Record<string, string> = {};
   for (const name of [...INDEXED, REFS, DECISIONS]) before[name] = await readPlanDoc(build, tip, name);
@@ -98,6 +97,7 @@ export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (bui
   const summary = `These are the plan documents of the build ${build.id}: ${changed.map(([name]) => name).join(', ')}.`;
   const tree = await withFiles(clone, tip, contents);
   await build.placement.shareTree(clone, tip, tree);
+  const report = { status: 'completed' as const, summary, files, commitSubject: title };
   return {
     title,
     files,
@@ -105,14 +105,6 @@ export const draftPlanDocs: Activity<HostActivities['draftPapers']> = async (bui
       brief: `${summary} They are written already, and are in your workspace. Make the repository's hooks and checks accept them, by formatting them or exempting them. Change nothing that they say.`,
       acceptance: ['The documents pass the checks, and no check is weakened for any other file.'],
     }),
-    seed: {
-      tree,
-      report: await build.write('report', `${step}/report`, {
-        status: 'completed',
-        summary,
-        files,
-        commitSubject: title,
-      }),
-    },
+    seed: { tree, report: await build.write('report', `${step}/report`, report) },
   };
 };

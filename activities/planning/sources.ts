@@ -64,7 +64,7 @@ function linesWith(text: string, quote: string): number[] {
 
 /** Returns the sources that exist, each with its true file and line, and a fault for each of the others. */
 export async function cite<S extends Source>(
-  submitContext: SubmitContext,
+  context: SubmitContext,
   commit: string,
   sources: S[],
   more: Citable = {},
@@ -73,7 +73,7 @@ export async function cite<S extends Source>(
   const faults: string[] = [];
   for (const source of sources) {
     const { file, quote, line = 1 } = source;
-    const texts = (Object.hasOwn(more, file) && more[file]) || (await textsOf(submitContext, commit, file));
+    const texts = (Object.hasOwn(more, file) && more[file]) || (await textsOf(context, commit, file));
     const [hit] = texts
       .flatMap(({ label, text }) => linesWith(text, quote).map((found) => ({ file: label, line: found })))
       .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line));
@@ -87,11 +87,11 @@ export async function cite<S extends Source>(
 /** A fault for each ref whose file or anchor does not exist. */
 export async function deadRefs(
   { repository }: BuildContext,
-  refs: string[],
+  refs: { ref: string }[],
   read: (path: string) => Promise<string | null>,
 ): Promise<string[]> {
   const faults: string[] = [];
-  for (const ref of new Set(refs)) {
+  for (const ref of new Set(refs.map(({ ref }) => ref))) {
     const [name, anchor] = splitRef(ref);
     const text = name ? await read(placeOf(repository, name)) : null;
     const found = text === null ? `There is no file "${name}".` : anchor ? lookUpAnchor(name, text, anchor) : null;

@@ -1,7 +1,6 @@
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
 import { describeExit } from '../../core/system/command.js';
-import type { HostActivities, SharedActivities } from '../../workflows/ports.js';
 import { describeReading, describeThreshold } from '../../workflows/rules/quality.js';
 import { words } from '../../workflows/schemas/evidence.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
@@ -9,7 +8,7 @@ import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
-import { ensureSetup } from '../workspace/checks/run.js';
+import { ensureSetupAt } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
 
 const MAX_TARGETS = 10;
@@ -40,12 +39,8 @@ export function parseTargets(text: string): { targets: Target[]; faults: string[
     else if (!data) faults.push(`The quality target "${name}" is not valid:\n${z.prettifyError(error)}`);
     else {
       const { atMost, atLeast = 0, ...rest } = data;
-      targets.push({
-        name,
-        ...rest,
-        direction: atMost === undefined ? 'atLeast' : 'atMost',
-        threshold: atMost ?? atLeast,
-      });
+      const direction = atMost === undefined ? 'atLeast' : 'atMost';
+      targets.push({ name, ...rest, direction, threshold: atMost ?? atLeast });
     }
   }
   return { targets, faults };
@@ -58,12 +53,9 @@ export function numberIn(output: string): number | null {
   return only && more.length === 0 && Number.isFinite(Number(only)) ? Number(only) : null;
 }
 
-export const measure: Activity<HostActivities['measure']> = async (
-  build,
-  { step, commit, checksFrom, targets, task },
-) => {
+export const measure: Activity<'measure'> = async (build, { step, commit, checksFrom, targets, task }) => {
   const workspace = await new Workspace(build, workspaceNames.measure()).create(commit);
-  await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom });
+  await ensureSetupAt(workspace, commit, checksFrom);
   const readings: Readings = {};
   for (const target of targets) {
     const ran = await workspace.run(target.command, { timeoutMs: build.settings.timeouts.checkMs, data: true });
@@ -82,11 +74,10 @@ export const measure: Activity<HostActivities['measure']> = async (
   return readings;
 };
 
-export const describeRound: Activity<SharedActivities['describeRound']> = async (build, { step, target, value }) => {
+export const describeRound: Activity<'describeRound'> = async (build, { step, target, value }) => {
   const { name, command, description = '', files } = target;
-  const earlier = (await build.ledger.content.events(build.id, { kind: 'quality', last: 20 })).filter(
-    ({ data }) => data.target === name,
-  );
+  const events = await build.ledger.content.events(build.id, { kind: 'quality', last: 20 });
+  const earlier = events.filter(({ data }) => data.target === name);
   const brief = [
     `The product misses a quality target. ${describeReading(target, { [name]: value })} ${description}`.trim(),
     `It is measured in a fresh checkout by this command, which must exit with 0 and print one number on its last line:\n${command}`,

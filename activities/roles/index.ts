@@ -51,8 +51,8 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
 };
 
 /** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */
-function leanSchema(schema: z.ZodType): Record<string, unknown> {
-  const { $schema, ...lean } = z.toJSONSchema(schema, {
+function specOf(name: string, description: string, schema: z.ZodType): ToolSpec {
+  const { $schema, ...parameters } = z.toJSONSchema(schema, {
     io: 'input',
     override({ jsonSchema }) {
       for (const key of ['default', 'minLength', 'maxLength', 'maxItems', 'pattern']) delete jsonSchema[key];
@@ -60,31 +60,21 @@ function leanSchema(schema: z.ZodType): Record<string, unknown> {
       if (only && rest.length === 0) Object.assign(jsonSchema, only, { anyOf: undefined });
     },
   });
-  return lean;
+  return { name, description, parameters };
 }
 
-const specs = new Map<string, ToolSpec[]>();
+/** The tools of each role and set of traits, kept because converting schemas on every turn is slow. */
+const ownSpecs = new Map<string, ToolSpec[]>();
 
 export async function toolSpecs(build: BuildContext, agent: Agent): Promise<ToolSpec[]> {
-  const outside = (await ROLES[agent.role].externalTools?.(build, agent)) ?? [];
-  return [...outside.map(({ spec }) => spec), ...ownSpecs(agent)];
-}
-
-function ownSpecs({ role, traits = [] }: Agent): ToolSpec[] {
-  const { tools, result } = ROLES[role];
-  const name = [role, ...traits].join();
-  const made = specs.get(name) ?? [
-    ...tools.map((tool) => ({
-      name: tool,
-      description: TOOLS[tool].description,
-      parameters: leanSchema(TOOLS[tool].schema),
-    })),
-    {
-      name: 'submit',
-      description: 'Hand in your result. It ends your turn, so call it last.',
-      parameters: leanSchema(result(traits)),
-    },
+  const { role, traits = [] } = agent;
+  const { tools, result, externalTools } = ROLES[role];
+  const key = [role, ...traits].join();
+  const own = ownSpecs.get(key) ?? [
+    ...tools.map((name) => specOf(name, TOOLS[name].description, TOOLS[name].schema)),
+    specOf('submit', 'Hand in your result. It ends your turn, so call it last.', result(traits)),
   ];
-  specs.set(name, made);
-  return made;
+  ownSpecs.set(key, own);
+  const external = (await externalTools?.(build, agent)) ?? [];
+  return [...external.map(({ spec }) => spec), ...own];
 }

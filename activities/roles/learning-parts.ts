@@ -1,7 +1,7 @@
 import { openItems } from '../../core/learning/items.js';
 import { describeLesson, findLessons } from '../../core/learning/lessons.js';
 import { firstLine } from '../../workflows/schemas/vocabulary.js';
-import { tag } from './prompt.js';
+import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
 // What opening messages hold of earlier builds.
@@ -16,10 +16,7 @@ export async function lessonsPart({ build, agent }: Briefing, text: string, file
   const lessons = await findLessons(build, text, files);
   if (agent.task) for (const { id } of lessons) await build.ledger.lessons.cite(id, `brief/${build.id}`);
   const lines = lessons.map((lesson) => `- ${describeLesson(lesson)}`);
-  return tag(
-    'lessons',
-    lines.length > 0 ? ['Learnt in earlier builds. Follow those that apply.', ...lines].join('\n') : '',
-  );
+  return tag('lessons', withIntro('Learnt in earlier builds. Follow those that apply.', lines));
 }
 
 export async function openWorkPart({ build }: Briefing): Promise<string> {
@@ -28,8 +25,10 @@ export async function openWorkPart({ build }: Briefing): Promise<string> {
     .filter((item) => item.kind !== 'proposal' && item.build !== build.id)
     .slice(0, TOP_ITEMS)
     .map(({ id, kind, title }) => `- ${id} (${kind}): ${firstLine(title, 160)}`);
-  const lead = 'Open in this repository, for your information. Add none of it to the goal.';
-  return tag('open_work', lines.length > 0 ? [lead, ...lines].join('\n') : '');
+  return tag(
+    'open_work',
+    withIntro('Open in this repository, for your information. Add none of it to the goal.', lines),
+  );
 }
 
 /** Each model words a bug its own way, so only one that sees the list can keep from adding to it twice. */
@@ -37,6 +36,8 @@ export async function knownBugsPart({ build: { ledger, repository } }: Briefing)
   const bugs = (await ledger.items.list(repository.location)).filter(({ kind }) => kind === 'bug');
   const closed = bugs.length > 0 ? await ledger.items.closed(repository.location) : [];
   const lines = bugs.filter(({ id }) => !closed.some((item) => item.id === id)).map(({ title }) => `- ${title}`);
-  const lead = 'These are recorded already, so do not report them again.';
-  return tag('known_bugs', lines.length > 0 ? [lead, ...lines.slice(-MAX_BUGS)].join('\n') : '');
+  return tag(
+    'known_bugs',
+    withIntro('These are recorded already, so do not report them again.', lines.slice(-MAX_BUGS)),
+  );
 }

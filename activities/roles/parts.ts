@@ -1,6 +1,6 @@
 import { STORED } from '../../core/context/build-context.js';
 import { LOCK_FILES } from '../../core/ecosystems/paths.js';
-import { tag } from './prompt.js';
+import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
 // Parts of opening messages that several roles share.
@@ -24,12 +24,7 @@ export async function userWords({ build, share }: Briefing): Promise<string[]> {
     tag('earlier_build', earlier && (await build.excerpt(`Its goal: ${earlier.goal}\n\n${earlier.report}`, share / 4))),
     tag('goal', await build.excerpt(build.record.goal, share)),
     tag('comments', comments && (await build.excerpt(comments, share / 2))),
-    tag(
-      'attachments',
-      attached.length > 0
-        ? `The user attached these, which read opens:\n${attached.map(attachmentPath).join('\n')}`
-        : '',
-    ),
+    tag('attachments', withIntro('The user attached these, which read opens:', attached.map(attachmentPath))),
     tag('user_notes', notes.join('\n\n')),
   ];
 }
@@ -38,22 +33,14 @@ export async function userWords({ build, share }: Briefing): Promise<string[]> {
 export async function taskNotes({ build }: Briefing, task: string): Promise<string> {
   const cards = await build.ledger.builds.cards(build.id);
   const isAbout = (id?: string) => `${task}.`.startsWith(`${id}.`);
-  const rulings = (await build.ledger.content.events(build.id, { kind: 'ruling' })).filter((event) =>
-    isAbout(event.task),
-  );
+  const rulings = await build.ledger.content.events(build.id, { kind: 'ruling' });
+  const ruled = rulings.filter((event) => isAbout(event.task)).map(({ text }) => text);
   const notes = cards.flatMap(({ task: about, question, options, answer, kind }) => {
     if (!isAbout(about) || !answer) return [];
-    const choice =
-      kind === 'decision'
-        ? [`${question} The user chose: ${options.find(({ id }) => id === answer.option)?.label}`]
-        : [];
-    return [...choice, ...(answer.note ? [answer.note] : [])];
+    const label = options.find(({ id }) => id === answer.option)?.label;
+    return [kind === 'decision' ? `${question} The user chose: ${label}` : [], answer.note || []].flat();
   });
-  const ruled = tag(
-    'precedents',
-    rulings.map(({ text }) => text),
-  );
-  return [tag('user_notes', notes), ruled].filter(Boolean).join('\n\n');
+  return [tag('user_notes', notes), tag('precedents', ruled)].filter(Boolean).join('\n\n');
 }
 
 /** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */
@@ -89,18 +76,12 @@ export async function fileList({ build }: Briefing, commit = build.repository.ba
   return tag('files', [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? ['and more'] : [])].join('\n'));
 }
 
-export async function readableDiff(
-  { build, share }: Briefing,
-  from: string,
-  to: string,
-  alsoOmit: string[] = [],
-): Promise<string> {
+export async function readableDiff({ build, share }: Briefing, from: string, to: string, alsoOmit: string[] = []) {
   const omit = [...Object.keys(LOCK_FILES), ...alsoOmit];
   const locks = (await build.clone.changes(from, to))
     .map(({ path }) => path)
     .filter((path) => omit.some((name) => `/${path}`.endsWith(`/${name}`)));
   const diff = build.mask((await build.clone.diff(from, to, { omit })).toString());
-  return (
-    (await build.excerpt(diff, share)) + (locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '')
-  );
+  const note = locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '';
+  return (await build.excerpt(diff, share)) + note;
 }

@@ -1,11 +1,11 @@
 import { describeDecision, logDecisions, readRows } from '../../core/learning/decision-log.js';
-import { INDEXED, PLANS, placeOf, plansFolder } from '../../core/plans/names.js';
+import { ARCHITECTURE, BRIEF, INDEXED, PLANS, placeOf, plansFolder } from '../../core/plans/names.js';
 import { describeSource } from '../../core/plans/tasks.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import { decisionFaults } from '../planning/departures.js';
-import type { SubmitContext } from '../workspace/submit-context.js';
-import { readWorkspaceFile } from '../workspace/submit-context.js';
+import { readPlanDoc } from '../planning/design.js';
+import { readWorkspaceFile, type SubmitContext } from '../workspace/submit-context.js';
 import { Workspace } from '../workspace/workspace.js';
 import { lessonsPart } from './learning-parts.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
@@ -21,12 +21,15 @@ const MAX_DECISIONS_SHOWN = 60;
 export const planDocPart = async ({ build, share }: Briefing, name: Parameters<typeof tag>[0], text: string) =>
   tag(name, await build.excerpt(text, share / 2));
 
+export const briefAndArchitecture = async (briefing: Briefing, tip: string): Promise<string[]> => [
+  await planDocPart(briefing, 'product_brief', await readPlanDoc(briefing.build, tip, BRIEF)),
+  await planDocPart(briefing, 'architecture', await readPlanDoc(briefing.build, tip, ARCHITECTURE)),
+];
+
 export async function findingsPart({ build }: Briefing, findings: Ref[]): Promise<string> {
   const specs = await Promise.all(findings.map((ref) => build.read('spec', ref)));
-  return tag(
-    'findings',
-    specs.map(({ brief, evidence = [] }) => [brief, ...evidence.map(describeSource)].join('\n')).join('\n\n'),
-  );
+  const texts = specs.map(({ brief, evidence = [] }) => [brief, ...evidence.map(describeSource)].join('\n'));
+  return tag('findings', texts.join('\n\n'));
 }
 
 export async function decisionsPart({ build }: Briefing): Promise<string> {
@@ -47,7 +50,7 @@ export async function openForAuthor(
   for (const name of INDEXED) {
     const [path, theirs] = [placeOf(repository, name), await clone.read(repository.base, `${PLANS}/${name}`)];
     if (names.includes(name) && theirs && readWorkspaceFile(workspace, path) === null)
-      await workspace.put(clone.toRoot(path), theirs);
+      workspace.put(clone.toRoot(path), theirs);
     const isThere = readWorkspaceFile(workspace, path) !== null;
     const origin = theirs
       ? "It began as the user's own document, so keep what it says"
@@ -60,12 +63,10 @@ export async function openForAuthor(
   const found = research.map(
     ({ finding, sources }) => `- ${finding}\n${sources.map((each) => `  ${describeSource(each)}`).join('\n')}`,
   );
+  const assumed = (await build.latest('intake'))?.assumptions.map((assumption) => `Assumed: ${assumption}`);
   return [
     ...(await userWords(briefing)),
-    tag(
-      'intake',
-      (await build.latest('intake'))?.assumptions.map((assumption) => `Assumed: ${assumption}`),
-    ),
+    tag('intake', assumed),
     tag('research', await build.excerpt(found.join('\n'), share / 2)),
     await decisionsPart(briefing),
     await findingsPart(briefing, findings),
@@ -89,11 +90,8 @@ export async function takePlanDocs(
   );
   const folder = plansFolder(build.repository);
   rejectIfAny(names.filter((name) => !planDocs[name]?.trim()).map((name) => `${folder}/${name} has not been written.`));
-  rejectIfAny(
-    names
-      .filter((name) => (planDocs[name]?.length ?? 0) > MAX_PAPER)
-      .map((name) => `${name} is over ${MAX_PAPER} characters. Shorten it.`),
-  );
+  const tooLong = names.filter((name) => (planDocs[name]?.length ?? 0) > MAX_PAPER);
+  rejectIfAny(tooLong.map((name) => `${name} is over ${MAX_PAPER} characters. Shorten it.`));
   rejectIfAny([
     ...faultsOf(planDocs),
     ...(await decisionFaults(build, decisions, async (path) => readWorkspaceFile(workspace, path))),

@@ -1,30 +1,25 @@
 import { readFileSync } from 'node:fs';
 import type { Trait } from '../../workflows/schemas/agent.js';
 
-export const textOf = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8').trim();
-
-export const promptOf = (role: string, variables: Record<string, string> = {}): string =>
-  filled(`${role}/prompt.md`, variables);
-
-/** A file's text, with each `{{name}}` filled in. A missing variable is an error. */
-export function filled(file: string, variables: Record<string, string>): string {
-  return textOf(file)
-    .replace(/\{\{(\w+)\}\}/g, (_, name: string) => {
-      const value = variables[name];
-      if (value === undefined) throw new Error(`The prompt ${file} needs the variable "${name}".`);
-      return value;
-    })
-    .trim();
+/** Reads a prompt. `{{file.md}}` includes that file, and `{{name}}` is a variable, which must be given. */
+export function readPrompt(file: string, variables: Record<string, string> = {}): string {
+  const template = readFileSync(new URL(file, import.meta.url), 'utf8').trim();
+  return template.replace(/\{\{([\w/.]+)\}\}/g, (_, name: string) => {
+    const value = name.endsWith('.md') ? readPrompt(name) : variables[name];
+    if (value === undefined) throw new Error(`The prompt ${file} needs the variable "${name}".`);
+    return value;
+  });
 }
 
 /** A role's prompt, and after it the `TRAIT.md` of each of these traits that the agent has. */
-export const promptWith =
-  (role: string, known: Trait[]) =>
-  (traits: Trait[]): string =>
-    [
-      promptOf(role),
-      ...known.filter((trait) => traits.includes(trait)).map((trait) => textOf(`${role}/${trait}.md`)),
-    ].join('\n\n');
+export const promptWith = (role: string, known: Trait[]) => (traits: Trait[]) => {
+  const names = ['prompt', ...known.filter((trait) => traits.includes(trait))];
+  return names.map((name) => readPrompt(`${role}/${name}.md`)).join('\n\n');
+};
+
+/** Puts a sentence of introduction above some lines. If there are no lines, the result is empty. */
+export const withIntro = (intro: string, lines: string[]): string =>
+  lines.length > 0 ? [intro, ...lines].join('\n') : '';
 
 const TAGS = [
   ...['goal', 'earlier_build', 'user_notes', 'repository_rules', 'files', 'intake', 'task', 'brief', 'criteria'],

@@ -5,6 +5,7 @@ import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { ToolName } from '../tools/index.js';
 import type { ExternalTool } from '../tools/tool.js';
 import type { SubmitContext } from '../workspace/submit-context.js';
+import { readPrompt } from './prompt.js';
 
 export interface Briefing {
   build: BuildContext;
@@ -27,10 +28,18 @@ export interface Role<R extends RoleName, Result = unknown> {
   /** The parts of the opening message. */
   open(briefing: Briefing, assignment: Assignments[R]): Promise<Part[]>;
   /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectFor`. */
-  outcome(result: Result, ref: Ref, submitContext: SubmitContext<R>): Promise<RoleOutcomes[R]>;
+  outcome(result: Result, ref: Ref, context: SubmitContext<R>): Promise<RoleOutcomes[R]>;
 }
 
-export const role = <R extends RoleName, Result>(_name: R, definition: Role<R, Result>): Role<R> => definition;
+type Defaults = 'system' | 'tools' | 'readOnly';
+
+/** Defines a role. By default its prompt is `NAME/prompt.md`, and it can read and run commands but change nothing. */
+export function role<R extends RoleName, Result>(
+  name: R,
+  definition: Omit<Role<R, Result>, Defaults> & Partial<Pick<Role<R>, Defaults>>,
+): Role<R> {
+  return { system: () => readPrompt(`${name}/prompt.md`), tools: ['read', 'bash'], readOnly: true, ...definition };
+}
 
 export const has = ({ traits = [] }: Agent, trait: Trait): boolean => traits.includes(trait);
 

@@ -18,8 +18,6 @@ export async function auditsPart({ build }: Briefing, task: string): Promise<str
   const events = await build.ledger.content.events(build.id, { kind: 'audit' });
   const others = events.filter((event) => event.task !== task).slice(-OTHERS_AUDITS);
   const shown = events.filter((event) => event.task === task || others.includes(event));
-  return tag(
-    'audits',
-    shown.map((event) => `${event.task}: ${event.text}`),
-  );
+  const lines = shown.map((event) => `${event.task}: ${event.text}`);
+  return tag('audits', lines);
 }

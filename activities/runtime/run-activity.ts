@@ -1,7 +1,6 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import type { Services } from '../../core/context/build-context.js';
-import { BuildContext } from '../../core/context/build-context.js';
+import { BuildContext, type Services } from '../../core/context/build-context.js';
 import { DISK_FULL } from '../../core/system/disk.js';
 import {
   BlockedError,
@@ -10,8 +9,7 @@ import {
   RetryLaterError,
   WrongWorkerError,
 } from '../../core/system/errors.js';
-import type { BuildScoped } from '../../workflows/ports.js';
-import { BLOCKED_FAILURE, MOVED_FAILURE } from '../../workflows/ports.js';
+import { BLOCKED_FAILURE, type BuildScoped, MOVED_FAILURE } from '../../workflows/ports.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { SupersededError } from './step.js';
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
 import { BlockedError } from '../../core/system/errors.js';
+import { inTurn } from './in-turn.js';
 
 export interface Step {
   id: string;
@@ -22,40 +23,30 @@ export class SupersededError extends Error {
   override readonly name = 'Superseded';
 }
 
-const holders = new Map<string, { stop: AbortController; done: Promise<unknown> }>();
+type Work<T> = (step: Step) => Promise<T>;
+
+/** For each step that is running in this process, the controller that stops its latest attempt. */
+const holders = new Map<string, AbortController>();
 
 /**
  * Makes an effect happen once. Temporal may start a retry while an earlier attempt still lives, so a step returns its
  * stored result if it has one; else it is claimed, and only the latest claim may store. A result that `isFinal`
  * rejects is returned but not stored.
  */
-export async function once<T>(
-  build: BuildContext,
-  id: string,
-  work: (step: Step) => Promise<T>,
-  isFinal: (result: T) => boolean = () => true,
-): Promise<T> {
-  const key = `${build.id} ${id}`;
-  const earlier = holders.get(key);
-  earlier?.stop.abort(new SupersededError(id));
+export async function once<T>(build: BuildContext, id: string, work: Work<T>, isFinal = (_: T) => true): Promise<T> {
+  const key = `step ${build.id} ${id}`;
+  holders.get(key)?.abort(new SupersededError(id));
   const stop = new AbortController();
-  const done = Promise.allSettled([earlier?.done]).then(() =>
-    claimAndRun(build.withSignal(AbortSignal.any([build.signal, stop.signal])), id, work, isFinal),
-  );
-  holders.set(key, { stop, done });
+  holders.set(key, stop);
   try {
-    return await done;
+    const signal = AbortSignal.any([build.signal, stop.signal]);
+    return await inTurn(key, () => claimAndRun(build.withSignal(signal), id, work, isFinal));
   } finally {
-    if (holders.get(key)?.done === done) holders.delete(key);
+    if (holders.get(key) === stop) holders.delete(key);
   }
 }
 
-async function claimAndRun<T>(
-  build: BuildContext,
-  id: string,
-  work: (step: Step) => Promise<T>,
-  isFinal: (result: T) => boolean,
-): Promise<T> {
+async function claimAndRun<T>(build: BuildContext, id: string, work: Work<T>, isFinal: (result: T) => boolean) {
   const { ledger } = build;
   build.signal.throwIfAborted();
   const claimed = await ledger.steps.claim(build.id, id);

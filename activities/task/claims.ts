@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { describeFixed } from '../../core/plans/tasks.js';
-import type { Contradicted, HostActivities } from '../../workflows/ports.js';
+import type { Contradicted } from '../../workflows/ports.js';
 import { ifOwned } from '../../workflows/rules/pre-review.js';
 import { rootTaskOf } from '../../workflows/rules/shares.js';
 import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
@@ -69,10 +69,7 @@ export async function compareClaims(build: BuildContext, spec: Ref, candidate: R
   };
 }
 
-export const checkClaims: Activity<HostActivities['checkClaims']> = async (
-  build,
-  { step, task, spec, candidate, waived },
-) => {
+export const checkClaims: Activity<'checkClaims'> = async (build, { step, task, spec, candidate, waived }) => {
   const { contradicted, warnings } = await compareClaims(build, spec, candidate, waived);
   if (contradicted) await build.log(step, { kind: 'gate-failed', text: `Refused: ${contradicted.text}`, task });
   else

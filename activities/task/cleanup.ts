@@ -1,12 +1,11 @@
 import { GitError } from '../../core/git/git.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 import { Workspace } from '../workspace/workspace.js';
 import { compareClaims } from './claims.js';
 import { runGates } from './gates.js';
 
 /** Puts the cleaner's work through the gates. It is never sent back: whatever fails is simply dropped. */
-export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build, input, step) => {
+export const takeCleanup: Activity<'takeCleanup'> = async (build, input, step) => {
   const { start, task, summary } = input;
   const { clone } = build;
   const workspace = new Workspace(build, input.workspace);
@@ -32,11 +31,9 @@ export const takeCleanup: Activity<HostActivities['takeCleanup']> = async (build
   if (tree === (await clone.readTreeId(start))) return drop('The cleanup is dropped: it undid the whole change.');
 
   const gated = await runGates(build, { ...input, report, tree }, step);
-  if (
-    gated.kind === 'refused' ||
-    (await compareClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted
-  )
-    return drop('The cleanup is dropped: it failed a gate.');
+  const failedGate = 'The cleanup is dropped: it failed a gate.';
+  if (gated.kind === 'refused') return drop(failedGate);
+  if ((await compareClaims(build, input.spec, gated.candidate.ref, input.waived)).contradicted) return drop(failedGate);
   await build.log(`${step.id}/outcome`, { kind: 'cleanup', text: `Cleaned up: ${summary}`, task });
   return gated.candidate;
 };

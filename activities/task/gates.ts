@@ -1,10 +1,11 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosystems/paths.js';
 import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
+import type { FileChange } from '../../core/git/clone.js';
+import { splitNul } from '../../core/git/git.js';
 import { readMentionNeutralizer } from '../../core/reports/tracker-state.js';
 import { describeExit } from '../../core/system/command.js';
 import { BlockedError } from '../../core/system/errors.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 import { hookBlocked } from '../workspace/checks/base.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../workspace/checks/run.js';
@@ -20,11 +21,11 @@ const CANNOT_RUN =
   /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
 
 /** Runs the repository's hooks and checks on a submission, and makes it a candidate if they accept it. */
-export const runGates: Activity<HostActivities['runGates']> = async (build, input, step) => {
-  const { start, task, checksFrom } = input;
+export const runGates: Activity<'runGates'> = async (build, input, step) => {
+  const { start, task, report, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, input.workspace);
-  const turnAway = async (tree: string, reason: string) => {
+  const turnAway = async (reason: string, tree = input.tree) => {
     await workspace.git.restore(start, tree);
     return failGate(build, input, reason);
   };
@@ -34,13 +35,12 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   if (marked.length > 0) return failGate(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
   // Hooks often run installed tools, so setup comes before them.
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
-  if (failedSetup)
-    return turnAway(
-      input.tree,
-      `${await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }])}\n${MEND_SETUP}`,
-    );
+  if (failedSetup) {
+    const failure = await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }]);
+    return turnAway(`${failure}\n${MEND_SETUP}`);
+  }
 
-  const { commitSubject = '', summary } = await build.read('report', input.report);
+  const { commitSubject = '', summary } = await build.read('report', report);
   // Trackers act on what a commit says.
   const inert = build.record.input.policy.tracked
     ? await readMentionNeutralizer(build.ledger, build.id)
@@ -55,10 +55,7 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     if (!step.blockedBy.includes('hooks') && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
       throw new BlockedError((await hookBlocked(build, hooked.refusal)).message, { cause: 'hooks' });
     const output = await build.excerpt(said.trim(), 6000);
-    return turnAway(
-      input.tree,
-      `The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`,
-    );
+    return turnAway(`The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`);
   }
   const { tree } = hooked;
   const changes = await clone.changes(start, tree);
@@ -67,36 +64,23 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
     const added = changes.map(({ path }) => path).filter((path) => !submitted.has(path));
     if (added.length > 0)
       return turnAway(
-        tree,
         `The repository's hooks also changed ${listed(added)}. Look at that, and list it in "files".`,
+        tree,
       );
-    if (changes.length === 0) return turnAway(tree, "The diff is empty once the repository's hooks have run.");
+    if (changes.length === 0) return turnAway("The diff is empty once the repository's hooks have run.", tree);
   }
 
   const { check: narrower } = await build.read('spec', input.spec);
   const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false, narrower });
-  if (newFailures(checks).length > 0) return turnAway(tree, await describeChecks(build, newFailures(checks)));
+  if (newFailures(checks).length > 0) return turnAway(await describeChecks(build, newFailures(checks)), tree);
   await workspace.git.restore(start, tree);
 
-  const commit = await clone.pinCommit(
-    await clone.commit(tree, [start], withTrailers(hooked.message, build.id, task), { deliverable: false }),
-  );
+  const finalMessage = withTrailers(hooked.message, build.id, task);
+  const commit = await clone.pinCommit(await clone.commit(tree, [start], finalMessage, { deliverable: false }));
   const flags = await findFlags(build, changes, { start, tree, checksFrom });
-  const ref = await build.write('candidate', input.step, {
-    task,
-    start,
-    commit,
-    summary,
-    flags,
-    checks,
-    report: input.report,
-  });
+  const ref = await build.write('candidate', input.step, { task, start, commit, summary, flags, checks, report });
   const paths = changes.map(({ path }) => path);
-  const lines = changes.reduce<number | null>(
-    (sum, change) => (sum === null || change.lines === null ? null : sum + change.lines),
-    0,
-  );
-  const codeLines = changes.reduce((sum, change) => sum + (isLockFile(change.path) ? 0 : (change.lines ?? 0)), 0);
+  const linesIn = (files: FileChange[]) => files.reduce((sum, { lines }) => sum + (lines ?? 0), 0);
   const touches = input.audited
     ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
     : [];
@@ -104,8 +88,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
   const ofItself = purpose?.kind !== 'lessons' && purpose?.ofItself;
   const facts = {
     files: paths.length,
-    lines,
-    codeLines,
+    lines: changes.some(({ lines }) => lines === null) ? null : linesIn(changes),
+    codeLines: linesIn(changes.filter(({ path }) => !isLockFile(path))),
     touches,
     markdownOnly: paths.every(isMarkdown),
     risk: risksOf(paths),
@@ -120,18 +104,8 @@ export const runGates: Activity<HostActivities['runGates']> = async (build, inpu
 /** Files with the markers of a conflict that we left for the implementer. Ours are labelled with HEAD. */
 async function conflictMarkers({ clone, repository }: BuildContext, start: string, tree: string): Promise<string[]> {
   const since = (await clone.readMessage(start)).startsWith(CONFLICTED) ? repository.base : start;
-  const found = await clone.run([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    '--no-textconv',
-    '--diff-filter=d',
-    '-G^<<<<<<< HEAD',
-    since,
-    tree,
-  ]);
-  const suspects = found.split('\0').filter(Boolean).map(clone.fromRoot);
+  const flags = ['-r', '-z', '--name-only', '--no-textconv', '--diff-filter=d', '-G^<<<<<<< HEAD'];
+  const suspects = splitNul(await clone.run(['diff-tree', ...flags, since, tree])).map(clone.fromRoot);
   const texts = await Promise.all(suspects.map((path) => clone.read(tree, path)));
   return suspects.filter((_, index) => /^<{7} HEAD[\s\S]*^>{7} [0-9a-f]{7}/m.test(texts[index] ?? ''));
 }

@@ -2,7 +2,6 @@ import { isAbsolute, posix, relative } from 'node:path';
 import { followsManifest } from '../../core/ecosystems/paths.js';
 import { GitError } from '../../core/git/git.js';
 import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
 import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
@@ -11,8 +10,10 @@ import { failGate, listed } from './gate-failure.js';
 
 const MAX_WIDENING = 100;
 
+const pathsOf = (changes: { path: string }[]) => changes.map(({ path }) => path);
+
 /** Takes the workspace's files as a tree, and holds the diff against the claim and the partition. */
-export const inspect: Activity<HostActivities['inspect']> = async (build, input, step) => {
+export const inspect: Activity<'inspect'> = async (build, input, step) => {
   const { start, files: allowedPaths, strict } = input;
   const workspace = new Workspace(build, input.workspace);
   if (!(await isWorkspaceIntact(step, workspace.name, { tells: true }))) return failGate(build, input, WORK_LOST);
@@ -26,7 +27,7 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input,
   await build.clone.pinCommit(submission);
 
   const changes = await build.clone.changes(start, tree);
-  const changed = changes.map(({ path }) => path);
+  const changed = pathsOf(changes);
   if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
   if (changed.length === 0) return failGate(build, input, 'The diff is empty: no file has changed.');
 
@@ -40,11 +41,9 @@ export const inspect: Activity<HostActivities['inspect']> = async (build, input,
     (claim) => !changed.some((path) => names(claim, path)) && !followsManifest(claim, changed, allowedPaths),
   );
   const outside = own.filter((path) => !isAllowed(allowedPaths, path));
-  const nested = changes
-    .filter(({ isRepository, status }) => isRepository && status === 'added')
-    .map(({ path }) => path);
+  const nested = pathsOf(changes.filter(({ isRepository, status }) => isRepository && status === 'added'));
   const pins = build.repository.submodules.map(({ path }) => build.clone.fromRoot(path));
-  const written = changes.filter(({ status }) => status !== 'deleted').map(({ path }) => path);
+  const written = pathsOf(changes.filter(({ status }) => status !== 'deleted'));
   const pointers = [
     ...changed.filter((path) => pins.includes(path)),
     ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),

@@ -1,5 +1,4 @@
 import { describeDecision } from '../../core/learning/decision-log.js';
-import type { HostActivities } from '../../workflows/ports.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
 import type { Activity } from '../runtime/activity.js';
@@ -11,53 +10,42 @@ import { failGate } from './gate-failure.js';
 const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';
 
 /** Makes the commit that puts a candidate on the tip, merging and checking again if the tip has moved. It moves no branch. */
-export const land: Activity<HostActivities['land']> = async (build, input) => {
+export const land: Activity<'land'> = async (build, input) => {
   const { tip, candidate, checksFrom, mergeTarget } = input;
   const { clone } = build;
+  const fail = (reason: string) => failGate(build, input, reason);
   const { report } = input.evidence ? await build.read('candidate', input.evidence) : {};
   const { departures = [] } = report ? await build.read('report', report) : {};
   const conflict = await findConflict(build, input.task, departures);
   if (conflict)
-    return failGate(
-      build,
-      input,
+    return fail(
       `Another task has decided otherwise than you. Follow it, or submit your departure again to have it ruled on.\n${MOVED}\n${describeDecision(conflict.row)}`,
     );
   let tree = await clone.readTreeId(candidate);
   if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
     const workspace = await new Workspace(build, workspaceNames.landing()).create(tip);
-    const merged = await workspace.git.combine(tip, candidate, 'pick');
-    tree = merged.tree;
-    if (merged.conflicts.length > 0) {
-      return failGate(
-        build,
-        input,
-        `There is a merge conflict in ${merged.conflicts.join(', ')}.\n${MOVED} The conflicts are marked in the files.`,
+    const { conflicts, tree: merged } = await workspace.git.combine(tip, candidate, 'pick');
+    tree = merged;
+    if (conflicts.length > 0)
+      return fail(
+        `There is a merge conflict in ${conflicts.join(', ')}.\n${MOVED} The conflicts are marked in the files.`,
       );
-    }
-    if (tree === (await clone.readTreeId(tip)))
-      return failGate(build, input, `The diff is empty on the merged tree.\n${MOVED}`);
+    if (tree === (await clone.readTreeId(tip))) return fail(`The diff is empty on the merged tree.\n${MOVED}`);
     const { check: narrower } = await build.read('spec', input.spec);
-    const failures = newFailures(
-      await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true, narrower }),
-    );
+    const checks = await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true, narrower });
+    const failures = newFailures(checks);
     await workspace.remove();
     if (failures.length > 0)
-      return failGate(
-        build,
-        input,
-        `A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`,
-      );
+      return fail(`A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`);
   }
   const parents = mergeTarget ? [tip, mergeTarget] : [tip];
-  const commit = await clone.pinCommit(
-    await clone.commit(tree, parents, await clone.readMessage(candidate), { deliverable: true }),
-  );
+  const message = await clone.readMessage(candidate);
+  const commit = await clone.pinCommit(await clone.commit(tree, parents, message, { deliverable: true }));
   await logDepartures(build, input.task, departures);
   return { kind: 'landed', commit, hasChecks: (await findChecks(build, checksFrom, tree)).length > 0 };
 };
 
 /** Moves a task's workspace onto the tip, with its change applied and any conflicts marked. */
-export const rebase: Activity<HostActivities['rebase']> = async (build, { workspace, start, candidate }) => {
+export const rebase: Activity<'rebase'> = async (build, { workspace, start, candidate }) => {
   await new Workspace(build, workspace).git.combine(start, candidate, 'pick');
 };

@@ -69,11 +69,8 @@ function placementOf(text: string, place: number, value: string): string | null 
 }
 
 /** What the markup shows of a fixed point, in the point's own terms; or null if it does not tell. */
-export function observe(
-  { aspect, value }: Pick<FixedPoint, 'aspect' | 'value'>,
-  text: string,
-  element: string,
-): string | null {
+export function observe(point: Pick<FixedPoint, 'aspect' | 'value'>, text: string, element: string): string | null {
+  const { aspect, value } = point;
   const place = text.indexOf(element);
   if (place < 0) return null;
   return aspect === 'placement' ? placementOf(text, place, value) : levelOf(aspect, tagsAround(text, place));

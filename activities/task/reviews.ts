@@ -1,5 +1,4 @@
 import type { ReviewRecord } from '../../core/ledger/evidence.js';
-import type { SharedActivities } from '../../workflows/ports.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -13,7 +12,7 @@ export function describeReview({ issues, feedback }: Pick<ReviewRecord, 'issues'
 const mustFix = (reviews: ReviewRecord[]) =>
   [...new Set(reviews.filter(({ verdict }) => verdict === 'fail').map(describeReview))].join('\n\n');
 
-export const recordReviews: Activity<SharedActivities['recordReviews']> = async (build, round, step) => {
+export const recordReviews: Activity<'recordReviews'> = async (build, round, step) => {
   const { task, attempt, kind, commit, verdict, escalated, durationMs, votes } = round;
   const common = { task, attempt, kind, commit, escalated, durationMs };
   const rows: ReviewRecord[] = [];
@@ -21,19 +20,11 @@ export const recordReviews: Activity<SharedActivities['recordReviews']> = async 
     rows.push({ ...common, role: 'engine', model: null, verdict, confidence: null, issues: [], feedback: '' });
   for (const vote of votes) {
     const { issues, feedback, confidence } = await build.read('review', vote.ref);
-    const reply = (await build.ledger.content.transcript(build.id, vote.run)).findLast(
-      ({ message }) => message.role === 'assistant',
-    );
-    const model = reply?.message.role === 'assistant' ? reply.message.model : null;
-    rows.push({
-      ...common,
-      role: kind === 'panel' ? 'panelist' : 'reviewer',
-      model,
-      verdict: vote.verdict,
-      confidence,
-      issues,
-      feedback,
-    });
+    const transcript = await build.ledger.content.transcript(build.id, vote.run);
+    const model =
+      transcript.flatMap(({ message }) => (message.role === 'assistant' ? message.model : [])).at(-1) ?? null;
+    const role = kind === 'panel' ? 'panelist' : 'reviewer';
+    rows.push({ ...common, role, model, verdict: vote.verdict, confidence, issues, feedback });
   }
   step.onStore(async (ledger) => {
     for (const row of rows) await ledger.evidence.addReview(build.id, row);
@@ -52,7 +43,7 @@ export const recordReviews: Activity<SharedActivities['recordReviews']> = async 
   );
 };
 
-export const recordDispute: Activity<SharedActivities['recordDispute']> = async (build, { task, candidate }, step) => {
+export const recordDispute: Activity<'recordDispute'> = async (build, { task, candidate }, step) => {
   const { summary: implementer, commit } = await build.read('candidate', candidate);
   const reviews = await build.ledger.evidence.reviews(build.id, task);
   const lastAttempt = reviews.at(-1)?.attempt;

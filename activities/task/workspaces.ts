@@ -1,18 +1,16 @@
-import type { HostActivities } from '../../workflows/ports.js';
 import type { Activity } from '../runtime/activity.js';
 import { setupBlocked } from '../workspace/checks/base.js';
-import { ensureSetup } from '../workspace/checks/run.js';
+import { ensureSetupAt } from '../workspace/checks/run.js';
 import { Workspace } from '../workspace/workspace.js';
 
-export const openWorkspace: Activity<HostActivities['openWorkspace']> = async (build, input) => {
+export const openWorkspace: Activity<'openWorkspace'> = async (build, input) => {
   const { commit, checksFrom, setup } = input;
   const workspace = await new Workspace(build, input.workspace).create(commit);
-  const failed =
-    setup && (await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom }));
+  const failed = setup && (await ensureSetupAt(workspace, commit, checksFrom));
   // On any other commit the cause may be work that has landed, which an implementer can mend. The gates will show it.
   if (failed && commit === build.repository.base) throw await setupBlocked(build, failed);
 };
 
-export const closeWorkspaces: Activity<HostActivities['closeWorkspaces']> = async (build, { workspaces }) => {
+export const closeWorkspaces: Activity<'closeWorkspaces'> = async (build, { workspaces }) => {
   for (const name of workspaces) await new Workspace(build, name).remove();
 };

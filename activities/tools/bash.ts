@@ -25,12 +25,11 @@ export const bash = tool({
         : Math.max(build.settings.timeouts.commandMs, 2 * (await build.ledger.evidence.longestCheck(build.id)));
     const finished = await workspace.run(command, { timeoutMs, readOnly, again: true });
     const failed = finished.exitCode !== 0;
+    const { refusedHosts } = finished;
     const parts = [
       await build.excerpt(finished.output.trimEnd(), Math.min(limit, 16_000)),
-      failed ? `[${describeExit(finished)}]` : '',
-      failed && finished.refusedHosts.length > 0
-        ? `[the sandbox does not allow ${finished.refusedHosts.join(', ')}]`
-        : '',
+      failed && `[${describeExit(finished)}]`,
+      failed && refusedHosts.length > 0 && `[the sandbox does not allow ${refusedHosts.join(', ')}]`,
     ];
     return { text: parts.filter(Boolean).join('\n') || '(no output)', failed };
   },

@@ -43,10 +43,8 @@ export function editText(original: string, old: string, replacement: string): Ed
       .join('');
     return { text: original.slice(0, start) + text + original.slice(end) };
   };
-  const [oldLines, newLines] = [old, replacement].map((text) => text.replace(BOM, '').split(/\r?\n/)) as [
-    string[],
-    string[],
-  ];
+  const split = (text: string) => text.replace(BOM, '').split(/\r?\n/);
+  const [oldLines, newLines] = [split(old), split(replacement)];
 
   const exact = exactHits(original, oldLines.join('\n'));
   if (exact.length > 1) return ambiguous(exact.length);
@@ -64,11 +62,7 @@ export function editText(original: string, old: string, replacement: string): Ed
     const found = hits[0] === undefined ? [] : lines.slice(hits[0], hits[0] + oldLines.length);
     const [first, last] = [found[0], found.at(-1)];
     if (!first || !last) continue;
-    const indented = reindent(
-      found.map(({ text }) => text),
-      oldLines,
-      newLines,
-    );
+    const indented = reindent(found, oldLines, newLines);
     if (!indented) return miss(lines, oldLines, 'The text is there, but its indentation differs.');
     const lineEnd = last.start + last.text.length;
     const ending = indented.length === 0 ? (/^\r?\n/.exec(original.slice(lineEnd))?.[0].length ?? 0) : 0;
@@ -103,11 +97,11 @@ function linesOf(original: string): Line[] {
 }
 
 /** Gives the new lines the file's indentation, if each of their indents can be told from the matched lines. */
-function reindent(found: string[], oldLines: string[], newLines: string[]): string[] | null {
+function reindent(found: Line[], oldLines: string[], newLines: string[]): string[] | null {
   const actual = new Map<string, string>();
   for (const [index, line] of oldLines.entries()) {
     if (line.trim() === '') continue;
-    const [given, real] = [indentOf(line), indentOf(found[index] ?? '')];
+    const [given, real] = [indentOf(line), indentOf(found[index]?.text ?? '')];
     // Tabs are never taken for spaces: in a Makefile that would change the meaning.
     if ((actual.get(given) ?? real) !== real || (given !== '' && given.includes('\t') !== real.includes('\t')))
       return null;

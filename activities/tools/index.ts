@@ -3,7 +3,7 @@ import { codeOf } from '../../core/system/errors.js';
 import { OutsideWorkspaceError } from '../workspace/workspace.js';
 import { bash } from './bash.js';
 import { read } from './read.js';
-import { type Tool, type ToolContext, ToolError, type ToolResult } from './tool.js';
+import { refuse, type Tool, type ToolContext, ToolError, type ToolResult } from './tool.js';
 import { edit, write } from './write.js';
 
 export const TOOLS = { read, write, edit, bash };
@@ -22,17 +22,13 @@ const FILE_ERRORS: Record<string, string> = {
 /** Runs a tool. What the model got wrong comes back as its result; only our own faults are thrown. */
 export async function runTool({ schema, run }: Tool, input: unknown, context: ToolContext): Promise<ToolResult> {
   const parsed = schema.safeParse(input);
-  if (!parsed.success) return { text: `Error: wrong arguments.\n${z.prettifyError(parsed.error)}`, failed: true };
+  if (!parsed.success) return refuse(`wrong arguments.\n${z.prettifyError(parsed.error)}`);
   try {
     return await run(parsed.data, context);
   } catch (error) {
-    const text =
-      error instanceof ToolError || error instanceof OutsideWorkspaceError
-        ? error.message
-        : FILE_ERRORS[codeOf(error) ?? ''];
+    if (error instanceof ToolError || error instanceof OutsideWorkspaceError) return refuse(error.message);
+    const text = FILE_ERRORS[codeOf(error) ?? ''];
     if (!text) throw error;
-    return { text: `Error: ${text}`, failed: true };
+    return refuse(text);
   }
 }
-
-export type { ToolResult };

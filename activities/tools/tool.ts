@@ -12,6 +12,8 @@ export interface ToolResult {
   changed?: boolean;
 }
 
+export const refuse = (reason: string): ToolResult => ({ text: `Error: ${reason}`, failed: true });
+
 export interface ToolContext {
   workspace: Workspace;
   step: Step;

@@ -17,8 +17,7 @@ export async function restoreWorkspace(build: BuildContext, name: string, image:
     if (commit !== start) await workspace.git.restore(start, tree);
     if (setup) await ensureSetup(workspace, { start, tree, checksFrom });
   }
-  const assets = Object.entries((await build.latest('design-context'))?.files ?? {});
-  workspace.provide(assets.map(([path, data]) => [path, Buffer.from(data, 'base64')]));
+  workspace.provideDesignFiles((await build.latest('design-context'))?.files);
 }
 
 /**

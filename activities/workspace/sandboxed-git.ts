@@ -25,7 +25,7 @@ interface GitWorkspace {
   readonly name: string;
   readonly root: string;
   run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult>;
-  put(path: string, content: string): Promise<void>;
+  put(path: string, content: string): void;
   installHooks(): Promise<string | null>;
 }
 
@@ -87,7 +87,7 @@ export class SandboxedGit {
   async ignoreUntracked(): Promise<void> {
     const untracked = splitNul((await this.run('git ls-files -z --others --exclude-standard')).toString());
     if (untracked.length === 0) return;
-    await this.workspace.put('.git/info/ignored-now', `${untracked.map(literalPattern).join('\n')}\n`);
+    this.workspace.put('.git/info/ignored-now', `${untracked.map(literalPattern).join('\n')}\n`);
     await this.run('cat .git/info/ignored-now >> .git/info/exclude');
   }
 
@@ -130,7 +130,7 @@ export class SandboxedGit {
   /** Those of these paths, from the project's folder, that Git LFS is meant to keep. */
   async keptInLfs(paths: string[]): Promise<string[]> {
     const { clone } = this.build;
-    await this.workspace.put('.git/NIGHTYARD_PATHS', paths.map((path) => `${clone.toRoot(path)}\0`).join(''));
+    this.workspace.put('.git/NIGHTYARD_PATHS', paths.map((path) => `${clone.toRoot(path)}\0`).join(''));
     const fields = (await this.run('git check-attr -z --stdin filter < .git/NIGHTYARD_PATHS')).toString().split('\0');
     return paths.filter((_, index) => fields[3 * index + 2] === 'lfs');
   }
@@ -143,7 +143,7 @@ export class SandboxedGit {
   ): Promise<{ tree: string; message: string } | { refusal: SandboxedResult }> {
     const hooksPath = await this.workspace.installHooks();
     if (!hooksPath) return { tree, message };
-    await this.workspace.put('.git/NIGHTYARD_MESSAGE', message);
+    this.workspace.put('.git/NIGHTYARD_MESSAGE', message);
     const committed = await this.attempt(
       `at ${start}; plain read-tree --reset ${tree}
        git -c core.hooksPath=${quote(hooksPath)} -c commit.gpgsign=false commit --quiet --cleanup=whitespace --file=.git/NIGHTYARD_MESSAGE >&2

@@ -2,8 +2,7 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { codeOf } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Agent, Assignments, RoleName } from '../../workflows/schemas/agent.js';
-import type { Workspace } from './workspace.js';
-import { OutsideWorkspaceError } from './workspace.js';
+import { OutsideWorkspaceError, type Workspace } from './workspace.js';
 
 /** Where a result is handed in. */
 export interface SubmitContext<R extends RoleName = RoleName> {
@@ -20,11 +19,8 @@ export function readWorkspaceFile(workspace: Workspace, path: string): string | 
     const text = readIfPresent(workspace.resolve(path));
     return text && workspace.build.mask(text);
   } catch (error) {
-    if (
-      error instanceof OutsideWorkspaceError ||
-      /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? '')
-    )
-      return null;
+    const isBadPath = /^(ENAMETOOLONG|EACCES|ERR_INVALID_ARG_VALUE)$/.test(codeOf(error) ?? '');
+    if (isBadPath || error instanceof OutsideWorkspaceError) return null;
     throw error;
   }
 }

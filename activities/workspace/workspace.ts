@@ -64,14 +64,10 @@ export class Workspace {
       await Clone.create(clone.path, repository.location, repository.base, settings.user.git);
     for (const folder of [this.root, this.part('home'), this.part('tmp'), this.cache])
       mkdirSync(folder, { recursive: true });
-    for (const [path, content] of Object.entries(homeFiles(settings.user, this.cache))) {
-      mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
-      writeFileSync(join(this.part('home'), path), content);
-    }
-    for (const [path, target] of Object.entries(cacheLinks(this.cache))) {
-      mkdirSync(dirname(join(this.part('home'), path)), { recursive: true });
-      symlinkSync(target, join(this.part('home'), path));
-    }
+    const inHome = (path: string) => makeParent(join(this.part('home'), path));
+    for (const [path, content] of Object.entries(homeFiles(settings.user, this.cache)))
+      writeFileSync(inHome(path), content);
+    for (const [path, target] of Object.entries(cacheLinks(this.cache))) symlinkSync(target, inHome(path));
     this.assertRoom();
     await this.git.checkOut(commit);
     return this;
@@ -93,10 +89,8 @@ export class Workspace {
   }
 
   markSetup(mark: SetupMark): void {
-    writeAtomically(
-      this.part('setup'),
-      JSON.stringify({ ...mark, hooksPath: this.setupMark.hooksPath || mark.hooksPath }),
-    );
+    const hooksPath = this.setupMark.hooksPath || mark.hooksPath;
+    writeAtomically(this.part('setup'), JSON.stringify({ ...mark, hooksPath }));
   }
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
@@ -135,23 +129,13 @@ export class Workspace {
       egressProxy,
       ...SANDBOX_NEEDS,
     };
+    const { timeoutMs, data, again } = options;
+    const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
     const since = Date.now();
-    const finished = await services.launcher.runCommand(
-      sandboxCommand(
-        services.sandbox,
-        { mode: settings.sandbox, userPath: user.path },
-        spec,
-        (network ? homeLinks(user, allow.paths) : '') + (options.data ? script : `exec 2>&1; ${script}`),
-      ),
-      {
-        timeoutMs: options.timeoutMs,
-        data: options.data,
-        signal,
-        place: this.folder,
-        again: options.again,
-        pidFile: readOnly ? undefined : this.part('writer.json'),
-      },
-    );
+    const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
+    const pidFile = readOnly ? undefined : this.part('writer.json');
+    const runOptions = { timeoutMs, data, signal, place: this.folder, again, pidFile };
+    const finished = await services.launcher.runCommand(command, runOptions);
     const refusedHosts = [...new Set(egressProxy?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
     return { ...finished, output: mask(stripVTControlCharacters(finished.output)), refusedHosts };
   }
@@ -185,19 +169,14 @@ export class Workspace {
   }
 
   /** Writes a file of ours, by its path from the root. */
-  async put(path: string, content: string | Buffer, mode?: number): Promise<void> {
-    const target = this.resolve(path, this.root);
-    mkdirSync(dirname(target), { recursive: true });
-    writeAtomically(target, content, mode);
+  put(path: string, content: string | Buffer, mode?: number): void {
+    writeAtomically(makeParent(this.resolve(path, this.root)), content, mode);
   }
 
   /** Puts the design context's files beside the checkout, where commands can read them. */
-  provide(files: [path: string, content: Buffer][]): void {
-    for (const [path, content] of files) {
-      const target = join(this.part('design'), path);
-      mkdirSync(dirname(target), { recursive: true });
-      writeAtomically(target, content);
-    }
+  provideDesignFiles(base64Files: Record<string, string> = {}): void {
+    for (const [path, data] of Object.entries(base64Files))
+      writeAtomically(makeParent(join(this.part('design'), path)), Buffer.from(data, 'base64'));
   }
 
   /** Done before each command, since a card's answer can allow a file after the workspace was made. */
@@ -213,10 +192,8 @@ export class Workspace {
     if (hooks.inTree === null) {
       rmSync(this.part('hooks'), { recursive: true, force: true });
       mkdirSync(this.part('hooks'));
-      for (const { path, content, mode } of filesBelow(hooks.folder)) {
-        mkdirSync(dirname(join(this.part('hooks'), path)), { recursive: true });
-        writeFileSync(join(this.part('hooks'), path), content, { mode });
-      }
+      for (const { path, content, mode } of filesBelow(hooks.folder))
+        writeFileSync(makeParent(join(this.part('hooks'), path)), content, { mode });
       return this.part('hooks');
     }
     // Tracked hooks are in the workspace already. Generated ones, such as husky's, are not.
@@ -227,12 +204,14 @@ export class Workspace {
 
   private copyIn(source: string, path: string, overwrite: boolean): void {
     if (!overwrite && lstatSync(join(this.root, path), { throwIfNoEntry: false })) return;
-    for (const file of filesBelow(source)) {
-      const target = this.resolve(join(path, file.path), this.root);
-      mkdirSync(dirname(target), { recursive: true });
-      writeAtomically(target, file.content, file.mode);
-    }
+    for (const file of filesBelow(source)) this.put(join(path, file.path), file.content, file.mode);
   }
+}
+
+/** Creates the folder that a file will be in, and returns the file's path. */
+function makeParent(file: string): string {
+  mkdirSync(dirname(file), { recursive: true });
+  return file;
 }
 
 function isLink(path: string): boolean {

@@ -1,11 +1,9 @@
 import { describeReview } from '../../task/reviews.js';
-import { promptOf } from '../prompt.js';
 import { reviewing } from '../reviewer/role.js';
 import { role } from '../role.js';
 
 export const adversary = role('adversary', {
   ...reviewing,
-  system: () => promptOf('adversary'),
 
   async outcome(result, ref, { build, agent }) {
     const isFail = result.verdict === 'fail' || result.issues.some(({ severity }) => severity !== 'minor');

@@ -5,7 +5,6 @@ import type { Assignments } from '../../../workflows/schemas/agent.js';
 import { authorResult } from '../../../workflows/schemas/results.js';
 import { architectureFaults, featuresOf, readPlanDoc } from '../../planning/design.js';
 import { openForAuthor, planDocPart, takePlanDocs } from '../plan-docs.js';
-import { promptOf, textOf } from '../prompt.js';
 import { role } from '../role.js';
 
 const names = [ARCHITECTURE, TARGETS];
@@ -15,9 +14,7 @@ const briefOf = async (build: BuildContext, { tip, brief }: Assignments['archite
   brief ? ((await build.read('papers', brief))[BRIEF] ?? '') : readPlanDoc(build, tip, BRIEF);
 
 export const architect = role('architect', {
-  system: () => promptOf('architect', { authors: textOf('authors.md') }),
   tools: ['read', 'write', 'edit', 'bash'],
-  readOnly: true,
   result: () => authorResult,
 
   open: async (briefing, assignment) => [
@@ -25,9 +22,9 @@ export const architect = role('architect', {
     await planDocPart(briefing, 'product_brief', await briefOf(briefing.build, assignment)),
   ],
 
-  async outcome({ decisions }, ref, submitContext) {
-    const features = featuresOf(await briefOf(submitContext.build, await submitContext.assignment()));
-    return takePlanDocs(submitContext, ref, { names, phase: PHASES.architecture, decisions }, (planDocs) =>
+  async outcome({ decisions }, ref, context) {
+    const features = featuresOf(await briefOf(context.build, await context.assignment()));
+    return takePlanDocs(context, ref, { names, phase: PHASES.architecture, decisions }, (planDocs) =>
       architectureFaults(planDocs[ARCHITECTURE] ?? '', planDocs[TARGETS] ?? '', features),
     );
   },

@@ -3,14 +3,11 @@ import { auditorResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 import { auditsPart } from '../spec.js';
 
 export const auditor = role('auditor', {
-  system: () => promptOf('auditor'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => auditorResult,
 
   async open(briefing, { task, candidate }) {

@@ -1,24 +1,21 @@
 import { cleanerResult } from '../../../workflows/schemas/results.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { readableDiff, repositoryRules } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
 export const cleaner = role('cleaner', {
-  system: () => promptOf('cleaner'),
   tools: ['read', 'write', 'edit', 'bash'],
   readOnly: false,
   result: () => cleanerResult,
 
   async open(briefing, { task, candidate }) {
     const { start, commit, checks } = await briefing.build.read('candidate', candidate);
+    const commands = checks.map(({ command }) => command);
     return [
       tag('task', `${task.id}: ${task.title}`),
       tag('notice', 'Later tasks may use what this one exports, so an export is not dead code.'),
-      tag(
-        'checks',
-        checks.map(({ command }) => command),
-      ),
+      tag('checks', commands),
       await repositoryRules(briefing),
       tag('diff', await readableDiff(briefing, start, commit)),
     ];

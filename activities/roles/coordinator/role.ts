@@ -4,7 +4,7 @@ import { describeContracts, withoutSteps } from '../../../core/plans/contracts.j
 import { coordinatorResult } from '../../../workflows/schemas/results.js';
 import { STATES } from '../../../workflows/schemas/surface.js';
 import { repositoryRules, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 import { auditsPart, requirementsOf } from '../spec.js';
 
@@ -20,9 +20,6 @@ const result = coordinatorResult.extend({
 });
 
 export const coordinator = role('coordinator', {
-  system: () => promptOf('coordinator'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => result,
 
   async open(briefing, { task, why, strict }) {
@@ -30,12 +27,13 @@ export const coordinator = role('coordinator', {
     const spec = await build.read('spec', task.spec);
     // A new brief keeps the old criteria, and `digest` finds them here.
     await build.write('spec', `${agent.id}/old`, spec);
-    const failedRun = (await build.ledger.content.runs(build.id)).findLast(
-      (run) => run.task === task.id && run.role === 'implementer',
-    );
-    const turns = failedRun
-      ? (await build.ledger.content.transcript(build.id, failedRun.id)).slice(2).slice(-LAST_MESSAGES)
-      : [];
+    const runs = await build.ledger.content.runs(build.id);
+    const failedRun = runs.findLast((run) => run.task === task.id && run.role === 'implementer');
+    const turns = failedRun ? (await build.ledger.content.transcript(build.id, failedRun.id)).slice(2) : [];
+    const lastTurns = turns
+      .slice(-LAST_MESSAGES)
+      .map(({ message }) => describeMessage(message))
+      .join('\n');
     return [
       ...(await userWords(briefing)),
       tag('task', `${task.id}: ${task.title}`),
@@ -48,10 +46,7 @@ export const coordinator = role('coordinator', {
       tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
       await repositoryRules(briefing),
       tag('failure', await build.readNotice(why)),
-      tag(
-        'last_turns',
-        await build.excerpt(turns.map(({ message }) => describeMessage(message)).join('\n'), share / 2),
-      ),
+      tag('last_turns', await build.excerpt(lastTurns, share / 2)),
     ];
   },
 

@@ -1,13 +1,11 @@
 import { subjectiveClaims } from '../../../core/plans/contracts.js';
 import { criticResult } from '../../../workflows/schemas/results.js';
 import { readableDiff } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
 export const critic = role('critic', {
-  system: () => promptOf('critic'),
   tools: ['read'],
-  readOnly: true,
   result: () => criticResult,
 
   async open(briefing, { task, candidate }) {
@@ -21,9 +19,9 @@ export const critic = role('critic', {
     ];
   },
 
-  async outcome({ warnings }, ref, submitContext) {
-    const { build, agent } = submitContext;
-    const { candidate } = await submitContext.assignment();
+  async outcome({ warnings }, ref, context) {
+    const { build, agent } = context;
+    const { candidate } = await context.assignment();
     for (const [index, warning] of warnings.entries())
       await build.log(`${candidate}/critique/${index}`, {
         kind: 'critique',

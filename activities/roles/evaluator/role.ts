@@ -6,7 +6,7 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { type Citable, cite } from '../../planning/sources.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 import { requirementsOf } from '../spec.js';
 
@@ -24,14 +24,12 @@ async function precedentsFor(build: BuildContext, question: string): Promise<Cit
 }
 
 export const evaluator = role('evaluator', {
-  system: () => promptOf('evaluator'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => evaluatorResult,
 
   async open(briefing, { task, start, question, options }) {
     const spec = await briefing.build.read('spec', task.spec);
     const precedents = Object.values(await precedentsFor(briefing.build, question)).flat();
+    const numbered = inNeutralOrder(options).map((option, index) => `${index + 1}. ${option}`);
     return [
       ...(await userWords(briefing)),
       tag('task', `${task.id}: ${task.title}`),
@@ -42,21 +40,16 @@ export const evaluator = role('evaluator', {
       await decisionsPart(briefing),
       tag('precedents', precedents.map(({ label, text }) => `${label}\n${text}`).join('\n\n')),
       tag('question', question),
-      tag(
-        'options',
-        inNeutralOrder(options)
-          .map((option, index) => `${index + 1}. ${option}`)
-          .join('\n'),
-      ),
+      tag('options', numbered.join('\n')),
     ];
   },
 
-  async outcome({ option, reason, sources }, ref, submitContext) {
-    const { build } = submitContext;
-    const { task, start, question, options } = await submitContext.assignment();
+  async outcome({ option, reason, sources }, ref, context) {
+    const { build } = context;
+    const { task, start, question, options } = await context.assignment();
     const choice = inNeutralOrder(options)[(option ?? 0) - 1];
     // Held against the commit, since the workspace holds whatever the engineer chose to put there.
-    const { cited } = await cite(submitContext, start, sources, await precedentsFor(build, question));
+    const { cited } = await cite(context, start, sources, await precedentsFor(build, question));
     const found = new Set(cited.map(({ file }) => file)).size;
     if (!choice || found < LEAST_SOURCES) {
       const why = choice
@@ -69,16 +62,10 @@ export const evaluator = role('evaluator', {
       });
       return { ruling: null };
     }
-    const precedent = {
-      question,
-      choice,
-      reason: `${reason} Sources: ${cited.map(describeSource).join('; ')}`,
-      byPerson: false,
-    };
+    const reasoning = `${reason} Sources: ${cited.map(describeSource).join('; ')}`;
+    const precedent = { question, choice, reason: reasoning, byPerson: false };
     await setPrecedent(build, ref, precedent);
     await build.log(ref, { kind: 'ruling', text: describePrecedent(precedent), task: task.id });
-    return {
-      ruling: `An independent evaluator has ruled: ${choice}\n${truncate(precedent.reason, 2000)}\nGo on with that.`,
-    };
+    return { ruling: `An independent evaluator has ruled: ${choice}\n${truncate(reasoning, 2000)}\nGo on with that.` };
   },
 });

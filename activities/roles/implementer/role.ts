@@ -48,20 +48,20 @@ export const implementer = role('implementer', {
     ];
   },
 
-  async outcome(result, ref, submitContext) {
-    const { build, agent, workspace } = submitContext;
+  async outcome(result, ref, context) {
+    const { build, agent, workspace } = context;
     const { status, auditResponse } = result;
     const departures = result.departures ?? (has(agent, 'planned') ? await standingDepartures(build, agent) : []);
     const task = agent.task ?? '';
     if (status === 'completed' && has(agent, 'attests')) {
-      const { fixed = [] } = await build.read('spec', (await submitContext.assignment()).task.spec);
+      const { fixed = [] } = await build.read('spec', (await context.assignment()).task.spec);
       rejectIfAny(attestationFaults(fixed, result.attestations ?? [], workspace));
     }
     if (departures.length > 0) {
-      const { start = '' } = await submitContext.assignment();
+      const { start = '' } = await context.assignment();
       rejectIfAny(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
     }
-    const subtasks = status === 'split' ? await subtasksOf(result, ref, submitContext) : undefined;
+    const subtasks = status === 'split' ? await subtasksOf(result, ref, context) : undefined;
     await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
     await reportBugs(build, result.bugs, task);
     if (auditResponse?.trim())

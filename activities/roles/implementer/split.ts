@@ -15,19 +15,12 @@ import { rejectIfAny } from '../role.js';
 export async function subtasksOf(
   { subtasks = [] }: ImplementerResult,
   ref: Ref,
-  submitContext: SubmitContext<'implementer'>,
+  context: SubmitContext<'implementer'>,
 ): Promise<TaskSummary[]> {
-  const { build } = submitContext;
-  const { task: parent } = await submitContext.assignment();
-  const {
-    brief: _,
-    acceptance,
-    fixed = [],
-    quotes = [],
-    check,
-    surfaces = [],
-    ...inherited
-  } = await build.read('spec', parent.spec);
+  const { build } = context;
+  const { task: parent } = await context.assignment();
+  const spec = await build.read('spec', parent.spec);
+  const { brief: _, acceptance, fixed = [], quotes = [], check, surfaces = [], ...inherited } = spec;
   rejectIfAny([
     ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
     ...graphProblems(subtasks),
@@ -41,7 +34,7 @@ export async function subtasksOf(
   const unclaimed = acceptance.filter((criterion) => !subtasks.some((each) => each.acceptance.includes(criterion)));
   const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
   const asked = [...quotes.map(describeSource), ...fixed.map(describeFixed)];
-  const context = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
+  const reminder = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
   const outlines: TaskSummary[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
@@ -58,16 +51,8 @@ export async function subtasksOf(
     const own = surfaces
       .filter(({ file }) => isAllowed(subtask.files, file))
       .map((each) => withoutSteps(each, ['route']));
-    const whole = {
-      ...inherited,
-      ...subtask,
-      brief: subtask.brief + context,
-      surfaces: own,
-      ...closing,
-      tier: parent.tier,
-      risk: parent.risk,
-    };
-    outlines.push(await storeTask(build.ledger, build.id, ref, whole));
+    const whole = { ...inherited, ...subtask, brief: subtask.brief + reminder, surfaces: own, ...closing };
+    outlines.push(await storeTask(build.ledger, build.id, ref, { ...whole, tier: parent.tier, risk: parent.risk }));
   }
   return outlines;
 }

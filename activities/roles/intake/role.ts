@@ -6,16 +6,13 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { lessonsPart, openWorkPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
 const UNATTENDED =
   'Nobody is there to answer. Ask only if no sensible reading exists; otherwise choose one and list it in assumptions.';
 
 export const intake = role('intake', {
-  system: () => promptOf('intake'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => intakeResult,
 
   open: async (briefing) => [
@@ -38,15 +35,8 @@ export const intake = role('intake', {
     await build.write('intake', ref, { ...result, criteria, assumptions });
 
     const brief = [outcome, ...assumptions.map((assumption) => `Assumed: ${assumption}`)].join('\n');
-    const whole = {
-      id: 'T1',
-      title: result.title?.trim() || outcome,
-      brief,
-      files,
-      acceptance: criteria,
-      dependsOn: [],
-      risk,
-    };
+    const title = result.title?.trim() || outcome;
+    const whole = { id: 'T1', title, brief, files, acceptance: criteria, dependsOn: [], risk };
     return {
       hasOutcome: outcome.trim() !== '',
       criteria: criteria.length,
@@ -66,17 +56,8 @@ async function missingPrograms(workspace: Workspace, needs: string[]): Promise<s
   if (needs.length === 0) return [];
   const installed = await detectPackages((path) => clone.read(repository.base, path));
   const programs = needs.map((need) => need.trim()).filter((need) => need && !installed.includes(need));
-  const script = programs
-    .map((program, index) => `command -v -- ${quote(program)} > /dev/null || echo ${index}`)
-    .join('\n');
-  const { data } = await workspace.run(script, {
-    timeoutMs: settings.timeouts.commandMs,
-    readOnly: true,
-    network: false,
-    data: true,
-  });
-  return data
-    .toString()
-    .split('\n')
-    .flatMap((index) => (index ? truncate(programs[Number(index)] ?? '', 80) : []));
+  const tests = programs.map((program, index) => `command -v -- ${quote(program)} > /dev/null || echo ${index}`);
+  const options = { timeoutMs: settings.timeouts.commandMs, readOnly: true, network: false, data: true };
+  const missing = (await workspace.run(tests.join('\n'), options)).data.toString().split('\n');
+  return programs.filter((_, index) => missing.includes(`${index}`)).map((program) => truncate(program, 80));
 }

@@ -1,8 +1,8 @@
 import type { Area } from '../../../workflows/schemas/large.js';
 import { judgeResult } from '../../../workflows/schemas/results.js';
-import { openForJudge, takeFindings } from '../findings.js';
+import { openForJudge, takeJudgement } from '../findings.js';
 import { decisionsPart } from '../plan-docs.js';
-import { promptOf, tag, textOf } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
 const CHARGES: Record<Area, string> = {
@@ -19,8 +19,6 @@ const CHARGES: Record<Area, string> = {
 };
 
 export const judge = role('judge', {
-  system: () => promptOf('judge', { judging: textOf('judging.md') }),
-  tools: ['read', 'bash'],
   readOnly: false,
   result: () => judgeResult,
 
@@ -30,15 +28,8 @@ export const judge = role('judge', {
     tag('subject', `Your area is ${assignment.area}: ${CHARGES[assignment.area]}.`),
   ],
 
-  async outcome(result, ref, submitContext) {
-    const { tip, round, area: source } = await submitContext.assignment();
-    const findings = await takeFindings(submitContext, tip, { prefix: `L${round}-${source}`, source }, result.findings);
-    await submitContext.build.write('judgement', ref, {
-      round,
-      source,
-      summary: result.summary,
-      findings: findings.map(({ id }) => id),
-    });
-    return { findings, triggered: [] };
+  async outcome(result, ref, context) {
+    const { area } = await context.assignment();
+    return { findings: await takeJudgement(context, ref, area, result), triggered: [] };
   },
 });

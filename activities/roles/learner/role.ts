@@ -1,15 +1,13 @@
 import { describeLesson, saveLesson } from '../../../core/learning/lessons.js';
 import { learnerResult } from '../../../workflows/schemas/learning.js';
 import { repositoryRules } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
 const MAX_KNOWN = 40;
 
 export const learner = role('learner', {
-  system: () => promptOf('learner'),
   tools: [],
-  readOnly: true,
   result: () => learnerResult,
 
   async open(briefing, { mishaps }) {
@@ -24,19 +22,14 @@ export const learner = role('learner', {
     ];
   },
 
-  async outcome({ lessons }, ref, submitContext) {
-    const { build } = submitContext;
-    const mishaps = await build.read('mishaps', (await submitContext.assignment()).mishaps);
+  async outcome({ lessons }, ref, context) {
+    const { build } = context;
+    const mishaps = await build.read('mishaps', (await context.assignment()).mishaps);
     rejectIfAny(lessons.flatMap(({ event }) => (mishaps[event - 1] ? [] : `There is no event ${event}.`)));
     for (const [index, { event, sameAs, tool = null, ...lesson }] of lessons.entries()) {
       const draft = { ...lesson, tool, source: mishaps[event - 1]?.source ?? { kind: 'note' as const } };
-      const id = await saveLesson(
-        build.ledger,
-        build.repository.location,
-        `${build.id}/lesson/${index}`,
-        draft,
-        sameAs,
-      );
+      const key = `${build.id}/lesson/${index}`;
+      const id = await saveLesson(build.ledger, build.repository.location, key, draft, sameAs);
       await build.log(`${ref}/${index}`, { kind: 'lesson', text: `Lesson ${id}: ${lesson.text}` });
     }
     return {};

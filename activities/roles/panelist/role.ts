@@ -1,8 +1,4 @@
-import { promptOf } from '../prompt.js';
 import { reviewing } from '../reviewer/role.js';
 import { role } from '../role.js';
 
-export const panelist = role('panelist', {
-  ...reviewing,
-  system: () => promptOf('panelist', { reviewing: promptOf('reviewer') }),
-});
+export const panelist = role('panelist', reviewing);

@@ -1,17 +1,17 @@
 import type { z } from 'zod';
 import { endpointName, endpointsOf, orderByEndpoints } from '../../../core/plans/endpoints.js';
-import { ARCHITECTURE, BRIEF, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../../core/plans/names.js';
+import { ARCHITECTURE, INDEXED, placeOf, SPRINT, TARGETS, VISUAL } from '../../../core/plans/names.js';
 import { anchorsIn } from '../../../core/plans/refs.js';
 import { graphProblems } from '../../../workflows/rules/graph.js';
 import type { Assignments } from '../../../workflows/schemas/agent.js';
 import type { DesignedTask } from '../../../workflows/schemas/plan.js';
 import type { designedPlan } from '../../../workflows/schemas/results.js';
-import { featuresOf, readPlanDoc } from '../../planning/design.js';
+import { readFeatures, readPlanDoc } from '../../planning/design.js';
 import { cite, deadRefs } from '../../planning/sources.js';
 import type { SubmitContext } from '../../workspace/submit-context.js';
 import { attachmentPath } from '../parts.js';
-import { findingsPart, planDocPart } from '../plan-docs.js';
-import { tag } from '../prompt.js';
+import { briefAndArchitecture, findingsPart, planDocPart } from '../plan-docs.js';
+import { tag, withIntro } from '../prompt.js';
 import { type Briefing, rejectIfAny } from '../role.js';
 
 // The planner of a large build.
@@ -29,49 +29,39 @@ export async function designParts(briefing: Briefing, { tip = '', findings = [],
   }
   const tasks = plans.length > 0 ? await build.ledger.builds.tasks(build.id) : [];
   const earlier = tasks.map(({ id, state, title }) => `${id} (${state}): ${title}`);
+  const documents = [await readPlanDoc(build, tip, TARGETS), await readPlanDoc(build, tip, VISUAL)];
   return [
-    await planDocPart(briefing, 'product_brief', await readPlanDoc(build, tip, BRIEF)),
-    await planDocPart(briefing, 'architecture', await readPlanDoc(build, tip, ARCHITECTURE)),
-    await planDocPart(
-      briefing,
-      'documents',
-      [await readPlanDoc(build, tip, TARGETS), await readPlanDoc(build, tip, VISUAL)].join('\n').trim(),
-    ),
+    ...(await briefAndArchitecture(briefing, tip)),
+    await planDocPart(briefing, 'documents', documents.join('\n').trim()),
     tag('references', refs),
     await findingsPart(briefing, findings),
-    tag('earlier_tasks', earlier.length > 0 ? [LATER, ...earlier].join('\n') : ''),
+    tag('earlier_tasks', withIntro(LATER, earlier)),
   ];
 }
 
 /** Holds a plan against the documents. Returns its tasks with true lines, and in the order that the endpoints ask for. */
 export async function checkDesigned(
   { tasks, alreadyBuilt }: z.output<typeof designedPlan>,
-  submitContext: SubmitContext<'planner'>,
+  context: SubmitContext<'planner'>,
 ) {
-  const { build } = submitContext;
-  const { tip = '', plans = [] } = await submitContext.assignment();
-  const features = featuresOf(await readPlanDoc(build, tip, BRIEF));
+  const { build } = context;
+  const { tip = '', plans = [] } = await context.assignment();
+  const features = await readFeatures(build, tip);
   const endpoints = endpointsOf(await readPlanDoc(build, tip, ARCHITECTURE));
+  const endpointNames = endpoints.map(({ name }) => name);
   const existing = (await build.ledger.builds.tasks(build.id)).map(({ id }) => id.toLowerCase());
   const faults: string[] = [];
   const checked: DesignedTask[] = [];
   for (const task of tasks) {
-    const quotes = await cite(submitContext, tip, task.quotes);
+    const quotes = await cite(context, tip, task.quotes);
     const own = [
       ...quotes.faults,
-      ...(await deadRefs(
-        build,
-        task.refs.map(({ ref }) => ref),
-        (path) => build.clone.read(tip, path),
-      )),
-      ...(await essentialFaults(task, submitContext, tip)),
+      ...(await deadRefs(build, task.refs, (path) => build.clone.read(tip, path))),
+      ...(await essentialFaults(task, context, tip)),
       ...task.features.filter((name) => !features.includes(name)).map((name) => `There is no feature "${name}".`),
       ...task.endpoints
-        .filter((given) => !endpoints.some(({ name }) => name === endpointName(given)))
-        .map(
-          (given) =>
-            `The architecture has no endpoint "${given}". It has: ${endpoints.map(({ name }) => name).join(', ')}.`,
-        ),
+        .filter((given) => !endpointNames.includes(endpointName(given)))
+        .map((given) => `The architecture has no endpoint "${given}". It has: ${endpointNames.join(', ')}.`),
       ...(task.features.length > 0 && (task.quotes.length === 0 || !task.refs.some(({ use }) => use === 'primary'))
         ? ['A task that builds a feature needs at least one quote and one primary ref.']
         : []),
@@ -87,40 +77,26 @@ export async function checkDesigned(
   for (const plan of plans)
     for (const { spec } of await build.read('plan', plan))
       covered.push(...((await build.read('spec', spec)).features ?? []));
-  faults.push(
-    ...features.filter((name) => !covered.includes(name)).map((name) => `No task builds the feature ${name}.`),
-  );
+  for (const name of features) if (!covered.includes(name)) faults.push(`No task builds the feature ${name}.`);
   if (plans.length + tasks.length === 0) faults.push('The plan needs at least one task.');
   rejectIfAny([...faults, ...graphProblems(checked)]);
 
   const ordered = orderByEndpoints(checked, endpoints);
-  rejectIfAny(
-    graphProblems(ordered).map(
-      (fault) => `A feature's tasks come after the endpoints that it consumes, and with that added: ${fault}`,
-    ),
-  );
+  const added = "A feature's tasks come after the endpoints that it consumes, and with that added";
+  rejectIfAny(graphProblems(ordered).map((fault) => `${added}: ${fault}`));
   return ordered;
 }
 
 /** Only the user can make a point essential, so their words must be shown. */
-async function essentialFaults({ fixed }: DesignedTask, submitContext: SubmitContext, tip: string): Promise<string[]> {
-  const files = [
-    'goal',
-    ...((await submitContext.build.latest('attachments')) ?? []).map(attachmentPath),
-    placeOf(submitContext.build.repository, VISUAL),
-  ];
+async function essentialFaults({ fixed }: DesignedTask, context: SubmitContext, tip: string): Promise<string[]> {
+  const attachments = (await context.build.latest('attachments')) ?? [];
+  const files = ['goal', ...attachments.map(attachmentPath), placeOf(context.build.repository, VISUAL)];
   const faults: string[] = [];
   for (const { element, userSaid: quote } of fixed.filter(({ essential }) => essential)) {
-    const found =
-      quote?.trim() &&
-      (
-        await cite(
-          submitContext,
-          tip,
-          files.map((file) => ({ file, quote })),
-        )
-      ).cited.length > 0;
-    if (!found) faults.push(`To call the point on ${element} essential, give the user's very words in userSaid.`);
+    const sources = quote?.trim() ? files.map((file) => ({ file, quote })) : [];
+    const { cited } = await cite(context, tip, sources);
+    if (cited.length === 0)
+      faults.push(`To call the point on ${element} essential, give the user's very words in userSaid.`);
   }
   return faults;
 }

@@ -6,7 +6,7 @@ import { designedPlan, plannerResult } from '../../../workflows/schemas/results.
 import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import { lessonsPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
-import { filled, promptWith, tag } from '../prompt.js';
+import { promptWith, readPrompt, tag } from '../prompt.js';
 import { type Briefing, has, rejectIfAny, role } from '../role.js';
 import { designContext } from '../ui-parts.js';
 import { checkDesigned, designParts } from './designed.js';
@@ -25,9 +25,7 @@ async function intakePart({ build }: Briefing): Promise<string> {
 
 export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
   system: (traits) =>
-    `${promptWith('planner', ['planned'])(traits)}\n\n${filled('planner/surfaces.md', { shapes: describeShapes() })}`,
-  tools: ['read', 'bash'],
-  readOnly: true,
+    `${promptWith('planner', ['planned'])(traits)}\n\n${readPrompt('planner/surfaces.md', { shapes: describeShapes() })}`,
   result: (traits) => (traits.includes('planned') ? designedPlan : plannerResult),
 
   open: async (briefing, assignment) => [
@@ -39,11 +37,9 @@ export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
     await designContext(briefing),
   ],
 
-  async outcome(result, ref, submitContext) {
-    const { build, agent } = submitContext;
-    const planned = has(agent, 'planned')
-      ? await checkDesigned(designedPlan.parse(result), submitContext)
-      : result.tasks;
+  async outcome(result, ref, context) {
+    const { build, agent } = context;
+    const planned = has(agent, 'planned') ? await checkDesigned(designedPlan.parse(result), context) : result.tasks;
     const files = await build.clone.list(build.record.headline.tip, '', true);
     rejectIfAny([...graphProblems(planned), ...contractFaults(planned, files)]);
     const tasks: TaskSummary[] = [];

@@ -1,11 +1,10 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { readRows, trigger } from '../../../core/learning/decision-log.js';
-import { BRIEF } from '../../../core/plans/names.js';
 import { rootTaskOf } from '../../../workflows/rules/shares.js';
 import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
-import { featuresOf, readPlanDoc } from '../../planning/design.js';
-import { openForJudge, takeFindings } from '../findings.js';
-import { promptOf, tag, textOf } from '../prompt.js';
+import { readFeatures } from '../../planning/design.js';
+import { openForJudge, takeJudgement } from '../findings.js';
+import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
 /** The revisit conditions of every decision that still stands, numbered as in `D-2-01/1`. */
@@ -21,9 +20,8 @@ async function droppedFeatures(build: BuildContext): Promise<string[]> {
   const skipped = (await build.ledger.builds.tasks(build.id)).filter(({ state }) => state === 'skipped');
   const planned = (await build.ledger.content.all(build.id, 'plan')).flatMap(({ body }) => body);
   const dropped = planned.filter((task) => skipped.some(({ id }) => rootTaskOf(id) === task.id));
-  return (await Promise.all(dropped.map(({ spec }) => build.read('spec', spec)))).flatMap(
-    ({ features = [] }) => features,
-  );
+  const specs = await Promise.all(dropped.map(({ spec }) => build.read('spec', spec)));
+  return specs.flatMap(({ features = [] }) => features);
 }
 
 function featureFaults({ features: tried, findings }: RealityResult, features: string[], dropped: string[]): string[] {
@@ -38,25 +36,20 @@ function featureFaults({ features: tried, findings }: RealityResult, features: s
 }
 
 export const reality = role('reality', {
-  system: () => promptOf('reality', { judging: textOf('judging.md') }),
-  tools: ['read', 'bash'],
   readOnly: false,
   result: () => realityResult,
 
-  open: async (briefing, assignment) => [
-    ...(await openForJudge(briefing, assignment, 'reality')),
-    tag(
-      'revisit_conditions',
-      (await openConditions(briefing.build)).map(
-        ({ id, row, other }) =>
-          `${id}: ${other.revisit_criterion} (On "${row.decision}", "${row.chosen_approach}" was chosen over "${other.approach}".)`,
-      ),
-    ),
-  ],
+  async open(briefing, assignment) {
+    const conditions = (await openConditions(briefing.build)).map(
+      ({ id, row, other }) =>
+        `${id}: ${other.revisit_criterion} (On "${row.decision}", "${row.chosen_approach}" was chosen over "${other.approach}".)`,
+    );
+    return [...(await openForJudge(briefing, assignment, 'reality')), tag('revisit_conditions', conditions)];
+  },
 
-  async outcome(result, ref, submitContext) {
-    const { build } = submitContext;
-    const { tip, round } = await submitContext.assignment();
+  async outcome(result, ref, context) {
+    const { build } = context;
+    const { tip } = await context.assignment();
     const conditions = (await openConditions(build)).map((condition) => ({
       ...condition,
       tested: result.conditions.find((each) => each.condition === condition.id),
@@ -65,7 +58,7 @@ export const reality = role('reality', {
       tested?.triggered ? { ...condition, ...tested } : [],
     );
     rejectIfAny([
-      ...featureFaults(result, featuresOf(await readPlanDoc(build, tip, BRIEF)), await droppedFeatures(build)),
+      ...featureFaults(result, await readFeatures(build, tip), await droppedFeatures(build)),
       ...conditions.filter(({ tested }) => !tested).map(({ id }) => `Say whether the condition ${id} is triggered.`),
       ...met
         .filter(({ evidence }) => evidence.length === 0)
@@ -81,18 +74,13 @@ export const reality = role('reality', {
       kind: 'architecture',
       related_decision_id: row.decision_id,
     }));
-    const findings = await takeFindings(submitContext, tip, { prefix: `L${round}-reality`, source: 'reality' }, [
-      ...result.findings,
-      ...revisits,
-    ]);
+    const findings = await takeJudgement(context, ref, 'reality', {
+      ...result,
+      findings: [...result.findings, ...revisits],
+    });
     const triggered = [...new Set(met.map(({ row }) => row.decision_id))];
     for (const id of triggered) await trigger(build, ref, id);
-    await build.write('judgement', ref, {
-      round,
-      source: 'reality',
-      summary: result.summary,
-      findings: findings.map(({ id }) => id),
-    });
+
     return { findings, triggered, broken: result.features.filter(({ works }) => !works).length };
   },
 });

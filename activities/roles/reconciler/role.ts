@@ -4,7 +4,7 @@ import { describeEdits, owedEdits } from '../../../core/design/edits.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { revisionsIn, storeOf } from '../../planning/design-batch.js';
 import { Workspace } from '../../workspace/workspace.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
 /** A short document may have to change in every line. */
@@ -20,7 +20,6 @@ function isReplaced(before: string, after: string): boolean {
 }
 
 export const reconciler = role('reconciler', {
-  system: () => promptOf('reconciler'),
   tools: ['read', 'write', 'edit'],
   readOnly: false,
   result: () => z.object({ summary: z.string().default('') }),
@@ -28,14 +27,11 @@ export const reconciler = role('reconciler', {
   async open({ build, agent, share }) {
     const store = storeOf(build);
     const revisions = await revisionsIn(new Workspace(build, agent.workspace));
-    const documents = describe(
-      {},
-      Object.fromEntries(revisions.map(({ name, before }) => [name, before || '(empty)'])),
-    );
+    const texts = Object.fromEntries(revisions.map(({ name, before }) => [name, before || '(empty)']));
     return [
       tag('changes', describeEdits(owedEdits(store))),
       tag('design_context', await build.excerpt(describe(store.files(), {}), share)),
-      tag('documents', await build.excerpt(documents, share)),
+      tag('documents', await build.excerpt(describe({}, texts), share)),
     ];
   },
 

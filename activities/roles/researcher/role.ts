@@ -3,7 +3,7 @@ import { type ResearcherResult, researcherResult } from '../../../workflows/sche
 import { cite, ownOutput } from '../../planning/sources.js';
 import { offerServer, serverTools } from '../../tools/mcp/servers.js';
 import { attachmentPath, fileList, repositoryRules, userWords } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { type Briefing, rejectIfAny, role } from '../role.js';
 
 async function subjectParts(briefing: Briefing, subject: ResearchSubject): Promise<string[]> {
@@ -14,32 +14,27 @@ async function subjectParts(briefing: Briefing, subject: ResearchSubject): Promi
       return [tag('subject', `These attachments:\n${subject.names.map(attachmentPath).join('\n')}`)];
     case 'server': {
       const names = await offerServer(briefing.build, briefing.agent, subject.name);
+      const tools = names.join(', ') || 'none';
       return [
-        tag(
-          'subject',
-          `What can be learnt through the user's server "${subject.name}", with its tools: ${names.join(', ') || 'none'}.`,
-        ),
+        tag('subject', `What can be learnt through the user's server "${subject.name}", with its tools: ${tools}.`),
       ];
     }
   }
 }
 
 export const researcher = role('researcher', {
-  system: () => promptOf('researcher'),
-  tools: ['read', 'bash'],
   externalTools: serverTools,
-  readOnly: true,
   result: () => researcherResult,
 
   open: async (briefing, { subject }) => [...(await userWords(briefing)), ...(await subjectParts(briefing, subject))],
 
-  async outcome(result, ref, submitContext) {
-    const { build } = submitContext;
-    const output = await ownOutput(submitContext);
+  async outcome(result, ref, context) {
+    const { build } = context;
+    const output = await ownOutput(context);
     const faults: string[] = [];
     const findings: ResearcherResult['findings'] = [];
     for (const { finding, sources } of result.findings) {
-      const checked = await cite(submitContext, build.repository.base, sources, output);
+      const checked = await cite(context, build.repository.base, sources, output);
       faults.push(...checked.faults);
       findings.push({ finding, sources: checked.cited });
     }

@@ -4,15 +4,16 @@ import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agen
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeReview } from '../../task/reviews.js';
-import type { ToolName } from '../../tools/index.js';
 import { describeChecks } from '../../workspace/checks/run.js';
 import type { SubmitContext } from '../../workspace/submit-context.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { type Briefing, type Part, role } from '../role.js';
 import { fixedPointsOf, requirementsOf } from '../spec.js';
 import { forReviewer } from '../ui-parts.js';
+
+const WIDENED = 'outside the partition, which was widened to take it in; judge whether the task needed that';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {
@@ -20,6 +21,9 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   const spec = await build.read('spec', task.spec);
   const { start, commit, summary, flags, checks } = await build.read('candidate', candidate);
   const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
+  const reviews = earlier.map(
+    (each) => `Attempt ${each.attempt}, ${each.role}: ${each.verdict}\n${describeReview(each)}`,
+  );
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
   return [
@@ -30,22 +34,12 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
     tag('partition', [...task.files, ...widened]),
-    tag('notice', [
-      ...widened.map(
-        (path) => `${path}: outside the partition, which was widened to take it in; judge whether the task needed that`,
-      ),
-      ...flags,
-    ]),
+    tag('notice', [...widened.map((path) => `${path}: ${WIDENED}`), ...flags]),
     await repositoryRules(briefing),
     await knownBugsPart(briefing),
     tag('report', summary),
     tag('checks', await describeChecks(build, checks)),
-    tag(
-      'earlier_reviews',
-      earlier
-        .map((review) => `Attempt ${review.attempt}, ${review.role}: ${review.verdict}\n${describeReview(review)}`)
-        .join('\n\n'),
-    ),
+    tag('earlier_reviews', reviews.join('\n\n')),
     ...(await forReviewer(briefing, spec, candidate)),
     tag('diff', await readableDiff(briefing, start, commit)),
     tag('changes_since_last_review', sameStart ? (await readableDiff(briefing, lastSeen, commit)) || 'None.' : ''),
@@ -60,22 +54,11 @@ async function outcome(
   await build.write('review', ref, result);
   await reportBugs(build, result.bugs, agent.task);
   const count = (level: string) => result.issues.filter(({ severity }) => severity === level).length;
-  return {
-    word: result.verdict,
-    critical: count('critical'),
-    major: count('major'),
-    minor: count('minor'),
-    escalate: result.escalate ?? false,
-  };
+  const counts = { critical: count('critical'), major: count('major'), minor: count('minor') };
+  return { word: result.verdict, ...counts, escalate: result.escalate ?? false };
 }
 
 /** What the reviewer and a panelist share. */
-export const reviewing = {
-  tools: ['read', 'bash'] as ToolName[],
-  readOnly: true,
-  result: () => reviewResult,
-  open,
-  outcome,
-};
+export const reviewing = { result: () => reviewResult, open, outcome };
 
-export const reviewer = role('reviewer', { ...reviewing, system: () => promptOf('reviewer') });
+export const reviewer = role('reviewer', reviewing);

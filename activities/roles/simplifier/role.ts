@@ -2,7 +2,7 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { isProposed, propose, readProposalQueue } from '../../../core/learning/proposals.js';
 import { simplifierResult } from '../../../workflows/schemas/learning.js';
 import { fileList, repositoryRules } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
 const unaudited = async ({ ledger, repository }: BuildContext) =>
@@ -11,9 +11,6 @@ const unaudited = async ({ ledger, repository }: BuildContext) =>
     .filter(({ proposal: { state, verdicts } }) => state === 'applied' && verdicts && !verdicts.audit);
 
 export const simplifier = role('simplifier', {
-  system: () => promptOf('simplifier'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => simplifierResult,
 
   async open(briefing) {
@@ -25,9 +22,8 @@ export const simplifier = role('simplifier', {
         `Review: ${verdicts?.review}. Adversary: ${verdicts?.adversary}`,
       ].join('\n'),
     );
-    const queued = (await readProposalQueue(build.ledger, build.repository.location)).map(
-      ({ title }) => `Proposed already: ${title}`,
-    );
+    const queue = await readProposalQueue(build.ledger, build.repository.location);
+    const queued = queue.map(({ title }) => `Proposed already: ${title}`);
     return [
       await fileList(briefing),
       await repositoryRules(briefing),
@@ -47,12 +43,10 @@ export const simplifier = role('simplifier', {
       item: propose('simplification', change, files),
       structural,
     }));
-    const audited = due.flatMap((item) =>
-      audits
-        .filter(({ id }) => id === item.id)
-        .slice(0, 1)
-        .map((audit) => ({ ...audit, item })),
-    );
+    const audited = due.flatMap((item) => {
+      const audit = audits.find(({ id }) => id === item.id);
+      return audit ? { ...audit, item } : [];
+    });
     for (const { id, item, remark } of audited.filter(({ holds }) => !holds))
       found.push({ item: propose('audit', `Mend or revert ${id}: ${remark}`, item.files), structural: true });
     for (const { item, structural } of found) {

@@ -2,20 +2,16 @@ import { isStricter } from '../../../core/learning/proposal-rules.js';
 import { readProposalQueue } from '../../../core/learning/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
 import { repositoryRules } from '../parts.js';
-import { promptOf, tag } from '../prompt.js';
+import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
 export const triager = role('triager', {
-  system: () => promptOf('triager'),
-  tools: ['read', 'bash'],
-  readOnly: true,
   result: () => triagerResult,
 
   async open(briefing) {
     const { build, share } = briefing;
-    const safe = (await readProposalQueue(build.ledger, build.repository.location)).filter(
-      ({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued',
-    );
+    const queue = await readProposalQueue(build.ledger, build.repository.location);
+    const safe = queue.filter(({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued');
     const listed = safe.map(({ id, detail, files }) => `${id} (${files.join(', ')})\n${detail}`).join('\n\n');
     return [await repositoryRules(briefing), tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
   },
@@ -24,11 +20,9 @@ export const triager = role('triager', {
     const { ledger, repository } = build;
     for (const item of await readProposalQueue(ledger, repository.location)) {
       const wanted = stricter.find(({ id }) => id === item.id);
-      if (wanted && isStricter(wanted.class, item.proposal.class))
-        await ledger.items.update(repository.location, {
-          ...item,
-          proposal: { ...item.proposal, class: wanted.class, why: wanted.reason },
-        });
+      if (!wanted || !isStricter(wanted.class, item.proposal.class)) continue;
+      const proposal = { ...item.proposal, class: wanted.class, why: wanted.reason };
+      await ledger.items.update(repository.location, { ...item, proposal });
     }
     await build.log(ref, { kind: 'triaged', text: 'The queue has been triaged.' });
     return {};

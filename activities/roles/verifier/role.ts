@@ -1,11 +1,11 @@
 import { reportBugs } from '../../../core/learning/items.js';
-import { BRIEF, DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
+import { DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
-import { featuresOf, readPlanDoc } from '../../planning/design.js';
+import { readFeatures } from '../../planning/design.js';
 import { describeChecks } from '../../workspace/checks/run.js';
-import { resetWorkspace, SKIPPED, takeFindings } from '../findings.js';
+import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
@@ -13,7 +13,6 @@ import { has, role } from '../role.js';
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
   system: promptWith('verifier', ['planned']),
-  tools: ['read', 'bash'],
   // Its workspace is thrown away, so its commands may build and write there.
   readOnly: false,
   result: (traits) => (traits.includes('planned') ? provenVerifierResult : verifierResult),
@@ -22,7 +21,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     const { build, agent } = briefing;
     await resetWorkspace(briefing, tip);
     const isPlanned = has(agent, 'planned');
-    const features = isPlanned ? featuresOf(await readPlanDoc(build, tip, BRIEF)) : [];
+    const features = isPlanned ? await readFeatures(build, tip) : [];
     const planDocs = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
@@ -30,21 +29,21 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       await knownBugsPart(briefing),
       tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
-      tag('skipped', skipped.length > 0 ? [SKIPPED, ...skipped].join('\n') : ''),
+      skippedPart(skipped),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('diff', await readableDiff(briefing, build.repository.base, tip, planDocs)),
     ];
   },
 
-  async outcome(result, ref, submitContext) {
-    const { build, agent } = submitContext;
+  async outcome(result, ref, context) {
+    const { build, agent } = context;
     await reportBugs(build, result.bugs);
     if (has(agent, 'planned')) {
       const proven = provenVerifierResult
         .parse(result)
         .findings.map((each) => ({ ...each, severity: 'major', kind: 'code' }) as const);
       const naming = { prefix: agent.id.replace(/^verifier-(\d+).*/, 'V$1'), source: 'verifier' } as const;
-      const findings = await takeFindings(submitContext, (await submitContext.assignment()).tip, naming, proven);
+      const findings = await takeFindings(context, (await context.assignment()).tip, naming, proven);
       await build.write('verification', ref, result);
       return { met: result.met, findings };
     }
@@ -54,7 +53,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       const brief = `The goal has been built, but whoever verified it found this wanting. Mend it; or, if another fix already has, submit as completed with no files.\n${description}`;
       const spec = await build.write('spec', `${ref}/${index}`, {
         brief,
-        acceptance: [`This is mended: ${description}`],
+        acceptance: [`This is fixed: ${description}`],
       });
       findings.push({ title: firstLine(description, 120), files, spec });
     }

@@ -1,10 +1,8 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { isInterface } from '../../../core/ecosystems/ui-paths.js';
-import type { BrowserCheck, Screenshot } from '../../../core/ledger/documents.js';
-import { browserCheckKey } from '../../../core/ledger/documents.js';
+import { type BrowserCheck, browserCheckKey, type Screenshot } from '../../../core/ledger/documents.js';
 import { upgradeBrowserCheck } from '../../../core/ledger/legacy.js';
 import { hash } from '../../../core/system/hash.js';
-import type { HostActivities } from '../../../workflows/ports.js';
 import { workspaceNames } from '../../../workflows/schemas/ids.js';
 import { count, truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../../runtime/activity.js';
@@ -18,12 +16,12 @@ import { visitPages } from './tour.js';
 
 const MAX_LINES = 25;
 
-async function screenshotsOf(
+async function storeScreenshots(
   build: BuildContext,
   scenes: PageScenario[],
   after: DriverResult,
   before: DriverResult,
-): Promise<Screenshot[]> {
+) {
   const keep = (jpeg: string) => build.write('image', `image/${hash(jpeg)}`, jpeg);
   const screenshots: Screenshot[] = [];
   for (const [index, { route, state }] of scenes.entries()) {
@@ -37,24 +35,19 @@ async function screenshotsOf(
 }
 
 /** A contract's states are its task's to bring, so the start is seen only as it loads. That is done once for all attempts. */
-async function baseline(
-  workspace: Workspace,
-  start: string,
-  checksFrom: string | null,
-  scenes: PageScenario[],
-): Promise<DriverResult> {
+async function visitBase(workspace: Workspace, start: string, checksFrom: string | null, scenes: PageScenario[]) {
   const { build } = workspace;
   const plain = scenes.filter(({ state }) => state === '');
   const key = `baseline/${hash(JSON.stringify([start, plain, build.record.headline.settings]))}`;
   const known = await build.ledger.content.get(build.id, 'result', key);
-  const tour: DriverResult =
-    (known as DriverResult | undefined) ?? (await visitPages(workspace, start, checksFrom, plain));
-  if (!known) await build.write('result', key, tour);
-  return tour;
+  if (known) return known as DriverResult;
+  const result = await visitPages(workspace, start, checksFrom, plain);
+  await build.write('result', key, result);
+  return result;
 }
 
 /** Tours a candidate's pages, and the same pages where its task began, so that only what is new counts against it. */
-export const browserCheck: Activity<HostActivities['spotCheck']> = async (build, input) => {
+export const browserCheck: Activity<'spotCheck'> = async (build, input) => {
   const { step, task, attempt, start, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, workspaceNames.browserCheck(input.workspace));
@@ -68,7 +61,7 @@ export const browserCheck: Activity<HostActivities['spotCheck']> = async (build,
   const { scenes } = itinerary;
 
   const after = await visitPages(workspace, commit, checksFrom, scenes);
-  const before = after.stop?.kind === 'absent' ? after : await baseline(workspace, start, checksFrom, scenes);
+  const before = after.stop?.kind === 'absent' ? after : await visitBase(workspace, start, checksFrom, scenes);
   const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
   const { reason, problems, warnings, findings } = compare(itinerary, after, before, {
     wasTold: earlier.some(
@@ -91,15 +84,11 @@ export const browserCheck: Activity<HostActivities['spotCheck']> = async (build,
     serverFailed: problems.length > 0 && after.stop?.kind === 'server',
     outcome: problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed',
     ...(reason && { reason: shown([reason])[0] }),
-    screenshots: await screenshotsOf(build, scenes, after, before),
+    screenshots: await storeScreenshots(build, scenes, after, before),
   };
   await build.write('spot-check', browserCheckKey(input.candidate), check);
-  if (check.outcome === 'failed')
-    return failGate(
-      build,
-      input,
-      `A browser found ${count(problems.length, 'problem')} in the pages:\n- ${check.problems.join('\n- ')}`,
-    );
+  const summary = `A browser found ${count(problems.length, 'problem')} in the pages:`;
+  if (check.outcome === 'failed') return failGate(build, input, [summary, ...check.problems].join('\n- '));
   await build.log(step, {
     kind: 'spot-check',
     text: `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,

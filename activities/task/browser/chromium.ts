@@ -14,7 +14,6 @@ export const QUIET_FLAGS = [
 
 export function findChromium(path: string | undefined): string | undefined {
   const onPath = NAMES.map((name) => findIn(foldersOf(path), name));
-  return [...onPath, ...MAC_APPS.map((name) => findIn([`/Applications/${name}.app/Contents/MacOS`], name))].find(
-    Boolean,
-  );
+  const apps = MAC_APPS.map((name) => findIn([`/Applications/${name}.app/Contents/MacOS`], name));
+  return [...onPath, ...apps].find(Boolean);
 }

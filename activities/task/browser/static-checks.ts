@@ -31,12 +31,7 @@ const RULES: Record<string, (text: string) => number> = {
 export const findingsIn = (before: string, after: string): string[] =>
   Object.entries(RULES).flatMap(([finding, countIn]) => (countIn(after) > countIn(before) ? finding : []));
 
-export async function staticFindings(
-  clone: Clone,
-  start: string,
-  commit: string,
-  changed: FileChange[],
-): Promise<string[]> {
+export async function staticFindings(clone: Clone, start: string, commit: string, changed: FileChange[]) {
   const found: string[] = [];
   for (const { path } of changed.slice(0, MAX_FILES)) {
     const textAt = async (at: string) => ((await clone.read(at, path)) ?? '').slice(0, MAX_LENGTH);

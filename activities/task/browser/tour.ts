@@ -7,7 +7,7 @@ import { describeExit, quote } from '../../../core/system/command.js';
 import { findIn, foldersOf } from '../../../core/system/processes.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findDevServer } from '../../workspace/checks/commands.js';
-import { ensureSetup } from '../../workspace/checks/run.js';
+import { ensureSetupAt } from '../../workspace/checks/run.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { findChromium, QUIET_FLAGS } from './chromium.js';
 import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
@@ -54,16 +54,10 @@ export async function visitPages(
     startMs: timeouts.commandMs,
   };
   await workspace.create(commit);
-  await ensureSetup(workspace, { start: commit, tree: await build.clone.readTreeId(commit), checksFrom });
-  await workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
-  const readable = [
-    dirname(DRIVER),
-    order.playwright,
-    order.axe,
-    process.execPath,
-    browser,
-    dirname(realpathSync(browser)),
-  ];
+  await ensureSetupAt(workspace, commit, checksFrom);
+  workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
+  const programs = [process.execPath, browser, dirname(realpathSync(browser))];
+  const readable = [dirname(DRIVER), order.playwright, order.axe, ...programs];
   const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_TOUR`].map(quote).join(' ')}`;
   const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable });
   await workspace.remove();

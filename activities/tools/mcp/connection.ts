@@ -7,6 +7,8 @@ import { httpFetch } from '../../../core/system/http.js';
 const IDLE_MS = 60_000;
 const KEPT_STDERR = 1000;
 
+type Work<T> = (client: Client) => Promise<T>;
+
 interface Connection {
   client: Promise<Client>;
   users: number;
@@ -46,25 +48,13 @@ async function connect({ settings, services, id }: BuildContext, name: string, s
   } catch (error) {
     await transport.close().catch(() => {});
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
-    throw new BlockedError(
-      [
-        `The MCP server "${name}" cannot be reached: ${messageOf(error)}${cause}`,
-        said.trim(),
-        'Mend or remove it under mcpServers in config.json, then retry.',
-      ]
-        .filter(Boolean)
-        .join('\n'),
-    );
+    const problem = `The MCP server "${name}" cannot be reached: ${messageOf(error)}${cause}\n${said.trim()}`;
+    throw new BlockedError(`${problem.trimEnd()}\nMend or remove it under mcpServers in config.json, then retry.`);
   }
 }
 
 /** Does work with one of the user's MCP servers. One that cannot be reached is trouble. */
-export async function withServer<T>(
-  build: BuildContext,
-  name: string,
-  server: McpServer,
-  work: (client: Client) => Promise<T>,
-) {
+export async function withServer<T>(build: BuildContext, name: string, server: McpServer, work: Work<T>) {
   const key = JSON.stringify([build.id, name, server]);
   const connection = connections.get(key) ?? { client: connect(build, name, server), users: 0 };
   const forget = () => connections.get(key) === connection && connections.delete(key);

@@ -3,7 +3,7 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { BlockedError, messageOf } from '../../../core/system/errors.js';
 import type { Agent } from '../../../workflows/schemas/agent.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import type { ExternalTool } from '../tool.js';
+import { type ExternalTool, refuse } from '../tool.js';
 import { withServer } from './connection.js';
 
 // The tools of the user's MCP servers, as a researcher has them.
@@ -36,16 +36,12 @@ export async function offerServer(build: BuildContext, agent: Agent, name: strin
     );
   const offered = all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
   const taken = new Set<string>();
-  const tools = offered.map(({ name: own, description = '', inputSchema: { $schema: _, ...parameters } }, index) => {
+  const tools = offered.map(({ name: own, description = '', inputSchema: { $schema: _, ...schema } }, index) => {
     const plain = `mcp_${own.replace(/[^\w-]/g, '_')}`.slice(0, 60);
     const unique = taken.has(plain) ? `${plain}_${index}` : plain;
     taken.add(unique);
-    return {
-      own,
-      name: unique,
-      description: truncate(description, 1000),
-      parameters: { properties: {}, ...parameters },
-    };
+    const parameters = { properties: {}, ...schema };
+    return { own, name: unique, description: truncate(description, 1000), parameters };
   });
   await build.write('server-tools', keyOf(agent), build.maskIn({ server: name, tools }));
   return [...taken];
@@ -67,7 +63,7 @@ export async function serverTools(build: BuildContext, agent: Agent): Promise<Ex
     spec,
     async run(input, limit) {
       const server = build.secrets.mcpServers?.[name];
-      if (!server) return { text: 'Error: the user has removed this server.', failed: true };
+      if (!server) return refuse('the user has removed this server.');
       return withServer(build, name, server, async (client) => {
         try {
           const options = { signal: build.signal, timeout: build.settings.timeouts.commandMs };
@@ -75,7 +71,7 @@ export async function serverTools(build: BuildContext, agent: Agent): Promise<Ex
           return { text: await build.excerpt(build.mask(textOf(result)), limit), failed: result.isError === true };
         } catch (error) {
           build.signal.throwIfAborted();
-          return { text: `Error: ${truncate(build.mask(messageOf(error)), 2000)}`, failed: true };
+          return refuse(truncate(build.mask(messageOf(error)), 2000));
         }
       });
     },

@@ -27,22 +27,11 @@ export async function checkBase(
     const ran = await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
     if (ran.outcome === 'passed') continue;
     const allows = await likelyAllows(build, ran);
-    if (ran.outcome === 'could-not-run') {
-      throw trouble(
-        `The check \`${command}\` cannot run on the base`,
-        ran,
-        allows,
-        'Install what it lacks, or name other checks with --check.',
-      );
-    }
-    if (allows.length > 0 && (await isFirstDoubt(build, [command, ...allows], round))) {
-      throw trouble(
-        `The check \`${command}\` fails on the base, perhaps because of the sandbox`,
-        ran,
-        allows,
-        'If it fails outside too, just retry.',
-      );
-    }
+    const block = (what: string, advice: string) => trouble(`The check \`${command}\` ${what}`, ran, allows, advice);
+    if (ran.outcome === 'could-not-run')
+      throw block('cannot run on the base', 'Install what it lacks, or name other checks with --check.');
+    if (allows.length > 0 && (await isFirstDoubt(build, [command, ...allows], round)))
+      throw block('fails on the base, perhaps because of the sandbox', 'If it fails outside too, just retry.');
     await build.log(`base/${command}`, { kind: 'old-failure', text: `\`${command}\` already fails on the base.` });
   }
   await build.log('base', {
@@ -60,37 +49,31 @@ async function isFirstDoubt(build: BuildContext, doubt: string[], round: number)
   return Number(askedIn ?? round) === round;
 }
 
-export const setupBlocked = async (build: BuildContext, ran: CheckOutcome): Promise<BlockedError> =>
-  trouble(
-    `The setup \`${ran.command}\` failed`,
-    ran,
-    await likelyAllows(build, ran),
-    'Mend the cause, or name another setup with --setup.',
-  );
+export async function setupBlocked(build: BuildContext, ran: CheckOutcome): Promise<BlockedError> {
+  const advice = 'Mend the cause, or name another setup with --setup.';
+  return trouble(`The setup \`${ran.command}\` failed`, ran, await likelyAllows(build, ran), advice);
+}
 
-export const hookBlocked = async (build: BuildContext, ran: Failed): Promise<BlockedError> =>
-  trouble(
+export async function hookBlocked(build: BuildContext, ran: Failed): Promise<BlockedError> {
+  const advice = 'Put what they lack on the PATH, or --allow it, then retry.';
+  return trouble(
     "The repository's commit hooks cannot run in the sandbox",
     ran,
     await likelyAllows(build, ran),
-    'Put what they lack on the PATH, or --allow it, then retry.',
+    advice,
   );
+}
 
 function trouble(what: string, { exitCode, output }: Failed, allows: string[], otherwise: string): BlockedError {
-  const tail = output
-    .trim()
-    .split('\n')
-    .slice(-12)
-    .map((line) => truncate(line, 200));
+  const lines = output.trim().split('\n');
+  const tail = lines.slice(-12).map((line) => truncate(line, 200));
   const likely = allows.length > 0 ? `It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}. ` : '';
   return new BlockedError([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, likely + otherwise].join('\n'));
 }
 
 /** What the sandbox withheld that the failure points to: a host, a port, an ignored file or a variable. */
-async function likelyAllows(
-  { settings, repository, clone, signal }: BuildContext,
-  { output, refusedHosts }: Failed,
-): Promise<string[]> {
+async function likelyAllows(build: BuildContext, { output, refusedHosts }: Failed): Promise<string[]> {
+  const { settings, repository, clone, signal } = build;
   const { allow, user } = settings;
   const words = new Set(output.match(/[\w.-]*\w/g));
   const refusedLines = output

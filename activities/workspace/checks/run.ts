@@ -4,6 +4,7 @@ import type { CheckResult } from '../../../core/ledger/documents.js';
 import type { CheckRun } from '../../../core/ledger/evidence.js';
 import { describeExit } from '../../../core/system/command.js';
 import { workspaceNames } from '../../../workflows/schemas/ids.js';
+import { inTurn } from '../../runtime/in-turn.js';
 import { Workspace } from '../workspace.js';
 import { findChecks, findSetup, hashManifests } from './commands.js';
 
@@ -19,44 +20,21 @@ export interface CheckTarget {
 
 export type CheckOutcome = CheckRun & { refusedHosts: string[] };
 
-let portsInUse: Promise<unknown> = Promise.resolve();
-
-/** Checks that share a port of the host would trample each other's data, so they take turns. */
-function inTurn<T>(build: BuildContext, work: () => Promise<T>): Promise<T> {
-  if (build.settings.allow.ports.length === 0) return work();
-  const turn = portsInUse.then(work);
-  portsInUse = turn.catch(() => {});
-  return turn;
-}
-
-async function execute(
-  workspace: Workspace,
-  command: string,
-  tree: string,
-  timeoutMs: number,
-): Promise<Omit<CheckOutcome, 'fresh'>> {
-  const finished = await inTurn(workspace.build, () => workspace.run(command, { timeoutMs }));
+async function execute(workspace: Workspace, command: string, tree: string, timeoutMs: number) {
+  const run = () => workspace.run(command, { timeoutMs });
+  // Checks that share a port of the host would overwrite each other's data, so they take turns.
+  const finished = await (workspace.build.settings.allow.ports.length > 0 ? inTurn('host ports', run) : run());
   const { exitCode, durationMs, refusedHosts } = finished;
   if (exitCode !== 0) workspace.assertRoom();
   const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
-  return {
-    tree,
-    command,
-    outcome: outcomeOf(finished),
-    exitCode,
-    durationMs,
-    failures: failingTests(output),
-    output,
-    refusedHosts,
-  };
+  const outcome = outcomeOf(finished);
+  return { tree, command, outcome, exitCode, durationMs, failures: failingTests(output), output, refusedHosts };
 }
 
 /** Runs setup, unless it has run here on the same manifests. Returns its failure, if it fails. */
-export async function ensureSetup(
-  workspace: Workspace,
-  { start, tree, checksFrom }: CheckTarget,
-): Promise<CheckOutcome | null> {
+export async function ensureSetup(workspace: Workspace, target: CheckTarget): Promise<CheckOutcome | null> {
   const { build } = workspace;
+  const { start, tree, checksFrom } = target;
   const command = await findSetup(build, checksFrom, tree);
   if (command === '') return null;
   const inputs = `${command} ${await hashManifests(build, tree, command)}`;
@@ -70,14 +48,12 @@ export async function ensureSetup(
   return null;
 }
 
+/** Runs setup in a workspace that was just created at this commit. */
+export const ensureSetupAt = async (workspace: Workspace, commit: string, checksFrom: string | null) =>
+  ensureSetup(workspace, { start: commit, tree: await workspace.build.clone.readTreeId(commit), checksFrom });
+
 /** Runs one check and records it. */
-export async function runCheck(
-  workspace: Workspace,
-  command: string,
-  tree: string,
-  fresh: boolean,
-  timeoutMs: number,
-): Promise<CheckOutcome> {
+export async function runCheck(workspace: Workspace, command: string, tree: string, fresh: boolean, timeoutMs: number) {
   const { ledger, id } = workspace.build;
   const ran = { ...(await execute(workspace, command, tree, timeoutMs)), fresh };
   await ledger.evidence.addCheckRun(id, ran);
@@ -85,11 +61,7 @@ export async function runCheck(
 }
 
 /** How a check fared on the base. One that a card's answer has added since is run there now. */
-async function runOnBase(
-  { build, name }: Workspace,
-  command: string,
-  known: CheckRun[],
-): Promise<CheckRun | undefined> {
+async function runOnBase({ build, name }: Workspace, command: string, known: CheckRun[]) {
   const { base } = build.repository;
   const earlier = known.findLast((run) => run.command === command);
   if (earlier || !build.settings.checks) return earlier;
@@ -140,10 +112,8 @@ export async function runChecks(
       baseMs === undefined ? checkMs : Math.max(Math.min(checkMs, LEAST_TIMEOUT_MS), TIMEOUT_FACTOR * baseMs);
     const judge = async () => {
       const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
-      return resultOf(
-        run,
-        compareToBase(run, run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined),
-      );
+      const baseRun = run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined;
+      return resultOf(run, compareToBase(run, baseRun));
     };
     let result = await judge();
     if (fresh && result.standing === 'new-failure') {

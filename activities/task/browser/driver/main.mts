@@ -5,7 +5,7 @@ import type { Browser, BrowserContext, Page } from 'playwright-core';
 import type { SignIn } from '../../../../core/config/settings.js';
 import type { DriverRequest, DriverResult, PageReport } from './messages.mjs';
 import { NoServer, startServer } from './server.mjs';
-import { isLocal, look, settle, VIEWPORTS } from './sight.mjs';
+import { emptyReport, isLocal, look, settle, VIEWPORTS } from './sight.mjs';
 import { errorLine, play } from './steps.mjs';
 
 // Starts the dev server and a browser, plays the scenes of the order whose file it is given, and prints the tour.
@@ -60,19 +60,13 @@ async function tour(order: DriverRequest): Promise<DriverResult> {
   const axe = readFileSync(order.axe, 'utf8');
   const sights: PageReport[] = [];
   for (const scene of scenes) {
+    const storage = scene.route === fixture?.route ? undefined : session;
     const see = () =>
-      withPage(browser, scene.route === fixture?.route ? undefined : session, (page) =>
-        look(page, origin, axe, scene),
-      ).catch(
-        (error): PageReport => ({
-          faults: [`The page could not be examined: ${errorLine(error)}`],
-          remarks: [],
-          shots: [],
-          unseen: 'broken',
-        }),
+      withPage(browser, storage, (page) => look(page, origin, axe, scene)).catch((error) =>
+        emptyReport({ faults: [`The page could not be examined: ${errorLine(error)}`], unseen: 'broken' }),
       );
     if (sights[scenes.findIndex(({ route }) => route === scene.route)]?.unseen) {
-      sights.push({ faults: [], remarks: [], shots: [] });
+      sights.push(emptyReport());
       continue;
     }
     // A dev server compiles a page at its first load, and often fails a request or reloads on the way.

@@ -75,31 +75,23 @@ async function examine(page: Page, { faults, remarks, shots }: PageReport, axe: 
     const { width } = viewport;
     if (await page.evaluate('document.documentElement.scrollWidth > innerWidth + 1'))
       remarks.push(`It scrolls sideways at ${width} px.`);
-    shots.push({
-      width,
-      jpeg: (await page.screenshot({ type: 'jpeg', quality: 70, animations: 'disabled', timeout: LOAD_MS })).toString(
-        'base64',
-      ),
-    });
+    const jpeg = await page.screenshot({ type: 'jpeg', quality: 70, animations: 'disabled', timeout: LOAD_MS });
+    shots.push({ width, jpeg: jpeg.toString('base64') });
   }
 }
 
 export const settle = (page: Page) => page.waitForLoadState('networkidle', { timeout: SETTLE_MS }).catch(() => {});
 
-const unseen = (why: NonNullable<PageReport['unseen']>): PageReport => ({
+export const emptyReport = (more?: Partial<PageReport>): PageReport => ({
   faults: [],
   remarks: [],
   shots: [],
-  unseen: why,
+  ...more,
 });
 
 /** Opens a route, brings it into the scene's state, and says what is wrong with it. */
-export async function look(
-  page: Page,
-  origin: string,
-  axe: string,
-  { route, state, steps, expect }: PageScenario,
-): Promise<PageReport> {
+export async function look(page: Page, origin: string, axe: string, scene: PageScenario): Promise<PageReport> {
+  const { route, state, steps, expect } = scene;
   const conduct = watch(page, origin);
   const first = steps.findIndex((step) => !isInterception(step));
   const early = first < 0 ? steps : steps.slice(0, first);
@@ -110,10 +102,10 @@ export async function look(
   const isSignIn = SIGN_IN.test(route);
   const asksHere = conduct.wasRefused && (await page.locator('input[type=password]').count()) > 0;
   if (status === 401 || status === 403 || (!isSignIn && (asksHere || SIGN_IN.test(page.url().replace(origin, '')))))
-    return unseen('locked');
-  if (status === 404) return unseen('missing');
+    return emptyReport({ unseen: 'locked' });
+  if (status === 404) return emptyReport({ unseen: 'missing' });
 
-  const sight: PageReport = { faults: [], remarks: [], unreachedHosts: conduct.unreachedHosts, shots: [] };
+  const sight = emptyReport({ unreachedHosts: conduct.unreachedHosts });
   let isBlank = state === '';
   for (const deadline = Date.now() + BLANK_MS; isBlank && Date.now() < deadline; await sleep(isBlank ? 200 : 0))
     isBlank = await page.evaluate(IS_BLANK);

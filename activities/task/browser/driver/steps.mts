@@ -10,11 +10,9 @@ async function find(page: Page, target: string): Promise<Locator> {
   const ways = [true, false]
     .flatMap((exact) => [
       ...(['button', 'link'] as const).map((role) => page.getByRole(role, { name: target, exact })),
-      ...[
-        page.getByLabel(target, { exact }),
-        page.getByPlaceholder(target, { exact }),
-        page.getByText(target, { exact }),
-      ],
+      page.getByLabel(target, { exact }),
+      page.getByPlaceholder(target, { exact }),
+      page.getByText(target, { exact }),
     ])
     .map((way) => way.filter({ visible: true }));
   const any = ways.reduce((all, way) => all.or(way)).first();
