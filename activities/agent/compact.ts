@@ -98,6 +98,6 @@ async function summarise(
   }
   const reply = { role: 'assistant' as const, text, calls: [], model: model.model, cutOff: false };
   const entries = [...messages, reply].map((message, index) => ({ key: `${index}`, message }));
-  step.onStore((ledger) => ledger.content.append(build.id, agent, entries));
+  step.onStore((ledger) => ledger.content.append(build.id, summarizer, entries));
   return { text };
 }
