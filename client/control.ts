@@ -15,19 +15,19 @@ import { validate } from './input/data.js';
 import { cap } from './input/values.js';
 import type { AnswerOptions } from './options.js';
 import type { Session } from './session.js';
-import type { Layer } from './settings/layers.js';
-import { flagLayer } from './settings/layers.js';
-import { type Resolved, type Resolving, resolveSettings } from './settings/resolve.js';
+import { flagLayer, type Layer } from './settings/layers.js';
+import { type Resolved, type ResolveOptions, resolveSettings } from './settings/resolve.js';
 import { userEnvironment } from './settings/user.js';
 import { endInLedger, reconcile } from './status.js';
 import { openClone, workersEndpoints } from './team.js';
 
 const MAX_NOTE = 50_000;
+const LOCATION_VARIABLES = /^(HOME|NIGHTYARD_(HOME|CACHE|DATABASE_URL|LOCAL_WORKER)|TEMPORAL_.*)$/;
 
 /** The flag of `nightyard answer` that gives what a card's option needs. */
 export const FLAG_FOR = { note: '--note TEXT', budgetUsd: '--budget USD' };
 
-async function unendedBuild(session: Session, id: string): Promise<BuildRecord> {
+async function requireActiveBuild(session: Session, id: string): Promise<BuildRecord> {
   await reconcile(session, await session.build(id));
   const record = await session.build(id);
   if (hasEnded(record.headline.state))
@@ -37,16 +37,10 @@ async function unendedBuild(session: Session, id: string): Promise<BuildRecord> 
   return record;
 }
 
-async function update<T>(
-  session: Session,
-  id: string,
-  definition: UpdateDefinition<void, [T]>,
-  argument: T,
-): Promise<void> {
+async function update<T>(session: Session, id: string, definition: UpdateDefinition<void, [T]>, argument: T) {
+  const handle = session.temporal.workflow.getHandle(id);
   try {
-    await session.withDeadline(() =>
-      session.temporal.workflow.getHandle(id).executeUpdate(definition, { args: [argument] }),
-    );
+    await session.withDeadline(() => handle.executeUpdate(definition, { args: [argument] }));
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) throw new InputError(`The build ${id} has ended.`);
     throw error instanceof WorkflowUpdateFailedError ? new InputError(error.cause?.message ?? error.message) : error;
@@ -57,38 +51,30 @@ function checkNote(text: string, what: string): void {
   if (text.length > MAX_NOTE) throw new InputError(`${what} is over the limit of ${MAX_NOTE} characters.`);
 }
 
-type Mending = Omit<Resolving, 'user' | 'earlier'> & { earlier: NonNullable<Resolving['earlier']> };
+type FixContext = Omit<ResolveOptions, 'user' | 'earlier'> & { earlier: NonNullable<ResolveOptions['earlier']> };
 
-function resolveInShell(mending: Mending): Promise<Resolved> {
-  const { tiers } = mending.earlier.settings;
+function resolveInShell(options: FixContext): Promise<Resolved> {
+  const { tiers } = options.earlier.settings;
   const models = tiers.standard.api === 'replay' ? { tiers, keys: {} } : undefined;
-  return resolveSettings({ ...mending, user: userEnvironment(mending.installation), models });
+  return resolveSettings({ ...options, user: userEnvironment(options.installation), models });
 }
 
 /** A daemon's environment is not the user's. So the settings files are read again, and all that a shell gave stays. */
-async function resolveWithoutShell(mending: Mending): Promise<Resolved> {
-  const { settings, secrets } = mending.earlier;
-  const places = pick(
-    mending.installation.env,
-    /^(HOME|NIGHTYARD_(HOME|CACHE|DATABASE_URL|LOCAL_WORKER)|TEMPORAL_.*)$/,
-  );
+async function resolveWithoutShell(options: FixContext): Promise<Resolved> {
+  const { settings, secrets } = options.earlier;
   const resolved = await resolveSettings({
-    ...mending,
-    installation: new Installation(places),
+    ...options,
+    installation: new Installation(pick(options.installation.env, LOCATION_VARIABLES)),
     user: settings.user,
     models: { tiers: settings.tiers, keys: secrets.keys },
   });
-  const { variables, masked, mcpServers, webhook } = resolved.secrets;
-  const added = {
-    masked: [...new Set([...secrets.masked, ...masked])],
-    mcpServers,
-    webhook,
-  };
-  return { ...resolved, secrets: { ...secrets, variables, ...added } };
+  const { variables, mcpServers, webhook } = resolved.secrets;
+  const masked = [...new Set([...secrets.masked, ...resolved.secrets.masked])];
+  return { ...resolved, secrets: { ...secrets, variables, masked, mcpServers, webhook } };
 }
 
 /** The files and the shell of whoever answers a colleague's card have no say over that build. Only their flags do. */
-function onlyAsNamed(before: Settings, now: Settings, flags: Layer): Settings {
+function applyOnlyFlags(before: Settings, now: Settings, flags: Layer): Settings {
   const both = <T>(of: (allow: Allowances) => T[]) => [...new Set([...of(before.allow), ...of(now.allow)])];
   const allow = {
     copies: both(({ copies }) => copies),
@@ -120,7 +106,7 @@ export async function answerCard(
   const { note = '', budget, ...fixes } = options;
   const flags = flagLayer(fixes);
   checkNote(note, fromShell ? '--note' : 'The note');
-  const record = await unendedBuild(session, id);
+  const record = await requireActiveBuild(session, id);
   const secrets = readSecrets(installation.home, id);
   const budgetUsd = validate(z.optional(cap), { value: budget, where: () => (fromShell ? '--budget' : 'The new cap') });
   const decision: Decision = { card, option, note: masker(secrets)(note), budgetUsd };
@@ -131,21 +117,21 @@ export async function answerCard(
     throw new InputError(judged.refusal + (fromShell && judged.missing ? ` Add ${FLAG_FOR[judged.missing]}.` : ''));
   const { origin } = record.input;
   const isColleagues = origin !== undefined && origin !== installation.queues(await ledger.id()).host;
-  const asksForMend = ['blocked', 'clarification'].includes(judged.card.kind) && !isColleagues;
-  if (option !== 'cancel' && (asksForMend || Object.keys(flags).length > 0)) {
+  const asksForFix = ['blocked', 'clarification'].includes(judged.card.kind) && !isColleagues;
+  if (option !== 'cancel' && (asksForFix || Object.keys(flags).length > 0)) {
     const earlier = { settings: await ledger.builds.settings(id), secrets };
     const resolving = {
       installation,
       repository: record.repository,
       clone: await openClone(session, record),
-      lent: await workersEndpoints(installation, async () => session),
+      workerEndpoints: await workersEndpoints(installation, async () => session),
       flags,
       earlier,
       onProgress,
     };
     const resolved = await (fromShell ? resolveInShell(resolving) : resolveWithoutShell(resolving));
     writeSecrets(installation.home, id, resolved.secrets);
-    const settings = isColleagues ? onlyAsNamed(earlier.settings, resolved.settings, flags) : resolved.settings;
+    const settings = isColleagues ? applyOnlyFlags(earlier.settings, resolved.settings, flags) : resolved.settings;
     decision.settings = await ledger.builds.addSettings(id, settings);
   }
   await update(session, id, answerUpdate, decision);
@@ -154,19 +140,19 @@ export async function answerCard(
 export async function steerBuild(session: Session, id: string, text: string): Promise<void> {
   if (!text.trim()) throw new InputError('The guidance is empty. Say what the agents should know.');
   checkNote(text, 'The guidance');
-  await unendedBuild(session, id);
+  await requireActiveBuild(session, id);
   const masked = masker(readSecrets(session.installation.home, id))(text.trim());
   await session.ledger.content.addEvents(id, [{ key: `steer/${randomUUID()}`, kind: 'steer', text: masked }]);
 }
 
 export async function setPaused(session: Session, id: string, paused: boolean): Promise<void> {
-  await unendedBuild(session, id);
+  await requireActiveBuild(session, id);
   await update(session, id, pauseUpdate, paused);
 }
 
 /** Returns once the build has ended. */
 export async function cancelBuild(session: Session, id: string): Promise<void> {
-  await unendedBuild(session, id);
+  await requireActiveBuild(session, id);
   const handle = session.temporal.workflow.getHandle(id);
   try {
     await session.withDeadline(() => handle.cancel());

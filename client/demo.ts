@@ -15,33 +15,20 @@ import { startBuild } from './start/start.js';
 const DEMO = new URL('../examples/demo/', import.meta.url);
 
 /** Builds a bundled project for real. Only the model is replayed, and its replies are priced like the default models'. */
-export async function startDemo(
-  context: ClientContext,
-  { sandbox }: Pick<StartOptions, 'sandbox'>,
-): Promise<{ id: string }> {
+export async function startDemo(context: ClientContext, { sandbox }: Pick<StartOptions, 'sandbox'>) {
   const { installation, onProgress } = context;
   const id = `demo-${randomInt(36 ** 3, 36 ** 4).toString(36)}`;
   const repo = join(installation.home.folder('demos'), id);
   cpSync(fileURLToPath(new URL('project', DEMO)), repo, { recursive: true });
-  await new Checkout(repo, userEnvironment(installation).git).initExample({
-    name: 'Nightyard demo',
-    email: 'demo@example.invalid',
-  });
+  const author = { name: 'Nightyard demo', email: 'demo@example.invalid' };
+  await new Checkout(repo, userEnvironment(installation).git).initExample(author);
 
+  const endpoint = new URL('replies.yaml', DEMO).href;
   const tiers: [string, ModelSettings][] = [];
   for (const tier of TIERS) {
     const { price } = (await lookUpModel(OPENAI.models[tier], OPENAI.endpoint)) ?? {};
     if (price)
-      tiers.push([
-        tier,
-        {
-          model: `recorded-${tier}`,
-          endpoint: new URL('replies.yaml', DEMO).href,
-          api: 'replay',
-          price,
-          contextWindow: 200_000,
-        },
-      ]);
+      tiers.push([tier, { model: `recorded-${tier}`, endpoint, api: 'replay', price, contextWindow: 200_000 }]);
   }
   onProgress('This demo is a real build: git, the sandbox, the tests and the reviews all run.');
   onProgress('Only the model is replayed, from recorded replies. The costs are simulated, and nothing is spent.');

@@ -14,7 +14,7 @@ import { readStack } from '../worker/stack/record.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import { count } from '../workflows/schemas/vocabulary.js';
 import { Session } from './session.js';
-import { environmentLayer, homeLayer } from './settings/layers.js';
+import { userLayers } from './settings/layers.js';
 import { resolveModels } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
 import { IDENTITY_FIX, IDENTITY_VARIABLES } from './start/repository.js';
@@ -48,12 +48,8 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
     fail(`Not on the PATH. Install it with your system's package manager, as in: apt install ${program}`);
   const installable = (program: Program) => {
     const [installer] = installersFor(installation, program);
-    return (
-      findProgram(installation, program) ??
-      fail(
-        `Missing. ${installer ? `\`nightyard up\` installs it with ${installer.name}. Or: ` : ''}${installAdvice(program)}`,
-      )
-    );
+    const automatic = installer ? `\`nightyard up\` installs it with ${installer.name}. Or: ` : '';
+    return findProgram(installation, program) ?? fail(`Missing. ${automatic}${installAdvice(program)}`);
   };
 
   await check('node', () => process.version);
@@ -70,10 +66,8 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
   for (const program of databaseUrl ? [] : (['postgres', 'temporal'] as const))
     await check(program, () => installable(program));
   const sandboxBegins = results.length;
-  let hasPrograms = true;
-  for (const program of SANDBOX_PROGRAMS)
-    hasPrograms = Boolean(await check(program, () => installable(program))) && hasPrograms;
-  if (hasPrograms) {
+  for (const program of SANDBOX_PROGRAMS) await check(program, () => installable(program));
+  if (results.slice(sandboxBegins).every(({ ok }) => ok)) {
     await check('sandbox', async () => {
       const problem = await probeSandbox(installation, user);
       return problem ? fail(problem) : 'A command ran in it.';
@@ -94,13 +88,8 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
     });
   }
   await check('models', async () => {
-    const { tiers } = await resolveModels(
-      [environmentLayer(env), await homeLayer(home.config)],
-      env,
-      readSecrets(home, SAVED).keys,
-      [],
-      workerEndpoints,
-    );
+    const { keys } = readSecrets(home, SAVED);
+    const { tiers } = await resolveModels(await userLayers(installation), env, keys, [], workerEndpoints);
     return Object.entries(tiers)
       .map(([tier, { model, endpoint }]) => `${tier}: ${model} at ${endpoint}`)
       .join('\n');

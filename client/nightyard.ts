@@ -18,7 +18,7 @@ import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
 import { collectGarbage } from './gc.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
-import { resolveRepository } from './learning/place.js';
+import { resolveRepository } from './learning/repository.js';
 import { Tasks } from './learning/tasks.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './records.js';

@@ -10,7 +10,7 @@ import { toUsd } from '../workflows/schemas/vocabulary.js';
 import { InputError } from './errors.js';
 import type { Session } from './session.js';
 import { readStatus } from './status.js';
-import { openClone } from './team.js';
+import { requireClone } from './team.js';
 
 /** One event of a build's log. `kind` is a plain string here, because later releases add kinds. */
 export interface LogEntry {
@@ -49,12 +49,7 @@ export const readReport = ({ ledger, installation }: Session, id: string): Promi
 
 export async function readDiff(session: Session, id: string): Promise<Buffer> {
   const record = await session.build(id);
-  const clone = await openClone(session, record);
-  if (!existsSync(clone.path))
-    throw new InputError(
-      `The clone of ${id} is not on this machine. Its work is on the branch ${record.repository.branch}.`,
-    );
-  return clone.diff(record.repository.base, record.headline.tip);
+  return (await requireClone(session, record)).diff(record.repository.base, record.headline.tip);
 }
 
 /** Writes all that the ledger holds of a build. Returns the files. */
@@ -94,8 +89,6 @@ export async function exportBuild(session: Session, id: string, folder: string):
   } catch (error) {
     throw new InputError(`${folder} cannot be written: ${messageOf(error)}`);
   }
-  return [
-    ...Object.keys(files).map((name) => join(folder, name)),
-    ...(await writeScreenshots(session.ledger, id, folder)),
-  ];
+  const screenshots = await writeScreenshots(session.ledger, id, folder);
+  return [...Object.keys(files).map((name) => join(folder, name)), ...screenshots];
 }

@@ -29,16 +29,11 @@ export class Session {
   ) {}
 
   /** Starts whatever of the local stack is not running, and connects. */
-  static async open(
-    installation: Installation,
-    onProgress: (line: string) => void,
-    options: { upgrade: boolean },
-  ): Promise<Session> {
+  static async open(installation: Installation, onProgress: (line: string) => void, options: { upgrade: boolean }) {
     // The user's own servers are tried first, so that a wrong address is named before a worker is started on it.
     if (installation.databaseUrl) await (await Session.connect(installation)).close();
-    await ensureStack(installation, onProgress, {
-      upgrade: options.upgrade && !(await Session.holdsWorker(installation)),
-    });
+    const upgrade = options.upgrade && !(await Session.holdsWorker(installation));
+    await ensureStack(installation, onProgress, { upgrade });
     return Session.connect(installation);
   }
 

@@ -22,16 +22,18 @@ export async function reconcile(session: Session, record: BuildRecord): Promise<
   if (hasEnded(record.headline.state)) return undefined;
   const described = await session.describe(record.id);
   if (!described && record.revision === 0) return void (await session.startWorkflow(record));
-  const fate = described?.status.name;
-  if (described && (fate === 'RUNNING' || fate === 'CONTINUED_AS_NEW')) {
+  const workflowState = described?.status.name;
+  if (described && (workflowState === 'RUNNING' || workflowState === 'CONTINUED_AS_NEW')) {
     const children = (described.raw.pendingChildren ?? []).map(({ workflowId }) => session.describe(`${workflowId}`));
     const workflows = [described, ...(await Promise.all(children))];
     return workflows.map((workflow) => (workflow ? describeDelay(workflow, Date.now()) : undefined)).find(Boolean);
   }
-  if (fate === 'TERMINATED' || fate === 'CANCELLED')
+  if (workflowState === 'TERMINATED' || workflowState === 'CANCELLED')
     await endInLedger(session, record.id, 'cancelled', 'Terminated in Temporal.');
-  else if (fate) await endInLedger(session, record.id, 'failed', `Its workflow ended as ${fate}.`);
-  return fate ? undefined : `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
+  else if (workflowState) await endInLedger(session, record.id, 'failed', `Its workflow ended as ${workflowState}.`);
+  return workflowState
+    ? undefined
+    : `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
 }
 
 export async function endInLedger(session: Session, build: string, state: Ending, outcome: string): Promise<void> {

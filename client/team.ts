@@ -10,15 +10,14 @@ import { InputError } from './errors.js';
 import { validate } from './input/data.js';
 import { cap } from './input/values.js';
 import type { Session } from './session.js';
-import { gitCredentials, userEnvironment } from './settings/user.js';
+import { gitEnvironment } from './settings/user.js';
 
 // What a client needs when the workers are elsewhere.
 
 /** This home's clone of a build. If hosts share the build, it is first made, or brought up to date. */
 export async function openClone({ installation, ledger }: Session, record: BuildRecord): Promise<Clone> {
   const { id, repository, input } = record;
-  const env = { ...userEnvironment(installation).git, ...gitCredentials(installation.env) };
-  const clone = new Clone(installation.home.build(id).clone, repository, env);
+  const clone = new Clone(installation.home.build(id).clone, repository, gitEnvironment(installation));
   if (input.policy.movable && (repository.remote || existsSync(clone.path) || existsSync(repository.location)))
     await syncClone(ledger, id, clone, repository).catch((error: unknown) => {
       throw error instanceof GitError
@@ -26,6 +25,14 @@ export async function openClone({ installation, ledger }: Session, record: Build
         : error;
     });
   return clone;
+}
+
+/** Opens a clone that the caller is about to read, and so must exist on this machine. */
+export async function requireClone(session: Session, record: BuildRecord): Promise<Clone> {
+  const clone = await openClone(session, record);
+  if (existsSync(clone.path)) return clone;
+  const { id, repository } = record;
+  throw new InputError(`The clone of ${id} is not on this machine. Its work is on the branch ${repository.branch}.`);
 }
 
 /** The endpoints for which this shell needs no key, since it leaves the work to workers that have one. */

@@ -25,7 +25,7 @@ const REREAD = 20;
 class Reader {
   private status: Status | undefined;
   private seen: number[] = [];
-  private pulse = '';
+  private changeToken = '';
   private reconciledAt = 0;
 
   constructor(private readonly id: string) {}
@@ -34,8 +34,8 @@ class Reader {
   async read(session: Session): Promise<Update | undefined> {
     const { id, seen } = this;
     const isDue = Date.now() - this.reconciledAt > RECONCILE_MS;
-    const pulse = await session.ledger.builds.changeToken(id);
-    if (!isDue && pulse === this.pulse) return undefined;
+    const changeToken = await session.ledger.builds.changeToken(id);
+    if (!isDue && changeToken === this.changeToken) return undefined;
     const status = await (isDue || this.status?.waitingFor ? checkedStatus : readStatus)(session, id);
     const latest = await session.ledger.content.events(id, { after: seen.at(-REREAD) ?? 0 });
     const events = latest.filter(({ serial }) => !seen.includes(serial));
@@ -43,7 +43,7 @@ class Reader {
       await session.withDeadline(() => session.temporal.workflow.getHandle(id).result(), 3000).catch(() => {});
 
     this.status = status;
-    this.pulse = pulse;
+    this.changeToken = changeToken;
     this.seen = [...seen, ...events.map(({ serial }) => serial)].sort((a, b) => a - b).slice(-REREAD);
     if (isDue) this.reconciledAt = Date.now();
     return { status, events };
@@ -57,26 +57,26 @@ export async function* watchBuild(
 ): AsyncGenerator<Update> {
   const reader = new Reader(id);
   let shown = '';
-  let heardAt = Date.now();
+  let lastReadAt = Date.now();
   let isStopped = false;
   for (; !signal?.aborted; await sleep(POLL_MS)) {
     if (shown && wasStopped(installation)) {
       if (!isStopped) onProgress(STOPPED);
       isStopped = true;
-      heardAt = Date.now();
+      lastReadAt = Date.now();
       continue;
     }
     isStopped = false;
     const update = await session()
       .then((opened) => reader.read(opened))
       .catch((error: unknown) => {
-        if (error instanceof InputError || Date.now() - heardAt > OUTAGE_LIMIT_MS) throw error;
+        if (error instanceof InputError || Date.now() - lastReadAt > OUTAGE_LIMIT_MS) throw error;
       });
     if (!update) continue;
     const json = JSON.stringify(update.status);
     if (update.events.length > 0 || json !== shown) yield update;
     shown = json;
-    heardAt = Date.now();
+    lastReadAt = Date.now();
     if (hasEnded(update.status.state)) return;
   }
 }

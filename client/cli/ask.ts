@@ -1,4 +1,5 @@
 import * as prompts from '@clack/prompts';
+import type { ZodType } from 'zod';
 import { readSecrets, SAVED, writeSecrets } from '../../core/config/secrets.js';
 import { lookUpModel } from '../../core/models/prices.js';
 import { isLoopback } from '../../core/system/network.js';
@@ -15,10 +16,11 @@ const output = process.stderr;
 
 const given = (answer: string | symbol): string | undefined => (typeof answer === 'symbol' ? undefined : answer);
 
-const checkedBy =
-  (schema: { safeParse(text: string): { error?: { issues: { message: string }[] } } }) =>
-  (text = '') =>
-    schema.safeParse(text).error?.issues[0]?.message;
+const checkedBy = (schema: ZodType) => (text?: string) => schema.safeParse(text ?? '').error?.issues[0]?.message;
+
+/** Asks for a line of text. If there is a schema, the text must pass it. */
+const askText = async (message: string, schema?: ZodType, more: Partial<prompts.TextOptions> = {}) =>
+  given(await prompts.text({ output, message, validate: schema && checkedBy(schema), ...more }));
 
 export const LATER = 'later';
 
@@ -26,30 +28,21 @@ export async function askCard(
   card: CardStatus,
   signal: AbortSignal,
 ): Promise<({ option: string } & AnswerOptions) | undefined> {
-  const common = { output, signal };
   prompts.log.warn(`Card ${card.id} · ${card.kind}\n${safe(card.question)}`, { output });
   const choices = [
     ...card.options.map(({ id, label }) => ({ value: id, label: oneLine(label), hint: id })),
     { value: LATER, label: 'Decide later' },
   ];
-  const option = given(await prompts.select({ ...common, message: 'What should happen?', options: choices }));
+  const option = given(await prompts.select({ output, signal, message: 'What should happen?', options: choices }));
   if (!option) return undefined;
 
   const needs = card.options.find(({ id }) => id === option)?.needs;
   if (needs === 'budgetUsd') {
-    const budget = given(
-      await prompts.text({ ...common, message: 'The new cap, in dollars', validate: checkedBy(values.cap) }),
-    );
+    const budget = await askText('The new cap, in dollars', values.cap, { signal });
     return budget === undefined ? undefined : { option, budget };
   }
   if (needs !== 'note' && !(option === 'retry' && card.task)) return { option };
-  const note = given(
-    await prompts.text({
-      ...common,
-      message: needs ? 'Your note' : 'A note (optional)',
-      validate: needs && checkedBy(values.word),
-    }),
-  );
+  const note = await askText(needs ? 'Your note' : 'A note (optional)', needs && values.word, { signal });
   return note === undefined ? undefined : { option, note };
 }
 
@@ -62,16 +55,8 @@ export async function askProvider(installation: Installation): Promise<boolean> 
   ];
   const provider = given(await prompts.select({ output, message: 'Provider', options: providers }));
   const isOther = provider === 'other';
-  const typed = isOther
-    ? given(
-        await prompts.text({
-          output,
-          message: 'Its base URL',
-          placeholder: 'http://localhost:11434/v1',
-          validate: checkedBy(values.endpoint),
-        }),
-      )
-    : provider;
+  const example = { placeholder: 'http://localhost:11434/v1' };
+  const typed = isOther ? await askText('Its base URL', values.endpoint, example) : provider;
   if (!typed) return false;
   const endpoint = values.endpoint.parse(typed);
 
@@ -80,20 +65,12 @@ export async function askProvider(installation: Installation): Promise<boolean> 
     : given(await prompts.password({ output, message: 'API key', validate: checkedBy(values.word) }));
   if (key === undefined) return false;
   const message = isOther ? 'Model' : 'Model (leave it empty to use the default model for each tier)';
-  const model = given(
-    await prompts.text({ output, message, validate: isOther ? checkedBy(values.word) : undefined }),
-  )?.trim();
+  const model = (await askText(message, isOther ? values.word : undefined))?.trim();
   if (model === undefined) return false;
   const isPriced = model === '' || (await lookUpModel(model, endpoint));
   const price = isPriced
     ? ''
-    : given(
-        await prompts.text({
-          output,
-          message: 'Its price, as IN,OUT in dollars per million tokens; 0 if free',
-          validate: checkedBy(values.price),
-        }),
-      );
+    : await askText('Its price, as IN,OUT in dollars per million tokens; 0 if free', values.price);
   if (price === undefined) return false;
 
   for (const [name, value] of Object.entries({ endpoint, model, price }))

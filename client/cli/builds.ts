@@ -5,14 +5,14 @@ import { readText } from '../input/text.js';
 import { NotConfigured } from '../settings/models.js';
 import { MAX_GOAL_BYTES } from '../start/names.js';
 import { follow } from './follow.js';
-import { canAsk, print, printProgress, safe } from './output.js';
+import { canAsk, format, print, printHint, printProgress, safe } from './output.js';
 import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
 
-export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[] };
+export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[]; detach?: boolean };
 
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
-const withMendOptions = (command: Command) =>
+const withFixOptions = (command: Command) =>
   command
     .option('--check <cmd>', 'a command that must pass; replaces the detected checks (repeatable)', collect)
     .option('--setup <cmd>', 'the command that prepares a new workspace; replaces the detected one')
@@ -22,7 +22,7 @@ const withMendOptions = (command: Command) =>
 
 /** The options of any command that starts a build. */
 export const withBuildOptions = (command: Command) =>
-  withMendOptions(command)
+  withFixOptions(command)
     .option('--base <ref>', 'the commit to start from (default: HEAD)')
     .option('--id <id>', "the build's id; if that build exists, attach to it")
     .option('--profile <name>', 'supervised ($2, you approve the result), bounded ($10) or autonomous')
@@ -39,25 +39,18 @@ export const withBuildOptions = (command: Command) =>
 export async function showStarted(
   yard: Nightyard,
   { id, attached = false }: { id: string; attached?: boolean },
-  { json, detach }: { json: boolean; detach?: boolean | undefined },
+  detach = false,
 ): Promise<void> {
   if (attached) printProgress(`Attached to the build ${id}.`);
-  if (!detach) {
-    process.exitCode = await follow(yard, id, { json, attached });
-    return;
-  }
-  const status = await yard.status(id);
-  print(json, status, () => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
+  if (detach) print(await yard.status(id), (status) => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
+  else process.exitCode = await follow(yard, id, { attached });
 }
 
 /** The commands that start, steer and show builds. */
 export function addBuildCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
-
   async function control(id: string, act: Promise<void>, done: string): Promise<void> {
     await act;
-    const status = await yard.status(id);
-    print(json(), status, () => `${done} The build ${id} is ${status.state}.`);
+    print(await yard.status(id), ({ state }) => `${done} The build ${id} is ${state}.`);
   }
 
   const run = program
@@ -75,21 +68,18 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--overwrite-plans', 'let a large build change the existing documents in docs/plans');
   withBuildOptions(run)
     .option('--save-allow', "keep each --allow for this repository's later builds")
-    .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string; detach?: boolean }) => {
+    .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string }) => {
       const { file, detach, check: checks, ...rest } = flags;
       if (file !== undefined && goal !== undefined)
         throw new InputError('The goal is given twice, as an argument and with --file. Keep one.');
       const options = { ...rest, checks, goal: file === undefined ? goal : await readText(file, MAX_GOAL_BYTES) };
       const started = await yard.start(options).catch(async (error: unknown) => {
-        if (
-          error instanceof NotConfigured &&
-          canAsk() &&
-          (await (await import('./ask.js')).askProvider(yard.installation))
-        )
-          return yard.start(options);
-        throw error;
+        if (!(error instanceof NotConfigured && canAsk())) throw error;
+        const { askProvider } = await import('./ask.js');
+        if (!(await askProvider(yard.installation))) throw error;
+        return yard.start(options);
       });
-      await showStarted(yard, started, { json: json(), detach });
+      await showStarted(yard, started, detach);
     });
 
   program
@@ -97,42 +87,36 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('build a bundled example with recorded model replies; needs no API key')
     .option('--sandbox <mode>', 'auto or none')
     .action(async (flags: Pick<StartOptions, 'sandbox'>) => {
-      await showStarted(yard, await yard.demo(flags), { json: json() });
-      (json() ? printProgress : console.log)(
-        `\nOnly the model's replies were recorded. To start your own build: ${COMMAND} run "GOAL" --repo PATH`,
-      );
+      await showStarted(yard, await yard.demo(flags));
+      printHint(`Only the model's replies were recorded. To start your own build: ${COMMAND} run "GOAL" --repo PATH`);
     });
 
   program
-    .command('status')
+    .command('status [build]')
     .description('show one build, or list all')
-    .argument('[build]')
     .action(async (id: string | undefined) => {
-      if (id === undefined) await yard.list().then((all) => print(json(), all, () => listView(all)));
+      if (id === undefined) print(await yard.list(), listView);
       else {
         const [status, checks] = [await yard.status(id), await yard.checks(id)];
-        print(json(), status, () => summary(status, checks));
+        print(status, () => summary(status, checks));
       }
-      for (const line of await yard.suggestions(id))
-        json() ? printProgress(line) : print(false, line, () => `\n${safe(line)}`);
+      for (const line of await yard.suggestions(id)) printHint(line);
     });
 
   program
-    .command('watch')
+    .command('watch <build>')
     .description('follow a build to its end')
-    .argument('<build>')
     .action(async (id: string) => {
       await yard.status(id);
-      process.exitCode = await follow(yard, id, { json: json(), attached: true });
+      process.exitCode = await follow(yard, id, { attached: true });
     });
 
   program
-    .command('sync')
+    .command('sync <build>')
     .description("update a build's pull request and Jira issues; exits with 1 if that fails")
-    .argument('<build>')
     .action(async (id: string) => {
       const status = await yard.sync(id);
-      print(json(), status, () => summary(status, []));
+      print(status, () => summary(status, []));
       if (status.trackers?.problems.length) process.exitCode = 1;
     });
 
@@ -141,88 +125,71 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .description('show the open cards (questions for you) of all builds')
     .action(async () => {
       const cards = await yard.cards();
-      print(json(), cards, () => cards.map((card) => cardView(card.build, card)).join('\n\n') || 'No card is open.');
+      print(cards, () => cards.map((card) => cardView(card.build, card)).join('\n\n') || 'No card is open.');
     });
 
   const answer = program
-    .command('answer')
+    .command('answer <build> <card> <option>')
     .description('answer a card')
-    .arguments('<build> <card> <option>')
     .option('--note <text>', 'your note, for an option that takes one')
     .option('--budget <usd>', 'the new cap, for the option "raise"');
-  withMendOptions(answer).action(
+  withFixOptions(answer).action(
     (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) =>
       control(id, yard.answer(id, card, option, { ...flags, checks }), 'Answered.'),
   );
 
   program
-    .command('steer')
+    .command('steer <build> <text>')
     .description("give guidance for the agents' next turn")
-    .arguments('<build> <text>')
     .action((id: string, text: string) =>
       control(id, yard.steer(id, text), 'The agents will read it on their next turn.'),
     );
 
-  const controls = {
-    pause: 'let the current model calls finish, and start no new ones',
-    resume: 'continue a paused build',
-    cancel: 'end a build, and keep its branch',
-  };
-  for (const [name, description] of Object.entries(controls) as [keyof typeof controls, string][]) {
+  const addControl = (name: 'pause' | 'resume' | 'cancel', description: string) =>
     program
-      .command(name)
+      .command(`${name} <build>`)
       .description(description)
-      .argument('<build>')
       .action((id: string) => control(id, yard[name](id), 'Done.'));
-  }
+  addControl('pause', 'let the current model calls finish, and start no new ones');
+  addControl('resume', 'continue a paused build');
+  addControl('cancel', 'end a build, and keep its branch');
 
   program
-    .command('log')
+    .command('log <build> [task]')
     .description("print a build's events and transcripts, or one task's")
-    .arguments('<build> [task]')
-    .action(async (id: string, task: string | undefined) => {
-      const log = await yard.log(id, task);
-      print(json(), log, () => logView(log));
-    });
+    .action(async (id: string, task: string | undefined) => print(await yard.log(id, task), logView));
 
   program
-    .command('diff')
+    .command('diff <build>')
     .description('print all the changes that a build has made')
-    .argument('<build>')
     .action(async (id: string) => {
       const patch = await yard.patch(id);
       // Into a pipe or a file it goes unchanged, so that it still applies.
-      if (json() || process.stdout.isTTY) print(json(), { id, diff: `${patch}` }, () => safe(`${patch}`));
+      if (format.json || process.stdout.isTTY) print({ id, diff: `${patch}` }, () => safe(`${patch}`));
       else process.stdout.write(patch);
     });
 
   program
-    .command('report')
+    .command('report <build>')
     .description('print a report in Markdown')
-    .argument('<build>')
-    .action(async (id: string) => {
-      const report = await yard.report(id);
-      print(json(), { id, report }, () => safe(report));
-    });
+    .action(async (id: string) => print({ id, report: await yard.report(id) }, ({ report }) => safe(report)));
 
   program
-    .command('refs')
+    .command('refs <dir>')
     .description("check a folder's plan documents, and index them in its refs.json")
-    .argument('<dir>')
     .action(async (folder: string) => {
       const { index, faults, file } = await yard.refs(folder);
       for (const { file_path, anchor, problem } of faults) printProgress(`${file_path}${anchor} ${problem}`);
       const text = () => (faults.length > 0 ? '' : `Wrote ${count(index.anchors.length, 'anchor')} to ${file}.`);
-      print(json(), faults.length > 0 ? { ...index, faults } : index, text);
+      print(faults.length > 0 ? { ...index, faults } : index, text);
       if (faults.length > 0) process.exitCode = 1;
     });
 
   program
-    .command('export')
+    .command('export <build> <dir>')
     .description("write all of a build's records as files")
-    .arguments('<build> <dir>')
     .action(async (id: string, folder: string) => {
       const files = await yard.export(id, folder);
-      print(json(), { id, files }, () => `Wrote ${files.length} files to ${folder}.`);
+      print({ id, files }, () => `Wrote ${files.length} files to ${folder}.`);
     });
 }

@@ -2,12 +2,11 @@ import type { Command } from 'commander';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { DesignContext, type DesignOptions, type Nightyard } from '../index.js';
-import { print, printProgress, safe } from './output.js';
+import { format, print, printProgress, safe } from './output.js';
 import { COMMAND } from './views.js';
 
 /** The commands of a project's design context. */
 export function addDesignCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
   const context = () => new DesignContext(design.opts<{ repo?: string }>().repo);
 
   const design: Command = program
@@ -22,17 +21,14 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
       const opened = await context().open(yard, { ...options, onProgress: printProgress });
       if (opened.problem)
         printProgress(`The interview works, but no agent can reconcile the documents yet. ${opened.problem}`);
-      if (!json()) openInBrowser(opened.url, yard.installation.env);
-      print(json(), opened, () => `The design of ${safe(opened.repo)}:\n${opened.url}`);
+      if (!format.json) openInBrowser(opened.url, yard.installation.env);
+      print(opened, () => `The design of ${safe(opened.repo)}:\n${opened.url}`);
     });
 
   design
     .command('export')
     .description('write the design context as Markdown, and as a bundle for another project')
-    .action(async () => {
-      const paths = await context().export();
-      print(json(), paths, () => safe(`${paths.markdown}\n${paths.bundle}`));
-    });
+    .action(async () => print(await context().export(), ({ markdown, bundle }) => safe(`${markdown}\n${bundle}`)));
 
   design
     .command('import')
@@ -47,6 +43,6 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
         kept.length > 0 && `Kept the project's own ${kept.join(' and ')}. \`${COMMAND} design\` offers to reconcile.`,
         backup && `The earlier context is saved as ${backup}.`,
       ];
-      print(json(), imported, () => safe(lines.filter(Boolean).join('\n')));
+      print(imported, () => safe(lines.filter(Boolean).join('\n')));
     });
 }

@@ -1,7 +1,7 @@
 import { wasStopped } from '../../worker/stack/control.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
-import { canAsk, print, printProgress } from './output.js';
+import { canAsk, format, print, printProgress } from './output.js';
 import { board, COMMAND, cardView, eventLine, summary } from './views.js';
 
 const DETACHED = 130;
@@ -15,18 +15,14 @@ const exitCodeOf = ({ state }: Status): number =>
   state === 'done' ? 0 : state === 'stale' ? 3 : hasEnded(state) ? 1 : DETACHED;
 
 /** Shows a build until it ends, goes stale or the person presses Ctrl-C, and prints its status. Returns the exit code. */
-export async function follow(
-  yard: Nightyard,
-  id: string,
-  { json, attached }: { json: boolean; attached: boolean },
-): Promise<number> {
+export async function follow(yard: Nightyard, id: string, { attached }: { attached: boolean }): Promise<number> {
   const live = process.stderr.isTTY ? (await import('log-update')).createLogUpdate(process.stderr) : undefined;
   const line = (text: string) => (live ? live.persist(text) : process.stderr.write(`${text}\n`));
   const detach = new AbortController();
   const onInterrupt = () => detach.abort();
   process.once('SIGINT', onInterrupt);
 
-  const told = new Set<string>();
+  const shownCards = new Set<string>();
   let last: Status | undefined;
   for await (const { status, events } of yard.watch(id, detach.signal)) {
     const isFirst = !last;
@@ -41,8 +37,8 @@ export async function follow(
     // Someone who comes back to a stale build is asked. One that goes stale under our eyes ends the command.
     const mayAsk = canAsk() && (status.state !== 'stale' || (isFirst && attached));
     let answered = false;
-    for (const card of status.cards.filter((each) => !told.has(each.id))) {
-      told.add(card.id);
+    for (const card of status.cards.filter((each) => !shownCards.has(each.id))) {
+      shownCards.add(card.id);
       live?.clear();
       if (mayAsk) process.stderr.write(`\x07${board(status, { brief: true })}\n`);
       const outcome = mayAsk ? await askInPlace(yard, status, card) : 'left';
@@ -63,8 +59,8 @@ export async function follow(
   const status = isStopped || detach.signal.aborted ? seen : await yard.caughtUp(seen);
   if (exitCodeOf(status) === DETACHED)
     printProgress(`Detached. The build keeps running. Follow it with: ${COMMAND} watch ${id}`);
-  const checks = json || isStopped ? [] : await yard.checks(id);
-  print(json, status, () => `\n${summary(status, checks)}`);
+  const checks = format.json || isStopped ? [] : await yard.checks(id);
+  print(status, () => `\n${summary(status, checks)}`);
   return exitCodeOf(status);
 }
 
@@ -75,19 +71,19 @@ async function askInPlace(
   card: CardStatus,
 ): Promise<'closed' | 'left' | 'interrupted'> {
   const { askCard, LATER } = await import('./ask.js');
-  const moot = new AbortController();
+  const stopAsking = new AbortController();
   let isClosed = false;
   const watching = (async () => {
-    for await (const { status } of yard.watch(id, moot.signal)) {
+    for await (const { status } of yard.watch(id, stopAsking.signal)) {
       isClosed = !status.cards.some((each) => each.id === card.id);
       if (isClosed || (status.state === 'stale' && state !== 'stale')) break;
     }
-  })().finally(() => moot.abort());
+  })().finally(() => stopAsking.abort());
   watching.catch(() => {});
   try {
     for (;;) {
-      const answer = await askCard(card, moot.signal);
-      if (!answer) return isClosed ? 'closed' : moot.signal.aborted ? 'left' : 'interrupted';
+      const answer = await askCard(card, stopAsking.signal);
+      if (!answer) return isClosed ? 'closed' : stopAsking.signal.aborted ? 'left' : 'interrupted';
       const { option, ...options } = answer;
       if (option === LATER) return 'left';
       try {
@@ -99,7 +95,7 @@ async function askInPlace(
       }
     }
   } finally {
-    moot.abort();
+    stopAsking.abort();
     await watching;
   }
 }

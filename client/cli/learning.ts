@@ -2,18 +2,15 @@ import type { Command } from 'commander';
 import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../core/learning/metrics.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { count, dollars, truncate } from '../../workflows/schemas/vocabulary.js';
-import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats } from '../index.js';
+import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats, Tasks } from '../index.js';
 import { collect, type Flags, showStarted, withBuildOptions } from './builds.js';
-import { columns, oneLine, paint, print } from './output.js';
+import { columns, oneLine, paint, print, table } from './output.js';
 import { COMMAND } from './views.js';
 
-function standing({ archived, global, graduates, candidate }: ListedLesson): string {
+function lessonState({ archived, global, graduates, candidate }: ListedLesson): string {
   if (archived) return archived.target ? `in ${archived.target}` : 'archived';
   return global ? 'global' : graduates ? paint.green('graduates') : candidate.length > 0 ? 'candidate' : '';
 }
-
-const table = (head: string[], rows: string[][], none: string) =>
-  rows.length > 0 ? columns([head.map(paint.dim), ...rows]).join('\n') : none;
 
 const lessonsView = (lessons: ListedLesson[]) =>
   table(
@@ -24,7 +21,7 @@ const lessonsView = (lessons: ListedLesson[]) =>
       each.severity,
       each.source.kind,
       `${each.citations}`,
-      standing(each),
+      lessonState(each),
       oneLine(each.text),
     ]),
     `No lessons yet. Builds learn them from what goes wrong, and \`${COMMAND} lessons add TEXT\` adds one.`,
@@ -53,23 +50,17 @@ function statsView(stats: Stats): string {
 
 /** The commands for what a repository's builds have taught, and have left open. */
 export function addLearningCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
   const group = (name: string, description: string) =>
     program.command(name).description(description).option('--repo <path|url>', 'the repository (default: here)');
 
   const lessons = group('lessons', 'manage the lessons learned from earlier builds');
-  const book = () => yard.lessons(lessons.opts().repo);
-  const show = async (changing: Promise<ListedLesson>) =>
-    changing.then((lesson) => print(json(), lesson, () => lessonsView([lesson])));
+  const repoLessons = () => yard.lessons(lessons.opts().repo);
+  const show = async (lesson: Promise<ListedLesson>) => print(await lesson, (each) => lessonsView([each]));
   lessons
     .command('list', { isDefault: true })
     .description('list the lessons in use')
     .option('--archived', 'include archived lessons')
-    .action((flags: { archived?: boolean }) =>
-      book()
-        .list(flags)
-        .then((all) => print(json(), all, () => lessonsView(all))),
-    );
+    .action(async (flags: { archived?: boolean }) => print(await repoLessons().list(flags), lessonsView));
   lessons
     .command('add <text>')
     .description('add a lesson of your own')
@@ -78,49 +69,43 @@ export function addLearningCommands(program: Command, yard: Nightyard): void {
     .option('--tool <name>', 'the program or library that the lesson is about')
     .option('--path <glob>', 'give the lesson to tasks that change these files; ** for all (repeatable)', collect)
     .action((text: string, { path: paths, ...flags }: LessonOptions & { path?: string[] }) =>
-      show(book().add(text, { ...flags, paths })),
+      show(repoLessons().add(text, { ...flags, paths })),
     );
   lessons
     .command('archive <id>')
     .description('stop using a lesson')
-    .action((id: string) => show(book().archive(id)));
+    .action((id: string) => show(repoLessons().archive(id)));
   lessons
     .command('promote <id>')
     .description('use a lesson in every repository')
-    .action((id: string) => show(book().promote(id)));
+    .action((id: string) => show(repoLessons().promote(id)));
   withBuildOptions(lessons.command('merge').description('write graduated lessons into the instruction files')).action(
-    async ({ detach, check: checks, ...flags }: Flags<StartOptions> & { detach?: boolean }) => {
-      const started = await book().merge({ ...flags, checks });
-      if (started) return showStarted(yard, started, { json: json(), detach });
-      print(json(), { id: null }, () => 'No lesson has graduated yet. That takes 3 citations, or 60 days.');
+    async ({ detach, check: checks, ...flags }: Flags<StartOptions>) => {
+      const started = await repoLessons().merge({ ...flags, checks });
+      if (started) return showStarted(yard, started, detach);
+      print({ id: null }, () => 'No lesson has graduated yet. That takes 3 citations, or 60 days.');
     },
   );
 
-  group('stats', 'show review statistics and their targets').action(async ({ repo }: { repo?: string }) => {
-    const stats = await yard.stats(repo);
-    print(json(), stats, () => statsView(stats));
-  });
+  group('stats', 'show review statistics and their targets').action(async ({ repo }: { repo?: string }) =>
+    print(await yard.stats(repo), statsView),
+  );
 
   const tasks = group('tasks', "manage a repository's open work");
-  const list = () => yard.tasks(tasks.opts().repo);
-  const showItem = async (changing: Promise<Item>) =>
-    changing.then((item) => print(json(), item, () => itemsView([item])));
+  const repoTasks = () => yard.tasks(tasks.opts().repo);
+  const showItem = async (item: Promise<Item>) => print(await item, (each) => itemsView([each]));
   tasks
     .command('list', { isDefault: true })
     .description(`list the open items by priority; \`${COMMAND} run --task ID\` builds an item`)
     .option('--include-proposals', "include self-review's proposals")
     .option('--closed', 'list the closed items instead, with the reasons')
-    .action((flags: { includeProposals?: boolean; closed?: boolean }) =>
-      list()
-        .list(flags)
-        .then((all) => print(json(), all, () => itemsView(all))),
-    );
+    .action(async (flags: Parameters<Tasks['list']>[0]) => print(await repoTasks().list(flags), itemsView));
   tasks
     .command('add <text>')
     .description('add an item to the backlog')
-    .action((text: string) => showItem(list().add(text)));
+    .action((text: string) => showItem(repoTasks().add(text)));
   tasks
     .command('close <id> <reason>')
     .description('close an item')
-    .action((id: string, reason: string) => showItem(list().close(id, reason)));
+    .action((id: string, reason: string) => showItem(repoTasks().close(id, reason)));
 }

@@ -5,7 +5,7 @@ import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';
 import { addLearningCommands } from './learning.js';
 import { addMcpCommand } from './mcp.js';
-import { print, printProgress } from './output.js';
+import { format, print, printProgress } from './output.js';
 import { addSelfReviewCommands } from './self-review.js';
 import { addStackCommands } from './stack.js';
 import { addTeamCommands } from './team.js';
@@ -26,6 +26,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     .description('From a goal, a git repository and a budget to a branch of verified commits.')
     .version(version)
     .option('--json', 'print one JSON document on stdout, with progress on stderr')
+    .on('option:json', () => (format.json = true))
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
@@ -43,7 +44,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     // Commander has printed its own message, or the help that was asked for.
     if (error instanceof CommanderError && error.exitCode === 0) return;
     if (!(error instanceof CommanderError)) printProgress(`nightyard: ${messageOf(error)}`);
-    print(argv.includes('--json'), { error: messageOf(error) }, () => '');
+    print({ error: messageOf(error) }, () => '');
     process.exitCode = error instanceof InputError || error instanceof CommanderError ? 2 : 1;
   } finally {
     await yard.close();

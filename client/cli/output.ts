@@ -16,12 +16,18 @@ export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/
 /** Progress goes to stderr, so that stdout holds only the result. */
 export const printProgress = (line: string): void => void process.stderr.write(`${safe(line)}\n`);
 
-/** Prints a command's result: as one JSON document, or as text for a person. */
-export function print(json: boolean, value: unknown, text: () => string): void {
+/** Whether the user gave `--json`. `main` sets this before any command runs. */
+export const format = { json: false };
+
+/** Prints a command's result as one JSON document, or as the text that `view` makes of it. */
+export function print<T>(value: T, view: (value: T) => string): void {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const output = json ? JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped) : text();
+  const output = format.json ? JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped) : view(value);
   if (output) process.stdout.write(output.endsWith('\n') ? output : `${output}\n`);
 }
+
+/** Prints a hint after the result. With `--json` it goes to stderr, so that stdout stays one document. */
+export const printHint = (text: string): void => (format.json ? printProgress : console.log)(`\n${safe(text)}`);
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -36,3 +42,7 @@ export function columns(rows: string[][]): string[] {
       .trimEnd(),
   );
 }
+
+/** Rows under a heading, or the text `none` if there are no rows. */
+export const table = (head: string[], rows: string[][], none: string): string =>
+  rows.length > 0 ? columns([head.map(paint.dim), ...rows]).join('\n') : none;

@@ -33,14 +33,12 @@ const withLimits = (command: Command) =>
     .option('--budget <usd>', 'the cap of a deep review, with all its builds (default: 5)');
 
 export function addSelfReviewCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
   const group = program
     .command('self-review')
     .description("manage scheduled reviews of a repository's builds")
     .option('--repo <path>', 'the repository (default: here)');
   const reviews = () => yard.selfReview(group.opts().repo);
-  const show = (reading: Promise<SelfReviewStatus>) =>
-    reading.then((status) => print(json(), status, () => statusView(status)));
+  const show = async (status: Promise<SelfReviewStatus>) => print(await status, statusView);
 
   withLimits(group.command('install').description('schedule the reviews, with the keys and PATH of this shell'))
     .option('--light <cadence>', 'daily, weekly or disabled (default: daily, at 09:00)')
@@ -60,13 +58,13 @@ export function addSelfReviewCommands(program: Command, yard: Nightyard): void {
     .option('--dry-run', 'show the proposals without queuing or building any')
     .action(async (flags: { mode: string }) => {
       const reviewed = await reviews().run(flags);
-      print(json(), reviewed, () => safe(reviewed.digest));
+      print(reviewed, () => safe(reviewed.digest));
       if (reviewed.file) printProgress(`The digest is in ${reviewed.file}.`);
     });
   group
     .command('diagnose <id> <text>')
     .description('say why a proposal failed, so that it may be tried again')
     .action(async (id: string, text: string) =>
-      print(json(), await reviews().diagnose(id, text), () => `${id} is queued again.`),
+      print(await reviews().diagnose(id, text), () => `${id} is queued again.`),
     );
 }

@@ -4,19 +4,16 @@ import { isAlive } from '../../core/system/processes.js';
 import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
 import { assertNotLater, readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';
+import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { InputError, type Nightyard } from '../index.js';
-import { columns, indent, paint, print, printProgress, safe } from './output.js';
-import { COMMAND, stackView } from './views.js';
+import { print, printProgress } from './output.js';
+import { COMMAND, doctorView, stackView } from './views.js';
 
 /** The commands that run and look after the local stack. */
 export function addStackCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
   const { installation } = yard;
-  const showStack = async () => {
-    const stack = await yard.up();
-    print(json(), stack, () => stackView(stack));
-  };
+  const showStack = async () => print(await yard.up(), stackView);
 
   async function superviseHere(): Promise<void> {
     if (isAlive(readStack(installation).processes.supervisor))
@@ -62,7 +59,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
         throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` restart it.`);
       const link = build === undefined ? dashboard : `${dashboard}#/builds/${encodeURIComponent(build)}`;
       if (!openInBrowser(link, installation.env)) printProgress('No browser was found. Open this link in one:');
-      print(json(), { dashboard: link }, () => link);
+      print({ dashboard: link }, () => link);
     });
 
   program
@@ -70,7 +67,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
     .description('stop the local stack; unfinished builds continue at the next start')
     .action(async () => {
       const stopped = await yard.down();
-      print(json(), { stopped }, () =>
+      print({ stopped }, () =>
         stopped ? 'Stopped. Unfinished builds continue at the next start.' : 'Nothing was running.',
       );
     });
@@ -81,12 +78,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
     .action(async () => {
       const checks = await yard.doctor();
       const ok = checks.every((check) => check.ok);
-      const heads = columns(checks.map((check) => [check.ok ? paint.green('✓') : paint.red('✗'), check.name, '|']));
-      const width = Math.max(...checks.map(({ name }) => name.length)) + 5;
-      const lines = checks.map(
-        ({ detail }, index) => heads[index]?.slice(0, -1) + indent(safe(detail), ' '.repeat(width)).trimStart(),
-      );
-      print(json(), { ok, checks }, () => lines.join('\n'));
+      print({ ok, checks }, () => doctorView(checks));
       process.exitCode = ok ? 0 : 1;
     });
 
@@ -95,10 +87,6 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
     .description('remove the workspaces, caches and stored keys of ended builds')
     .action(async () => {
       const cleared = await yard.gc();
-      print(
-        json(),
-        { cleared },
-        () => `Removed the workspaces of ${cleared.length} finished ${cleared.length === 1 ? 'build' : 'builds'}.`,
-      );
+      print({ cleared }, () => `Removed the workspaces of ${count(cleared.length, 'finished build')}.`);
     });
 }

@@ -10,7 +10,6 @@ import { print, printProgress } from './output.js';
 
 /** The commands for running Nightyard for many people. */
 export function addTeamCommands(program: Command, yard: Nightyard): void {
-  const json = () => program.opts().json === true;
   const { installation } = yard;
 
   program
@@ -45,11 +44,7 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
         for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => process.exit(1));
       });
       const where = metrics ? `, with /health and /metrics at http://${metrics}` : '';
-      print(
-        json(),
-        { pid: process.pid, name, metrics },
-        () => `The worker is running as ${name}${where}. Ctrl-C stops it.`,
-      );
+      print({ pid: process.pid, name, metrics }, () => `The worker is running as ${name}${where}. Ctrl-C stops it.`);
       await stopped;
     });
 
@@ -60,6 +55,6 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
     .action(async (usd?: string) => {
       const day = await yard.dailyCap(usd);
       const cap = day.capUsd === null ? 'There is no daily cap.' : `The daily cap is ${dollars(day.capUsd)}.`;
-      print(json(), day, () => `${cap} All builds have spent ${dollars(day.spentUsd)} since 00:00 UTC.`);
+      print(day, () => `${cap} All builds have spent ${dollars(day.spentUsd)} since 00:00 UTC.`);
     });
 }

@@ -1,14 +1,14 @@
 import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
+import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { COMPARED_TO_BASE } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import { FLAG_FOR } from '../control.js';
-import type { BuildLog, CardStatus, StackInfo, Status, TaskStatus } from '../index.js';
-import type { LogEntry } from '../records.js';
-import { columns, indent, oneLine, paint, safe } from './output.js';
+import type { BuildLog, CardStatus, Diagnosis, LogEntry, StackInfo, Status, TaskStatus } from '../index.js';
+import { columns, indent, oneLine, paint, safe, table } from './output.js';
 
 const MAX_LIVE_TASKS = 12;
 const BAR_WIDTH = 20;
@@ -31,12 +31,8 @@ const coloured = (state: string, text = state) => (STATE_COLOURS[state] ?? paint
 const MARKS = { pending: '·', running: '▸', waiting: '?', landed: '✓', skipped: '–', cancelled: '✗', split: '↳' };
 
 function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): string[] {
-  const doing =
-    state === 'landed'
-      ? `landed ${commit?.slice(0, 7)}`
-      : state === 'running'
-        ? (step ?? state)
-        : [state, step].filter(Boolean).join(': ');
+  const underWay = state === 'running' ? (step ?? state) : [state, step].filter(Boolean).join(': ');
+  const doing = state === 'landed' ? `landed ${commit?.slice(0, 7)}` : underWay;
   const verdicts = reviews
     .slice(-4)
     .map(({ kind, verdict }) => (verdict === 'pass' ? paint.dim : paint.red)(`${kind} ${verdict}`));
@@ -101,23 +97,22 @@ export function cardView(build: string, { id, kind, question, options, expiresAt
 }
 
 /** A path as one would type it in a shell. */
-function typed(path: string): string {
+function shellPath(path: string): string {
   const home = `${homedir()}/`;
   return path.startsWith(home) ? `~/${quoteIfNeeded(path.slice(home.length))}` : quoteIfNeeded(path);
 }
 
 function nextSteps({ id, state, repo, branch, base, tip, delivered, trackers }: Status): string[][] {
   const isUrl = !repo.startsWith('/');
-  const there = repo === process.cwd() || isUrl ? '' : `-C ${typed(repo)} `;
+  const there = repo === process.cwd() || isUrl ? '' : `-C ${shellPath(repo)} `;
+  const hasChanges = tip !== base;
+  const merge = isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`;
+  const isUnfinishedBranch = hasEnded(state) && state !== 'done' && branch !== '';
   const steps = [
-    tip !== base && [`${COMMAND} diff ${id}`, 'see the changes'],
+    hasChanges && [`${COMMAND} diff ${id}`, 'see the changes'],
     [`${COMMAND} report ${id}`, 'read the report'],
-    delivered === 'branch' &&
-      tip !== base && [isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`, 'merge it'],
-    hasEnded(state) &&
-      state !== 'done' &&
-      tip !== base &&
-      branch !== '' && [`${COMMAND} run --from ${id} GOAL`, 'continue from it'],
+    hasChanges && delivered === 'branch' && [merge, 'merge it'],
+    hasChanges && isUnfinishedBranch && [`${COMMAND} run --from ${id} GOAL`, 'continue from it'],
     (trackers?.problems.length ?? 0) > 0 && [`${COMMAND} sync ${id}`, 'update the trackers now'],
     state === 'paused' && [`${COMMAND} resume ${id}`, 'continue it'],
     !hasEnded(state) && [`${COMMAND} watch ${id}`, 'follow it'],
@@ -133,6 +128,7 @@ export function summary(status: Status, checks: CheckResult[]): string {
     : verified === false
       ? paint.yellow('not verified')
       : 'not yet verified';
+  const costs = Object.entries(budget.byRole).map(([role, usd]) => `${role} ${dollars(usd)}`);
   const facts = [
     tip !== base && branch !== '' && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
     pull !== undefined && ['Pull request', `${oneLine(pull.url)} ${paint.dim('·')} ${pull.state}`],
@@ -142,12 +138,7 @@ export function summary(status: Status, checks: CheckResult[]): string {
       index === 0 ? 'Checks' : '',
       `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(COMPARED_TO_BASE[standing])}`,
     ]),
-    Object.keys(budget.byRole).length > 0 && [
-      'Cost',
-      Object.entries(budget.byRole)
-        .map(([role, usd]) => `${role} ${dollars(usd)}`)
-        .join(', '),
-    ],
+    costs.length > 0 && ['Cost', costs.join(', ')],
     ...columns(nextSteps(status)).map((step, index) => [index === 0 ? 'Next' : '', step]),
   ].filter((row) => row !== false);
   return [
@@ -160,16 +151,16 @@ export function summary(status: Status, checks: CheckResult[]): string {
 }
 
 export function listView(statuses: Status[]): string {
-  if (statuses.length === 0) return `No builds yet. Try \`${COMMAND} demo\`, or \`${COMMAND} run GOAL\`.`;
   const rows = statuses.map(({ id, state, tasks, budget, cards, goal }) => [
-    ...[id, coloured(state), `${tasks.filter((task) => task.state === 'landed').length}/${tasks.length}`],
-    ...[
-      `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`,
-      cards.length > 0 ? `${cards.length}` : '',
-      oneLine(firstLine(goal, 50)),
-    ],
+    id,
+    coloured(state),
+    `${tasks.filter((task) => task.state === 'landed').length}/${tasks.length}`,
+    `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`,
+    cards.length > 0 ? `${cards.length}` : '',
+    oneLine(firstLine(goal, 50)),
   ]);
-  return columns([['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'].map(paint.dim), ...rows]).join('\n');
+  const none = `No builds yet. Try \`${COMMAND} demo\`, or \`${COMMAND} run GOAL\`.`;
+  return table(['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'], rows, none);
 }
 
 export function eventLine({ at, task, text, kind }: LogEntry): string {
@@ -178,13 +169,16 @@ export function eventLine({ at, task, text, kind }: LogEntry): string {
 }
 
 export function logView({ events, transcripts }: BuildLog): string {
-  const runs = transcripts.map(({ id, messages }) =>
-    [
-      paint.bold(`=== ${id}`),
-      ...messages.map((message) => safe(describeMessage(message, Number.POSITIVE_INFINITY))),
-    ].join('\n'),
-  );
+  const inFull = (message: Message) => safe(describeMessage(message, Number.POSITIVE_INFINITY));
+  const runs = transcripts.map(({ id, messages }) => [paint.bold(`=== ${id}`), ...messages.map(inFull)].join('\n'));
   return [events.map(eventLine).join('\n'), ...runs].join('\n\n');
+}
+
+export function doctorView(checks: Diagnosis[]): string {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const line = ({ ok, name, detail }: Diagnosis) =>
+    `${ok ? paint.green('✓') : paint.red('✗')}  ${name.padEnd(width)}  ${indent(safe(detail), ' '.repeat(width + 5)).trimStart()}`;
+  return checks.map(line).join('\n');
 }
 
 export const stackView = ({ temporal, databaseUrl, dashboard }: StackInfo): string =>

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import type { DisputeRecord, ReviewRecord } from '../../core/ledger/evidence.js';
 import type { Message } from '../../core/models/conversation.js';
 import type { Status } from '../../workflows/schemas/status.js';
@@ -6,7 +5,7 @@ import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
-import { openClone } from '../team.js';
+import { requireClone } from '../team.js';
 
 const SPEND_POINTS = 120;
 const MESSAGES_AT_ONCE = 60;
@@ -80,10 +79,8 @@ async function taskRange({ ledger }: Session, id: string, task: string) {
 
 export async function readChange(session: Session, id: string, task: string | undefined): Promise<BuildDiff> {
   const record = await session.build(id);
-  const { base, branch } = record.repository;
-  const clone = await openClone(session, record);
-  if (!existsSync(clone.path))
-    throw new InputError(`The clone of ${id} is not on this machine. Its work is on the branch ${branch}.`);
+  const { base } = record.repository;
+  const clone = await requireClone(session, record);
   const range = task ? await taskRange(session, id, task) : { from: base, to: record.headline.tip, landed: true };
   if (!range) return { diff: '', cut: false, landed: false };
   const bytes = await clone.diff(range.from, range.to, { omit: [] });

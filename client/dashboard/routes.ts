@@ -3,9 +3,8 @@ import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { readStats } from '../../core/learning/stats.js';
 import { answerCard } from '../control.js';
-import { InputError } from '../errors.js';
-import { validate } from '../input/data.js';
 import type { Nightyard } from '../nightyard.js';
+import { checked, readBody } from './body.js';
 import { parseMarkdown } from './markdown.js';
 import { listBuilds, readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
 
@@ -22,16 +21,6 @@ const serial = z
   .transform(Number)
   .optional();
 const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
-
-const checked = <T>(shape: z.ZodType<T>, value: unknown): T =>
-  validate(shape, { value, where: (path) => path.join('.') || 'The body' });
-
-async function bodyOf<T>(c: Context, shape: z.ZodType<T>): Promise<T> {
-  const value: unknown = await c.req.json().catch(() => {
-    throw new InputError('The body must be JSON.');
-  });
-  return checked(shape, value);
-}
 
 /** The routes of one build. Each POST answers with the build's status. */
 function oneBuild(yard: Nightyard) {
@@ -70,11 +59,11 @@ function oneBuild(yard: Nightyard) {
   });
 
   post('/cards/:card', async (id, c) => {
-    const { option, note, budgetUsd: budget } = await bodyOf(c, answerShape);
+    const { option, note, budgetUsd: budget } = await readBody(c, answerShape);
     const answering = { onProgress: () => {}, fromShell: false };
     await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering);
   });
-  post('/steer', async (id, c) => yard.steer(id, (await bodyOf(c, z.strictObject({ text: z.string() }))).text));
+  post('/steer', async (id, c) => yard.steer(id, (await readBody(c, z.strictObject({ text: z.string() }))).text));
   for (const action of ['pause', 'resume', 'cancel'] as const) post(`/${action}`, (id) => yard[action](id));
   return app;
 }

@@ -17,6 +17,7 @@ import { type AgentSettings, type Project, repositoryOf, secretsOwner } from './
 
 const LOCKED = 'A batch of edits is in flight, so editing is locked. Wait for it to end, or cancel it.';
 
+const pendingEdits = (store: DesignStore) => ({ ...owedEdits(store), ...stagedEdits(store) });
 const prefixOf = ({ key }: Project) => `design-${key}-`;
 
 /** Batches are numbered, and only the latest can be in flight. */
@@ -45,7 +46,7 @@ export function documentProblem(store: DesignStore): string | null {
 export async function applyBatch(session: Session, project: Project): Promise<void> {
   const id = await assertUnlocked(session, project);
   const store = new DesignStore(project.folder);
-  if (Object.keys({ ...owedEdits(store), ...stagedEdits(store) }).length === 0)
+  if (Object.keys(pendingEdits(store)).length === 0)
     throw new InputError('There is nothing to apply. Edit a field first.');
   openRecords(store);
   const isNeeded = Object.keys(store.documents()).length > 0;
@@ -61,9 +62,7 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
   const store = new DesignStore(project.folder);
   const secrets = readSecrets(home, secretsOwner(project.key));
   const title = `Reconcile the design documents of ${basename(project.folder)}`;
-  const changes = describeEdits({ ...owedEdits(store), ...stagedEdits(store) }).map(
-    (line) => `- ${firstLine(line, 200)}`,
-  );
+  const changes = describeEdits(pendingEdits(store)).map((line) => `- ${firstLine(line, 200)}`);
   await withDraftClone(home, async (draftClone) => {
     const base = await cloneDocuments(store, draftClone, agent.settings.user.git);
     const input: BuildInput = {

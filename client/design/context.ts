@@ -22,8 +22,9 @@ export interface Opened {
 }
 
 /** What is in the store's way is found before anything is written, so it counts as bad input. */
-export const asInputError = (error: unknown): unknown =>
-  error instanceof BlockedError ? new InputError(error.message) : error;
+export function rethrowAsInputError(error: unknown): never {
+  throw error instanceof BlockedError ? new InputError(error.message) : error;
+}
 
 /** A project's design context. */
 export class DesignContext {
@@ -49,16 +50,12 @@ export class DesignContext {
   }
 
   /** Writes readable Markdown and a lossless bundle, and returns their paths. It needs no stack. */
-  async export(): Promise<Exported> {
-    try {
-      return exportDesign(this.store);
-    } catch (error) {
-      throw asInputError(error);
-    }
+  export(): Promise<Exported> {
+    return exportDesign(this.store).catch(rethrowAsInputError);
   }
 
   /** Rebuilds the store from a bundle. A bad one throws `InputError`, and changes nothing. It needs no stack. */
   import(file: string): Promise<Imported> {
-    return importDesign(this.store, file).catch((error: unknown) => Promise.reject(asInputError(error)));
+    return importDesign(this.store, file).catch(rethrowAsInputError);
   }
 }

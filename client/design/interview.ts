@@ -18,7 +18,7 @@ import { DesignStore } from '../../core/design/store.js';
 import { type Answers, type Direction, type Edits, QUESTIONS } from '../../workflows/schemas/design.js';
 import { InputError } from '../errors.js';
 import { propose } from './directions/propose.js';
-import { faceAt, fontOf, fontPath, licenceOf, licencePath } from './directions/typefaces.js';
+import { faceAt, fontPath, licenceOf, licencePath, readFont } from './directions/typefaces.js';
 import { factsIn } from './facts.js';
 import { mediaOf, storeUploads, type UploadKind } from './uploads.js';
 
@@ -39,12 +39,7 @@ export function readDraft(store: DesignStore): Draft {
     ([key]) => textAt(draft, `over.${key}`) === textAt(stored, key),
   );
   const found = Object.fromEntries(factsIn(store.project).map(({ name, value }) => [name, value]));
-  const all = {
-    name: found.name,
-    purpose: found.description,
-    ...stored,
-    ...Object.fromEntries(current),
-  };
+  const all = { name: found.name, purpose: found.description, ...stored, ...Object.fromEntries(current) };
   const answers = Object.fromEntries(Object.keys(QUESTIONS).map((key) => [key, textAt(all, key)])) as Answers;
   return { answers, round: typeof round === 'number' ? round : 0 };
 }
@@ -59,7 +54,7 @@ export function saveDraft(store: DesignStore, more: { answers?: Partial<Answers>
 
 export const dropDraft = (store: DesignStore): void => store.remove(DRAFT);
 
-function favourite(store: DesignStore, kind: UploadKind): string | undefined {
+function preferredUpload(store: DesignStore, kind: UploadKind): string | undefined {
   const media = mediaOf(store).filter((each) => each.kind === kind);
   const inUse = textAt(readRecords(store).cue, kind === 'asset' ? 'logo' : 'fonts.display.file');
   return (media.find(({ waiting, path }) => waiting || path === inUse) ?? media[0])?.path;
@@ -69,8 +64,8 @@ export const proposals = (store: DesignStore): Direction[] =>
   propose({
     project: store.project,
     ...readDraft(store),
-    logo: favourite(store, 'asset'),
-    font: favourite(store, 'font'),
+    logo: preferredUpload(store, 'asset'),
+    font: preferredUpload(store, 'font'),
   });
 
 /** All that the documents state. */
@@ -100,7 +95,7 @@ export function submitInterview(store: DesignStore, choice: string | null): void
     throw new InputError('That direction is not among the proposals for these answers. Reload, and choose again.');
 
   const isUploaded = mediaOf(store).some(({ kind, waiting }) => kind === 'asset' && waiting);
-  Object.assign(records.cue, direction, { logo: (!isUploaded && records.cue.logo) || favourite(store, 'asset') });
+  Object.assign(records.cue, direction, { logo: (!isUploaded && records.cue.logo) || preferredUpload(store, 'asset') });
   for (const fact of factsIn(store.project)) {
     const isTheirs = factsOf(records).some(({ name, source }) => name === fact.name && source !== fact.source);
     if (fact.name !== 'name' && !isTheirs) setFact(records, fact);
@@ -113,7 +108,7 @@ export function submitInterview(store: DesignStore, choice: string | null): void
   const faces = facesOf(records);
   storeUploads(store);
   for (const id of faces) {
-    store.write(fontPath(id), fontOf(id));
+    store.write(fontPath(id), readFont(id));
     store.write(licencePath(id), licenceOf(id));
   }
   if (Object.keys(store.documents()).length > 0) owe(store, changesBetween(before, statementsOf(records)));

@@ -5,11 +5,11 @@ import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits, unstage } fro
 import { DesignStore } from '../../core/design/store.js';
 import { FIELDS, MAX_FIELD_LENGTH, QUESTIONS } from '../../workflows/schemas/design.js';
 import { cancelBuild } from '../control.js';
+import { checked, readBody } from '../dashboard/body.js';
 import { InputError } from '../errors.js';
-import { unlocated, validate } from '../input/data.js';
 import type { Nightyard } from '../nightyard.js';
 import { applyBatch, assertUnlocked, latestBatch } from './batches.js';
-import { asInputError } from './context.js';
+import { rethrowAsInputError } from './context.js';
 import { isColour } from './contrast.js';
 import { proposals, saveDraft, submitInterview } from './interview.js';
 import { findProject, type Project } from './projects.js';
@@ -25,11 +25,6 @@ const edit = z
   .object({ field: z.enum(Object.keys(FIELDS)), value: text })
   .refine(({ field, value }) => !field.startsWith('cue.palette.') || isColour(value), 'Give a colour as #rrggbb');
 const upload = z.object({ kind: z.enum(['asset', 'font']), name: z.string() });
-
-async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
-  const value: unknown = await c.req.json().catch(() => Promise.reject(new InputError('The request is not JSON.')));
-  return validate(schema, unlocated(value, 'The request'));
-}
 
 /** Mounted at `/api/design`, behind the dashboard's token. */
 export function designRoutes(yard: Nightyard): Hono {
@@ -48,7 +43,7 @@ export function designRoutes(yard: Nightyard): Hono {
         await act(c, new DesignStore(project.folder), project);
       });
       turns.set(project.key, turn);
-      await turn.catch((error: unknown) => Promise.reject(asInputError(error)));
+      await turn.catch(rethrowAsInputError);
       return c.json(await readView(await session(), project));
     };
 
@@ -60,28 +55,28 @@ export function designRoutes(yard: Nightyard): Hono {
     const found = readMedia(storeOf(c), c.req.query('path') ?? '');
     if (!found) return c.json({ error: 'The store has no such image or font.' }, 404);
     // An SVG may hold a script. It never runs in an `img`, and these keep the file from being opened as a page.
-    const inert = { 'Content-Security-Policy': "sandbox; script-src 'none'", 'Content-Disposition': 'attachment' };
-    return c.body(new Uint8Array(found.content), 200, { 'Content-Type': found.mime, ...inert });
+    const noScripts = { 'Content-Security-Policy': "sandbox; script-src 'none'", 'Content-Disposition': 'attachment' };
+    return c.body(new Uint8Array(found.content), 200, { 'Content-Type': found.mime, ...noScripts });
   });
 
   const actions: Record<string, Parameters<typeof change>[0]> = {
-    draft: async (c, store) => saveDraft(store, await body(c, draft)),
+    draft: async (c, store) => saveDraft(store, await readBody(c, draft)),
     async upload(c, store) {
-      const { kind, name } = validate(upload, unlocated(c.req.query(), 'The request'));
+      const { kind, name } = checked(upload, c.req.query());
       addUpload(store, kind, name, Buffer.from(await c.req.arrayBuffer()));
     },
-    'drop-upload': async (c, store) => dropUpload(store, (await body(c, z.object({ path: z.string() }))).path),
+    'drop-upload': async (c, store) => dropUpload(store, (await readBody(c, z.object({ path: z.string() }))).path),
     async submit(c, store, project) {
       if (Object.keys(stagedEdits(store)).length > 0)
         throw new InputError('The document has staged edits. Apply or discard them first; these answers are saved.');
-      submitInterview(store, (await body(c, z.object({ direction: z.string().nullable() }))).direction);
+      submitInterview(store, (await readBody(c, z.object({ direction: z.string().nullable() }))).direction);
       if (Object.keys(owedEdits(store)).length > 0) await applyBatch(await session(), project);
     },
     async stage(c, store) {
-      const { field, value } = await body(c, edit);
+      const { field, value } = await readBody(c, edit);
       stage(store, field, value);
     },
-    unstage: async (c, store) => unstage(store, (await body(c, z.object({ field: z.string() }))).field),
+    unstage: async (c, store) => unstage(store, (await readBody(c, z.object({ field: z.string() }))).field),
     discard: async (_, store) => discardStaged(store),
     dismiss: async (_, store) => forgetOwed(store),
     apply: async (_, __, project) => applyBatch(await session(), project),

@@ -41,7 +41,7 @@ function readable(store: DesignStore): string {
   return [...drafts, ...documents].join('\n');
 }
 
-export function exportDesign(store: DesignStore): Exported {
+export async function exportDesign(store: DesignStore): Promise<Exported> {
   if (store.paths().length === 0)
     throw new InputError(`${store.project} has no design context. Make one with \`nightyard design\`.`);
   const text = serialise(bundleOf(store));

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { InputError } from '../errors.js';
-import { megabytes, readText } from './text.js';
+import { megabytes, NotTextError, readText } from './text.js';
 
 const MAX_FILES = 100;
 const MAX_FILE_BYTES = 2 ** 20;
@@ -9,9 +9,8 @@ const MAX_BYTES = 8 * 2 ** 20;
 
 /** Hidden files stay out, since that is where keys are kept; so do links, which could lead anywhere. */
 function* filesBelow(folder: string, below = ''): Generator<string> {
-  for (const entry of readdirSync(join(folder, below), { withFileTypes: true }).sort((a, b) =>
-    a.name.localeCompare(b.name),
-  )) {
+  const entries = readdirSync(join(folder, below), { withFileTypes: true });
+  for (const entry of entries.sort((a, b) => a.name.localeCompare(b.name))) {
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
     if (entry.isDirectory()) yield* filesBelow(folder, join(below, entry.name));
     else if (entry.isFile()) yield join(below, entry.name);
@@ -19,10 +18,7 @@ function* filesBelow(folder: string, below = ''): Generator<string> {
 }
 
 /** Reads the text files that `--context` names, and those in the folders that it names. Returns them by name. */
-export async function readAttachments(
-  paths: string[],
-  onProgress: (line: string) => void,
-): Promise<Map<string, string>> {
+export async function readAttachments(paths: string[], onProgress: (line: string) => void) {
   const attached = new Map<string, string>();
   let bytes = 0;
   const add = (name: string, text: string) => {
@@ -39,9 +35,8 @@ export async function readAttachments(
     if (!path.trim()) throw new InputError('--context needs the path of a file or a folder.');
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
       const text = await readText(path, MAX_FILE_BYTES).catch((error: Error) => {
-        throw new InputError(
-          `--context: ${error.message}${/not a text|neither UTF/.test(error.message) ? ' Only text can be attached.' : ''}`,
-        );
+        const hint = error instanceof NotTextError ? ' Only text can be attached.' : '';
+        throw new InputError(`--context: ${error.message}${hint}`);
       });
       add(path === '-' ? 'stdin' : basename(path), text);
       continue;

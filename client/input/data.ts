@@ -67,11 +67,8 @@ const parseJson: Parser = (text, place) => {
     if (open.at(-1)?.has(key)) throw new InputError(`${place(offset)}: "${key}" is given twice. Keep one.`);
     open.at(-1)?.add(key);
   };
-  visit(
-    text,
-    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onObjectProperty },
-    options,
-  );
+  const visitor = { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave };
+  visit(text, { ...visitor, onObjectProperty }, options);
 
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, options);
@@ -82,12 +79,8 @@ const parseJson: Parser = (text, place) => {
     const hint = /^['\u2018\u201c]/.test(text.slice(errors[0].offset)) ? ' Use plain double quotes.' : '';
     throw new InputError(`${place(errors[0].offset)}: this is not valid JSON: ${cause}.${hint}`);
   }
-  const offsetOf = (path: Path) =>
-    tree &&
-    findNodeAtLocation(
-      tree,
-      path.filter((key) => typeof key !== 'symbol'),
-    )?.offset;
+  const keysOf = (path: Path) => path.filter((key) => typeof key !== 'symbol');
+  const offsetOf = (path: Path) => tree && findNodeAtLocation(tree, keysOf(path))?.offset;
   return { value: tree ? JSON.parse(JSON.stringify(getNodeValue(tree))) : {}, offsetOf };
 };
 
@@ -138,31 +131,28 @@ function keysAt(schema: z.core.$ZodType | undefined, path: Path): string[] {
   return path.length === 0 ? Object.keys(schema.shape) : keysAt(schema.shape[String(path[0])], path.slice(1));
 }
 
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  string: 'text, in quotes',
+  object: 'a set of keys and values',
+  int: 'a whole number',
+};
+
 function explain(issue: z.core.$ZodIssue, schema: z.ZodType, { where }: Located): string[] {
   const at = where(issue.path);
   switch (issue.code) {
     case 'unrecognized_keys': {
       const known = keysAt(schema, issue.path);
-      return issue.keys.map(
-        (key) =>
-          `${where([...issue.path, key])}: unknown key.${didYouMean(key, known) || ` The keys here are ${known.join(', ')}.`}`,
-      );
+      const hint = (key: string) => didYouMean(key, known) || ` The keys here are ${known.join(', ')}.`;
+      return issue.keys.map((key) => `${where([...issue.path, key])}: unknown key.${hint(key)}`);
     }
     case 'invalid_value':
       return [
         `${at}: must be one of ${issue.values.join(', ')}.${didYouMean(String(issue.input), issue.values.map(String))}`,
       ];
-    case 'invalid_type': {
-      const kinds: Record<string, string> = {
-        array: 'a list',
-        string: 'text, in quotes',
-        object: 'a set of keys and values',
-        int: 'a whole number',
-      };
-      return [
-        `${at}: ${issue.input === undefined ? 'is missing' : `must be ${kinds[issue.expected] ?? `a ${issue.expected}`}`}.`,
-      ];
-    }
+    case 'invalid_type':
+      if (issue.input === undefined) return [`${at}: is missing.`];
+      return [`${at}: must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}.`];
     case 'too_big':
       return [`${at}: is over the limit of ${issue.maximum}.`];
     default:
@@ -175,10 +165,6 @@ export function validate<Schema extends z.ZodType>(schema: Schema, data: Located
   const parsed = schema.safeParse(data.value, { reportInput: true });
   if (parsed.success) return parsed.data;
   const lines = parsed.error.issues.flatMap((issue) => explain(issue, schema, data));
-  throw new InputError(
-    [
-      ...lines.slice(0, MAX_SHOWN),
-      ...(lines.length > MAX_SHOWN ? [`… and ${lines.length - MAX_SHOWN} more.`] : []),
-    ].join('\n'),
-  );
+  const more = lines.length > MAX_SHOWN ? `\n… and ${lines.length - MAX_SHOWN} more.` : '';
+  throw new InputError(lines.slice(0, MAX_SHOWN).join('\n') + more);
 }

@@ -17,14 +17,8 @@ export async function readPlan(
       ? parseData(await readText(source, MAX_PLAN_BYTES), source)
       : unlocated(source, 'the plan');
   const plan = checkShape(data);
-  const faults = graphProblems(plan.tasks);
-  if (faults.length > 0)
-    throw new InputError(
-      faults
-        .slice(0, 10)
-        .map((fault) => `${data.where(['tasks'])}: ${fault}`)
-        .join('\n'),
-    );
+  const problems = graphProblems(plan.tasks).map((problem) => `${data.where(['tasks'])}: ${problem}`);
+  if (problems.length > 0) throw new InputError(problems.slice(0, 10).join('\n'));
 
   const goal = (givenGoal ?? plan.goal ?? '').trim();
   const total = (field: 'files' | 'acceptance') => plan.tasks.reduce((sum, task) => sum + task[field].length, 0);
@@ -48,14 +42,13 @@ function checkShape(data: Located) {
     return validate(planShape, data);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const dimensions = Object.entries({
-      scope: /\.files: (is missing|must name)/,
-      criteria: /\.acceptance\S*: (is missing|must (hold|not be))/,
-    })
-      .filter(([, pattern]) => pattern.test(error.message))
-      .map(([dimension]) => dimension);
-    throw dimensions.length > 0
-      ? new InputError(`The plan fails the rubric (${dimensions.join(', ')}):\n${error.message}`)
-      : error;
+    const issues = planShape.safeParse(data.value, { reportInput: true }).error?.issues ?? [];
+    const empty = issues.filter(({ code, input }) => code === 'too_small' || input === undefined);
+    const dimensions = [
+      empty.some(({ path }) => path.at(-1) === 'files') && 'scope',
+      empty.some(({ path }) => path.includes('acceptance')) && 'criteria',
+    ].filter(Boolean);
+    if (dimensions.length === 0) throw error;
+    throw new InputError(`The plan fails the rubric (${dimensions.join(', ')}):\n${error.message}`);
   }
 }

@@ -3,6 +3,9 @@ import { createReadStream } from 'node:fs';
 import { codeOf, messageOf } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
 
+/** The file holds something other than text in an encoding that Nightyard reads. */
+export class NotTextError extends InputError {}
+
 /** Text as an editor saved it: UTF-8 or UTF-16, with or without a byte-order mark, with any line ends. */
 function decodeText(bytes: Buffer, name: string): string {
   const start = bytes.subarray(0, 2).toString('hex');
@@ -12,10 +15,10 @@ function decodeText(bytes: Buffer, name: string): string {
   const encoding =
     start === 'fffe' || mostlyZeroAt(1) ? 'utf-16le' : start === 'feff' || mostlyZeroAt(0) ? 'utf-16be' : 'utf-8';
   const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes('\0')) throw new InputError(`${name} is not a text file.`);
+  if (text.includes('\0')) throw new NotTextError(`${name} is not a text file.`);
   if (encoding === 'utf-8' && !isUtf8(bytes)) {
     const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
-    throw new InputError(`${name}:${line}: this is neither UTF-8 nor UTF-16. Save the file as UTF-8.`);
+    throw new NotTextError(`${name}:${line}: this is neither UTF-8 nor UTF-16. Save the file as UTF-8.`);
   }
   return text.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
 }

@@ -52,13 +52,10 @@ export const count = (least: number, most: number) =>
     return value >= least && value <= most ? { value } : `is not a whole number from ${least} to ${most}`;
   });
 
-export const flag = readable((text) =>
-  /^(true|1|yes|on)$/i.test(text)
-    ? { value: true }
-    : /^(false|0|no|off)$/i.test(text)
-      ? { value: false }
-      : 'is neither true nor false',
-);
+export const flag = readable((text) => {
+  const value = /^(true|1|yes|on)$/i.test(text);
+  return value || /^(false|0|no|off)$/i.test(text) ? { value } : 'is neither true nor false';
+});
 
 export const httpUrl = z.string().transform((given, context) => {
   const text = given.trim();

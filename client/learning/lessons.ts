@@ -4,7 +4,6 @@ import { candidacy, isProven, mergeReason } from '../../core/learning/graduation
 import { saveLesson } from '../../core/learning/lessons.js';
 import { CATEGORIES, LESSON_SEVERITIES, type Lesson, MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
-import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, word } from '../input/values.js';
@@ -12,7 +11,7 @@ import type { StartOptions } from '../options.js';
 import type { Session } from '../session.js';
 import { startBuild } from '../start/start.js';
 import { lessonFiles, mergePlan } from './merge.js';
-import { resolveRepository } from './place.js';
+import { RepositoryRecords } from './repository.js';
 
 export interface ListedLesson extends Lesson {
   /** Why it is a candidate for the instruction files; empty if it is none. */
@@ -34,17 +33,7 @@ export type LessonOptions = { category?: string; severity?: string; tool?: strin
 const pathsIn = (text: string) => text.match(/(?<![\w:/.])([\w.-]+\/[\w*./-]*[\w*/]|[\w-]{2,}\.[a-z]{2,5}\b)/g) ?? [];
 
 /** The lessons of one repository, and those that are global. */
-export class Lessons {
-  constructor(
-    private readonly context: ClientContext,
-    private readonly repo?: string,
-  ) {}
-
-  private async open() {
-    const repository = await resolveRepository(this.context, this.repo);
-    return { repository, ledger: (await this.context.session()).ledger };
-  }
-
+export class Lessons extends RepositoryRecords {
   async list({ archived = false } = {}): Promise<ListedLesson[]> {
     const { repository, ledger } = await this.open();
     const all = await ledger.lessons.list(repository);
@@ -57,9 +46,8 @@ export class Lessons {
   }
 
   private async find(id: string): Promise<ListedLesson> {
-    const found = (await this.list({ archived: true })).find(
-      (lesson) => lesson.id === `L${`${id}`.replace(/^L/i, '')}`,
-    );
+    const wanted = `L${`${id}`.replace(/^L/i, '')}`;
+    const found = (await this.list({ archived: true })).find((lesson) => lesson.id === wanted);
     if (!found) throw new InputError(`This repository has no lesson "${id}". \`nightyard lessons list\` shows them.`);
     return found;
   }
@@ -68,14 +56,10 @@ export class Lessons {
   async add(text: string, options: LessonOptions = {}): Promise<ListedLesson> {
     const where = ([name]: readonly PropertyKey[]) =>
       name === 'text' ? 'The lesson' : `--${String(name).replace(/s$/, '')}`;
-    const { tool = null, paths, ...given } = validate(lessonShape, { value: { ...options, text }, where });
+    const { tool = null, paths: named, ...given } = validate(lessonShape, { value: { ...options, text }, where });
     const { repository, ledger } = await this.open();
-    const draft = {
-      ...given,
-      tool,
-      paths: paths.length > 0 ? paths : pathsIn(given.text),
-      source: { kind: 'person' as const },
-    };
+    const paths = named.length > 0 ? named : pathsIn(given.text);
+    const draft = { ...given, tool, paths, source: { kind: 'person' as const } };
     const id = await saveLesson(ledger, repository, randomUUID(), draft);
     if ((await this.find(id)).archived) await ledger.lessons.restore(id);
     return this.find(id);
@@ -99,14 +83,11 @@ export class Lessons {
   /** Starts the build that makes rules of the lessons that graduate. Null if none does. */
   async merge(options: Omit<StartOptions, 'goal' | 'plan' | 'repo' | 'task'> = {}): Promise<{ id: string } | null> {
     const all = await this.list();
-    const ripe = all.filter(({ graduates }) => graduates);
-    if (ripe.length === 0) return null;
+    const graduates = all.filter((lesson) => lesson.graduates);
+    if (graduates.length === 0) return null;
     const files = await lessonFiles((await this.open()).repository, this.context.installation.home.config);
-    const { plan, purpose } = mergePlan(
-      ripe,
-      all.filter(({ graduates }) => !graduates),
-      files,
-    );
+    const others = all.filter((lesson) => !lesson.graduates);
+    const { plan, purpose } = mergePlan(graduates, others, files);
     return startBuild(this.context, { ...options, repo: this.repo, plan }, { purpose });
   }
 }
@@ -122,11 +103,8 @@ export async function mergeSuggestions({ ledger }: Session, only?: string): Prom
     const lastOf = (rows: { build: string }[]) =>
       done.findLast(({ build }) => rows.some((row) => row.build === build))?.createdAt.toISOString();
     const merges = (await history.documents({ repository }, 'errand')).filter(({ body }) => body.kind === 'lessons');
-    const reason = mergeReason(
-      lessons,
-      { merge: lastOf(merges), large: lastOf(await history.events({ repository }, ['launch'])) },
-      Date.now(),
-    );
+    const last = { merge: lastOf(merges), large: lastOf(await history.events({ repository }, ['launch'])) };
+    const reason = mergeReason(lessons, last, Date.now());
     if (reason) lines.push(`Consider \`nightyard lessons merge\` in ${repository}: ${reason}.`);
   }
   return lines;

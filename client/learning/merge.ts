@@ -16,11 +16,15 @@ export async function lessonFiles(project: string, config: string): Promise<Less
   return own ?? (await homeLayer(config)).lessonFiles ?? {};
 }
 
-/** The one task that rewrites ripe lessons as rules. `others` are the rest of those in use. */
-export function mergePlan(ripe: Lesson[], others: Lesson[], files: LessonFiles): { plan: Plan; purpose: BuildPurpose } {
+/** The one task that rewrites the graduated lessons as rules. `others` are the other lessons in use. */
+export function mergePlan(
+  graduates: Lesson[],
+  others: Lesson[],
+  files: LessonFiles,
+): { plan: Plan; purpose: BuildPurpose } {
   const targetOf = ({ category }: Lesson) => (Object.hasOwn(files, category) && files[category]) || DEFAULT_FILE;
-  const all = [...ripe, ...others];
-  const clashes = ripe.flatMap((lesson, index) =>
+  const all = [...graduates, ...others];
+  const clashes = graduates.flatMap((lesson, index) =>
     all
       .slice(index + 1)
       .filter(({ text }) => saysTheOpposite(text, lesson.text))
@@ -33,21 +37,16 @@ export function mergePlan(ripe: Lesson[], others: Lesson[], files: LessonFiles):
     'End each rule with its mark, such as <!-- lesson L7 -->. Where a rule says it already, or two lessons make one rule, add only the mark.',
   ].join('\n\n');
   const acceptance = [
-    ...ripe.map(
+    ...graduates.map(
       (lesson) =>
         `${targetOf(lesson)} has this as a rule marked ${lesson.id}, unless the report shows it untrue, unclear alone or overruled: ${lesson.text}`,
     ),
     "Each new rule is true of the repository, makes sense alone, and is in its file's tone.",
     'No two rules repeat or contradict each other, and no rule that was there is lost.',
   ];
-  const goal = `Write ${count(ripe.length, 'lesson')} into the instruction files as marked rules, leaving out any that is untrue, unclear or overruled:\n${ripe.map(({ id, text }) => `- ${id}: ${text}`).join('\n')}`;
-  return {
-    plan: {
-      goal,
-      tasks: [
-        { id: 'T1', title: 'Turn lessons into rules', brief, files: [...new Set(ripe.map(targetOf))], acceptance },
-      ],
-    },
-    purpose: { kind: 'lessons', targets: Object.fromEntries(ripe.map((lesson) => [lesson.id, targetOf(lesson)])) },
-  };
+  const goal = `Write ${count(graduates.length, 'lesson')} into the instruction files as marked rules, leaving out any that is untrue, unclear or overruled:\n${graduates.map(({ id, text }) => `- ${id}: ${text}`).join('\n')}`;
+  const targets = Object.fromEntries(graduates.map((lesson) => [lesson.id, targetOf(lesson)]));
+  const task = { id: 'T1', title: 'Turn lessons into rules', brief, acceptance };
+  const tasks = [{ ...task, files: [...new Set(Object.values(targets))] }];
+  return { plan: { goal, tasks }, purpose: { kind: 'lessons', targets } };
 }

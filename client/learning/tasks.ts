@@ -1,12 +1,11 @@
 import { itemOf, openItems } from '../../core/learning/items.js';
 import type { Item } from '../../workflows/schemas/learning.js';
-import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { StartOptions } from '../options.js';
 import { isNightyard, prepareSelfChange } from '../self-review/itself.js';
 import { startBuild } from '../start/start.js';
-import { resolveRepository } from './place.js';
+import { RepositoryRecords } from './repository.js';
 
 const MAX_TEXT = 50_000;
 
@@ -17,17 +16,7 @@ function checked(text: string, what: string): string {
 }
 
 /** What is open for one repository. */
-export class Tasks {
-  constructor(
-    private readonly context: ClientContext,
-    private readonly repo?: string,
-  ) {}
-
-  private async open() {
-    const repository = await resolveRepository(this.context, this.repo);
-    return { repository, ledger: (await this.context.session()).ledger };
-  }
-
+export class Tasks extends RepositoryRecords {
   async list({ includeProposals = false, closed = false } = {}): Promise<Item[]> {
     const { repository, ledger } = await this.open();
     const items = closed ? await ledger.items.closed(repository) : await openItems(ledger, repository);
@@ -50,11 +39,9 @@ export class Tasks {
     if (item) return item;
     const { closed } = (await this.list({ includeProposals: true, closed: true })).find((each) => each.id === id) ?? {};
     if (closed) throw new InputError(`${id} is closed: ${closed.reason}`);
+    const ids = open.map((each) => each.id);
     throw new InputError(
-      `This repository has no open item "${id}".${didYouMean(
-        id,
-        open.map((each) => each.id),
-      )} \`nightyard tasks\` lists them.`,
+      `This repository has no open item "${id}".${didYouMean(id, ids)} \`nightyard tasks\` lists them.`,
     );
   }
 
@@ -79,10 +66,7 @@ export class Tasks {
     const ofItself = proposal !== undefined && isNightyard(repository);
     if (ofItself) await prepareSelfChange(this.context.installation, repository, `${id}-${Date.now()}`);
     const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
-    return startBuild(
-      this.context,
-      { ...options, goal, ...(ofItself && { parallel: 1 }) },
-      { purpose: { kind: 'item', item: id, ofItself } },
-    );
+    const purpose = { kind: 'item', item: id, ofItself } as const;
+    return startBuild(this.context, { ...options, goal, ...(ofItself && { parallel: 1 }) }, { purpose });
   }
 }

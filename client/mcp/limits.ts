@@ -1,12 +1,12 @@
 import type { Installation } from '../../worker/installation.js';
 import { dollars } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
-import { environmentLayer, homeLayer, type Layer, mergeLayers } from '../settings/layers.js';
+import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import { profileOf } from '../settings/resolve.js';
 
 /** What the user has set. Neither a repository nor an assistant has a say in it. */
-export const userSettings = async ({ env, home }: Installation): Promise<Layer> =>
-  mergeLayers([environmentLayer(env), await homeLayer(home.config)]);
+export const userSettings = async (installation: Installation): Promise<Layer> =>
+  mergeLayers(await userLayers(installation));
 
 /** The cap that an assistant asks for, or else the user's own, which is the most that it may ask for. */
 export function permittedCap(settings: Layer, wanted?: number): number {

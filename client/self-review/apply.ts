@@ -3,7 +3,7 @@ import type { CheckResult } from '../../core/ledger/documents.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
 import { repositoryKey } from '../../core/system/hash.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
-import type { Status } from '../../workflows/schemas/status.js';
+import type { CardStatus, Status } from '../../workflows/schemas/status.js';
 import { hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { ClientContext } from '../context.js';
 import { startBuild } from '../start/start.js';
@@ -11,7 +11,8 @@ import type { Update } from '../watch.js';
 import { prepareSelfChange } from './itself.js';
 
 /** A build that can reach no model for this long is given up, and its proposal stays queued. */
-const PATIENCE_MS = 15 * 60_000;
+const MAX_STALL_MS = 15 * 60_000;
+const UNATTENDED = { profile: 'bounded', unattended: true, deliver: 'merge', timeout: 0, parallel: 1 } as const;
 
 /** The methods of `Nightyard` with which a self-review follows the builds that it starts. */
 export interface Builds {
@@ -21,25 +22,25 @@ export interface Builds {
   checks(id: string): Promise<CheckResult[]>;
 }
 
-export interface Applying {
+export interface ApplyContext {
   /** The review's. */
   id: string;
   yard: Builds;
-  starting: ClientContext;
+  context: ClientContext;
   repository: string;
   branch: string;
   ofItself: boolean;
 }
 
+/** `asked` is the card that was open when the build was cancelled. */
+type EndedBuild = Status & { asked?: CardStatus | undefined };
+
 /** Follows a build to its end. Nobody is there to answer a card, so one that needs a person is cancelled. */
-export async function followToEnd(
-  yard: Builds,
-  id: string,
-): Promise<Status & { asked?: Status['cards'][number] | undefined }> {
+export async function followToEnd(yard: Builds, id: string): Promise<EndedBuild> {
   for (;;) {
     const before = await yard.status(id);
     let status = before;
-    for await ({ status } of yard.watch(id, AbortSignal.timeout(PATIENCE_MS)))
+    for await ({ status } of yard.watch(id, AbortSignal.timeout(MAX_STALL_MS)))
       if (status.state !== 'running' && status.state !== 'paused') break;
     if (hasEnded(status.state)) return status;
     const isHeldUp = status.waitingFor && status.budget.tokens === before.budget.tokens;
@@ -50,7 +51,7 @@ export async function followToEnd(
 }
 
 /** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
-async function isAtFault(yard: Builds, ledger: LedgerStore, { id, asked }: Awaited<ReturnType<typeof followToEnd>>) {
+async function isChangeToBlame(yard: Builds, ledger: LedgerStore, { id, asked }: EndedBuild) {
   if (!asked) return (await ledger.content.events(id, { kind: 'ended' })).some(({ data }) => data.strayFiles);
   if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
   const checks = await yard.checks(id);
@@ -59,7 +60,7 @@ async function isAtFault(yard: Builds, ledger: LedgerStore, { id, asked }: Await
 
 /** Builds one proposal, and merges it only if it is verified. The build's id is fixed, so a repeat attaches to it. */
 export async function apply(
-  { id: builtBy, yard, starting: context, repository, branch, ofItself }: Applying,
+  { id: builtBy, yard, context, repository, branch, ofItself }: ApplyContext,
   item: Proposed,
   budget: number,
 ): Promise<Proposed> {
@@ -71,25 +72,16 @@ export async function apply(
     .filter(Boolean)
     .join('\n\n');
   const acceptance = [`This is done: ${item.detail}`, 'Nothing else changes, and no test or check is weakened.'];
-  await startBuild(
-    context,
-    {
-      id,
-      repo: repository,
-      base: branch,
-      budget,
-      plan: { goal: item.detail, tasks: [{ id: 'T1', title: item.title, brief, files: item.files, acceptance }] },
-      ...({ profile: 'bounded', unattended: true, deliver: 'merge', timeout: 0, parallel: 1 } as const),
-    },
-    { purpose: { kind: 'proposal', item: item.id, ofItself, files: item.files } },
-  );
+  const plan = { goal: item.detail, tasks: [{ id: 'T1', title: item.title, brief, files: item.files, acceptance }] };
+  const purpose = { kind: 'proposal', item: item.id, ofItself, files: item.files } as const;
+  await startBuild(context, { id, repo: repository, base: branch, budget, plan, ...UNATTENDED }, { purpose });
   const end = await followToEnd(yard, id);
 
   const proposal: Proposal = { ...item.proposal, builds: [...builds, id], builtBy };
   if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
   else proposal.failure = truncate(end.asked?.question ?? end.outcome ?? '', 1000);
   // Whatever the cause, nothing is paid for a third time without a person's word.
-  if (proposal.failure && (builds.length > 0 || (await isAtFault(yard, ledger, end)))) proposal.state = 'undone';
+  if (proposal.failure && (builds.length > 0 || (await isChangeToBlame(yard, ledger, end)))) proposal.state = 'undone';
   if (ofItself && proposal.state !== 'queued') proposal.verdicts = await readVerdicts(ledger, id);
   const changed = { ...item, proposal };
   await ledger.transaction(async ({ items }) => {

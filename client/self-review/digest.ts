@@ -32,6 +32,7 @@ function line({ id, title, proposal: { class: level, why, state, failure, verdic
 }
 
 export function renderDigest({ title, days, stats, notes, found, audited, ...ends }: Outcome): string {
+  const listed = (items: Proposed[]) => (items.length > 0 ? bullets(items.map(line)) : ['Nothing.']);
   const parts = [
     `# ${prose(title)}`,
     section(
@@ -44,12 +45,10 @@ export function renderDigest({ title, days, stats, notes, found, audited, ...end
     ),
     section('New proposals', bullets(found.map(({ id, detail }) => `${id}: ${detail}`))),
     section('Audited again', bullets(audited.map(line))),
-    ...(['applied', 'queued', 'undone', 'pushed'] as const).map((name) =>
-      section(
-        name.replace(/^./, (first) => first.toUpperCase()),
-        ends[name].length > 0 ? bullets(ends[name].map(line)) : ['Nothing.'],
-      ),
-    ),
+    section('Applied', listed(ends.applied)),
+    section('Queued', listed(ends.queued)),
+    section('Undone', listed(ends.undone)),
+    section('Pushed', listed(ends.pushed)),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }

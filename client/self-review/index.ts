@@ -8,18 +8,18 @@ import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, count } from '../input/values.js';
-import { resolveRepository } from '../learning/place.js';
+import { resolveRepository } from '../learning/repository.js';
 import { homeLayer, mergeLayers, selfReviewShape } from '../settings/layers.js';
 import { saveSetting } from '../settings/save.js';
 import type { Builds } from './apply.js';
-import { type Reviewed, type Reviewing, review } from './review.js';
+import { type ReviewContext, type Reviewed, review } from './review.js';
 import { type Cadence, environmentToKeep, readSchedule, setSchedule } from './schedules.js';
 
 const DEFAULTS = { light: 'daily', deep: 'weekly', autonomy: 'propose', budget: 5 } as const;
 const DAYS = { light: 7, deep: 30 };
 const MODES = ['light', 'deep'] as const;
 
-type Chosen = Record<(typeof MODES)[number], Cadence> & Pick<Reviewing, 'autonomy' | 'budget'>;
+type Chosen = Record<(typeof MODES)[number], Cadence> & Pick<ReviewContext, 'autonomy' | 'budget'>;
 export type SelfReviewOptions = Partial<Omit<Chosen, 'budget'> & { budget: number | string }>;
 
 export interface SelfReviewStatus extends Pick<Chosen, 'autonomy' | 'budget'> {
@@ -65,11 +65,8 @@ export class SelfReviews {
     assertHere(repository);
     const session = await this.context.session();
     if (Object.keys(own).length > 0) await saveSetting(installation, ['repos', repository, 'selfReview'], own);
-    writeSecrets(installation.home, reviewOwner(repository), {
-      keys: {},
-      masked: [],
-      variables: environmentToKeep(installation),
-    });
+    const variables = environmentToKeep(installation);
+    writeSecrets(installation.home, reviewOwner(repository), { keys: {}, masked: [], variables });
     for (const mode of MODES) await setSchedule(session, { repository, mode }, chosen[mode]);
     return this.status();
   }
@@ -90,10 +87,8 @@ export class SelfReviews {
       const found = await readSchedule(session, { repository, mode });
       if (found) schedules.push({ mode, cadence: chosen[mode], ...found });
     }
-    const [queue, reviews] = [
-      await readProposalQueue(session.ledger, repository),
-      await session.ledger.selfReviews.latest(repository, 5),
-    ];
+    const queue = await readProposalQueue(session.ledger, repository);
+    const reviews = await session.ledger.selfReviews.latest(repository, 5);
     return { repository, installed: schedules.length > 0, autonomy, budget, schedules, queue, reviews };
   }
 
@@ -107,12 +102,11 @@ export class SelfReviews {
   ): Promise<Reviewed> {
     const { mode: _, days: __, dryRun = false, id: given, ...rest } = options;
     const asked = validate(runShape, asFlags(options));
-    const { mode } = asked;
-    const days = asked.days ?? DAYS[mode];
+    const { mode, days = DAYS[asked.mode] } = asked;
     const { repository, autonomy, budget } = await this.choose(rest);
     assertHere(repository);
     const id = given ?? `review-${mode}-${repositoryKey(repository)}-${new Date().toISOString().replace(/[:.]/g, '')}`;
-    return review({ yard: this.yard, starting: this.context, repository, id, mode, days, dryRun, autonomy, budget });
+    return review({ yard: this.yard, context: this.context, repository, id, mode, days, dryRun, autonomy, budget });
   }
 
   /** Says why a proposal failed, which lets the next deep review try it again. */

@@ -5,10 +5,10 @@ import { Checkout } from '../../core/git/checkout.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { holdUpgrades } from '../../worker/stack/hold.js';
-import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { gitEnvironment } from '../settings/user.js';
 
 export const checkoutAt = (installation: Installation, repository: string): Checkout =>
-  new Checkout(repository, { ...userEnvironment(installation).git, ...gitCredentials(installation.env) });
+  new Checkout(repository, gitEnvironment(installation));
 
 export const isNightyard = (repository: string): boolean =>
   readPackage(readIfPresent(join(repository, 'package.json'))).name === 'nightyard' &&

@@ -6,7 +6,7 @@ import { writeAtomically } from '../../core/system/files.js';
 import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { startBuild } from '../start/start.js';
-import { type Applying, apply, followToEnd } from './apply.js';
+import { type ApplyContext, apply, followToEnd } from './apply.js';
 import { renderDigest } from './digest.js';
 import { checkoutAt, isNightyard } from './itself.js';
 
@@ -15,7 +15,7 @@ const DAY_MS = 86_400_000;
 /** Less would buy no useful call. */
 const LEAST_BUDGET_USD = 0.05;
 
-export interface Reviewing extends Omit<Applying, 'branch' | 'ofItself'> {
+export interface ReviewContext extends Omit<ApplyContext, 'branch' | 'ofItself'> {
   mode: SelfReview['mode'];
   days: number;
   dryRun: boolean;
@@ -28,23 +28,15 @@ export type Reviewed = SelfReview & { dryRun: boolean; file: string | null; prop
 const isDue = ({ proposal }: Proposed) => proposal.class === 'SAFE' && proposal.state === 'queued';
 
 /** Has a model look over the queue, and then builds what is still SAFE, one at a time. Returns what a person should know. */
-async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
-  const { yard, starting: context, repository, id, autonomy, budget } = reviewing;
+async function triageAndApply(reviewing: ReviewContext, began: Date): Promise<string[]> {
+  const { yard, context, repository, id, autonomy, budget } = reviewing;
   const { ledger } = await context.session();
   const ofItself = isNightyard(repository);
   const branch = (await checkoutAt(context.installation, repository).defaultBranch()) ?? 'HEAD';
   if (!ofItself && !(await readProposalQueue(ledger, repository)).some(isDue)) return [];
 
-  const options = {
-    id,
-    repo: repository,
-    base: branch,
-    goal: 'Deep self-review',
-    budget,
-    timeout: 0,
-    deliver: 'branch',
-  } as const;
-  await startBuild(context, options, { survey: { kind: 'review', ofItself } });
+  const options = { id, repo: repository, base: branch, goal: 'Deep self-review', budget };
+  await startBuild(context, { ...options, timeout: 0, deliver: 'branch' }, { survey: { kind: 'review', ofItself } });
   const { outcome = '', asked } = await followToEnd(yard, id);
   if ((await ledger.content.events(id, { kind: 'triaged' })).length === 0)
     return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];
@@ -74,8 +66,8 @@ async function deepen(reviewing: Reviewing, began: Date): Promise<string[]> {
 }
 
 /** One self-review. Run again under the same id, it goes on where it was. */
-export async function review(reviewing: Reviewing): Promise<Reviewed> {
-  const { starting: context, repository, id, mode, days, dryRun, autonomy } = reviewing;
+export async function review(reviewing: ReviewContext): Promise<Reviewed> {
+  const { context, repository, id, mode, days, dryRun, autonomy } = reviewing;
   const { ledger } = await context.session();
   const began = (await ledger.builds.find(id))?.createdAt ?? new Date();
   const since = new Date(began.getTime() - days * DAY_MS);
@@ -91,16 +83,14 @@ export async function review(reviewing: Reviewing): Promise<Reviewed> {
     error instanceof InputError
       ? [`Nothing could be built, so the queue is kept. ${error.message}`]
       : Promise.reject(error);
-  if (mode === 'deep' && !dryRun) notes.push(...(await deepen(reviewing, began).catch(stopped)));
+  if (mode === 'deep' && !dryRun) notes.push(...(await triageAndApply(reviewing, began).catch(stopped)));
 
   const all = [...(await ledger.items.list(repository)).filter(isProposed), ...(dryRun ? fresh : [])];
   const tried = (state: string) => all.filter(({ proposal }) => proposal.state === state && proposal.builtBy === id);
   const [applied, undone] = [tried('applied'), tried('undone')];
   const checkout = checkoutAt(context.installation, repository);
-  const refusal =
-    autonomy === 'apply_push' && applied.length > 0
-      ? await checkout.push((await checkout.defaultBranch()) ?? '')
-      : undefined;
+  const shouldPush = autonomy === 'apply_push' && applied.length > 0;
+  const refusal = shouldPush ? await checkout.push((await checkout.defaultBranch()) ?? '') : undefined;
   if (refusal)
     notes.push(`The push was refused, and the changes stay local: ${refusal.replace(/\/\/[^/\s@]+@/g, '//')}`);
 

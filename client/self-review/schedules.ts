@@ -17,14 +17,14 @@ export type Cadence = 'daily' | 'weekly' | 'disabled';
 
 const HOURS = { light: 9, deep: 3 };
 
-async function scheduleOf({ temporal, ledger }: Session, { repository, mode }: ScheduledReview) {
+async function getScheduleHandle({ temporal, ledger }: Session, { repository, mode }: ScheduledReview) {
   return temporal.schedule.getHandle(`review-${mode}-${repositoryKey(`${await ledger.id()} ${repository}`)}`);
 }
 
 const unlessAbsent = (error: unknown) => (error instanceof ScheduleNotFoundError ? null : Promise.reject(error));
 
 export async function setSchedule(session: Session, review: ScheduledReview, cadence: Cadence): Promise<void> {
-  const handle = await scheduleOf(session, review);
+  const handle = await getScheduleHandle(session, review);
   if (cadence === 'disabled') return void (await handle.delete().catch(unlessAbsent));
   const queues = session.installation.queues(await session.ledger.id());
   const { scheduleId } = handle;
@@ -50,11 +50,8 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
 }
 
 /** Null if there is no such Schedule. */
-export async function readSchedule(
-  session: Session,
-  review: ScheduledReview,
-): Promise<{ scheduleId: string; nextAt: string | null } | null> {
-  const found = await (await scheduleOf(session, review)).describe().catch(unlessAbsent);
+export async function readSchedule(session: Session, review: ScheduledReview) {
+  const found = await (await getScheduleHandle(session, review)).describe().catch(unlessAbsent);
   return found && { scheduleId: found.scheduleId, nextAt: found.info.nextActionTimes[0]?.toISOString() ?? null };
 }
 

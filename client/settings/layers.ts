@@ -1,41 +1,29 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../core/config/settings.js';
-import type { Environment } from '../../worker/installation.js';
+import type { Environment, Installation } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { browserStep, route } from '../../workflows/schemas/surface.js';
 import { TIERS } from '../../workflows/schemas/vocabulary.js';
 import { type Located, parseData, validate } from '../input/data.js';
 import { readText } from '../input/text.js';
-import {
-  cap,
-  choice,
-  count,
-  deadline,
-  duration,
-  endpoint,
-  flag,
-  httpUrl,
-  price,
-  word,
-  words,
-} from '../input/values.js';
+import * as values from '../input/values.js';
 import { mcpServer } from './servers.js';
 import { githubShape, jiraShape } from './trackers.js';
 
 const MAX_SETTINGS_BYTES = 2 ** 20;
 
 const modelFields = {
-  model: word,
-  endpoint,
-  api: choice(APIS),
+  model: values.word,
+  endpoint: values.endpoint,
+  api: values.choice(APIS),
   /** The variable that holds the endpoint's key. */
-  keyVariable: word,
-  price,
-  contextWindow: count(1024, 100_000_000),
-  reasoningEffort: word,
-  images: flag,
+  keyVariable: values.word,
+  price: values.price,
+  contextWindow: values.count(1024, 100_000_000),
+  reasoningEffort: values.word,
+  images: values.flag,
 };
 
 const tier = z
@@ -45,46 +33,46 @@ const tier = z
 /** The settings that one line can hold, so that each can also be a variable. */
 const simpleFields = {
   ...modelFields,
-  outputLimit: count(256, 1_000_000),
-  profile: choice(['supervised', 'bounded', 'autonomous']),
-  pipeline: choice(['auto', 'quick', 'full']),
-  budget: cap,
-  timeout: duration,
-  parallel: count(1, 64),
-  unattended: flag,
-  deliver: choice(['branch', 'merge', 'pr']),
-  checks: words,
+  outputLimit: values.count(256, 1_000_000),
+  profile: values.choice(['supervised', 'bounded', 'autonomous']),
+  pipeline: values.choice(['auto', 'quick', 'full']),
+  budget: values.cap,
+  timeout: values.duration,
+  parallel: values.count(1, 64),
+  unattended: values.flag,
+  deliver: values.choice(['branch', 'merge', 'pr']),
+  checks: values.words,
   setup: z.string().trim(),
-  sandbox: choice(['auto', 'none']),
-  lfs: choice(['pointers']),
-  webhook: httpUrl,
-  implementerTurns: count(1, 1_000_000),
-  otherTurns: count(1, 1_000_000),
-  commandTimeout: deadline,
-  checkTimeout: deadline,
-  slowCheck: deadline,
-  idleTimeout: deadline,
-  callTimeout: deadline,
-  heartbeatTimeout: deadline,
-  historyEvents: count(100, 8000),
-  cleanup: flag,
-  audit: flag,
-  qualityRounds: count(0, 50),
-  overwritePlans: flag,
-  spotChecks: flag,
-  devServer: word,
-  devPort: count(1, 65_535),
-  browser: word,
-  trackerWait: duration,
+  sandbox: values.choice(['auto', 'none']),
+  lfs: values.choice(['pointers']),
+  webhook: values.httpUrl,
+  implementerTurns: values.count(1, 1_000_000),
+  otherTurns: values.count(1, 1_000_000),
+  commandTimeout: values.deadline,
+  checkTimeout: values.deadline,
+  slowCheck: values.deadline,
+  idleTimeout: values.deadline,
+  callTimeout: values.deadline,
+  heartbeatTimeout: values.deadline,
+  historyEvents: values.count(100, 8000),
+  cleanup: values.flag,
+  audit: values.flag,
+  qualityRounds: values.count(0, 50),
+  overwritePlans: values.flag,
+  spotChecks: values.flag,
+  devServer: values.word,
+  devPort: values.count(1, 65_535),
+  browser: values.word,
+  trackerWait: values.duration,
 };
 
-const cadence = choice(['daily', 'weekly', 'disabled']);
+const cadence = values.choice(['daily', 'weekly', 'disabled']);
 export const selfReviewShape = z
   .strictObject({
     light: cadence,
     deep: cadence,
-    autonomy: choice(['propose', 'apply_local', 'apply_push']),
-    budget: cap,
+    autonomy: values.choice(['propose', 'apply_local', 'apply_push']),
+    budget: values.cap,
   })
   .partial();
 
@@ -92,14 +80,14 @@ const layerShape = z
   .strictObject({
     ...simpleFields,
     models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
-    allow: words,
+    allow: values.words,
     lessonFiles: z.strictObject(Object.fromEntries(CATEGORIES.map((category) => [category, projectPath.optional()]))),
     routes: z.array(route).max(20),
-    signIn: z.strictObject({ route, steps: z.array(browserStep.strict()).max(12), expect: word.optional() }),
+    signIn: z.strictObject({ route, steps: z.array(browserStep.strict()).max(12), expect: values.word.optional() }),
     github: githubShape,
     jira: jiraShape,
     mcpServers: z.record(z.string(), mcpServer),
-    repos: z.record(z.string(), z.strictObject({ allow: words, selfReview: selfReviewShape }).partial()),
+    repos: z.record(z.string(), z.strictObject({ allow: values.words, selfReview: selfReviewShape }).partial()),
     selfReview: selfReviewShape,
   })
   .partial();
@@ -151,26 +139,30 @@ export function environmentLayer(env: Environment): Layer {
   });
 }
 
-const withoutSchemaKey = ({ value, where }: Located): Located => ({
-  value:
-    typeof value === 'object' && value !== null && '$schema' in value
-      ? withoutUndefined({ ...value, $schema: undefined })
-      : value,
-  where,
-});
+/** Parses a settings file, and drops the `$schema` key that editors use. */
+function parseSettings(text: string, name: string): Located {
+  const { value, where } = parseData(text, name);
+  const hasSchema = typeof value === 'object' && value !== null && '$schema' in value;
+  return { value: hasSchema ? withoutUndefined({ ...value, $schema: undefined }) : value, where };
+}
 
 export const readSettingsText = (path: string): Promise<string> =>
   existsSync(path) ? readText(path, MAX_SETTINGS_BYTES) : Promise.resolve('');
 
 export const homeLayer = async (path: string): Promise<Layer> =>
-  validate(layerShape, withoutSchemaKey(parseData(await readSettingsText(path), path)));
+  validate(layerShape, parseSettings(await readSettingsText(path), path));
+
+/** The settings that only the user can set: the environment, then the home's config.json. */
+export async function userLayers({ env, home }: Installation): Promise<[environment: Layer, home: Layer]> {
+  return [environmentLayer(env), await homeLayer(home.config)];
+}
 
 /** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
 const BARRED =
   /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait)$/;
 
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
-  const data = withoutSchemaKey(parseData(text, name));
+  const data = parseSettings(text, name);
   const permitted = (value: unknown, path: string[]): unknown => {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     const kept = Object.entries(value).filter(([key]) => {

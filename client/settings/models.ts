@@ -56,11 +56,11 @@ interface Sources {
   /** Endpoints that this shell does not name, and that have their own key or none. Its usual key is not meant for them. */
   foreign: (string | undefined)[];
   /** Endpoints whose key the workers have. */
-  lent: string[];
+  workerEndpoints: string[];
 }
 
 /** With no endpoint set, the key that is present picks the provider. One that a build has used already comes first. */
-function usualEndpoint({ layers, env, known, lent: workerEndpoints }: Sources): string {
+function usualEndpoint({ layers, env, known, workerEndpoints }: Sources): string {
   const { endpoint, model = '' } = mergeLayers(layers);
   const keyed = [
     ...PROVIDERS.filter((each) => known[each.endpoint]),
@@ -94,7 +94,7 @@ function keyFor(
   const key = variable ? env[variable]?.trim() : known[endpoint];
   if (key && /[^\x21-\x7e]/.test(key))
     throw new InputError(`${variable} holds a space or an unusual character. Set it to the key alone.`);
-  if (key || sources.lent.includes(endpoint) || isLoopback(new URL(endpoint).hostname)) return key;
+  if (key || sources.workerEndpoints.includes(endpoint) || isLoopback(new URL(endpoint).hostname)) return key;
 
   if (isUsual && !mergeLayers(layers).endpoint) {
     throw new NotConfigured(
@@ -131,10 +131,8 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
     own.find((layer) => layer.model === undefined && layer.contextWindow)?.contextWindow ??
     (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
   // Nothing tells us what another's model takes, and an image that it refuses would hold up every review.
-  const {
-    images = PROVIDERS.some((provider) => Object.values(provider.models).includes(model)) &&
-      providerAt(endpoint) !== undefined,
-  } = given;
+  const isDefaultModel = PROVIDERS.some((provider) => Object.values(provider.models).includes(model));
+  const images = given.images ?? (isDefaultModel && providerAt(endpoint) !== undefined);
   return {
     model,
     endpoint,
@@ -153,7 +151,7 @@ export async function resolveModels(
   foreign: Sources['foreign'] = [],
   workerEndpoints: string[] = [],
 ): Promise<Models> {
-  const sources = { layers, env, known, foreign, lent: workerEndpoints };
+  const sources = { layers, env, known, foreign, workerEndpoints };
   const tiers: Partial<Models['tiers']> = {};
   const keys: Models['keys'] = {};
   for (const tier of TIERS) {

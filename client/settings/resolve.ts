@@ -11,7 +11,7 @@ import type { Policy } from '../../workflows/schemas/state.js';
 import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { resolveAllowances } from './allow.js';
-import { environmentLayer, homeLayer, type Layer, mergeLayers, readSettingsText, repositoryLayer } from './layers.js';
+import { type Layer, mergeLayers, readSettingsText, repositoryLayer, userLayers } from './layers.js';
 import { type Models, OPENAI, resolveModels } from './models.js';
 import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts } from './user.js';
@@ -25,7 +25,7 @@ export interface Sources {
   environment: Layer;
 }
 
-export interface Resolving {
+export interface ResolveOptions {
   installation: Installation;
   repository: Repository;
   clone: Clone;
@@ -36,7 +36,7 @@ export interface Resolving {
   /** Stands in for the configured models, in the demo. */
   models?: Models | undefined;
   /** The endpoints that the workers have keys for. */
-  lent?: string[];
+  workerEndpoints?: string[];
   onProgress(line: string): void;
 }
 
@@ -47,80 +47,59 @@ export interface Resolved {
 }
 
 /** Flags, then the environment, then the repository's nightyard.json, then the home's config.json. */
-export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
-  const { installation, repository, user, earlier } = resolving;
+export async function resolveSettings(options: ResolveOptions): Promise<Resolved> {
+  const { installation, repository, user, earlier } = options;
   const before = earlier?.settings.sources as Sources | undefined;
-  const allowFlags = [...(before?.flags.allow ?? []), ...(resolving.flags.allow ?? [])];
-  const flags = { ...(await over(resolving.flags, before?.flags)), allow: allowFlags };
-  const now = environmentLayer(installation.env);
+  const allowFlags = [...(before?.flags.allow ?? []), ...(options.flags.allow ?? [])];
+  const flags = { ...(await overlay(options.flags, before?.flags)), allow: allowFlags };
+  const [now, home] = await userLayers(installation);
   const environment = {
-    ...(await over(now, before?.environment)),
+    ...(await overlay(now, before?.environment)),
     models: { ...before?.environment.models, ...now.models },
   };
-  const home = await homeLayer(installation.home.config);
-  const layers = [flags, environment, await repositoryFile(resolving), home];
+  const layers = [flags, environment, await readRepositoryLayer(options), home];
   const given = mergeLayers<Layer>(layers);
 
   const saved = readSecrets(installation.home, SAVED).keys;
   const known = { ...saved, ...earlier?.secrets.keys };
   const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
   const { tiers, keys } =
-    resolving.models ?? (await resolveModels(layers, installation.env, known, foreign, resolving.lent));
+    options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
   const wanted = [...flags.allow, ...(home.allow ?? []), ...(home.repos?.[repository.location]?.allow ?? [])];
   // Whoever answers a colleague's card need not have the values that the workers have.
   const elsewhere = installation.hasWorker ? [] : (earlier?.settings.allow.variables ?? []);
-  const context = {
-    installation,
-    repository,
-    user,
-    earlier: { ...Object.fromEntries(elsewhere.map((name) => [name, ''])), ...earlier?.secrets.variables },
-    keys: Object.values(keys),
-  };
+  const earlierValues = { ...Object.fromEntries(elsewhere.map((name) => [name, ''])), ...earlier?.secrets.variables };
+  const context = { installation, repository, user, earlier: earlierValues, keys: Object.values(keys) };
   const { allow, variables, masked } = await resolveAllowances(wanted, context);
   // What the repository holds already, such as the sample password of its .env.example, is no secret.
   const unpublished: string[] = [];
   for (const value of new Set(masked.filter(isDistinctive)))
-    if (!(await resolving.clone.holdsText(repository.base, value))) unpublished.push(value);
+    if (!(await options.clone.holdsText(repository.base, value))) unpublished.push(value);
   const mcp = resolveServers(given.mcpServers ?? {}, installation.env, earlier?.secrets.mcpServers);
   const registryPorts = localRegistryPorts(user).filter((port) => !stackPorts(installation).includes(port));
 
-  const {
-    checks,
-    setup,
-    sandbox = 'auto',
-    outputLimit = 16_384,
-    unattended = false,
-    webhook = earlier?.secrets.webhook,
-  } = given;
-  const {
-    commandTimeout = ms('2m'),
-    checkTimeout = ms('30m'),
-    idleTimeout = ms('10m'),
-    callTimeout = ms('1h'),
-  } = given;
   // A webhook's URL is a credential, so it stays out of the ledger.
   const sources: Sources = {
     flags: { ...flags, webhook: undefined, mcpServers: undefined },
     environment: { ...environment, webhook: undefined },
   };
   const timeouts = {
-    commandMs: commandTimeout,
-    checkMs: checkTimeout,
+    commandMs: given.commandTimeout ?? ms('2m'),
+    checkMs: given.checkTimeout ?? ms('30m'),
     slowCheckMs: given.slowCheck ?? ms('2m'),
-    idleMs: idleTimeout,
-    callMs: callTimeout,
+    idleMs: given.idleTimeout ?? ms('10m'),
+    callMs: given.callTimeout ?? ms('1h'),
   };
   const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
-  const spot = spotChecks ? { devServer, devPort, browser, routes, signIn } : undefined;
   return {
     settings: {
       tiers,
-      outputLimit,
-      unattended,
-      checks,
-      setup,
-      sandbox,
-      spot,
+      outputLimit: given.outputLimit ?? 16_384,
+      unattended: given.unattended ?? false,
+      checks: given.checks,
+      setup: given.setup,
+      sandbox: given.sandbox ?? 'auto',
+      spot: spotChecks ? { devServer, devPort, browser, routes, signIn } : undefined,
       allow,
       registryPorts,
       timeouts,
@@ -134,14 +113,14 @@ export async function resolveSettings(resolving: Resolving): Promise<Resolved> {
       mcpServers: mcp.servers,
       trackers: earlier?.secrets.trackers,
       masked: [...unpublished, ...mcp.masked, ...Object.values(earlier?.secrets.keys ?? {})],
-      webhook,
+      webhook: given.webhook ?? earlier?.secrets.webhook,
     },
     given,
   };
 }
 
 /** Lays new settings over earlier ones. An earlier price passes to a new model only if none is published, as when a mistyped name is mended. */
-async function over(now: Layer, before: Layer = {}): Promise<Layer> {
+async function overlay(now: Layer, before: Layer = {}): Promise<Layer> {
   const isAnother =
     now.model !== undefined &&
     now.model !== before.model &&
@@ -149,7 +128,7 @@ async function over(now: Layer, before: Layer = {}): Promise<Layer> {
   return mergeLayers([now, isAnother ? { ...before, price: undefined, contextWindow: undefined } : before]);
 }
 
-async function repositoryFile({ repository, clone, onProgress }: Resolving): Promise<Layer> {
+async function readRepositoryLayer({ repository, clone, onProgress }: ResolveOptions): Promise<Layer> {
   const { location, remote, subdir, base } = repository;
   for (const folder of new Set([subdir, ''])) {
     const name = remote ? 'nightyard.json' : join(location, folder, 'nightyard.json');

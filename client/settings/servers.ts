@@ -29,9 +29,8 @@ export function resolveServers(
 ): { servers: Record<string, McpServer>; masked: string[] } {
   const servers: Record<string, McpServer> = {};
   const masked: string[] = [];
-  for (const [name, { command = '', args = [], env: variables = {}, url, headers = {}, tools }] of Object.entries(
-    given,
-  )) {
+  for (const [name, entry] of Object.entries(given)) {
+    const { command = '', args = [], env: variables = {}, url, headers = {}, tools } = entry;
     const unset: string[] = [];
     const fill = (value: string) =>
       value.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
@@ -42,11 +41,8 @@ export function resolveServers(
       });
     const fillEach = (values: Record<string, string>) => {
       const filled = Object.entries(values).map(([key, value]) => [key, fill(value)] as const);
-      masked.push(
-        ...filled
-          .filter(([key, value]) => looksSecret(key, value))
-          .map(([, value]) => value.replace(/^(Bearer|Basic) /i, '')),
-      );
+      for (const [key, value] of filled)
+        if (looksSecret(key, value)) masked.push(value.replace(/^(Bearer|Basic) /i, ''));
       return Object.fromEntries(filled);
     };
     const server: McpServer = url

@@ -30,11 +30,11 @@ const URL_WITH_LOGIN = /(https?:\/\/)[^/\s@]+@/g;
 const withoutLogins = (text: string) => text.replace(URL_WITH_LOGIN, '$1');
 
 /** Keeps only the settings that are known to hold no credential. */
-function keep(settings: object, wanted: RegExp): Record<string, unknown> {
+function onlyKeys(settings: object, wanted: RegExp): Record<string, unknown> {
   const entries = Object.entries(settings).flatMap(([key, value]) => {
     if (typeof value !== 'object' || value === null || Array.isArray(value))
       return wanted.test(key) ? [[key, value]] : [];
-    const inner = keep(value, wanted);
+    const inner = onlyKeys(value, wanted);
     return Object.keys(inner).length > 0 ? [[key, inner]] : [];
   });
   return Object.fromEntries(entries);
@@ -55,8 +55,8 @@ function partOfToml(text: string, choose: (settings: Record<string, unknown>) =>
 
 /** For each format, a file's text with only the wanted keys. */
 const FILTERS: Record<SettingsFile['format'], (text: string, keys: RegExp) => string> = {
-  ini: (text, keys) => ini.stringify(keep(ini.parse(text), keys)),
-  toml: (text, keys) => partOfToml(text, (settings) => keep(settings, keys)),
+  ini: (text, keys) => ini.stringify(onlyKeys(ini.parse(text), keys)),
+  toml: (text, keys) => partOfToml(text, (settings) => onlyKeys(settings, keys)),
   env: (text, keys) =>
     text
       .split('\n')
@@ -101,6 +101,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
     ...pick(env, TOOLCHAIN_VARIABLES),
     ...registries,
   };
+  const gitVariables = Object.entries(pick(env, GIT_VARIABLES)).filter(([, value]) => value === withoutLogins(value));
   const hosts = [...configured.matchAll(/https?:\/\/([\w.-]+(?::\d+)?)/g)].map((match) => match[1] ?? '');
   return {
     ...(installation.databaseUrl && { host: installation.hostId }),
@@ -110,12 +111,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
     files,
     certificates: [...configured.matchAll(CERTIFICATE_SETTING)].map((match) => match[1] ?? ''),
     registries: [...new Set(hosts)],
-    git: {
-      ...Object.fromEntries(
-        Object.entries(pick(env, GIT_VARIABLES)).filter(([, value]) => value === withoutLogins(value)),
-      ),
-      HOME: home,
-    },
+    git: { ...Object.fromEntries(gitVariables), HOME: home },
     variableNames: Object.keys(env).filter(
       (name) => !(name in toolchain) && !OWN_PREFIXES.some((prefix) => name.startsWith(prefix)),
     ),
@@ -138,3 +134,9 @@ export function gitCredentials(env: Environment, earlier: Record<string, string>
     ...pick(env, /^((GH|GITHUB|GITLAB)_TOKEN|GIT_ASKPASS|GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+))$/),
   };
 }
+
+/** The environment in which Nightyard runs git for the user, with the user's credentials. */
+export const gitEnvironment = (installation: Installation, user = userEnvironment(installation)) => ({
+  ...user.git,
+  ...gitCredentials(installation.env),
+});

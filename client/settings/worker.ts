@@ -6,7 +6,7 @@ import type { WorkerOptions } from '../../worker/worker.js';
 import { validate } from '../input/data.js';
 import { count, deadline, endpoint } from '../input/values.js';
 import { trackerTokens } from '../trackers/settings.js';
-import { environmentLayer, homeLayer, type Layer, mergeLayers } from './layers.js';
+import { type Layer, mergeLayers, userLayers } from './layers.js';
 import { PROVIDERS, resolveModels } from './models.js';
 import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts, userEnvironment } from './user.js';
@@ -40,11 +40,11 @@ const shape = z
 export async function workerOptions(
   installation: Installation,
 ): Promise<WorkerOptions & { credentials: WorkerCredentials }> {
-  const { env, home } = installation;
+  const { env } = installation;
   const value = Object.fromEntries(Object.keys(shape.shape).map((name) => [name, env[name]?.trim() || undefined]));
   const given = validate(shape, { value, where: ([name]) => String(name) });
   const { NIGHTYARD_MAX_CALLS: limits = [], NIGHTYARD_SHARED_VARIABLES: shared = [] } = given;
-  const layers = [environmentLayer(env), await homeLayer(home.config)];
+  const layers = await userLayers(installation);
   const { webhook, mcpServers = {} } = mergeLayers(layers);
   const { servers, masked } = resolveServers(mcpServers, env);
   const user = userEnvironment(installation);

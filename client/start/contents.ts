@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { Submodule } from '../../core/config/settings.js';
 import type { Clone } from '../../core/git/clone.js';
 import { InputError } from '../errors.js';
@@ -10,7 +10,7 @@ import { InputError } from '../errors.js';
  * Copies each submodule's pinned commit into the clone, from the user's own checkout of it. The URLs in .gitmodules are
  * never followed, since whoever can commit to the repository chooses them.
  */
-export async function takeSubmodules(
+export async function copySubmodules(
   clone: Clone,
   commit: string,
   sourceOf: (path: string) => string | null,
@@ -32,12 +32,10 @@ export async function takeSubmodules(
         `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git submodule update --init --recursive`,
       );
     }
-    taken.push({ path, commit: pinned }, ...(await takeSubmodules(clone, pinned, sourceOf, path)));
+    taken.push({ path, commit: pinned }, ...(await copySubmodules(clone, pinned, sourceOf, path)));
   }
   return taken;
 }
-
-export const inCheckout = (root: string) => (path: string) => join(root, path, '.git');
 
 export async function usesLfs(clone: Clone, commit: string): Promise<boolean> {
   const pattern = '^[^#]*[[:space:]]filter=lfs';

@@ -18,12 +18,7 @@ export async function findBuild(context: ClientContext, id: string): Promise<Bui
     : undefined;
 }
 
-export async function attach(
-  session: Session,
-  record: BuildRecord,
-  goal: string | undefined,
-  location: string | undefined,
-) {
+export async function attach(session: Session, record: BuildRecord, goal?: string, location?: string) {
   const { id, repository, revision } = record;
   const clash = (what: string) =>
     new InputError(

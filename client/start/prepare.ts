@@ -34,17 +34,13 @@ export async function prepare(
   const earlier = request.from === undefined ? undefined : await earlierBuild(context, request.from, named);
   const place = earlier?.place ?? named ?? (await locate('.', gitEnv));
   const resume = await trackers?.findEarlierWork(place, gitEnv, base, request.id ? { id, goal } : undefined);
-  const start = { place, id, base, from: earlier?.from, resume, clonePath: draftClone };
-  const { repository, clone, newProject, unborn } = await openRepository({
-    ...start,
-    env: installation.env,
-    gitEnv,
-    onProgress,
-  });
+  const start = { place, id, base, from: earlier?.from, resume, clonePath: draftClone, gitEnv };
+  const { repository, clone, newProject, unborn } = await openRepository(context, start);
 
   const { user, flags, models } = request;
-  const lent = await workersEndpoints(installation, context.session);
-  const resolved = await resolveSettings({ ...context, repository, clone, user, flags, earlier, models, lent });
+  const workerEndpoints = await workersEndpoints(installation, context.session);
+  const sources = { repository, clone, user, flags, earlier, models, workerEndpoints };
+  const resolved = await resolveSettings({ ...context, ...sources });
   const { settings, secrets } = resolved;
   const { policy, capNanos } = policyOf(resolved, repository, newProject);
   if (!resolved.given.overwritePlans) repository.plans = await ownFolder(clone, repository, id);

@@ -7,9 +7,10 @@ import { Checkout } from '../../core/git/checkout.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
-import { type Environment, pick, realPath } from '../../worker/installation.js';
+import { pick, realPath } from '../../worker/installation.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
-import { inCheckout, takeSubmodules, usesLfs } from './contents.js';
+import { copySubmodules, usesLfs } from './contents.js';
 
 /** Where a build works, before anything has been read from there. */
 export interface RepositoryLocation {
@@ -26,7 +27,7 @@ export const IDENTITY_FIX =
   'Git has no identity to commit with. Set one:\n  git config --global user.name "Your Name"\n  git config --global user.email you@example.com';
 
 /** As git sees it: a colon before any slash, as in `host:path`, unless such a folder exists. */
-const isUrl = (repo: string) => /^[^/]+:/.test(repo) && !existsSync(repo);
+export const isUrl = (repo: string) => /^[^/]+:/.test(repo) && !existsSync(repo);
 
 export async function locate(repo: string, gitEnv: Record<string, string>): Promise<RepositoryLocation> {
   if (isUrl(repo)) {
@@ -70,31 +71,24 @@ export interface OpenRepositoryOptions {
   resume?: { source: string; ref: string; target: string } | undefined;
   /** Where to make the clone. */
   clonePath: string;
-  env: Environment;
   gitEnv: Record<string, string>;
-  onProgress(line: string): void;
 }
 
-export interface OpenedRepository {
-  repository: Repository;
-  clone: Clone;
-  newProject: boolean;
-  /** The repository has no commit yet, so the base is a first commit that only the clone has. */
-  unborn: boolean;
-}
-
-/** Clones the base, and resolves identity, signing and hooks. It changes nothing of the user's. */
-export async function openRepository(opening: OpenRepositoryOptions): Promise<OpenedRepository> {
-  const { place, id, from, resume, clonePath, gitEnv, onProgress } = opening;
+/**
+ * Clones the base, and resolves identity, signing and hooks. It changes nothing in the user's repository. `unborn`
+ * means that the repository has no commit yet, so the base is a first commit that only the clone has.
+ */
+export async function openRepository({ installation, onProgress }: ClientContext, options: OpenRepositoryOptions) {
+  const { place, id, from, resume, clonePath, gitEnv } = options;
   const { location, remote, vacant } = place;
   const branch = `nightyard/${id}`;
   // A project that does not exist yet, or is far away, has only the user's global git settings.
-  const checkout = new Checkout(remote || vacant ? standIn(clonePath) : location, gitEnv);
+  const checkout = new Checkout(remote || vacant ? makeStandInFolder(clonePath) : location, gitEnv);
   if (remote || vacant) await checkout.init();
-  const commitConfig = await checkout.commitConfig(pick(opening.env, IDENTITY_VARIABLES));
+  const commitConfig = await checkout.commitConfig(pick(installation.env, IDENTITY_VARIABLES));
   if (!commitConfig) throw new InputError(IDENTITY_FIX);
 
-  const ref = resume?.ref ?? opening.base ?? 'HEAD';
+  const ref = resume?.ref ?? options.base ?? 'HEAD';
   const isElsewhere = remote || from || resume;
   const local = isElsewhere ? null : await checkout.resolveCommit(ref);
   const unborn = !isElsewhere && local === null && ref === 'HEAD';
@@ -106,15 +100,11 @@ export async function openRepository(opening: OpenRepositoryOptions): Promise<Op
       );
   }
 
-  const cloned = await Clone.create(
-    clonePath,
-    from?.clone ?? resume?.source ?? location,
-    unborn ? null : (from?.ref ?? local ?? ref),
-    gitEnv,
-  ).catch((error: unknown) => {
-    throw error instanceof GitError
-      ? new InputError(`${ref} of ${location} could not be fetched: ${error.message}`)
-      : error;
+  const source = from?.clone ?? resume?.source ?? location;
+  const start = unborn ? null : (from?.ref ?? local ?? ref);
+  const cloned = await Clone.create(clonePath, source, start, gitEnv).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    throw new InputError(`${ref} of ${location} could not be fetched: ${error.message}`);
   });
   const atRoot = new Clone(clonePath, { subdir: '', commitConfig }, gitEnv);
   // This is the first commit of a new project. For any other it only proves, before anything is spent, that signing works.
@@ -125,13 +115,9 @@ export async function openRepository(opening: OpenRepositoryOptions): Promise<Op
     ? from.repository.target
     : (resume?.target ?? (await (remote ? atRoot.remoteBranch(location, ref) : checkout.resolveBranch(ref))));
   const subdir = from?.repository.subdir ?? (await projectFolder(atRoot, base, place.prefix));
-  const submodules = await takeSubmodules(
-    atRoot,
-    base,
-    from ? () => from.clone : remote ? () => null : inCheckout(location),
-  );
-  const repository = {
-    submodules,
+  const submoduleSource = (path: string) => from?.clone ?? (remote ? null : join(location, path, '.git'));
+  const repository: Repository = {
+    submodules: await copySubmodules(atRoot, base, submoduleSource),
     lfs: await usesLfs(atRoot, base),
     location,
     remote,
@@ -145,15 +131,11 @@ export async function openRepository(opening: OpenRepositoryOptions): Promise<Op
   };
   if (!remote && !vacant && !from && (await checkout.isDirty()))
     onProgress('Your checkout has uncommitted changes. The build does not include them, and will not touch them.');
-  return {
-    repository,
-    clone: new Clone(clonePath, repository, gitEnv),
-    newProject: (await atRoot.readTreeId(base)) === EMPTY_TREE,
-    unborn,
-  };
+  const newProject = (await atRoot.readTreeId(base)) === EMPTY_TREE;
+  return { repository, clone: new Clone(clonePath, repository, gitEnv), newProject, unborn };
 }
 
-function standIn(clonePath: string): string {
+function makeStandInFolder(clonePath: string): string {
   const folder = join(dirname(clonePath), 'stand-in');
   mkdirSync(folder, { recursive: true });
   return folder;

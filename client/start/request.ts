@@ -7,7 +7,7 @@ import { readPlan } from '../input/plan.js';
 import type { StartOptions } from '../options.js';
 import { flagLayer } from '../settings/layers.js';
 import type { Models } from '../settings/models.js';
-import { gitCredentials, userEnvironment } from '../settings/user.js';
+import { gitEnvironment, userEnvironment } from '../settings/user.js';
 import { openTrackers } from '../trackers/open.js';
 import { findBuild } from './existing.js';
 import { checkGoal } from './names.js';
@@ -27,18 +27,8 @@ export type BuildRequest = Awaited<ReturnType<typeof readRequest>>;
 /** Checks the options, and reads the issue and the files that they name. Attaching to a build needs no more than this. */
 export async function readRequest(context: ClientContext, options: StartOptions, startedFor: StartedFor) {
   const { installation, onProgress } = context;
-  const {
-    goal: ownGoal,
-    issue,
-    plan: givenPlan,
-    repo,
-    base,
-    from,
-    id,
-    saveAllow: _,
-    context: files = [],
-    ...settingFlags
-  } = options;
+  const { goal: ownGoal, issue, plan: givenPlan, context: files = [], ...rest } = options;
+  const { repo, base, from, id, saveAllow: _, ...settingFlags } = rest;
   const flags = flagLayer(settingFlags);
   // A team's tracker should not hear of the demo, or of the builds that a self-review starts.
   const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
@@ -51,7 +41,7 @@ export async function readRequest(context: ClientContext, options: StartOptions,
     throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');
   const attachments = await readAttachments([files].flat(), onProgress);
   const user = userEnvironment(installation);
-  const ownGitEnv = { ...user.git, ...gitCredentials(installation.env) };
+  const ownGitEnv = gitEnvironment(installation, user);
   const gitEnv = trackers?.logIn(ownGitEnv) ?? ownGitEnv;
   if (from !== undefined && base !== undefined)
     throw new InputError('--from and --base both say where to begin. Give one.');

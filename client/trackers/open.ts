@@ -1,7 +1,6 @@
 import { readTracking } from '../../core/reports/tracker-state.js';
 import type { ClientContext } from '../context.js';
-import type { Layer } from '../settings/layers.js';
-import { environmentLayer, homeLayer, mergeLayers } from '../settings/layers.js';
+import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
 import type { Trackers } from './start.js';
@@ -12,24 +11,15 @@ export async function openTrackers(
   { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
 ): Promise<Trackers | undefined> {
   const { env } = installation;
-  const home = await homeLayer(installation.home.config);
+  const [environment, home] = await userLayers(installation);
   const earlier = from === undefined ? undefined : await readTracking((await session()).ledger, from);
   const before =
     from === undefined ? undefined : ((await (await session()).ledger.builds.settings(from)).sources as Sources);
-  const layers = [flags, before?.flags ?? {}, environmentLayer(env), before?.environment ?? {}, home];
-  const { deliver, trackerWait = 20_000 } = mergeLayers(layers);
+  const layers = [flags, before?.flags ?? {}, environment, before?.environment ?? {}, home];
+  const { deliver, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
   const wantsJira =
     JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
   if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
   const { Trackers } = await import('./start.js');
-  return Trackers.open({
-    env,
-    home,
-    onProgress,
-    issue,
-    earlier,
-    wantsJira,
-    wantsPull: deliver === 'pr',
-    waitMs: trackerWait,
-  });
+  return Trackers.open({ env, home, onProgress, issue, earlier, wantsJira, wantsPull: deliver === 'pr', waitMs });
 }

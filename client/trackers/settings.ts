@@ -45,11 +45,11 @@ export interface JiraSettings {
   login: string | undefined;
 }
 
+const STATUSES = { backlog: 'Backlog', todo: 'To Do', inProgress: 'In Progress', inReview: 'In Review', done: 'Done' };
+
 export function jiraSettings(env: Environment, home: Layer): JiraSettings | undefined {
-  const { url, email, project, statuses, types, links } = mergeLayers([
-    fromVariables(env, jiraShape, JIRA),
-    home.jira ?? {},
-  ]);
+  const layers = [fromVariables(env, jiraShape, JIRA), home.jira ?? {}];
+  const { url, email, project, statuses, types, links } = mergeLayers(layers);
   if (!url) return undefined;
   const token = tokenIn(env, 'JIRA_API_TOKEN', 'JIRA_TOKEN');
   return {
@@ -57,14 +57,7 @@ export function jiraSettings(env: Environment, home: Layer): JiraSettings | unde
     login: email && token && `${email}:${token}`,
     site: {
       api: url,
-      statuses: {
-        backlog: 'Backlog',
-        todo: 'To Do',
-        inProgress: 'In Progress',
-        inReview: 'In Review',
-        done: 'Done',
-        ...statuses,
-      },
+      statuses: { ...STATUSES, ...statuses },
       types: { epic: 'Epic', task: 'Task', bug: 'Bug', ...types },
       links: { blocks: 'Blocks', relates: 'Relates', ...links },
     },

@@ -37,7 +37,7 @@ interface Given {
   waitMs: number;
 }
 
-interface Admission {
+interface NewBuildParts {
   goal: string;
   /** Its branch may be renamed. */
   repository: Repository;
@@ -178,22 +178,22 @@ export class Trackers {
   }
 
   /** Names the branch and checks the rights. Returns the documents to store with the build, with secrets masked. */
-  async admit(admission: Admission): Promise<NewDocument[]> {
-    const { goal, secrets } = admission;
+  async admit(build: NewBuildParts): Promise<NewDocument[]> {
+    const { goal, secrets } = build;
     const { onProgress, waitMs } = this.given;
     const title = firstLine(this.ticket?.title ?? (this.found ? this.given.earlier?.title : undefined) ?? goal, 200);
     const { pull, source } = this;
     const jira = this.jira && { ...this.jira, ticket: source?.key.includes('#') ? undefined : source };
-    if (pull) await this.prepareBranch(admission, pull, jira?.ticket && keyedBranch(jira.ticket, title));
+    if (pull) await this.prepareBranch(build, pull, jira?.ticket && keyedBranch(jira.ticket, title));
     if (pull) await this.check(new GitHub(pull, this.logins[pull.api]));
     if (jira) await this.check(new Jira(jira, this.logins[jira.api]));
     secrets.trackers = this.logins;
 
-    const heard = [this.ticket, this.found].filter((each) => each !== undefined && each !== null);
-    const unheard = heard.reduce((sum, each) => sum + each.unheard, 0);
+    const threads = [this.ticket, this.found].filter((each) => each !== undefined && each !== null);
+    const unheard = threads.reduce((sum, each) => sum + each.unheard, 0);
     if (unheard > 0)
       onProgress(`${count(unheard, 'comment')} left out: only the team and the issue's author are heard.`);
-    const comments = heard
+    const comments = threads
       .flatMap((each) => each.comments)
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
       .map(({ author, text }) => `${author} wrote:\n${text.replace(/^/gm, '> ')}`);
@@ -220,7 +220,7 @@ export class Trackers {
     }
   }
 
-  private async prepareBranch({ repository, clone }: Admission, pull: PullTarget, keyed: string | undefined) {
+  private async prepareBranch({ repository, clone }: NewBuildParts, pull: PullTarget, keyed: string | undefined) {
     const { onProgress, earlier } = this.given;
     const { base: commit, target, location, remote } = repository;
     const open = this.found?.pull;

@@ -39,10 +39,10 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   throw new ApiError(error ?? `The server answered ${response.status}.`, response.status);
 }
 
-/** Reads JSON; or, given a body, sends it as JSON. */
-export async function api<T>(path: string, body?: unknown, method = body === undefined ? 'GET' : 'POST'): Promise<T> {
-  const sent = body !== undefined && { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
-  return (await request(path, { method, ...sent })).json();
+/** Reads JSON. With a body, it posts that as JSON, or as it is if it is a file. */
+export async function api<T>(path: string, body?: object, init: RequestInit = {}): Promise<T> {
+  const post = body && { method: 'POST', body: body instanceof Blob ? body : JSON.stringify(body) };
+  return (await request(path, { ...init, ...post })).json();
 }
 
 /** An address for an `img` or a font, which cannot send a header. */

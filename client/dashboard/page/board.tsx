@@ -1,13 +1,13 @@
 import type { Status } from '../../../workflows/schemas/status.js';
 import { Cards } from './cards.js';
-import { count, dollars, hasEnded, headline, percent, repoName } from './format.js';
+import { count, dollars, firstLine, hasEnded, percent, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
-import { aspectOf, Signal } from './parts.js';
+import { colourOf, Signal } from './parts.js';
 import { linkTo } from './route.js';
 import { ReviewStats } from './stats.js';
 
-const MAX_WAGONS = 40;
+const MAX_TASK_MARKS = 40;
 
 function Row({ status: { id, goal, repo, state, phase, tasks, budget, verified } }: { status: Status }) {
   const work = tasks.filter((task) => task.state !== 'split');
@@ -19,15 +19,15 @@ function Row({ status: { id, goal, repo, state, phase, tasks, budget, verified }
         <small>{!hasEnded(state) ? phase : verified ? 'verified' : verified === false && 'not verified'}</small>
       </div>
       <div class="what">
-        <a href={linkTo(id)}>{headline(goal, 120)}</a>
+        <a href={linkTo(id)}>{firstLine(goal, 120)}</a>
         <small>
           <code>{id}</code> in {repoName(repo)}
         </small>
       </div>
       <div>
         <span class="train" aria-hidden="true">
-          {work.slice(-MAX_WAGONS).map((task) => (
-            <i key={task.id} class={aspectOf(task.state)} />
+          {work.slice(-MAX_TASK_MARKS).map((task) => (
+            <i key={task.id} class={colourOf(task.state)} />
           ))}
         </span>
         <small>{work.length > 0 ? `${landed} of ${count(work.length, 'task')} landed` : 'No tasks'}</small>

@@ -3,17 +3,17 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { Cards } from './cards.js';
 import { Controls, Steer } from './controls.js';
-import { hasEnded, headline, repoName } from './format.js';
+import { firstLine, hasEnded, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
 import { Signal, type TabProps } from './parts.js';
 import { linkTo, pathOf } from './route.js';
+import { BrowserChecks } from './tabs/browser-checks.js';
 import { Changes } from './tabs/changes.js';
 import { Decisions } from './tabs/decisions.js';
 import { Overview } from './tabs/overview.js';
 import { Report } from './tabs/report.js';
 import { ReviewList } from './tabs/reviews.js';
-import { SpotChecks } from './tabs/spot-checks.js';
 import { Timeline } from './tabs/timeline.js';
 import { Transcripts } from './tabs/transcripts.js';
 
@@ -23,14 +23,14 @@ const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
   ['transcripts', 'Transcripts', Transcripts],
   ['changes', 'Changes', Changes],
   ['reviews', 'Reviews', ReviewList],
-  ['spot-checks', 'Spot checks', SpotChecks],
+  ['spot-checks', 'Spot checks', BrowserChecks],
   ['decisions', 'Decisions', Decisions],
   ['report', 'Report', Report],
 ];
 
 function Heading({ status }: { status: Status }) {
   const { goal, state, phase, verified, branch, repo, outcome, waitingFor, ui } = status;
-  const title = headline(goal, 120);
+  const title = firstLine(goal, 120);
   return (
     <div class="heading">
       <div>

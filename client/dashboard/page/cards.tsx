@@ -1,7 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import type { CardOption } from '../../../workflows/schemas/card.js';
 import type { CardStatus, Status } from '../../../workflows/schemas/status.js';
-import { capital, headline, span } from './format.js';
+import { capital, firstLine, span } from './format.js';
 import { useAction } from './live.js';
 import { CancelButton, ErrorNotice } from './parts.js';
 import { linkTo, pathOf } from './route.js';
@@ -19,7 +19,7 @@ const EVIDENCE: Partial<Record<CardStatus['kind'], [tab: string, words: string][
   stuck: [['transcripts', 'Read the transcript']],
 };
 
-const Words = ({ option: { id, label } }: { option: CardOption }) =>
+const OptionLabel = ({ option: { id, label } }: { option: CardOption }) =>
   id.startsWith('option-') ? (
     label
   ) : (
@@ -62,7 +62,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
         </header>
         {named && (
           <a class="whose" href={linkTo(status.id)}>
-            {headline(status.goal, 100)}
+            {firstLine(status.goal, 100)}
           </a>
         )}
         <p class="verbatim">{card.question}</p>
@@ -100,7 +100,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
           {card.options.map((option, index) =>
             option.id === 'cancel' ? (
               <CancelButton key={option.id} build={status.id} onConfirm={() => answer(option)}>
-                <Words option={option} />
+                <OptionLabel option={option} />
               </CancelButton>
             ) : (
               <button
@@ -111,7 +111,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
                 // The second half of a double click could land on the card that has moved up into this one's place.
                 onClick={({ detail }) => detail < 2 && answer(option)}
               >
-                <Words option={option} />
+                <OptionLabel option={option} />
               </button>
             ),
           )}

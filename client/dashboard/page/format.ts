@@ -1,4 +1,4 @@
-export { count, dollars, firstLine as headline, hasEnded } from '../../../workflows/schemas/vocabulary.js';
+export { count, dollars, firstLine, hasEnded } from '../../../workflows/schemas/vocabulary.js';
 
 type Time = string | number;
 

@@ -10,9 +10,9 @@ const TRACKS = [
 ];
 
 const LAMPS = [
-  { x: 120, y: 30, aspect: 'green' },
-  { x: 300, y: 16, aspect: 'amber' },
-  { x: 530, y: 8, aspect: 'red' },
+  { x: 120, y: 30, colour: 'green' },
+  { x: 300, y: 16, colour: 'amber' },
+  { x: 530, y: 8, colour: 'red' },
 ];
 
 const Yard = () => (
@@ -23,8 +23,8 @@ const Yard = () => (
         <path class="rails" d={track} />
       </g>
     ))}
-    {LAMPS.map(({ x, y, aspect }) => (
-      <g key={x} class={aspect}>
+    {LAMPS.map(({ x, y, colour }) => (
+      <g key={x} class={colour}>
         <path class="rails" d={`M${x} ${y}v20`} />
         <circle cx={x} cy={y} r="3" />
       </g>

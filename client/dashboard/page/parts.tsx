@@ -9,7 +9,7 @@ export interface TabProps {
   item: string;
 }
 
-const ASPECTS: Record<string, string[]> = {
+const COLOURS: Record<string, string[]> = {
   green: ['done', 'landed', 'pass', 'passed', 'resolved'],
   blue: ['running'],
   amber: ['waiting', 'stale', 'paused', 'skipped', 'triggered'],
@@ -17,12 +17,12 @@ const ASPECTS: Record<string, string[]> = {
 };
 
 /** The class that gives a state its signal's colour. */
-export const aspectOf = (state: string): string =>
-  Object.keys(ASPECTS).find((aspect) => ASPECTS[aspect]?.includes(state)) ?? 'unlit';
+export const colourOf = (state: string): string =>
+  Object.keys(COLOURS).find((colour) => COLOURS[colour]?.includes(state)) ?? 'unlit';
 
 /** A state in words beside its lamp, so that colour never stands alone. */
 export const Signal = ({ state, children }: { state: string; children?: ComponentChildren }) => (
-  <span class={`signal ${aspectOf(state)}`}>{children ?? state}</span>
+  <span class={`signal ${colourOf(state)}`}>{children ?? state}</span>
 );
 
 export const Panel = (props: { title: string; aside?: ComponentChildren; children: ComponentChildren }) => (
@@ -57,25 +57,35 @@ export const Scroller = (props: { label: string; class?: string; children: Compo
   </div>
 );
 
-export const TaskPicker = ({ status, item, tab }: TabProps & { tab: string }) => (
+type PickerProps = { label: string; value: string; onPick(value: string): void; children: ComponentChildren };
+
+export const Picker = ({ label, value, onPick, children }: PickerProps) => (
   <label class="picker">
-    Task
-    <select
-      value={item}
-      onChange={({ currentTarget }) => location.replace(linkTo(status.id, tab, currentTarget.value))}
-    >
-      <option value="">All tasks</option>
-      {status.tasks.map(({ id, title }) => (
-        <option key={id} value={id}>
-          {id}: {title}
-        </option>
-      ))}
+    {label}
+    <select value={value} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
+      {children}
     </select>
   </label>
 );
 
+export const TaskPicker = ({ status, item, tab }: TabProps & { tab: string }) => (
+  <Picker label="Task" value={item} onPick={(task) => location.replace(linkTo(status.id, tab, task))}>
+    <option value="">All tasks</option>
+    {status.tasks.map(({ id, title }) => (
+      <option key={id} value={id}>{`${id}: ${title}`}</option>
+    ))}
+  </Picker>
+);
+
+/** A paragraph that starts with a coloured label, such as "Warning". */
+export const Labelled = ({ colour, label, text }: { colour: string; label: string; text: ComponentChildren }) => (
+  <p class="verbatim">
+    <b class={colour}>{label}</b> {text}
+  </p>
+);
+
 /** A button that asks before it cancels a build. */
-export function CancelButton(props: { build: string; class?: string; onConfirm(): void; children: ComponentChildren }) {
+export function CancelButton(props: { build: string; onConfirm(): void; children: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const title = useId();
   const confirm = () => {
@@ -84,7 +94,7 @@ export function CancelButton(props: { build: string; class?: string; onConfirm()
   };
   return (
     <>
-      <button type="button" class={props.class} onClick={() => dialog.current?.showModal()}>
+      <button type="button" onClick={() => dialog.current?.showModal()}>
         {props.children}
       </button>
       <dialog class="confirm" ref={dialog} aria-labelledby={title}>

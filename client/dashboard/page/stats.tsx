@@ -4,7 +4,7 @@ import type { Stats } from '../../../core/learning/stats.js';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { day, dollars, repoName } from './format.js';
 import { useLive } from './live.js';
-import { Empty, Loaded, Panel, Scroller, Signal } from './parts.js';
+import { Empty, Loaded, Panel, Picker, Scroller, Signal } from './parts.js';
 import { linkTo } from './route.js';
 
 const NAMES = Object.keys(GOALS) as (keyof Figures)[];
@@ -66,17 +66,14 @@ export function ReviewStats({ builds }: { builds: Status[] }) {
   const version = builds.map(({ state, tasks }) => state + tasks.flatMap(({ reviews }) => reviews).length).join();
   const live = useLive<Stats>(`/stats?repo=${encodeURIComponent(repo)}`, version);
   const picker = (
-    <label class="picker">
-      Repository
-      <select value={repo} onChange={({ currentTarget }) => setRepo(currentTarget.value)}>
-        <option value="">All</option>
-        {[...new Set(builds.map((build) => build.repo))].map((each) => (
-          <option key={each} value={each}>
-            {repoName(each)}
-          </option>
-        ))}
-      </select>
-    </label>
+    <Picker label="Repository" value={repo} onPick={setRepo}>
+      <option value="">All</option>
+      {[...new Set(builds.map((build) => build.repo))].map((each) => (
+        <option key={each} value={each}>
+          {repoName(each)}
+        </option>
+      ))}
+    </Picker>
   );
   return (
     <Panel title="Reviews" aside={picker}>

@@ -42,7 +42,7 @@ const NAMED_HUES = {
   purple: 310,
 };
 
-const TEMPERS: [RegExp, number][] = [
+const TONE_HUES: [RegExp, number][] = [
   [/\b(warm|cos[yi]|coz[yi]|earth|energ|cheer)/, 50],
   [/\b(natur|fresh|organic|garden)/, 145],
   [/\b(calm|cool|trust|serious|precise)/, 225],
@@ -71,14 +71,14 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
 
   const wishes = `${answers.tone}.${answers.constraints}.${answers.memorable}`;
   const [asked, refused] = [huesIn(wanted(wishes)), huesIn(unwanted(wishes))];
-  const temper = TEMPERS.find(([pattern]) => pattern.test(tone))?.[1];
+  const toneHue = TONE_HUES.find(([pattern]) => pattern.test(tone))?.[1];
   const hues = ranked(
     Object.entries({ ...HUES, ...(asked.includes(NAMED_HUES.purple) && { Plum: NAMED_HUES.purple }) }),
     ([name, hue]) =>
       chance(name) +
       (asked.includes(hue) ? 4 : 0) -
       (refused.some((each) => apart(each, hue) < 35) ? 8 : 0) +
-      (temper !== undefined && apart(temper, hue) < 45 ? 0.6 : 0),
+      (toneHue !== undefined && apart(toneHue, hue) < 45 ? 0.6 : 0),
   );
   const vividness = /\b(calm|quiet|muted|subtle|gentle|soft)/.test(tone) ? 0.8 : 1;
 

@@ -58,7 +58,7 @@ export const licencePath = (id: FaceId): string => `${FOLDERS.font}/${id}.LICENS
 export const licenceOf = (id: FaceId): string =>
   `${FACES[id][1]}\n\n${readFileSync(new URL('OFL.txt', import.meta.url), 'utf8')}`;
 
-export function fontOf(id: FaceId): Buffer {
+export function readFont(id: FaceId): Buffer {
   const name = readdirSync(BUNDLED).find((each) => each.startsWith(`${id}-latin-`));
   if (!name) throw new Error(`This installation lacks the font ${FACES[id][0]}. Install Nightyard again.`);
   return readFileSync(new URL(name, BUNDLED));

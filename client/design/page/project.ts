@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Direction } from '../../../workflows/schemas/design.js';
-import { api, apiUrl, request } from '../../dashboard/page/api.js';
+import { api, apiUrl } from '../../dashboard/page/api.js';
 import type { View } from '../view.js';
 
 const BASE = `/design/${encodeURIComponent(new URLSearchParams(location.search).get('project') || 'none')}`;
@@ -20,14 +20,7 @@ export interface ProjectState {
   save(key: string, action: string, body: object): void;
 }
 
-const post = async (action: string, body: object, keepalive = false): Promise<View> =>
-  (
-    await request(`${BASE}/${action}`, {
-      method: 'POST',
-      keepalive,
-      body: body instanceof Blob ? body : JSON.stringify(body),
-    })
-  ).json();
+const post = (action: string, body: object, keepalive = false) => api<View>(`${BASE}/${action}`, body, { keepalive });
 
 /** Requests go one at a time, so that an older answer never replaces a newer one. */
 export function useProject(): { project: ProjectState | undefined; error: string } {
@@ -36,16 +29,16 @@ export function useProject(): { project: ProjectState | undefined; error: string
   const [refusal, setRefusal] = useState('');
   const [outage, setOutage] = useState('');
 
-  const line = useMemo(() => {
+  const queue = useMemo(() => {
     const unsaved = new Map<string, [action: string, body: object]>();
     let last = Promise.resolve(true);
-    const inTurn = (work: () => Promise<void>, tell: (problem: string) => void) => {
+    const enqueue = (work: () => Promise<void>, report: (problem: string) => void) => {
       const problem = last.then(work).then(
         () => '',
         (error: Error) => error.message,
       );
       last = problem.then((text) => {
-        tell(text);
+        report(text);
         return !text;
       });
       return last;
@@ -68,9 +61,9 @@ export function useProject(): { project: ProjectState | undefined; error: string
       for (const each of unsaved.values()) post(...each, true).catch(() => {});
     });
     return {
-      refresh: () => inTurn(() => flush().finally(() => api<View>(BASE).then(setView)), setOutage),
+      refresh: () => enqueue(() => flush().finally(() => api<View>(BASE).then(setView)), setOutage),
       act: (action: string, body: object = {}) =>
-        inTurn(async () => {
+        enqueue(async () => {
           if (action === 'discard') unsaved.clear();
           // Nothing can be saved until the batch is over.
           if (action !== 'cancel') await flush();
@@ -79,17 +72,17 @@ export function useProject(): { project: ProjectState | undefined; error: string
       save(key: string, action: string, body: object) {
         unsaved.set(key, [action, body]);
         setSaving(true);
-        void inTurn(flush, setOutage);
+        void enqueue(flush, setOutage);
       },
     };
   }, []);
 
   // What cannot be saved yet, as when another tab has locked editing, is tried again at each refresh.
   useEffect(() => {
-    void line.refresh();
-    const timer = setInterval(() => document.hidden || line.refresh(), view?.locked ? POLL_MS.locked : POLL_MS.idle);
+    void queue.refresh();
+    const timer = setInterval(() => document.hidden || queue.refresh(), view?.locked ? POLL_MS.locked : POLL_MS.idle);
     return () => clearInterval(timer);
   }, [view?.locked]);
 
-  return { project: view && { view, saving, act: line.act, save: line.save }, error: refusal || outage };
+  return { project: view && { view, saving, act: queue.act, save: queue.save }, error: refusal || outage };
 }

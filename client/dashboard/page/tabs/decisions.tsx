@@ -1,7 +1,7 @@
 import type { DecisionRecord } from '../../../../core/ledger/decisions.js';
 import { moment } from '../format.js';
 import { useLive } from '../live.js';
-import { Empty, Loaded, Panel, Signal, type TabProps } from '../parts.js';
+import { Empty, Labelled, Loaded, Panel, Signal, type TabProps } from '../parts.js';
 import { pathOf } from '../route.js';
 
 const Decision = ({ record }: { record: DecisionRecord }) => (
@@ -15,9 +15,7 @@ const Decision = ({ record }: { record: DecisionRecord }) => (
           .join(' · ')}
       </small>
     </div>
-    <p class="verbatim">
-      <b class="green">Chosen</b> {record.chosen_approach}
-    </p>
+    <Labelled colour="green" label="Chosen" text={record.chosen_approach} />
     {record.rejected_alternatives.map(({ approach, reason, revisit_criterion }, index) => (
       <p key={index} class="verbatim">
         <b class="red">Rejected</b> {approach}

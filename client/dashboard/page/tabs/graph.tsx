@@ -1,5 +1,5 @@
 import { count } from '../format.js';
-import { aspectOf, Empty, Panel, Scroller, Signal, type TabProps } from '../parts.js';
+import { colourOf, Empty, Panel, Scroller, Signal, type TabProps } from '../parts.js';
 import { linkTo } from '../route.js';
 import { layOut, type Place } from './layout.js';
 
@@ -73,7 +73,7 @@ export function Graph({ status, item }: TabProps) {
               return (
                 <a
                   key={id}
-                  class={`wagon ${aspectOf(state)}`}
+                  class={`wagon ${colourOf(state)}`}
                   style={Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]))}
                   href={linkTo(status.id, 'overview', id === item ? '' : id)}
                   aria-current={id === item}

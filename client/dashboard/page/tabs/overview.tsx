@@ -7,6 +7,7 @@ import { Spend } from './spend.js';
 function Roles({ budget: { byRole, spentUsd } }: { budget: BudgetStatus }) {
   const { implementer = 0, ...others } = byRole;
   const overhead = Object.entries(others).sort(([, a], [, b]) => b - a);
+  const overheadUsd = overhead.reduce((sum, [, usd]) => sum + usd, 0);
   const line = (name: string, usd: number, kind: string) => (
     <tr key={name} class={kind}>
       <th scope="row">{name}</th>
@@ -36,11 +37,7 @@ function Roles({ budget: { byRole, spentUsd } }: { budget: BudgetStatus }) {
           </thead>
           <tbody>
             {line('Implementer', implementer, 'sum')}
-            {line(
-              'Overhead',
-              overhead.reduce((sum, [, usd]) => sum + usd, 0),
-              'sum',
-            )}
+            {line('Overhead', overheadUsd, 'sum')}
             {overhead.map(([role, usd]) => line(role, usd, 'part'))}
           </tbody>
         </table>

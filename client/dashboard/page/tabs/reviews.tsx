@@ -1,7 +1,7 @@
 import type { DisputeRecord, ReviewRecord } from '../../../../core/ledger/evidence.js';
 import type { Reviews } from '../../reads.js';
 import { useLive } from '../live.js';
-import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
+import { Empty, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 
 const KINDS = { auto: 'Accepted by rule', fast: 'Fast review', panel: 'Panel' };
@@ -23,24 +23,17 @@ const Dispute = ({ dispute }: { dispute: DisputeRecord }) => (
 
 function Review({ review }: { review: ReviewRecord }) {
   const { task, attempt, kind, verdict, model, confidence, escalated, feedback, issues } = review;
+  const facts = [KINDS[kind], model, confidence && `${confidence} confidence`, escalated && 'escalated'];
   return (
     <li>
       <div class="row">
-        <h3>
-          {task}, attempt {attempt}
-        </h3>
+        <h3>{`${task}, attempt ${attempt}`}</h3>
         <Signal state={verdict} />
-        <small>
-          {[KINDS[kind], model, confidence && `${confidence} confidence`, escalated && 'escalated']
-            .filter(Boolean)
-            .join(' · ')}
-        </small>
+        <small>{facts.filter(Boolean).join(' · ')}</small>
       </div>
       {feedback && <p class="verbatim">{feedback}</p>}
       {issues.map(({ severity, description }, index) => (
-        <p key={index} class="verbatim">
-          <b class={severity === 'minor' ? 'amber' : 'red'}>{severity}</b> {description}
-        </p>
+        <Labelled key={index} colour={severity === 'minor' ? 'amber' : 'red'} label={severity} text={description} />
       ))}
     </li>
   );

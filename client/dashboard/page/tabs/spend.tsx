@@ -70,10 +70,8 @@ function Chart({ points, status: { budget } }: { points: SpendPoint[]; status: S
 export function Spend({ status }: { status: Status }) {
   const { spentUsd, capUsd, burnUsdPerMinute: burn, tokens, unconfirmedUsd } = status.budget;
   const live = useLive<SpendPoint[]>(pathOf(status.id, 'spend'), `${spentUsd} ${tokens}`);
-  const lasts =
-    status.state === 'running' &&
-    burn > 0 &&
-    `At this rate the cap lasts ${span((60_000 * (capUsd - spentUsd)) / burn)}`;
+  const isSpending = status.state === 'running' && burn > 0;
+  const lasts = isSpending && `At this rate the cap lasts ${span((60_000 * (capUsd - spentUsd)) / burn)}`;
   const figures = [
     [`Spent of ${dollars(capUsd)}`, dollars(spentUsd)],
     ['Burn rate', `${dollars(burn)}/min`],

@@ -3,24 +3,21 @@ import type { Status } from '../../../../workflows/schemas/status.js';
 import type { LogEntry } from '../../../records.js';
 import { moment, percent, span } from '../format.js';
 import { useLive } from '../live.js';
-import { aspectOf, Empty, Loaded, Panel, type TabProps, TaskPicker } from '../parts.js';
+import { colourOf, Empty, Loaded, Panel, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 
-type Happening = Omit<LogEntry, 'at'> & { at: string };
+type EventJson = Omit<LogEntry, 'at'> & { at: string };
 
 const EVENTS_AT_ONCE = 200;
 
-const aspectOfEvent = (kind: string) =>
-  /landed|answered/.test(kind)
-    ? 'green'
-    : /fail/.test(kind)
-      ? 'red'
-      : /card|alert|stale|warning|steer/.test(kind)
-        ? 'amber'
-        : 'unlit';
+function colourOfEvent(kind: string): string {
+  if (/landed|answered/.test(kind)) return 'green';
+  if (/fail/.test(kind)) return 'red';
+  return /card|alert|stale|warning|steer/.test(kind) ? 'amber' : 'unlit';
+}
 
 /** A bar for each task, from its start to its last event. */
-function Lanes({ status, events }: { status: Status; events: Happening[] }) {
+function Lanes({ status, events }: { status: Status; events: EventJson[] }) {
   const start = Date.parse(events[0]?.at ?? '');
   const end = Math.max(Date.parse(events.at(-1)?.at ?? ''), status.state === 'running' ? Date.now() : 0);
   const lanes = status.tasks.flatMap(({ id, title, state }) => {
@@ -38,7 +35,7 @@ function Lanes({ status, events }: { status: Status; events: Happening[] }) {
             <span>
               <code>{id}</code> {title}
             </span>
-            <span class={`lane ${aspectOf(state)}`} aria-hidden="true">
+            <span class={`lane ${colourOf(state)}`} aria-hidden="true">
               <i style={{ left: percent(from - start, end - start), width: percent(to - from, end - start) }} />
             </span>
             <small>
@@ -55,7 +52,7 @@ function Lanes({ status, events }: { status: Status; events: Happening[] }) {
   );
 }
 
-function Log({ events }: { events: Happening[] }) {
+function Log({ events }: { events: EventJson[] }) {
   const [shown, setShown] = useState(EVENTS_AT_ONCE);
   if (events.length === 0) return <Empty>Nothing has happened yet.</Empty>;
   return (
@@ -65,7 +62,7 @@ function Log({ events }: { events: Happening[] }) {
           .slice(-shown)
           .reverse()
           .map(({ serial, at, kind, task, text }) => (
-            <li key={serial} class={aspectOfEvent(kind)}>
+            <li key={serial} class={colourOfEvent(kind)}>
               <time dateTime={at}>{moment(at)}</time>
               <span class="verbatim">
                 {task && <code>{task} </code>}
@@ -86,7 +83,7 @@ function Log({ events }: { events: Happening[] }) {
 
 export function Timeline({ status, item }: TabProps) {
   return (
-    <Loaded live={useLive<Happening[]>(pathOf(status.id, 'events'))}>
+    <Loaded live={useLive<EventJson[]>(pathOf(status.id, 'events'))}>
       {(events) => (
         <>
           <Panel title="When each task ran">

@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { AgentRef } from '../../../../workflows/schemas/agent.js';
 import type { Excerpt } from '../../reads.js';
-import { request } from '../api.js';
+import { api } from '../api.js';
 import { asApiError, poll, useLive } from '../live.js';
-import { Empty, ErrorNotice, Loaded, Panel, Scroller, type TabProps } from '../parts.js';
+import { Empty, ErrorNotice, Loaded, Panel, Picker, Scroller, type TabProps } from '../parts.js';
 import { linkTo, pathOf } from '../route.js';
 import { Turn } from './turn.js';
 
@@ -16,7 +16,7 @@ function useTranscript(build: string, run: string) {
   async function read(range: string, signal?: AbortSignal): Promise<Excerpt | undefined> {
     try {
       const path = `${pathOf(build, 'transcript')}?run=${encodeURIComponent(run)}${range}`;
-      const excerpt: Excerpt = await (await request(path, { signal })).json();
+      const excerpt = await api<Excerpt>(path, undefined, { signal });
       setProblem('');
       return excerpt;
     } catch (error) {
@@ -86,25 +86,19 @@ function Runs({ status, item, runs }: TabProps & { runs: AgentRef[] }) {
   const run = runs.find(({ id }) => id === item) ?? usual;
   if (!run) return null;
   const picker = (
-    <label class="picker">
-      Run
-      <select
-        value={run.id}
-        onChange={({ currentTarget }) => location.replace(linkTo(status.id, 'transcripts', currentTarget.value))}
-      >
-        {[...new Set(runs.map(({ task }) => task))].map((task) => (
-          <optgroup key={task ?? ''} label={task ?? 'The whole build'}>
-            {runs
-              .filter((each) => each.task === task)
-              .map(({ id, role }) => (
-                <option key={id} value={id}>
-                  {id.includes(role) ? id : `${id} (${role})`}
-                </option>
-              ))}
-          </optgroup>
-        ))}
-      </select>
-    </label>
+    <Picker label="Run" value={run.id} onPick={(id) => location.replace(linkTo(status.id, 'transcripts', id))}>
+      {[...new Set(runs.map(({ task }) => task))].map((task) => (
+        <optgroup key={task ?? ''} label={task ?? 'The whole build'}>
+          {runs
+            .filter((each) => each.task === task)
+            .map(({ id, role }) => (
+              <option key={id} value={id}>
+                {id.includes(role) ? id : `${id} (${role})`}
+              </option>
+            ))}
+        </optgroup>
+      ))}
+    </Picker>
   );
   return (
     <Panel title={run.task ? `The ${run.role} of ${run.task}` : `The ${run.role}`} aside={picker}>

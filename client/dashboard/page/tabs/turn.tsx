@@ -1,11 +1,11 @@
 import type { Message, ToolCall } from '../../../../core/models/conversation.js';
-import { headline } from '../format.js';
+import { firstLine } from '../format.js';
 
 const SPEAKERS = { system: 'Prompt', user: 'Nightyard', assistant: 'Agent', tool: 'Result', summary: 'Summary' };
 const SHORT = 160;
 
 /** Long text is folded under its first line. */
-const Folded = ({ text, title = headline(text, SHORT) }: { text: string; title?: string }) =>
+const Folded = ({ text, title = firstLine(text, SHORT) }: { text: string; title?: string }) =>
   text.trim() === title ? (
     <pre>{title || '(nothing)'}</pre>
   ) : (
@@ -24,7 +24,7 @@ function Call({ call }: { call: ToolCall }) {
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     return `${name}:${text.includes('\n') ? '\n' : ' '}${text}`;
   });
-  const title = `${call.name} ${typeof subject === 'string' ? headline(subject, SHORT) : ''}`;
+  const title = `${call.name} ${typeof subject === 'string' ? firstLine(subject, SHORT) : ''}`;
   return <Folded title={title} text={fields.join('\n')} />;
 }
 

@@ -1,6 +1,6 @@
 import type { BrowserCheck, Screenshot } from '../../../../core/ledger/documents.js';
 import { useLive } from '../live.js';
-import { Empty, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
+import { Empty, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 import { Picture } from './picture.js';
 
@@ -24,21 +24,15 @@ function Pair({ build, shot: { route, state, width, before, after } }: { build: 
 const Check = ({ build, check }: { build: string; check: BrowserCheck }) => (
   <li>
     <div class="row">
-      <h3>
-        {check.task}, attempt {check.attempt}
-      </h3>
+      <h3>{`${check.task}, attempt ${check.attempt}`}</h3>
       <Signal state={check.outcome} />
     </div>
     {check.reason && <p class="verbatim">{check.reason}</p>}
     {check.problems.map((text, index) => (
-      <p key={index} class="verbatim">
-        <b class="red">Problem</b> {text}
-      </p>
+      <Labelled key={index} colour="red" label="Problem" text={text} />
     ))}
     {check.warnings.map((text, index) => (
-      <p key={index} class="verbatim">
-        <b class="amber">Warning</b> {text}
-      </p>
+      <Labelled key={index} colour="amber" label="Warning" text={text} />
     ))}
     {check.screenshots.map((shot, index) => (
       <Pair key={index} build={build} shot={shot} />
@@ -46,7 +40,7 @@ const Check = ({ build, check }: { build: string; check: BrowserCheck }) => (
   </li>
 );
 
-export function SpotChecks({ status, item }: TabProps) {
+export function BrowserChecks({ status, item }: TabProps) {
   const isWanted = ({ task }: BrowserCheck) => !item || task === item;
   return (
     <Panel title="Spot checks" aside={<TaskPicker status={status} item={item} tab="spot-checks" />}>
