@@ -10,7 +10,7 @@ export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 /** Writes a run's system prompt and opening message. A repeat adds nothing. */
 export const brief: Activity<'brief'> = async (build, { agent, assignment }) => {
   const role = ROLES[agent.role] as Role<RoleName>;
-  // As many characters as the window has tokens, which is about a quarter of it.
+  // A token is about four characters, so this share is about a quarter of the model's window.
   const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
   const parts = await role.open({ build, agent, share }, assignment);
   const text = build.mask(parts.filter((part) => part && typeof part === 'string').join('\n\n'));

@@ -29,7 +29,7 @@ const MAX_DOUBLED_OUTPUT = 65_536;
 
 export const replyKey = (turn: number): string => `${turn}/reply`;
 
-/** One turn's model call. A stored reply is never bought again. */
+/** One turn's model call. A stored reply is never paid for again. */
 export const callModel: Activity<'callModel'> = async (build, input) => {
   const id = stepIds.modelCall(input.agent.id, input.turn);
   const isFinal = ({ kind }: Answered) => kind === 'replied';
@@ -46,7 +46,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   await abandonEarlierTries(step);
   if (input.withinShare && agent.task && (await isOverShare(build, agent.task)))
     return { kind: 'halted', halt: { why: 'share' } };
-  const entries = await transcriptWithNews(build, input);
+  const entries = await updateTranscript(build, input);
   const messages = messagesOf(entries);
   const conversation = {
     messages,
@@ -106,8 +106,8 @@ function withUniqueIds(calls: Reply['calls'], entries: TranscriptEntry[]): ToolC
   });
 }
 
-/** The transcript, after adding this turn's notices and any steering that the run has not heard. */
-async function transcriptWithNews(build: BuildContext, input: Input): Promise<TranscriptEntry[]> {
+/** Adds this turn's notices and any new steering to the transcript, and returns all of it. */
+async function updateTranscript(build: BuildContext, input: Input): Promise<TranscriptEntry[]> {
   const { agent, turn, inbox, halts, resumes = 0 } = input;
   const { content } = build.ledger;
   const [entries, steering] = await Promise.all([
@@ -127,7 +127,7 @@ async function transcriptWithNews(build: BuildContext, input: Input): Promise<Tr
     const guidance = `Guidance from the user, for the whole build: ${text}`;
     offered.push({ key, message: { role: 'user', text: guidance, pinned: true } });
   }
-  const news = offered.filter(({ key }) => !known.has(key));
-  await content.append(build.id, agent, news);
-  return [...entries, ...news];
+  const added = offered.filter(({ key }) => !known.has(key));
+  await content.append(build.id, agent, added);
+  return [...entries, ...added];
 }

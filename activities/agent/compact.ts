@@ -87,7 +87,7 @@ async function summarise(
     throw error;
   });
   if (result?.kind === 'halted' && result.halt.why === 'paused') return 'paused';
-  const text = result?.kind === 'bought' ? build.mask(result.reply.text.trim()) : '';
+  const text = result?.kind === 'replied' ? build.mask(result.reply.text.trim()) : '';
   if (!text) {
     await build.log(step.id, {
       kind: 'advisory-failed',

@@ -4,7 +4,7 @@ import { BuildContext, type Services } from '../../core/context/build-context.js
 import type { ToolsOutcome, TurnScoped } from '../../workflows/ports.js';
 import { runTools } from './run-tools.js';
 
-/** A workflow hears no signal while it waits for a local activity. */
+/** This is short, because a workflow handles no signal while it waits for a local activity. */
 const QUICK_MS = 250;
 /** The activity follows within milliseconds, unless Temporal is down or the build was terminated. */
 const ORPHAN_MS = 10_000;
@@ -40,13 +40,13 @@ export class HeadStart {
       outcome: BuildContext.open(this.services, input.build, stop.signal).then((build) => runTools(build, input)),
       orphaned: setTimeout(() => this.take(input)?.stop.abort(), ORPHAN_MS).unref(),
     };
-    // Its failure is for whoever collects it, and nobody may.
+    // A batch may never be collected, and its failure must not become an unhandled rejection.
     batch.outcome.catch(() => {});
     this.batches.set(keyOf(input), batch);
     return batch;
   }
 
-  /** Null leaves the batch to `finish`. */
+  /** Returns the batch's outcome if it is quick. Null means that the workflow must run the activity, which calls `finish`. */
   async collect(input: TurnScoped, signal: AbortSignal): Promise<ToolsOutcome | null> {
     const batch = this.begin(input);
     if (!batch) return null;

@@ -17,11 +17,11 @@ const MAX_ADAPTATIONS = 4;
 const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
 
-export interface ModelRequest {
+interface ModelRequest {
   agent: AgentRef & Pick<Agent, 'advisory'>;
   model: ModelSettings;
   conversation: Conversation;
-  /** No fewer tokens than the request can have. */
+  /** An upper bound on the request's tokens. */
   inputBound: number;
   outputLimit: number;
   /** How often a person has had this call tried again. */
@@ -30,7 +30,7 @@ export interface ModelRequest {
 
 type Reservation = { id: number; outputLimit: number };
 
-type CallResult = { kind: 'bought'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+type CallResult = { kind: 'replied'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
 
 const blocked = (trouble: string): CallResult => ({ kind: 'halted', halt: { why: 'blocked', trouble } });
 
@@ -39,7 +39,7 @@ export async function abandonEarlierTries({ build, id, interrupted }: Step): Pro
   if (interrupted) await build.ledger.money.abandon(build.id, id);
 }
 
-/** Buys one reply. It waits for a slot at the endpoint first, so that a call in the queue holds no money. */
+/** Makes one paid model call. It waits for a slot at the endpoint first, so that a queued call reserves no money. */
 export async function meteredCall(step: Step, request: ModelRequest): Promise<CallResult> {
   const { services, placement, signal } = step.build;
   const { endpoint } = request.model;
@@ -73,7 +73,7 @@ async function callWithReservation(step: Step, request: ModelRequest): Promise<C
       // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
       step.onStore((within) => within.money.end(id, settlement));
       step.onVoid(() => end(settlement));
-      return { kind: 'bought', reply: sent.reply };
+      return { kind: 'replied', reply: sent.reply };
     }
 
     const message = mask(sent.message);
@@ -123,11 +123,11 @@ function silentCut({ model, conversation }: ModelRequest, { usage }: Reply): str
   );
 }
 
-/** What to put on a card. A failure that time may mend is thrown instead. */
+/** Returns the text for a card, or throws a retry if the failure may pass by itself. */
 async function blockOrRetry({ build, id }: Step, { agent, model, round }: ModelRequest, failure: Failure) {
   if (failure.kind === 'blocked') return failure.message;
   if (failure.kind !== 'wait' && failure.kind !== 'lost') {
-    return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nMend the settings, then retry.`;
+    return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nFix the settings, then retry.`;
   }
   const tries = (await build.ledger.money.calls(build.id, id)).filter((call) => call.round === round);
   if (failure.kind === 'lost' && tries.filter(({ lost }) => lost).length >= MAX_LOSSES) {
@@ -159,7 +159,7 @@ async function reserve({ build, id: step }: Step, request: ModelRequest): Promis
     if (reserved) return reserved;
     const { busy, cap, dayEndsAt } = headroom;
     if (!busy) return dayEndsAt ? atDailyCap(cap, dayEndsAt) : { why: 'budget', capNanos: cap };
-    // At the daily cap all builds wait, and at one lock.
+    // At the daily cap every build polls the same lock, so they poll less often.
     await sleep(dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
   }
 }

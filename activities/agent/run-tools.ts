@@ -31,19 +31,20 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
     return { beat: { hash: hash(reply.text), kind: 'talked' }, changed: false };
   }
 
-  // Before any call is claimed, or a command that never ran would later be taken for one that was cut off.
+  // This comes before any call is claimed. Otherwise a command that never ran would later look as if it was cut off.
   new Workspace(build, agent.workspace).assertRoom();
   const done: Done[] = [];
   for (const [index, call] of reply.calls.entries()) {
-    const tells = index === reply.calls.length - 1;
+    const isLast = index === reply.calls.length - 1;
     const runCall = async (step: Step): Promise<Done> => {
-      const mayRun = ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { tells }));
+      const mayRun =
+        ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { reportsLoss: isLast }));
       const { text, ...outcome } = mayRun
         ? await perform(step, agent, call, done)
-        : refuse(`this call was not run.${tells ? ` ${WORK_LOST}` : ''}`);
+        : refuse(`this call was not run.${isLast ? ` ${WORK_LOST}` : ''}`);
       const message = { role: 'tool', callId: call.id, text } as const;
       step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: `${turn}/tool/${index}`, message }]));
-      return { ...outcome, hash: hash(JSON.stringify([call.name, call.arguments, steady(text)])) };
+      return { ...outcome, hash: hash(JSON.stringify([call.name, call.arguments, withoutTimings(text)])) };
     };
     done.push(await once(build, stepIds.toolCall(agent.id, turn, index), runCall));
   }
@@ -59,7 +60,7 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
 };
 
 /** A test runner prints how long it took, which would make each repeat of the same run look new. */
-const steady = (text: string) => text.replace(/duration_ms:? [\d.]+|\b[\d.]+ ?m?s\b/g, '');
+const withoutTimings = (text: string) => text.replace(/duration_ms:? [\d.]+|\b[\d.]+ ?m?s\b/g, '');
 
 const nudgeFor = ({ cutOff }: AssistantMessage) =>
   cutOff
@@ -101,8 +102,8 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const { build } = step;
   const assignment = () => build.read('assignment', assignmentKey(agent));
   try {
-    const digest = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
-    return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest } };
+    const outcome = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
+    return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest: outcome } };
   } catch (error) {
     if (error instanceof InvalidResult) return invalid(error.message);
     throw error;

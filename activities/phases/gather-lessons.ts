@@ -9,19 +9,19 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 import { describeReview } from '../task/reviews.js';
 
-const MAX_MISHAPS = 30;
-const MAX_MISHAP = 1500;
+const MAX_INCIDENTS = 30;
+const MAX_INCIDENT = 1500;
 
-async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents['mishaps']> {
+async function collectIncidents({ ledger, id: build }: BuildContext): Promise<Documents['mishaps']> {
   const entry = (kind: 'review' | 'dispute' | 'note', task: string | undefined, text: string) => ({
     source: { kind, build, task },
-    text: truncate(text, MAX_MISHAP),
+    text: truncate(text, MAX_INCIDENT),
   });
   const tasks = await ledger.builds.tasks(build);
   const reviews = await ledger.evidence.reviews(build);
   const candidates = (await ledger.content.all(build, 'candidate')).map(({ body }) => body);
-  // A FAIL of the very commit that landed was overturned, not mended.
-  const mended = tasks
+  // A FAIL of the very commit that landed was overturned, not fixed.
+  const fixed = tasks
     .filter(({ state }) => state === 'landed')
     .flatMap(({ id, title }) => {
       const own = reviews.filter(({ task }) => task === id);
@@ -42,11 +42,11 @@ async function mishapsOf({ ledger, id: build }: BuildContext): Promise<Documents
   );
   const steers = await ledger.content.events(build, { kind: 'steer' });
   const steering = steers.map(({ text }) => entry('note', undefined, `The user steered the build: ${text}`));
-  return [...notes, ...steering, ...disputes, ...mended].slice(0, MAX_MISHAPS);
+  return [...notes, ...steering, ...disputes, ...fixed].slice(0, MAX_INCIDENTS);
 }
 
 /** A triggered revisit condition is a pitfall as it stands, and needs no model. */
-async function keepPitfalls(build: BuildContext): Promise<void> {
+async function savePitfalls(build: BuildContext): Promise<void> {
   const { ledger, id, repository } = build;
   for (const { body } of await ledger.content.all(id, 'finding')) {
     const decision = body.related_decision_id;
@@ -61,7 +61,7 @@ async function keepPitfalls(build: BuildContext): Promise<void> {
 }
 
 /** Closes the item that the build was for, or archives the lessons that it has merged. */
-async function finishErrand(build: BuildContext, tip: string): Promise<void> {
+async function finishPurpose(build: BuildContext, tip: string): Promise<void> {
   const { ledger, repository } = build;
   const purpose = await build.latest('errand');
   if (purpose?.kind === 'item') {
@@ -77,7 +77,7 @@ async function finishErrand(build: BuildContext, tip: string): Promise<void> {
   if (purpose?.kind === 'lessons') await archiveMerged(build, tip, purpose.targets);
 }
 
-/** A lesson that was left out is untrue, unclear or overruled, so it goes out of use too, as does the rival of one that is now a rule. */
+/** Archives the merged lessons, those that the merge left out as untrue or unclear, and those that contradict a new rule. */
 async function archiveMerged(build: BuildContext, tip: string, targets: Record<string, string>): Promise<void> {
   const { ledger, clone, repository } = build;
   const lessons = await ledger.lessons.list(repository.location);
@@ -93,8 +93,8 @@ async function archiveMerged(build: BuildContext, tip: string, targets: Record<s
 }
 
 export const gatherLessons: Activity<'gatherLessons'> = async (build, { tip, delivered }) => {
-  if (delivered) await finishErrand(build, tip);
-  await keepPitfalls(build);
-  const mishaps = await mishapsOf(build);
-  return mishaps.length > 0 ? build.write('mishaps', 'mishaps', mishaps) : null;
+  if (delivered) await finishPurpose(build, tip);
+  await savePitfalls(build);
+  const incidents = await collectIncidents(build);
+  return incidents.length > 0 ? build.write('mishaps', 'mishaps', incidents) : null;
 };

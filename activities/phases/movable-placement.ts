@@ -7,7 +7,7 @@ import type { Lease } from '../../core/ledger/hosts.js';
 import { BuildMovedError, RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
 import { isLoopback } from '../../core/system/network.js';
 
-/** A new commit has its parent and most of its files among the last few. To miss them costs only bytes. */
+/** A new commit's parent and most of its files are in the last few commits. Missing one only makes the pack larger. */
 const RECENT = 20;
 
 /**

@@ -17,9 +17,9 @@ export const placeBuild: Activity<'placeBuild'> = async (build) => {
     await hosts.takeTurn();
     const [all, lease] = [await hosts.list(), await hosts.lease(id)];
     const holder = all.find(({ queue }) => queue === (lease?.host ?? record.input.hostQueue));
-    const heirs = holder && holder.state !== 'lost' ? [holder] : candidates(build, all, isHere);
+    const eligible = holder && holder.state !== 'lost' ? [holder] : candidates(build, all, isHere);
     // After an outage of the servers all hosts look lost, until each has had time to report.
-    const chosen = heirs.find((host) => host.state === 'serving' && (!holder || host === holder || host.steady));
+    const chosen = eligible.find((host) => host.state === 'serving' && (!holder || host === holder || host.steady));
     if (chosen && chosen.queue !== lease?.host) {
       await hosts.place(id, chosen.queue);
       const text = lease
@@ -44,7 +44,7 @@ export const placeBuild: Activity<'placeBuild'> = async (build) => {
   throw new RetryLaterError(wanted, holder?.state === 'lost' ? LONG_WAIT_MS : WAIT_MS);
 };
 
-/** Best first. Of a checkout, a worker can tell only whether it has that itself. */
+/** The hosts that could take the build, best first. A worker can only check for a local checkout on its own machine. */
 function candidates({ record, repository, services }: BuildContext, all: HostRecord[], isHere: boolean): HostRecord[] {
   const isOrigin = ({ queue }: HostRecord) => queue === record.input.origin;
   if (repository.remote) return all.filter((host) => host.open || isOrigin(host)).sort((a, b) => a.builds - b.builds);

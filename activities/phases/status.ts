@@ -5,12 +5,12 @@ import type { Activity } from '../runtime/activity.js';
 
 export const record: Activity<'record'> = async (build, entry) => {
   const { ledger, id } = build;
-  // Before the entry itself, since work that an answer releases waits only for that.
+  // These are stored before the entry, because work that an answer releases waits only for the entry.
   for (const card of entry.cards) {
     await logAnswer(build, card);
     await setPrecedentFromCard(build, card);
   }
-  for (const outline of entry.outlines ?? []) await build.write('outline', `outline/${outline.id}`, outline);
+  for (const task of entry.outlines ?? []) await build.write('outline', `outline/${task.id}`, task);
   if (hasEnded(entry.headline.state)) await ledger.money.abandon(id);
   await ledger.builds.record(entry);
   return ledger.money.spending(id);

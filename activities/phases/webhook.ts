@@ -5,7 +5,7 @@ import type { Activity } from '../runtime/activity.js';
 
 const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
 
-/** Tells the user's webhook of a card. A webhook that is down is noted, and holds nothing up. */
+/** Posts a card to the user's webhook. If the webhook is down, that is logged and the build goes on. */
 export const notify: Activity<'notify'> = async (build, { step, card }) => {
   const { webhook } = build.secrets;
   const { credentials, hostQueue } = build.services;
@@ -15,7 +15,7 @@ export const notify: Activity<'notify'> = async (build, { step, card }) => {
   if (!webhook && build.record.input.policy.webhook)
     await build.log(step, {
       kind: 'webhook-failed',
-      text: `The worker ${build.services.name} has no webhook to tell of card ${card.id}.`,
+      text: `The worker ${build.services.name} has no webhook, so it sent no notification for card ${card.id}.`,
     });
   if (!webhook) return;
   const { id, kind, question, expiresAt, options, task } = card;
@@ -39,5 +39,5 @@ export const notify: Activity<'notify'> = async (build, { step, card }) => {
       problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
     }
   }
-  await build.log(step, { kind: 'webhook-failed', text: `The webhook was not told of card ${id}: ${problem}.` });
+  await build.log(step, { kind: 'webhook-failed', text: `The webhook did not receive card ${id}: ${problem}.` });
 };

@@ -27,7 +27,7 @@ export async function decisionFaults(
   return [...wrong, ...(await deadRefs(build, drafts, read))];
 }
 
-/** Each departure, with the standing decision of another agent of this build that it contradicts. */
+/** Each departure, with the open decision of another agent of this build that it contradicts. */
 async function withRivals(build: BuildContext, task: string, departures: DecisionDraft[]) {
   if (departures.length === 0) return [];
   const log = await build.ledger.decisions.records(build.id);
@@ -62,11 +62,11 @@ export async function logDepartures(build: BuildContext, task: string, departure
   await logDecisions(build, `${task}/departure`, PHASES.build, implementerOf(task), drafts);
 }
 
-/** What a run recorded when it last submitted, less what is now in dispute. It stands unless the run says otherwise. */
-export async function standingDepartures(build: BuildContext, { id, task = '' }: Agent): Promise<DecisionDraft[]> {
+/** The departures of a run's last submission that are not now in dispute. They apply unless the run submits others. */
+export async function undisputedDepartures(build: BuildContext, { id, task = '' }: Agent): Promise<DecisionDraft[]> {
   const last = (await build.ledger.content.all(build.id, 'report')).findLast(({ ref }) => ref.startsWith(`${id}/`));
-  const standing: DecisionDraft[] = [];
+  const undisputed: DecisionDraft[] = [];
   for (const draft of last?.body.departures ?? [])
-    if (!(await findConflict(build, task, [draft]))) standing.push(draft);
-  return standing;
+    if (!(await findConflict(build, task, [draft]))) undisputed.push(draft);
+  return undisputed;
 }

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
-import { DesignStore, DOCUMENTS, type DocumentName } from '../../core/design/store.js';
+import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
 import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
@@ -18,9 +18,7 @@ export const applyEdits: Activity<'applyEdits'> = async (build) => {
 };
 
 /** Each document of the batch, as it found it and as the agent has left it. */
-export async function revisionsIn(
-  workspace: Workspace,
-): Promise<{ name: DocumentName; before: string; after: string }[]> {
+export async function revisionsIn(workspace: Workspace) {
   const { clone, repository } = workspace.build;
   const revisions = [];
   for (const name of DOCUMENTS) {

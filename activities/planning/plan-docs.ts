@@ -47,7 +47,7 @@ async function renderSprint(build: BuildContext, plans: Ref[]): Promise<string> 
   return `${parts.join('\n\n')}\n`;
 }
 
-/** The file as it stands, malformed lines included, and after it the records that it lacks. */
+/** Appends the records that the decision log's file lacks. Its existing lines stay, even malformed ones. */
 async function extendLog(build: BuildContext, text: string): Promise<string> {
   const keyOf = ({ decision_id, timestamp, status }: { decision_id: string; timestamp: string; status: string }) =>
     `${decision_id} ${timestamp} ${status}`;
@@ -85,7 +85,7 @@ export const draftPlanDocs: Activity<'draftPapers'> = async (build, { step, tip,
   const { index, faults } = indexDocuments(
     Object.fromEntries(present.map((name) => [clone.toRoot(placeOf(repository, name)), after[name] ?? ''])),
   );
-  // Their authors have mended all others, so these are in a document of the user's.
+  // Agents had to fix the faults in their own documents, so any that remain are in a document of the user's.
   for (const fault of faults.map(describeFault)) await build.log(`refs/${fault}`, { kind: 'warning', text: fault });
   if (present.length > 0 && anchorsOf(before[REFS] ?? '') !== JSON.stringify(index.anchors))
     after[REFS] = renderIndex(index);

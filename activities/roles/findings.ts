@@ -39,7 +39,7 @@ export async function openForJudge(
     .filter(({ id, source: from, severity }) => from === source && severity !== 'minor' && !id.startsWith(`L${round}-`))
     .map(({ description }) => `- ${description}`);
   const again =
-    'You raised these in an earlier round, and they have been worked on. See whether they are mended; raise a new one only if it is beyond doubt.';
+    'You raised these in an earlier round, and they have been worked on. See whether they are fixed; raise a new one only if it is beyond doubt.';
   return [
     ...(await userWords(briefing)),
     ...(await briefAndArchitecture(briefing, tip)),
@@ -50,7 +50,7 @@ export async function openForJudge(
   ];
 }
 
-/** Checks findings, gives each an id and a route, and stores each as the brief of whoever will mend it. */
+/** Checks findings, gives each an id and a route, and stores each as the brief of whoever will fix it. */
 export async function takeFindings(
   context: SubmitContext,
   tip: string,
@@ -61,7 +61,7 @@ export async function takeFindings(
   if (given.length === 0) return [];
   const features = await readFeatures(build, tip);
   const [rows, output] = [await readRows(build), await ownOutput(context)];
-  const isPaper = (path: string) => placeOf(build.repository, path).startsWith(`${plansFolder(build.repository)}/`);
+  const isPlanDoc = (path: string) => placeOf(build.repository, path).startsWith(`${plansFolder(build.repository)}/`);
   const faults: string[] = [];
   const records: FindingRecord[] = [];
   for (const [index, { files, kind, ...finding }] of given.entries()) {
@@ -74,7 +74,7 @@ export async function takeFindings(
     if (related && !row) own.push(`There is no decision ${related}.`);
     faults.push(...own.map((fault) => `Finding ${index + 1}: ${fault}`));
     const route = routeOf(kind, row?.phase);
-    const target = route === 'task' ? files.filter((path) => !isPaper(path)) : files;
+    const target = route === 'task' ? files.filter((path) => !isPlanDoc(path)) : files;
     records.push({ ...finding, id: `${prefix}-${index + 1}`, source, target, evidence: evidence.cited, route });
   }
   rejectIfAny(faults);
@@ -86,11 +86,11 @@ export async function takeFindings(
     const facts = `Finding ${id} (source: ${source}; feature: ${feature}; target: ${target.join(', ')}${related ? `; follows from ${related}` : ''})`;
     const order =
       route === 'task'
-        ? 'The product has been built, and a review found this wanting. Mend it; or, if another fix already has, submit as completed with no files.\n'
+        ? 'The product has been built, and a review found this wanting. Fix it; or, if another fix already has, submit as completed with no files.\n'
         : '';
     const spec = await build.write('spec', `finding/${id}/spec`, {
       brief: `${order}${facts}:\n${description}`,
-      acceptance: [`This is mended: ${description}`],
+      acceptance: [`This is fixed: ${description}`],
       evidence,
       refs: feature === 'all' ? [] : [{ ref: `${BRIEF}#features/${feature}`, use: 'primary' }],
     });

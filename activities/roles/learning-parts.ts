@@ -4,7 +4,7 @@ import { firstLine } from '../../workflows/schemas/vocabulary.js';
 import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
-// What opening messages hold of earlier builds.
+// These parts of an opening message pass on what earlier builds learned.
 
 const TOP_ITEMS = 5;
 const MAX_BUGS = 10;

@@ -15,7 +15,7 @@ import { designContext } from './ui-parts.js';
 
 // What the roles that write or read plan documents share.
 
-const MAX_PAPER = 200_000;
+const MAX_DOC_LENGTH = 200_000;
 const MAX_DECISIONS_SHOWN = 60;
 
 export const planDocPart = async ({ build, share }: Briefing, name: Parameters<typeof tag>[0], text: string) =>
@@ -90,8 +90,8 @@ export async function takePlanDocs(
   );
   const folder = plansFolder(build.repository);
   rejectIfAny(names.filter((name) => !planDocs[name]?.trim()).map((name) => `${folder}/${name} has not been written.`));
-  const tooLong = names.filter((name) => (planDocs[name]?.length ?? 0) > MAX_PAPER);
-  rejectIfAny(tooLong.map((name) => `${name} is over ${MAX_PAPER} characters. Shorten it.`));
+  const tooLong = names.filter((name) => (planDocs[name]?.length ?? 0) > MAX_DOC_LENGTH);
+  rejectIfAny(tooLong.map((name) => `${name} is over ${MAX_DOC_LENGTH} characters. Shorten it.`));
   rejectIfAny([
     ...faultsOf(planDocs),
     ...(await decisionFaults(build, decisions, async (path) => readWorkspaceFile(workspace, path))),

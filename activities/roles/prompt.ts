@@ -23,11 +23,11 @@ export const withIntro = (intro: string, lines: string[]): string =>
 
 const TAGS = [
   ...['goal', 'earlier_build', 'user_notes', 'repository_rules', 'files', 'intake', 'task', 'brief', 'criteria'],
-  ...['partition', 'checks', 'notice', 'report', 'diff', 'earlier_reviews', 'changes_since_last_review', 'failure'],
+  ...['allowed_paths', 'checks', 'notice', 'report', 'diff', 'earlier_reviews', 'changes_since_last_review', 'failure'],
   ...['last_turns', 'skipped', 'earlier_summary', 'log', 'attachments', 'subject', 'research', 'documents'],
   ...['findings', 'decisions', 'requirements', 'references', 'fixed_points', 'audits', 'question', 'options'],
   ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
-  ...['design_context', 'design_guidance', 'contracts', 'claims', 'spot_check', 'changes'],
+  ...['design_context', 'design_guidance', 'contracts', 'claims', 'browser_check', 'changes'],
   ...['known_bugs', 'lessons', 'open_work', 'events', 'proposals', 'comments'],
 ] as const;
 

@@ -27,7 +27,7 @@ export interface Role<R extends RoleName, Result = unknown> {
   result(traits: Trait[]): z.ZodType<Result>;
   /** The parts of the opening message. */
   open(briefing: Briefing, assignment: Assignments[R]): Promise<Part[]>;
-  /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectFor`. */
+  /** Stores a result as `ref`, and says what workflow code needs to know of it. Or it calls `rejectIfAny`. */
   outcome(result: Result, ref: Ref, context: SubmitContext<R>): Promise<RoleOutcomes[R]>;
 }
 

@@ -13,7 +13,7 @@ export async function designContext({ build, share }: Briefing): Promise<string>
   return tag('design_context', context && (await build.excerpt(context.text, share / 4)));
 }
 
-/** Nothing, unless the task may touch the interface. The context's logos and fonts are put where commands can copy them. */
+/** Returns nothing unless the task may touch the interface. It also puts the design's logos and fonts where commands can copy them. */
 export async function forImplementer(briefing: Briefing, task: TaskSummary, spec: TaskSpec): Promise<string[]> {
   const { build, agent } = briefing;
   const context = await build.latest('design-context');
@@ -61,7 +61,7 @@ export async function forReviewer(briefing: Briefing, spec: TaskSpec, candidate:
   return [
     tag('contracts', describeContracts(spec)),
     check ? await designContext(briefing) : '',
-    tag('spot_check', lines),
+    tag('browser_check', lines),
     ...shots.map(({ image }) => ({ image })),
   ];
 }

@@ -65,7 +65,7 @@ export async function runActivity<T>(
       throw ApplicationFailure.retryable(message, error instanceof Error ? error.name : 'Error');
     activity.log.error('An activity keeps failing', { stack: mask(error instanceof Error ? (error.stack ?? '') : '') });
     throw ApplicationFailure.nonRetryable(
-      `The step ${info.activityType} keeps failing: ${message}\nMend the cause, then retry.`,
+      `The step ${info.activityType} keeps failing: ${message}\nFix the cause, then retry.`,
       BLOCKED_FAILURE,
     );
   } finally {

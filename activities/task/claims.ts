@@ -13,7 +13,7 @@ import { observe } from './markup.js';
 
 const MAX_MARKUP = 300_000;
 
-/** What keeps attestations from being checked at all. */
+/** Returns the faults that make attestations impossible to check. */
 export function attestationFaults(fixed: FixedPoint[], attestations: Attestation[], workspace: Workspace): string[] {
   return fixed.flatMap((point, index) => {
     const claim = attestations.find((each) => each.point === index + 1);
@@ -31,7 +31,7 @@ interface Claims {
   warnings: string[];
 }
 
-/** Holds a candidate's attestations against its diff. An owned departure is no contradiction, unless the point is essential. */
+/** Compares a candidate's attestations with its diff. An admitted departure is only a warning, unless the point is essential. */
 export async function compareClaims(build: BuildContext, spec: Ref, candidate: Ref, waived: string[]): Promise<Claims> {
   const { fixed = [] } = await build.read('spec', spec);
   if (fixed.length === 0) return { contradicted: null, warnings: [] };
@@ -44,7 +44,7 @@ export async function compareClaims(build: BuildContext, spec: Ref, candidate: R
   for (const [index, point] of fixed.entries()) {
     const number = `${index + 1}`;
     const { kept = false, file = '', element = '' } = attestations.find((each) => each.point === index + 1) ?? {};
-    // The last of a split attests for its siblings too.
+    // The last sub-task of a split also attests to the files that its siblings changed.
     const isOurs = rootTaskOf(task) !== task || changed.includes(posix.normalize(file));
     const text = isOurs ? await build.clone.read(commit, posix.normalize(file)) : null;
     const seen = text && text.length < MAX_MARKUP ? observe(point, text, element) : null;

@@ -12,6 +12,6 @@ export async function failGate(
   reason: string,
 ): Promise<GateFailure> {
   await build.log(step, { kind: 'gate-failed', text: `Refused: ${firstLine(reason, 200).replace(/:$/, '')}`, task });
-  const ref = await build.storeText(`Your submission was not accepted.\n${reason}\n\nMend this, then submit again.`);
+  const ref = await build.storeText(`Your submission was not accepted.\n${reason}\n\nFix this, then submit again.`);
   return { kind: 'refused', why: { ref } };
 }

@@ -15,8 +15,8 @@ import { failGate, listed } from './gate-failure.js';
 import { commitMessage, withTrailers } from './message.js';
 import { touchesOf } from './touches.js';
 
-const MEND_SETUP =
-  'Nobody else will mend this, whoever caused it. If that takes a file outside your partition, change it: it is let through if no other task holds it, unless the user drew the partition.';
+const FIX_SETUP =
+  'Nobody else will fix this, whoever caused it. If that takes a file outside your allowed paths, change it: it is let through if no other task holds it, unless the user chose the allowed paths.';
 const CANNOT_RUN =
   /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
 
@@ -25,7 +25,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const { start, task, report, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, input.workspace);
-  const turnAway = async (reason: string, tree = input.tree) => {
+  const sendBack = async (reason: string, tree = input.tree) => {
     await workspace.git.restore(start, tree);
     return failGate(build, input, reason);
   };
@@ -37,15 +37,15 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
   if (failedSetup) {
     const failure = await describeChecks(build, [{ ...failedSetup, standing: 'new-failure' }]);
-    return turnAway(`${failure}\n${MEND_SETUP}`);
+    return sendBack(`${failure}\n${FIX_SETUP}`);
   }
 
   const { commitSubject = '', summary } = await build.read('report', report);
-  // Trackers act on what a commit says.
-  const inert = build.record.input.policy.tracked
+  // Trackers act on mentions in a commit message, such as "fixes #1".
+  const neutralize = build.record.input.policy.tracked
     ? await readMentionNeutralizer(build.ledger, build.id)
     : (text: string) => text;
-  const message = commitMessage(inert(commitSubject), inert(summary), build.id, task);
+  const message = commitMessage(neutralize(commitSubject), neutralize(summary), build.id, task);
   const hooked = await workspace.git.commitWithHooks(start, input.tree, message);
   if ('refusal' in hooked) {
     workspace.assertRoom();
@@ -55,7 +55,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     if (!step.blockedBy.includes('hooks') && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
       throw new BlockedError((await hookBlocked(build, hooked.refusal)).message, { cause: 'hooks' });
     const output = await build.excerpt(said.trim(), 6000);
-    return turnAway(`The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`);
+    return sendBack(`The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`);
   }
   const { tree } = hooked;
   const changes = await clone.changes(start, tree);
@@ -63,16 +63,16 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     const submitted = new Set((await clone.changes(start, input.tree)).map(({ path }) => path));
     const added = changes.map(({ path }) => path).filter((path) => !submitted.has(path));
     if (added.length > 0)
-      return turnAway(
+      return sendBack(
         `The repository's hooks also changed ${listed(added)}. Look at that, and list it in "files".`,
         tree,
       );
-    if (changes.length === 0) return turnAway("The diff is empty once the repository's hooks have run.", tree);
+    if (changes.length === 0) return sendBack("The diff is empty once the repository's hooks have run.", tree);
   }
 
   const { check: narrower } = await build.read('spec', input.spec);
   const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false, narrower });
-  if (newFailures(checks).length > 0) return turnAway(await describeChecks(build, newFailures(checks)), tree);
+  if (newFailures(checks).length > 0) return sendBack(await describeChecks(build, newFailures(checks)), tree);
   await workspace.git.restore(start, tree);
 
   const finalMessage = withTrailers(hooked.message, build.id, task);

@@ -12,11 +12,11 @@ const MAX_WIDENING = 100;
 
 const pathsOf = (changes: { path: string }[]) => changes.map(({ path }) => path);
 
-/** Takes the workspace's files as a tree, and holds the diff against the claim and the partition. */
+/** Snapshots the workspace, and checks the diff against the files that the implementer listed and the allowed paths. */
 export const inspect: Activity<'inspect'> = async (build, input, step) => {
   const { start, files: allowedPaths, strict } = input;
   const workspace = new Workspace(build, input.workspace);
-  if (!(await isWorkspaceIntact(step, workspace.name, { tells: true }))) return failGate(build, input, WORK_LOST);
+  if (!(await isWorkspaceIntact(step, workspace.name, { reportsLoss: true }))) return failGate(build, input, WORK_LOST);
   const tree = await workspace.git.snapshot(start).catch((error: unknown) => {
     workspace.assertRoom();
     if (error instanceof GitError) return error;
@@ -61,7 +61,7 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
     unchanged.length > 0 &&
       `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
     (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
-      `These files are outside your partition (${allowedPaths.join(', ')}): ${listed(outside)}. Undo those changes.`,
+      `These files are outside your allowed paths (${allowedPaths.join(', ')}): ${listed(outside)}. Undo those changes.`,
     pointers.length > 0 &&
       `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
     nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,

@@ -10,7 +10,7 @@ const printable = (text: string) => text.replace(/[^\P{Cc}\n]/gu, ' ');
 const wrap = (line: string) =>
   line.replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}})(?: +|$)`, 'g'), '$1\n').trimEnd();
 
-/** The subject is the implementer's, and the body its summary, which can pose as no trailer and no patch. */
+/** The implementer's summary becomes the body, altered so that git cannot read it as a trailer or a patch. */
 export function commitMessage(subject: string, summary: string, build: string, task: string): string {
   const lines = printable(summary)
     .slice(0, MAX_BODY)

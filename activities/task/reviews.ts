@@ -39,7 +39,7 @@ export const recordReviews: Activity<'recordReviews'> = async (build, round, ste
   });
   const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
   return build.storeText(
-    `${who}. Mend each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
+    `${who}. Fix each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
   );
 };
 

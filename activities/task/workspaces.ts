@@ -7,7 +7,7 @@ export const openWorkspace: Activity<'openWorkspace'> = async (build, input) => 
   const { commit, checksFrom, setup } = input;
   const workspace = await new Workspace(build, input.workspace).create(commit);
   const failed = setup && (await ensureSetupAt(workspace, commit, checksFrom));
-  // On any other commit the cause may be work that has landed, which an implementer can mend. The gates will show it.
+  // On any other commit the cause may be work that has landed, which an implementer can fix. The gates will show it.
   if (failed && commit === build.repository.base) throw await setupBlocked(build, failed);
 };
 

@@ -1,7 +1,7 @@
 export type Edited = { text: string } | { error: string };
 
 interface Line {
-  /** Without its ending. */
+  /** The line's text, without its line ending. */
   text: string;
   start: number;
 }

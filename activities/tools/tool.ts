@@ -30,7 +30,7 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
 
 export const tool = <Schema extends z.ZodType>(definition: Tool<Schema>): Tool => definition;
 
-/** A mistake of the model's. It is told, and goes on. */
+/** A model's mistake. The message becomes the tool's result, and the agent goes on. */
 export class ToolError extends Error {}
 
 const MAX_FILE_BYTES = 20_000_000;
@@ -46,7 +46,7 @@ export function readBytes(file: string, path: string): Buffer {
 /** A file that is not UTF-8 is taken byte for byte, so that writing it back changes nothing else. */
 export const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1');
 
-/** A tool that is not ours. */
+/** A tool that an MCP server provides. */
 export interface ExternalTool {
   spec: ToolSpec;
   run(input: Record<string, unknown>, limit: number): Promise<ToolResult>;

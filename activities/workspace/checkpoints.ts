@@ -21,12 +21,12 @@ export async function restoreWorkspace(build: BuildContext, name: string, image:
 }
 
 /**
- * Comes before a step that relies on an agent's changes, or may add to them. False if some were lost in a move: the
- * step must then do nothing but say so. Once a step that `tells` is stored, the agent knows.
+ * A step that relies on an agent's changes, or may add to them, calls this first. If it returns false, some were lost in a
+ * move, and the step must only report that. The loss is forgotten once a step with `reportsLoss` has been stored.
  */
-export async function isWorkspaceIntact(step: Step, name: string, { tells }: { tells: boolean }): Promise<boolean> {
+export async function isWorkspaceIntact(step: Step, name: string, { reportsLoss }: { reportsLoss: boolean }) {
   const { placement } = step.build;
   if (await placement.touch(name)) return true;
-  if (tells) step.onStore((ledger) => placement.acknowledgeLoss(ledger, name));
+  if (reportsLoss) step.onStore((ledger) => placement.acknowledgeLoss(ledger, name));
   return false;
 }

@@ -36,7 +36,7 @@ export class SandboxedGit {
     this.build = workspace.build;
   }
 
-  /** Runs a script at the root. It first mends what a model or a crash may have left of `.git`. */
+  /** Runs a script at the root. It first fixes what a model or a crash may have left of `.git`. */
   private attempt(script: string, network = false): Promise<SandboxedResult> {
     const clone = quote(this.build.clone.path);
     const prelude = `set -e -o pipefail

@@ -4,7 +4,7 @@ import { readIfPresent } from '../../core/system/files.js';
 import type { Agent, Assignments, RoleName } from '../../workflows/schemas/agent.js';
 import { OutsideWorkspaceError, type Workspace } from './workspace.js';
 
-/** Where a result is handed in. */
+/** What a role can use to check and store a submitted result. */
 export interface SubmitContext<R extends RoleName = RoleName> {
   build: BuildContext;
   agent: Agent;

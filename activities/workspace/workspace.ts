@@ -78,7 +78,7 @@ export class Workspace {
     await removeTree(this.folder);
   }
 
-  /** Raises trouble if the disk is all but full. What fails for want of room is no fault of the work. */
+  /** Throws a `BlockedError` if the disk is nearly full, so that the work is not blamed for what then fails. */
   assertRoom(): void {
     assertRoom(this.folder);
   }

@@ -35,10 +35,10 @@ describe('the decision log', () => {
     expect(rowsOf(log).map(({ status }) => status)).toEqual(['open', 'resolved', 'open', 'open', 'open']);
   });
 
-  test('tells a resumed agent its latest five rows', async () => {
+  test('gives a resumed agent its latest five rows', async () => {
     const records = async () => logged(Array(7).fill([4, 'user']));
-    const told = await latestRows({ ledger: { decisions: { records } } });
-    expect(told.match(/^D-4-\d+/gm)).toEqual(['D-4-03', 'D-4-04', 'D-4-05', 'D-4-06', 'D-4-07']);
+    const rows = await latestRows({ ledger: { decisions: { records } } });
+    expect(rows.match(/^D-4-\d+/gm)).toEqual(['D-4-03', 'D-4-04', 'D-4-05', 'D-4-06', 'D-4-07']);
   });
 
   test('is read without its malformed lines', () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { compare } from '../../activities/task/browser/compare.js';
-import { routeOf, scenesFor } from '../../activities/task/browser/scenes.js';
+import { planScenarios, routeOf } from '../../activities/task/browser/scenarios.js';
 import { findingsIn } from '../../activities/task/browser/static-checks.js';
 import { isInterface } from '../../core/ecosystems/ui-paths.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
@@ -56,7 +56,7 @@ describe("a planner's contract", () => {
   });
 });
 
-describe('a spot check', () => {
+describe('a browser check', () => {
   test.for([
     ['app/(shop)/cart/page.tsx', '/cart'],
     ['apps/web/src/app/page.js', '/'],
@@ -69,21 +69,22 @@ describe('a spot check', () => {
     ['index.html', '/'],
   ])('finds %s at %s', ([path, route]) => expect(routeOf(path, ['next.config.js'])).toBe(route));
 
-  const planFor = (path, surfaces = []) => scenesFor([{ path }], { files: ['a.html', 'b.html'], surfaces, routes: [] });
+  const planFor = (path, surfaces = []) =>
+    planScenarios([{ path }], { files: ['a.html', 'b.html'], surfaces, routes: [] });
 
-  test('looks at other pages only for what they may share, and owns up to one that it cannot find', () => {
-    const routesFor = (path) => planFor(path).scenes.map(({ route }) => route);
+  test('looks at other pages only for what they may share, and reports one that it cannot find', () => {
+    const routesFor = (path) => planFor(path).scenarios.map(({ route }) => route);
     expect(['b.html', 'src/pages/settings.tsx'].map(routesFor)).toEqual([
       ['/b.html', '/'],
       ['/', '/a.html', '/b.html'],
     ]);
-    expect(planFor('app/tools/[id]/page.tsx').left).toEqual(['/tools/[id]']);
+    expect(planFor('app/tools/[id]/page.tsx').omitted).toEqual(['/tools/[id]']);
   });
 
   test("plays a contract's states, but not one that has been found unplayable", () => {
     const states = ['empty', 'error'].map((state) => ({ state, shows: 'A line', expect: 'Oh' }));
     const surfaces = [withoutSteps(contract('a.tsx', { route: '/', states }), ['error'])];
-    expect(planFor('a.tsx', surfaces).scenes.map(({ state }) => state)).toEqual(['', 'empty']);
+    expect(planFor('a.tsx', surfaces).scenarios.map(({ state }) => state)).toEqual(['', 'empty']);
   });
 
   const seen = (more) => ({ sights: [{ faults: [], remarks: [], shots: [], ...more }] });
@@ -102,7 +103,7 @@ describe('a spot check', () => {
     ['fails a page that turns the fixture away', locked, seen(), 'failed', { hasSignIn: true }],
     ['fails a server that used to start', stopped('server'), seen(), 'failed'],
     ['fails a new server that does not start', stopped('server'), stopped('absent'), 'failed'],
-    ['is skipped if that happens again', stopped('server'), stopped('absent'), 'skipped', { wasTold: true }],
+    ['is skipped if that happens again', stopped('server'), stopped('absent'), 'skipped', { serverFailedBefore: true }],
     ['fails a sign-in that used to work', stopped('sign-in'), seen(), 'failed'],
     ['is skipped if the server never started', stopped('server'), stopped('server'), 'skipped'],
     ['is skipped if the sign-in never worked', stopped('sign-in'), stopped('sign-in'), 'skipped'],

@@ -157,13 +157,16 @@ describe.concurrent('compaction', () => {
   const untilFolded = (sign) => (request) => (request.text.includes(sign) ? done : readsOn(request));
 
   test('folds old turns into a summary that is paid for like any call, and keeps the task', async ({ world }) => {
-    const { end, model } = await world.run({ ...small, script: { implementer: untilFolded('summarised') } });
+    const { end, model, yard, id } = await world.run({ ...small, script: { implementer: untilFolded('summarised') } });
 
     const { messages, text } = model.of('implementer').at(-1);
     expect(text).toMatch(/The pinned goal[\s\S]*Brief of A[\s\S]*Mind the rules\.[\s\S]*Progress: summarised\./);
     for (const [index, { role }] of messages.entries())
       if (role === 'tool') expect(messages[index - 1].role).toBe('assistant');
     expect(Math.max(...model.billed.map(({ input }) => input))).toBeLessThan(8000);
+    const { transcripts } = await yard.log(id);
+    const summarizer = transcripts.find(({ role }) => role === 'summarizer');
+    expect(summarizer?.messages.map(({ role }) => role)).toEqual(['system', 'user', 'assistant']);
     expect(end.budget.byRole.summarizer).toBeGreaterThan(0);
     expect(end.budget.spentUsd).toBeCloseTo(model.tally(1, 1), 9);
   });

@@ -23,7 +23,7 @@ describe.concurrent('the gates', () => {
     expect(feedback(model)).toEqual([
       expect.stringContaining('The diff is empty'),
       expect.stringMatching(/not in "files": src\/junk.txt[\s\S]*not in the diff.*src\/ghost.txt/),
-      expect.stringContaining('outside your partition (src/A.txt): src/junk.txt'),
+      expect.stringContaining('outside your allowed paths (src/A.txt): src/junk.txt'),
       expect.stringMatching(/`make test` failed \(exit code 2\):\nsrc\/A.txt/),
     ]);
     expect(end.tasks[0]).toMatchObject({ attempts: 5, reviews: [{ kind: 'fast', verdict: 'pass' }] });
@@ -85,7 +85,7 @@ describe.concurrent('the gates', () => {
     const { end, model, repo } = await world.run({ script });
 
     expect(feedback(model, 'A')).toEqual([expect.stringContaining('src/B.txt (held by B)')]);
-    expect(model.of('reviewer', 'A')[0].text).toContain('free.txt: outside the partition, which was widened');
+    expect(model.of('reviewer', 'A')[0].text).toContain('free.txt: outside the allowed paths, which were widened');
     expect(repo.git('show', '--format=', '--name-only', end.tasks[0].commit)).toBe('free.txt\nsrc/A.txt');
   });
 

@@ -116,7 +116,7 @@ describe.concurrent('a task', () => {
       'B landed',
     ]);
     expect(repo.landed(end)).toEqual(['A.1', 'A.2', 'B']);
-    expect(news(model, 'A')).toEqual([expect.stringContaining('src/** of y is outside your partition')]);
+    expect(news(model, 'A')).toEqual([expect.stringContaining('src/** of y is outside your allowed paths')]);
     expect(news(model, 'A.1')).toEqual([
       expect.stringContaining('not accepted'),
       expect.stringContaining('`make test` failed'),

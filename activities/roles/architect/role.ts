@@ -9,7 +9,7 @@ import { role } from '../role.js';
 
 const names = [ARCHITECTURE, TARGETS];
 
-/** As the product role left it. The workspace's copy is the architect's to spoil. */
+/** Reads the brief as the product role left it, since the architect could have changed the workspace's copy. */
 const briefOf = async (build: BuildContext, { tip, brief }: Assignments['architect']) =>
   brief ? ((await build.read('papers', brief))[BRIEF] ?? '') : readPlanDoc(build, tip, BRIEF);
 

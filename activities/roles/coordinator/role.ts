@@ -25,7 +25,7 @@ export const coordinator = role('coordinator', {
   async open(briefing, { task, why, strict }) {
     const { build, agent, share } = briefing;
     const spec = await build.read('spec', task.spec);
-    // A new brief keeps the old criteria, and `digest` finds them here.
+    // A new brief keeps the old criteria, and `outcome` finds them here.
     await build.write('spec', `${agent.id}/old`, spec);
     const runs = await build.ledger.content.runs(build.id);
     const failedRun = runs.findLast((run) => run.task === task.id && run.role === 'implementer');
@@ -42,8 +42,8 @@ export const coordinator = role('coordinator', {
       requirementsOf(spec),
       tag('contracts', describeContracts(spec)),
       await auditsPart(briefing, task.id),
-      tag('partition', task.files),
-      tag('notice', strict ? 'The user drew this partition, so it cannot be changed.' : ''),
+      tag('allowed_paths', task.files),
+      tag('notice', strict ? 'The user chose these allowed paths, so they cannot be changed.' : ''),
       await repositoryRules(briefing),
       tag('failure', await build.readNotice(why)),
       tag('last_turns', await build.excerpt(lastTurns, share / 2)),

@@ -48,7 +48,7 @@ export const evaluator = role('evaluator', {
     const { build } = context;
     const { task, start, question, options } = await context.assignment();
     const choice = inNeutralOrder(options)[(option ?? 0) - 1];
-    // Held against the commit, since the workspace holds whatever the engineer chose to put there.
+    // Sources are checked against the commit, since the implementer could have put anything in the workspace.
     const { cited } = await cite(context, start, sources, await precedentsFor(build, question));
     const found = new Set(cited.map(({ file }) => file)).size;
     if (!choice || found < LEAST_SOURCES) {

@@ -3,7 +3,7 @@ import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
 import { implementerResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { decisionFaults, findConflict, standingDepartures } from '../../planning/departures.js';
+import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
 import { findChecks } from '../../workspace/checks/commands.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
@@ -15,7 +15,7 @@ import { forImplementer } from '../ui-parts.js';
 import { subtasksOf } from './split.js';
 
 const SCAFFOLD =
-  'This is the first task of a new project. Even if your partition leaves them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
+  'This is the first task of a new project. Even if your allowed paths leave them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
 export const implementer = role('implementer', {
   system: promptWith('implementer', ['splits', 'planned', 'attests']),
@@ -40,7 +40,7 @@ export const implementer = role('implementer', {
       await lessonsPart(briefing, [task.title, spec.brief, ...spec.acceptance].join('\n'), task.files),
       tag('decisions', takesOver ? await latestRows(build) : ''),
       has(agent, 'audited') ? await auditsPart(briefing, task.id) : '',
-      tag('partition', task.files),
+      tag('allowed_paths', task.files),
       tag('checks', await findChecks(build, checksFrom, build.repository.base)),
       await repositoryRules(briefing),
       await knownBugsPart(briefing),
@@ -51,7 +51,7 @@ export const implementer = role('implementer', {
   async outcome(result, ref, context) {
     const { build, agent, workspace } = context;
     const { status, auditResponse } = result;
-    const departures = result.departures ?? (has(agent, 'planned') ? await standingDepartures(build, agent) : []);
+    const departures = result.departures ?? (has(agent, 'planned') ? await undisputedDepartures(build, agent) : []);
     const task = agent.task ?? '';
     if (status === 'completed' && has(agent, 'attests')) {
       const { fixed = [] } = await build.read('spec', (await context.assignment()).task.spec);

@@ -27,7 +27,7 @@ export async function subtasksOf(
     ...subtasks.flatMap(({ id, files }) =>
       files
         .filter((pattern) => !isInside(parent.files, pattern))
-        .map((pattern) => `${pattern} of ${id} is outside your partition (${parent.files.join(', ')}).`),
+        .map((pattern) => `${pattern} of ${id} is outside your allowed paths (${parent.files.join(', ')}).`),
     ),
   ]);
 
@@ -35,7 +35,7 @@ export async function subtasksOf(
   const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
   const asked = [...quotes.map(describeSource), ...fixed.map(describeFixed)];
   const reminder = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
-  const outlines: TaskSummary[] = [];
+  const summaries: TaskSummary[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
       unclaimed.length + asked.length + surfaces.length > 0 && {
@@ -52,7 +52,7 @@ export async function subtasksOf(
       .filter(({ file }) => isAllowed(subtask.files, file))
       .map((each) => withoutSteps(each, ['route']));
     const whole = { ...inherited, ...subtask, brief: subtask.brief + reminder, surfaces: own, ...closing };
-    outlines.push(await storeTask(build.ledger, build.id, ref, { ...whole, tier: parent.tier, risk: parent.risk }));
+    summaries.push(await storeTask(build.ledger, build.id, ref, { ...whole, tier: parent.tier, risk: parent.risk }));
   }
-  return outlines;
+  return summaries;
 }

@@ -24,10 +24,10 @@ export const learner = role('learner', {
 
   async outcome({ lessons }, ref, context) {
     const { build } = context;
-    const mishaps = await build.read('mishaps', (await context.assignment()).mishaps);
-    rejectIfAny(lessons.flatMap(({ event }) => (mishaps[event - 1] ? [] : `There is no event ${event}.`)));
+    const incidents = await build.read('mishaps', (await context.assignment()).mishaps);
+    rejectIfAny(lessons.flatMap(({ event }) => (incidents[event - 1] ? [] : `There is no event ${event}.`)));
     for (const [index, { event, sameAs, tool = null, ...lesson }] of lessons.entries()) {
-      const draft = { ...lesson, tool, source: mishaps[event - 1]?.source ?? { kind: 'note' as const } };
+      const draft = { ...lesson, tool, source: incidents[event - 1]?.source ?? { kind: 'note' as const } };
       const key = `${build.id}/lesson/${index}`;
       const id = await saveLesson(build.ledger, build.repository.location, key, draft, sameAs);
       await build.log(`${ref}/${index}`, { kind: 'lesson', text: `Lesson ${id}: ${lesson.text}` });

@@ -39,7 +39,7 @@ export async function designParts(briefing: Briefing, { tip = '', findings = [],
   ];
 }
 
-/** Holds a plan against the documents. Returns its tasks with true lines, and in the order that the endpoints ask for. */
+/** Checks a plan against the documents. Returns its tasks with corrected line numbers, ordered by the endpoints that they use. */
 export async function checkDesigned(
   { tasks, alreadyBuilt }: z.output<typeof designedPlan>,
   context: SubmitContext<'planner'>,
@@ -68,7 +68,7 @@ export async function checkDesigned(
       ...(existing.includes(task.id.toLowerCase()) || /^docs-\d+$/i.test(task.id) ? ['That id is taken.'] : []),
     ];
     faults.push(...own.map((fault) => `${task.id}: ${fault}`));
-    // What has landed needs no waiting for.
+    // A dependency on a task of an earlier plan is dropped, since there is nothing to wait for.
     const dependsOn = task.dependsOn.filter((id) => !existing.includes(id.toLowerCase()));
     checked.push({ ...task, quotes: quotes.cited, dependsOn });
   }

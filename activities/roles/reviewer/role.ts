@@ -13,7 +13,7 @@ import { type Briefing, type Part, role } from '../role.js';
 import { fixedPointsOf, requirementsOf } from '../spec.js';
 import { forReviewer } from '../ui-parts.js';
 
-const WIDENED = 'outside the partition, which was widened to take it in; judge whether the task needed that';
+const WIDENED = 'outside the allowed paths, which were widened to take it in; judge whether the task needed that';
 
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {
@@ -33,7 +33,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     tag('references', spec.refs?.map(describeReference)),
     fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
-    tag('partition', [...task.files, ...widened]),
+    tag('allowed_paths', [...task.files, ...widened]),
     tag('notice', [...widened.map((path) => `${path}: ${WIDENED}`), ...flags]),
     await repositoryRules(briefing),
     await knownBugsPart(briefing),

@@ -48,7 +48,7 @@ export const simplifier = role('simplifier', {
       return audit ? { ...audit, item } : [];
     });
     for (const { id, item, remark } of audited.filter(({ holds }) => !holds))
-      found.push({ item: propose('audit', `Mend or revert ${id}: ${remark}`, item.files), structural: true });
+      found.push({ item: propose('audit', `Fix or revert ${id}: ${remark}`, item.files), structural: true });
     for (const { item, structural } of found) {
       if (structural)
         Object.assign(item.proposal, { class: 'DECISION', why: 'It changes a structure, or undoes a change.' });

@@ -50,7 +50,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     await build.write('verification', ref, result);
     const findings: Finding[] = [];
     for (const [index, { description, files }] of result.findings.entries()) {
-      const brief = `The goal has been built, but whoever verified it found this wanting. Mend it; or, if another fix already has, submit as completed with no files.\n${description}`;
+      const brief = `The goal has been built, but whoever verified it found this wanting. Fix it; or, if another fix already has, submit as completed with no files.\n${description}`;
       const spec = await build.write('spec', `${ref}/${index}`, {
         brief,
         acceptance: [`This is fixed: ${description}`],

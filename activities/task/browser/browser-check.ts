@@ -10,34 +10,34 @@ import { Workspace } from '../../workspace/workspace.js';
 import { failGate } from '../gate-failure.js';
 import { compare } from './compare.js';
 import type { DriverResult, PageScenario } from './driver/messages.mjs';
-import { scenesFor } from './scenes.js';
+import { planScenarios } from './scenarios.js';
 import { staticFindings } from './static-checks.js';
-import { visitPages } from './tour.js';
+import { visitPages } from './visit-pages.js';
 
 const MAX_LINES = 25;
 
 async function storeScreenshots(
   build: BuildContext,
-  scenes: PageScenario[],
+  scenarios: PageScenario[],
   after: DriverResult,
   before: DriverResult,
 ) {
-  const keep = (jpeg: string) => build.write('image', `image/${hash(jpeg)}`, jpeg);
+  const store = (jpeg: string) => build.write('image', `image/${hash(jpeg)}`, jpeg);
   const screenshots: Screenshot[] = [];
-  for (const [index, { route, state }] of scenes.entries()) {
+  for (const [index, { route, state }] of scenarios.entries()) {
     for (const { width, jpeg } of after.sights[index]?.shots ?? []) {
       const old = before.sights[index]?.shots.find((shot) => shot.width === width);
-      screenshots.push({ route, state, width, after: await keep(jpeg), before: old && (await keep(old.jpeg)) });
+      screenshots.push({ route, state, width, after: await store(jpeg), before: old && (await store(old.jpeg)) });
     }
   }
-  const placeOf = (shot: Screenshot) => scenes.findIndex(({ route }) => route === shot.route);
+  const placeOf = (shot: Screenshot) => scenarios.findIndex(({ route }) => route === shot.route);
   return screenshots.sort((a, b) => placeOf(a) - placeOf(b));
 }
 
-/** A contract's states are its task's to bring, so the start is seen only as it loads. That is done once for all attempts. */
-async function visitBase(workspace: Workspace, start: string, checksFrom: string | null, scenes: PageScenario[]) {
+/** Visits the pages as they were before the task, once for all attempts. A contract's states did not exist then. */
+async function visitBase(workspace: Workspace, start: string, checksFrom: string | null, scenarios: PageScenario[]) {
   const { build } = workspace;
-  const plain = scenes.filter(({ state }) => state === '');
+  const plain = scenarios.filter(({ state }) => state === '');
   const key = `baseline/${hash(JSON.stringify([start, plain, build.record.headline.settings]))}`;
   const known = await build.ledger.content.get(build.id, 'result', key);
   if (known) return known as DriverResult;
@@ -46,25 +46,25 @@ async function visitBase(workspace: Workspace, start: string, checksFrom: string
   return result;
 }
 
-/** Tours a candidate's pages, and the same pages where its task began, so that only what is new counts against it. */
+/** Opens a candidate's pages, and the same pages from before its task, so that only new faults count against it. */
 export const browserCheck: Activity<'spotCheck'> = async (build, input) => {
   const { step, task, attempt, start, checksFrom } = input;
   const { clone } = build;
   const workspace = new Workspace(build, workspaceNames.browserCheck(input.workspace));
   const { commit } = await build.read('candidate', input.candidate);
   const changed = (await clone.changes(start, commit)).filter(({ path }) => isInterface(path));
-  const itinerary = scenesFor(changed, {
+  const plan = planScenarios(changed, {
     files: await clone.list(commit, '', true),
     surfaces: (await build.read('spec', input.spec)).surfaces ?? [],
     routes: build.settings.spot?.routes ?? [],
   });
-  const { scenes } = itinerary;
+  const { scenarios } = plan;
 
-  const after = await visitPages(workspace, commit, checksFrom, scenes);
-  const before = after.stop?.kind === 'absent' ? after : await visitBase(workspace, start, checksFrom, scenes);
+  const after = await visitPages(workspace, commit, checksFrom, scenarios);
+  const before = after.stop?.kind === 'absent' ? after : await visitBase(workspace, start, checksFrom, scenarios);
   const earlier = (await build.ledger.content.all(build.id, 'spot-check')).map(({ body }) => body);
-  const { reason, problems, warnings, findings } = compare(itinerary, after, before, {
-    wasTold: earlier.some(
+  const { reason, problems, warnings, findings } = compare(plan, after, before, {
+    serverFailedBefore: earlier.some(
       (each) => each.task === task && each.attempt < attempt && upgradeBrowserCheck(each).serverFailed,
     ),
     hasSignIn: build.settings.spot?.signIn !== undefined,
@@ -84,14 +84,14 @@ export const browserCheck: Activity<'spotCheck'> = async (build, input) => {
     serverFailed: problems.length > 0 && after.stop?.kind === 'server',
     outcome: problems.length > 0 ? 'failed' : reason ? 'skipped' : 'passed',
     ...(reason && { reason: shown([reason])[0] }),
-    screenshots: await storeScreenshots(build, scenes, after, before),
+    screenshots: await storeScreenshots(build, scenarios, after, before),
   };
   await build.write('spot-check', browserCheckKey(input.candidate), check);
   const summary = `A browser found ${count(problems.length, 'problem')} in the pages:`;
   if (check.outcome === 'failed') return failGate(build, input, [summary, ...check.problems].join('\n- '));
   await build.log(step, {
     kind: 'spot-check',
-    text: `Spot check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,
+    text: `Browser check ${attempt} ${check.reason ? `was skipped: ${check.reason}` : 'passed.'}`,
     task,
   });
   return { kind: 'seen' };

@@ -1,8 +1,8 @@
 import type { DriverResult, PageReport, PageScenario } from './driver/messages.mjs';
-import type { Itinerary } from './scenes.js';
+import type { ScenarioPlan } from './scenarios.js';
 
-export interface Comparison {
-  /** Why this is no pass, although nothing failed. */
+interface Comparison {
+  /** Why the check counts as skipped, although nothing failed. */
   reason?: string | undefined;
   problems: string[];
   warnings: string[];
@@ -10,79 +10,79 @@ export interface Comparison {
   findings: string[];
 }
 
-export interface Circumstances {
-  /** The task has been told once already that a dev server of its own making does not start. */
-  wasTold: boolean;
+interface CompareOptions {
+  /** An earlier attempt of the task has already failed because its new dev server did not start. */
+  serverFailedBefore: boolean;
   hasSignIn: boolean;
 }
 
 /** Positions, hashes and selectors differ between two runs of the same fault. */
-const steady = (fault: string) =>
+const normalize = (fault: string) =>
   (fault.split('\n')[0] ?? '')
     .replace(/^(Accessibility: .*), at .*/, '$1')
     .replace(/:\d+|\?\S*|\b(?=\w*\d)\w{8,}\b/g, '');
 
 const nameOf = ({ route, state }: PageScenario) => (state ? `${route} (${state})` : route);
 
-/** What a page had wrong before. One that is new shares a layout with the others, so it is held against them all. */
+/** The faults that a page had before. A new page shares a layout with the others, so it is compared with all of them. */
 function knownFaults(old: PageReport | undefined, before: DriverResult): string[] {
-  const sights = old && !old.unseen ? [old] : before.sights.filter(({ unseen }) => !unseen);
-  return sights.flatMap(({ faults }) => faults.map(steady));
+  const reports = old && !old.unseen ? [old] : before.sights.filter(({ unseen }) => !unseen);
+  return reports.flatMap(({ faults }) => faults.map(normalize));
 }
 
-/** Judges a tour against the same tour before the task. The plain scenes come first in both, and in the same order. */
+/** Compares the pages after a task with those before it. Both begin with the plain page loads, in the same order. */
 export function compare(
-  { scenes, own, left }: Itinerary,
+  { scenarios, own, omitted }: ScenarioPlan,
   after: DriverResult,
   before: DriverResult,
-  { wasTold, hasSignIn }: Circumstances,
+  { serverFailedBefore, hasSignIn }: CompareOptions,
 ): Comparison {
   const { stop } = after;
   if (stop) {
     // A new server may need what no task can give it, such as a database.
-    const isNew = stop.kind === 'server' && before.stop?.kind === 'absent' && !wasTold;
+    const isNew = stop.kind === 'server' && before.stop?.kind === 'absent' && !serverFailedBefore;
     const broke = stop.kind !== 'absent' && (!before.stop || isNew);
     return broke
       ? { problems: [stop.text], warnings: [], findings: [] }
       : { reason: stop.text, problems: [], warnings: [], findings: [] };
   }
 
-  const [problems, warnings, told] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const [problems, warnings, reported] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const findings = new Set<string>();
   const warn = (warning: string, finding = warning) => {
     warnings.add(warning);
     findings.add(finding);
   };
-  const unseen = { locked: new Set<string>(), broken: new Set<string>(), missing: new Set(left) };
+  const unseen = { locked: new Set<string>(), broken: new Set<string>(), missing: new Set(omitted) };
   const neverWorked = before.sights.some((old) => old.unseen === 'broken') && before.sights.every((old) => old.unseen);
   let seen = 0;
-  for (const [index, scene] of scenes.entries()) {
-    const { route } = scene;
-    const sight = after.sights[index];
-    const old = before.sights[scenes.findIndex((other) => other.route === route)];
+  for (const [index, scenario] of scenarios.entries()) {
+    const { route } = scenario;
+    const report = after.sights[index];
+    const old = before.sights[scenarios.findIndex((other) => other.route === route)];
     const wasOpen = old && !old.unseen;
-    if (!sight) continue;
-    if (sight.unseen === 'missing' && (wasOpen || !scene.guessed)) problems.add(`${route} answers 404.`);
-    else if (sight.unseen === 'locked' && wasOpen && hasSignIn)
+    if (!report) continue;
+    if (report.unseen === 'missing' && (wasOpen || !scenario.guessed)) problems.add(`${route} answers 404.`);
+    else if (report.unseen === 'locked' && wasOpen && hasSignIn)
       problems.add(`${route} now turns the signed-in user away.`);
-    else if (sight.unseen && (sight.unseen !== 'broken' || old?.unseen === 'broken' || neverWorked)) {
-      if (own.includes(route) || (own.length === 0 && sight.unseen !== 'missing')) unseen[sight.unseen].add(route);
+    else if (report.unseen && (report.unseen !== 'broken' || old?.unseen === 'broken' || neverWorked)) {
+      if (own.includes(route) || (own.length === 0 && report.unseen !== 'missing')) unseen[report.unseen].add(route);
     } else {
-      if (scene.state === '') seen++;
+      if (scenario.state === '') seen++;
       const known = knownFaults(old, before);
       const isOthers = before.stop && before.stop.kind !== 'absent' && !own.includes(route);
-      for (const fault of sight.faults) {
-        const at = known.indexOf(steady(fault));
+      for (const fault of report.faults) {
+        const at = known.indexOf(normalize(fault));
         if (at >= 0 && fault.startsWith('Accessibility')) known.splice(at, 1);
-        if (told.has(`${route} ${fault}`)) continue;
-        told.add(`${route} ${fault}`);
+        if (reported.has(`${route} ${fault}`)) continue;
+        reported.add(`${route} ${fault}`);
         if (at >= 0) warn(`${route}, as before the task: ${fault}`, `${route}: ${fault}`);
         else if (isOthers) warn(`${route}, with no baseline: ${fault}`);
-        else problems.add(`${nameOf(scene)}: ${fault}`);
+        else problems.add(`${nameOf(scenario)}: ${fault}`);
       }
-      for (const host of sight.unreachedHosts ?? [])
+      for (const host of report.unreachedHosts ?? [])
         warnings.add(`${route}: It asks ${host}, which the check does not reach.`);
-      for (const remark of sight.remarks) warn(`${route}: ${remark}`);
+      for (const remark of report.remarks) warn(`${route}: ${remark}`);
     }
   }
 

@@ -1,6 +1,6 @@
 import type { Clone, FileChange } from '../../../core/git/clone.js';
 
-// What can be told from the text of an interface, when no browser can see it.
+// These checks read the source of an interface, and are used when no browser can open it.
 
 const MAX_FILES = 50;
 const MAX_LENGTH = 300_000;
@@ -27,7 +27,7 @@ const RULES: Record<string, (text: string) => number> = {
     text.includes(':focus') ? 0 : (text.match(/outline:\s*(none|0)\b/g)?.length ?? 0),
 };
 
-/** What a file has more of than it had. */
+/** Returns the findings that occur more often in a file than they did before. */
 export const findingsIn = (before: string, after: string): string[] =>
   Object.entries(RULES).flatMap(([finding, countIn]) => (countIn(after) > countIn(before) ? finding : []));
 

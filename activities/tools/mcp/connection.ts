@@ -36,10 +36,10 @@ async function connect({ settings, services, id }: BuildContext, name: string, s
           env: { ...toolchain, PATH, HOME, ...server.env },
           cwd: services.home.build(id).root,
         });
-  let said = '';
+  let stderr = '';
   if ('stderr' in transport)
     transport.stderr?.on('data', (chunk) => {
-      said = `${said}${chunk}`.slice(-KEPT_STDERR);
+      stderr = `${stderr}${chunk}`.slice(-KEPT_STDERR);
     });
   const client = new Client({ name: 'nightyard', version: '1' });
   try {
@@ -48,12 +48,12 @@ async function connect({ settings, services, id }: BuildContext, name: string, s
   } catch (error) {
     await transport.close().catch(() => {});
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
-    const problem = `The MCP server "${name}" cannot be reached: ${messageOf(error)}${cause}\n${said.trim()}`;
-    throw new BlockedError(`${problem.trimEnd()}\nMend or remove it under mcpServers in config.json, then retry.`);
+    const problem = `The MCP server "${name}" cannot be reached: ${messageOf(error)}${cause}\n${stderr.trim()}`;
+    throw new BlockedError(`${problem.trimEnd()}\nFix or remove it under mcpServers in config.json, then retry.`);
   }
 }
 
-/** Does work with one of the user's MCP servers. One that cannot be reached is trouble. */
+/** Runs `work` with one of the user's MCP servers. If the server cannot be reached, the build opens a card. */
 export async function withServer<T>(build: BuildContext, name: string, server: McpServer, work: Work<T>) {
   const key = JSON.stringify([build.id, name, server]);
   const connection = connections.get(key) ?? { client: connect(build, name, server), users: 0 };

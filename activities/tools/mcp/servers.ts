@@ -12,11 +12,11 @@ const MAX_TOOLS = 60;
 
 const keyOf = ({ id }: Agent) => `${id}/server-tools`;
 
-/** Research only reads. Many servers annotate nothing, so it is a tool that says it writes that is left out. */
+/** Research only reads. Many servers annotate nothing, so only the tools that declare that they write are left out. */
 const saysItWrites = ({ annotations: hints }: Tool) =>
   hints?.readOnlyHint === false || (hints?.destructiveHint === true && !hints.readOnlyHint);
 
-/** Fixes the tools that this researcher has, since requests only ever append. Returns their names. */
+/** Stores a researcher's tools, which must not change between its requests. Returns their names. */
 export async function offerServer(build: BuildContext, agent: Agent, name: string): Promise<string[]> {
   const server = build.secrets.mcpServers?.[name];
   const all: Tool[] = [];
@@ -32,7 +32,7 @@ export async function offerServer(build: BuildContext, agent: Agent, name: strin
   const unknown = server?.tools?.filter((wanted) => !all.some((tool) => tool.name === wanted)) ?? [];
   if (unknown.length > 0)
     throw new BlockedError(
-      `The MCP server "${name}" has no tool ${unknown.join(', ')}. It has: ${all.map((tool) => tool.name).join(', ')}.\nMend its "tools" in config.json, then retry.`,
+      `The MCP server "${name}" has no tool ${unknown.join(', ')}. It has: ${all.map((tool) => tool.name).join(', ')}.\nFix its "tools" in config.json, then retry.`,
     );
   const offered = all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
   const taken = new Set<string>();

@@ -7,11 +7,11 @@ import type { HostActivities } from '../../../workflows/ports.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { Workspace } from '../workspace.js';
 import { findChecks } from './commands.js';
-import { type CheckOutcome, ensureSetup, runCheck } from './run.js';
+import { type CheckOutcome, ensureSetupAt, runCheck } from './run.js';
 
 type Failed = Pick<CheckOutcome, 'exitCode' | 'output' | 'refusedHosts'>;
 
-/** Runs setup and the checks on the base, so that old failures are known. A check that cannot run is trouble. */
+/** Runs setup and the checks on the base, so that old failures are known. A check that cannot run opens a card. */
 export async function checkBase(
   build: BuildContext,
   { round, workspace: name }: Parameters<HostActivities['checkBase']>[0] & { workspace: string },
@@ -19,7 +19,7 @@ export async function checkBase(
   const { base } = build.repository;
   const tree = await build.clone.readTreeId(base);
   const workspace = await new Workspace(build, name).create(base);
-  const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
+  const failedSetup = await ensureSetupAt(workspace, base, base);
   if (failedSetup) throw await setupBlocked(build, failedSetup);
 
   const commands = await findChecks(build, base, tree);
@@ -27,11 +27,12 @@ export async function checkBase(
     const ran = await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
     if (ran.outcome === 'passed') continue;
     const allows = await likelyAllows(build, ran);
-    const block = (what: string, advice: string) => trouble(`The check \`${command}\` ${what}`, ran, allows, advice);
+    const block = (what: string, advice: string) =>
+      blockedError(build, ran, `The check \`${command}\` ${what}`, advice);
     if (ran.outcome === 'could-not-run')
-      throw block('cannot run on the base', 'Install what it lacks, or name other checks with --check.');
-    if (allows.length > 0 && (await isFirstDoubt(build, [command, ...allows], round)))
-      throw block('fails on the base, perhaps because of the sandbox', 'If it fails outside too, just retry.');
+      throw await block('cannot run on the base', 'Install what it lacks, or name other checks with --check.');
+    if (allows.length > 0 && (await shouldAsk(build, [command, ...allows], round)))
+      throw await block('fails on the base, perhaps because of the sandbox', 'If it fails outside too, just retry.');
     await build.log(`base/${command}`, { kind: 'old-failure', text: `\`${command}\` already fails on the base.` });
   }
   await build.log('base', {
@@ -42,29 +43,26 @@ export async function checkBase(
 }
 
 /** A failure that may be the sandbox's doing is asked about once. If the person just retries, it is an old failure. */
-async function isFirstDoubt(build: BuildContext, doubt: string[], round: number): Promise<boolean> {
-  const key = `base/doubt/${hash(doubt.join())}`;
+async function shouldAsk(build: BuildContext, question: string[], round: number): Promise<boolean> {
+  const key = `base/doubt/${hash(question.join())}`;
   const askedIn = await build.ledger.content.get(build.id, 'text', key);
   if (askedIn === undefined) await build.write('text', key, `${round}`);
   return Number(askedIn ?? round) === round;
 }
 
-export async function setupBlocked(build: BuildContext, ran: CheckOutcome): Promise<BlockedError> {
-  const advice = 'Mend the cause, or name another setup with --setup.';
-  return trouble(`The setup \`${ran.command}\` failed`, ran, await likelyAllows(build, ran), advice);
+export function setupBlocked(build: BuildContext, ran: CheckOutcome): Promise<BlockedError> {
+  const advice = 'Fix the cause, or name another setup with --setup.';
+  return blockedError(build, ran, `The setup \`${ran.command}\` failed`, advice);
 }
 
-export async function hookBlocked(build: BuildContext, ran: Failed): Promise<BlockedError> {
+export function hookBlocked(build: BuildContext, ran: Failed): Promise<BlockedError> {
   const advice = 'Put what they lack on the PATH, or --allow it, then retry.';
-  return trouble(
-    "The repository's commit hooks cannot run in the sandbox",
-    ran,
-    await likelyAllows(build, ran),
-    advice,
-  );
+  return blockedError(build, ran, "The repository's commit hooks cannot run in the sandbox", advice);
 }
 
-function trouble(what: string, { exitCode, output }: Failed, allows: string[], otherwise: string): BlockedError {
+async function blockedError(build: BuildContext, ran: Failed, what: string, otherwise: string): Promise<BlockedError> {
+  const { exitCode, output } = ran;
+  const allows = await likelyAllows(build, ran);
   const lines = output.trim().split('\n');
   const tail = lines.slice(-12).map((line) => truncate(line, 200));
   const likely = allows.length > 0 ? `It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}. ` : '';

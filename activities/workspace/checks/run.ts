@@ -11,7 +11,7 @@ import { findChecks, findSetup, hashManifests } from './commands.js';
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;
 
-export interface CheckTarget {
+interface CheckTarget {
   /** The commit that the workspace's HEAD is at. */
   start: string;
   tree: string;
@@ -67,7 +67,7 @@ async function runOnBase({ build, name }: Workspace, command: string, known: Che
   if (earlier || !build.settings.checks) return earlier;
   const workspace = await new Workspace(build, workspaceNames.baseFor(name)).create(base);
   const tree = await build.clone.readTreeId(base);
-  const failedSetup = await ensureSetup(workspace, { start: base, tree, checksFrom: base });
+  const failedSetup = await ensureSetupAt(workspace, base, base);
   const ran = failedSetup ? undefined : await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
   await workspace.remove();
   return ran;
@@ -105,7 +105,7 @@ export async function runChecks(
 
   const results: CheckResult[] = [];
   for (const command of commands) {
-    // A narrower command has no run on the base, so it is held against the one that it stands in for.
+    // A narrower command has no run on the base, so it is compared with the one that it replaces.
     const whole = all.includes(command) ? command : (slow[0] ?? command);
     const baseMs = onBase(whole)?.durationMs;
     const timeoutMs =
@@ -140,7 +140,7 @@ const resultOf = ({ command, exitCode, output }: CheckRun, standing: CheckResult
 export const newFailures = (results: CheckResult[]): CheckResult[] =>
   results.filter(({ standing }) => standing === 'new-failure');
 
-const STANDINGS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
+const RESULT_TEXTS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
 
 /** Check results as text for an agent. */
 export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
@@ -150,7 +150,7 @@ export async function describeChecks(build: BuildContext, results: CheckResult[]
       standing === 'passed'
         ? output && `, ending:\n${output}`
         : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
-    parts.push(`\`${command}\` ${STANDINGS[standing]}${detail}`);
+    parts.push(`\`${command}\` ${RESULT_TEXTS[standing]}${detail}`);
   }
   return parts.join('\n') || 'The repository has no checks.';
 }

@@ -3,16 +3,16 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
 import type { SignIn } from '../../../../core/config/settings.js';
+import { checkPage, emptyReport, isLocal, settle, VIEWPORTS } from './check-page.mjs';
 import type { DriverRequest, DriverResult, PageReport } from './messages.mjs';
 import { NoServer, startServer } from './server.mjs';
-import { emptyReport, isLocal, look, settle, VIEWPORTS } from './sight.mjs';
 import { errorLine, play } from './steps.mjs';
 
-// Starts the dev server and a browser, plays the scenes of the order whose file it is given, and prints the tour.
+// Reads a request from the given file, starts the dev server and a browser, runs the scenarios and prints the result.
 
 const STEP_MS = 15_000;
 
-const SCENE_MS = 120_000;
+const SCENARIO_MS = 120_000;
 const VARIABLE = /\$\{(\w+)\}/g;
 
 type Session = Awaited<ReturnType<BrowserContext['storageState']>> | undefined;
@@ -25,7 +25,9 @@ async function withPage<T>(browser: Browser, storageState: Session, work: (page:
     (url) => !isLocal(url.href),
     (route) => route.abort(),
   );
-  const hung = sleep(SCENE_MS).then(() => Promise.reject(new Error(`it did not respond for ${SCENE_MS / 1000} s`)));
+  const hung = sleep(SCENARIO_MS).then(() =>
+    Promise.reject(new Error(`it did not respond for ${SCENARIO_MS / 1000} s`)),
+  );
   return Promise.race([work(await context.newPage()), hung]).finally(() => context.close());
 }
 
@@ -44,42 +46,45 @@ async function signIn(page: Page, origin: string, { route, steps, expect }: Sign
   return page.context().storageState({ indexedDB: true });
 }
 
-async function tour(order: DriverRequest): Promise<DriverResult> {
-  const { chromium }: typeof import('playwright-core') = createRequire(import.meta.url)(order.playwright);
-  const { signIn: fixture, scenes } = order;
-  const origin = await startServer(order);
-  const browser = await chromium.launch({ executablePath: order.browser, args: [...order.flags, '--no-proxy-server'] });
+async function runScenarios(request: DriverRequest): Promise<DriverResult> {
+  const { chromium }: typeof import('playwright-core') = createRequire(import.meta.url)(request.playwright);
+  const { signIn: login, scenarios } = request;
+  const origin = await startServer(request);
+  const browser = await chromium.launch({
+    executablePath: request.browser,
+    args: [...request.flags, '--no-proxy-server'],
+  });
   let session: Session;
   try {
-    const enter = async () => fixture && withPage(browser, undefined, (page) => signIn(page, origin, fixture));
+    const enter = async () => login && withPage(browser, undefined, (page) => signIn(page, origin, login));
     session = await enter().catch(enter);
   } catch (error) {
     return { sights: [], stop: { kind: 'sign-in', text: `the sign-in did not work. ${errorLine(error)}` } };
   }
 
-  const axe = readFileSync(order.axe, 'utf8');
-  const sights: PageReport[] = [];
-  for (const scene of scenes) {
-    const storage = scene.route === fixture?.route ? undefined : session;
-    const see = () =>
-      withPage(browser, storage, (page) => look(page, origin, axe, scene)).catch((error) =>
+  const axe = readFileSync(request.axe, 'utf8');
+  const reports: PageReport[] = [];
+  for (const scenario of scenarios) {
+    const storage = scenario.route === login?.route ? undefined : session;
+    const visit = () =>
+      withPage(browser, storage, (page) => checkPage(page, origin, axe, scenario)).catch((error) =>
         emptyReport({ faults: [`The page could not be examined: ${errorLine(error)}`], unseen: 'broken' }),
       );
-    if (sights[scenes.findIndex(({ route }) => route === scene.route)]?.unseen) {
-      sights.push(emptyReport());
+    if (reports[scenarios.findIndex(({ route }) => route === scenario.route)]?.unseen) {
+      reports.push(emptyReport());
       continue;
     }
     // A dev server compiles a page at its first load, and often fails a request or reloads on the way.
-    const sight = await see();
+    const report = await visit();
     const isCold =
-      scene.state === '' &&
-      (sight.unseen === 'broken' || sight.faults.some((fault) => /answered 50\d|failed|Failed to/.test(fault)));
-    sights.push(isCold ? await see() : sight);
+      scenario.state === '' &&
+      (report.unseen === 'broken' || report.faults.some((fault) => /answered 50\d|failed|Failed to/.test(fault)));
+    reports.push(isCold ? await visit() : report);
   }
-  return { sights };
+  return { sights: reports };
 }
 
-const result = await tour(JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8'))).catch(
+const result = await runScenarios(JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8'))).catch(
   (error: unknown): DriverResult => ({
     sights: [],
     stop:

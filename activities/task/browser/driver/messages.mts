@@ -1,8 +1,6 @@
 import type { SignIn } from '../../../../core/config/settings.js';
 import type { BrowserStep } from '../../../../workflows/schemas/surface.js';
 
-// The driver runs in the sandbox, which sees only this folder of ours. So it imports types from outside, and no code.
-
 export interface PageScenario {
   route: string;
   /** Empty for the page as it loads. */
@@ -16,7 +14,7 @@ export interface PageScenario {
 export interface DriverRequest {
   command: string;
   port: number | undefined;
-  /** Whatever listens in this network is the dev server's. */
+  /** The sandbox has a network of its own, so any open port is the dev server's. */
   ownNetwork: boolean;
   startMs: number;
   browser: string;
@@ -24,7 +22,7 @@ export interface DriverRequest {
   playwright: string;
   axe: string;
   signIn: SignIn | undefined;
-  scenes: PageScenario[];
+  scenarios: PageScenario[];
 }
 
 export interface PageReport {
@@ -38,8 +36,8 @@ export interface PageReport {
 }
 
 export interface DriverResult {
-  /** One for each scene. */
+  /** One report for each scenario. The ledger stores it under this name. */
   sights: PageReport[];
-  /** Why there are none. `absent` is nothing that a task could have caused. */
+  /** Why no page was opened. `absent` means that something is missing which no task could have broken. */
   stop?: { kind: 'absent' | 'server' | 'sign-in'; text: string };
 }

@@ -18,7 +18,7 @@ export const isLocal = (url: string): boolean =>
   /^(https?|wss?):\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]|^(data|blob|about):/.test(url);
 
 /** What a page does while it is open. */
-interface Conduct {
+interface PageEvents {
   errors: string[];
   requests: string[];
   unreachedHosts: string[];
@@ -27,32 +27,32 @@ interface Conduct {
   wasRefused: boolean;
 }
 
-function watch(page: Page, origin: string): Conduct {
-  const conduct: Conduct = { errors: [], requests: [], unreachedHosts: [], isCutOff: false, wasRefused: false };
+function watch(page: Page, origin: string): PageEvents {
+  const events: PageEvents = { errors: [], requests: [], unreachedHosts: [], isCutOff: false, wasRefused: false };
   const short = (text: string) => text.replaceAll(origin, '').slice(0, 500);
   page.on('pageerror', ({ stack, message }) =>
-    conduct.errors.push(`Uncaught error: ${short((stack || message).split('\n').slice(0, 2).join('\n'))}`),
+    events.errors.push(`Uncaught error: ${short((stack || message).split('\n').slice(0, 2).join('\n'))}`),
   );
   page.on('console', (message) => {
     if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
-      conduct.requests.push(`Console error: ${short(message.text())}`);
+      events.requests.push(`Console error: ${short(message.text())}`);
   });
   page.on('response', (response) => {
-    conduct.wasRefused ||= response.status() === 401;
+    events.wasRefused ||= response.status() === 401;
     // A browser asks for an icon whether or not the page names one.
     if (response.status() >= 400 && !response.url().endsWith('/favicon.ico'))
-      conduct.requests.push(`${response.request().method()} ${short(response.url())} answered ${response.status()}.`);
+      events.requests.push(`${response.request().method()} ${short(response.url())} answered ${response.status()}.`);
   });
   page.on('requestfailed', (request) => {
     const cause = request.failure()?.errorText ?? '';
     if (!isLocal(request.url())) {
-      conduct.unreachedHosts.push(new URL(request.url()).host);
-      conduct.isCutOff ||= ['script', 'fetch', 'xhr'].includes(request.resourceType());
+      events.unreachedHosts.push(new URL(request.url()).host);
+      events.isCutOff ||= ['script', 'fetch', 'xhr'].includes(request.resourceType());
     } else if (!cause.includes('ERR_ABORTED'))
-      conduct.requests.push(`The request for ${short(request.url())} failed: ${cause}`);
+      events.requests.push(`The request for ${short(request.url())} failed: ${cause}`);
   });
   page.on('dialog', (dialog) => dialog.accept().catch(() => {}));
-  return conduct;
+  return events;
 }
 
 /** Text that is still fading in would fail for its contrast. */
@@ -89,10 +89,10 @@ export const emptyReport = (more?: Partial<PageReport>): PageReport => ({
   ...more,
 });
 
-/** Opens a route, brings it into the scene's state, and says what is wrong with it. */
-export async function look(page: Page, origin: string, axe: string, scene: PageScenario): Promise<PageReport> {
-  const { route, state, steps, expect } = scene;
-  const conduct = watch(page, origin);
+/** Opens a route, brings it into the scenario's state, and says what is wrong with it. */
+export async function checkPage(page: Page, origin: string, axe: string, scenario: PageScenario): Promise<PageReport> {
+  const { route, state, steps, expect } = scenario;
+  const events = watch(page, origin);
   const first = steps.findIndex((step) => !isInterception(step));
   const early = first < 0 ? steps : steps.slice(0, first);
   for (const step of early) await intercept(page, step);
@@ -100,21 +100,21 @@ export async function look(page: Page, origin: string, axe: string, scene: PageS
     (await page.goto(origin + route, { timeout: LOAD_MS, waitUntil: 'domcontentloaded' }))?.status() ?? 200;
   await settle(page);
   const isSignIn = SIGN_IN.test(route);
-  const asksHere = conduct.wasRefused && (await page.locator('input[type=password]').count()) > 0;
+  const asksHere = events.wasRefused && (await page.locator('input[type=password]').count()) > 0;
   if (status === 401 || status === 403 || (!isSignIn && (asksHere || SIGN_IN.test(page.url().replace(origin, '')))))
     return emptyReport({ unseen: 'locked' });
   if (status === 404) return emptyReport({ unseen: 'missing' });
 
-  const sight = emptyReport({ unreachedHosts: conduct.unreachedHosts });
+  const report = emptyReport({ unreachedHosts: events.unreachedHosts });
   let isBlank = state === '';
   for (const deadline = Date.now() + BLANK_MS; isBlank && Date.now() < deadline; await sleep(isBlank ? 200 : 0))
     isBlank = await page.evaluate(IS_BLANK);
   const unmet = isBlank ? 'The page is blank.' : await play(page, steps.slice(early.length), expect);
-  await examine(page, sight, axe);
+  await examine(page, report, axe);
   // An error state is reached by making something fail, and the page may well log that.
   const isProvoked = state === 'error' || steps.some((step) => step.do === 'fail');
-  const faults = [...conduct.errors, ...(isProvoked ? [] : conduct.requests), ...(unmet ? [unmet] : [])];
-  if (conduct.isCutOff) sight.remarks.push(...faults.map((fault) => `Perhaps for that reason: ${fault}`));
-  else sight.faults.unshift(...faults);
-  return { ...sight, ...((isBlank || status >= 500) && { unseen: 'broken' }) };
+  const faults = [...events.errors, ...(isProvoked ? [] : events.requests), ...(unmet ? [unmet] : [])];
+  if (events.isCutOff) report.remarks.push(...faults.map((fault) => `Perhaps for that reason: ${fault}`));
+  else report.faults.unshift(...faults);
+  return { ...report, ...((isBlank || status >= 500) && { unseen: 'broken' }) };
 }

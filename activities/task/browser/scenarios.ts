@@ -28,19 +28,19 @@ export function routeOf(path: string, files: string[]): string | undefined {
 
 const hasParameter = (route: string) => /[[$@]/.test(route);
 
-export interface Itinerary {
+export interface ScenarioPlan {
   /** Each route as it loads, and then the contracts' states. */
-  scenes: PageScenario[];
+  scenarios: PageScenario[];
   /** The routes that the change is known to be on. */
   own: string[];
-  /** What should be seen, and is not among the scenes. */
-  left: string[];
+  /** The routes and states that should be checked, but have no scenario. */
+  omitted: string[];
 }
 
-export function scenesFor(
+export function planScenarios(
   changed: Pick<FileChange, 'path' | 'status'>[],
   { files, surfaces, routes }: { files: string[]; surfaces: Surface[]; routes: string[] },
-): Itinerary {
+): ScenarioPlan {
   const promised = surfaces.flatMap(({ route }) => route ?? []);
   const pagesOf = (paths: string[]) => paths.flatMap((path) => routeOf(path, files) ?? []);
   const isPromised = (path: string) => surfaces.some(({ file, route }) => route && file === path);
@@ -61,12 +61,12 @@ export function scenesFor(
     ),
   );
   return {
-    scenes: [
+    scenarios: [
       ...all.map((route) => ({ route, state: '', steps: [], guessed: !promised.includes(route) })),
       ...states.slice(0, MAX_STATES),
     ],
     own,
-    left: [
+    omitted: [
       ...(routes.length > 0 ? [] : pages.filter(hasParameter)),
       ...own.filter((route) => !all.includes(route)),
       ...states.slice(MAX_STATES).map(({ route, state }) => `${route} (${state})`),

@@ -13,38 +13,38 @@ import { findChromium, QUIET_FLAGS } from './chromium.js';
 import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
 
 const DRIVER = fileURLToPath(new URL('driver/main.mjs', import.meta.url));
-/** The driver keeps its own deadlines, within this. */
+/** This is only a backstop, since the driver has shorter deadlines of its own. */
 const TIMEOUT_MS = 60 * 60_000;
 
 const absent = (text: string): DriverResult => ({ sights: [], stop: { kind: 'absent', text } });
 
-function browserOf({ settings: { spot, user } }: BuildContext): string | undefined {
+function findBrowser({ settings: { spot, user } }: BuildContext): string | undefined {
   const named = spot?.browser;
   if (!named) return findChromium(user.path);
   return isAbsolute(named) ? findIn(['/'], named) : findIn(foldersOf(user.path), named);
 }
 
-/** Has the driver tour a commit, in a workspace that is made for it, so that no build output or data is left from another. */
+/** Runs the driver on a commit. The workspace is new, so that no build output or data is left from another commit. */
 export async function visitPages(
   workspace: Workspace,
   commit: string,
   checksFrom: string | null,
-  scenes: PageScenario[],
+  scenarios: PageScenario[],
 ): Promise<DriverResult> {
   const { build } = workspace;
   const { spot = {}, sandbox, timeouts } = build.settings;
   const command = await findDevServer(build, commit);
   if (!command)
     return absent('the project has no dev server. Add a dev script, or name its command in the setting devServer.');
-  const browser = browserOf(build);
+  const browser = findBrowser(build);
   if (!browser)
     return absent(`there is no ${spot.browser ?? 'Chromium'} to run. Install it, or name it in the setting browser.`);
 
   const { resolve } = createRequire(import.meta.url);
-  const order: DriverRequest = {
+  const request: DriverRequest = {
     command,
     browser,
-    scenes,
+    scenarios,
     flags: QUIET_FLAGS,
     port: spot.devPort,
     signIn: spot.signIn,
@@ -55,10 +55,10 @@ export async function visitPages(
   };
   await workspace.create(commit);
   await ensureSetupAt(workspace, commit, checksFrom);
-  workspace.put('.git/NIGHTYARD_TOUR', JSON.stringify(order));
+  workspace.put('.git/NIGHTYARD_BROWSER_REQUEST', JSON.stringify(request));
   const programs = [process.execPath, browser, dirname(realpathSync(browser))];
-  const readable = [dirname(DRIVER), order.playwright, order.axe, ...programs];
-  const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_TOUR`].map(quote).join(' ')}`;
+  const readable = [dirname(DRIVER), request.playwright, request.axe, ...programs];
+  const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_BROWSER_REQUEST`].map(quote).join(' ')}`;
   const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable });
   await workspace.remove();
   try {
