@@ -108,7 +108,13 @@ async function begin(world, github, { issue, id }) {
   const base = await Clone.create(world.path('clone'), github.bare.path, 'main', gitEnv);
   const repository = { base, target: 'main', remote: true, branch: `nightyard/${id}`, subdir: '' };
   const clone = new Clone(world.path('clone'), repository, gitEnv);
-  const documents = await trackers.admit({ id, goal, repository, clone, secrets: {} });
+  const documents = await trackers.admit({
+    id,
+    goal,
+    repository,
+    clone,
+    secrets: { keys: {}, variables: {}, masked: [] },
+  });
   return { resume, ...Object.fromEntries(documents.map(({ kind, body }) => [kind, body])) };
 }
 
