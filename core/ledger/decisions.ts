@@ -26,9 +26,9 @@ export interface Precedent {
 export interface DecisionStore {
   /** Oldest first. */
   records(build: string): Promise<LoggedDecision[]>;
-  /** Adds what `next` makes of the log so far, once for each key. Writers take turns. */
+  /** Appends the records that `next` returns for the log so far, once for each key. Only one writer runs at a time. */
   append(build: string, key: string, next: (log: LoggedDecision[]) => LoggedDecision[]): Promise<void>;
   addPrecedent(repository: string, build: string, key: string, gist: string, precedent: Precedent): Promise<void>;
-  /** The repository's precedents: those with this very gist, newest first, and then a few that share words with it. */
+  /** Finds precedents by `gist`, the normalised question: exact matches, newest first, and then a few that share words. */
   precedents(repository: string, gist: string): Promise<(Precedent & { id: number; build: string; isSame: boolean })[]>;
 }

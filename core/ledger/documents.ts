@@ -21,7 +21,7 @@ export interface TaskSpec
   acceptance: string[];
   /** On a fix task: what shows the fault. */
   evidence?: Source[];
-  /** Stands in at the gates for checks that were slow on the base. */
+  /** The command that the gates run in place of checks that were slow on the base. */
   check?: string | undefined;
 }
 
@@ -40,7 +40,7 @@ export interface CandidateEvidence {
   /** Changes that could weaken how work is judged, each with its reason. */
   flags: string[];
   checks: CheckResult[];
-  /** The submission that it was made of. */
+  /** The submission that the candidate was made from. */
   report?: string;
 }
 
@@ -57,7 +57,7 @@ export interface FindingRecord {
   related_decision_id?: string | undefined;
 }
 
-/** One page as a browser showed it. `before` is the same at the commit where the task began. Both are images' keys. */
+/** One page as a browser showed it. `before` is the same page at the commit where the task began. Both are images' keys. */
 export interface Screenshot {
   route: string;
   /** A state of the contract, or empty for the page as it loads. */
@@ -67,14 +67,14 @@ export interface Screenshot {
   before?: string | undefined;
 }
 
-/** A browser's look at one submission. */
+/** The result of checking one submission in a browser. */
 export interface BrowserCheck {
   task: string;
   attempt: number;
   outcome: 'passed' | 'failed' | 'skipped';
   /** Why it was skipped. */
   reason?: string;
-  /** What failed it. */
+  /** Why it failed. */
   problems: string[];
   /** What was wrong before the task too, what could not be tried, and what the static checks found. */
   warnings: string[];
@@ -94,7 +94,7 @@ export interface Documents {
   report: ImplementerResult;
   review: ReviewResult;
   verification: VerifierResult;
-  /** A result that matters only through what was made of it. */
+  /** A role's result that nothing reads again, because its effects are stored elsewhere. */
   result: unknown;
   candidate: CandidateEvidence & { task: string };
   'tip-checks': { commit: string; checks: CheckResult[] };
@@ -120,7 +120,7 @@ export interface Documents {
   mishaps: { source: LessonSource; text: string }[];
   tracking: Tracking;
   'tracker-state': TrackerState;
-  /** What was last written to one place of a tracker, or what that gave. */
+  /** The hash of what was last written to one part of a tracker, or the result of that write. */
   'tracker-write': string;
   outline: TaskSummary;
   /** What people had written on the issue and its pull request when the build began. */

@@ -1,21 +1,21 @@
-/** What a worker says of itself. */
+/** What a worker reports about its host in each heartbeat. */
 export interface HostReport {
   queue: string;
-  /** For people. */
+  /** The name that people see. */
   name: string;
-  /** It takes builds that were started in other homes. */
+  /** The host takes builds that were started in other homes. */
   open: boolean;
   draining: boolean;
-  /** Those that it has a key for. */
+  /** The model endpoints that the host has a key for. */
   endpoints: string[];
 }
 
 export interface HostRecord extends HostReport {
-  /** One that is `away` keeps its builds, and gets no more. */
+  /** A host that is `away` keeps its builds, but gets no new ones. */
   state: 'serving' | 'away' | 'lost';
-  /** It has been heard for so long that any other live host would have been, too. */
+  /** Its heartbeats have arrived for so long that those of any other live host would have arrived too. */
   steady: boolean;
-  /** Its running builds. */
+  /** How many builds it is running. */
   builds: number;
 }
 
@@ -29,26 +29,29 @@ export interface Lease {
 /** Enough to make a workspace again. */
 export interface WorkspaceImage {
   start: string;
-  /** A kept commit, whose files the workspace holds. */
+  /** The pinned commit whose files the workspace holds. */
   files: string;
   setup?: boolean;
   checksFrom?: string | null;
 }
 
-/** `touched`: an agent may have changed it since. `lost`: it was made again without that, and the agent has not been told. */
+/**
+ * A workspace is `kept` while it matches its checkpoint, and `touched` once an agent may have changed it. It is `lost` if
+ * it was restored without those changes and the agent has not been told yet.
+ */
 export type WorkspaceState = 'kept' | 'touched' | 'lost';
 
-/** A write that takes a lease does nothing if that is void. */
+/** A write that takes a lease does nothing if the lease is void. */
 export interface HostStore {
   report(host: HostReport, limits: { silentMs: number; lostMs: number }): Promise<void>;
-  /** Leaves out those that have been gone for a day, and hold no unfinished build. */
+  /** Leaves out hosts that have been gone for a day, and hold no unfinished build. */
   list(): Promise<HostRecord[]>;
-  /** Until the transaction ends, no other places a build. */
+  /** Keeps other transactions from placing a build until this one ends. */
   takeTurn(): Promise<void>;
   lease(build: string): Promise<Lease | undefined>;
   /** Voids the build's lease, and makes the next. */
   place(build: string, host: string): Promise<void>;
-  /** Within a transaction, a lease that holds does so until the commit. */
+  /** Returns whether the lease is valid. Within a transaction, it then stays valid until the commit. */
   holds(lease: Lease): Promise<boolean>;
 
   /** The commits that have a pack, oldest first. */

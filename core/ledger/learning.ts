@@ -5,14 +5,15 @@ import type { BuildStateName, Nanos, Ref } from '../../workflows/schemas/vocabul
 import type { Documents } from './documents.js';
 import type { EventRecord } from './events.js';
 import type { ReviewRecord } from './evidence.js';
+
 // What the ledger holds of a repository, across its builds. A repository is named by its location.
 
 export interface LessonStore {
-  /** Its own and the global ones, archived or not, oldest first. */
+  /** The repository's lessons and the global ones, archived or not, oldest first. */
   list(repository: string): Promise<Lesson[]>;
-  /** Those that have a lesson in use. */
+  /** The repositories that have a lesson in use. */
   repositories(): Promise<string[]>;
-  /** Stores a lesson, or cites the one that `known` finds it to be, once for each key. Writers take turns. Returns the id. */
+  /** Stores a lesson once for each key, and returns its id. If `known` finds a duplicate, that one is cited instead. */
   add(
     repository: string,
     key: string,
@@ -21,7 +22,7 @@ export interface LessonStore {
   ): Promise<string>;
   /** Counts once for each key. */
   cite(id: string, key: string): Promise<void>;
-  /** For each lesson in use that shares any with the text, those stems. */
+  /** The word stems that each lesson in use shares with the text. Lessons that share none are left out. */
   search(repository: string, text: string): Promise<{ id: string; stems: string[] }[]>;
   archive(id: string, target: string | null): Promise<void>;
   restore(id: string): Promise<void>;
@@ -40,7 +41,7 @@ export interface ItemStore {
   closed(repository: string): Promise<Item[]>;
 }
 
-/** One self-review. The last four hold the ids of proposals. */
+/** One self-review. Its last four fields hold the ids of proposals. */
 export interface SelfReview {
   id: string;
   mode: 'light' | 'deep';
@@ -59,7 +60,7 @@ export interface SelfReviewStore {
   latest(repository: string, count: number): Promise<SelfReview[]>;
 }
 
-/** One build, one repository, or with neither all. */
+/** Selects one build or one repository. If neither is given, it selects all builds. */
 export interface Scope {
   repository?: string;
   build?: string;

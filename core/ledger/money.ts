@@ -55,7 +55,7 @@ export const CUT_OFF = 'another try of a call that was cut off';
 export const accountOf = (build: string): string => `build/${build}`;
 
 export interface MoneyStore {
-  /** Locks the accounts, lets `size` choose what to reserve from the room that they have, and reserves it. */
+  /** Locks the accounts, lets `size` choose what to reserve from what they have left, and reserves it. */
   reserve(
     call: CallStart,
     size: (headroom: Headroom) => { amount: Nanos; outputLimit: number } | null,

@@ -62,7 +62,7 @@ export interface BuildStore {
   changeToken(build: string): Promise<string>;
   /** Does nothing if a later revision is stored already. */
   record(entry: StatusUpdate): Promise<void>;
-  /** Stores a record that takes effect once the workflow names its number. */
+  /** Stores new settings and returns their number. They take effect once the workflow records that number. */
   addSettings(build: string, settings: Settings): Promise<number>;
   settings(build: string): Promise<Settings>;
   tasks(build: string): Promise<TaskStatus[]>;

@@ -12,7 +12,7 @@ export interface Ticket {
   url: string;
   title: string;
   body: string;
-  /** Their login, on GitHub. */
+  /** The author's login, on GitHub. */
   author?: string | undefined;
   kind: 'bug' | 'epic' | 'other';
   comments: Comment[];
@@ -37,7 +37,7 @@ export interface PullTarget extends GitHubSite {
   base: string | null;
   /** The issue that merging it closes. */
   issue?: string | undefined;
-  /** The pull request of an earlier build that this one goes on with, and what that said. */
+  /** The pull request of an earlier build that this one continues, and the report in its body. */
   continues?: { number: number; branch: string; report: string } | undefined;
 }
 
@@ -50,7 +50,7 @@ export interface JiraSite {
   links: Record<'blocks' | 'relates', string>;
 }
 
-/** Who is told of a build. The client resolves it at the start. It holds no secret. */
+/** The trackers that show a build. The client resolves this at the start. It holds no secret. */
 export interface Tracking {
   /** The same for every build of one issue, on any machine. It marks what they write. */
   work: string;
@@ -64,7 +64,7 @@ export interface Tracking {
 
 export interface TrackerProblem {
   text: string;
-  /** It will pass by itself. */
+  /** The problem will pass without anyone's help. */
   isOutage: boolean;
   /** When the tracker fell behind. */
   since: number;
@@ -72,9 +72,9 @@ export interface TrackerProblem {
   notBefore: number;
 }
 
-/** How far the trackers have come. */
+/** How far the build has been synced to its trackers. */
 export interface TrackerState {
-  /** The latest nudge that a whole pass has followed. */
+  /** The latest sync request that a complete sync has served. */
   asked: number;
   /** By the tracker's name. */
   problems: Record<string, TrackerProblem>;

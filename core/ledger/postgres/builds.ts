@@ -1,15 +1,13 @@
 import type { BuildSummary } from '../../../workflows/ports.js';
-import type { Card } from '../../../workflows/schemas/card.js';
-import type { TaskStatus } from '../../../workflows/schemas/status.js';
 import type { Settings } from '../../config/settings.js';
 import { accountOf } from '../money.js';
-import type { BuildRecord, BuildStore } from '../store.js';
+import type { BuildStore } from '../store.js';
 import { contentStore } from './content.js';
-import { type Database, json } from './database.js';
+import { type Database, IF_NEW, json } from './database.js';
 
 const SELECT = 'select id, goal, repository, input, headline, revision, created_at as "createdAt" from builds';
 
-export const buildStore = ({ query, transaction }: Database): BuildStore => ({
+export const buildStore = ({ query, first, column, value, exists, transaction }: Database): BuildStore => ({
   create: ({ goal, repository, input }, settings) =>
     transaction(async (tx) => {
       const { id, base: tip, capNanos } = input;
@@ -22,22 +20,18 @@ export const buildStore = ({ query, transaction }: Database): BuildStore => ({
         alerts: [],
         settings: 1,
       };
-      const created = await tx.query(
-        `insert into builds (id, goal, repository, input, headline) values ($1, $2, $3, $4, $5)
-         on conflict do nothing returning 1`,
-        ...[id, goal, json(repository), json(input), json(headline)],
-      );
-      if (created.length === 0) return false;
-      await tx.query('insert into settings (build, number, body) values ($1, 1, $2)', id, json(settings));
-      await tx.query('insert into accounts (id, cap) values ($1, $2)', accountOf(id), capNanos);
+      const row = { id, goal, repository: json(repository), input: json(input), headline: json(headline) };
+      if (!(await tx.insert<true>('builds', row, IF_NEW))) return false;
+      await tx.insert('settings', { build: id, number: 1, body: json(settings) });
+      await tx.insert('accounts', { id: accountOf(id), cap: capNanos });
       return true;
     }),
 
-  find: async (id) => (await query<BuildRecord>(`${SELECT} where id = $1`, id))[0],
+  find: (id) => first(`${SELECT} where id = $1`, id),
 
-  list: () => query<BuildRecord>(`${SELECT} order by created_at desc`),
+  list: () => query(`${SELECT} order by created_at desc`),
 
-  anyRunning: async () => (await query(`select from builds where state = 'running' limit 1`)).length > 0,
+  anyRunning: () => exists(`select from builds where state = 'running' limit 1`),
 
   count: () => query('select state, count(*) from builds group by state'),
 
@@ -48,53 +42,39 @@ export const buildStore = ({ query, transaction }: Database): BuildStore => ({
 
   record: ({ build, revision, headline, tasks, cards, events }) =>
     transaction(async (tx) => {
-      const moved = await tx.query(
+      const isNewer = await tx.exists(
         'update builds set revision = $2, headline = $3, state = $4, settings = $5 where id = $1 and revision < $2 returning 1',
         ...[build, revision, json(headline), headline.state, headline.settings],
       );
-      if (moved.length === 0) return;
+      if (!isNewer) return;
       await tx.query('update accounts set cap = $2 where id = $1 and cap <> $2', accountOf(build), headline.capNanos);
       for (const { position, ...task } of tasks) {
         const sql = `insert into tasks (build, id, position, body) values ($1, $2, $3, $4)
            on conflict (build, id) do update set position = $3, body = $4`;
         await tx.query(sql, build, task.id, position, json(task));
       }
-      for (const card of cards) {
-        await tx.query(
-          `insert into cards (build, id, state, body) values ($1, $2, $3, $4)
-           on conflict (build, id) do update set state = $3, body = $4`,
-          ...[build, card.id, card.state, json(card)],
-        );
-      }
+      const replace = 'on conflict (build, id) do update set state = excluded.state, body = excluded.body';
+      for (const card of cards)
+        await tx.insert('cards', { build, id: card.id, state: card.state, body: json(card) }, replace);
       await contentStore(tx).addEvents(build, events);
     }),
 
   addSettings: (build, settings) =>
     transaction(async (tx) => {
       await tx.query('select from builds where id = $1 for no key update', build);
-      const [row] = await tx.query<{ number: number }>(
-        `insert into settings (build, number, body)
-         select $1, max(number) + 1, $2::json from settings where build = $1 returning number`,
-        build,
-        json(settings),
-      );
-      return row?.number ?? 0;
+      const sql = `insert into settings (build, number, body)
+         select $1, max(number) + 1, $2::json from settings where build = $1 returning number`;
+      return (await tx.value<number>(sql, build, json(settings))) ?? 0;
     }),
 
   async settings(build) {
-    const [row] = await query<{ body: Settings }>(
-      'select body from settings join builds on id = build and builds.settings = number where build = $1',
-      build,
-    );
-    if (!row) throw new Error(`The ledger has no settings for the build ${build}.`);
-    return row.body;
+    const sql = 'select body from settings join builds on id = build and builds.settings = number where build = $1';
+    const settings = await value<Settings>(sql, build);
+    if (!settings) throw new Error(`The ledger has no settings for the build ${build}.`);
+    return settings;
   },
 
-  tasks: async (build) =>
-    (await query<{ body: TaskStatus }>('select body from tasks where build = $1 order by position', build)).map(bodyOf),
+  tasks: (build) => column('select body from tasks where build = $1 order by position', build),
 
-  cards: async (build) =>
-    (await query<{ body: Card }>('select body from cards where build = $1 order by serial', build)).map(bodyOf),
+  cards: (build) => column('select body from cards where build = $1 order by serial', build),
 });
-
-const bodyOf = <T>({ body }: { body: T }): T => body;

@@ -1,17 +1,9 @@
 import type { AgentRef } from '../../../workflows/schemas/agent.js';
 import type { EventKind } from '../../../workflows/schemas/events.js';
-import type { Message } from '../../models/conversation.js';
-import type { TranscriptEntry } from '../../models/transcript.js';
-import type { Documents } from '../documents.js';
 import type { EventRecord } from '../events.js';
 import { legacyEventData } from '../legacy.js';
 import type { ContentStore } from '../store.js';
 import { type Database, json } from './database.js';
-
-const withoutNullTask = <T extends { task?: string | null | undefined }>(row: T): T => ({
-  ...row,
-  task: row.task ?? undefined,
-});
 
 export const EVENT_COLUMNS = 'serial, key, kind, task, text, data, at';
 
@@ -29,13 +21,11 @@ export function eventOf<Kind extends EventKind, Row extends EventRow>({ data: st
   return event as unknown as EventRecord<Kind> & Omit<Row, keyof EventRow>;
 }
 
-export const contentStore = ({ query }: Database): ContentStore => ({
+export const contentStore = ({ query, value, insert }: Database): ContentStore => ({
   async addEvents(build, events) {
-    for (const event of events) {
-      await query(
-        'insert into events (build, key, kind, task, text, data) values ($1, $2, $3, $4, $5, $6) on conflict do nothing',
-        ...[build, event.key, event.kind, event.task, event.text, 'data' in event ? json(event.data) : null],
-      );
+    for (const { key, kind, task, text, ...rest } of events) {
+      const data = 'data' in rest ? json(rest.data) : null;
+      await insert('events', { build, key, kind, task, text, data }, 'on conflict do nothing');
     }
   },
 
@@ -49,18 +39,13 @@ export const contentStore = ({ query }: Database): ContentStore => ({
   },
 
   async put(build, kind, key, body) {
-    await query(
-      `insert into documents (build, key, kind, body) values ($1, $2, $3, $4)
-       on conflict (build, key) do update set kind = $3, body = $4`,
-      ...[build, key, kind, json(body)],
-    );
+    const replace = 'on conflict (build, key) do update set kind = excluded.kind, body = excluded.body';
+    await insert('documents', { build, key, kind, body: json(body) }, replace);
     return key;
   },
 
-  async get<K extends keyof Documents>(build: string, kind: K, ref: string) {
-    const sql = 'select body from documents where build = $1 and kind = $2 and key = $3';
-    return (await query<{ body: Documents[K] }>(sql, build, kind, ref))[0]?.body;
-  },
+  get: (build, kind, ref) =>
+    value('select body from documents where build = $1 and kind = $2 and key = $3', build, kind, ref),
 
   all: (build, kind) =>
     query('select key as ref, body from documents where build = $1 and kind = $2 order by serial', build, kind),
@@ -78,11 +63,7 @@ export const contentStore = ({ query }: Database): ContentStore => ({
   },
 
   transcript: (build, run) =>
-    query<TranscriptEntry>(
-      'select key, body as message from messages where build = $1 and run = $2 order by serial',
-      build,
-      run,
-    ),
+    query('select key, body as message from messages where build = $1 and run = $2 order by serial', build, run),
 
   excerpt: (build, run, { after, before, limit }) =>
     query(
@@ -94,13 +75,11 @@ export const contentStore = ({ query }: Database): ContentStore => ({
       ...[build, run, after, before, limit],
     ),
 
-  async entry(build, run, key) {
-    const sql = 'select body from messages where build = $1 and run = $2 and key = $3';
-    return (await query<{ body: Message }>(sql, build, run, key))[0]?.body;
-  },
+  entry: (build, run, key) =>
+    value('select body from messages where build = $1 and run = $2 and key = $3', build, run, key),
 
   async runs(build) {
     const sql = 'select run as id, role, task from messages where build = $1 group by 1, 2, 3 order by min(serial)';
-    return (await query<AgentRef>(sql, build)).map(withoutNullTask);
+    return (await query<AgentRef>(sql, build)).map((agent) => ({ ...agent, task: agent.task ?? undefined }));
   },
 });

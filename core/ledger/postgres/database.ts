@@ -2,7 +2,17 @@ import type pg from 'pg';
 
 /** A pool, or one connection within a transaction. */
 export interface Database {
-  query<Row extends pg.QueryResultRow>(sql: string, ...values: unknown[]): Promise<Row[]>;
+  query<Row>(sql: string, ...values: unknown[]): Promise<Row[]>;
+  first<Row>(sql: string, ...values: unknown[]): Promise<Row | undefined>;
+  /** Returns the values of a query that selects one column. */
+  column<T>(sql: string, ...values: unknown[]): Promise<T[]>;
+  /** Returns the value of a query that selects one column of at most one row. */
+  value<T>(sql: string, ...values: unknown[]): Promise<T | undefined>;
+  /** Returns whether the statement gave any row. */
+  exists(sql: string, ...values: unknown[]): Promise<boolean>;
+  run(sql: string, ...values: unknown[]): Promise<void>;
+  /** Inserts a row whose keys name its columns. `clause` ends the statement, and the value that it returns is passed on. */
+  insert<T = void>(table: string, row: Record<string, unknown>, clause?: string): Promise<T | undefined>;
   transaction<T>(work: (database: Database) => Promise<T>): Promise<T>;
 }
 
@@ -18,17 +28,33 @@ function nameOf(sql: string): string {
   return name;
 }
 
-const rowsOf =
-  (client: pg.Pool | pg.PoolClient): Database['query'] =>
-  async (sql, ...values) =>
+function queriesOn(client: pg.Pool | pg.PoolClient): Omit<Database, 'transaction'> {
+  const query = async (sql: string, ...values: unknown[]) =>
     (await client.query(values.length > 0 ? { name: nameOf(sql), text: sql, values: values.map(storable) } : sql)).rows;
+  const column = async <T>(sql: string, ...values: unknown[]) =>
+    (await query(sql, ...values)).map((row) => Object.values(row)[0] as T);
+  const value = async <T>(sql: string, ...values: unknown[]) => (await column<T>(sql, ...values))[0];
+  return {
+    query,
+    column,
+    value,
+    first: async (...statement) => (await query(...statement))[0],
+    exists: async (...statement) => (await query(...statement)).length > 0,
+    run: async (...statement) => void (await query(...statement)),
+    insert(table, row, clause = '') {
+      const columns = Object.keys(row);
+      const parameters = columns.map((_, index) => `$${index + 1}`);
+      return value(`insert into ${table} (${columns}) values (${parameters}) ${clause}`, ...Object.values(row));
+    },
+  };
+}
 
 export function databaseOf(pool: pg.Pool): Database {
   return {
-    query: rowsOf(pool),
+    ...queriesOn(pool),
     async transaction(work) {
       const client = await pool.connect();
-      const tx: Database = { query: rowsOf(client), transaction: (inner) => inner(tx) };
+      const tx: Database = { ...queriesOn(client), transaction: (inner) => inner(tx) };
       try {
         await client.query('begin');
         const result = await work(tx);
@@ -43,5 +69,8 @@ export function databaseOf(pool: pg.Pool): Database {
     },
   };
 }
+
+/** A clause for `insert`, which then skips a duplicate and returns true only for a new row. */
+export const IF_NEW = 'on conflict do nothing returning true';
 
 export const json = (value: unknown): string => JSON.stringify(value ?? null);

@@ -1,5 +1,5 @@
 import type { DecisionStore, LoggedDecision } from '../decisions.js';
-import { type Database, json } from './database.js';
+import { type Database, IF_NEW, json } from './database.js';
 
 const MAX_PRECEDENTS = 8;
 
@@ -12,7 +12,7 @@ export const decisionStore = (database: Database): DecisionStore => ({
   append: (build, key, next) =>
     database.transaction(async (tx) => {
       await tx.query('select from builds where id = $1 for no key update', build);
-      if ((await tx.query('select from decisions where build = $1 and key = $2', build, key)).length > 0) return;
+      if (await tx.exists('select from decisions where build = $1 and key = $2', build, key)) return;
       const added = next(await recordsOf(tx, build));
       await tx.query(
         `insert into decisions (build, key, position, origin, record)
@@ -23,14 +23,11 @@ export const decisionStore = (database: Database): DecisionStore => ({
     }),
 
   async addPrecedent(repository, build, key, gist, { question, choice, reason, byPerson }) {
-    await database.query(
-      `insert into precedents (repository, build, key, gist, question, choice, reason, by_person)
-       values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict do nothing`,
-      ...[repository, build, key, gist, question, choice, reason, byPerson],
-    );
+    const row = { repository, build, key, gist, question, choice, reason, by_person: byPerson };
+    await database.insert('precedents', row, IF_NEW);
   },
 
-  // `plainto_tsquery` wants all of the words, and any of them will do.
+  // `plainto_tsquery` requires all of the words. One is enough here, so its ANDs become ORs.
   precedents: (repository, gist) =>
     database.query(
       `select id, build, question, choice, reason, by_person as "byPerson", gist = $2 as "isSame"

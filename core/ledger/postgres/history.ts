@@ -1,9 +1,9 @@
-import type pg from 'pg';
 import type { BuildSummary } from '../../../workflows/ports.js';
 import type { AssistantMessage } from '../../models/conversation.js';
 import type { HistoryStore, Scope } from '../learning.js';
 import { EVENT_COLUMNS, type EventRow, eventOf } from './content.js';
 import type { Database } from './database.js';
+import { REVIEW_COLUMNS } from './evidence.js';
 
 // Batches of design edits and self-reviews have a build's row with a `kind`, and are not builds. Postgres cannot look
 // into JSON that holds a NUL, so whatever may have a model's or a person's text in it is matched as text, or read whole.
@@ -15,18 +15,13 @@ const CHOSEN = `with chosen as (
 const MAX_REPLIES = 20_000;
 
 export function historyStore({ query }: Database): HistoryStore {
-  const queryScope = <Row extends pg.QueryResultRow>(
-    { repository, build, since }: Scope,
-    sql: string,
-    ...values: unknown[]
-  ) => query<Row>(`${CHOSEN} ${sql}`, repository, build, since, ...values);
+  const queryScope = <Row>({ repository, build, since }: Scope, sql: string, ...values: unknown[]) =>
+    query<Row>(`${CHOSEN} ${sql}`, repository, build, since, ...values);
   return {
     async builds(scope) {
       const sql = 'select build, repository, headline, created_at as "createdAt" from chosen order by created_at';
-      const found = await queryScope<{ build: string; repository: string; headline: BuildSummary; createdAt: Date }>(
-        scope,
-        sql,
-      );
+      type Row = { build: string; repository: string; headline: BuildSummary; createdAt: Date };
+      const found = await queryScope<Row>(scope, sql);
       return found.map(({ headline: { state, verified }, ...build }) => ({ ...build, state, verified }));
     },
     async commands(scope) {
@@ -50,11 +45,7 @@ export function historyStore({ query }: Database): HistoryStore {
         'select build, body as task from chosen join tasks using (build) order by created_at, position',
       ),
     reviews: (scope) =>
-      queryScope(
-        scope,
-        `select build, task, attempt, kind, role, model, verdict, confidence, escalated, duration_ms as "durationMs", commit, issues, feedback
-         from chosen join reviews using (build) order by serial`,
-      ),
+      queryScope(scope, `select build, ${REVIEW_COLUMNS} from chosen join reviews using (build) order by serial`),
     documents: (scope, kind) =>
       queryScope(
         scope,

@@ -39,7 +39,7 @@ export async function openLedger(url: string): Promise<LedgerStore> {
   return storeOf(database, () => pool.end());
 }
 
-/** Lost connections, a server that is starting, stopping or out of disk, and transactions that lost a race. */
+/** Recognises lost connections, a server that is starting, stopping or out of disk, and transactions that lost a race. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof pg.DatabaseError) return /^(08|57P|40001|40P01|53100|53300|25P03)/.test(error.code ?? '');
   return (
@@ -52,7 +52,7 @@ export function isOutage(error: unknown): boolean {
 
 function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
   return {
-    id: async () => (await database.query<{ id: string }>('select id from ledger'))[0]?.id ?? '',
+    id: async () => (await database.value<string>('select id from ledger')) ?? '',
     builds: buildStore(database),
     content: contentStore(database),
     steps: stepStore(database),
@@ -75,21 +75,20 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
   };
 }
 
-const stepStore = ({ query }: Database): StepStore => ({
+const stepStore = ({ first, exists }: Database): StepStore => ({
   async claim(build, step) {
-    const [row] = await query<{ claim: number; result: unknown; stored: boolean }>(
+    const row = await first<{ claim: number; result: unknown; stored: boolean }>(
       `insert into steps (build, id) values ($1, $2)
        on conflict (build, id) do update set claim = steps.claim + (steps.result is null)::integer
        returning claim, result, result is not null as stored`,
-      build,
-      step,
+      ...[build, step],
     );
     return row?.stored ? { result: row.result } : { claim: row?.claim ?? 0 };
   },
 
-  async store(build, step, claim, result) {
-    const sql =
-      'update steps set result = $4 where build = $1 and id = $2 and claim = $3 and result is null returning 1';
-    return (await query(sql, build, step, claim, json(result))).length > 0;
-  },
+  store: (build, step, claim, result) =>
+    exists(
+      'update steps set result = $4 where build = $1 and id = $2 and claim = $3 and result is null returning 1',
+      ...[build, step, claim, json(result)],
+    ),
 });

@@ -1,30 +1,24 @@
 import type { Item } from '../../../workflows/schemas/learning.js';
-import type { ItemStore, SelfReview, SelfReviewStore } from '../learning.js';
-import { type Database, json } from './database.js';
+import type { ItemStore, SelfReviewStore } from '../learning.js';
+import { type Database, IF_NEW, json } from './database.js';
 
-export const itemStore = ({ query }: Database): ItemStore => ({
-  async list(repository) {
-    const sql = 'select body from items where repository = $1 order by serial';
-    return (await query<{ body: Item }>(sql, repository)).map(({ body }) => body);
-  },
+export const itemStore = ({ query, column, run, insert }: Database): ItemStore => ({
+  list: (repository) => column('select body from items where repository = $1 order by serial', repository),
 
-  async add(repository, item) {
-    const sql = 'insert into items (repository, id, body) values ($1, $2, $3) on conflict do nothing returning 1';
-    return (await query(sql, repository, item.id, json(item))).length > 0;
-  },
+  add: async (repository, item) =>
+    (await insert<true>('items', { repository, id: item.id, body: json(item) }, IF_NEW)) ?? false,
 
-  async update(repository, item) {
-    await query('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item));
-  },
+  update: (repository, item) =>
+    run('update items set body = $3 where repository = $1 and id = $2', repository, item.id, json(item)),
 
-  async close(repository, item, reason, builtBy) {
-    const sql =
-      'insert into closures (repository, id, item, reason, built_by) values ($1, $2, $3, $4, $5) on conflict do nothing';
-    await query(sql, repository, item.id, json(item), reason, builtBy);
-  },
+  close: (repository, item, reason, builtBy) =>
+    insert(
+      'closures',
+      { repository, id: item.id, item: json(item), reason, built_by: builtBy },
+      'on conflict do nothing',
+    ),
 
-  reopen: async (repository, id) =>
-    void (await query('delete from closures where repository = $1 and id = $2', repository, id)),
+  reopen: (repository, id) => run('delete from closures where repository = $1 and id = $2', repository, id),
 
   async closed(repository) {
     const sql = 'select item, reason, built_by as "builtBy", at from closures where repository = $1 order by at';
@@ -36,15 +30,14 @@ export const itemStore = ({ query }: Database): ItemStore => ({
   },
 });
 
-export const selfReviewStore = ({ query }: Database): SelfReviewStore => ({
-  async put(repository, review) {
-    const sql =
-      'insert into self_reviews (id, repository, body) values ($1, $2, $3) on conflict (id) do update set body = $3';
-    await query(sql, review.id, repository, json(review));
-  },
+export const selfReviewStore = ({ column, insert }: Database): SelfReviewStore => ({
+  put: (repository, review) =>
+    insert(
+      'self_reviews',
+      { id: review.id, repository, body: json(review) },
+      'on conflict (id) do update set body = excluded.body',
+    ),
 
-  async latest(repository, count) {
-    const sql = 'select body from self_reviews where repository = $1 order by serial desc limit $2';
-    return (await query<{ body: SelfReview }>(sql, repository, count)).map(({ body }) => body);
-  },
+  latest: (repository, count) =>
+    column('select body from self_reviews where repository = $1 order by serial desc limit $2', repository, count),
 });

@@ -15,38 +15,25 @@ const listIn = ({ query }: Database, repository: string) =>
   );
 
 export function lessonStore(database: Database): LessonStore {
-  const change = async (id: string, set: string, ...values: unknown[]) =>
-    void (await database.query(`update lessons set ${set} where id = $1`, numberOf(id), ...values));
-  const cite = async ({ query }: Database, id: string, key: string) =>
-    void (await query('insert into citations (lesson, key) values ($1, $2) on conflict do nothing', numberOf(id), key));
+  const change = (id: string, set: string, ...values: unknown[]) =>
+    database.run(`update lessons set ${set} where id = $1`, numberOf(id), ...values);
+  const cite = ({ insert }: Database, id: string, key: string) =>
+    insert('citations', { lesson: numberOf(id), key }, 'on conflict do nothing');
   return {
     list: (repository) => listIn(database, repository),
 
     add: (repository, key, { text, category, severity, tool, paths, source }, known) =>
       database.transaction(async (tx) => {
         await tx.query('select pg_advisory_xact_lock(hashtext($1))', `lessons ${repository}`);
-        const [made] = await tx.query<{ id: number }>(
-          'select id from lessons where repository = $1 and key = $2',
-          repository,
-          key,
-        );
-        if (made) return `L${made.id}`;
+        const made = await tx.value('select id from lessons where repository = $1 and key = $2', repository, key);
+        if (made) return `L${made}`;
         const same = known(await listIn(tx, repository));
         if (same) return cite(tx, same.id, key).then(() => same.id);
-        const [row] = await tx.query<{ id: number }>(
-          `insert into lessons (repository, key, text, category, severity, tool, paths, source)
-           values ($1, $2, $3, $4, $5, $6, $7, $8) returning id`,
-          ...[repository, key, text, category, severity, tool, paths, json(source)],
-        );
-        return `L${row?.id}`;
+        const row = { repository, key, text, category, severity, tool, paths, source: json(source) };
+        return `L${await tx.insert<number>('lessons', row, 'returning id')}`;
       }),
 
-    repositories: async () =>
-      (
-        await database.query<{ repository: string }>(
-          'select distinct repository from lessons where archived_at is null',
-        )
-      ).map(({ repository }) => repository),
+    repositories: () => database.column('select distinct repository from lessons where archived_at is null'),
 
     cite: (id, key) => cite(database, id, key),
 

@@ -29,12 +29,8 @@ export async function migrate(database: Database): Promise<void> {
   const migrations = orderMigrations(readdirSync(FOLDER));
   const latest = migrations.at(-1)?.number ?? 0;
   const version = async (tx: Database) => {
-    const [table] = await tx.query<{ found: boolean }>(
-      `select to_regclass('nightyard.migrations') is not null as found`,
-    );
-    if (!table?.found) return 0;
-    const [row] = await tx.query<{ number: number | null }>('select max(number) as number from nightyard.migrations');
-    const number = row?.number ?? 0;
+    if (!(await tx.value(`select to_regclass('nightyard.migrations') is not null`))) return 0;
+    const number = (await tx.value<number | null>('select max(number) from nightyard.migrations')) ?? 0;
     if (number <= latest) return number;
     throw new BlockedError(
       `The ledger has format ${number}, and this Nightyard knows only ${latest}. Upgrade Nightyard to open it.`,

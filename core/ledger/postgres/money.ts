@@ -1,11 +1,10 @@
 import { toUsd } from '../../../workflows/schemas/vocabulary.js';
-import type { CallEnd, CallRecord, Headroom, MoneyStore } from '../money.js';
-import { CUT_OFF } from '../money.js';
+import { type CallEnd, type CallRecord, CUT_OFF, type Headroom, type MoneyStore } from '../money.js';
 import { type Database, json } from './database.js';
 
 const BURN_WINDOW_MINUTES = 5;
 
-// One order for all, so that two calls can never deadlock.
+// Every caller locks accounts in the same order, so that two calls can never deadlock.
 const lockAccounts = (tx: Database, ids: string[]) =>
   tx.query<{ cap: number; spent: number; reserved: number }>(
     'select cap, spent, reserved from accounts where id = any($1) order by id for update',
@@ -15,13 +14,13 @@ const lockAccounts = (tx: Database, ids: string[]) =>
 const MIDNIGHT = `date_trunc('day', statement_timestamp(), 'UTC')`;
 
 /**
- * What the daily cap has left, if there is one. It is a sum and no account, so it counts what was spent before it was
- * set. Reservations take turns at its row; an end need not, as it only gives room back.
+ * Returns what the daily cap has left, if there is one. It sums the day's calls, so it also counts what was spent before
+ * the cap was set. A reservation locks the cap's row. The end of a call need not, since it only frees money.
  */
-async function roomToday(tx: Database): Promise<Headroom | undefined> {
-  const [daily] = await tx.query<{ cap: number }>('select daily_cap as cap from ledger where daily_cap > 0 for update');
+async function headroomToday(tx: Database): Promise<Headroom | undefined> {
+  const daily = await tx.first<{ cap: number }>('select daily_cap as cap from ledger where daily_cap > 0 for update');
   if (!daily) return undefined;
-  const [headroom] = await tx.query<Omit<Headroom, 'cap'>>(
+  const headroom = await tx.first<Omit<Headroom, 'cap'>>(
     `select $1 - coalesce(sum(amount), 0) as free, coalesce(bool_or(state = 'reserved'), false) as busy,
        ${MIDNIGHT} + interval '24 hours' as "dayEndsAt"
      from calls where started_at >= ${MIDNIGHT}`,
@@ -32,35 +31,23 @@ async function roomToday(tx: Database): Promise<Headroom | undefined> {
 
 function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<void> {
   return transaction(async (tx) => {
-    const [found] = await tx.query<{ accounts: string[] }>('select accounts from calls where id = $1', id);
-    await lockAccounts(tx, found?.accounts ?? []);
-    const [call] = await tx.query<Pick<CallRecord, 'state' | 'amount'>>(
-      'select state, amount from calls where id = $1',
-      id,
-    );
+    const accounts = (await tx.value<string[]>('select accounts from calls where id = $1', id)) ?? [];
+    await lockAccounts(tx, accounts);
+    const call = await tx.first<CallRecord>('select state, amount from calls where id = $1', id);
     const inFlight = call?.state === 'reserved';
     if (!call || !(inFlight || (call.state === 'unconfirmed' && end.state !== 'unconfirmed'))) return;
 
     const amount = end.state === 'settled' ? end.cost : end.state === 'released' ? 0 : call.amount;
     const { input = 0, cached = 0, cacheWrite = 0, output = 0 } = end.state === 'settled' ? end.usage : {};
+    const { problem = null, lost = false } = end.state === 'settled' ? {} : end;
     await tx.query(
       'update accounts set reserved = reserved - $2, spent = spent + $3 where id = any($1)',
-      ...[found?.accounts, inFlight ? call.amount : 0, inFlight ? amount : amount - call.amount],
+      ...[accounts, inFlight ? call.amount : 0, inFlight ? amount : amount - call.amount],
     );
     await tx.query(
       `update calls set state = $2, amount = $3, problem = $4, ended_at = clock_timestamp(),
          input_tokens = $5, cached_tokens = $6, cache_write_tokens = $7, output_tokens = $8, lost = $9 where id = $1`,
-      ...[
-        id,
-        end.state,
-        amount,
-        'problem' in end ? end.problem : null,
-        input,
-        cached,
-        cacheWrite,
-        output,
-        'lost' in end && end.lost === true,
-      ],
+      ...[id, end.state, amount, problem, input, cached, cacheWrite, output, lost],
     );
   });
 }
@@ -74,50 +61,36 @@ export const moneyStore = (database: Database): MoneyStore => ({
         busy: locked.some(({ reserved }) => reserved > 0),
         cap: Math.min(...locked.map(({ cap }) => cap)),
       };
-      const daily = await roomToday(tx);
+      const daily = await headroomToday(tx);
       const headroom = daily && daily.free < own.free ? daily : own;
       const chosen = size(headroom);
       if (!chosen) return { room: headroom };
       const { amount, outputLimit } = chosen;
       await tx.query('update accounts set reserved = reserved + $2 where id = any($1)', accounts, amount);
-      const [call] = await tx.query<{ id: number }>(
-        `insert into calls (build, step, round, run, role, task, model, accounts, amount, output_limit, price)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id`,
-        ...[build, step, round, agent.id, agent.role, agent.task, model, accounts, amount, outputLimit, json(price)],
-      );
-      return { room: headroom, reserved: call && { id: call.id, outputLimit } };
+      const call = { build, step, round, run: agent.id, role: agent.role, task: agent.task, model, accounts };
+      const row = { ...call, amount, output_limit: outputLimit, price: json(price) };
+      const id = await tx.insert<number>('calls', row, 'returning id');
+      return { room: headroom, reserved: id === undefined ? undefined : { id, outputLimit } };
     }),
 
   end: (id, end) => endCall(database, id, end),
 
   async abandon(build, step) {
-    const open = await database.query<{ id: number }>(
-      `select id from calls where build = $1 and ($2::text is null or step = $2) and state = 'reserved'`,
-      build,
-      step,
-    );
-    for (const { id } of open) await endCall(database, id, { state: 'unconfirmed', problem: CUT_OFF });
+    const sql = `select id from calls where build = $1 and ($2::text is null or step = $2) and state = 'reserved'`;
+    for (const id of await database.column<number>(sql, build, step))
+      await endCall(database, id, { state: 'unconfirmed', problem: CUT_OFF });
   },
 
-  async balance(account) {
-    const [row] = await database.query<{ spent: number; cap: number }>(
-      'select spent, cap from accounts where id = $1',
-      account,
-    );
-    return row ?? { spent: 0, cap: 0 };
-  },
+  balance: async (account) =>
+    (await database.first('select spent, cap from accounts where id = $1', account)) ?? { spent: 0, cap: 0 },
 
   async today() {
-    const [row] = await database.query<{ spent: number; cap: number | null }>(
-      `select (select daily_cap from ledger) as cap, coalesce(sum(amount), 0) as spent
-       from calls where started_at >= ${MIDNIGHT} and state <> 'reserved'`,
-    );
-    return row ?? { spent: 0, cap: null };
+    const sql = `select (select daily_cap from ledger) as cap, coalesce(sum(amount), 0) as spent
+       from calls where started_at >= ${MIDNIGHT} and state <> 'reserved'`;
+    return (await database.first(sql)) ?? { spent: 0, cap: null };
   },
 
-  async setDailyCap(cap) {
-    await database.query('update ledger set daily_cap = $1', cap);
-  },
+  setDailyCap: (cap) => database.run('update ledger set daily_cap = $1', cap),
 
   async spending(build) {
     const roles = await database.query<
@@ -133,7 +106,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
     );
     const total = (field: 'spent' | 'unconfirmed' | 'recent' | 'tokens') =>
       roles.reduce((sum, row) => sum + row[field], 0);
-    // A young build is measured over its age, but never under a minute, lest one call look like a blaze.
+    // A young build is measured over its age, but over at least a minute, so that one call does not inflate the rate.
     const minutes = Math.min(BURN_WINDOW_MINUTES, Math.max(1, ...roles.map((row) => row.minutes)));
     return {
       spentUsd: toUsd(total('spent')),
@@ -170,12 +143,10 @@ export const moneyStore = (database: Database): MoneyStore => ({
       step,
     ),
 
-  async pendingProblem(build) {
-    const [row] = await database.query<{ problem: string }>(
+  pendingProblem: (build) =>
+    database.value(
       `select problem from calls join steps on steps.build = calls.build and steps.id = calls.step
        where calls.build = $1 and problem is not null and result is null order by calls.id desc limit 1`,
       build,
-    );
-    return row?.problem;
-  },
+    ),
 });
