@@ -43,15 +43,13 @@ export function readSecrets(home: Home, owner: string): Secrets {
 /** Fills a build's secrets up with a worker's own. Of its variables, the build gets those that it has allowed. */
 export function withWorkerSecrets(stored: Secrets, own: Secrets | undefined, allowed: string[]): Secrets {
   if (!own) return stored;
-  const workerEndpoints = Object.entries(own.variables).filter(
-    ([name]) => allowed.includes(name) && !stored.variables[name],
-  );
+  const variables = Object.entries(own.variables).filter(([name]) => allowed.includes(name) && !stored.variables[name]);
   return {
     ...own,
     ...stored,
     keys: { ...own.keys, ...stored.keys },
     trackers: { ...own.trackers, ...stored.trackers },
-    variables: { ...stored.variables, ...Object.fromEntries(workerEndpoints) },
+    variables: { ...stored.variables, ...Object.fromEntries(variables) },
     masked: [...own.masked, ...stored.masked],
   };
 }

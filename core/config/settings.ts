@@ -35,7 +35,7 @@ export interface SignIn {
   expect?: string | undefined;
 }
 
-/** What spot checks need, where it is not to be detected. */
+/** What browser checks need, if it should not be detected. */
 export interface BrowserCheckSettings {
   devServer?: string | undefined;
   devPort?: number | undefined;
@@ -83,7 +83,7 @@ export interface Settings {
   checks?: string[];
   setup?: string;
   sandbox: 'auto' | 'none';
-  /** Absent when spot checks are off. */
+  /** Absent when browser checks are off. */
   spot?: BrowserCheckSettings | undefined;
   allow: Allowances;
   /** The ports of registries that the user runs on this machine. */

@@ -9,7 +9,7 @@ import type { LedgerStore } from '../ledger/store.js';
 
 export const rootOf = ({ root, base }: Repository): string => root ?? base;
 
-/** Makes the clone if it is missing, and adds the commits that other hosts have kept. */
+/** Makes the clone if it is missing, and adds the commits that other hosts have pinned. */
 export async function syncClone(
   ledger: LedgerStore,
   build: string,
@@ -18,13 +18,13 @@ export async function syncClone(
 ): Promise<void> {
   const { location, submodules } = repository;
   if (!existsSync(clone.path)) await Clone.create(clone.path, location, rootOf(repository), clone.env);
-  const kept = await clone.pinnedCommits();
+  const pinned = await clone.pinnedCommits();
   for (const { path, commit } of submodules) {
-    if (!kept.has(commit) && !(await clone.fetchCommit(join(location, path, '.git'), commit)))
+    if (!pinned.has(commit) && !(await clone.fetchCommit(join(location, path, '.git'), commit)))
       throw new GitError(`the submodule ${path} lacks the commit ${commit}`);
   }
   for (const commit of await ledger.hosts.commits(build)) {
-    if (kept.has(commit)) continue;
+    if (pinned.has(commit)) continue;
     await clone.receive(await ledger.hosts.pack(build, commit), { trusted: true });
     await clone.pinCommit(commit);
   }

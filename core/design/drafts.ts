@@ -22,7 +22,7 @@ export function designDraft(records: Records, media: string[]): string {
   const colours = Object.entries(COLOURS).flatMap(([key, use]) =>
     at(`cue.palette.${key}`) ? [`| \`--${kebab(key)}\` | \`${at(`cue.palette.${key}`)}\` | ${use} |`] : [],
   );
-  const faces = Object.entries({ display: 'Headings', text: 'Text and controls' }).flatMap(([key, use]) => {
+  const fonts = Object.entries({ display: 'Headings', text: 'Text and controls' }).flatMap(([key, use]) => {
     const [family, weight, file] = ['family', 'weight', 'file'].map((part) => at(`cue.fonts.${key}.${part}`));
     return family ? [`- ${use}: ${family}, weight ${weight}, from \`${file}\``] : [];
   });
@@ -32,7 +32,7 @@ export function designDraft(records: Records, media: string[]): string {
     section('Tone', at('answers.tone')),
     section(QUESTIONS.memorable, at('answers.memorable')),
     section('Colour', colours.length ? ['| Variable | Value | Use |', '|---|---|---|', ...colours].join('\n') : ''),
-    section('Type', faces.join('\n')),
+    section('Type', fonts.join('\n')),
     section('Shape', at('cue.shape')),
     section('Layout', at('cue.layout')),
     section('Motion', at('cue.motion')),

@@ -45,7 +45,7 @@ export const owe = (store: DesignStore, edits: Edits): void => addEdits(store, O
 
 export const forgetOwed = (store: DesignStore): void => store.remove(OWED);
 
-/** Takes off what is owed the changes that an agent has written in. An import may have made others meanwhile. */
+/** Removes the changes that an agent has written into the documents. An import may have made others meanwhile. */
 export function settleOwed(store: DesignStore, done: Edits): void {
   const owed = owedEdits(store);
   const rest = Object.entries({ ...done, ...owed }).map(([field, { original }]) => [

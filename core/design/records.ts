@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { DESIGN_SCHEMA_VERSION, FIELDS } from '../../workflows/schemas/design.js';
-import { BlockedError, messageOf } from '../system/errors.js';
+import { BlockedError, messageOf, orNull } from '../system/errors.js';
 import { type DesignStore, RECORDS } from './store.js';
 
 export type Json = Record<string, unknown>;
@@ -14,7 +14,7 @@ export interface Fact {
 export const isObject = (value: unknown): value is Json =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** Throws for a file that a person has broken, so that it is mended and not overwritten. */
+/** Throws for a file that a person has broken, so that it is fixed and not overwritten. */
 function readStrictly(store: DesignStore, path: string): Json {
   const text = new TextDecoder().decode(store.read(path) ?? undefined);
   try {
@@ -22,17 +22,11 @@ function readStrictly(store: DesignStore, path: string): Json {
     if (isObject(value)) return value;
     throw new Error('it holds no object');
   } catch (error) {
-    throw new BlockedError(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Mend or remove it.`);
+    throw new BlockedError(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Fix or remove it.`);
   }
 }
 
-export function readJson(store: DesignStore, path: string): Json {
-  try {
-    return readStrictly(store, path);
-  } catch {
-    return {};
-  }
-}
+export const readJson = (store: DesignStore, path: string): Json => orNull(() => readStrictly(store, path)) ?? {};
 
 export function writeJson(store: DesignStore, path: string, value: unknown): void {
   store.write(path, `${JSON.stringify(value, null, 2)}\n`);
@@ -94,7 +88,7 @@ export function setField(records: Records, field: string, value: string, source:
 export function setFact({ context }: Records, fact: Fact): void {
   context.facts ??= [];
   const { facts } = context;
-  // Facts that a person has put in another form are theirs to keep up.
+  // Facts that a person has put in another form are left for that person to maintain.
   if (!Array.isArray(facts)) return;
   const known: unknown = facts.find((each) => isObject(each) && each.name === fact.name);
   if (!isObject(known)) facts.push(...(fact.value ? [fact] : []));

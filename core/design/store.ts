@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BlockedError } from '../system/errors.js';
+import { BlockedError, orNull } from '../system/errors.js';
 import { writeAtomically } from '../system/files.js';
 import { describe } from './describe.js';
 
@@ -61,7 +61,7 @@ export class DesignStore {
     return { text: describe(all, documents), files };
   }
 
-  /** The paths of all that is kept. */
+  /** The paths of all the files that belong to the design. */
   paths(): string[] {
     return this.list('').filter(isKept);
   }
@@ -155,13 +155,5 @@ export class DesignStore {
     const parent = dirname(path);
     if (parent !== '.' && !this.stat(parent)?.isDirectory()) return null;
     return orNull(() => lstatSync(join(this.project, path)));
-  }
-}
-
-function orNull<T>(read: () => T): T | null {
-  try {
-    return read();
-  } catch {
-    return null;
   }
 }

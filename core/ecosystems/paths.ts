@@ -10,15 +10,15 @@ import { matchAny, mergeAll } from './index.js';
 /** Each lock file's manifest. */
 export const LOCK_FILES = mergeAll(({ files }) => files?.locks);
 
-/** Whether a path is the lock file of a manifest that the partition holds or that changed, beside it or below it. */
-export function followsManifest(path: string, changed: string[], partition: string[]): boolean {
+/** Whether a path is the lock file of a manifest that is among the allowed paths or that changed, beside it or below it. */
+export function followsManifest(path: string, changed: string[], allowedPaths: string[]): boolean {
   const name = posix.basename(path);
   const manifest = Object.hasOwn(LOCK_FILES, name) && LOCK_FILES[name];
   if (!manifest) return false;
   const folder = posix.dirname(path);
   const isBelow = (other: string) => /^\.(\.(\/\.\.)*)?$/.test(folder) || other.startsWith(`${folder}/`);
   return (
-    isAllowed(partition, posix.join(folder, manifest)) ||
+    isAllowed(allowedPaths, posix.join(folder, manifest)) ||
     changed.some((other) => posix.basename(other) === manifest && isBelow(other))
   );
 }

@@ -11,7 +11,7 @@ const UI_FOLDER = /(^|\/)(components|pages|layouts|screens|themes?|styles|public
 const SCRIPT_OR_FOLDER = /\.[cm]?[jt]s$|\*$|(^|\/)[^./]*$/;
 const ELSEWHERE = /^docs?\/|(^|\/)(api|emails?|fixtures|node_modules)\/|\.stories\.|(^|\/)(route|\+server)\.[jt]s$/;
 
-/** `a.{ts,tsx}` is of the interface if any of its forms is. */
+/** `a.{ts,tsx}` belongs to the interface if any of its forms is. */
 function formsOf(path: string): string[] {
   const [, before, choices, after] = /^(.*)\{([^{}]*)\}([^{}]*)$/.exec(path) ?? [];
   return choices === undefined ? [path] : choices.split(',').map((choice) => `${before}${choice}${after}`);
@@ -33,7 +33,7 @@ export const isInterface = judged(
     (UI_FOLDER.test(path) && SCRIPT_OR_FOLDER.test(path)),
 );
 
-/** The partition's own entries that pass the test, and the existing files in it that do. */
-export const reachedBy = (partition: string[], files: string[], test: (path: string) => boolean): string[] => [
-  ...new Set([...partition.filter(test), ...files.filter((path) => test(path) && isAllowed(partition, path))]),
+/** The allowed paths that pass the test, and the existing files within them that do. */
+export const reachedBy = (allowedPaths: string[], files: string[], test: (path: string) => boolean): string[] => [
+  ...new Set([...allowedPaths.filter(test), ...files.filter((path) => test(path) && isAllowed(allowedPaths, path))]),
 ];

@@ -23,7 +23,7 @@ export class Checkout {
     return { cwd: this.path, env: this.env, signal: this.signal, runner: this.runner, ...extra };
   }
 
-  /** The output of a command that may fairly have no answer. */
+  /** Returns a command's output, or null if it fails, as a query for something absent does. */
   private async ask(args: string[], extra?: Partial<GitOptions>): Promise<string | null> {
     const { ok, stdout } = await tryGit(args, this.options(extra));
     return ok ? stdout.replace(/\n$/, '') : null;
@@ -52,11 +52,8 @@ export class Checkout {
 
   /** The branch that `origin` calls its default, else the usual names, else the one that is checked out. */
   async defaultBranch(): Promise<string | null> {
-    const named = (await this.ask(['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']))?.replace(
-      'origin/',
-      '',
-    );
-    for (const name of [named, 'main', 'master'])
+    const head = await this.ask(['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']);
+    for (const name of [head?.replace('origin/', ''), 'main', 'master'])
       if (name && (await this.resolveCommit(`refs/heads/${name}`))) return name;
     return this.resolveBranch('HEAD');
   }
@@ -165,7 +162,7 @@ export class Checkout {
     return tryGit(['fetch', ...flags, '--', clone.path, refspec], this.options({ config: WAIT_FOR_LOCKS }));
   }
 
-  /** Moves a branch forward to a kept commit. Git refuses if it is checked out or has moved. Returns its reason. */
+  /** Moves a branch forward to a pinned commit. Git refuses if it is checked out or has moved. Returns its reason. */
   async receiveBranch(clone: Clone, commit: string, branch: string): Promise<string | null> {
     const { ok, stderr } = await this.fetch(clone, `${pinnedRef(commit)}:refs/heads/${branch}`);
     if (ok) return null;

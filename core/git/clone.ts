@@ -34,7 +34,7 @@ export class Clone {
     readonly env: Record<string, string>,
     private readonly signal?: AbortSignal,
     private readonly runner?: GitRunner,
-    /** Called before a commit is kept. */
+    /** Called before a commit is pinned. */
     private readonly share?: (commit: string) => Promise<void>,
   ) {}
 
@@ -78,6 +78,12 @@ export class Clone {
 
   async run(args: string[], extra?: Partial<GitOptions>): Promise<string> {
     return (await git(args, this.options(extra))).trimEnd();
+  }
+
+  private async runForBytes(args: string[], extra: Partial<GitOptions>): Promise<Buffer> {
+    const { ok, bytes, stderr } = await this.tryRun(args, extra);
+    if (!ok) throw new GitError(`git ${args[0]} failed: ${stderr}`);
+    return bytes;
   }
 
   tryRun(args: string[], extra?: Partial<GitOptions>) {
@@ -149,19 +155,9 @@ export class Clone {
   /** A patch that `git apply` takes, or with `forReading` one without binary data and the bulk of lock files. */
   async diff(from: string, to: string, forReading?: { omit: string[] }): Promise<Buffer> {
     const omitted = forReading?.omit.map((name) => `:(exclude,glob)**/${name}`) ?? [];
-    const args = [
-      'diff-tree',
-      '-p',
-      ...PLAIN_DIFF,
-      ...(forReading ? ['-M', '-U8'] : ['--binary']),
-      from,
-      to,
-      '--',
-      ...omitted,
-    ];
-    const { ok, bytes, stderr } = await this.tryRun(args, { config: { 'core.quotePath': 'false' } });
-    if (!ok) throw new GitError(`git diff-tree failed: ${stderr}`);
-    return bytes;
+    const flags = [...PLAIN_DIFF, ...(forReading ? ['-M', '-U8'] : ['--binary'])];
+    const config = { 'core.quotePath': 'false' };
+    return this.runForBytes(['diff-tree', '-p', ...flags, from, to, '--', ...omitted], { config });
   }
 
   readMessage(commit: string): Promise<string> {
@@ -179,9 +175,7 @@ export class Clone {
   /** A pack of what a commit needs beyond these others. */
   async pack(commit: string, others: string[]): Promise<Buffer> {
     const input = `${[commit, ...others.flatMap((other) => [`^${other}`, `^${other}^{tree}`])].join('\n')}\n`;
-    const { ok, bytes, stderr } = await this.tryRun(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
-    if (!ok) throw new GitError(`git pack-objects failed: ${stderr}`);
-    return bytes;
+    return this.runForBytes(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
   }
 
   /** Commits under the repository's own identity. Only a commit that may be delivered is signed. */

@@ -26,15 +26,10 @@ async function graft(clone: Clone, tree: string | undefined, blobs: [string, str
       throw new BlockedError(
         `The plan documents belong in a folder "${name}", but the repository has a file, link or submodule of that name. Cancel, and run again with --pipeline quick.`,
       );
-    const below = blobs.filter(([path]) => path.startsWith(`${name}/`));
-    entries.set(
-      name,
-      `040000 tree ${await graft(
-        clone,
-        id,
-        below.map(([path, blob]) => [path.slice(name.length + 1), blob]),
-      )}`,
-    );
+    const below = blobs
+      .filter(([path]) => path.startsWith(`${name}/`))
+      .map(([path, blob]): [string, string] => [path.slice(name.length + 1), blob]);
+    entries.set(name, `040000 tree ${await graft(clone, id, below)}`);
   }
   return clone.run(['mktree', '-z'], { input: [...entries].map(([name, entry]) => `${entry}\t${name}\0`).join('') });
 }

@@ -16,7 +16,7 @@ export function withLogin(env: Record<string, string>, server: string, token: st
 
 export interface RemoteFailure {
   reason: string;
-  /** The server could not be reached, or is in trouble of its own. */
+  /** The server could not be reached, or has an error of its own. */
   isOutage: boolean;
 }
 
@@ -33,18 +33,9 @@ export async function pushBranch(
   clone: Clone,
   { url, commit, branch, dryRun }: { url: string; commit: string; branch: string; dryRun?: boolean },
 ): Promise<RemoteFailure | null> {
-  const { ok, stderr } = await clone.tryRun(
-    [
-      'push',
-      '--quiet',
-      '--no-follow-tags',
-      ...(dryRun ? ['--dry-run'] : []),
-      '--',
-      url,
-      `${commit}:refs/heads/${branch}`,
-    ],
-    { timeoutMs: dryRun ? 60_000 : TIMEOUT_MS, config: { 'advice.pushUpdateRejected': 'false' } },
-  );
+  const flags = ['--quiet', '--no-follow-tags', ...(dryRun ? ['--dry-run'] : [])];
+  const options = { timeoutMs: dryRun ? 60_000 : TIMEOUT_MS, config: { 'advice.pushUpdateRejected': 'false' } };
+  const { ok, stderr } = await clone.tryRun(['push', ...flags, '--', url, `${commit}:refs/heads/${branch}`], options);
   return ok ? null : failureOf(stderr);
 }
 

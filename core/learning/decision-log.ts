@@ -5,8 +5,10 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { DecisionRecord, LoggedDecision } from '../ledger/decisions.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { lastBy } from '../system/collections.js';
+import { orNull } from '../system/errors.js';
 
-// The one writer of the decision log. It allots every id and time.
+// This file is the only writer of the decision log, and assigns every id and timestamp.
 
 export const PHASES = { product: 1, architecture: 2, design: 3, build: 4 } as const;
 export const PERSON = 'user';
@@ -15,10 +17,10 @@ const MAX_IN_PHASE = 5;
 const MAX_IN_BUILD = 25;
 const LATEST = 5;
 
-/** Each decision as its latest record has it, in the order in which they were made. */
-export const rowsOf = (log: LoggedDecision[]): DecisionRecord[] => [
-  ...new Map(log.map(({ record }) => [record.decision_id, record])).values(),
-];
+const idOf = ({ record }: LoggedDecision) => record.decision_id;
+
+/** The latest record of each decision, in the order in which the decisions were made. */
+export const rowsOf = (log: LoggedDecision[]): DecisionRecord[] => lastBy(log, idOf).map(({ record }) => record);
 
 export const readRows = async ({ ledger, id }: BuildContext): Promise<DecisionRecord[]> =>
   rowsOf(await ledger.decisions.records(id));
@@ -30,13 +32,12 @@ function changed(log: LoggedDecision[], id: string | undefined, status: Decision
 }
 
 function hasRoom(log: LoggedDecision[], phase: number): boolean {
-  const firsts = [...new Map(log.toReversed().map((entry) => [entry.record.decision_id, entry])).values()];
-  const own = firsts.filter(({ origin }) => origin !== 'repository');
+  const own = lastBy(log.toReversed(), idOf).filter(({ origin }) => origin !== 'repository');
   const inPhase = own.filter(({ origin, record }) => origin === 'agent' && record.phase === phase);
   return own.length < MAX_IN_BUILD && inPhase.length < MAX_IN_PHASE;
 }
 
-/** The records that one more decision adds to a log. An agent's that finds no room still ends the one that it replaces. */
+/** The records that one more decision adds to a log. If the log is full, an agent's decision only resolves the one it replaces. */
 export function recordsFor(log: LoggedDecision[], phase: number, by: string, draft: DecisionDraft): LoggedDecision[] {
   const origin = by === PERSON ? 'person' : 'agent';
   if (origin === 'agent' && !hasRoom(log, phase)) return changed(log, draft.supersedes, 'resolved');
@@ -114,11 +115,9 @@ export function parseLog(text: string): { records: DecisionRecord[]; skipped: nu
   const skipped: number[] = [];
   for (const [index, line] of text.split('\n').entries()) {
     if (!line.trim()) continue;
-    try {
-      records.push(recordShape.parse(JSON.parse(line.trim())));
-    } catch {
-      skipped.push(index + 1);
-    }
+    const record = orNull(() => recordShape.parse(JSON.parse(line.trim())));
+    if (record) records.push(record);
+    else skipped.push(index + 1);
   }
   return { records, skipped };
 }

@@ -3,7 +3,7 @@ import type { Lesson } from '../../workflows/schemas/learning.js';
 const DAY_MS = 86_400_000;
 const CITATIONS = 3;
 const AGE_DAYS = 60;
-const CROWD = 5;
+const CATEGORY_SIZE = 5;
 const MAX_LESSONS = 50;
 const MERGE_DAYS = 90;
 
@@ -16,12 +16,13 @@ export function candidacy(lesson: Lesson, all: Lesson[], now: number): string[] 
     'of high severity': lesson.severity === 'high',
     [`over ${AGE_DAYS} days old`]: daysSince(lesson.createdAt, now) > AGE_DAYS,
     'about one tool': lesson.tool !== null,
-    [`one of ${CROWD} in its category`]: all.filter(({ category }) => category === lesson.category).length >= CROWD,
+    [`one of ${CATEGORY_SIZE} in its category`]:
+      all.filter(({ category }) => category === lesson.category).length >= CATEGORY_SIZE,
   };
   return Object.keys(reasons).filter((reason) => reasons[reason]);
 }
 
-/** Whether it has proved itself. If it is still true, and makes sense alone, is for the merge's agents to judge. */
+/** Whether a lesson is cited or old enough to merge. The merge's agents judge whether it is still true and clear. */
 export const isProven = ({ citations, createdAt }: Lesson, now: number): boolean =>
   citations >= CITATIONS || daysSince(createdAt, now) > AGE_DAYS;
 

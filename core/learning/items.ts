@@ -1,20 +1,22 @@
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { normalizeQuestion } from '../../workflows/rules/questions.js';
 import { ITEM_KINDS, type Item } from '../../workflows/schemas/learning.js';
+import type { TaskStatus } from '../../workflows/schemas/status.js';
 import { firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Scope } from '../ledger/learning.js';
 import { upgradeBrowserCheck } from '../ledger/legacy.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { lastBy } from '../system/collections.js';
 import { hash } from '../system/hash.js';
 import { groupAlike, saysTheSame } from './likeness.js';
 
-// What is open for a repository. All but bugs, the backlog and proposals is read off its builds' records each time.
+// A repository's open work. Bugs, the backlog and proposals are stored. The rest is derived from its builds on each read.
 
 const RECURRING = 3;
 const MAX_REMARKS = 500;
 
-/** The id comes from what it says, so the same thing found twice is one item, and stays closed once it is closed. */
+/** The id is a hash of the text, so the same thing found twice is one item, and stays closed once it is closed. */
 export function itemOf(kind: Item['kind'], text: string, more: Partial<Item> = {}): Item {
   const id = `${kind}-${hash(normalizeQuestion(text)).slice(0, 6)}`;
   return { id, kind, title: firstLine(text, 120), detail: text, files: [], ...more };
@@ -26,39 +28,26 @@ export async function reportBugs(build: BuildContext, bugs: string[] = [], task?
   const { location } = build.repository;
   for (const text of bugs.map((bug) => truncate(build.mask(bug.trim()), 2000)).filter(Boolean)) {
     const known = (await items.list(location)).find(({ kind, detail }) => kind === 'bug' && saysTheSame(detail, text));
-    // One that a build was thought to have mended is open again. One that a person closed stays closed.
+    // A bug that a build was thought to have fixed is reopened. One that a person closed stays closed.
     const closure = known && (await items.closed(location)).find(({ id }) => id === known.id)?.closed;
     if (known && closure?.builtBy) await items.reopen(location, known.id);
     if (known) continue;
     const item = itemOf('bug', text, { build: build.id });
-    await build.log(`bug/${item.id}`, {
-      kind: 'bug',
-      text: `A bug outside the task is recorded as ${item.id}: ${text}`,
-      task,
-    });
+    const line = `A bug outside the task is recorded as ${item.id}: ${text}`;
+    await build.log(`bug/${item.id}`, { kind: 'bug', text: line, task });
     await items.add(location, item);
   }
 }
 
-const lastBy = <T>(rows: T[], keyOf: (row: T) => string): T[] => [
-  ...new Map(rows.map((row) => [keyOf(row), row])).values(),
-];
-
 async function interfaceFindings({ history }: LedgerStore, scope: Scope, landed: Set<string>): Promise<Item[]> {
   const checks = lastBy(await history.documents(scope, 'spot-check'), ({ build, body }) => `${build} ${body.task}`);
-  const found = [
-    ...checks.flatMap(({ build, body }) =>
-      upgradeBrowserCheck(body).findings.map((text) => ({ build, task: body.task, text })),
-    ),
-    ...(await history.events(scope, ['critique'])).map(({ build, task, data }) => ({
-      build,
-      task,
-      text: data.warning,
-    })),
+  const critiques = await history.events(scope, ['critique']);
+  const items = (build: string, task: string | undefined, texts: string[]) =>
+    landed.has(`${build} ${task}`) ? texts.map((text) => itemOf('ui', text, { build })) : [];
+  return [
+    ...checks.flatMap(({ build, body }) => items(build, body.task, upgradeBrowserCheck(body).findings)),
+    ...critiques.flatMap(({ build, task, data }) => items(build, task, [data.warning])),
   ];
-  return found
-    .filter(({ build, task }) => landed.has(`${build} ${task}`))
-    .map(({ build, text }) => itemOf('ui', text, { build }));
 }
 
 /** What the last verifier and the last launch review of a build that ended unverified still found. */
@@ -68,9 +57,9 @@ export async function unmetFindings({ history }: LedgerStore, scope: Scope, unve
     await history.documents(scope, 'judgement'),
     ({ build, body }) => `${build} ${body.source}`,
   );
-  const standing = new Set(judgements.flatMap(({ build, body }) => body.findings.map((id) => `${build} ${id}`)));
+  const stillOpen = new Set(judgements.flatMap(({ build, body }) => body.findings.map((id) => `${build} ${id}`)));
   const launch = (await history.documents(scope, 'finding')).filter(
-    ({ build, body }) => standing.has(`${build} ${body.id}`) && body.severity !== 'minor',
+    ({ build, body }) => stillOpen.has(`${build} ${body.id}`) && body.severity !== 'minor',
   );
   return [
     ...verifications.flatMap(({ build, body }) =>
@@ -95,44 +84,44 @@ export async function recurringIssues({ history }: LedgerStore, scope: Scope, is
   }));
 }
 
+/** One item for each unfinished task, or one for the whole build if it has no such task. */
+function itemsInProgress(build: string, tasks: TaskStatus[]): Item[] {
+  const unfinished = tasks.filter(isUnfinished);
+  if (unfinished.length === 0)
+    return [{ id: build, kind: 'in-flight', title: `The build ${build}`, detail: '', files: [], build }];
+  return unfinished.map(({ id, title, state, step = '' }) => {
+    const kind = state === 'pending' ? 'queued' : 'in-flight';
+    return { id: `${build}/${id}`, kind, title, detail: step, files: [], build };
+  });
+}
+
+async function skippedItem({ content }: LedgerStore, build: string, { id, title }: TaskStatus): Promise<Item> {
+  const planned = (await content.all(build, 'plan')).flatMap(({ body }) => body).findLast((task) => task.id === id);
+  const spec = planned && (await content.get(build, 'spec', planned.spec));
+  const lines = [title, `It was skipped in the build ${build}.`, spec?.brief, ...(spec?.acceptance ?? [])];
+  const detail = lines.filter(Boolean).join('\n');
+  return itemOf('follow-up', `${build} ${id}`, { title, detail, files: planned?.files ?? [], build });
+}
+
 async function everyItem(ledger: LedgerStore, repository: string): Promise<Item[]> {
   const { history } = ledger;
   const scope = { repository };
   const [builds, tasks] = [await history.builds(scope), await history.tasks(scope)];
-  const ended = builds.filter(({ state }) => hasEnded(state));
   const landed = new Set(
     tasks.filter(({ task }) => task.state === 'landed').map(({ build, task }) => `${build} ${task.id}`),
   );
-  const unverified = new Set(ended.filter(({ verified }) => verified === false).map(({ build }) => build));
-
+  const unverified = builds.filter(({ state, verified }) => hasEnded(state) && verified === false);
   const current = builds
     .filter(({ state }) => !hasEnded(state))
-    .flatMap(({ build }): Item[] => {
-      const own = tasks.filter((row) => row.build === build && isUnfinished(row.task)).map(({ task }) => task);
-      return own.length === 0
-        ? [{ id: build, kind: 'in-flight', title: `The build ${build}`, detail: '', files: [], build }]
-        : own.map(({ id, title, state, step = '' }) => ({
-            id: `${build}/${id}`,
-            kind: state === 'pending' ? 'queued' : 'in-flight',
-            title,
-            detail: step,
-            files: [],
-            build,
-          }));
-    });
-  const skipped: Item[] = [];
-  for (const { build, task } of tasks.filter((row) => row.task.state === 'skipped')) {
-    const outline = (await ledger.content.all(build, 'plan'))
-      .flatMap(({ body }) => body)
-      .findLast(({ id }) => id === task.id);
-    const spec = outline && (await ledger.content.get(build, 'spec', outline.spec));
-    const detail = [task.title, `It was skipped in the build ${build}.`, spec?.brief, ...(spec?.acceptance ?? [])]
-      .filter(Boolean)
-      .join('\n');
-    skipped.push(
-      itemOf('follow-up', `${build} ${task.id}`, { title: task.title, detail, files: outline?.files ?? [], build }),
+    .flatMap(({ build }) =>
+      itemsInProgress(
+        build,
+        tasks.flatMap((row) => (row.build === build ? row.task : [])),
+      ),
     );
-  }
+  const skipped: Item[] = [];
+  for (const { build, task } of tasks)
+    if (task.state === 'skipped') skipped.push(await skippedItem(ledger, build, task));
   const minors = (await recurringIssues(ledger, scope, (severity) => severity === 'minor')).filter(
     ({ times }) => times >= RECURRING,
   );
@@ -140,13 +129,13 @@ async function everyItem(ledger: LedgerStore, repository: string): Promise<Item[
     ...current,
     ...(await interfaceFindings(ledger, scope, landed)),
     ...skipped,
-    ...(await unmetFindings(ledger, scope, unverified)),
+    ...(await unmetFindings(ledger, scope, new Set(unverified.map(({ build }) => build)))),
     ...minors.map(({ build, description }) => itemOf('follow-up', description, { build })),
     ...(await ledger.items.list(repository)),
   ];
 }
 
-/** By priority, and within a kind the oldest first. */
+/** Sorts the items by the priority of their kind, and then oldest first. */
 export async function openItems(ledger: LedgerStore, repository: string): Promise<Item[]> {
   const closed = new Set((await ledger.items.closed(repository)).map(({ id }) => id));
   const open = (await everyItem(ledger, repository)).filter(({ id }) => !closed.has(id));

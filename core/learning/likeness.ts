@@ -1,32 +1,21 @@
-const FILLER = new Set(
-  'a an the is are be to of in on for and or it its that this with as at by do does should must please always'.split(
-    ' ',
-  ),
-);
+const FILLER =
+  /^(a|an|the|is|are|be|to|of|in|on|for|and|or|it|its|that|this|with|as|at|by|do|does|should|must|please|always)$/;
 const NEGATION = /^(no|not|never|dont|doesnt|avoid|without|cannot)$/;
 
-const wordsOf = (text: string): string[] =>
-  (
-    text
-      .toLowerCase()
-      .replace(/['’]/g, '')
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  ).filter((word) => !FILLER.has(word));
+function wordsOf(text: string): string[] {
+  const plain = text.toLowerCase().replace(/['’]/g, '');
+  return (plain.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !FILLER.test(word));
+}
 
 const isNegative = (text: string) => wordsOf(text).some((word) => NEGATION.test(word));
 
 const singular = (word: string) => word.replace(/(?<=\w{3})s$/, '');
 
+const termsOf = (text: string) => new Set(wordsOf(text).flatMap((word) => (NEGATION.test(word) ? [] : singular(word))));
+
 /** The share of their words that two texts have in common, apart from fillers, plurals and negations. */
 function overlap(a: string, b: string): number {
-  const [left, right] = [a, b].map(
-    (text) =>
-      new Set(
-        wordsOf(text)
-          .filter((word) => !NEGATION.test(word))
-          .map(singular),
-      ),
-  ) as [Set<string>, Set<string>];
+  const [left, right] = [termsOf(a), termsOf(b)];
   const shared = [...left].filter((word) => right.has(word)).length;
   return shared / (left.size + right.size - shared) || Number(a.trim() === b.trim());
 }
@@ -36,7 +25,7 @@ const formOf = (text: string) =>
     .map((word) => (NEGATION.test(word) ? 'not' : singular(word)))
     .join(' ') || text.trim();
 
-/** Only a change of form counts: one other word, or another order, can be the whole point of a lesson or a bug. */
+/** Ignores only case, plurals and filler words, since one other word or another order can change what a text means. */
 export const saysTheSame = (a: string, b: string): boolean => formOf(a) === formOf(b);
 
 /** One is the other negated, or has its words in another order. */

@@ -31,7 +31,7 @@ const shareOf = <T>(all: T[], test: (each: T) => boolean) => ratio(all.filter(te
 export const wasEscalated = ({ rounds }: ReviewedTask): boolean => rounds.some(({ kind }) => kind === 'panel');
 
 /** A FAIL is overturned if that very commit then passes a panel, or a person lands it. */
-const fates = ({ rounds, landed }: ReviewedTask): boolean[] =>
+const overturnedFails = ({ rounds, landed }: ReviewedTask): boolean[] =>
   rounds.flatMap((round, index) => {
     if (round.verdict === 'pass') return [];
     const later = rounds.slice(index + 1).filter(({ commit }) => commit === round.commit);
@@ -44,7 +44,7 @@ export function figuresOf(tasks: ReviewedTask[], cost: { review: number; all: nu
   return {
     firstPassRate: shareOf(tasks, ({ rounds }) => rounds[0]?.verdict === 'pass'),
     escalationRate: shareOf(tasks, wasEscalated),
-    overturnedRate: shareOf(tasks.flatMap(fates), Boolean),
+    overturnedRate: shareOf(tasks.flatMap(overturnedFails), Boolean),
     reviewSeconds: ratio(judged.reduce((sum, { durationMs }) => sum + durationMs, 0) / 1000, judged.length),
     retrySuccessRate: shareOf(retried, ({ rounds, landed }) => landed && rounds.at(-1)?.verdict === 'pass'),
     reviewCostShare: ratio(cost.review, cost.all),
@@ -87,7 +87,7 @@ export const GOALS: Record<keyof Figures, Goal> = {
     label: 'Retries that succeed',
     over: 0.9,
     advice:
-      'Read the disputes and skipped tasks in the reports: their criteria may be at odds, or need the tier premium.',
+      'Read the disputes and skipped tasks in the reports: their criteria may contradict each other, or need the tier premium.',
   },
   reviewCostShare: { label: "Review's share of the cost" },
 };
@@ -95,18 +95,13 @@ export const GOALS: Record<keyof Figures, Goal> = {
 export const isOff = ({ over, under }: Goal, value: number | null): boolean =>
   value !== null && ((over !== undefined && value <= over) || (under !== undefined && value >= under));
 
-export const showFigure = (name: keyof Figures, value: number | null | undefined): string =>
-  value === null || value === undefined
-    ? 'none yet'
-    : name === 'reviewSeconds'
-      ? `${Math.round(value)} s`
-      : `${Math.round(value * 100)}%`;
+export function showFigure(name: keyof Figures, value: number | null | undefined): string {
+  if (value === null || value === undefined) return 'none yet';
+  return name === 'reviewSeconds' ? `${Math.round(value)} s` : `${Math.round(value * 100)}%`;
+}
 
 export function showGoal(name: keyof Figures): string {
   const { over, under } = GOALS[name];
-  return over !== undefined
-    ? `over ${showFigure(name, over)}`
-    : under !== undefined
-      ? `under ${showFigure(name, under)}`
-      : '';
+  if (over !== undefined) return `over ${showFigure(name, over)}`;
+  return under === undefined ? '' : `under ${showFigure(name, under)}`;
 }

@@ -2,6 +2,7 @@ import { normalizeQuestion } from '../../workflows/rules/questions.js';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { BuildContext } from '../context/build-context.js';
 import type { Precedent } from '../ledger/decisions.js';
+
 export const setPrecedent = (build: BuildContext, key: string, precedent: Precedent): Promise<void> =>
   build.ledger.decisions.addPrecedent(
     build.repository.location,
@@ -20,7 +21,7 @@ export async function setPrecedentFromCard(build: BuildContext, { id, matter, an
 export const nearPrecedents = ({ ledger, repository }: BuildContext, question: string) =>
   ledger.decisions.precedents(repository.location, normalizeQuestion(question));
 
-/** A precedent binds only on the same question, with its choice on offer again. Likeness is for an evaluator to weigh. */
+/** A precedent applies only if the question is the same and its choice is offered again. An evaluator weighs similar ones. */
 export async function findPrecedent(build: BuildContext, question: string, options: string[]) {
   const binding = (await nearPrecedents(build, question)).filter(
     ({ isSame, choice }) => isSame && options.map(normalizeQuestion).includes(normalizeQuestion(choice)),

@@ -10,7 +10,7 @@ const STRUCTURAL_WORDS =
 const CLIENTS = listAll(({ registries }) => registries?.clients).join('|');
 
 /** What a SAFE change must not touch, by its paths and by its words. */
-const DELICATE: [what: string, path: Pick<RegExp, 'test'>, words: RegExp][] = [
+const SENSITIVE: [what: string, path: Pick<RegExp, 'test'>, words: RegExp][] = [
   [
     'a dependency',
     { test: isDependencyFile },
@@ -35,13 +35,14 @@ const DELICATE: [what: string, path: Pick<RegExp, 'test'>, words: RegExp][] = [
   ],
 ];
 
-/** Code's class for a change. A SAFE one is built inside exactly these files, so its class holds for its diff too. */
+/** Classifies a change without a model. A SAFE one is built inside exactly these files, so its class holds for its diff too. */
 export function classify(text: string, files: string[]): { class: ProposalClass; why: string } {
   if (files.some((path) => STRUCTURAL_PATH.test(path)) || STRUCTURAL_WORDS.test(text))
     return { class: 'DECISION', why: 'It changes a structure or a contract.' };
   if (files.length === 0 || files.some((path) => /[*?{[]|\.\./.test(path) || !/\.\w+$/.test(path)))
     return { class: 'RISKY', why: 'It is not confined to named files.' };
-  const [touched] = DELICATE.find(([, path, words]) => files.some((file) => path.test(file)) || words.test(text)) ?? [];
+  const [touched] =
+    SENSITIVE.find(([, path, words]) => files.some((file) => path.test(file)) || words.test(text)) ?? [];
   return touched
     ? { class: 'RISKY', why: `It touches ${touched}.` }
     : { class: 'SAFE', why: 'It is one commit in named files, which can be reverted.' };

@@ -5,6 +5,7 @@ import type { BuildContext } from '../context/build-context.js';
 import type { EventRecord } from '../ledger/events.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { groupBy } from '../system/collections.js';
 import { itemOf, recurringIssues } from './items.js';
 import { groupAlike } from './likeness.js';
 import { classify, repeatedSequences } from './proposal-rules.js';
@@ -15,6 +16,7 @@ import { classify, repeatedSequences } from './proposal-rules.js';
 const RULES = ['AGENTS.md'];
 const REPEATED = 2;
 const OFTEN = 3;
+const UNDELIVERED = ['cancelled', 'failed', 'rejected'];
 
 export type Proposed = Item & { proposal: Proposal };
 
@@ -41,88 +43,55 @@ const rule = (origin: Proposal['origin'], what: string, times: number, seen: str
 
 async function corrections(ledger: LedgerStore, scope: Scope): Promise<Found[]> {
   const issues = await recurringIssues(ledger, scope, (severity) => severity !== 'minor');
-  const said = (await ledger.history.events(scope, ['steer', 'card-answered'])).flatMap((event) =>
-    event.kind === 'steer' ? event.text : (event.data.note ?? []),
+  const events = await ledger.history.events(scope, ['steer', 'card-answered']);
+  const notes = events.flatMap((event) => (event.kind === 'steer' ? event.text : (event.data.note ?? [])));
+  const fromReviews = issues.map(({ description, times }) =>
+    rule('correction', `so that this stops recurring: ${truncate(description, 500)}`, times, 'Reviews raised it'),
   );
-  return [
-    ...issues.map(({ description, times }) =>
-      rule('correction', `so that this stops recurring: ${truncate(description, 500)}`, times, 'Reviews raised it'),
-    ),
-    ...groupAlike(said, (text) => text).map((group) =>
-      rule(
-        'correction',
-        `so that the user need not say it again: ${truncate(group[0], 500)}`,
-        group.length,
-        'They said it',
-      ),
-    ),
-  ].filter(({ times }) => times >= REPEATED);
+  const fromUser = groupAlike(notes, (text) => text).map(({ 0: first, length }) =>
+    rule('correction', `so that the user need not say it again: ${truncate(first, 500)}`, length, 'They said it'),
+  );
+  return [...fromReviews, ...fromUser].filter(({ times }) => times >= REPEATED);
 }
 
 async function sequences({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
-  const runs = new Map<string, string[]>();
-  for (const { build, run, command } of await history.commands(scope))
-    runs.set(`${build} ${run}`, [...(runs.get(`${build} ${run}`) ?? []), command]);
-  return repeatedSequences([...runs.values()]).map(({ steps, times }) =>
-    rule(
-      'sequence',
-      `that gives this as one command, and says when to run it: ${steps.join(' && ')}`,
-      times,
-      'Implementers went through it',
-    ),
-  );
+  const runs = groupBy(await history.commands(scope), ({ build, run }) => `${build} ${run}`);
+  const commands = [...runs.values()].map((rows) => rows.map(({ command }) => command));
+  return repeatedSequences(commands).map(({ steps, times }) => {
+    const what = `that gives this as one command, and says when to run it: ${steps.join(' && ')}`;
+    return rule('sequence', what, times, 'Implementers went through it');
+  });
 }
 
 async function waste({ history }: LedgerStore, scope: Scope): Promise<Found[]> {
-  const tally = async <Kind extends EventKind>(kind: Kind, keyOf = (event: EventRecord<Kind>) => event.text) => {
-    const counts = new Map<string, number>();
-    for (const key of (await history.events(scope, [kind])).map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-    return [...counts];
-  };
-  const fix = (change: string, times: number, evidence: string): Found => ({
-    times,
-    item: propose('waste', change, [], evidence),
-  });
-  const lost = (await history.builds(scope)).filter(({ state }) => ['cancelled', 'failed', 'rejected'].includes(state));
-  const cost = (await history.costs(scope))
-    .filter((row) => lost.some(({ build }) => build === row.build))
-    .reduce((sum, { spent }) => sum + spent, 0);
-  return [
-    ...(await tally('gate-failed')).flatMap(([text, times]) =>
-      times >= OFTEN
-        ? rule(
-            'waste',
-            `that tells agents how to avoid this before they submit: ${firstLine(text, 300)}`,
-            times,
-            'It cost a round',
-          )
-        : [],
-    ),
-    ...(await tally('widened', ({ data }) => data.paths.join(', '))).flatMap(([paths, times]) =>
-      times >= OFTEN ? rule('waste', `that says when a task must change ${paths}.`, times, 'Plans left it out') : [],
-    ),
-    ...(await tally('flaky')).map(([text, times]) =>
-      fix(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`),
-    ),
-    ...(await tally('old-failure')).flatMap(([text, times]) =>
-      times >= REPEATED ? fix(`Make a check pass. ${text}`, times, `It kept ${times} builds from being verified.`) : [],
-    ),
-    ...(lost.length >= OFTEN && cost > 0
-      ? [
-          fix(
-            'Find out why builds end undelivered.',
-            lost.length,
-            `${lost
-              .map(({ build }) => build)
-              .slice(-10)
-              .join(', ')} cost ${dollars(toUsd(cost))} in all.`,
-          ),
-        ]
-      : []),
-  ];
+  const tally = async <K extends EventKind>(kind: K, least: number, keyOf = (event: EventRecord<K>) => event.text) =>
+    [...groupBy(await history.events(scope, [kind]), keyOf)]
+      .map(([text, events]) => ({ text, times: events.length }))
+      .filter(({ times }) => times >= least);
+  const found: Found[] = [];
+  const fix = (change: string, times: number, evidence: string) =>
+    found.push({ times, item: propose('waste', change, [], evidence) });
+
+  for (const { text, times } of await tally('gate-failed', OFTEN)) {
+    const what = `that tells agents how to avoid this before they submit: ${firstLine(text, 300)}`;
+    found.push(rule('waste', what, times, 'It cost a round'));
+  }
+  for (const { text, times } of await tally('widened', OFTEN, ({ data }) => data.paths.join(', ')))
+    found.push(rule('waste', `that says when a task must change ${text}.`, times, 'Plans left it out'));
+  for (const { text, times } of await tally('flaky', 1))
+    fix(`Make a check reliable. ${text}`, times, `It was run again ${count(times, 'time')}.`);
+  for (const { text, times } of await tally('old-failure', REPEATED))
+    fix(`Make a check pass. ${text}`, times, `It kept ${times} builds from being verified.`);
+
+  const lost = (await history.builds(scope)).flatMap(({ build, state }) => (UNDELIVERED.includes(state) ? build : []));
+  const costs = (await history.costs(scope)).filter(({ build }) => lost.includes(build));
+  const cost = costs.reduce((sum, { spent }) => sum + spent, 0);
+  const evidence = `${lost.slice(-10).join(', ')} cost ${dollars(toUsd(cost))} in all.`;
+  if (lost.length >= OFTEN && cost > 0) fix('Find out why builds end undelivered.', lost.length, evidence);
+  return found;
 }
 
-/** What is not yet in the queue, and never was; the most frequent first. */
+/** Finds proposals that have never been in the queue, the most frequent first. */
 export async function findProposals(ledger: LedgerStore, repository: string, since: Date): Promise<Proposed[]> {
   const scope = { repository, since };
   const found = [
@@ -140,7 +109,7 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
   );
 }
 
-/** A fix task may change any file, so the class of a proposal is held against the whole diff before it is merged. */
+/** A fix task may change any file, so the class of a proposal is checked against the whole diff before it is merged. */
 export async function findStrayFiles(build: BuildContext, from: string, to: string): Promise<string[]> {
   const purpose = await build.latest('errand');
   if (purpose?.kind !== 'proposal') return [];

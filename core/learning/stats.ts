@@ -4,17 +4,8 @@ import { toUsd } from '../../workflows/schemas/vocabulary.js';
 import type { ReviewRecord } from '../ledger/evidence.js';
 import type { Scope } from '../ledger/learning.js';
 import type { LedgerStore } from '../ledger/store.js';
-import {
-  type Figures,
-  figuresOf,
-  GOALS,
-  isOff,
-  type ReviewedTask,
-  type Round,
-  showFigure,
-  showGoal,
-  wasEscalated,
-} from './metrics.js';
+import { groupBy } from '../system/collections.js';
+import { type Figures, figuresOf, GOALS, isOff, type Round, showFigure, showGoal, wasEscalated } from './metrics.js';
 
 const REVIEWING = ['reviewer', 'panelist'];
 const MAX_TREND = 50;
@@ -33,31 +24,19 @@ export interface Stats extends Figures {
 }
 
 function roundsOf(reviews: ReviewRecord[]): Round[] {
-  const rounds = new Map<string, ReviewRecord[]>();
-  for (const review of reviews)
-    rounds.set(`${review.attempt} ${review.kind}`, [...(rounds.get(`${review.attempt} ${review.kind}`) ?? []), review]);
-  return [...rounds.values()].flatMap((votes) =>
-    votes.slice(0, 1).map((first) => ({ ...first, verdict: majority(votes.map(({ verdict }) => verdict)) })),
-  );
+  const rounds = groupBy(reviews, ({ attempt, kind }) => `${attempt} ${kind}`);
+  return [...rounds.values()].map((votes) => ({ ...votes[0], verdict: majority(votes.map(({ verdict }) => verdict)) }));
 }
 
 export async function readStats({ history }: LedgerStore, scope: Scope): Promise<Stats> {
   const [builds, costs] = [await history.builds(scope), await history.costs(scope)];
-  const reviews = new Map<string, ReviewRecord[]>();
-  for (const review of await history.reviews(scope)) {
-    const key = `${review.build}/${review.task}`;
-    reviews.set(key, [...(reviews.get(key) ?? []), review]);
-  }
-  // Plan documents are written by code, and would flatter every figure.
-  const tasks = (await history.tasks(scope)).flatMap(
-    ({ build, task }): (ReviewedTask & { build: string; id: string })[] => {
-      const id = `${build}/${task.id}`;
-      const rounds = /^docs-\d+$/.test(task.id) ? [] : roundsOf(reviews.get(id) ?? []);
-      return rounds.length > 0
-        ? [{ build, id, rounds, landed: task.state === 'landed', open: isUnfinished(task) }]
-        : [];
-    },
-  );
+  const reviews = groupBy(await history.reviews(scope), ({ build, task }) => `${build}/${task}`);
+  const tasks = (await history.tasks(scope)).flatMap(({ build, task }) => {
+    const id = `${build}/${task.id}`;
+    // Tasks that write plan documents are left out. Code does that work, so it would inflate every figure.
+    const rounds = /^docs-\d+$/.test(task.id) ? [] : roundsOf(reviews.get(id) ?? []);
+    return rounds.length > 0 ? [{ build, id, rounds, landed: task.state === 'landed', open: isUnfinished(task) }] : [];
+  });
   const summary = (isCounted: (row: { build: string }) => boolean) => {
     const spent = (roles?: string[]) =>
       costs

@@ -14,8 +14,8 @@ import {
 } from './conversation.js';
 import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
 
-// Chat Completions, as the many servers that imitate it speak it. The SDK's own stream helper drops or refuses too
-// much of what they send, so chunks are joined here.
+// The Chat Completions API, with the variations of the many servers that imitate it. The SDK's own stream helper drops
+// or refuses too much of what they send, so chunks are joined here.
 
 const count = z.number().nonnegative();
 const callPiece = z.looseObject({
@@ -50,6 +50,7 @@ interface Echo {
 
 /** What an endpoint has been found to want. Ollama knows only `max_tokens`, and ignores the other without a word. */
 const DEFAULT_DIALECT = { limitField: 'max_tokens', streamUsage: true };
+const UNSUPPORTED = /unsupported|not supported|unknown|unrecogni[sz]ed|not permitted|not allowed|unexpected|instead/i;
 const dialects = new Map<string, typeof DEFAULT_DIALECT>();
 
 function encodeMessage(message: Sendable, model: ModelSettings, images: string[]): object {
@@ -85,16 +86,13 @@ function join(into: Record<string, unknown>, from: Record<string, unknown>): voi
   }
 }
 
-const textOf = (content: unknown): string =>
-  Array.isArray(content)
-    ? content.map((part) => textOf(part?.text)).join('')
-    : typeof content === 'string'
-      ? content
-      : '';
+function textOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map((part) => textOf(part?.text)).join('');
+  return typeof content === 'string' ? content : '';
+}
 
-async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
-  const calls: { index: number | undefined; id: string; name: string; given: string; echo: Record<string, unknown> }[] =
-    [];
+async function readReply(events: AsyncIterable<unknown>): Promise<Reply> {
+  const calls: { index?: number; id: string; name: string; given: string; echo: Record<string, unknown> }[] = [];
   const echo: Record<string, unknown> = {};
   let [text, finish] = ['', ''];
   let usage: z.output<typeof usageShape> | undefined;
@@ -154,25 +152,17 @@ export const chat: Adapter = {
       ...(streamUsage && { stream_options: { include_usage: true } }),
       ...(model.reasoningEffort && { reasoning_effort: model.reasoningEffort }),
     } as OpenAI.ChatCompletionCreateParamsStreaming;
-    return gather(eventsOf(await openAiClient(request).chat.completions.create(body, { signal }).asResponse()));
+    return readReply(eventsOf(await openAiClient(request).chat.completions.create(body, { signal }).asResponse()));
   },
 
   adapt(model, complaint) {
     const dialect = dialects.get(originOf(model)) ?? DEFAULT_DIALECT;
-    if (
-      !/unsupported|not supported|unknown|unrecogni[sz]ed|not permitted|not allowed|unexpected|instead/i.test(complaint)
-    )
-      return false;
-    if (complaint.includes('stream_options')) dialects.set(originOf(model), { ...dialect, streamUsage: false });
-    else {
-      // A complaint names the refused field first, and may go on to name the right one.
-      const refused = /max_(completion_)?tokens/.exec(complaint)?.[0];
-      if (!refused) return false;
-      dialects.set(originOf(model), {
-        ...dialect,
-        limitField: refused === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens',
-      });
-    }
-    return true;
+    if (!UNSUPPORTED.test(complaint)) return false;
+    // A complaint names the refused field first, and may go on to name the right one.
+    const refused = /max_(completion_)?tokens/.exec(complaint)?.[0];
+    const limitField = refused === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens';
+    const change = complaint.includes('stream_options') ? { streamUsage: false } : refused && { limitField };
+    if (change) dialects.set(originOf(model), { ...dialect, ...change });
+    return Boolean(change);
   },
 };

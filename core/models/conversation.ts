@@ -1,4 +1,5 @@
 import type { ModelSettings } from '../config/settings.js';
+import { orNull } from '../system/errors.js';
 
 export interface Usage {
   /** All input, the cached and cache-written parts included. */
@@ -36,7 +37,7 @@ export type Message =
   | { role: 'user'; text: string; pinned?: boolean; images?: string[] }
   | AssistantMessage
   | { role: 'tool'; callId: string; text: string }
-  /** Stands in for all before the entry `keepFrom` that is not pinned. */
+  /** A summary replaces every unpinned message before the entry `keepFrom`. */
   | { role: 'summary'; text: string; keepFrom: string };
 
 export type Sendable = Exclude<Message, { role: 'summary' }>;
@@ -96,10 +97,7 @@ export const echoOf = ({ raw }: AssistantMessage, model: ModelSettings): unknown
 /** Makes a call as the model sent it safe to store and to send back. */
 export function sanitizeToolCall(id: string, name: string, given: string): ToolCall {
   const text = given.trim() || '{}';
-  try {
-    const parsed: unknown = JSON.parse(text);
-    if (typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed))
-      return { id, name: name || 'unnamed', arguments: text };
-  } catch {}
-  return { id, name: name || 'unnamed', arguments: '{}', broken: true };
+  const parsed: unknown = orNull(() => JSON.parse(text));
+  const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
+  return { id, name: name || 'unnamed', ...(isObject ? { arguments: text } : { arguments: '{}', broken: true }) };
 }

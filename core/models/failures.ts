@@ -1,5 +1,6 @@
 import type { ModelSettings } from '../config/settings.js';
 import { codeOf, messageOf } from '../system/errors.js';
+import { retryAfterMs } from '../system/http.js';
 
 /** What a failed try means. `billed` says that the endpoint may have charged for it. */
 export type Failure = { message: string; billed: boolean } & (
@@ -35,16 +36,16 @@ function* causesOf(error: unknown): Generator<unknown> {
 }
 
 function retryAfter(headers: Headers | undefined): number | undefined {
-  const [ms, after] = [headers?.get('retry-after-ms'), headers?.get('retry-after')];
-  const wait = ms
-    ? Number(ms)
-    : after
-      ? Number.isNaN(Number(after))
-        ? Date.parse(after) - Date.now()
-        : Number(after) * 1000
-      : Number.NaN;
+  const ms = headers?.get('retry-after-ms');
+  const wait = ms ? Number(ms) : retryAfterMs(headers?.get('retry-after'));
   return Number.isFinite(wait) ? Math.max(1, Math.ceil(wait)) : undefined;
 }
+
+const blockedBy = (cause: string, fix: string): Failure => ({
+  kind: 'blocked',
+  billed: false,
+  message: `${cause}\n${fix}`,
+});
 
 export function classify(error: unknown, { endpoint, model }: ModelSettings): Failure {
   const { status: sent, headers, error: body } = error as EndpointError;
@@ -53,32 +54,28 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
   // An error inside a reply of status 200 may carry the status as its code, as OpenRouter's do.
   const inner = typeof body === 'object' && body !== null && 'code' in body ? body.code : undefined;
   const status = sent ?? (typeof inner === 'number' ? inner : undefined);
-  const said = messageOf(error).slice(0, 500);
-  const all = `${said} ${JSON.stringify(body ?? '')}`;
+  const reason = messageOf(error).slice(0, 500);
+  const all = `${reason} ${JSON.stringify(body ?? '')}`;
   const afterMs = retryAfter(headers);
-  const blocked = (cause: string, fix: string): Failure => ({
-    kind: 'blocked',
-    billed: false,
-    message: `${cause}: ${said}\n${fix}`,
-  });
+  const blocked = (cause: string, fix: string) => blockedBy(`${cause}: ${reason}`, fix);
 
   if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs)) {
     return blocked(`The quota or credit at ${endpoint} is used up`, 'Add to it, then retry.');
   }
   // A request above the limit for a whole minute would be refused for ever, but a shorter one may pass.
-  if (status === 413 || /request too large/i.test(all)) return { kind: 'overflow', billed: false, message: said };
+  if (status === 413 || /request too large/i.test(all)) return { kind: 'overflow', billed: false, message: reason };
   if (status === 429 || status === 402 || /rate_limit|slow_down/.test(all)) {
-    return { kind: 'wait', billed: false, afterMs, message: `a rate limit at ${endpoint}: ${said}` };
+    return { kind: 'wait', billed: false, afterMs, message: `a rate limit at ${endpoint}: ${reason}` };
   }
-  if (OVERFLOW.some((pattern) => pattern.test(all))) return { kind: 'overflow', billed: false, message: said };
+  if (OVERFLOW.some((pattern) => pattern.test(all))) return { kind: 'overflow', billed: false, message: reason };
   if (status === 401 || status === 403)
     return blocked(`${endpoint} refused the key`, 'Set the right key in your shell, then retry from that shell.');
   if (sent === undefined || GATEWAY_TIMEOUTS.includes(sent)) {
     // It had begun to answer, or a gateway gave up on it: either way the model may have done the work.
-    if (status === undefined || status >= 500) return { kind: 'lost', billed: true, message: said };
+    if (status === undefined || status >= 500) return { kind: 'lost', billed: true, message: reason };
   }
   if (status !== undefined && (status >= 500 || status === 408 || status === 409)) {
-    return { kind: 'wait', billed: false, afterMs, message: `${endpoint} to recover: ${said}` };
+    return { kind: 'wait', billed: false, afterMs, message: `${endpoint} to recover: ${reason}` };
   }
   if (status === 404 || UNKNOWN_MODEL.test(all)) {
     return blocked(
@@ -86,20 +83,18 @@ export function classify(error: unknown, { endpoint, model }: ModelSettings): Fa
       'Check the endpoint, or retry with --model NAME.',
     );
   }
-  return { kind: 'rejected', billed: false, message: said };
+  return { kind: 'rejected', billed: false, message: reason };
 }
 
 function classifyConnection(error: unknown, endpoint: string): Failure {
   const causes = [...causesOf(error)];
   const codes = causes.flatMap((cause) => codeOf(cause) ?? []);
   const detail = messageOf(causes.at(-1)) || codes.join();
-  if (codes.some((code) => BAD_CERTIFICATE.test(code)) || detail === 'bad port') {
-    return {
-      kind: 'blocked',
-      billed: false,
-      message: `No safe connection to ${endpoint} can be made: ${detail}\nCheck its address and certificate, then retry.`,
-    };
-  }
+  if (codes.some((code) => BAD_CERTIFICATE.test(code)) || detail === 'bad port')
+    return blockedBy(
+      `No safe connection to ${endpoint} can be made: ${detail}`,
+      'Check its address and certificate, then retry.',
+    );
   if (codes.some((code) => NEVER_CONNECTED.test(code)))
     return { kind: 'wait', billed: false, message: `a connection to ${endpoint}: ${detail}` };
   return { kind: 'lost', billed: true, message: detail };

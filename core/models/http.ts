@@ -1,5 +1,6 @@
 import OpenAI from 'openai';
 import { Stream } from 'openai/streaming';
+import { orNull } from '../system/errors.js';
 import { httpFetch } from '../system/http.js';
 import type { AdapterRequest } from './conversation.js';
 
@@ -15,12 +16,8 @@ export function fetchFor({ idleMs }: AdapterRequest): typeof fetch {
 
 /** The SDKs drop a JSON body with no `error` at its top. Gemini puts it in an array, and vLLM leaves it out. */
 function plainError(text: string): string {
-  try {
-    const [body] = [JSON.parse(text)].flat();
-    return JSON.stringify(body.error ? body : { error: body });
-  } catch {
-    return text;
-  }
+  const [body] = [orNull(() => JSON.parse(text))].flat();
+  return body === null || body === undefined ? text : JSON.stringify(body.error ? body : { error: body });
 }
 
 /** Retries and deadlines are ours, not an SDK's: each try needs its own reservation. */

@@ -1,15 +1,15 @@
 import type { ModelSettings } from '../config/settings.js';
 import { ADAPTERS } from './adapters.js';
-import type { Conversation } from './conversation.js';
-import { imagesOf, originOf } from './conversation.js';
+import { type Conversation, imagesOf, originOf } from './conversation.js';
 import type { TranscriptEntry } from './transcript.js';
+
 export const BYTES_PER_TOKEN = 4;
-/** For one screenshot. Some small models count an image at many times the usual, to charge as a large one does. */
+/** The tokens of one screenshot. Some small models count many times the usual number, to charge what a large one does. */
 const IMAGE_TOKENS = { usual: 1500, most: 40_000 };
 
 export interface Measure {
   bytes: number;
-  /** Never too low: the last request's reported tokens, plus one for each byte added since. */
+  /** An upper bound on the tokens: the last request's reported tokens, plus one for each byte added since. */
   bound: number;
   estimate: number;
 }

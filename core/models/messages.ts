@@ -67,8 +67,8 @@ function encode({ messages, tools, images }: Conversation, model: ModelSettings)
   };
 }
 
-/** The SDK's own helper mends cut-off arguments into valid ones, which must not be run, so events are joined here. */
-async function gather(events: AsyncIterable<Anthropic.RawMessageStreamEvent>): Promise<Reply> {
+/** The SDK's own helper repairs cut-off arguments into valid ones, which must not be run, so events are joined here. */
+async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>): Promise<Reply> {
   const blocks: Anthropic.ContentBlock[] = [];
   const given: string[] = [];
   const counts: Record<string, number> = {};
@@ -129,6 +129,6 @@ export const messages: Adapter = {
       output_config: { effort: model.reasoningEffort as Anthropic.OutputConfig['effort'] },
     };
     const body = { model: model.model, ...encode(conversation, model), max_tokens: outputLimit, ...effort };
-    return gather(await client.messages.create({ ...body, stream: true }, { signal }));
+    return readReply(await client.messages.create({ ...body, stream: true }, { signal }));
   },
 };

@@ -19,7 +19,7 @@ export function worstCase(price: Price, input: number, output: number): Nanos {
   return nanos(input * Math.max(rates.input, rates.cached, rates.cacheWrite) + output * rates.output);
 }
 
-/** The largest output limit whose worst case fits in `room`. Negative if the input alone does not. */
+/** The largest output limit whose worst case fits in `headroom`. Negative if the input alone does not. */
 export function affordableOutput(price: Price, input: number, headroom: Nanos): number {
   const left = headroom - worstCase(price, input, 0);
   return left < 0 ? -1 : Math.floor(left / (ratesFor(price, input).output * 1e3 || Number.MIN_VALUE));
@@ -57,11 +57,8 @@ export async function lookUpModel(
   const ratesAt = (level: 'base' | 'top'): Rates => {
     const rate = (name: string) => {
       const given = listed[`${name}_mtok`] ?? listed.input_mtok ?? 0;
-      return typeof given === 'number'
-        ? given
-        : level === 'base'
-          ? given.base
-          : Math.max(given.base, ...given.tiers.map(({ price }) => price));
+      if (typeof given === 'number') return given;
+      return level === 'base' ? given.base : Math.max(given.base, ...given.tiers.map(({ price }) => price));
     };
     return {
       input: rate('input'),

@@ -43,7 +43,7 @@ const encode = ({ messages, tools, images }: Conversation, model: ModelSettings)
   ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false }) as const) }),
 });
 
-async function gather(events: AsyncIterable<unknown>): Promise<Reply> {
+async function readReply(events: AsyncIterable<unknown>): Promise<Reply> {
   const finished: Output[] = [];
   let response: OpenAI.Responses.Response | undefined;
   for await (const event of events as AsyncIterable<OpenAI.Responses.ResponseStreamEvent | OpenAI.Responses.Response>) {
@@ -97,6 +97,6 @@ export const responses: Adapter = {
       stream: true,
       ...(model.reasoningEffort && { reasoning: { effort: model.reasoningEffort as OpenAI.ReasoningEffort } }),
     };
-    return gather(eventsOf(await openAiClient(request).responses.create(body, { signal }).asResponse()));
+    return readReply(eventsOf(await openAiClient(request).responses.create(body, { signal }).asResponse()));
   },
 };

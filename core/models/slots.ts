@@ -3,33 +3,33 @@ export interface CallLimits {
   byEndpoint: Record<string, number>;
 }
 
-interface Line {
+interface Queue {
   open: number;
   waiting: Set<() => void>;
 }
 
 /** Limits one worker's concurrent calls to each endpoint. Calls get their turn in the order in which they came. */
 export class Slots {
-  readonly lines = new Map<string, Line>();
+  readonly lines = new Map<string, Queue>();
 
   constructor(private readonly limits: CallLimits) {}
 
   /** Waits for a slot, unless one of the signals fires first. Returns the function that gives it back. */
   async take(endpoint: string, signals: AbortSignal[]): Promise<() => void> {
     for (const signal of signals) signal.throwIfAborted();
-    const line = this.lines.get(endpoint) ?? { open: 0, waiting: new Set() };
-    this.lines.set(endpoint, line);
-    if (line.open < (this.limits.byEndpoint[endpoint] ?? this.limits.usual)) line.open++;
-    else await turnIn(line, signals);
+    const queue = this.lines.get(endpoint) ?? { open: 0, waiting: new Set() };
+    this.lines.set(endpoint, queue);
+    if (queue.open < (this.limits.byEndpoint[endpoint] ?? this.limits.usual)) queue.open++;
+    else await waitInQueue(queue, signals);
     return () => {
-      const [next] = line.waiting;
+      const [next] = queue.waiting;
       if (next) next();
-      else line.open--;
+      else queue.open--;
     };
   }
 }
 
-function turnIn({ waiting }: Line, signals: AbortSignal[]): Promise<void> {
+function waitInQueue({ waiting }: Queue, signals: AbortSignal[]): Promise<void> {
   return new Promise((resolve, reject) => {
     const leave = () => {
       waiting.delete(leave);

@@ -27,9 +27,9 @@ export function partsOf(entries: TranscriptEntry[]): {
 /** What the model is sent. It only ever grows at its end, except at a summary. */
 export function messagesOf(entries: TranscriptEntry[]): Sendable[] {
   const { pinned, summary, recent } = partsOf(entries);
-  const told: Sendable[] =
+  const summarised: Sendable[] =
     summary === null ? [] : [{ role: 'user', text: `Your earlier turns were folded into this summary:\n\n${summary}` }];
-  return [...pinned.map(({ message }) => message), ...told, ...recent.map(({ message }) => message)];
+  return [...pinned.map(({ message }) => message), ...summarised, ...recent.map(({ message }) => message)];
 }
 
 /** A message as a few lines of a log, with long calls and results cut to `limit` characters. */

@@ -25,11 +25,14 @@ function datumFaults({ name, shape, options, control, renderer }: Surface['data'
   ];
 }
 
-function surfaceFaults({ surface, file, route, data, states, absentStates }: Surface, partition: string[]): string[] {
-  const unsaid = STATES.filter((name) => !absentStates.includes(name) && !states.some(({ state }) => state === name));
+function surfaceFaults(
+  { surface, file, route, data, states, absentStates }: Surface,
+  allowedPaths: string[],
+): string[] {
+  const missing = STATES.filter((name) => !absentStates.includes(name) && !states.some(({ state }) => state === name));
   return [
-    ...(isAllowed(partition, file) ? [] : [`${file} is not among the task's files.`]),
-    ...(unsaid.length > 0 ? [`Describe these states, or list them in absentStates: ${unsaid.join(', ')}.`] : []),
+    ...(isAllowed(allowedPaths, file) ? [] : [`${file} is not among the task's files.`]),
+    ...(missing.length > 0 ? [`Describe these states, or list them in absentStates: ${missing.join(', ')}.`] : []),
     ...(!route && states.some(({ steps, expect }) => steps?.length || expect)
       ? ['Steps and expect need a route.']
       : []),
@@ -39,18 +42,18 @@ function surfaceFaults({ surface, file, route, data, states, absentStates }: Sur
 
 /** What keeps a planner's tasks from having a sound contract for each surface that they change. `files` are the repository's. */
 export function contractFaults(tasks: PlannedTask[], files: string[]): string[] {
-  return tasks.flatMap(({ id, files: partition, surfaces = [], copyOnly }) => {
+  return tasks.flatMap(({ id, files: allowedPaths, surfaces = [], copyOnly }) => {
     // A folder or a glob does not say which of its files will change, so one contract within it will do.
     const isBare = (entry: string) => !surfaces.some(({ file }) => isAllowed([entry], file));
     const bare = copyOnly
       ? []
-      : partition.filter((entry) => isBare(entry) && reachedBy([entry], files, isSurface).length > 0);
+      : allowedPaths.filter((entry) => isBare(entry) && reachedBy([entry], files, isSurface).length > 0);
     const fix = 'Give one in surfaces, set copyOnly if only its wording changes, or leave it out of files.';
     return [
       ...bare.map(
         (entry) => `${entry} is or holds a surface of the interface, and has no input/output contract. ${fix}`,
       ),
-      ...surfaces.flatMap((each) => surfaceFaults(each, partition)),
+      ...surfaces.flatMap((each) => surfaceFaults(each, allowedPaths)),
     ].map((fault) => `${id}: ${fault}`);
   });
 }
@@ -63,7 +66,7 @@ export const describeContracts = ({ surfaces = [] }: TaskSpec): string =>
       )
     : '';
 
-/** What the plan asks that only a reader can hold against a diff. */
+/** The plan's requirements that code cannot check, so that a model must judge them against the diff. */
 export const subjectiveClaims = ({ fixed = [], surfaces = [] }: Pick<TaskSpec, 'fixed' | 'surfaces'>): string[] => [
   ...fixed.flatMap(({ aspect, element, value }) =>
     aspect === 'tone' || aspect === 'empty-state' ? `${aspect} of ${element}: ${value}` : [],

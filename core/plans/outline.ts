@@ -51,7 +51,7 @@ export function requiredAnchors(sections: Section[]): string[] {
     .filter((anchor) => anchor !== '#data-model/migrations' || !storesNothing);
 }
 
-/** Of the headings that are out of order, the fewest whose moving would mend it. */
+/** Returns the fewest headings that must move to put them all in order. */
 function outOfOrder(found: string[], wanted: string[]): string[] {
   const runs: string[][] = [];
   for (const anchor of found) {

@@ -1,6 +1,7 @@
 import { type ParseError, parseTree } from 'jsonc-parser';
 import { sentencesOf } from '../../workflows/schemas/evidence.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { groupBy } from '../system/collections.js';
 import { linesOf, type Section, sectionsOf } from './markdown.js';
 import { ARCHITECTURE } from './names.js';
 import { type OutlineProblem, outlineFaults } from './outline.js';
@@ -34,14 +35,10 @@ export const anchorsIn = (path: string, text: string): Section[] | null =>
   path.endsWith('.json') ? keysOf(text) : sectionsOf(text);
 
 function duplicates(sections: Section[]): OutlineProblem[] {
-  const lines = new Map<string, number[]>();
-  for (const { anchor, start } of sections) lines.set(anchor, [...(lines.get(anchor) ?? []), start]);
-  return [...lines]
-    .filter(([, starts]) => starts.length > 1)
-    .map(([anchor, starts]) => ({
-      anchor,
-      problem: `is a duplicate, at lines ${starts.join(' and ')}. Rename or merge them.`,
-    }));
+  return [...groupBy(sections, ({ anchor }) => anchor)].flatMap(([anchor, group]) => {
+    const lines = group.map(({ start }) => start).join(' and ');
+    return group.length > 1 ? { anchor, problem: `is a duplicate, at lines ${lines}. Rename or merge them.` } : [];
+  });
 }
 
 /** Indexes documents, given by their paths from the repository's root. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { BrowserCheck, Screenshot } from '../ledger/documents.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { lastBy } from '../system/collections.js';
 import { writeAtomically } from '../system/files.js';
 import { bullets, prose } from './markdown.js';
 
@@ -33,7 +34,7 @@ export async function browserCheckLines(ledger: LedgerStore, id: string, root?: 
   const picture = (label: string, image?: string) => (image ? `![${label}](<${join(root, fileOf(image))}>)` : 'none');
   const row = (task: string, { route, state, width, before, after }: Screenshot) =>
     `| ${prose(`${task}: ${route} ${state && `(${state}) `}at ${width} px`)} | ${picture('Before', before)} | ${picture('After', after)} |`;
-  const latest = [...new Map(checks.map((check) => [check.task, check])).values()];
+  const latest = lastBy(checks, ({ task }) => task);
   const rows = latest.flatMap(({ task, screenshots }) => screenshots.map((shot) => row(task, shot)));
   return [
     ...checks.flatMap(describe),

@@ -7,12 +7,12 @@ import { trackerStatus } from './tracker-state.js';
 /** A build's status, from the ledger alone. It outlasts Temporal's retention, and needs no worker. */
 export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise<Status> {
   // One snapshot, or a card could be seen without the state that it brought.
-  const { record, tasks, cards, spending, obstacle } = await ledger.snapshot(async ({ builds, money }) => ({
+  const { record, tasks, cards, spending, problem } = await ledger.snapshot(async ({ builds, money }) => ({
     record: await builds.find(id),
     tasks: await builds.tasks(id),
     cards: await builds.cards(id),
     spending: await money.spending(id),
-    obstacle: await money.pendingProblem(id),
+    problem: await money.pendingProblem(id),
   }));
   if (!record) throw new Error(`The ledger has no build ${id}.`);
   const { capNanos, alerts, settings: _, ...headline } = record.headline;
@@ -28,7 +28,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
     budget: { capUsd: toUsd(capNanos), ...spending, alerts },
     tasks,
     cards: cards.filter(({ state }) => state === 'open').map(cardStatus),
-    ...(headline.state === 'running' && obstacle && { waitingFor: truncate(obstacle, 300) }),
+    ...(headline.state === 'running' && problem && { waitingFor: truncate(problem, 300) }),
     ...(record.input.policy.tracked && (await trackerStatus(ledger, id))),
   };
 }

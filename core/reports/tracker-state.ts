@@ -9,7 +9,7 @@ export const readTracking = ({ content }: LedgerStore, build: string): Promise<T
 export const readState = async ({ content }: LedgerStore, build: string): Promise<TrackerState> =>
   (await content.get(build, 'tracker-state', 'tracker-state')) ?? { asked: 0, problems: {} };
 
-/** What makes a build's text safe for its trackers to read. */
+/** Returns the function that makes a build's text safe for its trackers to read. */
 export async function readMentionNeutralizer(ledger: LedgerStore, build: string): Promise<(text: string) => string> {
   const [tracking, state] = [await readTracking(ledger, build), await readState(ledger, build)];
   return (text) => (tracking ? mentionNeutralizer({ tracking, state }, text) : text);
@@ -17,10 +17,8 @@ export async function readMentionNeutralizer(ledger: LedgerStore, build: string)
 
 /** What trackers add to a build's status. */
 export async function trackerStatus(ledger: LedgerStore, build: string): Promise<Partial<Status>> {
-  const [tracking, { pullRequest, epic, problems }] = [
-    await readTracking(ledger, build),
-    await readState(ledger, build),
-  ];
+  const tracking = await readTracking(ledger, build);
+  const { pullRequest, epic, problems } = await readState(ledger, build);
   return {
     ...(pullRequest && { pullRequest, branch: pullRequest.branch }),
     trackers: {

@@ -19,11 +19,11 @@ const CERTIFICATES = [
   '/etc/pki/tls/cert.pem',
 ];
 
-const OBEY = `IFS= read -r -d '' -u 4 && exec bash -c "$REPLY" 4<&-`;
+const RUN_SCRIPT = `IFS= read -r -d '' -u 4 && exec bash -c "$REPLY" 4<&-`;
 const SOCKETS = '/run/nightyard';
 const PROXY_PORT = 31280;
 
-/** Runs a script with its own mounts, processes and network, and with only the cell's paths in sight. */
+/** Runs a script with its own mounts, processes and network, and with only the spec's paths in sight. */
 export function bubblewrap(programs: { bwrap: string; socat: string }, spec: SandboxSpec, script: string): Command {
   const { egressProxy, hidden } = spec;
   const socat = realpathSync(programs.socat);
@@ -54,7 +54,7 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
     ...[...spec.writable, spec.temp].flatMap((path) => ['--bind', path, path]),
     ...(egressProxy ? ['--ro-bind', egressProxy.folder, SOCKETS] : []),
     ...['--remount-ro', hidden, '--remount-ro', '/', '--chdir', spec.cwd],
-    ...['bash', '-c', egressProxy ? `${bridges(socat, egressProxy.ports)}\n${OBEY}` : OBEY],
+    ...['bash', '-c', egressProxy ? `${bridges(socat, egressProxy.ports)}\n${RUN_SCRIPT}` : RUN_SCRIPT],
   ];
   // Variables go by the environment, not by arguments, where any user could read an allowed secret.
   const env = { ...spec.env, TMPDIR: '/tmp', ...(egressProxy && proxyVariables(spec, PROXY_PORT)) };
@@ -62,7 +62,7 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
 }
 
 /**
- * Opens the gateway's sockets as ports of the sandbox's own loopback, and waits until socat's log says that they listen.
+ * Opens the egress proxy's sockets as ports of the sandbox's own loopback, and waits until socat's log says that they listen.
  * Nothing reads the log after that.
  */
 function bridges(socat: string, ports: number[]): string {

@@ -45,7 +45,7 @@ function newRoot(): string {
   return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
 }
 
-/** A worker's gateways, one for each set of rules in use. */
+/** A worker's egress proxies, one for each set of rules in use. */
 export class EgressProxies {
   // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
   private root: string | undefined;
@@ -70,7 +70,7 @@ export class EgressProxies {
   }
 
   private async start(rules: EgressRules): Promise<EgressProxy> {
-    // Loaded late, since most commands of the CLI import this file and open no gateway.
+    // Loaded late, since most commands of the CLI import this file and start no proxy.
     const { Server: ProxyServer, RequestError } = await import('proxy-chain');
     this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });

@@ -11,7 +11,7 @@ export interface SandboxHost {
   stackPorts(): number[];
 }
 
-/** How to run a script in a cell on this system. */
+/** Returns the command that runs a script in this system's sandbox. */
 export function sandboxCommand(
   host: SandboxHost,
   { mode, userPath }: { mode: 'auto' | 'none'; userPath: string },
@@ -23,6 +23,8 @@ export function sandboxCommand(
   if (process.platform === 'darwin') return seatbelt(spec, host.stackPorts(), script);
   const [bwrap, socat] = (['bwrap', 'socat'] as const).map((program) => host.locate(program, userPath));
   if (!bwrap || !socat)
-    throw new BlockedError('The sandbox needs bwrap and socat, and one has gone. Run `nightyard doctor`.');
+    throw new BlockedError(
+      'The sandbox needs bwrap and socat, but one of them can no longer be found. Run `nightyard doctor`.',
+    );
   return bubblewrap({ bwrap, socat }, spec, script);
 }

@@ -18,7 +18,7 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
   data?: boolean;
-  /** A file to keep the process's mark in, by which any worker can stop it. */
+  /** A file to keep the process's identity in, by which any worker can stop it. */
   pidFile?: string | undefined;
   /** The workspace in which it runs. A process that stands by there is either used or ended. */
   place?: string;
@@ -62,15 +62,15 @@ class Capture {
 }
 
 /** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
-export function runCommand(launch: Command, watch: RunOptions, standby?: Standby): Promise<CommandResult> {
-  const { timeoutMs, signal, place = '' } = watch;
+export function runCommand(command: Command, options: RunOptions, standby?: Standby): Promise<CommandResult> {
+  const { timeoutMs, signal, place = '' } = options;
   signal?.throwIfAborted();
   const started = Date.now();
-  const child = standby?.take(launch, place) ?? spawnTethered(launch);
-  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${launch.stdinScript}\0`);
+  const child = standby?.take(command, place) ?? spawnTethered(command);
+  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${command.stdinScript}\0`);
   const output = new Capture();
   const data: Buffer[] = [];
-  child.stdout?.on('data', (chunk: Buffer) => (watch.data ? data.push(chunk) : output.add(chunk)));
+  child.stdout?.on('data', (chunk: Buffer) => (options.data ? data.push(chunk) : output.add(chunk)));
   child.stderr?.on('data', (chunk: Buffer) => output.add(chunk));
 
   let timedOut = false;
@@ -92,7 +92,7 @@ export function runCommand(launch: Command, watch: RunOptions, standby?: Standby
     child.once('error', reject);
     child.once('close', (exitCode) => {
       if (signal?.aborted) return reject(signal.reason);
-      if (watch.again) standby?.prepare(launch, place);
+      if (options.again) standby?.prepare(command, place);
       resolve({
         exitCode,
         timedOut,
@@ -101,7 +101,7 @@ export function runCommand(launch: Command, watch: RunOptions, standby?: Standby
         durationMs: Date.now() - started,
       });
     });
-    if (child.pid && watch.pidFile) writeAtomically(watch.pidFile, JSON.stringify(identifyProcess(child.pid)));
+    if (child.pid && options.pidFile) writeAtomically(options.pidFile, JSON.stringify(identifyProcess(child.pid)));
   }).finally(() => {
     if (child.exitCode === null && child.signalCode === null) kill();
     for (const timer of timers) clearTimeout(timer);

@@ -11,8 +11,6 @@ export function freeBytes(folder: string): number {
   return bavail * bsize;
 }
 
-const isNearlyFull = (folder: string): boolean => freeBytes(folder) < RESERVE_BYTES;
-
 export function assertRoom(folder: string): void {
-  if (isNearlyFull(folder)) throw new BlockedError(DISK_FULL);
+  if (freeBytes(folder) < RESERVE_BYTES) throw new BlockedError(DISK_FULL);
 }

@@ -1,10 +1,19 @@
-/** Something that a person can mend. The message says what is wrong and how to mend it, and goes on a card. */
+/** A problem that a person can fix. The message says what is wrong and how to fix it, and goes on a card. */
 export class BlockedError extends Error {
   override readonly name = 'Trouble';
 }
 
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+/** Returns null if `read` throws. */
+export function orNull<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -17,6 +17,12 @@ function dispatcherFor({ protocol, hostname }: URL, idleMs: number | undefined):
   return dispatcher;
 }
 
+/** The wait that a Retry-After header asks for, in seconds or as a date. NaN if there is none. */
+export function retryAfterMs(header: string | null | undefined): number {
+  if (!header) return Number.NaN;
+  return Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
+}
+
 /**
  * The `fetch` for all of our outgoing HTTP. It goes through the user's proxy, unless the host is on loopback or in
  * NO_PROXY. The request fails when the server has been silent for `idleMs`, which is five minutes by default.

@@ -24,8 +24,8 @@ function startTime(pid: number): string | null {
 
 export const identifyProcess = (pid: number): ProcessIdentity => ({ pid, started: startTime(pid) ?? 'gone' });
 
-export const isAlive = (mark: ProcessIdentity | undefined): mark is ProcessIdentity =>
-  mark !== undefined && startTime(mark.pid) === mark.started;
+export const isAlive = (identity: ProcessIdentity | undefined): identity is ProcessIdentity =>
+  identity !== undefined && startTime(identity.pid) === identity.started;
 
 /** A negative id names a process group. One that has gone already is no error. */
 export function signalProcess(pid: number, signal: NodeJS.Signals): void {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import { codeOf, messageOf } from '../system/errors.js';
-import { httpFetch } from '../system/http.js';
+import { codeOf, messageOf, orNull } from '../system/errors.js';
+import { httpFetch, retryAfterMs } from '../system/http.js';
 import { withTimeout } from '../system/timeout.js';
 
 const TIMEOUT_MS = 30_000;
@@ -16,19 +16,21 @@ export class TrackerError extends Error {
     message: string,
     readonly facts: {
       status?: number;
-      /** It will pass by itself. Anything else is a refusal, which a person must mend. */
+      /** The error will pass by itself. Any other error is a refusal, which a person must fix. */
       isOutage?: boolean;
       /** How long the server wants to be left alone. */
       pauseMs?: number;
       /** The request may have been carried out all the same. */
       isUnsure?: boolean;
+      /** The fields of the request that Jira rejected. */
+      fields?: string[];
     } = {},
   ) {
     super(message);
   }
 }
 
-/** Whether the tracker has refused; with statuses, whether with one of those. */
+/** Whether the tracker refused the request. If statuses are given, the refusal must have one of them. */
 export const isRefusal = (
   error: unknown,
   ...statuses: number[]
@@ -37,44 +39,30 @@ export const isRefusal = (
   !error.facts.isOutage &&
   (statuses.length === 0 || statuses.includes(error.facts.status ?? 0));
 
-/** Undefined unless the answer is a rate limit, which GitHub may also give as a 403. */
+/** How long a rate limit asks us to wait, or undefined for any other answer. GitHub may send a limit as a 403. */
 function pauseOf(status: number, headers: Headers, text: string): number | undefined {
   const after = headers.get('retry-after');
   const isSpent = headers.get('x-ratelimit-remaining') === '0';
   const isLimit = status === 429 || (status === 403 && (isSpent || after !== null || /rate limit/i.test(text)));
   if (!isLimit && !(status === 503 && after)) return undefined;
   const reset = isSpent ? Number(headers.get('x-ratelimit-reset') ?? Number.NaN) * 1000 - Date.now() : Number.NaN;
-  const asked = after === null ? reset : /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+  const asked = after === null ? reset : retryAfterMs(after);
   return Number.isNaN(asked) ? DEFAULT_PAUSE_MS : Math.min(Math.max(asked, 0), MAX_PAUSE_MS);
 }
 
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
+const gitHubError = z.looseObject({}).transform(({ message, field, code }) => `${message ?? `${field} ${code}`}`);
 const errorBody = z.object({
   message: z.string().optional(),
   errorMessages: z.array(z.string()).optional(),
-  errors: z
-    .union([
-      z.array(
-        z.union([
-          z.string(),
-          z.looseObject({}).transform(({ message, field, code }) => `${message ?? `${field} ${code}`}`),
-        ]),
-      ),
-      z.record(z.string(), z.string()).transform((fields) => Object.entries(fields).map((pair) => pair.join(': '))),
-    ])
-    .optional(),
+  errors: z.union([z.array(z.union([z.string(), gitHubError])), z.record(z.string(), z.string())]).optional(),
 });
 
-function reasonIn(text: string): string {
-  const { message, errorMessages = [], errors = [] } = errorBody.safeParse(parse(text)).data ?? {};
-  return truncate([message, ...errorMessages, ...errors].filter(Boolean).join('; '), 500);
+/** GitHub lists its errors, and Jira gives them by field. */
+function readError(body: unknown): { reason: string; fields: string[] } {
+  const { message, errorMessages = [], errors = [] } = errorBody.safeParse(body).data ?? {};
+  const details = Array.isArray(errors) ? errors : Object.entries(errors).map((pair) => pair.join(': '));
+  const reason = truncate([message, ...errorMessages, ...details].filter(Boolean).join('; '), 500);
+  return { reason: reason.replace(/\.$/, ''), fields: Array.isArray(errors) ? [] : Object.keys(errors) };
 }
 
 /** A JSON API. It tries each request once: whoever calls it knows whether to wait, and what is safe to repeat. */
@@ -94,27 +82,30 @@ export class TrackerApi {
     return (await this.exchange(method, path, body, shape)).body;
   }
 
+  /** Sends a request whose answer is not needed. */
+  async write(method: 'POST' | 'PUT' | 'PATCH', path: string, body: object): Promise<void> {
+    await this.exchange(method, path, body, z.unknown());
+  }
+
   async exchange<T>(method: string, path: string, body: object | undefined, shape: z.ZodType<T>) {
     const url = new URL(/^https?:/.test(path) ? path : `${this.root}${path}`);
     if (url.origin !== new URL(this.root).origin)
       throw new TrackerError(`${this.name} pointed to ${url.origin}, where its token is not sent.`);
     const { status, headers, text } = await this.fetch(method, url, body);
     const request = `${method} ${url.pathname}`;
+    const json: unknown = orNull(() => JSON.parse(text));
     if (status >= 300) {
       const pauseMs = pauseOf(status, headers, text);
-      // Jira answers 409 to one of two changes that meet.
+      // Jira answers 409 when two changes to an issue collide.
       const isOutage = pauseMs !== undefined || status >= 500 || [408, 409].includes(status);
-      const facts = { status, isOutage, pauseMs, isUnsure: status >= 500 && status !== 503 };
-      const reason = reasonIn(text).replace(/\.$/, '');
+      const { reason, fields } = readError(json);
+      const facts = { status, isOutage, pauseMs, fields, isUnsure: status >= 500 && status !== 503 };
       throw new TrackerError(`${this.name} answered ${status} to ${request}${reason && `: ${reason}`}.`, facts);
     }
-    const parsed = shape.safeParse(parse(text));
+    const parsed = shape.safeParse(json);
     if (parsed.success) return { body: parsed.data, headers };
-    const facts = { isOutage: true, isUnsure: true };
-    throw new TrackerError(
-      `${this.name}'s answer to ${request} is not what its API gives. Is ${this.root} right?`,
-      facts,
-    );
+    const message = `${this.name} gave an unexpected answer to ${request}. Check that ${this.root} is its API.`;
+    throw new TrackerError(message, { isOutage: true, isUnsure: true });
   }
 
   private async fetch(method: string, url: URL, body: object | undefined) {
@@ -132,11 +123,8 @@ export class TrackerApi {
       this.signal?.throwIfAborted();
       const cause = error instanceof Error ? (error.cause ?? error) : error;
       const isUnsure = !/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(codeOf(cause) ?? '');
-      const reason = messageOf(cause) || codeOf(cause);
-      throw new TrackerError(`${this.name} cannot be reached at ${url.origin}: ${reason}.`, {
-        isOutage: true,
-        isUnsure,
-      });
+      const message = `${this.name} cannot be reached at ${url.origin}: ${messageOf(cause) || codeOf(cause)}.`;
+      throw new TrackerError(message, { isOutage: true, isUnsure });
     }
   }
 }

@@ -7,8 +7,8 @@ import { readState } from '../reports/tracker-state.js';
 import { hash } from '../system/hash.js';
 
 /**
- * One look at a build, and the memory of what the trackers have been told. The memory only spares requests: a write
- * whose answer was lost is not in it, so each write also looks before it acts.
+ * A snapshot of a build for one sync, with a record of what earlier syncs wrote. The record only saves requests. A write
+ * whose answer was lost is missing from it, so each write also checks the tracker first.
  */
 export class SyncContext {
   private allCards: Promise<Card[]> | undefined;
@@ -28,12 +28,12 @@ export class SyncContext {
     return new SyncContext(build, tracking, await readLedgerStatus(ledger, id), await readState(ledger, id), written);
   }
 
-  /** Tells this build from one with the same id in another ledger. */
+  /** Distinguishes this build from one with the same id in another ledger. */
   get stamp(): string {
     return hash(this.build.record.createdAt.toISOString()).slice(0, 6);
   }
 
-  /** The closed ones too. */
+  /** All of the build's cards, open and closed. */
   cards(): Promise<Card[]> {
     this.allCards ??= this.build.ledger.builds.cards(this.build.id);
     return this.allCards;
@@ -49,7 +49,12 @@ export class SyncContext {
     return value;
   }
 
-  /** Writes only when what is wanted has changed, so that a person's own change stands until there is news. */
+  /** Returns the recorded value, or makes and records one. */
+  async once(place: string, make: () => Promise<string>): Promise<string> {
+    return this.recall(place) ?? this.remember(place, await make());
+  }
+
+  /** Writes only when the wanted value has changed, so that a person's own edit is not overwritten before then. */
   async onChange(place: string, wanted: unknown, write: () => Promise<unknown>): Promise<void> {
     const digest = hash(JSON.stringify(wanted));
     if (this.recall(place) === digest) return;

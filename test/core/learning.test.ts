@@ -38,7 +38,7 @@ test.for([
   expect(mergeReason(lessons, last, now)).toBe(reason),
 );
 
-test('a lesson is the same only but for its form, and the opposite if one is negated or turned round', () => {
+test('two lessons are the same if only their form differs, and opposite if one is negated or reordered', () => {
   const others = ['indent with the TABS!', 'Indent with spaces.', "Don't indent with tabs.", 'Tabs indent.'];
   expect(others.map((other) => [saysTheSame, saysTheOpposite].map((test) => test('Indent with tabs.', other)))).toEqual(
     [

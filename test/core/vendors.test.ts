@@ -38,7 +38,7 @@ async function exchange(world, answer, api = 'chat') {
   }
 }
 
-describe('Chat Completions, as it is spoken by', () => {
+describe('the Chat Completions API of', () => {
   test('DeepSeek: reasoning is joined and echoed, but only to the same model', async ({ world }) => {
     const call = named('bash', '{}', { index: 0, id: 'a' });
     const counted = { choices: [], usage: { ...usage.usage, prompt_cache_hit_tokens: 8 } };

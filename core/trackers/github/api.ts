@@ -76,7 +76,7 @@ export class GitHubApi extends TrackerApi {
     return found;
   }
 
-  /** The REST API cannot change this. */
+  /** Uses GraphQL, because the REST API cannot change whether a pull request is a draft. */
   async setDraft({ node_id: id }: Pull, draft: boolean): Promise<void> {
     const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
     const query = `mutation($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;

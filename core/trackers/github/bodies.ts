@@ -32,17 +32,17 @@ function stopped(sync: SyncContext): string {
   const ways = [
     ...(isComplete ? ['To take the work as it is, mark this pull request ready.'] : []),
     ...(tracking.ticket ? ['Answer in a comment and run Nightyard on the issue again: it reads the comments.'] : []),
-    ...(cards.length > 0 ? [`Where the build ran, \`nightyard answer ${id} CARD OPTION\` revives it.`] : []),
+    ...(cards.length > 0 ? [`Where the build ran, \`nightyard answer ${id} CARD OPTION\` lets it continue.`] : []),
   ];
   const parts = [
     prose(`The build ${id} stopped short: it is ${state}. ${outcome}`),
-    truncate(section('It asks', cardLines(status)), MAX_CARDS),
+    truncate(section('Open cards', cardLines(status)), MAX_CARDS),
     ways.join(' '),
   ];
   return mentionNeutralizer(sync, build.mask(parts.filter(Boolean).join('\n\n')));
 }
 
-/** The issue's own line is the only text that GitHub may act on. */
+/** Mentions are neutralised everywhere but in the line that names the issue, so GitHub acts on that line alone. */
 export async function pullBody(sync: SyncContext, { repo, issue, continues }: PullTarget): Promise<string> {
   const { build, status, tracking } = sync;
   const isDone = status.state === 'done';

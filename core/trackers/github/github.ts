@@ -25,7 +25,7 @@ const repoShape = z.object({
 /** An app's token, as in Actions, or a fine-grained one. GitHub does not say what these may do. */
 const OPAQUE_TOKEN = /^(ghs_|ghu_|github_pat_)/;
 
-const MEND =
+const TOKEN_ADVICE =
   'The token needs write access to contents, pull requests and issues. In Actions, grant these under `permissions`, and let Actions create pull requests in the settings of the repository.';
 
 export class GitHub implements Tracker {
@@ -53,11 +53,11 @@ export class GitHub implements Tracker {
       author: issue.user?.login,
       body: visible(issue.body),
       kind: issue.labels.some((label) => /^bug$/i.test(label)) ? 'bug' : 'other',
-      ...(await this.heard(key.replace(/#.*/, ''), comments, issue.user?.login)),
+      ...(await this.trustedComments(key.replace(/#.*/, ''), comments, issue.user?.login)),
     };
   }
 
-  /** The open pull request that an earlier build of this work has left, and what people have said on it. */
+  /** The open pull request that an earlier build of this work has left, and people's comments on it. */
   async findPull(
     repo: string,
     work: string,
@@ -68,20 +68,20 @@ export class GitHub implements Tracker {
       ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === repo.toLowerCase(),
     );
     if (!pull) return null;
-    const said: GitHubComment[] = [];
+    const written: GitHubComment[] = [];
     for (const path of ['issues/N/comments', 'pulls/N/reviews', 'pulls/N/comments'])
-      said.push(...(await this.api.list(`/repos/${repo}/${path.replace('N', `${pull.number}`)}`, commentShape)));
-    return { pull, ...(await this.heard(repo, said, reporter)) };
+      written.push(...(await this.api.list(`/repos/${repo}/${path.replace('N', `${pull.number}`)}`, commentShape)));
+    return { pull, ...(await this.trustedComments(repo, written, reporter)) };
   }
 
-  /** Anyone may comment in a public repository, and comments steer agents. So only its team and the issue's author are heard. */
-  private async heard(repo: string, all: GitHubComment[], reporter?: string) {
-    const said = all.filter(({ body }) => body.trim());
+  /** Anyone may comment in a public repository, and comments steer agents. So only those of its team and the issue's author are kept. */
+  private async trustedComments(repo: string, all: GitHubComment[], reporter?: string) {
+    const written = all.filter(({ body }) => body.trim());
     const comments: Ticket['comments'] = [];
-    for (const { user, author_association: standing, body, path, line, created_at, submitted_at } of said) {
+    for (const { user, author_association: association, body, path, line, created_at, submitted_at } of written) {
       const author = user?.login ?? 'ghost';
       const isOurs = readMark(body) !== undefined;
-      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(standing) || author === reporter;
+      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(association) || author === reporter;
       if (!isTeam && !(user?.type === 'Bot' ? isOurs : await this.mayWrite(repo, author))) continue;
       const place = path && `On ${path}${line ? `:${line}` : ''}: `;
       comments.push({
@@ -90,7 +90,7 @@ export class GitHub implements Tracker {
         text: place + visible(body),
       });
     }
-    return { comments, unheard: said.length - comments.length };
+    return { comments, unheard: written.length - comments.length };
   }
 
   /** To an app's token, someone whose membership is private looks like a stranger. */
@@ -110,11 +110,11 @@ export class GitHub implements Tracker {
     if (!('repo' in this.site)) return [];
     const { repo, issue, base } = this.site;
     const { body, headers } = await this.api.exchange('GET', `/repos/${repo}`, undefined, repoShape);
-    if (body.archived) throw new TrackerError(`${repo} is archived, and takes no pull request.`);
+    if (body.archived) throw new TrackerError(`${repo} is archived, so no pull request can be opened there.`);
     if (body.full_name.toLowerCase() !== repo.toLowerCase())
       throw new TrackerError(`${repo} has moved to ${body.full_name}. Point the remote there.`);
     if (OPAQUE_TOKEN.test(this.token ?? '')) {
-      // Neither can succeed. GitHub looks at the token's rights first, and only then refuses them as invalid.
+      // Both requests are invalid on purpose. GitHub looks at the token's rights first, and only then refuses them as invalid.
       await this.probe(`/repos/${repo}/pulls`, { title: 'Check of rights', head: base ?? '', base: base ?? '' });
       if (issue) await this.probe(`${issuePath(issue)}/comments`, {});
       return [];
@@ -122,20 +122,20 @@ export class GitHub implements Tracker {
     const scopes = headers.get('x-oauth-scopes');
     if (body.permissions?.push === false || (scopes !== null && !/\b(public_)?repo(,|$)/.test(scopes)))
       throw new TrackerError(
-        `The token may not write to ${repo}. Its user needs write access, and it the scope "repo".`,
+        `The token may not write to ${repo}. Give its user write access, and give the token the scope "repo".`,
       );
     return [];
   }
 
   private async probe(path: string, body: object): Promise<void> {
-    await this.api.send('POST', path, body, z.unknown()).catch((error: unknown) => {
-      if (!isRefusal(error, 422)) throw isRefusal(error) ? new TrackerError(`${error.message} ${MEND}`) : error;
+    await this.api.write('POST', path, body).catch((error: unknown) => {
+      if (!isRefusal(error, 422)) throw isRefusal(error) ? new TrackerError(`${error.message} ${TOKEN_ADVICE}`) : error;
     });
   }
 
   async sync(sync: SyncContext): Promise<void> {
     if (!('repo' in this.site)) return;
     if (!this.token) throw new TrackerError('The worker has no token for GitHub. Set GITHUB_TOKEN.');
-    await syncPull({ api: this.api, target: this.site, token: this.token, pass: sync });
+    await syncPull({ api: this.api, target: this.site, token: this.token, sync });
   }
 }

@@ -3,31 +3,25 @@ import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
 import { mentionNeutralizer } from '../../reports/tracker-text.js';
 import { isRefusal } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
-import { commentShape, type GitHubApi, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
+import { commentShape, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
 import { commentMark, issueComment, pullBody } from './bodies.js';
-import { type Pushing, pushNew, pushOnto } from './push.js';
-
-interface Job extends Pushing {
-  api: GitHubApi;
-}
+import { type PullJob, pushNew, pushOnto } from './push.js';
 
 /** A build that a person has rejected or cancelled pushes nothing, and only brings up to date what is there. */
-const HANDS_OVER = ['done', 'stale', 'failed'];
+const PUSHING_STATES = ['done', 'stale', 'failed'];
 
-/** Once a build has come to rest: its branch, and one pull request; or a comment on the issue, if nothing landed. */
-export async function syncPull(job: Job): Promise<void> {
-  const { api, target, pass: sync } = job;
+/** Once a build has ended or gone stale, pushes its branch and keeps one pull request, or comments if nothing landed. */
+export async function syncPull(job: PullJob): Promise<void> {
+  const { api, target, sync } = job;
   const { state, tip, base } = sync.status;
   const known = sync.state.pullRequest?.number ?? target.continues?.number;
-  const isAtRest = state === 'stale' || hasEnded(state);
-  if (!isAtRest && known === undefined) return;
-  const hasNewWork = HANDS_OVER.includes(state) && tip !== (sync.recall('pushed') ?? base);
-
-  // While the build runs, what is known of its pull request will do.
-  if (!isAtRest && sync.state.pullRequest) return;
+  const hasStopped = state === 'stale' || hasEnded(state);
+  // While the build runs, only the pull request that it continues is read, and only once.
+  if (!hasStopped && sync.state.pullRequest) return;
+  const hasNewWork = PUSHING_STATES.includes(state) && tip !== (sync.recall('pushed') ?? base);
   let pull = known === undefined ? undefined : await api.get(`/repos/${target.repo}/pulls/${known}`, pullShape);
   if (pull) await sync.save({ pullRequest: pullRequestOf(pull) });
-  if (!isAtRest) return;
+  if (!hasStopped) return;
   if (pull && pull.state !== 'open') {
     if (!hasNewWork) return tip === base && !sync.recall('pushed') ? comment(job) : undefined;
     // What has landed since a draft was merged needs a pull request of its own. One that was closed was not wanted.
@@ -38,14 +32,14 @@ export async function syncPull(job: Job): Promise<void> {
     pull = undefined;
   }
   if (!pull && !hasNewWork) return comment(job);
-  if (!HANDS_OVER.includes(state) && !sync.recall('pushed')) return;
+  if (!PUSHING_STATES.includes(state) && !sync.recall('pushed')) return;
 
   if (pull && hasNewWork) await pushOnto(job, pull.head.ref);
   pull ??= await findOrOpen(job, await pushNew(job));
   await sync.save({ pullRequest: pullRequestOf(pull), ...(hasNewWork && { carried: carriedWith(sync, pull) }) });
   await sync.remember('pushed', hasNewWork ? tip : (sync.recall('pushed') ?? base));
   await sync.note(`The pull request is ${pull.html_url}`);
-  await describe(job, pull);
+  await updatePull(job, pull);
 }
 
 const carriedWith = ({ status, state }: SyncContext, { number }: Pull): Record<string, number> => ({
@@ -59,7 +53,7 @@ function titleOf(sync: SyncContext): string {
   return mentionNeutralizer(sync, key ? `${key}: ${tracking.title}` : tracking.title);
 }
 
-async function findOrOpen({ api, target, pass: sync }: Job, head: string): Promise<Pull> {
+async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise<Pull> {
   const { repo } = target;
   const path = `/repos/${repo}/pulls`;
   const found = await api.list(path, pullShape, { head: `${repo.split('/')[0]}:${head}`, state: 'all' });
@@ -73,18 +67,18 @@ async function findOrOpen({ api, target, pass: sync }: Job, head: string): Promi
   const fields = { head, base, title: titleOf(sync), body: await pullBody(sync, target) };
   const draft = sync.status.state !== 'done';
   return api.send('POST', path, { ...fields, draft }, pullShape).catch((error: unknown) => {
-    // Not every plan has drafts. The body still says that the build stopped short.
+    // Not every GitHub plan has drafts. The body still says that the build stopped short.
     if (!draft || !isRefusal(error, 422) || !/draft/i.test(error.message)) throw error;
     return api.send('POST', path, fields, pullShape);
   });
 }
 
-async function describe({ api, target, pass: sync }: Job, pull: Pull): Promise<void> {
+async function updatePull({ api, target, sync }: PullJob, pull: Pull): Promise<void> {
   if (pull.state !== 'open') return;
   const [title, body] = [titleOf(sync), await pullBody(sync, target)];
   await sync.onChange(`pull/${pull.number}`, [title, body], async () => {
     if (pull.body !== body || pull.title !== title)
-      await api.send('PATCH', `/repos/${target.repo}/pulls/${pull.number}`, { title, body }, z.unknown());
+      await api.write('PATCH', `/repos/${target.repo}/pulls/${pull.number}`, { title, body });
   });
   const draft = sync.status.state !== 'done';
   await sync.onChange(`draft/${pull.number}`, draft, async () => {
@@ -99,15 +93,15 @@ async function describe({ api, target, pass: sync }: Job, pull: Pull): Promise<v
   });
 }
 
-/** One comment for each build, which is rewritten if the build stops again. */
-async function comment({ api, target: { issue }, pass: sync }: Job): Promise<void> {
-  if (!issue || !(HANDS_OVER.includes(sync.status.state) || sync.recall('comment'))) return;
+/** Keeps one comment for each build, and rewrites it if the build stops again. */
+async function comment({ api, target: { issue }, sync }: PullJob): Promise<void> {
+  if (!issue || !(PUSHING_STATES.includes(sync.status.state) || sync.recall('comment'))) return;
   const body = issueComment(sync);
   await sync.onChange('comment', body, async () => {
     const path = `${issuePath(issue)}/comments`;
     const own = (await api.list(path, commentShape)).find((each) => each.body.startsWith(commentMark(sync)));
-    if (own) await api.send('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body }, z.unknown());
-    else await api.send('POST', path, { body }, z.unknown());
+    if (own) await api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
+    else await api.write('POST', path, { body });
     await sync.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);
   });
 }

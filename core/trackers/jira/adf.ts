@@ -30,11 +30,11 @@ const MAX_JSON = 30_000;
 const plain = (text: string): AdfNode[] => [{ type: 'text', text }];
 const paragraph = (text: string): AdfNode => ({ type: 'paragraph', content: plain(text) });
 
-function blocksOf([heading, content]: AdfSection, headroom: number): AdfNode[] {
+function blocksOf([heading, content]: AdfSection, limit: number): AdfNode[] {
   if (!content) return [];
   const whole = typeof content === 'string' ? content : content.map((item) => item.replace(/\s+/g, ' ')).join('\n');
   // Jira refuses an empty text node.
-  const lines = truncate(whole, headroom)
+  const lines = truncate(whole, limit)
     .split('\n')
     .filter((line) => line.trim());
   if (lines.length === 0) return [];
@@ -45,9 +45,9 @@ function blocksOf([heading, content]: AdfSection, headroom: number): AdfNode[] {
   ];
 }
 
-export function documentOf(sections: AdfSection[], headroom = MAX_JSON): AdfNode & { version: 1 } {
-  const document = { type: 'doc', version: 1 as const, content: sections.flatMap((each) => blocksOf(each, headroom)) };
-  return JSON.stringify(document).length > MAX_JSON ? documentOf(sections, Math.floor(headroom * 0.7)) : document;
+export function documentOf(sections: AdfSection[], limit = MAX_JSON): AdfNode & { version: 1 } {
+  const document = { type: 'doc', version: 1 as const, content: sections.flatMap((each) => blocksOf(each, limit)) };
+  return JSON.stringify(document).length > MAX_JSON ? documentOf(sections, Math.floor(limit * 0.7)) : document;
 }
 
 const attribute = ({ attrs }: AdfNode, name: string): string => (typeof attrs?.[name] === 'string' ? attrs[name] : '');

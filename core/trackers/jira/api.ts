@@ -11,6 +11,8 @@ export const isSameName = (a: string, b: string): boolean => plain(a) === plain(
 
 const statusShape = z.object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() });
 
+const issueStatusShape = z.object({ fields: z.object({ status: statusShape }) });
+
 const foundShape = z
   .object({
     key: z.string(),
@@ -23,7 +25,7 @@ const foundShape = z
     }),
   })
   .transform(({ key, fields }) => ({ key, ...fields }));
-export type Found = z.output<typeof foundShape>;
+export type FoundIssue = z.output<typeof foundShape>;
 
 const commentsShape = z.object({
   total: z.number(),
@@ -52,7 +54,7 @@ export class JiraApi extends TrackerApi {
     super('Jira', `${site.api}/rest/api/3`, { accept: 'application/json', authorization }, signal);
   }
 
-  /** With a bad login Jira may answer as to a stranger: a search finds nothing, and an issue is missing. */
+  /** With a bad login Jira may treat us as anonymous: a search finds nothing, and an issue is missing. */
   async logIn(): Promise<void> {
     await this.get('/myself', z.object({}));
   }
@@ -64,15 +66,15 @@ export class JiraApi extends TrackerApi {
     return `${site}/browse/${key}`;
   }
 
-  isDone({ status }: Pick<Found, 'status'>): boolean {
+  isDone({ status }: Pick<FoundIssue, 'status'>): boolean {
     return status.statusCategory?.key === 'done' || isSameName(status.name, this.site.statuses.done);
   }
 
   /** The project's issues that meet a condition, oldest first. What was written a moment ago may be missing. */
-  async search(condition: string): Promise<Found[]> {
+  async search(condition: string): Promise<FoundIssue[]> {
     const jql = `project = "${this.site.project}" AND ${condition} ORDER BY created ASC`;
     const shape = z.object({ issues: z.array(foundShape), nextPageToken: z.string().nullish() });
-    const [found, tokens] = [[] as Found[], [] as string[]];
+    const [found, tokens] = [[] as FoundIssue[], [] as string[]];
     for (;;) {
       const query = { jql, fields: ['summary', 'labels', 'status', 'issuetype', 'parent'], maxResults: 100 };
       const page = await this.send('POST', '/search/jql', { ...query, nextPageToken: tokens.at(-1) }, shape);
@@ -91,48 +93,43 @@ export class JiraApi extends TrackerApi {
       labels,
       description: documentOf(description),
       parent: parent && { key: parent },
+      priority: priority ? { name: priority } : undefined,
     };
-    const post = (more: object) =>
-      this.send('POST', '/issue', { fields: { ...fields, ...more } }, z.object({ key: z.string() }));
     try {
-      return (await post(priority ? { priority: { name: priority } } : {})).key;
+      return (await this.send('POST', '/issue', { fields }, z.object({ key: z.string() }))).key;
     } catch (error) {
       // Not every project has priorities by these names, or a type for bugs.
       if (!isRefusal(error, 400)) throw error;
-      if (priority && /\bpriority: /.test(error.message)) return this.create({ ...issue, priority: undefined });
-      if (type === 'bug' && /\bissuetype: /.test(error.message))
+      const rejected = error.facts.fields ?? [];
+      if (priority && rejected.includes('priority')) return this.create({ ...issue, priority: undefined });
+      if (type === 'bug' && rejected.includes('issuetype'))
         return this.create({ ...issue, type: 'task', labels: [...labels, 'bug'] });
       throw error;
     }
   }
 
-  async edit(key: string, change: object): Promise<void> {
-    await this.send('PUT', `/issue/${key}`, change, z.unknown());
+  setParent(key: string, parent: string): Promise<void> {
+    return this.write('PUT', `/issue/${key}`, { fields: { parent: { key: parent } } });
   }
 
   /** Takes the issue to a stage, through others if the project's workflow wants that. False if there is no way. */
   async move(key: string, stage: JiraStage): Promise<boolean> {
-    const placeOf = (name: string) => JIRA_STAGES.findIndex((each) => isSameName(this.site.statuses[each], name));
+    const indexOf = (name: string) => JIRA_STAGES.findIndex((each) => isSameName(this.site.statuses[each], name));
     const wanted = this.site.statuses[stage];
-    const distance = (name: string) =>
-      isSameName(name, wanted)
-        ? 0
-        : placeOf(name) < 0
-          ? JIRA_STAGES.length
-          : Math.abs(placeOf(name) - JIRA_STAGES.indexOf(stage));
+    const distance = (name: string) => {
+      if (isSameName(name, wanted)) return 0;
+      return indexOf(name) < 0 ? JIRA_STAGES.length : Math.abs(indexOf(name) - JIRA_STAGES.indexOf(stage));
+    };
     // Each step must come nearer, and none may close the issue on the way.
     const isOnTheWay = (name: string) => distance(name) === 0 || !isSameName(name, this.site.statuses.done);
     const shape = z.object({ transitions: z.array(z.object({ id: z.string(), to: statusShape })) });
-    const issue = await this.get(
-      `/issue/${key}?fields=status`,
-      z.object({ fields: z.object({ status: statusShape }) }),
-    );
+    const issue = await this.get(`/issue/${key}?fields=status`, issueStatusShape);
     for (let at = issue.fields.status.name; distance(at) > 0; ) {
       const [next] = (await this.get(`/issue/${key}/transitions`, shape)).transitions
         .filter(({ to }) => distance(to.name) < distance(at) && isOnTheWay(to.name))
         .sort((a, b) => distance(a.to.name) - distance(b.to.name));
       if (!next) return false;
-      await this.send('POST', `/issue/${key}/transitions`, { transition: { id: next.id } }, z.unknown());
+      await this.write('POST', `/issue/${key}/transitions`, { transition: { id: next.id } });
       at = next.to.name;
     }
     return true;
@@ -141,17 +138,10 @@ export class JiraApi extends TrackerApi {
   async comments(key: string): Promise<Comment[]> {
     const found: Comment[] = [];
     for (let page = 0; page < MAX_PAGES; page++) {
-      const { comments, total } = await this.get(
-        `/issue/${key}/comment?startAt=${found.length}&maxResults=100`,
-        commentsShape,
-      );
-      found.push(
-        ...comments.map(({ author, created, body }) => ({
-          author: author?.displayName ?? 'Someone',
-          at: created,
-          text: textOf(body),
-        })),
-      );
+      const path = `/issue/${key}/comment?startAt=${found.length}&maxResults=100`;
+      const { comments, total } = await this.get(path, commentsShape);
+      for (const { author, created, body } of comments)
+        found.push({ author: author?.displayName ?? 'Someone', at: created, text: textOf(body) });
       if (comments.length === 0 || found.length >= total) break;
     }
     return found;
@@ -160,16 +150,16 @@ export class JiraApi extends TrackerApi {
   /** Adds a comment, unless one ends with the mark already. */
   async comment(key: string, mark: string, sections: AdfSection[]): Promise<void> {
     if ((await this.comments(key)).some(({ text }) => text.endsWith(mark))) return;
-    await this.send('POST', `/issue/${key}/comment`, { body: documentOf([...sections, ['', mark]]) }, z.unknown());
+    await this.write('POST', `/issue/${key}/comment`, { body: documentOf([...sections, ['', mark]]) });
   }
 
   /** Jira makes no second link of the same kind. Despite the names, it is `inwardIssue` that blocks. */
   async link(kind: keyof JiraSite['links'], from: string, to: string): Promise<void> {
     const link = { type: { name: this.site.links[kind] }, inwardIssue: { key: from }, outwardIssue: { key: to } };
-    await this.send('POST', '/issueLink', link, z.unknown());
+    await this.write('POST', '/issueLink', link);
   }
 
   async linkToPage(key: string, url: string, title: string): Promise<void> {
-    await this.send('POST', `/issue/${key}/remotelink`, { globalId: url, object: { url, title } }, z.unknown());
+    await this.write('POST', `/issue/${key}/remotelink`, { globalId: url, object: { url, title } });
   }
 }

@@ -5,9 +5,9 @@ import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
 import { node, textOf } from './adf.js';
 import { isSameName, JiraApi } from './api.js';
-import { JiraWriter } from './board.js';
 import { syncEpic } from './epic.js';
 import { fileFindings } from './findings.js';
+import { JiraWriter } from './writer.js';
 
 const RIGHTS = ['BROWSE_PROJECTS', 'CREATE_ISSUES', 'EDIT_ISSUES', 'TRANSITION_ISSUES', 'ADD_COMMENTS', 'LINK_ISSUES'];
 
@@ -17,6 +17,9 @@ const ticketShape = z.object({
 });
 
 const named = z.object({ name: z.string() });
+const permissionsShape = z.object({ permissions: z.record(z.string(), z.object({ havePermission: z.boolean() })) });
+const issueTypesShape = z.array(named.extend({ statuses: z.array(named) }));
+const linkTypesShape = z.object({ issueLinkTypes: z.array(named) });
 const has = (list: { name: string }[], name: string) => list.some((each) => isSameName(each.name, name));
 
 export class Jira implements Tracker {
@@ -49,20 +52,15 @@ export class Jira implements Tracker {
   async check(): Promise<string[]> {
     const { project, types, statuses } = this.site;
     await this.api.logIn();
-    const { permissions } = await this.api.get(
-      `/mypermissions?projectKey=${project}&permissions=${RIGHTS}`,
-      z.object({ permissions: z.record(z.string(), z.object({ havePermission: z.boolean() })) }),
-    );
+    const query = `projectKey=${project}&permissions=${RIGHTS}`;
+    const { permissions } = await this.api.get(`/mypermissions?${query}`, permissionsShape);
     const lacking = RIGHTS.filter((right) => permissions[right]?.havePermission === false);
     if (lacking.length > 0)
       throw new TrackerError(
         `The Jira account lacks ${lacking.join(', ')} in ${project}. Ask its administrator for them.`,
       );
 
-    const known = await this.api.get(
-      `/project/${project}/statuses`,
-      z.array(named.extend({ statuses: z.array(named) })),
-    );
+    const known = await this.api.get(`/project/${project}/statuses`, issueTypesShape);
     for (const [type, name] of Object.entries(types))
       if (type !== 'bug' && !has(known, name))
         throw new TrackerError(
@@ -70,21 +68,13 @@ export class Jira implements Tracker {
         );
     const theirs = known.flatMap((type) => type.statuses);
     const missing = JIRA_STAGES.filter((stage) => !has(theirs, statuses[stage])).map((stage) => `"${statuses[stage]}"`);
-    const notices =
-      missing.length > 0
-        ? [
-            `${project} has no status ${missing.join(' or ')}, so issues stay in the nearest. jira.statuses names others.`,
-          ]
-        : [];
-    return [...notices, ...(await this.checkLinks())];
+    const notice = `${project} has no status ${missing.join(' or ')}, so issues stay in the nearest one. To use other statuses, set jira.statuses.`;
+    return [...(missing.length > 0 ? [notice] : []), ...(await this.checkLinks())];
   }
 
   private async checkLinks(): Promise<string[]> {
     try {
-      const { issueLinkTypes: known } = await this.api.get(
-        '/issueLinkType',
-        z.object({ issueLinkTypes: z.array(named) }),
-      );
+      const { issueLinkTypes: known } = await this.api.get('/issueLinkType', linkTypesShape);
       const names = known.map(({ name }) => name).join(', ');
       return Object.entries(this.site.links)
         .filter(([, name]) => !has(known, name))
@@ -100,9 +90,9 @@ export class Jira implements Tracker {
 
   async sync(sync: SyncContext): Promise<void> {
     if (!this.login) throw new TrackerError('The worker has no login for Jira. Set JIRA_EMAIL and JIRA_API_TOKEN.');
-    const board = new JiraWriter(this.api, sync);
-    await syncEpic(board);
-    await fileFindings(board);
-    board.finish();
+    const writer = new JiraWriter(this.api, sync);
+    await syncEpic(writer);
+    await fileFindings(writer);
+    writer.finish();
   }
 }

@@ -3,9 +3,9 @@ import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
 import { JIRA_STAGES, type JiraStage, type TrackerState } from '../../ledger/tracking.js';
 
-// How work is filed. Code decides it, so that it costs nothing and is the same on a retry.
+// These rules classify work for Jira. They use no model, so that they cost nothing and give the same answer on a retry.
 
-/** An area, its domain, and what tells it by a task's title and by a path. The first that fits counts. */
+/** Each row has an area, its domain, a pattern for a task's title and one for a path. The first match counts. */
 const AREAS = [
   ['Security', 'security', /secur|vulnerab|xss|csrf|injection|sanitis|sanitiz/, /secur/],
   ['Perf', 'performance', /\bperf|faster|speed|latency|optimi[sz]/, /bench|\bperf\b/],
@@ -22,22 +22,22 @@ const AREAS = [
   ['Data', 'data', /\b(data|seed|csv|etl)\b/, /\b(data|seeds?)\b|\.csv$/],
 ] as const;
 
+const BY_RISK = [
+  ['Security', 'security'],
+  ['Data', 'data'],
+] as const;
+
 type Work = Pick<TaskSummary, 'title' | 'files' | 'risk'>;
 
-/** By its risk, else its title, else most of its files. Tests and documents that go with code do not count. */
+/** Decides by the title, then by most of the files, then by the risk. Tests and documents that go with code do not count. */
 export function areaOf({ title, files, risk }: Work): { area: string; domain: string } {
   const ofFiles = files.map((path) => AREAS.find(([, , , byPath]) => byPath.test(path.toLowerCase())));
   const ofCode = ofFiles.filter((row) => row?.[0] !== 'Test' && row?.[0] !== 'Docs');
   const votes = (ofCode.length > 0 ? ofCode : ofFiles).filter((row) => row !== undefined);
   const tally = (row: unknown) => votes.filter((each) => each === row).length;
-  const [area, domain] =
-    AREAS.find(([, , byTitle]) => byTitle.test(title.toLowerCase())) ??
+  const [area, domain] = AREAS.find(([, , byTitle]) => byTitle.test(title.toLowerCase())) ??
     votes.toSorted((a, b) => tally(b) - tally(a))[0] ??
-    (risk.includes('security')
-      ? ['Security', 'security']
-      : risk.includes('data')
-        ? ['Data', 'data']
-        : ['API', 'backend']);
+    BY_RISK.find(([, name]) => risk.includes(name)) ?? ['API', 'backend'];
   return { area, domain };
 }
 
@@ -50,27 +50,27 @@ export function priorityOf(work: Work, isAwaited: boolean): string {
 export type BuildProgress = Pick<Status, 'state' | 'tasks'> &
   Pick<TrackerState, 'pullRequest' | 'carried'> & { byPull: boolean };
 
-/** Where work that has landed stands. */
+/** The stage of a task that has landed. */
 function landedStage({ id }: TaskStatus, { state, pullRequest, carried, byPull }: BuildProgress): JiraStage {
   const number = carried?.[id];
-  // Only a merge makes way for another pull request.
+  // A build opens another pull request only after a merge, so an earlier one must have been merged.
   if (number && (number !== pullRequest?.number || pullRequest.state === 'merged')) return 'done';
   if (state === 'rejected' || pullRequest?.state === 'closed') return 'todo';
   if (number) return 'inReview';
   return !byPull ? 'done' : state === 'cancelled' ? 'todo' : 'inProgress';
 }
 
-export function taskStage(task: TaskStatus, standing: BuildProgress): JiraStage {
+export function taskStage(task: TaskStatus, progress: BuildProgress): JiraStage {
   switch (task.state) {
     case 'running':
     case 'waiting':
       return 'inProgress';
     case 'landed':
-      return landedStage(task, standing);
+      return landedStage(task, progress);
     case 'split': {
-      const parts = standing.tasks.filter(({ id }) => id.startsWith(`${task.id}.`));
-      const least = JIRA_STAGES.find((stage) => parts.some((part) => taskStage(part, standing) === stage)) ?? 'todo';
-      return least === 'todo' && !hasEnded(standing.state) ? 'inProgress' : least;
+      const parts = progress.tasks.filter(({ id }) => id.startsWith(`${task.id}.`));
+      const least = JIRA_STAGES.find((stage) => parts.some((part) => taskStage(part, progress) === stage)) ?? 'todo';
+      return least === 'todo' && !hasEnded(progress.state) ? 'inProgress' : least;
     }
     default:
       // A task that is cancelled with a reason was found to have nothing left to do.
@@ -78,13 +78,13 @@ export function taskStage(task: TaskStatus, standing: BuildProgress): JiraStage 
   }
 }
 
-export function epicStage(standing: BuildProgress): JiraStage {
-  const stages = standing.tasks.map((task) => taskStage(task, standing));
-  const isMerged = standing.pullRequest?.state === 'merged';
-  if (!hasEnded(standing.state) && !isMerged) return 'inProgress';
-  if (stages.length > 0 && stages.every((stage) => stage === 'done') && (standing.state === 'done' || isMerged))
+export function epicStage(progress: BuildProgress): JiraStage {
+  const stages = progress.tasks.map((task) => taskStage(task, progress));
+  const isMerged = progress.pullRequest?.state === 'merged';
+  if (!hasEnded(progress.state) && !isMerged) return 'inProgress';
+  if (stages.length > 0 && stages.every((stage) => stage === 'done') && (progress.state === 'done' || isMerged))
     return 'done';
-  if (standing.state === 'done' && standing.pullRequest?.state === 'open' && !stages.includes('inProgress'))
+  if (progress.state === 'done' && progress.pullRequest?.state === 'open' && !stages.includes('inProgress'))
     return 'inReview';
   return stages.every((stage) => stage === 'todo') ? 'todo' : 'inProgress';
 }
