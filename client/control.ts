@@ -32,7 +32,7 @@ async function requireActiveBuild(session: Session, id: string): Promise<BuildRe
   const record = await session.build(id);
   if (hasEnded(record.headline.state))
     throw new InputError(
-      `The build ${id} has ended: it is ${record.headline.state}. To go on from it, use \`nightyard run --from ${id}\`.`,
+      `The build ${id} has ended: it is ${record.headline.state}. To continue from it, use \`nightyard run --from ${id}\`.`,
     );
   return record;
 }
@@ -59,7 +59,7 @@ function resolveInShell(options: FixContext): Promise<Resolved> {
   return resolveSettings({ ...options, user: userEnvironment(options.installation), models });
 }
 
-/** A daemon's environment is not the user's. So the settings files are read again, and all that a shell gave stays. */
+/** A daemon's environment is not the user's, so this rereads the settings files and keeps what a shell gave. */
 async function resolveWithoutShell(options: FixContext): Promise<Resolved> {
   const { settings, secrets } = options.earlier;
   const resolved = await resolveSettings({
@@ -73,7 +73,7 @@ async function resolveWithoutShell(options: FixContext): Promise<Resolved> {
   return { ...resolved, secrets: { ...secrets, variables, masked, mcpServers, webhook } };
 }
 
-/** The files and the shell of whoever answers a colleague's card have no say over that build. Only their flags do. */
+/** When a person answers a colleague's card, only their flags change the build, not their files or shell. */
 function applyOnlyFlags(before: Settings, now: Settings, flags: Layer): Settings {
   const both = <T>(of: (allow: Allowances) => T[]) => [...new Set([...of(before.allow), ...of(now.allow)])];
   const allow = {
@@ -93,7 +93,7 @@ function applyOnlyFlags(before: Settings, now: Settings, flags: Layer): Settings
   };
 }
 
-/** Answers a card. One that asks for a mend has the build's settings resolved again. */
+/** Answers a card. If the card asks for a fix, the build's settings are resolved again. */
 export async function answerCard(
   session: Session,
   id: string,
@@ -111,7 +111,7 @@ export async function answerCard(
   const budgetUsd = validate(z.optional(cap), { value: budget, where: () => (fromShell ? '--budget' : 'The new cap') });
   const decision: Decision = { card, option, note: masker(secrets)(note), budgetUsd };
 
-  // The workflow judges it too, but by then a new key would have been stored.
+  // The workflow validates the answer too, but by then a new key would have been stored.
   const judged = validateDecision(decision, await ledger.builds.cards(id), record.headline.capNanos);
   if ('refusal' in judged)
     throw new InputError(judged.refusal + (fromShell && judged.missing ? ` Add ${FLAG_FOR[judged.missing]}.` : ''));
@@ -160,6 +160,6 @@ export async function cancelBuild(session: Session, id: string): Promise<void> {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     return endInLedger(session, id, 'cancelled', 'Cancelled on request.');
   }
-  // A cancelled workflow's result is an error, and the status tells the rest.
+  // A cancelled workflow's result is always an error. The caller reads the outcome from the status.
   await session.withDeadline(() => handle.result()).catch(() => {});
 }

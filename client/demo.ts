@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -10,6 +9,7 @@ import type { ClientContext } from './context.js';
 import type { StartOptions } from './options.js';
 import { type Models, OPENAI } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
+import { newId } from './start/names.js';
 import { startBuild } from './start/start.js';
 
 const DEMO = new URL('../examples/demo/', import.meta.url);
@@ -17,7 +17,7 @@ const DEMO = new URL('../examples/demo/', import.meta.url);
 /** Builds a bundled project for real. Only the model is replayed, and its replies are priced like the default models'. */
 export async function startDemo(context: ClientContext, { sandbox }: Pick<StartOptions, 'sandbox'>) {
   const { installation, onProgress } = context;
-  const id = `demo-${randomInt(36 ** 3, 36 ** 4).toString(36)}`;
+  const id = newId('demo');
   const repo = join(installation.home.folder('demos'), id);
   cpSync(fileURLToPath(new URL('project', DEMO)), repo, { recursive: true });
   const author = { name: 'Nightyard demo', email: 'demo@example.invalid' };

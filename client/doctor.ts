@@ -23,11 +23,11 @@ import { endpointsOf } from './team.js';
 export interface Diagnosis {
   name: string;
   ok: boolean;
-  /** What was found; or what is missing, and its mend. */
+  /** What was found, or else what is missing and how to fix it. */
   detail: string;
 }
 
-/** Looks at all that a build needs. It installs nothing, starts nothing and calls no model. */
+/** Checks everything that a build needs. It installs nothing, starts nothing and calls no model. */
 export async function diagnose(installation: Installation): Promise<Diagnosis[]> {
   const { env, home, databaseUrl } = installation;
   const user = userEnvironment(installation);
@@ -75,7 +75,7 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
   }
   let workerEndpoints: string[] = [];
   if (!installation.hasWorker) {
-    // Commands run elsewhere, but this may be the shell of a worker, so the mend is still given.
+    // Commands run on other machines, but a worker may be started from this shell, so the advice is still shown.
     for (const result of results.slice(sandboxBegins).filter(({ ok }) => !ok))
       Object.assign(result, { ok: true, detail: `Needed only where \`nightyard worker\` runs. ${result.detail}` });
     await check('workers', async () => {

@@ -1,4 +1,4 @@
-/** Bad input. Nothing was started, changed or spent; the message gives the cause and the mend. */
+/** The input is bad, so nothing was started, changed or spent. The message gives the cause and the fix. */
 export class InputError extends Error {
   override readonly name = 'InputError';
 }

@@ -18,10 +18,10 @@ export async function collectGarbage(session: Session): Promise<string[]> {
     if (!hasEnded(headline.state)) continue;
     if (existsSync(home.build(id).scratch)) cleared.push(id);
     await removeTree(home.build(id).scratch);
-    // A tracker that has yet to catch up, or to hear of a merge, still needs its token.
+    // The token is still needed while a tracker is behind, or while a pull request waits to be merged.
     if (!input.policy.tracked || (await readState(session.ledger, id)).finished) forgetSecrets(home, id);
   }
-  // A client that was killed while it cloned leaves its draft.
+  // A client that was killed while it cloned leaves its draft clone behind.
   for (const name of readdirSync(home.folder('builds')).filter((each) => each.startsWith('.draft-'))) {
     const draft = join(home.folder('builds'), name);
     if (Date.now() - statSync(draft).mtimeMs > DRAFT_LIFE_MS) await removeTree(draft);

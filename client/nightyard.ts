@@ -34,7 +34,7 @@ import { type Update, watchBuild } from './watch.js';
 export interface NightyardOptions {
   /** Stands in for `process.env`: the home, the endpoint, the key and so on. */
   env?: Environment;
-  /** Hears what the CLI would print as progress, such as "Starting Postgres …". */
+  /** Receives each line that the CLI would print as progress, such as "Starting Postgres …". */
   onProgress?(line: string): void;
   /** With `false` it only connects, and never starts or upgrades the stack. */
   startsStack?: boolean;
@@ -45,7 +45,7 @@ export interface StackInfo {
   databaseUrl: string;
   /** A link that carries the dashboard's token. */
   dashboard: string | null;
-  /** Null for what is not ours to run. */
+  /** A pid is null if the local stack does not run that process. */
   pids: Record<'supervisor' | 'worker' | 'temporal' | 'postgres' | 'dashboard', number | null>;
 }
 
@@ -64,17 +64,17 @@ export class Nightyard {
     this.startsStack = startsStack;
   }
 
-  /** For Nightyard's own pages. It is no part of the public surface. */
+  /** Nightyard's own pages use this. It is not part of the public API. */
   readonly session = async (): Promise<Session> => {
     if (!this.startsStack) {
-      // A server whose port was taken comes back on another.
+      // A server whose port was taken restarts on another port, so the old connections are dropped.
       const ports = JSON.stringify(readStack(this.installation).ports);
       if (ports !== this.ports) void this.close();
       this.ports = ports;
       this.opened ??= Session.connect(this.installation);
     } else if (this.opened && this.hasConnected && this.installation.hasWorker && !isStackUp(this.installation))
       await this.close();
-    // Only the first connection may replace the worker, or two versions that each watch a build would take turns at it.
+    // Only the first connection may replace the worker. Otherwise two versions would keep replacing each other's.
     this.opened ??= Session.open(this.installation, this.onProgress, { upgrade: !this.hasConnected });
     const { opened } = this;
     try {
@@ -91,12 +91,12 @@ export class Nightyard {
     return { installation: this.installation, session: this.session, onProgress: this.onProgress };
   }
 
-  /** For work that is safe to repeat. */
+  /** Retries the work if the local stack restarts, so the work must be safe to repeat. */
   private async read<T>(work: (session: Session) => Promise<T>): Promise<T> {
     return this.startsStack ? retryThroughRestarts(this.context, work) : work(await this.session());
   }
 
-  /** Closes the connections. Builds and the stack go on. */
+  /** Closes the connections. Builds and the stack keep running. */
   async close(): Promise<void> {
     const { opened } = this;
     this.opened = undefined;
@@ -124,7 +124,7 @@ export class Nightyard {
     return statuses;
   }
 
-  /** Yields each change until the build ends, and rides out a restart of the stack. A stale build has not ended. */
+  /** Yields each change until the build ends, even across a restart of the stack. A stale build has not ended. */
   watch(id: string, signal?: AbortSignal): AsyncGenerator<Update> {
     return watchBuild(this.context, id, signal);
   }
@@ -136,12 +136,12 @@ export class Nightyard {
     return this.status(id);
   }
 
-  /** Gives the trackers of a build that has come to rest a while to hear of that, and returns its status then. */
+  /** Waits a while for the trackers of an ended or stale build to be updated, and returns its status then. */
   async caughtUp(status: Status): Promise<Status> {
     return status.trackers ? catchUp(await this.session(), status, this.onProgress) : status;
   }
 
-  /** Tells the build's trackers now, with this environment's tokens. `trackers.problems` says what is still wrong. */
+  /** Updates the build's trackers now, with this environment's tokens. `trackers.problems` lists what failed. */
   async sync(id: string): Promise<Status> {
     return syncNow(await this.session(), await this.status(id), this.onProgress);
   }
@@ -158,7 +158,7 @@ export class Nightyard {
     await answerCard(await this.session(), id, card, option, options, { onProgress: this.onProgress, fromShell: true });
   }
 
-  /** Gives guidance that every agent hears on its next turn. */
+  /** Gives guidance that every agent reads on its next turn. */
   async steer(id: string, text: string): Promise<void> {
     await steerBuild(await this.session(), id, text);
   }
@@ -188,7 +188,7 @@ export class Nightyard {
     return this.read((session) => readDiff(session, id));
   }
 
-  /** The engine's run of the checks on the tip. Empty before verification. */
+  /** Returns the results of the checks on the tip. The list is empty before verification. */
   async checks(id: string): Promise<Documents['tip-checks']['checks']> {
     const status = await this.status(id);
     return (await this.read(({ ledger }) => tipChecks(ledger, status)))?.checks ?? [];
@@ -204,13 +204,13 @@ export class Nightyard {
     return this.read((session) => exportBuild(session, id, folder));
   }
 
-  /** Checks a folder's plan documents and, if they are sound, writes its `refs.json`. It needs no stack. */
+  /** Checks a folder's plan documents and, if they are valid, writes its `refs.json`. It needs no stack. */
   async refs(folder: string): Promise<Refs> {
     // No other command should wait for the Markdown parser to load.
     return (await import('./refs.js')).indexFolder(folder);
   }
 
-  /** The decision log: each decision as it now stands. */
+  /** Returns the decision log, with the latest version of each decision. */
   async decisions(id: string): Promise<DecisionRecord[]> {
     await this.read((session) => session.build(id));
     return rowsOf(await this.read(({ ledger }) => ledger.decisions.records(id)));
@@ -254,7 +254,7 @@ export class Nightyard {
 
   async up(): Promise<StackInfo> {
     const { temporal, databaseUrl } = (await this.session()).servers;
-    // `--sandbox none` needs neither, so their absence is no reason to fail here.
+    // `--sandbox none` does not need these programs, so a failure to install them is only reported.
     for (const program of SANDBOX_PROGRAMS)
       await ensureProgram(this.installation, program, this.onProgress).catch((error: Error) =>
         this.onProgress(error.message),
@@ -272,7 +272,7 @@ export class Nightyard {
     return { temporal, databaseUrl, dashboard, pids };
   }
 
-  /** Stops the local stack. Says whether any of it was running. */
+  /** Stops the local stack. Returns whether any of it was running. */
   async down(): Promise<boolean> {
     await this.close();
     return stopStack(this.installation);

@@ -2,7 +2,7 @@ import type { BrowserCheckSettings } from '../core/config/settings.js';
 import type { Plan } from '../workflows/schemas/plan.js';
 import type { Tier } from '../workflows/schemas/vocabulary.js';
 
-/** The settings that can also mend a build, with a card's answer. */
+/** The settings that an answer to a card can also change, to fix a build. */
 export interface FixOptions {
   /** One model for all tiers. */
   model?: string;
@@ -26,7 +26,7 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   /** A path or a URL; by default the current folder. */
   repo?: string;
   base?: string;
-  /** The id of a build to go on from. */
+  /** The id of a build to continue from. */
   from?: string;
   id?: string;
   profile?: 'supervised' | 'bounded' | 'autonomous';
@@ -35,7 +35,7 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   context?: string[];
   /** Lets a large build change the plan documents that the repository has. */
   overwritePlans?: boolean;
-  /** Unless set, these two are on in a large build. */
+  /** `cleanup` and `audit` are on by default in a large build. */
   cleanup?: boolean;
   audit?: boolean;
   /** The most rounds that one quality target gets. */
@@ -61,9 +61,9 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
     >
   >;
   webhook?: string;
-  /** On unless set. */
+  /** Whether to run browser checks. They are on by default. */
   spotChecks?: boolean;
-  /** The models take images. */
+  /** Whether the models accept images. */
   images?: boolean;
 }
 

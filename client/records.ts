@@ -43,7 +43,7 @@ export async function readLog(session: Session, id: string, task?: string): Prom
   return { events: (await content.events(id)).filter(isWanted), transcripts };
 }
 
-/** Its screenshots are written to the build's folder in the home. */
+/** Renders a build's report, and writes its screenshots to the build's folder in the home. */
 export const readReport = ({ ledger, installation }: Session, id: string): Promise<string> =>
   renderReport(ledger, id, { pictures: installation.home.build(id).root });
 

@@ -12,7 +12,7 @@ const MAX_DOCUMENT_BYTES = 2 * 2 ** 20;
 export interface Refs {
   index: RefsIndex;
   faults: RefFault[];
-  /** Written only if there is no fault. */
+  /** The path of `refs.json`, which is written only if there is no fault. */
   file: string;
 }
 

@@ -94,7 +94,7 @@ export class Session {
     }
   }
 
-  /** Has the workflow that tells a build's trackers look again, and starts it if it is not running. */
+  /** Signals the workflow that updates a build's trackers, and starts it if it is not running. */
   async nudgeTrackers({ id, policy, hostQueue = '' }: BuildRecord['input'], nudge: Nudge): Promise<void> {
     await this.temporal.workflow.signalWithStart<Workflows['track'], [Nudge]>('track', {
       workflowId: trackingId(id),
@@ -116,7 +116,7 @@ export class Session {
     }
   }
 
-  /** Setting an attribute that is not registered would stop the workflow, so they are used only where they are. */
+  /** Setting a search attribute that is not registered would stop the workflow, so builds check first. */
   async hasSearchAttributes(): Promise<boolean> {
     const { connection, options } = this.temporal;
     if (!this.installation.databaseUrl) return true;
@@ -128,7 +128,7 @@ export class Session {
   }
 }
 
-/** Repeats work that the death of the local Postgres cut off. Asking for the session again brings the stack back. */
+/** Retries work that failed because the local Postgres died. Asking for the session restarts the stack. */
 export async function retryThroughRestarts<T>(
   { installation, session }: { installation: Installation; session(): Promise<Session> },
   work: (session: Session) => Promise<T>,

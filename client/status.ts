@@ -15,25 +15,24 @@ export async function readStatus({ ledger, servers }: Session, id: string): Prom
 }
 
 /**
- * A workflow that was terminated could not say so, and one whose client died was never started. Both are put right
- * here. Returns what the build waits for, if its workflow or one of its children is held up.
+ * Brings the ledger and Temporal into agreement: a terminated workflow could not record its end, and a client that
+ * died may not have started its workflow. Returns what the build waits for, if one of its workflows is delayed.
  */
 export async function reconcile(session: Session, record: BuildRecord): Promise<string | undefined> {
   if (hasEnded(record.headline.state)) return undefined;
   const described = await session.describe(record.id);
   if (!described && record.revision === 0) return void (await session.startWorkflow(record));
-  const workflowState = described?.status.name;
-  if (described && (workflowState === 'RUNNING' || workflowState === 'CONTINUED_AS_NEW')) {
+  if (!described) return `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
+  const { name } = described.status;
+  if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') {
     const children = (described.raw.pendingChildren ?? []).map(({ workflowId }) => session.describe(`${workflowId}`));
     const workflows = [described, ...(await Promise.all(children))];
     return workflows.map((workflow) => (workflow ? describeDelay(workflow, Date.now()) : undefined)).find(Boolean);
   }
-  if (workflowState === 'TERMINATED' || workflowState === 'CANCELLED')
+  if (name === 'TERMINATED' || name === 'CANCELLED')
     await endInLedger(session, record.id, 'cancelled', 'Terminated in Temporal.');
-  else if (workflowState) await endInLedger(session, record.id, 'failed', `Its workflow ended as ${workflowState}.`);
-  return workflowState
-    ? undefined
-    : `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
+  else await endInLedger(session, record.id, 'failed', `Its workflow ended as ${name}.`);
+  return undefined;
 }
 
 export async function endInLedger(session: Session, build: string, state: Ending, outcome: string): Promise<void> {
@@ -45,7 +44,7 @@ export async function endInLedger(session: Session, build: string, state: Ending
   await ledger.money.abandon(build);
   await ledger.builds.record({
     build,
-    // Above any write of the workflow's that may still be on its way.
+    // The revision must exceed that of any write from the workflow that is still in flight.
     revision: record.revision + 1000,
     headline: { ...record.headline, state, outcome },
     tasks: tasks.filter(isUnfinished).map(({ step: _, ...task }) => ({ ...task, state: 'cancelled' })),
@@ -55,7 +54,7 @@ export async function endInLedger(session: Session, build: string, state: Ending
   if (record.input.policy.tracked) await session.nudgeTrackers(record.input, {});
 }
 
-/** The status, once it has been held against Temporal. */
+/** Reads a build's status, after reconciling the ledger with Temporal. */
 export async function checkedStatus(session: Session, id: string): Promise<Status> {
   const waitingFor = await reconcile(session, await session.build(id));
   return { ...(await readStatus(session, id)), ...(waitingFor && { waitingFor }) };

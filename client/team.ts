@@ -12,9 +12,9 @@ import { cap } from './input/values.js';
 import type { Session } from './session.js';
 import { gitEnvironment } from './settings/user.js';
 
-// What a client needs when the workers are elsewhere.
+// These functions serve a client whose workers run on other machines.
 
-/** This home's clone of a build. If hosts share the build, it is first made, or brought up to date. */
+/** Opens this home's clone of a build. If hosts share the build, the clone is first created or updated. */
 export async function openClone({ installation, ledger }: Session, record: BuildRecord): Promise<Clone> {
   const { id, repository, input } = record;
   const clone = new Clone(installation.home.build(id).clone, repository, gitEnvironment(installation));
@@ -45,7 +45,7 @@ export const endpointsOf = (hosts: HostRecord[]): string[] =>
 
 export interface DailyCap {
   capUsd: number | null;
-  /** By all builds, since 00:00 UTC. */
+  /** What all builds have spent since 00:00 UTC. */
   spentUsd: number;
 }
 

@@ -30,7 +30,7 @@ class Reader {
 
   constructor(private readonly id: string) {}
 
-  /** Undefined if the ledger has not moved. */
+  /** Returns undefined if the build has not changed in the ledger. */
   async read(session: Session): Promise<Update | undefined> {
     const { id, seen } = this;
     const isDue = Date.now() - this.reconciledAt > RECONCILE_MS;

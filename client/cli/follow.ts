@@ -34,7 +34,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     for (const event of isFirst && attached && live ? [] : events)
       if (!hidden.includes(event.kind)) line(eventLine(event));
 
-    // Someone who comes back to a stale build is asked. One that goes stale under our eyes ends the command.
+    // A person who attaches to a stale build is asked. If the build goes stale while we follow it, the command ends.
     const mayAsk = canAsk() && (status.state !== 'stale' || (isFirst && attached));
     let answered = false;
     for (const card of status.cards.filter((each) => !shownCards.has(each.id))) {

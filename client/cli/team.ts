@@ -17,10 +17,10 @@ export function addTeamCommands(program: Command, yard: Nightyard): void {
     .description('run a worker alone, in the foreground')
     .action(async () => {
       const options = await workerOptions(installation);
-      // Connecting first names a wrong address, and its variable.
+      // Connecting first lets the error name a wrong address and the variable that holds it.
       if (installation.databaseUrl) await (await Session.connect(installation)).close();
       else await yard.up();
-      // A build with `--sandbox none` needs none, so this only warns.
+      // A build with `--sandbox none` needs no sandbox, so a problem here is only a warning.
       try {
         for (const name of SANDBOX_PROGRAMS) await ensureProgram(installation, name, printProgress);
         const problem = await probeSandbox(installation, options.credentials.user);

@@ -23,20 +23,20 @@ export const securityHeaders: MiddlewareHandler = async (c, next) => {
   if (!c.res.headers.has('Cache-Control')) c.header('Cache-Control', 'no-store');
 };
 
-/** A site that points its own name at 127.0.0.1 still sends that name. Any port will do, for a tunnel's sake. */
+/** This stops DNS rebinding, where the Host header keeps the attacker's name. Any port is allowed, for tunnels. */
 export const guardHost: MiddlewareHandler = async (c, next) =>
   /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i.test(c.req.header('Host') ?? '')
     ? next()
     : c.json({ error: 'The dashboard answers only as 127.0.0.1 or localhost.' }, 403);
 
-const digest = (text: string) => createHash('sha256').update(text).digest();
+const sha256 = (text: string) => createHash('sha256').update(text).digest();
 
 /** There is no cookie, since a browser would send it to every other port of this host. */
 export const requireToken =
   (token: string): MiddlewareHandler =>
   async (c, next) => {
     const given = /^Bearer +(\S+)$/i.exec(c.req.header('Authorization') ?? '')?.[1] ?? c.req.query('token') ?? '';
-    if (timingSafeEqual(digest(given), digest(token))) return next();
+    if (timingSafeEqual(sha256(given), sha256(token))) return next();
     const error = 'The token is missing or wrong. `nightyard open` gives a link that carries it.';
     return c.json({ error }, 401, { 'WWW-Authenticate': 'Bearer' });
   };

@@ -36,7 +36,7 @@ export function pageRoutes(): Hono {
       const { page, name } = c.req.param();
       const bytes = /^[\w-]+\.\w+$/.test(name) && (await readFile(fileOf(page, name)).catch(() => null));
       if (!bytes) return c.notFound();
-      // All but the entries have their content's hash in their names.
+      // Every file but the entry points has its content's hash in its name, so it can be cached for ever.
       const life = name.startsWith('main.') ? 'no-cache' : 'max-age=31536000, immutable';
       const type = getMimeType(name) ?? 'application/octet-stream';
       return c.body(new Uint8Array(bytes), 200, { 'Content-Type': type, 'Cache-Control': life });

@@ -53,7 +53,7 @@ export async function readTranscript(
 ): Promise<Excerpt> {
   const found = await ledger.content.excerpt(id, run, { ...range, limit: MESSAGES_AT_ONCE + 1 });
   const kept = range.after === undefined ? found.slice(-MESSAGES_AT_ONCE) : found.slice(0, MESSAGES_AT_ONCE);
-  // What a provider wants echoed is large, and is not for people.
+  // A provider's raw reply is large, and is kept only to be sent back to that provider.
   const messages = kept.map(({ serial, message }) => ({
     serial,
     message: message.role === 'assistant' ? { ...message, raw: undefined } : message,
@@ -63,7 +63,7 @@ export async function readTranscript(
 
 export interface BuildDiff {
   diff: string;
-  /** It was too long to send whole. */
+  /** Whether the diff was cut because it was too long. */
   cut: boolean;
   /** False for a task's latest submission, which is not on the branch. */
   landed: boolean;

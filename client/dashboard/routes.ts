@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { readStats } from '../../core/learning/stats.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
+import type { Session } from '../session.js';
 import { checked, readBody } from './body.js';
 import { parseMarkdown } from './markdown.js';
 import { listBuilds, readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
@@ -24,31 +25,30 @@ const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
 
 /** The routes of one build. Each POST answers with the build's status. */
 function oneBuild(yard: Nightyard) {
-  const ledger = async () => (await yard.session()).ledger;
   const app = new Hono().basePath('/:id');
+  const idOf = (c: Context) => c.req.param('id') ?? '';
   app.use(async (c, next) => {
-    await (await yard.session()).build(c.req.param('id') ?? '');
+    await (await yard.session()).build(idOf(c));
     await next();
   });
-  const idOf = (c: Context) => c.req.param('id') ?? '';
-  const get = (path: string, read: (id: string, c: Context) => Promise<object>) =>
-    app.get(path, async (c) => c.json(await read(idOf(c), c)));
+  const get = (path: string, read: (session: Session, id: string, c: Context) => Promise<object>) =>
+    app.get(path, async (c) => c.json(await read(await yard.session(), idOf(c), c)));
   const post = (path: string, act: (id: string, c: Context) => Promise<void>) =>
     app.post(path, async (c) => {
       await act(idOf(c), c);
       return c.json(await yard.status(idOf(c)));
     });
 
-  get('/', (id) => yard.status(id));
-  get('/events', async (id) => (await ledger()).content.events(id));
-  get('/spend', async (id) => readSpend(await yard.session(), id));
-  get('/runs', async (id) => (await ledger()).content.runs(id));
-  get('/transcript', async (id, c) => readTranscript(await yard.session(), id, checked(rangeShape, c.req.query())));
-  get('/diff', async (id, c) => readChange(await yard.session(), id, c.req.query('task')));
-  get('/reviews', async (id) => readReviews(await yard.session(), id));
-  get('/decisions', (id) => yard.decisions(id));
-  get('/spot-checks', async (id) => (await (await ledger()).content.all(id, 'spot-check')).map(({ body }) => body));
-  get('/report', async (id) => {
+  get('/', (_, id) => yard.status(id));
+  get('/events', ({ ledger }, id) => ledger.content.events(id));
+  get('/spend', readSpend);
+  get('/runs', ({ ledger }, id) => ledger.content.runs(id));
+  get('/transcript', (session, id, c) => readTranscript(session, id, checked(rangeShape, c.req.query())));
+  get('/diff', (session, id, c) => readChange(session, id, c.req.query('task')));
+  get('/reviews', readReviews);
+  get('/decisions', (_, id) => yard.decisions(id));
+  get('/spot-checks', async ({ ledger }, id) => (await ledger.content.all(id, 'spot-check')).map(({ body }) => body));
+  get('/report', async (_, id) => {
     const markdown = await yard.report(id);
     return { markdown, tree: parseMarkdown(markdown) };
   });

@@ -30,7 +30,7 @@ export async function latestBatch(session: Session, project: Project): Promise<B
   return session.build(latest.id);
 }
 
-/** Returns the id that the next batch must take. Of two that start together, the ledger takes one. */
+/** Returns the id for the next batch. If two batches start together, the ledger accepts only one. */
 export async function assertUnlocked(session: Session, project: Project): Promise<string> {
   const latest = await latestBatch(session, project);
   if (latest && !hasEnded(latest.headline.state)) throw new InputError(LOCKED);

@@ -17,11 +17,11 @@ export interface Opened {
   /** The page's link, which carries the dashboard's token. */
   url: string;
   repo: string;
-  /** Why no agent can reconcile the documents, and the mend. All else works without one. */
+  /** Why no agent can reconcile the documents, and how to fix that. Everything else works without an agent. */
   problem: string | null;
 }
 
-/** What is in the store's way is found before anything is written, so it counts as bad input. */
+/** The store finds what blocks a write before it writes anything, so such a problem counts as bad input. */
 export function rethrowAsInputError(error: unknown): never {
   throw error instanceof BlockedError ? new InputError(error.message) : error;
 }
@@ -42,7 +42,8 @@ export class DesignContext {
       throw new InputError('The page is served with the local worker, which is off. Unset NIGHTYARD_LOCAL_WORKER.');
     const { dashboard } = await yard.up();
     if (!dashboard) throw new Error('The dashboard, which serves the page, is not running. See `nightyard doctor`.');
-    const { key, folder, agent } = await registerProject(yard.installation, this.store.project, flags, onProgress);
+    const context = { installation: yard.installation, session: yard.session, onProgress };
+    const { key, folder, agent } = await registerProject(context, this.store.project, flags);
     const url = new URL(dashboard);
     url.pathname = '/design';
     url.searchParams.set('project', key);

@@ -13,7 +13,7 @@ function manifestOf(folder: string): Json {
   }
 }
 
-/** What the project says of itself. */
+/** Reads facts about the project from its package.json. */
 export function factsIn(folder: string): Fact[] {
   const manifest = manifestOf(folder);
   const packages = [manifest.dependencies, manifest.devDependencies].filter(isObject).flatMap(Object.keys);

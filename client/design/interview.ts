@@ -18,7 +18,7 @@ import { DesignStore } from '../../core/design/store.js';
 import { type Answers, type Direction, type Edits, QUESTIONS } from '../../workflows/schemas/design.js';
 import { InputError } from '../errors.js';
 import { propose } from './directions/propose.js';
-import { faceAt, fontPath, licenceOf, licencePath, readFont } from './directions/typefaces.js';
+import { bundledFontAt, fontPath, licenceOf, licencePath, readFont } from './directions/typefaces.js';
 import { factsIn } from './facts.js';
 import { mediaOf, storeUploads, type UploadKind } from './uploads.js';
 
@@ -29,12 +29,12 @@ export interface Draft {
   round: number;
 }
 
-/** Each answer is the draft's, or else the earlier one, or else what the project says of itself. */
+/** Each answer comes from the draft, or else from the store, or else from package.json. */
 export function readDraft(store: DesignStore): Draft {
   const draft = readJson(store, DRAFT);
   const { answers: drafted, round } = draft;
   const stored = readRecords(store).answers;
-  // An answer that has changed in the store since it was drafted is newer there.
+  // If an answer changed in the store after it was drafted, the store's version wins.
   const current = Object.entries(isObject(drafted) ? drafted : {}).filter(
     ([key]) => textAt(draft, `over.${key}`) === textAt(stored, key),
   );
@@ -68,7 +68,7 @@ export const proposals = (store: DesignStore): Direction[] =>
     font: preferredUpload(store, 'font'),
   });
 
-/** All that the documents state. */
+/** Returns every value that the documents state, by its label. */
 export const statementsOf = (records: Records): Record<string, string> => ({
   ...fieldsOf(records),
   'Display face': textAt(records, 'cue.fonts.display'),
@@ -81,15 +81,15 @@ export function changesBetween(before: Record<string, string>, after: Record<str
   return Object.fromEntries(all.filter(([, { original, value }]) => original !== value));
 }
 
-const facesOf = (records: Records) =>
-  ['display', 'text'].flatMap((use) => faceAt(textAt(records, `cue.fonts.${use}.file`)) ?? []);
+const bundledFontsOf = (records: Records) =>
+  ['display', 'text'].flatMap((use) => bundledFontAt(textAt(records, `cue.fonts.${use}.file`)) ?? []);
 
 /** Writes the store and drafts the documents that are missing. Null keeps the direction that the store has. */
 export function submitInterview(store: DesignStore, choice: string | null): void {
   const { answers } = readDraft(store);
   if (!answers.purpose.trim()) throw new InputError('The purpose is empty. Say what the product is for.');
   const records = openRecords(store);
-  const [before, earlierFaces] = [statementsOf(records), facesOf(records)];
+  const [before, earlierFonts] = [statementsOf(records), bundledFontsOf(records)];
   const direction = proposals(store).find(({ name }) => name === choice);
   if (choice === null ? Object.keys(records.cue).length === 0 : !direction)
     throw new InputError('That direction is not among the proposals for these answers. Reload, and choose again.');
@@ -105,15 +105,15 @@ export function submitInterview(store: DesignStore, choice: string | null): void
       setField(records, `answers.${key}`, value.trim(), 'interview');
 
   // The draft goes last, so that after a crash the same interview can be submitted again.
-  const faces = facesOf(records);
+  const fonts = bundledFontsOf(records);
   storeUploads(store);
-  for (const id of faces) {
+  for (const id of fonts) {
     store.write(fontPath(id), readFont(id));
     store.write(licencePath(id), licenceOf(id));
   }
   if (Object.keys(store.documents()).length > 0) owe(store, changesBetween(before, statementsOf(records)));
   writeRecords(store, records);
-  for (const id of earlierFaces.filter((each) => !faces.includes(each)))
+  for (const id of earlierFonts.filter((each) => !fonts.includes(each)))
     for (const path of [fontPath(id), licencePath(id)]) store.remove(path);
   draftMissing(store);
   dropDraft(store);

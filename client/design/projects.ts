@@ -6,9 +6,9 @@ import type { Repository, Settings } from '../../core/config/settings.js';
 import { Clone } from '../../core/git/clone.js';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
 import { hash } from '../../core/system/hash.js';
-import type { Installation } from '../../worker/installation.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import type { Nanos } from '../../workflows/schemas/vocabulary.js';
+import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
 import { NotConfigured } from '../settings/models.js';
@@ -24,15 +24,15 @@ export interface AgentSettings {
   capNanos: Nanos;
 }
 
-/** A project that `nightyard design` has opened. The dashboard's process acts on no other, and has no shell to ask. */
+/** A project that `nightyard design` has opened. The dashboard acts only on these, with the settings saved here. */
 export interface Project {
   key: string;
   folder: string;
-  /** Or why no agent can run. */
+  /** The agent's settings, or the reason why no agent can run. */
   agent: AgentSettings | { problem: string };
 }
 
-/** No build id starts with a dot. */
+/** The name under which a project's keys are stored. It cannot clash, since no build id starts with a dot. */
 export const secretsOwner = (key: string): string => `.design-${key}`;
 
 const fileOf = (home: Home, key: string) => join(home.folder('design'), `${key}.json`);
@@ -57,16 +57,11 @@ export function findProject(home: Home, key: string): Project {
   return JSON.parse(text);
 }
 
-export async function registerProject(
-  installation: Installation,
-  folder: string,
-  flags: Layer,
-  onProgress: (line: string) => void,
-): Promise<Project> {
-  const { home } = installation;
+export async function registerProject(context: ClientContext, folder: string, flags: Layer): Promise<Project> {
+  const { home } = context.installation;
   // Homes may share a ledger, and have projects at the same path.
   const key = hash(`${home.root}\0${folder}`).slice(0, 10);
-  const agent = await resolveAgent(installation, key, folder, flags, onProgress).catch((error: unknown) => {
+  const agent = await resolveAgent(context, key, folder, flags).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
     forgetSecrets(home, secretsOwner(key));
     const cause = error instanceof NotConfigured ? NO_KEY : error.message;
@@ -77,13 +72,7 @@ export async function registerProject(
   return project;
 }
 
-async function resolveAgent(
-  installation: Installation,
-  key: string,
-  folder: string,
-  given: Layer,
-  onProgress: (line: string) => void,
-): Promise<AgentSettings> {
+async function resolveAgent({ installation, onProgress }: ClientContext, key: string, folder: string, given: Layer) {
   const user = userEnvironment(installation);
   const repository = repositoryOf(folder, 'HEAD');
   // Settings are resolved against a clone, and a batch's own does not exist yet.

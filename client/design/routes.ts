@@ -26,6 +26,8 @@ const edit = z
   .refine(({ field, value }) => !field.startsWith('cue.palette.') || isColour(value), 'Give a colour as #rrggbb');
 const upload = z.object({ kind: z.enum(['asset', 'font']), name: z.string() });
 
+type Action = (c: Context, store: DesignStore, project: Project) => Promise<unknown>;
+
 /** Mounted at `/api/design`, behind the dashboard's token. */
 export function designRoutes(yard: Nightyard): Hono {
   const projectOf = (c: Context) => findProject(yard.installation.home, c.req.param('project') ?? '');
@@ -34,18 +36,16 @@ export function designRoutes(yard: Nightyard): Hono {
   const turns = new Map<string, Promise<unknown>>();
 
   /** A project's changes take turns, so that none slips in between a batch's check of the lock and its start. */
-  const change =
-    (act: (c: Context, store: DesignStore, project: Project) => Promise<unknown>, whileLocked = false) =>
-    async (c: Context) => {
-      const project = projectOf(c);
-      const turn = Promise.allSettled([turns.get(project.key)]).then(async () => {
-        if (!whileLocked) await assertUnlocked(await session(), project);
-        await act(c, new DesignStore(project.folder), project);
-      });
-      turns.set(project.key, turn);
-      await turn.catch(rethrowAsInputError);
-      return c.json(await readView(await session(), project));
-    };
+  async function change(c: Context, act: Action, whileLocked: boolean) {
+    const project = projectOf(c);
+    const turn = Promise.allSettled([turns.get(project.key)]).then(async () => {
+      if (!whileLocked) await assertUnlocked(await session(), project);
+      await act(c, new DesignStore(project.folder), project);
+    });
+    turns.set(project.key, turn);
+    await turn.catch(rethrowAsInputError);
+    return c.json(await readView(await session(), project));
+  }
 
   const routes = new Hono();
   routes.use(bodyLimit({ maxSize: MAX_UPLOAD_BYTES, onError: () => Promise.reject(tooLarge()) }));
@@ -59,7 +59,7 @@ export function designRoutes(yard: Nightyard): Hono {
     return c.body(new Uint8Array(found.content), 200, { 'Content-Type': found.mime, ...noScripts });
   });
 
-  const actions: Record<string, Parameters<typeof change>[0]> = {
+  const actions: Record<string, Action> = {
     draft: async (c, store) => saveDraft(store, await readBody(c, draft)),
     async upload(c, store) {
       const { kind, name } = checked(upload, c.req.query());
@@ -80,13 +80,12 @@ export function designRoutes(yard: Nightyard): Hono {
     discard: async (_, store) => discardStaged(store),
     dismiss: async (_, store) => forgetOwed(store),
     apply: async (_, __, project) => applyBatch(await session(), project),
-  };
-  for (const [name, act] of Object.entries(actions)) routes.post(`/:project/${name}`, change(act));
-  return routes.post(
-    '/:project/cancel',
-    change(async (_, __, project) => {
+    async cancel(_, __, project) {
       const batch = await latestBatch(await session(), project);
       if (batch) await cancelBuild(await session(), batch.id);
-    }, true),
-  );
+    },
+  };
+  for (const [name, act] of Object.entries(actions))
+    routes.post(`/:project/${name}`, (c) => change(c, act, name === 'cancel'));
+  return routes;
 }

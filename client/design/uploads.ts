@@ -2,10 +2,10 @@ import { parse } from 'node:path';
 import { DesignStore, FOLDERS, isMedia } from '../../core/design/store.js';
 import { InputError } from '../errors.js';
 import { megabytes } from '../input/text.js';
-import { faceAt } from './directions/typefaces.js';
+import { bundledFontAt } from './directions/typefaces.js';
 
 export const MAX_UPLOAD_BYTES = 4 * 2 ** 20;
-/** Of all files together. A bundle has room for this much and the two documents. */
+/** The limit for all files together. A bundle has room for this much and the two documents. */
 const MAX_MEDIA_BYTES = 20 * 2 ** 20;
 
 /** Uploads wait here until the interview is submitted. */
@@ -13,7 +13,7 @@ const WAITING = DesignStore.runtime('uploads');
 
 export type UploadKind = keyof typeof FOLDERS;
 
-/** By extension, with how a file of the type begins. */
+/** For each extension, the MIME type and the bytes with which such a file begins. */
 const TYPES: Record<UploadKind, Record<string, [mime: string, start: RegExp]>> = {
   asset: {
     png: ['image/png', /^\x89PNG\r\n/],
@@ -39,14 +39,14 @@ function typeOf(kind: UploadKind, content: Buffer): { extension: string; mime: s
 export const tooLarge = (): InputError =>
   new InputError(`The file is over the limit of ${megabytes(MAX_UPLOAD_BYTES)}. Choose a smaller one.`);
 
-/** The type is told from the content, never from the name. */
+/** The file's type is detected from its content, never from its name. */
 export function addUpload(store: DesignStore, kind: UploadKind, name: string, content: Buffer): void {
   if (content.length > MAX_UPLOAD_BYTES) throw tooLarge();
   const type = typeOf(kind, content);
   if (!type) throw new InputError(`${name.slice(0, 80)} is not ${WANTED[kind]}. Convert it, or choose another.`);
   const stem = (parse(name).name.match(/[\p{L}\p{N}]+/gu) ?? [kind]).join('-').slice(0, 40);
   const wanted = `${FOLDERS[kind]}/${stem}.${type.extension}`;
-  const path = faceAt(wanted.toLowerCase()) ? `${FOLDERS[kind]}/${stem}-own.${type.extension}` : wanted;
+  const path = bundledFontAt(wanted.toLowerCase()) ? `${FOLDERS[kind]}/${stem}-own.${type.extension}` : wanted;
   const others = mediaOf(store).filter((each) => each.path !== path);
   if (others.reduce((sum, { bytes }) => sum + bytes, content.length) > MAX_MEDIA_BYTES)
     throw new InputError(`Logos and fonts may take ${megabytes(MAX_MEDIA_BYTES)} in all. Remove one first.`);
@@ -61,7 +61,7 @@ export const dropUploads = (store: DesignStore): void => store.remove(WAITING);
 
 const waiting = (store: DesignStore) => store.list(WAITING).map((path) => path.slice(WAITING.length + 1));
 
-/** An image or a font, by its path in the store. One that waits stands in for one that is stored. */
+/** Reads an image or a font by its path in the store. A waiting upload hides a stored file of the same path. */
 export function readMedia(store: DesignStore, path: string) {
   const content = isMedia(path) ? (store.read(`${WAITING}/${path}`) ?? store.read(path)) : null;
   const kind: UploadKind = path.startsWith(`${FOLDERS.font}/`) ? 'font' : 'asset';
@@ -81,7 +81,7 @@ export interface Medium {
 export function mediaOf(store: DesignStore): Medium[] {
   const fresh = waiting(store);
   return [...new Set([...fresh, ...store.paths()])].flatMap((path) => {
-    const found = !faceAt(path) && readMedia(store, path);
+    const found = !bundledFontAt(path) && readMedia(store, path);
     return found ? { path, kind: found.kind, bytes: found.content.length, waiting: fresh.includes(path) } : [];
   });
 }

@@ -34,10 +34,10 @@ export interface View {
   storeProblem: string | null;
 }
 
-const face = z.object({ family: z.string(), file: z.string(), weight: z.number().catch(400) });
+const font = z.object({ family: z.string(), file: z.string(), weight: z.number().catch(400) });
 const look = z.object({
   style: z.string().catch('grid'),
-  fonts: z.object({ display: face, text: face }),
+  fonts: z.object({ display: font, text: font }),
   logo: z.string().optional(),
 });
 
@@ -51,7 +51,7 @@ function problemOf(store: DesignStore): string | null {
 }
 
 export async function readView(session: Session, project: Project): Promise<View> {
-  // Before the files, so that a batch that is seen to have ended is seen with all that it wrote.
+  // The batch is read before the files, so that an ended batch is always shown with everything that it wrote.
   const latest = await latestBatch(session, project);
   const batch = latest && {
     id: latest.id,

@@ -99,7 +99,7 @@ const parseYaml: Parser = (text, place) => {
   };
   try {
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
-    if (depthOf(value, 0) > MAX_DEPTH) throw tooDeep(place(0));
+    if (isDeeperThan(value, MAX_DEPTH)) throw tooDeep(place(0));
     return { value, offsetOf };
   } catch (cause) {
     if (cause instanceof InputError) throw cause;
@@ -110,14 +110,9 @@ const parseYaml: Parser = (text, place) => {
   }
 };
 
-function depthOf(value: unknown, depth: number): number {
-  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return depth;
-  let deepest = depth + 1;
-  for (const inner of Object.values(value)) {
-    deepest = Math.max(deepest, depthOf(inner, depth + 1));
-    if (deepest > MAX_DEPTH) break;
-  }
-  return deepest;
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }
 
 /** The keys that a schema allows at a path. */

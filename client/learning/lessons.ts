@@ -16,7 +16,7 @@ import { RepositoryRecords } from './repository.js';
 export interface ListedLesson extends Lesson {
   /** Why it is a candidate for the instruction files; empty if it is none. */
   candidate: string[];
-  /** The next merge takes it up. */
+  /** Whether the next merge will write it into an instruction file. */
   graduates: boolean;
 }
 
@@ -29,7 +29,7 @@ const lessonShape = z.object({
 });
 export type LessonOptions = { category?: string; severity?: string; tool?: string; paths?: string[] };
 
-/** Such as `src/db/` or `package.json`. */
+/** Finds the paths in a text, such as `src/db/` or `package.json`. */
 const pathsIn = (text: string) => text.match(/(?<![\w:/.])([\w.-]+\/[\w*./-]*[\w*/]|[\w-]{2,}\.[a-z]{2,5}\b)/g) ?? [];
 
 /** The lessons of one repository, and those that are global. */
@@ -39,7 +39,7 @@ export class Lessons extends RepositoryRecords {
     const all = await ledger.lessons.list(repository);
     const inUse = all.filter((lesson) => !lesson.archived);
     return (archived ? all : inUse).map((lesson) => {
-      // A global lesson serves other repositories too, so no one merge may take it away.
+      // A global lesson serves other repositories too, so one repository's merge must not archive it.
       const candidate = lesson.archived || lesson.global ? [] : candidacy(lesson, inUse, Date.now());
       return { ...lesson, candidate, graduates: candidate.length > 0 && isProven(lesson, Date.now()) };
     });
@@ -52,7 +52,7 @@ export class Lessons extends RepositoryRecords {
     return found;
   }
 
-  /** One that is known already is cited, and comes back into use if it was archived. */
+  /** Adds a lesson. If it exists already, it gains a citation, and is restored if it was archived. */
   async add(text: string, options: LessonOptions = {}): Promise<ListedLesson> {
     const where = ([name]: readonly PropertyKey[]) =>
       name === 'text' ? 'The lesson' : `--${String(name).replace(/s$/, '')}`;

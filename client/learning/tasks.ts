@@ -15,7 +15,7 @@ function checked(text: string, what: string): string {
   return text.trim();
 }
 
-/** What is open for one repository. */
+/** The open work of one repository. */
 export class Tasks extends RepositoryRecords {
   async list({ includeProposals = false, closed = false } = {}): Promise<Item[]> {
     const { repository, ledger } = await this.open();
@@ -23,7 +23,7 @@ export class Tasks extends RepositoryRecords {
     return items.filter(({ kind }) => includeProposals || kind !== 'proposal');
   }
 
-  /** The same words give the same item, which is open again if it had been closed. */
+  /** Adds an item. The same text gives the same item, which is reopened if it was closed. */
   async add(text: string): Promise<Item> {
     const item = itemOf('backlog', checked(text, 'task'));
     const { repository, ledger } = await this.open();

@@ -4,11 +4,11 @@ import { InputError } from '../errors.js';
 import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import { profileOf } from '../settings/resolve.js';
 
-/** What the user has set. Neither a repository nor an assistant has a say in it. */
+/** Reads the user's own settings, which neither a repository nor an assistant can change. */
 export const userSettings = async (installation: Installation): Promise<Layer> =>
   mergeLayers(await userLayers(installation));
 
-/** The cap that an assistant asks for, or else the user's own, which is the most that it may ask for. */
+/** Returns the cap that an assistant asks for. The user's own cap is both the default and the maximum. */
 export function permittedCap(settings: Layer, wanted?: number): number {
   const { budget } = profileOf(settings);
   const fix =
@@ -19,5 +19,5 @@ export function permittedCap(settings: Layer, wanted?: number): number {
   return wanted ?? budget;
 }
 
-/** A merge would write files in any folder that an assistant names, the one that holds the user's settings included. */
+/** An assistant may not merge, since that would write to any folder it names, even the user's settings. */
 export const permittedDelivery = ({ deliver }: Layer): 'branch' | 'pr' => (deliver === 'pr' ? 'pr' : 'branch');

@@ -22,7 +22,7 @@ async function resultOf(work: Promise<string | object>): Promise<CallToolResult>
   }
 }
 
-/** Serves the tools until the client has gone, and what it began has been finished. */
+/** Serves the tools until the client has disconnected and its calls have finished. */
 export async function serve(
   yard: Nightyard,
   { version, onProgress }: { version: string; onProgress(line: string): void },

@@ -40,8 +40,8 @@ function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Prom
 }
 
 /**
- * Each input is a closed list. A profile, a model, an allowance or an earlier build to go on from would each be a way
- * round the user's cap, sandbox or endpoint.
+ * The tools accept no other input. A profile, a model, an allowance or an earlier build to continue from would let an
+ * assistant get round the user's cap, sandbox or endpoint.
  */
 export const TOOLS = {
   start_build: tool({

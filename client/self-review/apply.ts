@@ -23,7 +23,7 @@ export interface Builds {
 }
 
 export interface ApplyContext {
-  /** The review's. */
+  /** The id of the review. */
   id: string;
   yard: Builds;
   context: ClientContext;
@@ -50,7 +50,7 @@ export async function followToEnd(yard: Builds, id: string): Promise<EndedBuild>
   }
 }
 
-/** Want of money, of a model or of sound checks says nothing against a change, and nor does a checkout that is in the way. */
+/** A lack of money, of a model or of passing checks is not the change's fault, nor is a dirty checkout. */
 async function isChangeToBlame(yard: Builds, ledger: LedgerStore, { id, asked }: EndedBuild) {
   if (!asked) return (await ledger.content.events(id, { kind: 'ended' })).some(({ data }) => data.strayFiles);
   if (asked.kind !== 'approval') return asked.kind !== 'budget' && asked.kind !== 'blocked';
@@ -80,7 +80,7 @@ export async function apply(
   const proposal: Proposal = { ...item.proposal, builds: [...builds, id], builtBy };
   if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
   else proposal.failure = truncate(end.asked?.question ?? end.outcome ?? '', 1000);
-  // Whatever the cause, nothing is paid for a third time without a person's word.
+  // Whatever the cause, a proposal is not built a third time until a person has diagnosed it.
   if (proposal.failure && (builds.length > 0 || (await isChangeToBlame(yard, ledger, end)))) proposal.state = 'undone';
   if (ofItself && proposal.state !== 'queued') proposal.verdicts = await readVerdicts(ledger, id);
   const changed = { ...item, proposal };

@@ -71,7 +71,7 @@ export class SelfReviews {
     return this.status();
   }
 
-  /** The queue and the digests stay. */
+  /** Removes the Schedules, and keeps the queue and the digests. */
   async uninstall(): Promise<SelfReviewStatus> {
     const { repository } = await this.choose();
     for (const mode of MODES) await setSchedule(await this.context.session(), { repository, mode }, 'disabled');

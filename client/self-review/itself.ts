@@ -14,7 +14,7 @@ export const isNightyard = (repository: string): boolean =>
   readPackage(readIfPresent(join(repository, 'package.json'))).name === 'nightyard' &&
   existsSync(join(repository, 'workflows/build.ts'));
 
-/** What comes before any build by which Nightyard changes itself. Returns the bundle, which holds every ref. */
+/** Before Nightyard changes itself, this backs up every ref and holds upgrades. Returns the backup's path. */
 export async function prepareSelfChange(installation: Installation, repository: string, name: string): Promise<string> {
   const bundle = join(installation.home.folder('self-review'), `${name}.bundle`);
   if (!existsSync(bundle)) await checkoutAt(installation, repository).saveBundle(bundle);

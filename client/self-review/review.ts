@@ -12,8 +12,8 @@ import { checkoutAt, isNightyard } from './itself.js';
 
 const MAX_LIGHT_PROPOSALS = 10;
 const DAY_MS = 86_400_000;
-/** Less would buy no useful call. */
-const LEAST_BUDGET_USD = 0.05;
+/** A smaller budget would not pay for one useful model call. */
+const MIN_BUDGET_USD = 0.05;
 
 export interface ReviewContext extends Omit<ApplyContext, 'branch' | 'ofItself'> {
   mode: SelfReview['mode'];
@@ -41,7 +41,7 @@ async function triageAndApply(reviewing: ReviewContext, began: Date): Promise<st
   if ((await ledger.content.events(id, { kind: 'triaged' })).length === 0)
     return [`No model looked at the queue, so it is kept as it is. ${asked?.question ?? outcome}`];
 
-  // From the ledger, so that a review which is taken up again counts what it had spent.
+  // The spending is read from the ledger, so that a resumed review counts what it spent before.
   const spent = async () => {
     const own = (await ledger.history.documents({ repository, since: began }, 'errand')).filter(
       ({ body }) => body.kind === 'proposal',
@@ -50,13 +50,13 @@ async function triageAndApply(reviewing: ReviewContext, began: Date): Promise<st
     return toUsd(rows.flat().reduce((sum, row) => sum + row.spent, 0));
   };
   const notes: string[] = [];
-  // Those that have had a try go last, so that none holds up the rest.
+  // Proposals that were tried before go last, so that none of them blocks the rest.
   const due = (await readProposalQueue(ledger, repository))
     .filter(isDue)
     .sort((a, b) => a.proposal.builds.length - b.proposal.builds.length);
   for (const item of autonomy === 'propose' ? [] : due) {
     const left = Math.floor((budget - (await spent())) * 1e4) / 1e4;
-    if (left < LEAST_BUDGET_USD) break;
+    if (left < MIN_BUDGET_USD) break;
     const tried = await apply({ ...reviewing, branch, ofItself }, item, left);
     if (!isDue(tried)) continue;
     notes.push(`${item.id} stays queued, and no more was built: ${tried.proposal.failure}`);
@@ -65,7 +65,7 @@ async function triageAndApply(reviewing: ReviewContext, began: Date): Promise<st
   return [...notes, `${outcome} This review cost ${dollars(await spent())} of its ${dollars(budget)}.`];
 }
 
-/** One self-review. Run again under the same id, it goes on where it was. */
+/** Runs one self-review. If it is run again with the same id, it resumes where it stopped. */
 export async function review(reviewing: ReviewContext): Promise<Reviewed> {
   const { context, repository, id, mode, days, dryRun, autonomy } = reviewing;
   const { ledger } = await context.session();

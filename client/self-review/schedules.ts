@@ -40,7 +40,7 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
       taskQueue: queues.shared,
       args: [{ ...review, hostQueue: queues.host }],
     },
-    // A laptop is often asleep at the hour, so a review is made up for on the same day.
+    // A laptop is often asleep at that hour, so a missed review runs later on the same day.
     policies: { overlap: 'SKIP', catchupWindow: '23h' },
   } satisfies Omit<ScheduleOptions<ScheduleOptionsStartWorkflowAction<Workflows['selfReview']>>, 'scheduleId'>;
   await session.temporal.schedule.create({ scheduleId, ...options }).catch(async (error: unknown) => {

@@ -30,7 +30,7 @@ const tier = z
   .preprocess((given) => (typeof given === 'string' ? { model: given } : given), z.strictObject(modelFields).partial())
   .optional();
 
-/** The settings that one line can hold, so that each can also be a variable. */
+/** These settings fit on one line, so each can also be an environment variable. */
 const simpleFields = {
   ...modelFields,
   outputLimit: values.count(256, 1_000_000),
@@ -157,7 +157,7 @@ export async function userLayers({ env, home }: Installation): Promise<[environm
   return [environmentLayer(env), await homeLayer(home.config)];
 }
 
-/** Whoever can commit to a repository writes its file, so it has no say over where money, keys, commands or work go. */
+/** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */
 const BARRED =
   /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait)$/;
 

@@ -35,7 +35,7 @@ export const PROVIDERS = [OPENAI, ANTHROPIC];
 export const providerAt = (endpoint: string): Provider | undefined =>
   PROVIDERS.find((provider) => `.${new URL(endpoint).hostname}`.endsWith(`.${new URL(provider.endpoint).hostname}`));
 
-/** Prices rise above 272,000 tokens, so conversations are folded well before, whatever a model could hold. */
+/** Prices rise above 272,000 tokens, so conversations are compacted well before that, whatever the model. */
 const DEFAULT_WINDOW = 200_000;
 const UNKNOWN_MODEL_WINDOW = 128_000;
 
@@ -53,13 +53,13 @@ interface Sources {
   env: Environment;
   /** Keys that were stored earlier, by endpoint, for a shell that does not have them. */
   known: Record<string, string>;
-  /** Endpoints that this shell does not name, and that have their own key or none. Its usual key is not meant for them. */
+  /** Endpoints that this shell does not name. They have their own key or none, and never get the shell's key. */
   foreign: (string | undefined)[];
   /** Endpoints whose key the workers have. */
   workerEndpoints: string[];
 }
 
-/** With no endpoint set, the key that is present picks the provider. One that a build has used already comes first. */
+/** With no endpoint set, the available key picks the provider. A provider with a stored key comes first. */
 function usualEndpoint({ layers, env, known, workerEndpoints }: Sources): string {
   const { endpoint, model = '' } = mergeLayers(layers);
   const keyed = [
@@ -72,12 +72,8 @@ function usualEndpoint({ layers, env, known, workerEndpoints }: Sources): string
   return chosen ?? OPENAI.endpoint;
 }
 
-/** A key goes only to the endpoint that it was meant for: the usual key never to one that a single tier names. */
-function keyFor(
-  tier: Tier,
-  { endpoint, api }: Pick<ModelSettings, 'endpoint' | 'api'>,
-  sources: Sources,
-): string | undefined {
+/** A key goes only to its own endpoint. The default key never goes to an endpoint that a single tier names. */
+function keyFor(tier: Tier, { endpoint, api }: ModelSettings, sources: Sources): string | undefined {
   const { layers, env, known } = sources;
   const isUsual = endpoint === usualEndpoint(sources);
   const naming = layers.flatMap((layer): ModelLayer[] => [layer.models?.[tier] ?? {}, ...(isUsual ? [layer] : [])]);
@@ -111,12 +107,12 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
   const own = sources.layers.map((layer) => mergeLayers<ModelLayer>([layer.models?.[tier] ?? {}, layer]));
   const ofTier = mergeLayers(sources.layers.map((layer) => layer.models?.[tier] ?? {}));
   const given = mergeLayers(own);
-  // A tier's own endpoint stands, wherever the usual one was set.
+  // A tier's own endpoint wins over the default endpoint, whichever layer set that.
   const endpoint = ofTier.endpoint ?? usual;
   const api = (endpoint === usual ? given.api : ofTier.api) ?? providerAt(endpoint)?.api ?? 'chat';
   const { model = (api === 'messages' ? ANTHROPIC : OPENAI).models[tier], reasoningEffort } = given;
 
-  // A price describes the model named beside or below it, not one that a higher layer has put in its place.
+  // A price applies to the model named in its own layer or a lower one, not to one that a higher layer names.
   const named = own.findIndex((layer) => layer.model !== undefined);
   const describing = mergeLayers(own.filter((layer, index) => named < 0 || index <= named || layer.model === model));
   const published = await lookUpModel(model, endpoint);
@@ -130,7 +126,7 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
     describing.contextWindow ??
     own.find((layer) => layer.model === undefined && layer.contextWindow)?.contextWindow ??
     (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
-  // Nothing tells us what another's model takes, and an image that it refuses would hold up every review.
+  // We cannot know whether another model accepts images, and a refused image would block every review.
   const isDefaultModel = PROVIDERS.some((provider) => Object.values(provider.models).includes(model));
   const images = given.images ?? (isDefaultModel && providerAt(endpoint) !== undefined);
   return {

@@ -31,7 +31,7 @@ export interface ResolveOptions {
   clone: Clone;
   user: UserEnvironment;
   flags: Layer;
-  /** The settings that these go on from: the same build's, or those of the build that `--from` names. */
+  /** The settings to start from: the same build's earlier ones, or those of the build that `--from` names. */
   earlier?: { settings: Settings; secrets: Secrets } | undefined;
   /** Stands in for the configured models, in the demo. */
   models?: Models | undefined;
@@ -119,7 +119,7 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   };
 }
 
-/** Lays new settings over earlier ones. An earlier price passes to a new model only if none is published, as when a mistyped name is mended. */
+/** Lays new settings over earlier ones. A new model keeps the earlier price only if it has no published one. */
 async function overlay(now: Layer, before: Layer = {}): Promise<Layer> {
   const isAnother =
     now.model !== undefined &&
@@ -138,13 +138,13 @@ async function readRepositoryLayer({ repository, clone, onProgress }: ResolveOpt
   return {};
 }
 
-/** The profile that the settings come to, and its cap in dollars, if it has one. */
+/** Returns the profile that the settings select, and its cap in dollars if it has one. */
 export function profileOf(given: Layer) {
   const { unattended = false, profile = unattended ? 'bounded' : 'supervised', budget = PROFILE_CAPS[profile] } = given;
   return { unattended, profile, budget };
 }
 
-/** The cap, and the settings that steer the workflow. */
+/** Returns the cap, and the settings that the workflow reads. */
 export function policyOf(
   { given, secrets }: Resolved,
   repository: Repository,

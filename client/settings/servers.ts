@@ -48,7 +48,7 @@ export function resolveServers(
     const server: McpServer = url
       ? { url: fill(url), headers: fillEach(headers), tools }
       : { command: fill(command), args: args.map(fill), env: fillEach(variables), tools };
-    // The shell that answers a card need not have what the one that started the build had.
+    // The shell that answers a card may lack variables that the shell which started the build had.
     const kept = unset.length > 0 ? earlier[name] : server;
     if (!kept)
       throw new InputError(

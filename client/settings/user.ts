@@ -48,7 +48,7 @@ function partOfToml(text: string, choose: (settings: Record<string, unknown>) =>
   try {
     return stringifyToml(choose(parseToml(text)));
   } catch {
-    // Its own program will tell the user of a broken file.
+    // The program that owns the file will report that it is broken.
     return '';
   }
 }

@@ -67,7 +67,7 @@ export async function workerOptions(
   };
 }
 
-/** It may have none: builds that are started in its home bring theirs. */
+/** A worker may have no keys, because builds that are started in its home bring their own. */
 async function keysOf(layers: Layer[], { env }: Installation): Promise<Secrets['keys']> {
   // Builds bring their own prices.
   const free = { price: { input: 0, output: 0, cached: 0, cacheWrite: 0 } };

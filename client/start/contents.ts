@@ -4,7 +4,7 @@ import type { Submodule } from '../../core/config/settings.js';
 import type { Clone } from '../../core/git/clone.js';
 import { InputError } from '../errors.js';
 
-// What a tree holds that a plain checkout of it would leave empty.
+// Submodules and Git LFS files are the parts of a tree that a plain checkout leaves empty.
 
 /**
  * Copies each submodule's pinned commit into the clone, from the user's own checkout of it. The URLs in .gitmodules are
@@ -39,6 +39,6 @@ export async function copySubmodules(
 
 export async function usesLfs(clone: Clone, commit: string): Promise<boolean> {
   const pattern = '^[^#]*[[:space:]]filter=lfs';
-  return (await clone.tryRun(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', ':(glob)**/.gitattributes']))
-    .ok;
+  const files = ':(glob)**/.gitattributes';
+  return (await clone.tryRun(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', files])).ok;
 }

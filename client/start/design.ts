@@ -4,7 +4,7 @@ import { DesignStore, DOCUMENTS, RECORDS, STORE } from '../../core/design/store.
 import type { Clone } from '../../core/git/clone.js';
 import type { Documents } from '../../core/ledger/documents.js';
 
-/** The design context as the checkout has it, committed or not. Of a URL there is no checkout, so its commit is read. */
+/** Reads the design context from the checkout, committed or not. For a URL, it reads the base commit. */
 export async function readDesignContext(
   clone: Clone,
   repository: Repository,

@@ -10,7 +10,7 @@ import { retryThroughRestarts, type Session } from '../session.js';
 import { openClone } from '../team.js';
 import type { RepositoryLocation } from './repository.js';
 
-/** A home whose stack has never run holds no build, and need not be started to say so. */
+/** A home whose stack has never run holds no build, so the stack is not started to find that out. */
 export async function findBuild(context: ClientContext, id: string): Promise<BuildRecord | undefined> {
   const { installation } = context;
   return installation.databaseUrl || existsSync(recordFile(installation))
@@ -38,7 +38,7 @@ export async function earlierBuild(context: ClientContext, id: string, named: Re
   const session = await context.session();
   const record = await session.build(id);
   const { goal, repository, headline, input } = record;
-  if (input.kind) throw new InputError(`--from: ${id} made no branch to go on from. Name a build that did.`);
+  if (input.kind) throw new InputError(`--from: ${id} made no branch to continue from. Name a build that did.`);
   const { location, remote, base } = repository;
   if (named && named.location !== location)
     throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);

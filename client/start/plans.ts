@@ -10,7 +10,7 @@ import { readIfPresent } from '../../core/system/files.js';
 const inCheckout = ({ remote, location, subdir }: Repository, name: string) =>
   remote ? null : readIfPresent(join(location, subdir, PLANS, name));
 
-/** A folder of the build's own, if it would otherwise write over a document of the user's, committed or not. */
+/** Returns a separate folder for the build's plans, if they would overwrite the user's, committed or not. */
 export async function ownFolder(clone: Clone, repository: Repository, id: string): Promise<string | undefined> {
   const committed = await clone.list(repository.base, PLANS);
   return WRITTEN.some((name) => committed.includes(name) || inCheckout(repository, name) !== null)
@@ -18,7 +18,7 @@ export async function ownFolder(clone: Clone, repository: Repository, id: string
     : undefined;
 }
 
-/** The plan documents that are in the checkout, and not in the base as they stand there. They are input all the same. */
+/** Returns the checkout's plan documents that differ from the base. The agents get them as attachments. */
 export async function uncommittedPlans(clone: Clone, repository: Repository): Promise<[name: string, text: string][]> {
   const found: [string, string][] = [];
   for (const name of INDEXED) {
@@ -33,9 +33,9 @@ export async function uncommittedPlans(clone: Clone, repository: Repository): Pr
 export async function readDecisions(clone: Clone, { base }: Repository, onProgress: (line: string) => void) {
   const path = `${PLANS}/${DECISIONS}`;
   const { records, skipped } = parseLog((await clone.read(base, path)) ?? '');
+  if (skipped.length === 0) return { decisions: records, events: [] };
   const lines = `${skipped.slice(0, 20).join(', ')}${skipped.length > 20 ? ' and more' : ''}`;
   const text = `${path}: ${skipped.length === 1 ? `line ${lines} is not a decision, and is` : `lines ${lines} are not decisions, and are`} skipped.`;
-  if (skipped.length > 0) onProgress(text);
-  const events = skipped.length > 0 ? [{ key: 'decisions/skipped', kind: 'warning' as const, text }] : [];
-  return { decisions: records, events };
+  onProgress(text);
+  return { decisions: records, events: [{ key: 'decisions/skipped', kind: 'warning' as const, text }] };
 }

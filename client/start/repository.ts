@@ -16,7 +16,7 @@ import { copySubmodules, usesLfs } from './contents.js';
 export interface RepositoryLocation {
   location: string;
   remote: boolean;
-  /** The folder that was named, from the root. */
+  /** The path of the named folder, relative to the repository's root. */
   prefix: string;
   /** The folder is empty or missing, and no repository yet. */
   vacant: boolean;
@@ -26,7 +26,7 @@ export const IDENTITY_VARIABLES = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 export const IDENTITY_FIX =
   'Git has no identity to commit with. Set one:\n  git config --global user.name "Your Name"\n  git config --global user.email you@example.com';
 
-/** As git sees it: a colon before any slash, as in `host:path`, unless such a folder exists. */
+/** Git treats a colon before any slash as a URL, as in `host:path`, unless such a folder exists. */
 export const isUrl = (repo: string) => /^[^/]+:/.test(repo) && !existsSync(repo);
 
 export async function locate(repo: string, gitEnv: Record<string, string>): Promise<RepositoryLocation> {
@@ -67,7 +67,7 @@ export interface OpenRepositoryOptions {
   base: string | undefined;
   /** An earlier build's clone and tip, to begin at in place of a ref. */
   from?: { clone: string; ref: string; repository: Repository } | undefined;
-  /** The branch of a pull request to go on from, in place of a ref, and the branch that it is to be merged into. */
+  /** The branch of a pull request to continue instead of a ref, and the branch that it will be merged into. */
   resume?: { source: string; ref: string; target: string } | undefined;
   /** Where to make the clone. */
   clonePath: string;
@@ -82,7 +82,7 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const { place, id, from, resume, clonePath, gitEnv } = options;
   const { location, remote, vacant } = place;
   const branch = `nightyard/${id}`;
-  // A project that does not exist yet, or is far away, has only the user's global git settings.
+  // A project that does not exist yet, or is remote, has only the user's global git settings.
   const checkout = new Checkout(remote || vacant ? makeStandInFolder(clonePath) : location, gitEnv);
   if (remote || vacant) await checkout.init();
   const commitConfig = await checkout.commitConfig(pick(installation.env, IDENTITY_VARIABLES));

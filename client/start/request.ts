@@ -30,7 +30,7 @@ export async function readRequest(context: ClientContext, options: StartOptions,
   const { goal: ownGoal, issue, plan: givenPlan, context: files = [], ...rest } = options;
   const { repo, base, from, id, saveAllow: _, ...settingFlags } = rest;
   const flags = flagLayer(settingFlags);
-  // A team's tracker should not hear of the demo, or of the builds that a self-review starts.
+  // The demo and the builds that a self-review starts must not appear in a team's tracker.
   const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
   const before = from === undefined ? undefined : await findBuild(context, from);
   const trackers = isOwn ? undefined : await openTrackers(context, { issue, from: before?.id, flags });

@@ -10,7 +10,7 @@ const REPO = String.raw`[\w-]+\/\.?[\w-][\w.-]*?`;
 const hostOf = (url: string) => new URL(url).hostname.replace(/^www\./, '');
 const isOf = ({ api, server }: GitHubSite, host: string) => [hostOf(server), hostOf(api)].includes(host);
 
-/** Which tracker `--issue` names, and the key there. A URL never says where a token goes: it must be of the configured site. */
+/** Parses `--issue`. A URL must be on the configured server, so that it cannot decide where a token goes. */
 export function readIssueName(
   text: string,
   sites: { github(): GitHubSite; jira(): string | undefined },
@@ -39,8 +39,8 @@ export function readIssueName(
 }
 
 /**
- * The repository on GitHub that a place belongs to, and the URL to push to. A remote that does not tell its name, such
- * as a mirror on disk, is taken for the `likely` one.
+ * Finds the GitHub repository that a location belongs to, and the URL to push to. If the remote's URL holds no
+ * repository name, as with a mirror on disk, the name `likely` is used.
  */
 export async function findOrigin(
   { location, remote, vacant }: RepositoryLocation,
@@ -60,7 +60,7 @@ export async function findOrigin(
     String.raw`^(?:\w+:\/\/)?(?:[^@/]+@)?([\w.-]+)(?::\d+\/|[:/])\/?(${REPO})(?:\.git)?\/*$`,
   );
   const [, host = '', named] = (origin.written.includes(':') && remoteUrl.exec(origin.written)) || [];
-  // SSH may go to a host of its own, or by an alias of the user's.
+  // An SSH URL may name a separate host, or an alias from the user's SSH configuration.
   const isSsh = !/^https?:/i.test(origin.written);
   const isThere =
     isOf(site, host.replace(/^(www|ssh)\./, '')) ||

@@ -5,16 +5,15 @@ import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
 import type { Trackers } from './start.js';
 
-/** The trackers of a build that is about to start, with its issue read. Most builds have none, and load no more. */
+/** Opens a new build's trackers and reads its issue. Most builds have none, so that code is loaded lazily. */
 export async function openTrackers(
   { installation, session, onProgress }: ClientContext,
   { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
 ): Promise<Trackers | undefined> {
   const { env } = installation;
   const [environment, home] = await userLayers(installation);
-  const earlier = from === undefined ? undefined : await readTracking((await session()).ledger, from);
-  const before =
-    from === undefined ? undefined : ((await (await session()).ledger.builds.settings(from)).sources as Sources);
+  const earlier = from ? await readTracking((await session()).ledger, from) : undefined;
+  const before = from ? ((await (await session()).ledger.builds.settings(from)).sources as Sources) : undefined;
   const layers = [flags, before?.flags ?? {}, environment, before?.environment ?? {}, home];
   const { deliver, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
   const wantsJira =

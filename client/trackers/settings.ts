@@ -31,7 +31,7 @@ function tokenIn(env: Environment, ...names: string[]): string | undefined {
 
 export function githubSettings(env: Environment, home: Layer): { site: GitHubSite; token: string | undefined } {
   const { apiUrl, serverUrl } = mergeLayers([fromVariables(env, githubShape, GITHUB), home.github ?? {}]);
-  // Enterprise Server has its API below itself, and the hosted kinds on a host beside it.
+  // Enterprise Server serves its API under /api/v3, and hosted GitHub serves it on an `api.` subdomain.
   const ofApi = apiUrl?.endsWith('/api/v3') ? apiUrl.slice(0, -'/api/v3'.length) : apiUrl?.replace('://api.', '://');
   const server = serverUrl ?? (ofApi && ofApi !== apiUrl ? ofApi : 'https://github.com');
   const isHosted = /^https:\/\/(github\.com|[\w-]+\.ghe\.com)$/.test(server);
@@ -64,7 +64,7 @@ export function jiraSettings(env: Environment, home: Layer): JiraSettings | unde
   };
 }
 
-/** What this environment logs in to trackers with, by the address that each is for. */
+/** Returns this environment's tracker tokens, by the address of each tracker's API. */
 export async function trackerTokens({ env, home }: Installation): Promise<Record<string, string>> {
   const layer = await homeLayer(home.config);
   const [github, jira] = [githubSettings(env, layer), jiraSettings(env, layer)];

@@ -25,12 +25,12 @@ import type { OpenRepositoryOptions, RepositoryLocation } from '../start/reposit
 import { findOrigin, readIssueName } from './names.js';
 import { githubSettings, jiraSettings } from './settings.js';
 
-interface Given {
+interface TrackerOptions {
   env: Environment;
   home: Layer;
   onProgress(line: string): void;
   issue: string | undefined;
-  /** Of the build that `--from` names. */
+  /** The tracking record of the build that `--from` names. */
   earlier: Tracking | undefined;
   wantsPull: boolean;
   wantsJira: boolean;
@@ -39,10 +39,10 @@ interface Given {
 
 interface NewBuildParts {
   goal: string;
-  /** Its branch may be renamed. */
+  /** `admit` may rename its branch. */
   repository: Repository;
   clone: Clone;
-  /** The tokens are added. */
+  /** `admit` adds the trackers' tokens to these. */
   secrets: Secrets;
 }
 
@@ -53,7 +53,7 @@ function tryAgainLater(error: unknown): never {
   throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`) : error;
 }
 
-/** What the trackers have to do with the start of a build, in the order in which it happens. Nothing here writes to them. */
+/** The trackers' steps in starting a build, in the order in which they run. None of them writes to a tracker. */
 export class Trackers {
   private ticket: Ticket | undefined;
   private source: Tracking['ticket'];
@@ -64,15 +64,15 @@ export class Trackers {
   private gitEnv: Record<string, string> = {};
   private readonly logins: Record<string, string> = {};
 
-  private constructor(private readonly given: Given) {
-    this.source = given.earlier?.ticket;
-    this.work = given.earlier?.work ?? hash(randomUUID());
+  private constructor(private readonly options: TrackerOptions) {
+    this.source = options.earlier?.ticket;
+    this.work = options.earlier?.work ?? hash(randomUUID());
   }
 
   /** Reads the settings and the issue. */
-  static async open(given: Given): Promise<Trackers> {
-    const trackers = new Trackers(given);
-    const { env, home, issue, earlier, wantsPull, wantsJira } = given;
+  static async open(options: TrackerOptions): Promise<Trackers> {
+    const trackers = new Trackers(options);
+    const { env, home, issue, earlier, wantsPull, wantsJira } = options;
     if (wantsPull && !trackers.github.token)
       throw new InputError('--deliver pr needs a token. Set GITHUB_TOKEN, as in: export GITHUB_TOKEN=$(gh auth token)');
     const sites = { github: () => trackers.github.site, jira: () => jiraSettings(env, home)?.site.api };
@@ -87,11 +87,11 @@ export class Trackers {
   }
 
   private get github() {
-    return githubSettings(this.given.env, this.given.home);
+    return githubSettings(this.options.env, this.options.home);
   }
 
   private useJira(ticketProject: string | undefined): Jira {
-    const { site, login, project: configured } = jiraSettings(this.given.env, this.given.home) ?? {};
+    const { site, login, project: configured } = jiraSettings(this.options.env, this.options.home) ?? {};
     const project = ticketProject ?? configured;
     if (!site || !login || !project)
       throw new InputError(
@@ -103,8 +103,8 @@ export class Trackers {
   }
 
   /** Waits out a short outage, and throws the `TrackerError` of a longer one. A refusal is bad input. */
-  private async ask<T>({ name }: Tracker, request: () => Promise<T>): Promise<T> {
-    const deadline = Date.now() + this.given.waitMs;
+  private async withRetries<T>({ name }: Tracker, request: () => Promise<T>): Promise<T> {
+    const deadline = Date.now() + this.options.waitMs;
     for (let pause = 250; ; pause *= 2) {
       try {
         return await request();
@@ -120,33 +120,34 @@ export class Trackers {
   }
 
   private async read(tracker: Tracker, key: string): Promise<void> {
-    const ticket = await this.ask(tracker, () => tracker.read(key)).catch(tryAgainLater);
+    const ticket = await this.withRetries(tracker, () => tracker.read(key)).catch(tryAgainLater);
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
     this.work = hash(ticket.key.toLowerCase());
-    this.given.onProgress(`The goal is ${ticket.key}: ${firstLine(title)}`);
+    this.options.onProgress(`The goal is ${ticket.key}: ${firstLine(title)}`);
   }
 
-  /** The issue's words, and after them the user's. */
+  /** Returns the issue's text, followed by the user's own goal. */
   goalWith(own: string | undefined): string | undefined {
     return this.ticket && [this.ticket.title, this.ticket.body, own].filter(Boolean).join('\n\n');
   }
 
   /** Lets our git log in to GitHub with the token. */
   logIn(gitEnv: Record<string, string>): Record<string, string> {
-    const { site, token } = this.given.wantsPull ? this.github : { site: undefined, token: undefined };
-    return site && token ? withLogin(gitEnv, site.server, token) : gitEnv;
+    if (!this.options.wantsPull) return gitEnv;
+    const { site, token } = this.github;
+    return token ? withLogin(gitEnv, site.server, token) : gitEnv;
   }
 
-  /** Finds where the pull request goes. Returns where to begin, if an earlier build of the work has left one open. */
+  /** Finds the pull request's repository. If an earlier build left one open, returns the branch to continue. */
   async findEarlierWork(
     place: RepositoryLocation,
     gitEnv: Record<string, string>,
     base: string | undefined,
     named?: { id: string; goal: string },
   ): Promise<OpenRepositoryOptions['resume']> {
-    const { env, earlier, wantsPull, onProgress } = this.given;
+    const { env, earlier, wantsPull, onProgress } = this.options;
     if (!wantsPull) return undefined;
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
@@ -159,29 +160,29 @@ export class Trackers {
     }
 
     const github = new GitHub(site, token);
-    this.found = await this.ask(github, () => github.findPull(origin.repo, this.work, this.ticket?.author)).catch(
-      (error: unknown) => {
-        // Most builds with an id are no rerun, so an outage does not stop them.
-        if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
-        onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build begins anew.');
-        return null;
-      },
-    );
+    this.found = await this.withRetries(github, () =>
+      github.findPull(origin.repo, this.work, this.ticket?.author),
+    ).catch((error: unknown) => {
+      // Most builds with an id are not reruns, so an outage does not stop them.
+      if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
+      onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build starts from its base.');
+      return null;
+    });
     const { pull } = this.found ?? {};
     if (!pull || earlier) return undefined;
     if (base !== undefined && base.replace(/^origin\//, '') !== pull.base.ref)
       throw new InputError(
-        `${pull.html_url} is open for this work, and the build would go on from it. Leave out --base, or close that.`,
+        `${pull.html_url} is open for this work, and the build would continue from it. Leave out --base, or close the pull request.`,
       );
-    onProgress(`Going on from ${pull.html_url}, on the branch ${pull.head.ref}.`);
+    onProgress(`Continuing from ${pull.html_url}, on the branch ${pull.head.ref}.`);
     return { source: origin.pushUrl, ref: `refs/heads/${pull.head.ref}`, target: pull.base.ref };
   }
 
-  /** Names the branch and checks the rights. Returns the documents to store with the build, with secrets masked. */
+  /** Names the branch and checks permissions. Returns the documents to store with the build, secrets masked. */
   async admit(build: NewBuildParts): Promise<NewDocument[]> {
     const { goal, secrets } = build;
-    const { onProgress, waitMs } = this.given;
-    const title = firstLine(this.ticket?.title ?? (this.found ? this.given.earlier?.title : undefined) ?? goal, 200);
+    const { onProgress, waitMs } = this.options;
+    const title = firstLine(this.ticket?.title ?? (this.found ? this.options.earlier?.title : undefined) ?? goal, 200);
     const { pull, source } = this;
     const jira = this.jira && { ...this.jira, ticket: source?.key.includes('#') ? undefined : source };
     if (pull) await this.prepareBranch(build, pull, jira?.ticket && keyedBranch(jira.ticket, title));
@@ -192,7 +193,7 @@ export class Trackers {
     const threads = [this.ticket, this.found].filter((each) => each !== undefined && each !== null);
     const unheard = threads.reduce((sum, each) => sum + each.unheard, 0);
     if (unheard > 0)
-      onProgress(`${count(unheard, 'comment')} left out: only the team and the issue's author are heard.`);
+      onProgress(`${count(unheard, 'comment')} left out: only those of the team and the issue's author count.`);
     const comments = threads
       .flatMap((each) => each.comments)
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
@@ -202,7 +203,7 @@ export class Trackers {
     const documents: NewDocument[] = [{ kind: 'tracking', key: 'tracking', body: maskStrings(tracking, mask) }];
     if (comments.length > 0)
       documents.push({ kind: 'comments', key: 'comments', body: mask([COMMENTS, ...comments].join('\n\n')) });
-    if (pull?.continues && !this.given.earlier) {
+    if (pull?.continues && !this.options.earlier) {
       const id = readMark(this.found?.pull.body ?? '')?.build ?? '';
       const body = { id, goal: 'The same. What it landed is in the files.', report: mask(pull.continues.report) };
       documents.push({ kind: 'earlier-build', key: 'earlier-build', body });
@@ -210,18 +211,18 @@ export class Trackers {
     return documents;
   }
 
-  /** An outage is no reason not to build, so it only puts the check off. */
+  /** An outage should not stop a build from starting, so the check is then skipped. */
   private async check(tracker: Tracker): Promise<void> {
     try {
-      for (const notice of await this.ask(tracker, () => tracker.check())) this.given.onProgress(notice);
+      for (const notice of await this.withRetries(tracker, () => tracker.check())) this.options.onProgress(notice);
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
-      this.given.onProgress(`${error.message} The build goes on with its rights there unchecked.`);
+      this.options.onProgress(`${error.message} The build continues without checking its permissions there.`);
     }
   }
 
   private async prepareBranch({ repository, clone }: NewBuildParts, pull: PullTarget, keyed: string | undefined) {
-    const { onProgress, earlier } = this.given;
+    const { onProgress, earlier } = this.options;
     const { base: commit, target, location, remote } = repository;
     const open = this.found?.pull;
     if (open && (!earlier || (await clone.contains(commit, open.head.sha))))
@@ -248,7 +249,7 @@ export class Trackers {
         ? theirs
         : await pushBranch(clone, { url: pull.pushUrl, commit, branch: repository.branch, dryRun: true });
     if (failure?.isOutage)
-      onProgress(`${pull.repo} cannot be reached by git. The build goes on with its right to push unchecked.`);
+      onProgress(`${pull.repo} cannot be reached by git. The build continues without checking that it may push.`);
     else if (failure)
       throw new InputError(
         `Git may not push to ${pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,

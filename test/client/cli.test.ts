@@ -152,7 +152,7 @@ describe.concurrent('the command line', () => {
 });
 
 describe.concurrent('starting a build', () => {
-  test('is refused with the cause and the mend', async ({ world }) => {
+  test('is refused with the cause and the fix', async ({ world }) => {
     const home = world.ownHome();
     await world.model();
     const repo = world.repo();
@@ -195,9 +195,7 @@ describe.concurrent('starting a build', () => {
     expect([existsSync(join(home, 'stack/stack.json')), readdirSync(join(home, 'builds'))]).toEqual([false, []]);
   });
 
-  test("takes flags over the environment over the repository's file, which has no say over money", async ({
-    world,
-  }) => {
+  test("takes flags over the environment over the repository's file, which cannot set spending", async ({ world }) => {
     const file = {
       models: { economy: 'gpt-6.1-terra', standard: 'gpt-6.3-astra' },
       checks: ['false'],

@@ -123,7 +123,7 @@ describe('the dashboard', () => {
     await see(`At last ${HOSTILE}`);
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
-    await see('Every agent hears it');
+    await see('Every agent reads it');
     expect(await build.events('steer')).toEqual(['Warm the pot.']);
 
     await press('Revise');
@@ -139,19 +139,19 @@ describe('the dashboard', () => {
       `insert into documents (build, key, kind, body) values ($1, 'image/tea', 'image', $2), ($1, 'tea', 'spot-check', $3)`,
       [build.id, JSON.stringify(jpeg), JSON.stringify(check)],
     );
-    const sights = {
+    const expectedTexts = {
       Timeline: 'Steered: Warm the pot.',
       Changes: `+${HOSTILE} 11`,
       Reviews: 'B, attempt 1',
-      'Spot checks': 'Before',
+      'Browser checks': 'Before',
       Decisions: 'No decisions are logged.',
       Report: 'a link',
       Overview: 'Cap · $2.00',
     };
-    for (const [tab, sight] of Object.entries(sights)) {
+    for (const [tab, text] of Object.entries(expectedTexts)) {
       await open(tab);
-      await see(sight);
-      if (tab === 'Spot checks' || tab === 'Report') {
+      await see(text);
+      if (tab === 'Browser checks' || tab === 'Report') {
         await page.locator('.picture').first().scrollIntoViewIfNeeded();
         await until(() =>
           page

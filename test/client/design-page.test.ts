@@ -15,7 +15,7 @@ const textOf = (repo, path) => readFileSync(join(repo.path, path), 'utf8');
 const stored = (repo, name) => JSON.parse(textOf(repo, `.nightyard/design-context/${name}.json`));
 const field = (page, name) => page.getByLabel(name, { exact: true });
 const press = (page, name) => page.getByRole('button', { name }).press('Enter');
-const told = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor();
+const seeStatus = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor();
 
 async function expectAccessible(page) {
   if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
@@ -68,7 +68,7 @@ test('the interview keeps a draft, and makes the store and the documents without
   const chosen = await page.getByRole('radio', { checked: true }).getAttribute('aria-label');
   await expectAccessible(page);
   await press(page, 'Use this direction');
-  await told(page, 'Edit any field');
+  await seeStatus(page, 'Edit any field');
   await expectAccessible(page);
 
   const cue = stored(repo, 'cue');
@@ -81,7 +81,7 @@ test('the interview keeps a draft, and makes the store and the documents without
 
   await field(page, 'Audience').fill('Tenants');
   await press(page, 'Apply edits');
-  await told(page, /not yet in the documents: Audience. No model is set up/);
+  await seeStatus(page, /not yet in the documents: Audience. No model is set up/);
   expect(stored(repo, 'answers').audience).toBe('Tenants');
   expect([[...origins], faults]).toEqual([[new URL(json.url).origin], []]);
 });
@@ -117,7 +117,7 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   const sent = model.requests.length;
   process.kill(worker, 'SIGKILL');
   await page.reload();
-  await told(page, 'Editing is locked');
+  await seeStatus(page, 'Editing is locked');
   expect(await field(page, 'Tone').isDisabled()).toBe(true);
   expect((await ask('/stage', { field: 'answers.tone', value: 'Late' })).error).toMatch(/locked/);
   expect((await ask('/apply', {})).error).toMatch(/locked/);
@@ -125,7 +125,7 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
 
   await until(() => model.requests.length > sent);
   held.open();
-  await told(page, 'Updated DESIGN.md. New tone.');
+  await seeStatus(page, 'Updated DESIGN.md. New tone.');
   expect(await field(page, 'Tone').isEnabled()).toBe(true);
   expect(textOf(repo, 'DESIGN.md')).toBe(drafted.replace('\nWarm\n', '\nBrisk\n'));
   expect(new Set(model.requests.slice(sent).map(({ turn }) => turn))).toEqual(new Set([2]));

@@ -5,7 +5,7 @@ import { DesignContext, InputError } from 'nightyard';
 import { describe, expect } from 'vitest';
 import { AA, contrast, TEXT_PAIRS } from '../../client/design/contrast.js';
 import { propose } from '../../client/design/directions/propose.js';
-import { FACES, licenceOf } from '../../client/design/directions/typefaces.js';
+import { FONTS, licenceOf } from '../../client/design/directions/typefaces.js';
 import { readDraft, saveDraft } from '../../client/design/interview.js';
 import { applyStaged, owe, owedEdits, settleOwed, stage, stagedEdits } from '../../core/design/edits.js';
 import { DesignStore, STORE } from '../../core/design/store.js';
@@ -94,7 +94,7 @@ describe('directions', () => {
   });
 
   test("come with their fonts' own licences", () => {
-    for (const [id, [, notice]] of Object.entries(FACES)) {
+    for (const [id, [, notice]] of Object.entries(FONTS)) {
       const own = readFileSync(`node_modules/@fontsource-variable/${id}/LICENSE`, 'utf8');
       expect(own.replace(/(?<=^.*) \S+\.ttf:.*/, '')).toBe(licenceOf(id));
       expect(own.startsWith(notice)).toBe(true);

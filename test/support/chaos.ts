@@ -16,24 +16,28 @@ const TASKS = [task('A'), task('B'), task('C'), task('D', { dependsOn: ['A', 'B'
 
 /** A port that commands report to, so that a command that runs twice is seen from outside. */
 async function witness(world) {
-  const heard = [];
+  const received = [];
   const server = net.createServer((socket) =>
-    socket.on('error', () => {}).on('data', (line) => socket.end(`${heard.push(`${line}`.trim())}\n`)),
+    socket.on('error', () => {}).on('data', (line) => socket.end(`${received.push(`${line}`.trim())}\n`)),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   world.cleanups.push(() => server.close());
   const { port } = server.address();
-  return { heard, port, tell: (words) => `exec 5<>/dev/tcp/127.0.0.1/${port}; echo "${words}" >&5; read -r _ <&5` };
+  return {
+    received,
+    port,
+    report: (words) => `exec 5<>/dev/tcp/127.0.0.1/${port}; echo "${words}" >&5; read -r _ <&5`,
+  };
 }
 
 /** Answers by the call's id alone, so that a repeated call gets the same reply. The edit would show if it were made twice. */
-function scriptFor({ tell }) {
+function scriptFor({ report }) {
   const slowly = (reply) => (request) => sleep(150).then(() => reply(request));
   return {
     implementer: slowly(({ task: id, turn, call }) => {
       const file = `src/${id}.txt`;
-      if (turn === 1) return [write(file, long(id)), bash(`${tell(call)}; sleep 0.2`)];
-      return [edit(file, `${id} 11\n`, `${id} 11\nturn ${turn}\n`), bash(tell(call)), completed([file])];
+      if (turn === 1) return [write(file, long(id)), bash(`${report(call)}; sleep 0.2`)];
+      return [edit(file, `${id} 11\n`, `${id} 11\nturn ${turn}\n`), bash(report(call)), completed([file])];
     }),
     reviewer: slowly(({ call }) => (call.includes('/B/reviewer-1') ? fail() : pass())),
   };
@@ -109,7 +113,7 @@ export async function chaos(world, { seed, kills }) {
     const isLanding = () => existsSync(join(home, 'builds', id, 'scratch/workspaces/landing'));
     let landingKills = 0;
     while (disturbed && !isOver && killed() < kills) {
-      // A merge at landing is brief, so some kills lie in wait for one.
+      // A merge at landing is brief, so some kills wait until one is running.
       const deadline = Date.now() + random.between(200, 3000);
       while (Date.now() < deadline && !(landingKills < 3 && isLanding())) await sleep(10);
       const victim = random.pick(VICTIMS);
@@ -151,7 +155,7 @@ export async function chaos(world, { seed, kills }) {
     expect(status).toMatchObject({ state: 'done', verified: true });
     expect(repo.landed(status).sort()).toEqual(['A', 'B', 'C', 'D']);
     for (const [call, requests] of groupsOf(own, ({ call: each }) => each)) {
-      // Each request had a reservation of its own, and nothing was bought after the reply that was stored.
+      // Each request had a reservation of its own, and no call was paid for after the reply that was stored.
       const tries = calls.filter(({ step }) => `${id}/${step}` === call).map(({ state }) => state);
       expect(tries.length, call).toBeGreaterThanOrEqual(requests.length);
       expect(tries, call).toEqual([...tries.slice(0, -1).map(() => 'unconfirmed'), 'settled']);
@@ -171,8 +175,8 @@ export async function chaos(world, { seed, kills }) {
   figures.requests = 0;
   while (killed() < kills) expect(await build(`chaos-${++figures.builds}`, true)).toBe(undisturbed);
 
-  expect(commands.heard.length).toBeGreaterThan(9);
-  expect(commands.heard).toEqual([...new Set(commands.heard)]);
+  expect(commands.received.length).toBeGreaterThan(9);
+  expect(commands.received).toEqual([...new Set(commands.received)]);
   await yard.down();
   if (process.platform === 'linux') await expect.poll(() => processesOf(home), { timeout: 30_000 }).toEqual([]);
   return figures;

@@ -6,7 +6,7 @@ import http2 from 'node:http2';
 const API_KEY = 'a-key-for-the-tests-0001';
 
 /**
- * Puts the world's Temporal behind a door on loopback that wants TLS, a client certificate and an API key, and points
+ * Puts the world's Temporal behind a proxy on loopback that requires TLS, a client certificate and an API key, and points
  * the world at that with Temporal's standard variables. Returns the names of the calls that it has let through.
  */
 export async function behindTls(world) {

@@ -11,7 +11,7 @@ export function scratchRoot() {
   return root;
 }
 
-/** A user of our own making: no key, endpoint or git setting of the real one's gets in. Only toolchains are shared. */
+/** The environment of a made-up user, with none of the real user's keys, endpoints or git settings. */
 export function cleanEnvironment(root) {
   const home = join(root, 'user');
   mkdirSync(home, { recursive: true });

@@ -3,18 +3,18 @@ import { proxySinks } from '@temporalio/workflow';
 const { observer } = proxySinks();
 
 /**
- * A workflow interceptor that tells a replay what the workflow code schedules, and which stages a task passes through.
+ * A workflow interceptor that reports to a replay what the workflow code schedules, and which stages a task passes through.
  * It sends JSON, because the code may change an object after it has been scheduled.
  */
 export const interceptors = () => {
   let work;
-  const tell = (kind, value) => observer.saw(kind, JSON.stringify(value));
+  const report = (kind, value) => observer.saw(kind, JSON.stringify(value));
   // A task's workflow keeps its stage in the object that it was given. Stages that follow each other inside that
   // workflow are not in its history, so the stage is read whenever the workflow schedules something.
-  const tellStage = (from) => from?.stage && tell('stages', from.stage.at);
+  const reportStage = (from) => from?.stage && report('stages', from.stage.at);
   const watch = (kind, describe) => (input, next) => {
-    tellStage(work);
-    tell(kind, describe(input));
+    reportStage(work);
+    report(kind, describe(input));
     return next(input);
   };
   const activity = ({ seq, activityType, args }) => ({ id: `${seq}`, type: activityType, input: args[0] });
@@ -23,9 +23,9 @@ export const interceptors = () => {
       {
         async execute(input, next) {
           work = input.args[0]?.work;
-          tellStage(work);
+          reportStage(work);
           const result = await next(input);
-          tellStage(result?.work);
+          reportStage(result?.work);
           return result;
         },
       },

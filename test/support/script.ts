@@ -51,7 +51,7 @@ export const task = (id, more) => ({
 /** An answer with an HTTP error. */
 export const refuse = (status, error, headers) => ({ status, error, headers });
 
-/** Says each in turn, and then keeps to the last. */
+/** Gives each reply in turn, and then keeps giving the last. */
 export const inTurn =
   (...replies) =>
   (request) => {

@@ -51,6 +51,6 @@ export async function serveGit(world, repo) {
 export const teamSql = (world, text, values) =>
   world.sql(text, values, { up: async () => ({ databaseUrl: world.env.NIGHTYARD_DATABASE_URL }) });
 
-/** Makes it a day since the host was heard from, so that no test waits for a timeout or races one. */
+/** Sets the host's last heartbeat a day back, so that no test waits for a timeout or races one. */
 export const forget = (world, { name }) =>
   teamSql(world, `update hosts set seen_at = now() - interval '1 day' where body ->> 'name' = $1`, [name]);

@@ -18,7 +18,7 @@ export const CLI = fileURLToPath(new URL('../../nightyard', import.meta.url));
 /** Marks a costly test of a rare case, which `npm run test:extra` runs and `npm test` leaves out. */
 export const EXTRA = { tags: ['extra'] };
 
-/** Polls until `look` gives something. The test's own limit ends a wait that is in vain. */
+/** Polls until `look` returns a value. The test's own time limit ends a wait that never succeeds. */
 export async function until(look, pause = 50, limit = 200_000) {
   for (const deadline = Date.now() + limit; Date.now() < deadline; await sleep(pause)) {
     const found = await look();

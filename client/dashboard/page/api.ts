@@ -29,8 +29,7 @@ export class ApiError extends Error {
 
 /** Fetches `/api` + `path` with the token. Anything but a success throws an `ApiError` with the server's words. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = new Headers(init.headers);
-  headers.set('Authorization', `Bearer ${encodeURIComponent(token)}`);
+  const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
   const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => {
     throw new ApiError('Nightyard does not answer. `nightyard up` starts it.', 0);
   });

@@ -23,7 +23,7 @@ const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
   ['transcripts', 'Transcripts', Transcripts],
   ['changes', 'Changes', Changes],
   ['reviews', 'Reviews', ReviewList],
-  ['spot-checks', 'Spot checks', BrowserChecks],
+  ['spot-checks', 'Browser checks', BrowserChecks],
   ['decisions', 'Decisions', Decisions],
   ['report', 'Report', Report],
 ];

@@ -13,7 +13,7 @@ const EVIDENCE: Partial<Record<CardStatus['kind'], [tab: string, words: string][
     ['report', 'Read the report'],
   ],
   dispute: [
-    ['reviews', 'Hear both sides'],
+    ['reviews', 'Read both sides'],
     ['changes', 'See the change'],
   ],
   stuck: [['transcripts', 'Read the transcript']],
@@ -121,7 +121,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
   );
 }
 
-/** In the order in which they were first seen, so that a new card never moves the button that someone is about to press. */
+/** Cards keep the order in which they appeared, so that a new one never moves a button under the pointer. */
 export function Cards({ builds, named = false }: { builds: Status[]; named?: boolean }) {
   const order = useRef<string[]>([]).current;
   const cards = builds.flatMap((status) =>

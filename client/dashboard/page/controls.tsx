@@ -48,7 +48,7 @@ export function Steer({ build }: { build: string }) {
       <button type="submit" aria-disabled={busy}>
         Steer
       </button>
-      <small role="status">{isSent && 'Sent. Every agent hears it on its next turn.'}</small>
+      <small role="status">{isSent && 'Sent. Every agent reads it on its next turn.'}</small>
       <ErrorNotice text={refusal} />
     </form>
   );

@@ -8,7 +8,7 @@ const CHANGED = 'nightyard-changed';
 export const asApiError = (error: unknown): ApiError =>
   error instanceof ApiError ? error : new ApiError('The answer was cut off.', 0);
 
-/** Calls `look` now, then for as long as it asks for more: in turn, while the page can be seen, and at once after a change. */
+/** Calls `look` now, and again for as long as it returns true. Calls never overlap, and a change causes one. */
 export function poll(look: (signal: AbortSignal) => Promise<boolean>): () => void {
   const stop = new AbortController();
   let timer: number | undefined;
@@ -30,7 +30,7 @@ export function poll(look: (signal: AbortSignal) => Promise<boolean>): () => voi
 }
 
 export interface Live<T> {
-  /** The latest that was read. It stays while the connection is lost. */
+  /** The latest value that was read. It is kept while the connection is lost. */
   data?: T | undefined;
   error?: ApiError | undefined;
 }
@@ -61,7 +61,7 @@ export function useLive<T>(path: string, version?: string): Live<T> {
   return live.path === path ? live : {};
 }
 
-/** Sends one change at a time, and keeps its refusal for showing. */
+/** Sends one change at a time, and keeps the server's error message for display. */
 export function useAction(): { busy: boolean; refusal: string; send(path: string, body?: object): Promise<boolean> } {
   const [busy, setBusy] = useState(false);
   const [refusal, setRefusal] = useState('');

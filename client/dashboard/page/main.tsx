@@ -13,10 +13,10 @@ import './styles/records.css';
 import { render } from 'preact';
 import { Board } from './board.js';
 import { Build } from './build.js';
-import { useRoute } from './route.js';
+import { parseRoute, useHash } from './route.js';
 
 function App() {
-  const { build, tab, item } = useRoute();
+  const { build, tab, item } = parseRoute(useHash());
   return build ? <Build key={build} id={build} tab={tab} item={item} /> : <Board />;
 }
 

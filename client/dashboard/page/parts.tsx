@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import { type ComponentChildren, toChildArray } from 'preact';
 import { useId, useRef } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
 import type { Live } from './live.js';
@@ -49,7 +49,7 @@ export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T)
   return live.error ? <ErrorNotice text={live.error.message} /> : <Empty>Loading …</Empty>;
 }
 
-/** What may overflow. It takes the focus, so that the arrow keys can scroll it. */
+/** A box whose content may overflow. It takes the focus, so that the arrow keys can scroll it. */
 export const Scroller = (props: { label: string; class?: string; children: ComponentChildren }) => (
   // biome-ignore lint/a11y/noNoninteractiveTabindex lint/a11y/useSemanticElements: a keyboard must reach it, and it is no form.
   <div class={`scroller ${props.class ?? ''}`} role="group" aria-label={props.label} tabIndex={0}>
@@ -83,6 +83,23 @@ export const Labelled = ({ colour, label, text }: { colour: string; label: strin
     <b class={colour}>{label}</b> {text}
   </p>
 );
+
+/** The headings in `numbers` come last, and are aligned to the right. */
+export const TableHead = ({ labels, numbers = [] }: { labels: string[]; numbers?: string[] }) => (
+  <thead>
+    <tr>
+      {[...labels, ...numbers].map((label) => (
+        <th key={label} scope="col" class={numbers.includes(label) ? 'number' : undefined}>
+          {label}
+        </th>
+      ))}
+    </tr>
+  </thead>
+);
+
+/** A list of records, or the text `none` if there are none. */
+export const Entries = ({ none, children }: { none: string; children: ComponentChildren }) =>
+  toChildArray(children).length > 0 ? <ul class="entries">{children}</ul> : <Empty>{none}</Empty>;
 
 /** A button that asks before it cancels a build. */
 export function CancelButton(props: { build: string; onConfirm(): void; children: ComponentChildren }) {

@@ -1,30 +1,25 @@
 import { useEffect, useState } from 'preact/hooks';
 
-/** Where the page is. `item` is a task or a run, as the tab has it. */
-export interface Route {
-  build?: string | undefined;
-  tab: string;
-  item: string;
-}
-
-function parse(): Route {
-  try {
-    const [, kind, build, tab = 'overview', item = ''] = location.hash.split('/').map(decodeURIComponent);
-    return { build: kind === 'builds' ? build : undefined, tab, item };
-  } catch {
-    return { tab: 'overview', item: '' };
-  }
-}
-
-export function useRoute(): Route {
-  const [route, setRoute] = useState(parse);
+/** Returns the address's fragment without its `#`, and renders again when that changes. */
+export function useHash(): string {
+  const [hash, setHash] = useState(location.hash);
   useEffect(() => {
-    const follow = () => setRoute(parse());
+    const follow = () => setHash(location.hash);
     addEventListener('hashchange', follow);
     follow();
     return () => removeEventListener('hashchange', follow);
   }, []);
-  return route;
+  return hash.slice(1);
+}
+
+/** `item` is the id of a task or of a run, depending on the tab. */
+export function parseRoute(hash: string): { build?: string | undefined; tab: string; item: string } {
+  try {
+    const [, kind, build, tab = 'overview', item = ''] = hash.split('/').map(decodeURIComponent);
+    return { build: kind === 'builds' ? build : undefined, tab, item };
+  } catch {
+    return { tab: 'overview', item: '' };
+  }
 }
 
 /** A build's path, which is the same in the address and under `/api`. */

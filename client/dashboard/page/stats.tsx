@@ -4,7 +4,7 @@ import type { Stats } from '../../../core/learning/stats.js';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { day, dollars, repoName } from './format.js';
 import { useLive } from './live.js';
-import { Empty, Loaded, Panel, Picker, Scroller, Signal } from './parts.js';
+import { Empty, Loaded, Panel, Picker, Scroller, Signal, TableHead } from './parts.js';
 import { linkTo } from './route.js';
 
 const NAMES = Object.keys(GOALS) as (keyof Figures)[];
@@ -32,15 +32,7 @@ const ByBuild = ({ trend }: Pick<Stats, 'trend'>) => (
     <summary>By build</summary>
     <Scroller label="The figures of each build" class="short">
       <table>
-        <thead>
-          <tr>
-            {['Build', 'Day', ...NAMES.map((name) => GOALS[name].label), 'Cost'].map((label) => (
-              <th key={label} scope="col">
-                {label}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <TableHead labels={['Build', 'Day', ...NAMES.map((name) => GOALS[name].label), 'Cost']} />
         <tbody>
           {trend.toReversed().map((row) => (
             <tr key={row.build}>
@@ -60,7 +52,7 @@ const ByBuild = ({ trend }: Pick<Stats, 'trend'>) => (
   </details>
 );
 
-/** How reviews fare, build by build. */
+/** The review statistics, with a trend across builds. */
 export function ReviewStats({ builds }: { builds: Status[] }) {
   const [repo, setRepo] = useState('');
   const version = builds.map(({ state, tasks }) => state + tasks.flatMap(({ reviews }) => reviews).length).join();

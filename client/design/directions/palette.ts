@@ -26,7 +26,7 @@ function toHex(lightness: number, chroma: number, hue: number): string {
   return `#${linear.map((value) => byte(value).toString(16).padStart(2, '0')).join('')}`;
 }
 
-/** `vividness` scales the chroma. Each colour of text is moved away from its grounds until it meets AA. */
+/** `vividness` scales the chroma. Each text colour moves away from its backgrounds until it meets AA. */
 export function paletteOf(recipe: Recipe, hue: number, vividness: number): Palette {
   const paint = ([lightness, chroma, turn = 0]: Tint) => toHex(lightness, chroma * vividness, hue + turn);
   const legible = ([lightness, chroma, turn = 0]: Tint, grounds: string[]): string => {

@@ -4,7 +4,7 @@ import type { Answers, Direction, Typeface } from '../../../workflows/schemas/de
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { paletteOf } from './palette.js';
 import { STYLES } from './styles.js';
-import { type FaceId, typeface } from './typefaces.js';
+import { type FontId, typeface } from './typefaces.js';
 
 export interface Brief {
   project: string;
@@ -82,10 +82,10 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
   );
   const vividness = /\b(calm|quiet|muted|subtle|gentle|soft)/.test(tone) ? 0.8 : 1;
 
-  const used = new Set<FaceId>();
+  const used = new Set<FontId>();
   return styles.map((style, index) => {
     const [colour, hue] = hues[index] ?? ['Ember', HUES.Ember];
-    const pick = (ids: FaceId[]) => ranked(ids, (id) => chance(style.id + id) - (used.has(id) ? 1 : 0))[0] ?? 'figtree';
+    const pick = (ids: FontId[]) => ranked(ids, (id) => chance(style.id + id) - (used.has(id) ? 1 : 0))[0] ?? 'figtree';
     const display = pick(style.display);
     used.add(display);
     const echoes = tone.match(/\p{L}+/gu)?.filter((word) => hits(word, style.suits) > 0) ?? [];

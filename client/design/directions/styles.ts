@@ -1,5 +1,5 @@
 import type { Recipe } from './palette.js';
-import type { FaceId } from './typefaces.js';
+import type { FontId } from './typefaces.js';
 
 export interface Style {
   /** Its sample's class on the page. */
@@ -9,9 +9,9 @@ export interface Style {
   suits: RegExp;
   idea: string;
   recipe: Recipe;
-  display: FaceId[];
+  display: FontId[];
   weight: number;
-  text: FaceId[];
+  text: FontId[];
   shape: string;
   layout: string;
   motion: string;

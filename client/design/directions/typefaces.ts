@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { FOLDERS } from '../../../core/design/store.js';
 import type { Typeface } from '../../../workflows/schemas/design.js';
 
-/** Each face's family, and the notice that its licence begins with. */
-export const FACES = {
+/** Each bundled font's family, and the notice with which its licence begins. */
+export const FONTS = {
   'bodoni-moda': [
     'Bodoni Moda',
     'Copyright 2020 The Bodoni Moda Project Authors (https://github.com/indestructible-type/Bodoni)',
@@ -37,29 +37,29 @@ export const FACES = {
   syne: ['Syne', 'Copyright 2019 The Syne Project Authors (https://gitlab.com/bonjour-monde/fonderie/syne-typeface)'],
   unbounded: ['Unbounded', 'Copyright 2022 The Unbounded Project Authors (https://github.com/googlefonts/unbounded)'],
 } as const;
-export type FaceId = keyof typeof FACES;
+export type FontId = keyof typeof FONTS;
 
 const BUNDLED = new URL('../page/', import.meta.url);
 
-export const fontPath = (id: FaceId): string => `${FOLDERS.font}/${id}.woff2`;
+export const fontPath = (id: FontId): string => `${FOLDERS.font}/${id}.woff2`;
 
-export const typeface = (id: FaceId, weight: number): Typeface => ({
-  family: FACES[id][0],
+export const typeface = (id: FontId, weight: number): Typeface => ({
+  family: FONTS[id][0],
   file: fontPath(id),
   weight,
 });
 
-/** The face of ours that has this path in a store. */
-export const faceAt = (path: string): FaceId | undefined =>
-  (Object.keys(FACES) as FaceId[]).find((id) => fontPath(id) === path);
+/** Returns the bundled font that has this path in a store. */
+export const bundledFontAt = (path: string): FontId | undefined =>
+  (Object.keys(FONTS) as FontId[]).find((id) => fontPath(id) === path);
 
-export const licencePath = (id: FaceId): string => `${FOLDERS.font}/${id}.LICENSE.txt`;
+export const licencePath = (id: FontId): string => `${FOLDERS.font}/${id}.LICENSE.txt`;
 
-export const licenceOf = (id: FaceId): string =>
-  `${FACES[id][1]}\n\n${readFileSync(new URL('OFL.txt', import.meta.url), 'utf8')}`;
+export const licenceOf = (id: FontId): string =>
+  `${FONTS[id][1]}\n\n${readFileSync(new URL('OFL.txt', import.meta.url), 'utf8')}`;
 
-export function readFont(id: FaceId): Buffer {
+export function readFont(id: FontId): Buffer {
   const name = readdirSync(BUNDLED).find((each) => each.startsWith(`${id}-latin-`));
-  if (!name) throw new Error(`This installation lacks the font ${FACES[id][0]}. Install Nightyard again.`);
+  if (!name) throw new Error(`This installation lacks the font ${FONTS[id][0]}. Install Nightyard again.`);
   return readFileSync(new URL(name, BUNDLED));
 }

@@ -2,13 +2,12 @@ import { count, dollars } from '../../../workflows/schemas/vocabulary.js';
 import type { View } from '../view.js';
 import type { ProjectState } from './project.js';
 
-function newsOf({ batch, locked, owed, agentProblem }: View): string {
+function describeBatch({ batch, locked, owed, agentProblem }: View): string {
   const cost = batch ? `${dollars(batch.spentUsd)} of ${dollars(batch.capUsd)}` : '';
   if (locked) return `Reconciling the documents (${cost}). Editing is locked meanwhile.`;
   if (owed.length === 0) return batch?.state === 'done' ? `${batch.outcome} (${cost})` : '';
   const listed = owed.length > 4 ? count(owed.length, 'change') : owed.join(', ');
-  // An outcome's last line says how to try again from a terminal.
-  const why = agentProblem ?? (batch?.state === 'done' ? '' : (batch?.outcome.replace(/\n.*$/, '') ?? ''));
+  const why = agentProblem ?? (batch?.state === 'done' ? '' : (batch?.outcome ?? ''));
   return `Saved in the store, but not yet in the documents: ${listed}. ${why}`;
 }
 
@@ -17,7 +16,7 @@ export function Batch({ project: { view, saving, act } }: { project: ProjectStat
   const staged = Object.keys(view.staged).length;
   const isOwing = !view.locked && view.owed.length > 0;
   const waiting = staged > 0 && !view.locked ? `${count(staged, 'edit')} staged.` : '';
-  const news = waiting && !isOwing ? '' : newsOf(view);
+  const news = waiting && !isOwing ? '' : describeBatch(view);
   const canRetry = isOwing && !view.agentProblem && staged === 0;
   const isIdle = view.locked || (staged === 0 && !saving && !canRetry);
   return (

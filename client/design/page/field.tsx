@@ -10,14 +10,14 @@ export function Field({ project: { view, save }, field }: { project: ProjectStat
   const [isFocused, setFocused] = useState(false);
   const edit = view.staged[field];
   const stored = edit?.value ?? view.fields[field] ?? '';
-  const isPaint = field.startsWith('cue.palette.');
-  const isInvalid = isPaint && typed !== null && !isColour(typed);
+  const isColourField = field.startsWith('cue.palette.');
+  const isInvalid = isColourField && typed !== null && !isColour(typed);
   if (typed !== null && !isFocused && (typed === stored || isInvalid)) setTyped(null);
   const value = typed ?? stored;
 
   function change(next: string) {
     setTyped(next);
-    if (!isPaint || isColour(next)) save(field, 'stage', { field, value: next });
+    if (!isColourField || isColour(next)) save(field, 'stage', { field, value: next });
   }
 
   const shared = {
@@ -30,7 +30,7 @@ export function Field({ project: { view, save }, field }: { project: ProjectStat
   return (
     <div class={`field${edit ? ' staged' : ''}`}>
       <label for={field}>{FIELDS[field]}</label>
-      {isPaint ? (
+      {isColourField ? (
         <div class="paint">
           <input
             {...shared}

@@ -1,21 +1,16 @@
 import { render } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import '../../dashboard/page/base.css';
 import './typefaces.css';
 import './design.css';
 import './fields.css';
 import './directions.css';
 import './samples.css';
+import { useHash } from '../../dashboard/page/route.js';
 import { Directions } from './directions.js';
 import { DesignDocument } from './document.js';
 import { useProject } from './project.js';
 import { Questions } from './questions.js';
-
-function useHash(): string {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), []);
-  return hash.slice(1);
-}
 
 function App() {
   const { project, error } = useProject();

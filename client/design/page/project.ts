@@ -14,7 +14,7 @@ export interface ProjectState {
   view: View;
   /** Something typed has not reached the disk yet. */
   saving: boolean;
-  /** Says whether it worked. It waits for all that was typed before it. */
+  /** Sends an action after all that was typed has been saved. Returns whether it worked. */
   act(action: string, body?: object): Promise<boolean>;
   /** Saves as one types. Of the values for a key that are still waiting, only the last is sent. */
   save(key: string, action: string, body: object): void;
@@ -44,7 +44,7 @@ export function useProject(): { project: ProjectState | undefined; error: string
       return last;
     };
     const flush = async () => {
-      // One that is refused must not hold up the others.
+      // A refused save must not hold up the others.
       const refusals: unknown[] = [];
       for (const [key, each] of unsaved) {
         try {

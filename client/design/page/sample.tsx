@@ -4,9 +4,9 @@ import { fileUrl } from './project.js';
 
 const loaded = new Set<string>();
 
-/** The font stack of a face. One that the page does not bundle is fetched from the store. */
-function useFace({ family, file }: Typeface): string {
-  const isBundled = [...document.fonts].some((face) => face.family.replaceAll('"', '') === family);
+/** The font stack of a font. One that the page does not bundle is fetched from the store. */
+function useFont({ family, file }: Typeface): string {
+  const isBundled = [...document.fonts].some((font) => font.family.replaceAll('"', '') === family);
   const name = isBundled ? family : `Own ${file.replace(/\W/g, ' ')}`;
   useEffect(() => {
     if (isBundled || loaded.has(name)) return;
@@ -28,8 +28,8 @@ export type Look = Pick<Direction, 'style' | 'palette' | 'fonts' | 'logo'>;
 export function Sample({ look: { style, palette, fonts, logo }, answers }: { look: Look; answers: Answers }) {
   const variables = {
     ...Object.fromEntries(Object.entries(palette).map(([name, colour]) => [`--s-${name.toLowerCase()}`, colour])),
-    '--s-display': useFace(fonts.display),
-    '--s-body': useFace(fonts.text),
+    '--s-display': useFont(fonts.display),
+    '--s-body': useFont(fonts.text),
     '--s-weight': `${fonts.display.weight}`,
   };
   const title = brief(answers.purpose, 72) || 'Say what it is for';

@@ -25,7 +25,7 @@ export interface Work {
   /** The file that each task changes. */
   fileOf?(task: string | undefined): string;
   args?: string[];
-  /** Holds each of the working agent's replies back. It is told the number of the turn and the command's process. */
+  /** Delays each of the working agent's replies. It receives the turn's number and the command's process. */
   think?(turn: number, pid: number): Promise<unknown>;
 }
 

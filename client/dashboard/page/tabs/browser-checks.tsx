@@ -1,6 +1,6 @@
 import type { BrowserCheck, Screenshot } from '../../../../core/ledger/documents.js';
 import { useLive } from '../live.js';
-import { Empty, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
+import { Empty, Entries, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 import { Picture } from './picture.js';
 
@@ -43,19 +43,13 @@ const Check = ({ build, check }: { build: string; check: BrowserCheck }) => (
 export function BrowserChecks({ status, item }: TabProps) {
   const isWanted = ({ task }: BrowserCheck) => !item || task === item;
   return (
-    <Panel title="Spot checks" aside={<TaskPicker status={status} item={item} tab="spot-checks" />}>
+    <Panel title="Browser checks" aside={<TaskPicker status={status} item={item} tab="spot-checks" />}>
       <Loaded live={useLive<BrowserCheck[]>(pathOf(status.id, 'spot-checks'))}>
-        {(checks) =>
-          checks.some(isWanted) ? (
-            <ul class="entries">
-              {checks.map((check, index) => isWanted(check) && <Check key={index} build={status.id} check={check} />)}
-            </ul>
-          ) : (
-            <Empty>
-              No spot checks. When a task changes a page, a browser looks at it, and the screenshots appear here.
-            </Empty>
-          )
-        }
+        {(checks) => (
+          <Entries none="No browser checks. When a task changes a page, a browser opens it, and screenshots appear here.">
+            {checks.map((check, index) => isWanted(check) && <Check key={index} build={status.id} check={check} />)}
+          </Entries>
+        )}
       </Loaded>
     </Panel>
   );

@@ -1,7 +1,7 @@
 import type { DecisionRecord } from '../../../../core/ledger/decisions.js';
 import { moment } from '../format.js';
 import { useLive } from '../live.js';
-import { Empty, Labelled, Loaded, Panel, Signal, type TabProps } from '../parts.js';
+import { Entries, Labelled, Loaded, Panel, Signal, type TabProps } from '../parts.js';
 import { pathOf } from '../route.js';
 
 const Decision = ({ record }: { record: DecisionRecord }) => (
@@ -28,17 +28,13 @@ const Decision = ({ record }: { record: DecisionRecord }) => (
 export const Decisions = ({ status }: TabProps) => (
   <Panel title="Decisions">
     <Loaded live={useLive<DecisionRecord[]>(pathOf(status.id, 'decisions'))}>
-      {(records) =>
-        records.length === 0 ? (
-          <Empty>No decisions are logged. A choice between approaches appears here, with what was turned down.</Empty>
-        ) : (
-          <ul class="entries">
-            {records.map((record) => (
-              <Decision key={record.decision_id} record={record} />
-            ))}
-          </ul>
-        )
-      }
+      {(records) => (
+        <Entries none="No decisions are logged. A choice between approaches appears here, with what was turned down.">
+          {records.map((record) => (
+            <Decision key={record.decision_id} record={record} />
+          ))}
+        </Entries>
+      )}
     </Loaded>
   </Panel>
 );

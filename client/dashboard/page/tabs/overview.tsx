@@ -1,6 +1,6 @@
 import type { BudgetStatus } from '../../../../workflows/schemas/status.js';
 import { dollars, percent } from '../format.js';
-import { Empty, Panel, type TabProps } from '../parts.js';
+import { Empty, Panel, TableHead, type TabProps } from '../parts.js';
 import { Graph } from './graph.js';
 import { Spend } from './spend.js';
 
@@ -26,15 +26,7 @@ function Roles({ budget: { byRole, spentUsd } }: { budget: BudgetStatus }) {
         <Empty>No model call has been paid for.</Empty>
       ) : (
         <table class="roles">
-          <thead>
-            <tr>
-              <th scope="col">Role</th>
-              <th scope="col">Share</th>
-              <th scope="col" class="number">
-                Cost
-              </th>
-            </tr>
-          </thead>
+          <TableHead labels={['Role', 'Share']} numbers={['Cost']} />
           <tbody>
             {line('Implementer', implementer, 'sum')}
             {line('Overhead', overheadUsd, 'sum')}

@@ -1,7 +1,7 @@
 import type { DisputeRecord, ReviewRecord } from '../../../../core/ledger/evidence.js';
 import type { Reviews } from '../../reads.js';
 import { useLive } from '../live.js';
-import { Empty, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
+import { Entries, Labelled, Loaded, Panel, Signal, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
 
 const KINDS = { auto: 'Accepted by rule', fast: 'Fast review', panel: 'Panel' };
@@ -47,10 +47,9 @@ export function ReviewList({ status, item }: TabProps) {
         <>
           {disputes.map((dispute, index) => isWanted(dispute) && <Dispute key={index} dispute={dispute} />)}
           <Panel key="reviews" title="Reviews" aside={<TaskPicker status={status} item={item} tab="reviews" />}>
-            {!reviews.some(isWanted) && <Empty>No reviews. A submission gets one once it has passed the checks.</Empty>}
-            <ul class="entries">
+            <Entries none="No reviews. A submission gets one once it has passed the checks.">
               {reviews.map((review, index) => isWanted(review) && <Review key={index} review={review} />)}
-            </ul>
+            </Entries>
           </Panel>
         </>
       )}

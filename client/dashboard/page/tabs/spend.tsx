@@ -2,7 +2,7 @@ import type { Status } from '../../../../workflows/schemas/status.js';
 import type { SpendPoint } from '../../reads.js';
 import { dollars, moment, percent, span } from '../format.js';
 import { useLive } from '../live.js';
-import { Loaded, Panel, Scroller } from '../parts.js';
+import { Loaded, Panel, Scroller, TableHead } from '../parts.js';
 import { pathOf } from '../route.js';
 
 const THRESHOLDS = [50, 80, 100];
@@ -40,17 +40,7 @@ function Chart({ points, status: { budget } }: { points: SpendPoint[]; status: S
         <summary>As a table</summary>
         <Scroller label="Spend over time" class="short">
           <table>
-            <thead>
-              <tr>
-                <th scope="col">Time</th>
-                <th scope="col" class="number">
-                  Spent
-                </th>
-                <th scope="col" class="number">
-                  Of the cap
-                </th>
-              </tr>
-            </thead>
+            <TableHead labels={['Time']} numbers={['Spent', 'Of the cap']} />
             <tbody>
               {points.map(({ at, usd }) => (
                 <tr key={`${at} ${usd}`}>

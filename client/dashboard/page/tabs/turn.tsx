@@ -1,7 +1,7 @@
 import type { Message, ToolCall } from '../../../../core/models/conversation.js';
 import { firstLine } from '../format.js';
 
-const SPEAKERS = { system: 'Prompt', user: 'Nightyard', assistant: 'Agent', tool: 'Result', summary: 'Summary' };
+const ROLE_LABELS = { system: 'Prompt', user: 'Nightyard', assistant: 'Agent', tool: 'Result', summary: 'Summary' };
 const SHORT = 160;
 
 /** Long text is folded under its first line. */
@@ -30,7 +30,7 @@ function Call({ call }: { call: ToolCall }) {
 
 export const Turn = ({ message }: { message: Message }) => (
   <li class={message.role}>
-    <small>{SPEAKERS[message.role]}</small>
+    <small>{ROLE_LABELS[message.role]}</small>
     {message.role === 'assistant' ? (
       <div>
         {message.text && <p class="verbatim">{message.text}</p>}
