@@ -19,9 +19,10 @@ import { firstLine, type Nanos } from './schemas/vocabulary.js';
 const MAX_CORRECTIONS = 3;
 const MAX_IDLE_COMPACTIONS = 3;
 
-/** The workflow that an agent runs in. */
+/** What the agent loop needs from the workflow that it runs in. */
 export interface AgentRuntime {
   buildRef: BuildRef;
+  /** Whether the agent must stop before its next turn, so that the workflow can start a fresh history. */
   mustYield(): boolean;
   onSpend(spentNanos: Nanos, capNanos: Nanos): Promise<void>;
 }
@@ -41,44 +42,63 @@ export function newRun<R extends RoleName>(
  * It updates `run` as it goes, so a run that halts can be resumed in another workflow.
  */
 export async function runAgent<R extends RoleName>(
-  runtime: AgentRuntime,
+  { buildRef, mustYield, onSpend }: AgentRuntime,
   run: AgentRun<R>,
   label: string,
 ): Promise<AgentEnd<R>> {
-  const { buildRef } = runtime;
-  const { build, withinShare } = buildRef;
+  const { build } = buildRef;
   const { agent, assignment } = run;
   if (assignment) await hostActivities(buildRef, `${label} · brief`).brief({ build, agent, assignment });
   delete run.assignment;
 
-  while (run.turn < run.maxTurns) {
-    if (runtime.mustYield()) return halted({ why: 'history' });
-    const turn = { build, agent, turn: run.turn + 1 };
-    const { inbox, cutOffs, halts, resumes } = run;
-    const toolsLabel = `${label} · tools ${turn.turn}`;
-    const local = localActivities(buildRef, toolsLabel);
-    const call = { ...turn, inbox, cutOffs, halts, resumes, withinShare, headStart: Boolean(local) };
-    const reply = await sharedActivities(buildRef, `${label} · turn ${turn.turn}`).callModel(call);
+  let end: AgentEnd<R> | null = null;
+  while (!end && run.turn < run.maxTurns) {
+    if (mustYield()) return halted({ why: 'history' });
+    const { callModel, compact, startTools, runTools } = nextTurn(buildRef, run, label);
+    const reply = await callModel();
     if (reply.kind === 'halted') {
       run.halts++;
-      return reply;
-    }
-    if (reply.kind === 'full') {
+      end = reply;
+    } else if (reply.kind === 'full') {
       if (run.idleCompactions >= MAX_IDLE_COMPACTIONS) return failed('it kept filling its context without progress');
-      const number = run.compactions + 1;
-      const compaction = await sharedActivities(buildRef, `${label} · summary`).compact({ ...turn, number });
-      if (compaction === 'paused') return halted({ why: 'paused' });
-      if (compaction === 'bare') return failed("its task alone fills the model's context window");
-      update(run, { compactions: number, idleCompactions: run.idleCompactions + 1 });
-      continue;
+      end = finishCompaction(run, await compact());
+    } else {
+      await onSpend(reply.spentNanos, reply.capNanos);
+      end = finishTurn(run, reply.cutOff, (await startTools()) ?? (await runTools()));
     }
-    await runtime.onSpend(reply.spentNanos, reply.capNanos);
-
-    const tools = (await local?.startTools(turn)) ?? (await hostActivities(buildRef, toolsLabel).runTools(turn));
-    const end = finishTurn(run, reply.cutOff, tools);
-    if (end) return end;
   }
-  return failed(`it used all ${run.maxTurns} of its turns`);
+  return end ?? failed(`it used all ${run.maxTurns} of its turns`);
+}
+
+/** The activities of the run's next turn, with their inputs filled in. */
+function nextTurn(buildRef: BuildRef, run: AgentRun, label: string) {
+  const { agent, inbox, cutOffs, halts, resumes, compactions } = run;
+  const turn = { build: buildRef.build, agent, turn: run.turn + 1 };
+  const toolsLabel = `${label} · tools ${turn.turn}`;
+  const local = localActivities(buildRef, toolsLabel);
+  const call = {
+    ...turn,
+    inbox,
+    cutOffs,
+    halts,
+    resumes,
+    withinShare: buildRef.withinShare,
+    headStart: Boolean(local),
+  };
+  return {
+    callModel: () => sharedActivities(buildRef, `${label} · turn ${turn.turn}`).callModel(call),
+    compact: () => sharedActivities(buildRef, `${label} · summary`).compact({ ...turn, number: compactions + 1 }),
+    startTools: () => local?.startTools(turn),
+    runTools: () => hostActivities(buildRef, toolsLabel).runTools(turn),
+  };
+}
+
+/** Counts a compaction of the transcript. Returns how the run ends, or null if it goes on. */
+function finishCompaction(run: AgentRun, outcome: 'folded' | 'bare' | 'paused') {
+  if (outcome === 'paused') return halted({ why: 'paused' });
+  if (outcome === 'bare') return failed("its task alone fills the model's context window");
+  update(run, { compactions: run.compactions + 1, idleCompactions: run.idleCompactions + 1 });
+  return null;
 }
 
 /** Counts a completed turn. Returns how the run ends, or null if it goes on. */
@@ -119,19 +139,16 @@ export async function runRole<R extends RoleName>(
   request: RoleRequest<R>,
 ): Promise<NonNullable<RoleRequest<R>['result']> | Halted> {
   while (!request.result) {
-    request.run ??= newRun(
-      runtime.buildRef,
-      { ...request.agent, id: agentIds.run(request.agent.id, ++request.runs) },
-      request.assignment,
-    );
+    const { agent, assignment } = request;
+    request.run ??= newRun(runtime.buildRef, { ...agent, id: agentIds.run(agent.id, ++request.runs) }, assignment);
     const { run } = request;
     const end = await catchBlocked(() => runAgent(runtime, run, request.label));
     if (end.kind === 'halted') return end;
     delete request.run;
     if (end.kind === 'submitted') request.result = { ...end, run: run.agent.id };
     else if (request.runs % 2 === 0) {
-      const trouble = `The ${request.agent.role} (${request.label}) gave no valid result in two runs: ${end.reason}.`;
-      return halted({ why: 'blocked', trouble: `${trouble} Retry, perhaps with another --model.` });
+      const problem = `The ${agent.role} (${request.label}) gave no valid result in two runs: ${end.reason}.`;
+      return halted({ why: 'blocked', trouble: `${problem} Retry, perhaps with another --model.` });
     }
   }
   return request.result;

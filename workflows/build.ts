@@ -22,8 +22,10 @@ import type { Status } from './schemas/status.js';
 import type { Phase } from './schemas/vocabulary.js';
 
 /**
- * intake → [research → design] → plan → execute → [quality] → verify → [launch] → deliver, with the large path in brackets.
- * Each phase returns the next, and a fix leads back to `execute`. `learn` follows the ending; `survey` is all of a self-review.
+ * intake → [research → design] → plan → execute → [quality] → verify → [launch] → deliver
+ *
+ * Only a large build has the phases in brackets. Each phase returns the next, and a fix leads back to `execute`.
+ * `learn` runs after the build's ending is settled, and `survey` is the only phase of a self-review.
  */
 const PHASES: Record<Phase, (run: BuildRun) => Promise<Phase>> = {
   intake,
@@ -45,7 +47,7 @@ export async function build(input: BuildInput | BuildState): Promise<Status> {
   try {
     await run.scope.run(() => runPhases(run));
   } catch (error) {
-    // A bug is left to fail the workflow task, so that the build goes on once the worker is mended.
+    // A bug is left to fail the workflow task, so that the build goes on once the worker's code is fixed.
     if (!(error instanceof TemporalFailure)) throw error;
     if (!run.state.ending) stopped = error;
     endOnError(run, error);
@@ -60,13 +62,13 @@ export async function build(input: BuildInput | BuildState): Promise<Status> {
 /** Returns when the build has ended, or when it is time for a fresh history. */
 async function runPhases(run: BuildRun): Promise<void> {
   const { state } = run;
-  // A build that can move asks where it is at its first file activity.
+  // A build that can move between hosts looks up its host when it first needs its files.
   if (state.policy.movable) state.hostQueue = '';
   else state.hostQueue ||= await sharedActivities(run.buildRef, 'find a host').findHost();
   do {
     await waitWhilePaused(run);
     const next = await PHASES[state.phase](run);
-    if (next !== state.phase) run.statusWriter.log({ kind: 'phase', text: `Phase: ${next}` });
+    if (next !== state.phase) run.log({ kind: 'phase', text: `Phase: ${next}` });
     state.phase = next;
   } while (!state.ending && !historyIsLong(run.buildRef));
   if (!state.ending) await waitUntilIdle(run);

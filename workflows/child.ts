@@ -10,7 +10,7 @@ export interface ChildRuntime extends AgentRuntime {
   report(progress: Progress): Promise<void>;
 }
 
-/** A child workflow's line to `build`. */
+/** Connects a child workflow to `build`: the child reports its progress, and `build` can recall it. */
 export function childRuntime(buildRef: BuildRef): ChildRuntime {
   let recalled = false;
   let reported = '';
@@ -42,7 +42,7 @@ export async function agent<R extends RoleName>(
   return end.kind === 'halted' ? { asked: request, halt: end.halt } : { asked: request };
 }
 
-/** The same for a role that the build can do without. Returns why it gave no result, if it gave none. */
+/** The child workflow of a role that the build can do without. Returns why it gave no result, if it gave none. */
 export async function adviser<R extends RoleName>(buildRef: BuildRef, request: RoleRequest<R>): Promise<string | null> {
   const end = await runOptionalRole({ ...childRuntime(buildRef), mustYield: () => false }, request);
   return end.kind === 'submitted' ? null : end.kind === 'failed' ? end.reason : `it was stopped (${end.halt.why})`;

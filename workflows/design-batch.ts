@@ -19,26 +19,25 @@ import { pauseUpdate } from './schemas/messages.js';
 import type { BuildInput, BuildRef } from './schemas/state.js';
 import { dollars, toUsd } from './schemas/vocabulary.js';
 
-const WORKSPACE = workspaceNames.designDocuments();
-/** Few enough that one history holds them all. */
+/** This workflow never continues as new, so one history must hold all the turns. */
 const MAX_TURNS = 40;
-/** As an advisory agent it does not wait out an endpoint's trouble, which would keep editing locked. */
+/** The agent is advisory so that it gives up when its endpoint is down. Waiting would keep the design locked. */
 const RECONCILER: Agent<'reconciler'> = {
   id: 'reconciler',
   role: 'reconciler',
   tier: 'standard',
-  workspace: WORKSPACE,
+  workspace: workspaceNames.designDocuments(),
   advisory: true,
 };
 
 const unfinished = (cause: string) =>
   ({ state: 'failed', outcome: `${cause}\nYour edits are kept. To try again, use \`nightyard design\`.` }) as const;
 
-/** One batch of edits to a design context. It opens no card, so it always ends, and editing is free again. */
+/** Applies one batch of edits to a design context. It opens no card, so it always ends and unlocks editing. */
 export async function designBatch(input: BuildInput): Promise<void> {
   const { id: build, base: tip, capNanos, policy } = input;
   const buildRef: BuildRef = { build, policy, hostQueue: input.hostQueue ?? '' };
-  const headline: BuildSummary = {
+  const summary: BuildSummary = {
     state: 'running',
     phase: 'design',
     tip,
@@ -51,9 +50,16 @@ export async function designBatch(input: BuildInput): Promise<void> {
   const record = async (event: LogEvent) => {
     const events = [{ ...event, key: `build/${++revision}` }];
     const write = () =>
-      sharedActivities(buildRef, event.kind).record({ build, revision, headline, tasks: [], cards: [], events });
+      sharedActivities(buildRef, event.kind).record({
+        build,
+        revision,
+        headline: summary,
+        tasks: [],
+        cards: [],
+        events,
+      });
     // Only histories of release 0.1.0 repeat this: `record` now has Temporal retry it.
-    while ('halt' in (await catchBlocked(write))) await sleep('30s', { summary: 'ledger in trouble' });
+    while ('halt' in (await catchBlocked(write))) await sleep('30s', { summary: 'ledger unavailable' });
   };
   setHandler(pauseUpdate, () => {}, {
     validator(_paused) {
@@ -64,49 +70,44 @@ export async function designBatch(input: BuildInput): Promise<void> {
   let cancellation: unknown;
   try {
     buildRef.hostQueue ||= await sharedActivities(buildRef, 'find a host').findHost();
-    const ending = await catchBlocked(() => reconcile(buildRef, headline, record));
-    update(headline, 'halt' in ending ? unfinished(causeOf(ending, headline)) : ending);
+    const ending = await catchBlocked(() => reconcile(buildRef, summary, record));
+    update(summary, 'halt' in ending ? unfinished(causeOf(ending, summary)) : ending);
   } catch (error) {
     if (!(error instanceof TemporalFailure)) throw error;
     if (isCancellation(error)) cancellation = error;
-    const ending = unfinished(cancellation ? 'Cancelled on request.' : `A fault stopped it: ${rootCause(error)}`);
-    update(headline, cancellation ? { ...ending, state: 'cancelled' } : ending);
+    const ending = unfinished(
+      cancellation ? 'Cancelled on request.' : `An unexpected error stopped it: ${rootCause(error)}`,
+    );
+    update(summary, cancellation ? { ...ending, state: 'cancelled' } : ending);
   }
-  await CancellationScope.nonCancellable(() => record({ kind: 'ended', text: headline.outcome ?? '', data: {} }));
+  await CancellationScope.nonCancellable(() => record({ kind: 'ended', text: summary.outcome ?? '', data: {} }));
   if (cancellation) throw cancellation;
 }
 
 async function reconcile(
   buildRef: BuildRef,
-  headline: BuildSummary,
+  summary: BuildSummary,
   record: (event: LogEvent) => Promise<void>,
 ): Promise<Pick<BuildSummary, 'state' | 'outcome'>> {
   const { build } = buildRef;
-  const workspace = WORKSPACE;
+  const { workspace } = RECONCILER;
   await hostActivities(buildRef, 'write the store').applyEdits({ build, step: stepIds.designEdits() });
   await record({ kind: 'phase', text: 'The store has the edits. Reconciling the documents.' });
-  const opening = {
-    build,
-    step: stepIds.designWorkspace(),
-    workspace,
-    commit: headline.tip,
-    setup: false,
-    checksFrom: null,
-  };
-  await hostActivities(buildRef, 'open the workspace').openWorkspace(opening);
+  const opening = { build, step: stepIds.designWorkspace(), workspace, commit: summary.tip, checksFrom: null };
+  await hostActivities(buildRef, 'open the workspace').openWorkspace({ ...opening, setup: false });
 
   const run = newRun(buildRef, RECONCILER, {});
   run.maxTurns = Math.min(run.maxTurns, MAX_TURNS);
   const onSpend = async (spent: number, cap: number) => {
-    headline.alerts = alertsAt(spent, cap);
+    summary.alerts = alertsAt(spent, cap);
   };
   const end = await runAgent({ buildRef, mustYield: () => false, onSpend }, run, 'reconcile');
-  if (end.kind === 'halted' && end.halt.why === 'budget') headline.alerts = [...ALL_ALERTS];
-  if (end.kind !== 'submitted') return unfinished(causeOf(end, headline));
+  if (end.kind === 'halted' && end.halt.why === 'budget') summary.alerts = [...ALL_ALERTS];
+  if (end.kind !== 'submitted') return unfinished(causeOf(end, summary));
 
   const returning = { build, step: stepIds.designDocuments(), workspace };
   const { tip, written, kept } = await hostActivities(buildRef, 'copy the documents back').returnDocuments(returning);
-  headline.tip = tip;
+  summary.tip = tip;
   if (kept.length > 0)
     return unfinished(`You changed ${kept.join(' and ')} meanwhile, so your text was left as it is.`);
   const done = written.length > 0 ? `Updated ${written.join(' and ')}.` : 'The documents needed no change.';

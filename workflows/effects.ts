@@ -26,7 +26,7 @@ const HISTORY_BYTES = 4_000_000;
 const MAX_START_TIMEOUT_MS = 300_000;
 
 // Activities keep their own deadlines, and heartbeats find a dead worker. Retries have no limit because an activity
-// that cannot go on says so itself, by raising trouble.
+// that cannot go on says so itself, by throwing a `BlockedError`.
 const options = (buildRef: BuildRef, summary: string): ActivityOptions => ({
   summary: truncate(summary, 100),
   startToCloseTimeout: '24h',
@@ -35,9 +35,11 @@ const options = (buildRef: BuildRef, summary: string): ActivityOptions => ({
   retry: { initialInterval: 100, maximumInterval: 2000 },
 });
 
+/** Activities that any worker can run. `summary` labels the call on the timeline of Temporal's Web UI. */
 export const sharedActivities = (buildRef: BuildRef, summary: string) =>
   proxyActivities<SharedActivities>(options(buildRef, summary));
 
+/** Activities that need the build's files, and so run on the host that holds them. */
 export const hostActivities = (buildRef: BuildRef, summary: string): HostActivities =>
   buildRef.policy.movable
     ? new Proxy({} as HostActivities, {
@@ -54,12 +56,12 @@ export const localActivities = (buildRef: BuildRef, summary: string) =>
       })
     : undefined;
 
-/** Where this run last heard that its build is. Each run of a workflow has module state of its own. */
+/** The queue of the host that this run last found its build on. Each run of a workflow has its own module state. */
 let lastHost: string | undefined;
 
 export const knownHost = (given: string): string => lastHost ?? given;
 
-/** Runs a file activity wherever the build now is. A host that takes no work, or disowns the build, is asked after. */
+/** Runs a host activity of a movable build. If the host does not start it, or has lost the build, finds the host again. */
 async function runOnCurrentHost(
   buildRef: BuildRef,
   summary: string,
@@ -67,19 +69,15 @@ async function runOnCurrentHost(
   input: BuildScoped,
 ): Promise<unknown> {
   let taskQueue = knownHost(buildRef.hostQueue);
-  // The wait grows, so that a host that lives but is swamped cannot fill the history.
-  for (
-    let startTimeout = buildRef.policy.heartbeatMs;
-    ;
-    startTimeout = Math.min(2 * startTimeout, MAX_START_TIMEOUT_MS)
-  ) {
+  // The timeout doubles, so that a host that is alive but overloaded cannot fill the history with retries.
+  for (let timeout = buildRef.policy.heartbeatMs; ; timeout = Math.min(2 * timeout, MAX_START_TIMEOUT_MS)) {
     try {
       if (!taskQueue)
         taskQueue = lastHost = await sharedActivities(buildRef, 'find the host').placeBuild({ build: buildRef.build });
-      const there = { ...options(buildRef, summary), taskQueue, scheduleToStartTimeout: startTimeout };
+      const there = { ...options(buildRef, summary), taskQueue, scheduleToStartTimeout: timeout };
       return await scheduleActivity(name, [{ ...input, movable: true }], there);
     } catch (error) {
-      // A lost host cannot confirm a cancellation. Its timeout must not turn that into a fault.
+      // A lost host cannot confirm a cancellation. Its timeout must not fail the build.
       if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Cancelled');
       const cause = error instanceof ActivityFailure ? error.cause : undefined;
       const isUnserved = cause instanceof TimeoutFailure && cause.timeoutType === 'SCHEDULE_TO_START';
@@ -91,7 +89,7 @@ async function runOnCurrentHost(
 
 export const halted = (halt: Halt): Halted => ({ kind: 'halted', halt });
 
-/** Turns trouble that a person can mend into a value. Any other failure is thrown on. */
+/** Returns a halt if an activity meets a problem that a person can fix. Any other failure is rethrown. */
 export async function catchBlocked<T>(work: () => Promise<T>): Promise<T | Halted> {
   try {
     return await work();

@@ -7,7 +7,7 @@ import type { Candidate, TaskProgress } from './schemas/task.js';
 import type { Finding, TaskSummary } from './schemas/task-summary.js';
 import type { Nanos, Ref, ReviewKind, Verdict } from './schemas/vocabulary.js';
 
-/** The failure type of trouble that a person can mend. Its message goes on a `blocked` card. */
+/** The failure type of a problem that a person can fix. Its message goes on a `blocked` card. */
 export const BLOCKED_FAILURE = 'Trouble';
 
 /** The failure type with which a host turns down a build that is not its own any more. */
@@ -15,7 +15,7 @@ export const MOVED_FAILURE = 'Moved';
 
 export interface BuildScoped {
   build: string;
-  /** Set on a file activity whose workflow will look for another host if this one fails it. */
+  /** Set on a host activity whose workflow will look for another host if this one fails it. */
   movable?: true;
 }
 
@@ -35,14 +35,14 @@ export type BuildSummary = Pick<Status, 'state' | 'phase' | 'tip' | 'verified' |
   settings: number;
 };
 
-/** What changed since the last entry. */
+/** What has changed in a build since its last update was written to the ledger. */
 export interface StatusUpdate extends BuildScoped {
   revision: number;
   headline: BuildSummary;
   tasks: (TaskStatus & { position: number })[];
   cards: Card[];
   events: BuildEvent[];
-  /** Only for a build that trackers are told of. */
+  /** Set only for a build that has a tracker. */
   outlines?: TaskSummary[];
 }
 
@@ -69,7 +69,7 @@ export interface ReviewRound extends StepScoped {
 /** Activities that any worker can run. */
 export interface SharedActivities {
   findHost(): Promise<string>;
-  /** Returns the queue of a movable build's host, once it has one that serves. */
+  /** Waits until a movable build has a live host, and returns that host's queue. */
   placeBuild(input: BuildScoped): Promise<string>;
   record(entry: StatusUpdate): Promise<Spending>;
   notify(input: StepScoped & { card: Card }): Promise<void>;
@@ -84,9 +84,9 @@ export interface SharedActivities {
       headStart?: boolean;
     },
   ): Promise<CallOutcome>;
-  /** A local activity. Returns null unless the tools were quick; `runTools` then sees them through. */
+  /** A local activity. It returns null if the tools do not finish quickly, and `runTools` then waits for them. */
   startTools(input: TurnScoped): Promise<ToolsOutcome | null>;
-  /** `bare` means that nothing is left that could be folded away. */
+  /** Summarises the older part of a transcript. `bare` means that nothing is left to summarise. */
   compact(input: TurnScoped & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
   readPlan(input: BuildScoped & { plan: Ref }): Promise<TaskSummary[]>;
   describeRevision(input: StepScoped & { note: string }): Promise<Ref>;
@@ -97,7 +97,7 @@ export interface SharedActivities {
   ): Promise<string | null>;
   /** Returns the feedback for the implementer. */
   recordReviews(round: ReviewRound): Promise<Ref>;
-  /** Returns both sides' views in short. */
+  /** Returns a summary of the implementer's and the panel's views. */
   recordDispute(input: StepScoped & { task: string; candidate: Ref }): Promise<string>;
 }
 
@@ -144,7 +144,7 @@ export interface ScheduledReview {
 
 /** Activities that run on the host that holds the build's files. */
 export interface HostActivities {
-  /** Says whether the base has checks. `round` counts the times that a person has had it tried. */
+  /** Runs the base's checks, and returns whether it has any. `round` goes up with each retry from a card. */
   checkBase(input: StepScoped & { round: number }): Promise<boolean>;
   openWorkspace(
     input: StepScoped & ChecksSource & { workspace: string; commit: string; setup: boolean },
@@ -172,7 +172,7 @@ export interface HostActivities {
     input: WorkspaceScoped &
       ChecksSource & { spec: Ref; candidate: Ref; waived: string[]; summary: string | null; audited: boolean },
   ): Promise<Candidate | null>;
-  /** Drives the candidate's pages in a browser. `seen` is no pass: the check may have been skipped. */
+  /** Runs the browser check. `seen` means that the check either passed or was skipped. */
   spotCheck(
     input: WorkspaceScoped & ChecksSource & { attempt: number; spec: Ref; candidate: Ref },
   ): Promise<GateFailure | { kind: 'seen' }>;
@@ -193,7 +193,7 @@ export interface HostActivities {
   ): Promise<{ tip: string; written: string[]; kept: string[] }>;
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
   gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;
-  /** Returns how long to wait before the next time, unless there is news; or null if nothing is left to do. */
+  /** Returns how many milliseconds to wait before the next sync, or null if nothing is left to do. */
   syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
   runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
   listSubjects(input: BuildScoped): Promise<ResearchSubject[]>;

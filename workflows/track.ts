@@ -30,7 +30,7 @@ export async function track(buildRef: BuildRef, asked = 0): Promise<void> {
   while (!mustContinueAsNew()) {
     hasNews = false;
     const outcome = await catchBlocked(() =>
-      hostActivities(buildRef, 'tell the trackers').syncTrackers({ build: buildRef.build, asked }),
+      hostActivities(buildRef, 'sync the trackers').syncTrackers({ build: buildRef.build, asked }),
     );
     if (hasNews) continue;
     if (outcome === null) return;
@@ -39,7 +39,7 @@ export async function track(buildRef: BuildRef, asked = 0): Promise<void> {
   await continueAsNew<typeof track>(buildRef, asked);
 }
 
-/** All of a build that a tracker shows. Spend and a task's every step would only fill the history with nudges. */
+/** The part of a build that a tracker shows. Spend and tasks' steps are left out, since nudges would fill the history. */
 export const trackedState = ({ headline }: StatusUpdate, { tasks, cards }: BuildState): unknown => [
   headline.state,
   headline.phase,

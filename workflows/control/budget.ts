@@ -11,7 +11,7 @@ export function fireBudgetAlerts(run: BuildRun, spent: Nanos): void {
   for (const percent of alertsAt(spent, capNanos).filter((alert) => !alerts.includes(alert))) {
     alerts.push(percent);
     const spend = `${dollars(toUsd(spent))} of ${dollars(toUsd(capNanos))}`;
-    run.statusWriter.log({ kind: 'budget-alert', text: `Spend has passed ${percent}% of the cap: ${spend}.` });
+    run.log({ kind: 'budget-alert', text: `Spend has passed ${percent}% of the cap: ${spend}.` });
     if (percent === 80 && !ending) openCard(run, nearCapCard(spent, capNanos));
   }
 }

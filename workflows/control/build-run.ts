@@ -1,11 +1,13 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { knownHost } from '../effects.js';
 import type { Card } from '../schemas/card.js';
+import type { LogEvent } from '../schemas/events.js';
 import type { BuildRef, BuildState } from '../schemas/state.js';
 import type { Spending } from '../schemas/status.js';
 import type { BuildStateName, Ending } from '../schemas/vocabulary.js';
 import { StatusWriter } from './status-writer.js';
 
+/** Work that runs concurrently within the workflow. */
 export interface Fiber {
   finished: boolean;
   failed: boolean;
@@ -18,9 +20,9 @@ export class BuildRun {
   /** The phases run in here, so that a card can cancel them. */
   readonly scope = new CancellationScope();
   spending: Spending = { spentUsd: 0, unconfirmedUsd: 0, tokens: 0, burnUsdPerMinute: 0, byRole: {} };
-  /** Set last of all, once the ending has been seen to. */
+  /** Set last, once `closeBuild` has kept the branch and withdrawn the cards. */
   closed = false;
-  /** Side effects that nothing waits for, but that a run must not abandon. */
+  /** Counts the webhook calls under way. No phase waits for them, but the run must not end before they do. */
   pendingNotifications = 0;
   private fibers = 1;
   private readonly waits = new Set<() => boolean>();
@@ -45,6 +47,10 @@ export class BuildRun {
     return blocking.every(({ expired }) => expired) ? 'stale' : 'waiting';
   }
 
+  log(event: LogEvent): void {
+    this.statusWriter.log(event);
+  }
+
   /** The next number of a series, such as cards or intake rounds. */
   nextNumber(series: string): number {
     const number = (this.state.counters[series] ?? 0) + 1;
@@ -52,7 +58,7 @@ export class BuildRun {
     return number;
   }
 
-  /** Runs work beside the caller. The build counts as waiting only when every such strand is in `waitUntil`. */
+  /** Starts a fiber. The build counts as waiting only when every fiber is in `waitUntil`. */
   spawn(work: () => Promise<void>): Fiber {
     this.fibers++;
     const fiber: Fiber = { finished: false, failed: false, result: Promise.resolve() };
@@ -67,7 +73,7 @@ export class BuildRun {
     return fiber;
   }
 
-  /** Waits for strands to finish. The first failure stops the rest. */
+  /** Waits for fibers to finish. The first failure stops the rest. */
   async join(fibers: Fiber[]): Promise<void> {
     try {
       await this.waitUntil(() => fibers.every(({ finished }) => finished) || fibers.some(({ failed }) => failed));
@@ -89,7 +95,7 @@ export class BuildRun {
     return results;
   }
 
-  /** Cancels the phases, and waits until nothing of these strands is left running. */
+  /** Cancels the phases, and waits until these fibers have ended. */
   async stop(fibers: Iterable<Fiber>): Promise<void> {
     this.scope.cancel();
     await Promise.allSettled([...fibers].map(({ result }) => result));
@@ -104,7 +110,7 @@ export class BuildRun {
     }
   }
 
-  /** The first ending stands. */
+  /** Sets the build's ending, unless it already has one. */
   end(state: Ending, outcome: string): void {
     this.state.ending ??= { state, outcome };
   }

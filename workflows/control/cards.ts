@@ -18,35 +18,29 @@ export function openCard(run: BuildRun, draft: CardDraft): Card {
   const expiresAt = new Date(Date.now() + cardTimeoutMs).toISOString();
   const card: Card = { ...draft, question, id: `c${run.nextNumber('card')}`, expiresAt, expired: false, state: 'open' };
   run.state.cards.push(card);
-  run.statusWriter.log({ kind: 'card', text: `Card ${card.id} (${card.kind}): ${question}`, task: card.task });
+  run.log({ kind: 'card', text: `Card ${card.id} (${card.kind}): ${question}`, task: card.task });
   startCardTimer(run, card);
   // A team's workers may have a webhook that the client knows nothing of.
   if (webhook || movable) notifyWebhook(run, card);
   return card;
 }
 
-/** Sets the card's timer, for the time that it has left. */
+/** Sets the card's timers, for the time that it has left. */
 export function startCardTimer(run: BuildRun, card: Card): void {
-  if (card.passesAt) withdrawAt(run, card, Date.parse(card.passesAt));
+  const ifStillOpenAfter = (ms: number, summary: string, act: () => void) =>
+    inBackground(async () => {
+      if (!(await condition(() => card.state !== 'open', ms, { summary }))) act();
+    });
+  if (card.passesAt) {
+    const wait = Math.max(1000, Date.parse(card.passesAt) - Date.now());
+    ifStillOpenAfter(wait, `card ${card.id} passes`, () => withdrawCard(run, card));
+  }
   const left = Date.parse(card.expiresAt) - Date.now();
   if (left <= 0) card.expired = true;
   if (card.expired) return;
-  inBackground(async () => {
-    if (await condition(() => card.state !== 'open', left, { summary: `card ${card.id} · ${card.kind}` })) return;
+  ifStillOpenAfter(left, `card ${card.id} · ${card.kind}`, () => {
     card.expired = true;
-    run.statusWriter.log({
-      kind: 'card-expired',
-      text: `Card ${card.id} has expired. It can still be answered.`,
-      task: card.task,
-    });
-  });
-}
-
-function withdrawAt(run: BuildRun, card: Card, time: number): void {
-  const left = Math.max(1000, time - Date.now());
-  inBackground(async () => {
-    if (!(await condition(() => card.state !== 'open', left, { summary: `card ${card.id} passes` })))
-      withdrawCard(run, card);
+    run.log({ kind: 'card-expired', text: `Card ${card.id} has expired. It can still be answered.`, task: card.task });
   });
 }
 
@@ -62,19 +56,19 @@ function notifyWebhook(run: BuildRun, card: Card): void {
 
 export function withdrawCard(run: BuildRun, card: Card): void {
   card.state = 'withdrawn';
-  run.statusWriter.log({
+  run.log({
     kind: 'card-withdrawn',
     text: `Card ${card.id} no longer matters, and is withdrawn.`,
     task: card.task,
   });
 }
 
-/** Takes a decision that `judgeDecision` has accepted. */
+/** Applies a decision that `validateDecision` has accepted. */
 export function applyDecision(run: BuildRun, card: Card, decision: Decision): void {
   const { state } = run;
   update(card, { state: 'answered', answer: decision });
   const note = decision.note ? `: ${decision.note}` : '.';
-  run.statusWriter.log({
+  run.log({
     kind: 'card-answered',
     text: `Card ${card.id} was answered "${decision.option}"${note}`,
     data: { note: decision.note },
@@ -86,7 +80,7 @@ export function applyDecision(run: BuildRun, card: Card, decision: Decision): vo
   if (decision.option === 'cancel') run.cancel(`Cancelled on card ${card.id}.`);
 }
 
-/** Waits for a card to close, and for the ledger to know: activities read the cap, settings and notes there. */
+/** Waits for a card to close, and for the ledger to have the answer, because activities read the cap, settings and notes there. */
 export async function awaitCard(run: BuildRun, card: Card): Promise<Decision | undefined> {
   await run.waitUntil(() => card.state !== 'open' && !run.state.paused);
   await run.statusWriter.awaitBarrier();
@@ -100,7 +94,7 @@ export async function watchStaleness(run: BuildRun): Promise<void> {
   const isStale = () => run.stateName === 'stale';
   for (;;) {
     await condition(isStale);
-    run.statusWriter.log({ kind: 'stale', text: 'The build is stale. It spends nothing, and an answer revives it.' });
+    run.log({ kind: 'stale', text: 'The build is stale. It spends nothing until you answer a card.' });
     if (await condition(() => !isStale(), STALE_LIMIT, { summary: 'stale' })) continue;
     return run.cancel(`Cancelled after ${STALE_LIMIT} without an answer.`);
   }

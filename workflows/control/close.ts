@@ -11,7 +11,7 @@ import { withdrawCard } from './cards.js';
 export function endOnError(run: BuildRun, error: unknown): void {
   const childStopped = error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure;
   if (isCancellation(error) || childStopped) run.end('cancelled', 'Cancelled on request.');
-  else run.end('failed', `A fault stopped the build: ${rootCause(error) ?? String(error)}`);
+  else run.end('failed', `An unexpected error stopped the build: ${rootCause(error) ?? String(error)}`);
 }
 
 /** Waits until nothing is under way that the end of this run would cut off. */
@@ -28,7 +28,7 @@ export function stateForNextRun({ state }: BuildRun): BuildState {
   return { ...state, cards: state.cards.filter((card) => card.state === 'open' || needed.has(card.id)) };
 }
 
-/** Sees to an ending of any kind: the branch is kept, the cards are withdrawn, and the state is set last. */
+/** Closes a build, however it ended: keeps its branch, withdraws its cards, and only then shows the final state. */
 export async function closeBuild(run: BuildRun): Promise<void> {
   const { state, statusWriter } = run;
   if (!state.delivered && !state.policy.remote && state.tip !== state.base) {

@@ -9,27 +9,27 @@ import { BuildRun, inBackground } from './build-run.js';
 import { applyDecision, startCardTimer, watchStaleness } from './cards.js';
 import { statusOf } from './status.js';
 
-/** Starts a run: its handlers, its journal and its timers. */
+/** Starts a run: its message handlers, its status writer and its timers. */
 export function openRun(state: BuildState): BuildRun {
   const run = new BuildRun(state);
-  listen(run);
+  setHandlers(run);
   for (const card of run.openCards) startCardTimer(run, card);
   inBackground(() => run.statusWriter.run(() => fireBudgetAlerts(run, toNanos(run.spending.spentUsd))));
   inBackground(() => watchStaleness(run));
   return run;
 }
 
-function listen(run: BuildRun): void {
+function setHandlers(run: BuildRun): void {
   const { state, statusWriter } = run;
-  const judge = (given: unknown) =>
+  const validate = (given: unknown) =>
     state.ending
       ? { refusal: `The build ${state.id} has ended.` }
       : validateDecision(given, state.cards, state.capNanos);
   const refusal = (message: string) => ApplicationFailure.nonRetryable(message, 'Refused');
   const accept = (given: unknown) => {
-    const judged = judge(given);
-    if ('refusal' in judged) throw refusal(judged.refusal);
-    return judged;
+    const result = validate(given);
+    if ('refusal' in result) throw refusal(result.refusal);
+    return result;
   };
   // An update returns once the ledger shows it, so the caller's next `status` is never behind.
   const recorded = () => CancellationScope.nonCancellable(() => statusWriter.flush());
@@ -37,10 +37,9 @@ function listen(run: BuildRun): void {
   setHandler(statusQuery, () => statusOf(run));
 
   setHandler(decideSignal, (given) => {
-    const judged = judge(given);
-    if ('refusal' in judged)
-      statusWriter.log({ kind: 'bad-signal', text: `A "decide" signal was ignored. ${judged.refusal}` });
-    else applyDecision(run, judged.card, { ...judged.decision, settings: undefined });
+    const result = validate(given);
+    if ('refusal' in result) run.log({ kind: 'bad-signal', text: `A "decide" signal was ignored. ${result.refusal}` });
+    else applyDecision(run, result.card, { ...result.decision, settings: undefined });
   });
 
   setHandler(
@@ -56,7 +55,7 @@ function listen(run: BuildRun): void {
   setHandler(
     pauseUpdate,
     async (paused) => {
-      if (paused !== state.paused) statusWriter.log({ kind: 'control', text: paused ? 'Paused.' : 'Resumed.' });
+      if (paused !== state.paused) run.log({ kind: 'control', text: paused ? 'Paused.' : 'Resumed.' });
       state.paused = paused;
       statusWriter.markBarrier();
       await recorded();
@@ -69,7 +68,7 @@ function listen(run: BuildRun): void {
   );
 
   setHandler(progressSignal, ({ spentNanos, task: progress, note }) => {
-    if (note) statusWriter.log(note);
+    if (note) run.log(note);
     if (spentNanos !== undefined) fireBudgetAlerts(run, spentNanos);
     const task = state.tasks.find(({ id }) => id === progress?.id);
     if (!progress || task?.state !== 'running') return;

@@ -6,8 +6,7 @@ import type { BuildEvent, LogEvent } from '../schemas/events.js';
 import { truncate } from '../schemas/vocabulary.js';
 import { nudgeTrackers, trackedState } from '../track.js';
 import { renderDetails } from './details.js';
-import type { StatusSource } from './status.js';
-import { statusOf, taskStatus } from './status.js';
+import { type StatusSource, statusOf, taskStatus } from './status.js';
 
 const PHASE = defineSearchAttributeKey('NightyardPhase', 'KEYWORD');
 const STATE = defineSearchAttributeKey('NightyardState', 'KEYWORD');
@@ -38,7 +37,7 @@ export class StatusWriter {
     this.barrier = this.wanted;
   }
 
-  /** Resolves once activities would see all that was bound. Unlike `flush`, it does not wait for mere news. */
+  /** Resolves once the ledger holds everything up to the last barrier. Unlike `flush`, it ignores later changes. */
   async awaitBarrier(): Promise<void> {
     await condition(() => this.written >= this.barrier);
   }
@@ -57,15 +56,15 @@ export class StatusWriter {
     for (;;) {
       await condition(() => !this.isCurrent);
       const { wanted } = this;
-      const entry = this.entry();
-      this.show(entry);
+      const entry = this.nextUpdate();
+      this.setSearchAttributes(entry);
       const { task, kind = 'status' } =
         entry.events.at(-1) ?? entry.tasks.map(({ id }) => ({ task: id, kind: 'progress' }))[0] ?? {};
       const summary = [task, kind].filter(Boolean).join(' · ');
       const write = () => catchBlocked(() => sharedActivities(this.source.buildRef, summary).record(entry));
       let spending = await write();
       // Only histories of release 0.1.0 come here: `record` now has Temporal retry it, which adds nothing to a history.
-      for (; 'halt' in spending; spending = await write()) await sleep('30s', { summary: 'ledger in trouble' });
+      for (; 'halt' in spending; spending = await write()) await sleep('30s', { summary: 'ledger unavailable' });
       this.source.spending = spending;
       if (this.source.state.policy.tracked && this.changed('news', trackedState(entry, this.source.state)))
         await nudgeTrackers(this.source.buildRef);
@@ -83,14 +82,13 @@ export class StatusWriter {
     return isNew;
   }
 
-  private entry(): StatusUpdate {
+  private nextUpdate(): StatusUpdate {
     const { id, tasks, cards, capNanos, alerts, settings } = this.source.state;
     const { state, phase, tip, verified, outcome, delivered } = statusOf(this.source);
-    const ending = { ...(outcome && { outcome }), ...(delivered && { delivered }) };
     return {
       build: id,
       revision: this.source.nextNumber('revision'),
-      headline: { state, phase, tip, verified, capNanos, alerts: [...alerts], settings, ...ending },
+      headline: { state, phase, tip, verified, capNanos, alerts: [...alerts], settings, outcome, delivered },
       tasks: tasks
         .map((task, position) => ({ ...taskStatus(task), position }))
         .filter((task) => this.changed(`task ${task.id}`, task)),
@@ -104,7 +102,7 @@ export class StatusWriter {
     };
   }
 
-  private show({ headline: { phase, state } }: StatusUpdate): void {
+  private setSearchAttributes({ headline: { phase, state } }: StatusUpdate): void {
     if (!this.source.state.policy.searchAttributes || !this.changed('search', [phase, state])) return;
     upsertSearchAttributes([
       { key: PHASE, value: phase },

@@ -2,8 +2,7 @@ import { cardStatus } from '../rules/cards.js';
 import type { Card } from '../schemas/card.js';
 import type { BuildRef, BuildState } from '../schemas/state.js';
 import type { Spending, Status, TaskStatus } from '../schemas/status.js';
-import type { BuildStateName } from '../schemas/vocabulary.js';
-import { toUsd } from '../schemas/vocabulary.js';
+import { type BuildStateName, toUsd } from '../schemas/vocabulary.js';
 
 /** The part of a `BuildRun` that its status is made from. */
 export interface StatusSource {
@@ -16,26 +15,9 @@ export interface StatusSource {
   nextNumber(series: string): number;
 }
 
-export function taskStatus({
-  id,
-  title,
-  state,
-  attempts,
-  commit,
-  reviews,
-  dependsOn = [],
-  step,
-}: TaskStatus): TaskStatus {
-  return {
-    id,
-    title,
-    state,
-    attempts,
-    commit,
-    reviews,
-    ...(dependsOn.length > 0 && { dependsOn }),
-    ...(step && { step }),
-  };
+export function taskStatus(task: TaskStatus): TaskStatus {
+  const { id, title, state, attempts, commit, reviews, dependsOn, step } = task;
+  return { id, title, state, attempts, commit, reviews, dependsOn: dependsOn?.length ? dependsOn : undefined, step };
 }
 
 export function statusOf(run: StatusSource): Status {

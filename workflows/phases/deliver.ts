@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { retryAfterCard } from '../control/halts.js';
+import { withRetryCard } from '../control/halts.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { approvalCard, blockedCard } from '../rules/cards.js';
 import { update } from '../rules/update.js';
@@ -27,9 +27,7 @@ export async function deliver(run: BuildRun): Promise<Phase> {
 
 async function revise(run: BuildRun, note: string): Promise<Phase> {
   const revision = { build: run.state.id, step: stepIds.revision(run.nextNumber('revise')), note };
-  const spec = await retryAfterCard(run, () =>
-    sharedActivities(run.buildRef, 'describe the revision').describeRevision(revision),
-  );
+  const spec = await withRetryCard(run, sharedActivities, 'describe the revision').describeRevision(revision);
   addFix(run, { title: firstLine(note), files: [], spec });
   return 'execute';
 }
@@ -37,29 +35,23 @@ async function revise(run: BuildRun, note: string): Promise<Phase> {
 async function publish(run: BuildRun): Promise<void> {
   const { id: build, tip } = run.state;
   for (;;) {
-    const problem = await retryAfterCard(run, () =>
-      hostActivities(run.buildRef, 'publish the branch').publish({ build, tip }),
-    );
+    const problem = await withRetryCard(run, hostActivities, 'publish the branch').publish({ build, tip });
     if (!problem) return;
     await ask(run, blockedCard(problem));
   }
 }
 
-/** Fast-forwards the user's branch. If that has moved, the tip first takes it in, and is checked again. */
+/** Fast-forwards the user's branch. If that branch has moved, it is first merged into the tip, which is checked again. */
 async function merge(run: BuildRun): Promise<Phase> {
   const { state } = run;
   const onBranch = (reason: string) => done(run, 'branch', `Delivered on ${state.branch}, but not merged. ${reason}`);
   if (state.tasks.some((task) => task.id === state.mergeTask && task.state === 'skipped')) {
-    return onBranch(`The task that would settle the merge was skipped. To merge: git merge ${state.branch}`);
+    return onBranch(`The task that would resolve the merge conflict was skipped. To merge: git merge ${state.branch}`);
   }
   for (;;) {
-    const input = {
-      build: state.id,
-      step: stepIds.merge(run.nextNumber('merge')),
-      tip: state.tip,
-      checksFrom: state.checksFrom,
-    };
-    const outcome = await retryAfterCard(run, () => hostActivities(run.buildRef, 'merge').mergeIntoTarget(input));
+    const { id: build, tip, checksFrom } = state;
+    const input = { build, step: stepIds.merge(run.nextNumber('merge')), tip, checksFrom };
+    const outcome = await withRetryCard(run, hostActivities, 'merge').mergeIntoTarget(input);
     switch (outcome.kind) {
       case 'merged':
         return done(run, 'merge', `Merged. The work is also on ${state.branch}.`);
@@ -71,7 +63,7 @@ async function merge(run: BuildRun): Promise<Phase> {
         return 'execute';
       case 'advanced':
         update(state, { tip: outcome.commit, verified: state.verified && outcome.allPassed });
-        run.statusWriter.log({ kind: 'merge', text: 'The target branch had moved. It was merged in and checked.' });
+        run.log({ kind: 'merge', text: 'The target branch had moved. It was merged in and checked.' });
         await publish(run);
     }
   }

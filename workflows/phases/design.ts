@@ -4,7 +4,7 @@ import { workspaceNames } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { landPlanDocs } from './plan-docs.js';
 
-/** Writes the product brief and then the architecture, or mends them, and lands both. */
+/** Writes the product brief and then the architecture, or revises them, and lands both. */
 export async function design(run: BuildRun): Promise<Phase> {
   const { tip, large } = run.state;
   const { from = 'brief', findings = [] } = large?.rework ?? {};

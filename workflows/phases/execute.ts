@@ -13,16 +13,16 @@ import { drive, type Execution } from '../task/drive.js';
 
 export async function execute(run: BuildRun): Promise<Phase> {
   const { tasks, large } = run.state;
-  await runTasks(run, tasks, { mayHandOver: true });
+  await runTasks(run, tasks, { mayContinueAsNew: true });
   if (tasks.some(isUnfinished)) return 'execute';
   return large ? 'quality' : 'verify';
 }
 
-/** Starts each task as soon as it can run. With `mayHandOver` it returns early once the history is long. */
-export async function runTasks(run: BuildRun, tasks: Task[], { mayHandOver }: { mayHandOver: boolean }) {
+/** Starts each task as soon as it can run. With `mayContinueAsNew` it returns early once the history is long. */
+export async function runTasks(run: BuildRun, tasks: Task[], { mayContinueAsNew }: { mayContinueAsNew: boolean }) {
   const execution: Execution = { landing: false, draining: false, children: new Set() };
   const drivers = new Set<Fiber>();
-  const mustDrain = () => mayHandOver && !execution.draining && historyIsLong(run.buildRef) && drivers.size > 0;
+  const mustDrain = () => mayContinueAsNew && !execution.draining && historyIsLong(run.buildRef) && drivers.size > 0;
   try {
     do {
       for (const { task, card } of answeredTasks(run)) takeAnswer(run, task, card);

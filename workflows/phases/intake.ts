@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { retryAfterCard } from '../control/halts.js';
+import { retryAfterCard, withRetryCard } from '../control/halts.js';
 import { askRole } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import { clarificationCard } from '../rules/cards.js';
@@ -9,7 +9,7 @@ import { update } from '../rules/update.js';
 import { stepIds, workspaceNames } from '../schemas/ids.js';
 import type { Phase } from '../schemas/vocabulary.js';
 
-/** Learns what is asked and, at the same time, how the checks fare on the base. */
+/** Has an agent work out what the goal asks for, and at the same time runs the checks on the base. */
 export async function intake(run: BuildRun): Promise<Phase> {
   const fibers = [run.spawn(() => checkBase(run))];
   if (!run.state.plan) fibers.push(run.spawn(() => understandGoal(run)));
@@ -33,13 +33,13 @@ async function understandGoal(run: BuildRun): Promise<void> {
   const { id: build, base: commit } = run.state;
   const workspace = workspaceNames.baseReading();
   const opening = { build, step: stepIds.baseWorkspace(), workspace, commit, checksFrom: null, setup: false };
-  await retryAfterCard(run, () => hostActivities(run.buildRef, 'intake · workspace').openWorkspace(opening));
+  await withRetryCard(run, hostActivities, 'intake · workspace').openWorkspace(opening);
   for (;;) {
     const { outcome } = await askRole(run, 'intake', { tier: 'economy', workspace }, {});
     const fails = applyRubric({ ...outcome, paths: outcome.task.files.length });
     if (fails.length === 0) {
       update(run.state, { size: outcome.size, whole: outcome.task });
-      return run.statusWriter.log({ kind: 'intake', text: `The goal passes the rubric, and is ${outcome.size}.` });
+      return run.log({ kind: 'intake', text: `The goal passes the rubric, and is ${outcome.size}.` });
     }
     await ask(run, clarificationCard(fails));
   }

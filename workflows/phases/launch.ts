@@ -1,5 +1,5 @@
 import type { BuildRun } from '../control/build-run.js';
-import { retryAfterCard } from '../control/halts.js';
+import { withRetryCard } from '../control/halts.js';
 import { askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import { areasFor, readinessOf } from '../rules/launch.js';
@@ -12,26 +12,26 @@ import { checkTip, conclude } from './verify.js';
 
 const MAX_ROUNDS = 2;
 
-/** Has the product run against its brief and judged, and sends each finding back to where it arose. */
+/** Has judges run the product and compare it with its brief. Each finding goes back to the phase that caused it. */
 export async function launch(run: BuildRun): Promise<Phase> {
   const { large } = run.state;
   if (!large) return 'deliver';
   const outcomes = await runJudges(run);
   const readiness = readinessOf(outcomes);
-  const grave = outcomes.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
-  run.statusWriter.log({ kind: 'launch', text: `Launch review: ${readiness}.` });
+  const serious = outcomes.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'minor');
+  run.log({ kind: 'launch', text: `Launch review: ${readiness}.` });
 
-  const fixable = grave.filter((finding) => finding.route !== 'task' || !mayBeSkipped(run, finding));
+  const fixable = serious.filter((finding) => finding.route !== 'task' || !mayBeSkipped(run, finding));
   if (fixable.length === 0 || large.launchRounds >= MAX_ROUNDS) {
     const open = readiness === 'ready' ? [] : [`The launch review says: ${readiness}.`];
-    const unmet = [...run.state.unmet, ...open, ...grave.map(({ id, title }) => `${id}: ${title}`)];
+    const unmet = [...run.state.unmet, ...open, ...serious.map(({ id, title }) => `${id}: ${title}`)];
     return conclude(run, [...unmet, ...(await landDecisionLog(run))]);
   }
 
   large.launchRounds++;
   const routed = (route: LaunchFinding['route']) => fixable.filter((finding) => finding.route === route);
   for (const { id, route } of fixable)
-    run.statusWriter.log({ kind: 'routed', text: `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.` });
+    run.log({ kind: 'routed', text: `${id} goes back to ${route === 'task' ? 'a' : 'the'} ${route}.` });
   for (const finding of routed('task')) addFix(run, finding);
   const findings = [...routed('brief'), ...routed('architecture')].map(({ spec }) => spec);
   if (findings.length === 0) return 'execute';
@@ -39,24 +39,23 @@ export async function launch(run: BuildRun): Promise<Phase> {
   return 'design';
 }
 
-/** Each has a workspace of its own in which to run the product, and hears nothing of the others. */
+/** Each judge runs the product in a workspace of its own, and does not see the others' findings. */
 async function runJudges(run: BuildRun): Promise<LaunchOutcome[]> {
   const { id: build, tip } = run.state;
   const round = run.nextNumber('launch');
-  const { hasInterface } = await retryAfterCard(run, () =>
-    hostActivities(run.buildRef, 'read the design').readDesign({ build, tip }),
-  );
+  const { hasInterface } = await withRetryCard(run, hostActivities, 'read the design').readDesign({ build, tip });
   const assignment = { tip, round, skipped: skippedTasks(run).map(({ id, title }) => `${id}: ${title}`) };
   return run.mapParallel(['reality' as const, ...areasFor(hasInterface)], async (area) => {
     const workspace = await openWorkspaceAt(run, workspaceNames.launch(round, area), tip, { setup: true });
-    const seat = { tier: 'standard', workspace } as const;
+    const options = { tier: 'standard', workspace } as const;
     const { outcome } =
       area === 'reality'
-        ? await askRole(run, 'reality', seat, assignment)
-        : await askRole(run, 'judge', { ...seat, name: `judge-${area}` }, { ...assignment, area });
-    await retryAfterCard(run, () =>
-      hostActivities(run.buildRef, `${workspace} · clear up`).closeWorkspaces({ build, workspaces: [workspace] }),
-    );
+        ? await askRole(run, 'reality', options, assignment)
+        : await askRole(run, 'judge', { ...options, name: `judge-${area}` }, { ...assignment, area });
+    await withRetryCard(run, hostActivities, `${workspace} · clean up`).closeWorkspaces({
+      build,
+      workspaces: [workspace],
+    });
     return outcome;
   });
 }

@@ -11,12 +11,12 @@ export async function learn(run: BuildRun): Promise<Phase> {
   const input = { build, tip, delivered: delivered !== undefined };
   const incidents = await catchBlocked(() => hostActivities(run.buildRef, 'what went wrong').gatherLessons(input));
   if (typeof incidents !== 'string') return 'learn';
-  run.statusWriter.log({ kind: 'phase', text: 'Phase: learn' });
+  run.log({ kind: 'phase', text: 'Phase: learn' });
   const failure = await askOptionalRole(
     run,
     { id: 'learner', role: 'learner', tier: 'economy', workspace: workspaceNames.baseChecks() },
     { mishaps: incidents },
   );
-  if (failure) run.statusWriter.log({ kind: 'advisory-failed', text: `No lessons were drawn: ${failure}` });
+  if (failure) run.log({ kind: 'advisory-failed', text: `No lessons were drawn: ${failure}` });
   return 'learn';
 }

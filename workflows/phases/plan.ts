@@ -1,6 +1,6 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
-import { retryAfterCard } from '../control/halts.js';
+import { withRetryCard } from '../control/halts.js';
 import { askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { planCard } from '../rules/cards.js';
@@ -12,20 +12,19 @@ import { count, type Phase } from '../schemas/vocabulary.js';
 import { landPlanDocs } from './plan-docs.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
-  return run.state.large ? planFromDesign(run, run.state.large) : adopt(run, await drawTasks(run));
+  return run.state.large ? planFromDesign(run, run.state.large) : addPlannedTasks(run, await planTasks(run));
 }
 
-function adopt(run: BuildRun, outlines: TaskSummary[]): Phase {
+function addPlannedTasks(run: BuildRun, tasks: TaskSummary[]): Phase {
   const { state } = run;
-  state.tasks.push(...outlines.map((outline) => newTask(outline, { strict: state.plan !== undefined })));
-  run.statusWriter.log({ kind: 'plan', text: `Planned ${count(outlines.length, 'task')}.` });
+  state.tasks.push(...tasks.map((task) => newTask(task, { strict: state.plan !== undefined })));
+  run.log({ kind: 'plan', text: `Planned ${count(tasks.length, 'task')}.` });
   return 'execute';
 }
 
-async function drawTasks(run: BuildRun): Promise<TaskSummary[]> {
+async function planTasks(run: BuildRun): Promise<TaskSummary[]> {
   const { id: build, plan: ready, size, whole } = run.state;
-  if (ready)
-    return retryAfterCard(run, () => sharedActivities(run.buildRef, 'read the plan').readPlan({ build, plan: ready }));
+  if (ready) return withRetryCard(run, sharedActivities, 'read the plan').readPlan({ build, plan: ready });
   if (size === 'small' && whole) return [whole];
   const { outcome } = await askRole(run, 'planner', { tier: 'standard', workspace: workspaceNames.baseReading() }, {});
   return outcome.tasks;
@@ -41,12 +40,10 @@ async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> 
   await landPlanDocs(run, 'Add the plan', { plans: [...large.plans, ref] });
 
   if (policy.supervised) {
-    const { folder } = await retryAfterCard(run, () =>
-      hostActivities(run.buildRef, 'read the design').readDesign({ build, tip }),
-    );
+    const { folder } = await withRetryCard(run, hostActivities, 'read the design').readDesign({ build, tip });
     const answer = await ask(run, planCard(`${folder} on ${branch}`, outcome.tasks));
     if (answer?.option === 'revise') {
-      // A note on the plan may well be about its features or its technology, so the design hears it first.
+      // A note on the plan may well be about its features or its technology, so the design is revised first.
       large.rework = { from: 'brief', findings };
       return 'design';
     }
@@ -57,5 +54,5 @@ async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> 
   }
   large.plans.push(ref);
   delete large.rework;
-  return adopt(run, outcome.tasks);
+  return addPlannedTasks(run, outcome.tasks);
 }

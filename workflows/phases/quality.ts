@@ -1,5 +1,5 @@
 import type { BuildRun } from '../control/build-run.js';
-import { retryAfterCard } from '../control/halts.js';
+import { withRetryCard } from '../control/halts.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { afterRound, describeReading, isMet, isWorthARound } from '../rules/quality.js';
 import { stepIds } from '../schemas/ids.js';
@@ -9,18 +9,13 @@ import { addTask } from '../task/add.js';
 /** Measures the tip, and adds a round for the first target that is unmet and still worth one. */
 export async function quality(run: BuildRun): Promise<Phase> {
   const { id: build, tip, checksFrom, large, policy } = run.state;
-  const { targets } = await retryAfterCard(run, () =>
-    hostActivities(run.buildRef, 'read the targets').readDesign({ build, tip }),
-  );
+  const { targets } = await withRetryCard(run, hostActivities, 'read the targets').readDesign({ build, tip });
   if (!large) return 'verify';
 
   const before = large.measured?.readings ?? {};
   if (targets.length > 0 && large.measured?.tip !== tip) {
     const input = { build, step: stepIds.measureTip(run.nextNumber('measure')), commit: tip, checksFrom, targets };
-    large.measured = {
-      tip,
-      readings: await retryAfterCard(run, () => hostActivities(run.buildRef, 'measure the tip').measure(input)),
-    };
+    large.measured = { tip, readings: await withRetryCard(run, hostActivities, 'measure the tip').measure(input) };
   }
   const readings = large.measured?.readings ?? {};
   const tried = targets.find(({ name }) => name === large.trying);
@@ -32,15 +27,9 @@ export async function quality(run: BuildRun): Promise<Phase> {
   large.missed = unmet.map((each) => describeReading(each, readings));
   if (!target) return 'verify';
 
-  const input = {
-    build,
-    step: stepIds.qualityRound(run.nextNumber('round')),
-    target,
-    value: readings[target.name] ?? null,
-  };
-  const round = await retryAfterCard(run, () =>
-    sharedActivities(run.buildRef, `a round for ${target.name}`).describeRound(input),
-  );
+  const step = stepIds.qualityRound(run.nextNumber('round'));
+  const input = { build, step, target, value: readings[target.name] ?? null };
+  const round = await withRetryCard(run, sharedActivities, `a round for ${target.name}`).describeRound(input);
   const guarded = targets.filter((each) => each === target || isMet(each, readings));
   addTask(run, 'Q', round, { round: { targets: guarded, before: readings } });
   return 'execute';

@@ -11,6 +11,6 @@ export async function survey(run: BuildRun): Promise<Phase> {
     const failure = await askOptionalRole(run, { id: role, role, tier: 'standard', workspace }, {});
     if (failure) failures.push(`The ${role} gave no result: ${failure}`);
   }
-  run.end('done', failures.join('\n') || 'The proposals have been looked at.');
+  run.end('done', failures.join('\n') || 'The proposals have been reviewed.');
   return 'survey';
 }

@@ -1,5 +1,5 @@
 import type { BuildRun } from '../control/build-run.js';
-import { retryAfterCard } from '../control/halts.js';
+import { withRetryCard } from '../control/halts.js';
 import { askRole } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import type { TipChecks } from '../ports.js';
@@ -51,14 +51,12 @@ export async function verify(run: BuildRun): Promise<Phase> {
 
 export function checkTip(run: BuildRun, workspace: string, step: string): Promise<TipChecks> {
   const { id: build, tip, checksFrom } = run.state;
-  return retryAfterCard(run, () =>
-    hostActivities(run.buildRef, 'checks on the tip').checkTip({ build, step, workspace, tip, checksFrom }),
-  );
+  return withRetryCard(run, hostActivities, 'checks on the tip').checkTip({ build, step, workspace, tip, checksFrom });
 }
 
 export function conclude(run: BuildRun, unmet: string[]): Phase {
   update(run.state, { unmet, verified: unmet.length === 0 });
-  run.statusWriter.log({
+  run.log({
     kind: 'verified',
     text: unmet.length === 0 ? 'Verified.' : `Not verified. ${unmet.join(' ')}`,
     data: { missedTargets: run.state.large?.missed ?? [] },

@@ -69,7 +69,7 @@ export function overlaps(a: readonly string[], b: readonly string[]): boolean {
   return answer;
 }
 
-/** Whether every path of `pattern` lies in the partition. In doubt it says no. */
+/** Whether every path of `pattern` lies within the allowed paths. When in doubt it says no. */
 export function isInside(allowedPaths: string[], pattern: string): boolean {
   const inner = tidy(pattern);
   if (inner.split('/').includes('..')) return false;

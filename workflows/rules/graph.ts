@@ -13,13 +13,13 @@ interface Scheduled extends Node {
 }
 
 /** These parts of a plan are workflow state, which holds them twice and must fit in one payload of 2 MB. */
-const MAX_OUTLINE_BYTES = 500_000;
+const MAX_GRAPH_BYTES = 500_000;
 
 /** What is wrong with a task graph, as sentences. Empty if it is sound. */
 export function graphProblems(tasks: (Node & { title?: string; files?: string[] })[]): string[] {
-  const faults: string[] = [];
-  const outlines = JSON.stringify(tasks.map(({ id, title, files, dependsOn }) => [id, title, files, dependsOn]));
-  if (new TextEncoder().encode(outlines).length > MAX_OUTLINE_BYTES) {
+  const problems: string[] = [];
+  const json = JSON.stringify(tasks.map(({ id, title, files, dependsOn }) => [id, title, files, dependsOn]));
+  if (new TextEncoder().encode(json).length > MAX_GRAPH_BYTES) {
     return [
       'Titles, files and dependencies are over the limit of 500 kB in all. Name folders or globs, not each file.',
     ];
@@ -27,18 +27,18 @@ export function graphProblems(tasks: (Node & { title?: string; files?: string[] 
   // Ids name folders and refs, and some file systems ignore case.
   const seen = new Set<string>();
   for (const { id } of tasks) {
-    if (seen.has(id.toLowerCase())) faults.push(`The id ${id} is used twice; give each task its own.`);
+    if (seen.has(id.toLowerCase())) problems.push(`The id ${id} is used twice; give each task its own.`);
     seen.add(id.toLowerCase());
   }
   const ids = new Set(tasks.map(({ id }) => id));
   for (const { id, dependsOn } of tasks) {
     for (const unknown of dependsOn.filter((other) => !ids.has(other))) {
-      faults.push(`${id} depends on ${unknown}, which is not a task.`);
+      problems.push(`${id} depends on ${unknown}, which is not a task.`);
     }
   }
-  const cycle = faults.length === 0 ? findCycle(tasks) : null;
-  if (cycle) faults.push(`The dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`);
-  return faults;
+  const cycle = problems.length === 0 ? findCycle(tasks) : null;
+  if (cycle) problems.push(`The dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`);
+  return problems;
 }
 
 function findCycle(tasks: Node[]): string[] | null {
@@ -85,6 +85,6 @@ export function dependentsOf<T extends Node>(tasks: T[], id: string): T[] {
   return tasks.filter((task) => task.id !== id && needed.has(task.id));
 }
 
-/** Another unfinished task whose partition holds this path. */
+/** Another unfinished task whose allowed paths include this path. */
 export const ownerOf = <T extends Scheduled>(tasks: T[], path: string, except: string): T | undefined =>
   tasks.find((task) => task.id !== except && isUnfinished(task) && isAllowed(task.files, path));

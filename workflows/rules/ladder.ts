@@ -6,7 +6,6 @@ import { kindOf, TASK_KINDS } from './task-kinds.js';
 
 const TRIVIAL = { lines: 10, files: 2 };
 const BLOCKS_TO_DISPUTE = 3;
-export const PANEL_SIZE = 3;
 
 type ReviewState = Pick<TaskProgress, 'fails' | 'blocks' | 'widened' | 'seed' | 'implementer'> & {
   outline: Pick<TaskSummary, 'risk' | 'tier'>;
@@ -16,7 +15,7 @@ export const tierAbove = (tier: Tier): Tier => TIERS[TIERS.indexOf(tier) + 1] ??
 
 const risksOf = (progress: ReviewState, candidate: Candidate): Risk[] => [...progress.outline.risk, ...candidate.risk];
 
-/** The issues decide, not the reviewer's word; but a refusal that gives no issue at all is no approval. */
+/** A critical or major issue fails the review, whatever the reviewer's verdict. So does a "fail" that lists no issue. */
 export function verdictOf({ word, critical, major, minor }: ReviewOutcome): Verdict {
   return critical + major > 0 || (word === 'fail' && minor === 0) ? 'fail' : 'pass';
 }
@@ -26,7 +25,7 @@ export const majority = (votes: Verdict[]): Verdict =>
 
 export function firstReview(progress: ReviewState, candidate: Candidate): ReviewKind {
   if (progress.blocks > 0) return 'panel';
-  // Documents that code has checked and written out, and that no implementer has had to touch.
+  // Code has checked and written these plan documents, so they need a reviewer only if an implementer touched them.
   if (TASK_KINDS[kindOf(progress)].isSeeded && progress.implementer?.turn === 0) return 'auto';
   const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
@@ -35,8 +34,8 @@ export function firstReview(progress: ReviewState, candidate: Candidate): Review
 }
 
 export function reviewerTier(progress: ReviewState, candidate: Candidate, unattended: boolean): Tier {
-  const grave = risksOf(progress, candidate).some((risk) => risk === 'security' || risk === 'data');
-  const tier = grave || progress.outline.tier === 'premium' ? 'standard' : 'economy';
+  const serious = risksOf(progress, candidate).some((risk) => risk === 'security' || risk === 'data');
+  const tier = serious || progress.outline.tier === 'premium' ? 'standard' : 'economy';
   return unattended ? tierAbove(tier) : tier;
 }
 
@@ -44,7 +43,7 @@ export function reviewerTier(progress: ReviewState, candidate: Candidate, unatte
 export const panelTier = (progress: ReviewState, candidate: Candidate, unattended: boolean): Tier =>
   reviewerTier(progress, candidate, unattended) === 'premium' ? 'premium' : 'standard';
 
-/** Where a fast review leads. `work.fails` already counts it. */
+/** Where a fast review leads. `progress.fails` already counts it. */
 export function afterFastReview(
   progress: ReviewState,
   candidate: Candidate,
@@ -55,7 +54,7 @@ export function afterFastReview(
   return review.escalate || risksOf(progress, candidate).length > 0 ? 'panel' : 'land';
 }
 
-/** Where a panel's verdict leads. `work.blocks` already counts it. */
+/** Where a panel's verdict leads. `progress.blocks` already counts it. */
 export function afterPanel(progress: ReviewState, verdict: Verdict): 'implement' | 'dispute' | 'land' {
   if (verdict === 'pass') return 'land';
   return progress.blocks >= BLOCKS_TO_DISPUTE ? 'dispute' : 'implement';

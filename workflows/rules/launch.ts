@@ -3,7 +3,7 @@ import { AREAS, type Area, type FindingRoute, type LaunchOutcome, type Readiness
 export const areasFor = (hasInterface: boolean): Area[] =>
   AREAS.filter((area) => hasInterface || (area !== 'accessibility' && area !== 'design'));
 
-/** The gravest finding of any one judge decides. No judge gives a verdict of its own, and none is outvoted. */
+/** The most severe finding of any one judge decides. No judge gives a verdict of its own, and none is outvoted. */
 export function readinessOf(outcomes: LaunchOutcome[]): Readiness {
   const severities = outcomes.flatMap(({ findings }) => findings.map(({ severity }) => severity));
   if (severities.includes('critical')) return 'blocked';

@@ -3,7 +3,7 @@ import type { TurnFingerprint } from '../schemas/agent.js';
 export const LOOP_WINDOW = 6;
 
 /**
- * Names the loop that the latest turns are in, if any. A beat's hash covers results as well as calls, so running the
+ * Names the loop that the latest turns are in, if any. A turn's hash covers results as well as calls, so running the
  * tests again after an edit is progress.
  */
 export function detectLoop(turns: TurnFingerprint[]): string | null {

@@ -5,7 +5,6 @@ import type { TaskRules } from './task-kinds.js';
 
 const CLEANUP_LINES = 100;
 const AUDIT_LINES = 20;
-export const MAX_CONTRADICTIONS = 3;
 
 type Applies = (progress: TaskProgress, candidate: Candidate, rules: TaskRules) => boolean;
 

@@ -52,9 +52,9 @@ export function gateFailed(progress: TaskProgress, why: Notice, unattended: bool
 }
 
 /** Puts sub-tasks in the place of their parent: they need what it needed, and whatever needed it needs them all. */
-export function split(tasks: Task[], parent: Task, progress: TaskProgress, outlines: TaskSummary[]): Task[] {
-  const idOf = (own: string) => `${parent.id}.${outlines.findIndex(({ id }) => id === own) + 1}`;
-  const subtasks = outlines.map((outline) =>
+export function split(tasks: Task[], parent: Task, progress: TaskProgress, parts: TaskSummary[]): void {
+  const idOf = (own: string) => `${parent.id}.${parts.findIndex(({ id }) => id === own) + 1}`;
+  const subtasks = parts.map((outline) =>
     newTask(
       { ...outline, id: idOf(outline.id), dependsOn: [...parent.dependsOn, ...outline.dependsOn.map(idOf)] },
       { strict: progress.strict, depth: (progress.depth ?? 0) + 1, waived: progress.waived },
@@ -64,10 +64,9 @@ export function split(tasks: Task[], parent: Task, progress: TaskProgress, outli
   for (const task of tasks) task.dependsOn = task.dependsOn.flatMap((id) => (id === parent.id ? ids : id));
   tasks.splice(tasks.indexOf(parent) + 1, 0, ...subtasks);
   update(parent, { state: 'split', step: ids.join(', '), work: undefined });
-  return subtasks;
 }
 
-/** What a task is doing, in a few words. */
+/** What a task is doing, in a few words. A child signals `build` when this changes, so which stages share a text is fixed. */
 export function describeStage({ stage, attempts, rewrites }: TaskProgress): string {
   switch (stage.at) {
     case 'start':
@@ -81,10 +80,11 @@ export function describeStage({ stage, attempts, rewrites }: TaskProgress): stri
     case 'attest':
       return `gates ${attempts}`;
     case 'spot':
-      return `spot check ${attempts}`;
+      return `browser check ${attempts}`;
+    case 'oppose':
+      return `adversarial review ${attempts}`;
     case 'clean':
     case 'critique':
-    case 'oppose':
     case 'measure':
     case 'audit':
     case 'review':

@@ -16,10 +16,10 @@ export function hasSpentShare(
   cap: Nanos,
 ): boolean {
   const holders = new Set([task, ...tasks.filter(isUnfinished).map(({ id }) => id)].map(rootTaskOf));
-  const spentBy = (isCounted: (family: string) => boolean) =>
+  const spentBy = (isCounted: (root: string) => boolean) =>
     spending.reduce((sum, row) => sum + (isCounted(rootTaskOf(row.task ?? '')) ? row.spent : 0), 0);
-  const pool = cap - spentBy((family) => !holders.has(family));
-  return holders.size > 1 && spentBy((family) => family === rootTaskOf(task)) * holders.size >= pool;
+  const pool = cap - spentBy((root) => !holders.has(root));
+  return holders.size > 1 && spentBy((root) => root === rootTaskOf(task)) * holders.size >= pool;
 }
 
 /** Changes whenever the shares may have grown. */
@@ -28,8 +28,8 @@ export const sharesVersion = (tasks: Task[], cap: Nanos): string =>
 
 /** Leaves out the tasks that must wait for a larger share. Once nothing else is left to do, the cap alone holds them. */
 export function withinTheirShares(tasks: Task[], cap: Nanos): Task[] {
-  const stamp = sharesVersion(tasks, cap);
-  const overShare = tasks.filter((task) => task.starved === stamp);
+  const version = sharesVersion(tasks, cap);
+  const overShare = tasks.filter((task) => task.starved === version);
   const held = new Set(overShare.flatMap((task) => [task, ...dependentsOf(tasks, task.id)]));
   return tasks.some((task) => isUnfinished(task) && !held.has(task))
     ? tasks.filter((task) => !overShare.includes(task))

@@ -62,7 +62,7 @@ export interface TaskRules extends KindRules {
   isAudited: boolean;
 }
 
-export interface BuildFacts {
+interface BuildFacts {
   policy: Policy;
   /** The build has taken the large path. */
   large?: boolean;

@@ -24,9 +24,9 @@ export interface ImplementerOutcome {
   status: 'completed' | 'blocked' | 'failed' | 'split';
   summary: string;
   options: string[];
-  /** Whose choice the question disputes, if anyone's. */
+  /** The agent whose choice the question disputes, if there is one. */
   against?: string;
-  /** Their ids are their own, without the parent's in front. */
+  /** Their ids do not yet have the parent's id as a prefix. */
   subtasks?: TaskSummary[];
 }
 
@@ -97,7 +97,7 @@ export interface TurnFingerprint {
 /** What adds to a role's prompt and result. `planned` marks a large build, which has plan documents. */
 export type Trait = 'planned' | 'splits' | 'attests' | 'audited';
 
-/** Who is talking, and where. */
+/** One conversation with a model: its role, its model tier and the workspace that its tools act on. */
 export interface Agent<R extends RoleName = RoleName> {
   /** Unique in the build, and the prefix of its step ids. */
   id: string;
@@ -106,7 +106,7 @@ export interface Agent<R extends RoleName = RoleName> {
   workspace: string;
   task?: string;
   traits?: Trait[];
-  /** The build can do without its result, so it does not wait out an endpoint's trouble. */
+  /** The build can do without its result, so it gives up when its endpoint is down. */
   advisory?: boolean;
 }
 
@@ -126,7 +126,7 @@ export interface AgentRun<R extends RoleName = RoleName> {
   idleCompactions: number;
   compactions: number;
   halts: number;
-  /** How often it has been taken up again after a card of its task. */
+  /** How often it has been resumed after a card of its task. */
   resumes?: number;
 }
 

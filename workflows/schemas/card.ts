@@ -18,7 +18,7 @@ export interface CardDraft {
   ofPlan?: boolean;
   /** The agent's own question, for which the answer becomes a precedent. */
   matter?: string;
-  /** Its trouble is over at this time, and the card is then withdrawn. */
+  /** The time at which the problem ends by itself. The card is then withdrawn. */
   passesAt?: string;
 }
 

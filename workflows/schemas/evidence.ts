@@ -26,7 +26,7 @@ export const reference = z
   .refine(({ use, when }) => use === 'primary' || when?.trim(), 'a conditional ref needs "when"');
 export type Reference = z.output<typeof reference>;
 
-/** The values that code can hold against a diff. Tone and empty states are in free words. */
+/** The values that code can check against a diff. Tone and empty states are in free words. */
 const VALUES: Record<string, [RegExp, string]> = {
   placement: [/^(before|after|inside) \S/, '"before X", "after X" or "inside X"'],
   prominence: [/^(primary|secondary|tertiary)$/, 'primary, secondary or tertiary'],

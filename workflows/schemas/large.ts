@@ -27,7 +27,7 @@ export interface Effort {
 export const AREAS = ['engineering', 'security', 'operations', 'accessibility', 'design'] as const;
 export type Area = (typeof AREAS)[number];
 
-/** Where a finding arose, and so where it is mended. */
+/** Where a finding arose, and so where it is fixed. */
 export type FindingRoute = 'task' | 'architecture' | 'brief';
 
 export type LaunchFinding = Finding & { id: string; severity: Severity; route: FindingRoute };
@@ -46,7 +46,7 @@ export type Readiness = 'ready' | 'needs work' | 'blocked';
 export interface LargeState {
   /** The plans whose tasks are in the graph. */
   plans: Ref[];
-  /** What the design must answer: launch findings, or with none a person's note. Held until the new plan is taken. */
+  /** The launch findings that the design must address; with none, it follows a person's note. Cleared by the next plan. */
   rework?: { from: 'brief' | 'architecture'; findings: Ref[] };
   measured?: { tip: string; readings: Readings };
   efforts: Record<string, Effort>;

@@ -4,7 +4,7 @@ import { attestation, decisionDraft, source, words } from './evidence.js';
 import { designedTask, MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
 import { DIMENSIONS, RISKS } from './vocabulary.js';
 
-// What each role submits. Activities validate these; workflow code sees only the digests of agent.ts.
+// What each role submits. Activities validate these; workflow code sees only the `RoleOutcomes` of agent.ts.
 
 const texts = z.array(z.string());
 
@@ -31,7 +31,7 @@ export type IntakeResult = z.output<typeof intakeResult>;
 
 export const plannerResult = z.object({ tasks: z.array(plannedTask).min(1).max(MAX_TASKS) });
 
-/** After a launch review the mended documents may call for no task at all. */
+/** After a launch review the revised documents may call for no task at all. */
 export const designedPlan = z.object({
   tasks: z.array(designedTask).max(MAX_TASKS),
   alreadyBuilt: texts.default([]).describe('Features that need no task, since the repository has them'),

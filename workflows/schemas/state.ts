@@ -4,40 +4,56 @@ import type { Task } from './task.js';
 import type { TaskSummary } from './task-summary.js';
 import type { Delivery, Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
 
-/** The settings that steer workflow code. They are fixed at the start; the rest stay in the ledger. */
+/**
+ * What the user chose for a build, as far as workflow code depends on it. It is fixed when the build starts, and all
+ * other settings stay in the ledger. To change what workflow code schedules, use `patched()` and not a new field here.
+ */
 export interface Policy {
+  /** A person approves the result, and a large build's plan. */
   supervised: boolean;
+  /** Nobody is watching, so an implementer's choice is made without a card and it gets more tries at the gates. */
   unattended: boolean;
+  /** How many tasks may run at once. */
   parallel: number;
   cardTimeoutMs: number;
   deliver: Delivery;
+  /** The repository was given by URL, so its branch is pushed only at delivery. */
   remote: boolean;
   newProject: boolean;
   maxTurns: { implementer: number; other: number };
+  /** An activity's heartbeat timeout. */
   heartbeatMs: number;
+  /** Temporal's workflow task timeout. See `rules/timeouts.ts`. */
   taskTimeoutMs: number;
-  /** A run whose history passes this many events hands over to a new one. */
+  /** A workflow whose history passes this many events continues as new. */
   historyEvents: number;
+  /** The Temporal server has our search attributes. */
   searchAttributes: boolean;
+  /** Each new card is posted to a webhook. */
   webhook: boolean;
-  // A build that release 0.1.0 started has none of the rest, and so goes on by that release's rules.
+
+  // The oldest builds have none of the fields below, so each one's absence must mean what those builds did.
+  /** Whether the build takes the large path: never (`quick`), always (`full`), or if intake finds the goal large. */
   pipeline?: 'auto' | 'quick' | 'full';
-  /** How often a task may split, and its sub-tasks in turn. */
+  /** How many levels of sub-tasks a task may split into. */
   depth?: number;
-  /** Tasks hold shares of the cap. */
+  /** Each task may spend only its share of the cap. See `rules/shares.ts`. */
   shares?: boolean;
-  /** An implementer's question goes to the precedents and an evaluator before a person. */
-  rulings?: boolean;
   /** Unless set, these two are on in a large build. */
   cleanup?: boolean | undefined;
   audit?: boolean | undefined;
+  /** The most rounds that one quality target may get. */
   qualityRounds?: number;
-  /** The build ends with the learn phase. */
-  learns?: boolean;
   /** Its commits are kept in the ledger, so that another host can take it over. */
   movable?: boolean;
-  /** A `track` workflow tells GitHub or Jira of the build, and wants to hear when there is news. */
+  /** A `track` workflow keeps GitHub or Jira up to date, and is nudged when the build changes. */
   tracked?: boolean;
+
+  // These two are version marks and not choices. Every new build sets them, and old builds replay without them.
+  /** An implementer's question goes to the precedents and an evaluator before a person. */
+  rulings?: boolean;
+  /** The build ends with the learn phase. */
+  learns?: boolean;
 }
 
 /** What a workflow needs in order to call activities for a build. */
@@ -52,7 +68,7 @@ export interface BuildRef {
 
 export interface BuildInput {
   id: string;
-  /** Cut short if long: the ledger has all of it. */
+  /** A long goal is truncated here. The ledger has all of it. */
   goal: string;
   repo: string;
   base: string;
@@ -92,7 +108,7 @@ export interface BuildState extends BuildInput {
   fixRounds: number;
   /** Why the result is not verified, for the approval card. */
   unmet: string[];
-  /** The task that settles the latest merge conflict. */
+  /** The task that resolves the latest merge conflict. */
   mergeTask?: string;
   /** The files that kept a self-review's proposal from being merged. */
   strayFiles?: string[] | undefined;

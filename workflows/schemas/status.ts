@@ -25,7 +25,7 @@ export interface Status {
   delivered?: Delivery;
   /** Once one has been opened. */
   pullRequest?: PullRequest;
-  /** Set if GitHub or Jira is told of the build. */
+  /** Set if the build is tracked in GitHub or Jira. */
   trackers?: TrackerStatus;
   /** What holds up a running build: a rate limit, say. */
   waitingFor?: string;

@@ -15,5 +15,5 @@ export interface TaskSummary {
   subjective?: boolean;
 }
 
-/** Something that verification found wanting, ready to become a task. */
+/** A problem that verification found, ready to become a task. */
 export type Finding = Pick<TaskSummary, 'title' | 'files' | 'spec'>;

@@ -21,7 +21,7 @@ export interface Candidate {
   codeLines?: number;
   /** What it touches that is worth an audit at any size. */
   touches?: ('contract' | 'layer boundary' | 'something destructive')[];
-  /** It touches the interface, and spot checks are on. */
+  /** It touches the interface, and browser checks are on. */
   spotCheck?: boolean;
   /** It changes a tsx, jsx, vue or svelte file. */
   components?: boolean;
@@ -69,18 +69,18 @@ export interface TaskProgress {
   stage: Stage;
   /** The task as it now stands: a rewrite changes its brief, and a reassignment its tier. */
   outline: TaskSummary;
-  /** The partition came from a person's plan, and is never widened. */
+  /** The allowed paths came from a person's plan, and are never widened. */
   strict: boolean;
   widened: string[];
-  /** Set on the task that settles a merge: it begins at the conflicted commit and lands with two parents. */
+  /** Set on the task that resolves a merge conflict: it begins at the conflicted commit and lands with two parents. */
   merge?: { conflicted: string; target: string };
-  /** Set on a fix task: the tip that was found wanting. Once another fix has landed, it may have nothing left to do. */
+  /** Set on a fix task: the tip on which the problem was found. Once another fix has landed, it may have nothing left to do. */
   foundAt?: string;
   /** Set on a task that lands plan documents: its first submission, which code has made. */
   seed?: { tree: string; report: Ref };
   /** Set on a quality round: the readings that it must not make worse. */
   round?: { targets: Target[]; before: Readings };
-  /** How many splits lie above it. */
+  /** How many times its ancestors were split. */
   depth?: number;
   /** The commit that the workspace began at. */
   start: string;
@@ -90,12 +90,14 @@ export interface TaskProgress {
   rewrites: number;
   gateFailures: number;
   attempts: number;
+  /** How many times a single reviewer has failed it. */
   fails: number;
+  /** How many times a panel has failed it. */
   blocks: number;
   reviews: TaskStatus['reviews'];
   asks?: number;
   contradictions?: number;
-  /** The fixed points that a person has let go of. */
+  /** The fixed points that a person has waived. */
   waived?: string[];
   /** The number of the brief whose work has had its cleanup. */
   cleaned?: number;
@@ -121,6 +123,6 @@ export interface Task extends TaskStatus {
   card?: string;
   children: number;
   kind: TaskKind;
-  /** It has spent its share, as the shares stood under this stamp. */
+  /** Set to the `sharesVersion` at which it went over its share of the cap. */
   starved?: string | undefined;
 }

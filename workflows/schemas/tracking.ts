@@ -15,7 +15,7 @@ export interface TrackerStatus {
 }
 
 export interface Nudge {
-  /** A number that the ledger shows once a pass that began after this signal has ended. The highest stands. */
+  /** The ledger shows this number, or a higher one, once a sync that began after the signal has ended. */
   asked?: number | undefined;
 }
 

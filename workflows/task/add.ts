@@ -5,7 +5,7 @@ import type { Origin } from '../rules/task-kinds.js';
 import type { Task, TaskProgress } from '../schemas/task.js';
 import type { Finding } from '../schemas/task-summary.js';
 
-/** Grows the graph by a task. One that names no files starts from those of the landed code. */
+/** Adds a task to the graph. If it names no files, it is allowed the paths of the tasks that have landed. */
 export function addTask(run: BuildRun, prefix: string, { title, files: named, spec }: Finding, origin: Origin): Task {
   const { tasks } = run.state;
   const series = prefix === 'F' ? 'fix' : prefix;
@@ -18,7 +18,7 @@ export function addTask(run: BuildRun, prefix: string, { title, files: named, sp
   const task = newTask({ id, title, files, spec, dependsOn: [], tier: 'standard', risk: [] }, origin);
   tasks.push(task);
   run.state.verified = null;
-  run.statusWriter.log({ kind: 'task-added', text: `Added: ${title}`, task: id });
+  run.log({ kind: 'task-added', text: `Added: ${title}`, task: id });
   return task;
 }
 

@@ -24,12 +24,12 @@ export function takeAnswer(run: BuildRun, task: Task, card: Card): void {
   else if (task.work) task.work.stage = stageAfter(run, task.work, card);
   const implementer = task.work?.implementer;
   if (implementer) implementer.resumes = (implementer.resumes ?? 0) + 1;
-  if (run.state.policy.rulings && card.answer && card.matter) withdrawTwins(run, card.matter);
+  if (run.state.policy.rulings && card.answer && card.matter) withdrawDuplicates(run, card.matter);
   run.statusWriter.markChanged();
 }
 
 /** The answer is now a precedent, so a task that has asked the same need not wait for another. */
-function withdrawTwins(run: BuildRun, matter: string): void {
+function withdrawDuplicates(run: BuildRun, matter: string): void {
   for (const card of run.openCards)
     if (card.matter && normalizeQuestion(card.matter) === normalizeQuestion(matter)) withdrawCard(run, card);
 }
@@ -43,10 +43,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
       progress.implementer?.inbox.splice(0);
       return { at: 'land', candidate: stage.candidate };
     case 'stuck':
-      update(progress, {
-        rewrites: 0,
-        outline: { ...progress.outline, tier: tierAbove(progress.outline.tier) },
-      });
+      update(progress, { rewrites: 0, outline: { ...progress.outline, tier: tierAbove(progress.outline.tier) } });
       return { at: 'start' };
     case 'contradiction': {
       progress.contradictions = 0;
@@ -77,7 +74,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
 function skip(run: BuildRun, task: Task, card: Card): void {
   const drop = (dropped: Task, step: string) => {
     update(dropped, { state: 'skipped', step, work: undefined });
-    run.statusWriter.log({ kind: 'task-skipped', text: `Skipped: ${step}.`, task: dropped.id });
+    run.log({ kind: 'task-skipped', text: `Skipped: ${step}.`, task: dropped.id });
   };
   drop(task, `chosen on card ${card.id}`);
   for (const dependent of dependentsOf(run.state.tasks, task.id).filter(isUnfinished)) {

@@ -1,4 +1,5 @@
 import type { ChildRuntime } from '../child.js';
+import { hostActivities } from '../effects.js';
 import { gateFailed, workspaceOf } from '../rules/progress.js';
 import type { TaskRules } from '../rules/task-kinds.js';
 import type { Agent, Notice, RoleName } from '../schemas/agent.js';
@@ -24,6 +25,10 @@ export type At<Name extends Stage['at']> = Extract<Stage, { at: Name }>;
 
 /** The label of an activity on the timeline of Temporal's Web UI. */
 export const labelOf = ({ progress }: TaskContext, what: string): string => `${progress.outline.id} · ${what}`;
+
+/** Host activities, labelled with the task and its latest attempt. */
+export const attemptActivities = (context: TaskContext, what: string) =>
+  hostActivities(context.buildRef, labelOf(context, `${what} ${context.progress.attempts}`));
 
 /** The part of an activity's input that names a step of the latest attempt. */
 export const stepOf = ({ buildRef, progress }: TaskContext, step: AttemptStep) => ({

@@ -12,6 +12,7 @@ import { factsOf, needsScaffold } from '../rules/task-kinds.js';
 import { update } from '../rules/update.js';
 import type { Halted } from '../schemas/agent.js';
 import type { CardDraft } from '../schemas/card.js';
+import type { LogEvent } from '../schemas/events.js';
 import type { BuildRef } from '../schemas/state.js';
 import type { Stage, Task, TaskProgress } from '../schemas/task.js';
 import type { At } from './context.js';
@@ -22,9 +23,22 @@ import type { task as taskWorkflow } from './task.js';
 
 /** What the tasks of one execute phase share. */
 export interface Execution {
+  /** A task is landing, so the others must wait. */
   landing: boolean;
+  /** The build is about to continue as new, so no child workflow may start. */
   draining: boolean;
   children: Set<string>;
+}
+
+/** What every stage that runs in `build` is given. */
+interface Driver {
+  run: BuildRun;
+  execution: Execution;
+  task: Task;
+  progress: TaskProgress;
+  buildRef: BuildRef;
+  /** Adds an event about the task to the build's log. */
+  log(event: LogEvent): void;
 }
 
 type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
@@ -33,7 +47,7 @@ type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
 export async function drive(run: BuildRun, execution: Execution, task: Task): Promise<void> {
   const { work: progress } = task;
   if (!progress) return;
-  // A scaffold, or a task that starts although its share has not grown, is all that can move, so only the cap holds it.
+  // Only the cap limits a task that is the only one able to run: a scaffold, or one that restarts over its share.
   const { policy, tasks, capNanos } = run.state;
   const withinShare = policy.shares && !needsScaffold(run.state) && task.starved !== sharesVersion(tasks, capNanos);
   // Shares are worked out from the ledger, which must know of every task that holds one.
@@ -42,13 +56,13 @@ export async function drive(run: BuildRun, execution: Execution, task: Task): Pr
     run.statusWriter.markBarrier();
   }
   update(task, { state: 'running', starved: undefined });
-  const buildRef = { ...run.buildRef, withinShare };
-  if (progress.briefs === 0)
-    run.statusWriter.log({ kind: 'task-started', text: `Started: ${task.title}`, task: task.id });
+  const log = (event: LogEvent) => run.log({ ...event, task: task.id });
+  const driver = { run, execution, task, progress, buildRef: { ...run.buildRef, withinShare }, log };
+  if (progress.briefs === 0) log({ kind: 'task-started', text: `Started: ${task.title}` });
   for (;;) {
     update(task, { step: describeStage(progress), files: allowedPathsOf(progress) });
     run.statusWriter.markChanged();
-    const next = await catchBlocked(() => advance(run, execution, task, progress, buildRef));
+    const next = await catchBlocked(() => advance(driver));
     update(task, { attempts: progress.attempts, reviews: progress.reviews, files: allowedPathsOf(progress) });
     if (next === 'finished') return;
     if (next === 'requeue' || !('at' in next)) return park(run, task, next);
@@ -62,50 +76,32 @@ function park(run: BuildRun, task: Task, reason: Halted | CardDraft | 'requeue')
   run.statusWriter.markChanged();
 }
 
-async function advance(
-  run: BuildRun,
-  execution: Execution,
-  task: Task,
-  progress: TaskProgress,
-  buildRef: BuildRef,
-): Promise<Next> {
+async function advance(driver: Driver): Promise<Next> {
+  const { run, execution, task, progress, log } = driver;
   const { stage } = progress;
   if (run.state.paused) return 'requeue';
   switch (stage.at) {
     case 'requeue':
-      // A new brief may have a new partition, so it queues again.
+      // A new brief may have new allowed paths, which the scheduler must compare with those of the running tasks.
       progress.stage = { at: 'start' };
-      run.statusWriter.log({
-        kind: 'brief-rewritten',
-        text: `The brief was rewritten (${progress.rewrites} of ${MAX_REWRITES}).`,
-        task: task.id,
-      });
+      log({ kind: 'brief-rewritten', text: `The brief was rewritten (${progress.rewrites} of ${MAX_REWRITES}).` });
       return 'requeue';
     case 'moot':
-      update(task, { state: 'cancelled', step: 'another fix had mended it', work: undefined });
-      run.statusWriter.log({
-        kind: 'task-moot',
-        text: 'Nothing was left to do: another fix had mended it.',
-        task: task.id,
-      });
+      update(task, { state: 'cancelled', step: 'another fix had solved it', work: undefined });
+      log({ kind: 'task-moot', text: 'Nothing was left to do: another fix had already solved the problem.' });
       return 'finished';
     case 'drop':
       update(task, { state: 'cancelled', step: 'dropped', work: undefined });
-      run.statusWriter.log({
-        kind: 'quality',
-        text: `The round is dropped: ${stage.why}`,
-        data: { target: run.state.large?.trying },
-        task: task.id,
-      });
+      log({ kind: 'quality', text: `The round is dropped: ${stage.why}`, data: { target: run.state.large?.trying } });
       await removeWorkspace(run, progress);
       return 'finished';
     case 'split':
       split(run.state.tasks, task, progress, stage.subtasks);
-      run.statusWriter.log({ kind: 'task-split', text: `Split into ${task.step}.`, task: task.id });
+      log({ kind: 'task-split', text: `Split into ${task.step}.` });
       await removeWorkspace(run, progress);
       return 'finished';
     case 'widen':
-      return widen(run, progress, stage);
+      return widen(driver, stage);
     case 'land':
       return land(run, execution, task, progress, stage);
     case 'dispute':
@@ -117,23 +113,17 @@ async function advance(
     case 'stuck':
       return stuckCard(task.id, stage.why);
     case 'question':
-      return question(run, progress, stage);
+      return question(driver, stage);
     default:
-      return execution.draining ? 'requeue' : runChild(run, execution, task, progress, buildRef);
+      return execution.draining ? 'requeue' : runChild(driver);
   }
 }
 
-async function runChild(
-  run: BuildRun,
-  execution: Execution,
-  task: Task,
-  progress: TaskProgress,
-  buildRef: BuildRef,
-): Promise<Next> {
+async function runChild({ run, execution, task, progress, buildRef, log }: Driver): Promise<Next> {
   await run.statusWriter.awaitBarrier();
   if (execution.draining) return 'requeue';
   const { tip, checksFrom, tasks, capNanos } = run.state;
-  const stamp = sharesVersion(tasks, capNanos);
+  const version = sharesVersion(tasks, capNanos);
   const options = childOptions(run, task.id, ++task.children, task.title);
   const { large, scaffold } = factsOf(run.state);
   const input = { site: buildRef, work: progress, tip, checksFrom, scaffold, large };
@@ -143,45 +133,35 @@ async function runChild(
   execution.children.delete(options.workflowId);
   update(progress, end.work);
   if (end.halt?.why === 'share') {
-    task.starved = stamp;
-    run.statusWriter.log({
-      kind: 'share',
-      text: 'It has spent its share of the cap, and waits for what the other tasks leave.',
-      task: task.id,
-    });
+    task.starved = version;
+    log({ kind: 'share', text: 'It has spent its share of the cap, and waits for what the other tasks leave.' });
   }
   return end.halt ? halted(end.halt) : progress.stage;
 }
 
-function widen(run: BuildRun, progress: TaskProgress, { paths, report, tree }: At<'widen'>): Stage {
-  const { id } = progress.outline;
+function widen({ run, task, progress, log }: Driver, { paths, report, tree }: At<'widen'>): Stage {
   const held = paths.flatMap((path) => {
     // A new project's first task runs alone, and may need any file for its scaffold.
-    const holder = !needsScaffold(run.state) && ownerOf(run.state.tasks, path, id);
+    const holder = !needsScaffold(run.state) && ownerOf(run.state.tasks, path, task.id);
     return holder ? [`${path} (held by ${holder.id})`] : [];
   });
   if (held.length > 0) {
-    const text = `These files are outside your partition and belong to other tasks: ${held.join(', ')}.`;
-    run.statusWriter.log({ kind: 'gate-failed', text, task: id });
+    const text = `These files are outside your allowed paths and belong to other tasks: ${held.join(', ')}.`;
+    log({ kind: 'gate-failed', text });
     return gateFailed(progress, { text: `${text} Undo those changes and submit again.` }, run.state.policy.unattended);
   }
   progress.widened.push(...paths);
-  run.statusWriter.log({
-    kind: 'widened',
-    text: `The partition was widened to ${paths.join(', ')}.`,
-    data: { paths },
-    task: id,
-  });
+  log({ kind: 'widened', text: `The partition was widened to ${paths.join(', ')}.`, data: { paths } });
   return { at: 'gates', report, tree };
 }
 
-function question(run: BuildRun, progress: TaskProgress, { question: asked, options }: At<'question'>): Next {
+function question({ run, progress, log }: Driver, { question: asked, options }: At<'question'>): Next {
   const task = progress.outline.id;
   const [recommended] = options;
   if (options.length < 2) return { ...blockedCard(`Task ${task} is blocked: ${asked}`), task };
   if (!run.state.policy.unattended) return decisionCard(task, asked, options);
-  run.statusWriter.log({ kind: 'assumption', text: `${asked} Chosen without asking: ${recommended}`, task });
-  // It counts as a round, so that an implementer that only ever asks comes to an end.
+  log({ kind: 'assumption', text: `${asked} Chosen without asking: ${recommended}` });
+  // It counts as a failed gate, so that an implementer cannot keep asking for ever.
   const notice = { text: `Nobody is there to ask. Go with the option that you put first: ${recommended}` };
   return gateFailed(progress, notice, true);
 }

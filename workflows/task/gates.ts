@@ -4,12 +4,12 @@ import { allowedPathsOf, workspaceOf } from '../rules/progress.js';
 import { mayChangeNothing } from '../rules/task-kinds.js';
 import { stepIds } from '../schemas/ids.js';
 import type { Stage } from '../schemas/task.js';
-import { type At, failGate, inWorkspace, labelOf, type TaskContext } from './context.js';
+import { type At, attemptActivities, failGate, inWorkspace, labelOf, type TaskContext } from './context.js';
 
 /** Runs the gates that need only the diff: it is not empty, it is what the implementer claims, and it is within the allowed paths. */
 export async function inspect(context: TaskContext, { report }: At<'inspect'>): Promise<Stage> {
-  const { buildRef, progress, rules } = context;
-  const result = await hostActivities(buildRef, labelOf(context, `diff ${progress.attempts}`)).inspect({
+  const { progress, rules } = context;
+  const result = await attemptActivities(context, 'diff').inspect({
     ...inWorkspace(context, 'inspect'),
     report,
     files: allowedPathsOf(progress),
@@ -25,8 +25,8 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
 
 /** Runs the gates that execute the repository's own code: its commit hooks and its checks. */
 export async function gates(context: TaskContext, { report, tree }: At<'gates'>): Promise<Stage> {
-  const { buildRef, progress, rules } = context;
-  const result = await hostActivities(buildRef, labelOf(context, `gates ${progress.attempts}`)).runGates({
+  const { progress, rules } = context;
+  const result = await attemptActivities(context, 'gates').runGates({
     ...inWorkspace(context, 'gates'),
     report,
     tree,

@@ -37,7 +37,7 @@ export async function land(
     const { commit } = landing;
     update(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
     update(task, { state: 'landed', commit, step: undefined, work: undefined });
-    run.statusWriter.log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.`, task: task.id });
+    run.log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.`, task: task.id });
     await tidyUp(run, progress, commit);
     return 'finished';
   } finally {
@@ -45,7 +45,7 @@ export async function land(
   }
 }
 
-/** Trouble here undoes nothing: delivery publishes again, and `gc` removes what is left. */
+/** A blocked step here is ignored, because delivery publishes again and `gc` removes what is left. */
 async function tidyUp(run: BuildRun, progress: TaskProgress, tip: string): Promise<void> {
   const { id: build, policy } = run.state;
   if (!policy.remote)
@@ -55,5 +55,5 @@ async function tidyUp(run: BuildRun, progress: TaskProgress, tip: string): Promi
 
 export async function removeWorkspace(run: BuildRun, progress: TaskProgress): Promise<void> {
   const input = { build: run.state.id, workspaces: [workspaceOf(progress)] };
-  await catchBlocked(() => hostActivities(run.buildRef, `${progress.outline.id} · clear up`).closeWorkspaces(input));
+  await catchBlocked(() => hostActivities(run.buildRef, `${progress.outline.id} · clean up`).closeWorkspaces(input));
 }

@@ -1,20 +1,15 @@
-import { hostActivities } from '../effects.js';
-import {
-  afterAudit,
-  deservesAudit,
-  MAX_CONTRADICTIONS,
-  type PreReviewStep,
-  stageAfterStep,
-} from '../rules/pre-review.js';
+import { afterAudit, deservesAudit, type PreReviewStep, stageAfterStep } from '../rules/pre-review.js';
 import { sendBack } from '../rules/progress.js';
 import { describeReading, isWorse } from '../rules/quality.js';
 import type { Halted } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import { count } from '../schemas/vocabulary.js';
-import { type At, failGate, inWorkspace, labelOf, logEvent, stepOf, type TaskContext } from './context.js';
+import { type At, attemptActivities, failGate, inWorkspace, logEvent, stepOf, type TaskContext } from './context.js';
 import { askOptional } from './optional-roles.js';
 
 // The stages between the gates and the review. `rules/pre-review.ts` has their order, and says when each applies.
+
+const MAX_CONTRADICTIONS = 3;
 
 const nextStage = ({ progress, rules }: TaskContext, stage: At<PreReviewStep>, candidate = stage.candidate) =>
   stageAfterStep(stage.at, progress, candidate, rules);
@@ -26,9 +21,9 @@ const assignmentOf = ({ progress }: TaskContext, stage: At<PreReviewStep>) => ({
 
 /** Compares what the implementer claims about the plan's fixed points with what the diff shows. */
 export async function attest(context: TaskContext, stage: At<'attest'>): Promise<Stage> {
-  const { buildRef, progress } = context;
+  const { progress } = context;
   const { candidate } = stage;
-  const result = await hostActivities(buildRef, labelOf(context, `claims ${progress.attempts}`)).checkClaims({
+  const result = await attemptActivities(context, 'claims').checkClaims({
     ...stepOf(context, 'attest'),
     spec: progress.outline.spec,
     candidate: candidate.ref,
@@ -45,14 +40,11 @@ export async function attest(context: TaskContext, stage: At<'attest'>): Promise
 
 /** Lets the cleaner tidy the change. Its edits are kept only if they pass the gates. */
 export async function clean(context: TaskContext, stage: At<'clean'>): Promise<Stage | Halted> {
-  const { buildRef, progress, rules } = context;
+  const { progress, rules } = context;
   const end = await askOptional(context, stage, 'cleaner', assignmentOf(context, stage));
   if ('halt' in end) return end;
 
-  const cleaned = await hostActivities(
-    buildRef,
-    labelOf(context, `gates after cleanup ${progress.attempts}`),
-  ).takeCleanup({
+  const cleaned = await attemptActivities(context, 'gates after cleanup').takeCleanup({
     ...inWorkspace(context, 'cleanup'),
     spec: progress.outline.spec,
     candidate: stage.candidate.ref,
@@ -71,8 +63,8 @@ export async function clean(context: TaskContext, stage: At<'clean'>): Promise<S
 
 /** Opens the candidate's pages in a browser. A new problem there counts as a failed gate. */
 export async function browserCheck(context: TaskContext, stage: At<'spot'>): Promise<Stage> {
-  const { buildRef, progress } = context;
-  const result = await hostActivities(buildRef, labelOf(context, `browser check ${progress.attempts}`)).spotCheck({
+  const { progress } = context;
+  const result = await attemptActivities(context, 'browser check').spotCheck({
     ...inWorkspace(context, 'spot'),
     attempt: progress.attempts,
     spec: progress.outline.spec,
@@ -89,10 +81,10 @@ export async function critique(context: TaskContext, stage: At<'critique'>): Pro
 
 /** Measures a quality round, so that no reviewer is paid for one that made a target worse. */
 export async function measure(context: TaskContext, stage: At<'measure'>): Promise<Stage> {
-  const { buildRef, progress, checksFrom } = context;
+  const { progress, checksFrom } = context;
   const { targets = [], before = {} } = progress.round ?? {};
   const input = { ...stepOf(context, 'measure'), commit: stage.candidate.commit, checksFrom, targets };
-  const after = await hostActivities(buildRef, labelOf(context, `measure ${progress.attempts}`)).measure(input);
+  const after = await attemptActivities(context, 'measure').measure(input);
   const worse = targets.find((target) => isWorse(target, before, after));
   return worse
     ? { at: 'drop', why: `it made things worse: ${describeReading(worse, after)}` }

@@ -6,7 +6,6 @@ import {
   afterPanel,
   firstReview,
   majority,
-  PANEL_SIZE,
   panelTier,
   reviewerTier,
   verdictOf,
@@ -18,6 +17,8 @@ import type { Stage } from '../schemas/task.js';
 import type { Ref } from '../schemas/vocabulary.js';
 import { type At, agentOf, labelOf, stepOf, type TaskContext } from './context.js';
 
+const PANEL_SEATS = [1, 2, 3];
+
 type Reviewing = At<'review' | 'panel'>;
 
 const assignmentOf = ({ progress }: TaskContext, { candidate }: Reviewing) => ({
@@ -26,6 +27,7 @@ const assignmentOf = ({ progress }: TaskContext, { candidate }: Reviewing) => ({
   widened: progress.widened,
 });
 
+/** Passes a trivial candidate without a model. Any other goes to one reviewer, whose verdict may call for a panel. */
 export async function review(context: TaskContext, stage: At<'review'>): Promise<Stage | Halted> {
   const { child, buildRef, progress } = context;
   const { candidate } = stage;
@@ -54,19 +56,16 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   return next === 'implement' ? sendBack(progress, { ref: feedback }) : { at: next, candidate };
 }
 
+/** Has three reviewers judge the candidate independently. The majority decides. */
 export async function panel(context: TaskContext, stage: At<'panel'>): Promise<Stage | Halted> {
   const { child, buildRef, progress } = context;
   const { candidate } = stage;
   stage.since ??= Date.now();
-  stage.panel ??= Array.from({ length: PANEL_SIZE }, (_, index) =>
+  const tier = panelTier(progress, candidate, buildRef.policy.unattended);
+  stage.panel ??= PANEL_SEATS.map((seat) =>
     roleRequest(
-      agentOf(
-        context,
-        'panelist',
-        `${progress.attempts}-${index + 1}`,
-        panelTier(progress, candidate, buildRef.policy.unattended),
-      ),
-      labelOf(context, `panel ${progress.attempts} · seat ${index + 1}`),
+      agentOf(context, 'panelist', `${progress.attempts}-${seat}`, tier),
+      labelOf(context, `panel ${progress.attempts} · seat ${seat}`),
       assignmentOf(context, stage),
     ),
   );

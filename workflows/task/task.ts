@@ -15,7 +15,7 @@ import { panel, review } from './review.js';
 type StageHandlers = { [Name in ChildStage['at']]: (context: TaskContext, stage: At<Name>) => Promise<Stage | Halted> };
 
 /** The stages that the child workflow runs. Each returns the next. All other stages run in `build`: see `drive.ts`. */
-export const CHILD_STAGES: StageHandlers = {
+const CHILD_STAGES: StageHandlers = {
   start,
   implement,
   settle: resolveQuestion,
