@@ -6,7 +6,7 @@ import type { Installation } from './installation.js';
 
 const POLL_MS = 1000;
 const HOLD_SECONDS = 3600;
-/** How long to wait after a hold that failed, as it does on a server with no session bus. */
+/** How long to wait after the inhibitor fails, as it does on a server with no session bus. */
 const RETRY_MS = 60_000;
 
 const INHIBITORS = {
@@ -20,19 +20,18 @@ export async function keepAwake(
   ledger: LedgerStore,
   stop: AbortSignal,
 ): Promise<void> {
-  const found = Object.entries(INHIBITORS).flatMap(([name, args]) => {
+  const [command] = Object.entries(INHIBITORS).flatMap(([name, args]) => {
     const program = findIn(foldersOf(env.PATH), name);
     return program ? [{ program, args: [...args, 'sleep', `${HOLD_SECONDS}`], cwd: '/', env: daemonEnv }] : [];
   });
-  const [launch] = found;
   let hold: AbortController | undefined;
   let notBefore = 0;
-  while (launch && !stop.aborted) {
+  while (command && !stop.aborted) {
     const isBusy = await ledger.builds.anyRunning().catch(() => hold !== undefined);
     if (!isBusy) hold?.abort();
     else if (!hold && Date.now() > notBefore) {
       hold = new AbortController();
-      void runCommand(launch, { timeoutMs: 2 * HOLD_SECONDS * 1000, signal: hold.signal })
+      void runCommand(command, { timeoutMs: 2 * HOLD_SECONDS * 1000, signal: hold.signal })
         .then(({ exitCode }) => {
           if (exitCode !== 0) notBefore = Date.now() + RETRY_MS;
         })

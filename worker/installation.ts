@@ -36,7 +36,7 @@ export class Installation {
     this.databaseUrl = env.NIGHTYARD_DATABASE_URL || undefined;
   }
 
-  /** False when the work is left to workers that the user runs. */
+  /** False if this machine runs no worker, and leaves the work to workers that the user runs elsewhere. */
   get hasWorker(): boolean {
     return !this.databaseUrl || !/^(0|false|off|no)$/i.test(this.env.NIGHTYARD_LOCAL_WORKER ?? '');
   }
@@ -72,13 +72,13 @@ export class Installation {
     return `${readIfPresent(file)}`;
   }
 
-  /** Queue names hold the ledger's id, so that two ledgers can share a Temporal; and the home's, for its files. */
+  /** Both names hold the ledger's id, so that two ledgers can share a Temporal. Only this home serves the host queue. */
   queues(ledgerId: string): { shared: string; host: string } {
     return { shared: `nightyard-${ledgerId}`, host: `nightyard-${ledgerId}-host-${this.hostId}` };
   }
 }
 
-/** Of processes that race to make a file, one wins, and all read its whole content. */
+/** If several processes race to create the file, one wins, and none reads it half written. */
 function createOnce(file: string, content: string): void {
   const draft = `${file}.${process.pid}`;
   writeFileSync(draft, content);

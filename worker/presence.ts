@@ -4,15 +4,15 @@ import type { HostReport } from '../core/ledger/hosts.js';
 import type { LedgerStore } from '../core/ledger/store.js';
 import { messageOf } from '../core/system/errors.js';
 
-const PULSE_MS = 2000;
-const PULSES_TO_SILENCE = 5;
+const REPORT_INTERVAL_MS = 2000;
+const MISSED_REPORTS_UNTIL_AWAY = 5;
 
-/** Tells the ledger that this host lives, for as long as it can reach both servers. */
+/** Reports to the ledger that this host is alive, for as long as it can reach both servers. */
 export class Presence {
-  private readonly pulseMs: number;
+  private readonly intervalMs: number;
   private readonly silentMs: number;
-  private heardAt = performance.now();
-  private awaited = '';
+  private reportedAt = performance.now();
+  private waitingFor = '';
   private failure = '';
 
   constructor(
@@ -21,41 +21,41 @@ export class Presence {
     private readonly lostMs: number,
     private readonly draining: AbortSignal,
   ) {
-    this.pulseMs = Math.min(PULSE_MS, lostMs / (2 * PULSES_TO_SILENCE));
-    this.silentMs = PULSES_TO_SILENCE * this.pulseMs;
+    this.intervalMs = Math.min(REPORT_INTERVAL_MS, lostMs / (2 * MISSED_REPORTS_UNTIL_AWAY));
+    this.silentMs = MISSED_REPORTS_UNTIL_AWAY * this.intervalMs;
   }
 
   /** Why the worker is not fit for work, if it is not. */
   get problem(): string | null {
     if (this.draining.aborted) return 'The worker is draining.';
-    if (performance.now() - this.heardAt < this.silentMs) return null;
-    return this.failure || `${this.awaited} does not answer.`;
+    if (performance.now() - this.reportedAt < this.silentMs) return null;
+    return this.failure || `${this.waitingFor} does not answer.`;
   }
 
-  /** Other workers take it for lost by now. */
+  /** Whether it has not reported for so long that other workers consider it lost. */
   get isCutOff(): boolean {
-    return performance.now() - this.heardAt > this.lostMs;
+    return performance.now() - this.reportedAt > this.lostMs;
   }
 
   async report(): Promise<void> {
     const { ledger, connection } = this.servers;
     try {
-      this.awaited = 'Temporal';
+      this.waitingFor = 'Temporal';
       await connection.withDeadline(Date.now() + this.silentMs, () => connection.workflowService.getSystemInfo({}));
-      this.awaited = 'Postgres';
+      this.waitingFor = 'Postgres';
       const { silentMs, lostMs } = this;
       await ledger.hosts.report({ ...this.host, draining: this.draining.aborted }, { silentMs, lostMs });
-      [this.heardAt, this.failure] = [performance.now(), ''];
+      [this.reportedAt, this.failure] = [performance.now(), ''];
     } catch (error) {
-      this.failure = `${this.awaited} cannot be reached: ${messageOf(error)}`;
+      this.failure = `${this.waitingFor} cannot be reached: ${messageOf(error)}`;
     }
   }
 
   async run(stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
-      // A drain is told at once, so that no more builds come.
+      // A drain is reported at once, so that no more builds are placed here.
       const signal = this.draining.aborted ? stop : this.draining;
-      await sleep(this.pulseMs, undefined, { signal }).catch(() => {});
+      await sleep(this.intervalMs, undefined, { signal }).catch(() => {});
       if (!stop.aborted) await this.report();
     }
   }

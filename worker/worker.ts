@@ -22,18 +22,18 @@ export interface WorkerOptions {
   credentials?: WorkerCredentials;
   /** Where to serve health and metrics. */
   metrics?: { host: string; port: number } | undefined;
-  /** How long this host may go unheard before others take its builds. */
+  /** How long this host may go without reporting before others take its builds. */
   hostTimeoutMs?: number | undefined;
-  /** How long what is under way may take to finish. What is cut off after that is retried by the next worker. */
+  /** How long running activities may take to finish at shutdown. The next worker retries those that are cut off. */
   drainMs?: number;
-  /** The most calls at once to an endpoint; and to these endpoints in particular. */
+  /** The most calls at once to any one endpoint. `maxCallsAt` overrides it for the endpoints that it names. */
   maxCalls?: number | undefined;
   maxCallsAt?: Record<string, number>;
   /** A workflow bundle to use in place of the built one. */
   bundle?: string;
 }
 
-export interface RunningWorker {
+interface RunningWorker {
   name: string;
   /** The address of its health and metrics. */
   metrics: string | null;
@@ -65,7 +65,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   const drain = new AbortController();
   const draining = drain.signal;
   setMaxListeners(0, draining);
-  const report = {
+  const hostReport = {
     queue: queues.host,
     name,
     open: credentials !== undefined,
@@ -73,9 +73,9 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   };
   // The only host of a local stack has nobody to report to.
   const reports = installation.databaseUrl !== undefined || credentials !== undefined;
-  const presence = new Presence({ ledger, connection }, report, hostTimeoutMs, draining);
-  const watched = { ledger, slots, hostQueue: queues.host, problem: () => presence.problem };
-  const metrics = options.metrics && (await (await import('./metrics.js')).serveMetrics(options.metrics, watched));
+  const presence = new Presence({ ledger, connection }, hostReport, hostTimeoutMs, draining);
+  const sources = { ledger, slots, hostQueue: queues.host, problem: () => presence.problem };
+  const metrics = options.metrics && (await (await import('./metrics.js')).serveMetrics(options.metrics, sources));
   const { shared, host } = createActivities({
     ledger,
     home,
@@ -93,7 +93,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   const common = {
     connection,
     namespace: servers.temporal.namespace,
-    // Heartbeats are also how an activity hears that it is cancelled.
+    // Heartbeats are also how an activity learns that it is cancelled.
     maxHeartbeatThrottleInterval: '1s',
     shutdownGraceTime: drainMs,
     interceptors: { activity: metrics ? [metrics.interceptor] : [] },

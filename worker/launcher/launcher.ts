@@ -1,8 +1,7 @@
 import { fork } from 'node:child_process';
 import type { Launcher } from '../../core/context/build-context.js';
-import type { Jobs, LauncherReply, LauncherRequest, Results } from './messages.js';
+import type { Job, LauncherReply, LauncherRequest } from './messages.js';
 
-/** A small process that starts programs for us. */
 class LauncherProcess {
   hasEnded = false;
   private serial = 0;
@@ -21,7 +20,7 @@ class LauncherProcess {
   }
 
   /** Even an aborted job is waited for, so that its process has gone before another takes its place. */
-  async run<K extends keyof Jobs>(kind: K, job: Jobs[K], signal: AbortSignal | undefined): Promise<Results[K]> {
+  async run<Result>(job: Job, signal: AbortSignal | undefined): Promise<Result> {
     signal?.throwIfAborted();
     const id = ++this.serial;
     const abort = () => this.child.send({ id, kind: 'abort' } satisfies LauncherRequest);
@@ -30,12 +29,12 @@ class LauncherProcess {
         this.waiting.set(id, resolve);
         this.child.ref();
         this.child.channel?.ref();
-        this.child.send({ id, kind, ...job });
+        this.child.send({ id, ...job });
         signal?.addEventListener('abort', abort);
       });
       signal?.throwIfAborted();
       if ('error' in reply) throw new Error(reply.error);
-      return reply.result as Results[K];
+      return reply.result as Result;
     } finally {
       signal?.removeEventListener('abort', abort);
       this.waiting.delete(id);
@@ -64,7 +63,7 @@ export function createLauncher(): Launcher {
     return current;
   }
   return {
-    tryGit: (args, { signal, ...options }) => running().run('git', { args, options }, signal),
-    runCommand: (launch, { signal, ...watch }) => running().run('command', { launch, watch }, signal),
+    tryGit: (args, { signal, ...options }) => running().run({ kind: 'git', args, options }, signal),
+    runCommand: (command, { signal, ...options }) => running().run({ kind: 'command', command, options }, signal),
   };
 }

@@ -19,7 +19,7 @@ async function serve(request: LauncherRequest): Promise<void> {
   try {
     const result = await (request.kind === 'git'
       ? tryGit(request.args, { ...request.options, signal })
-      : runCommand(request.launch, { ...request.watch, signal }, standby));
+      : runCommand(request.command, { ...request.options, signal }, standby));
     reply = { id, result };
   } catch (error) {
     reply = { id, error: messageOf(error) };
@@ -29,7 +29,7 @@ async function serve(request: LauncherRequest): Promise<void> {
 }
 
 process.on('message', serve);
-// The channel closes when the worker dies, however it dies, and our end takes the commands along.
+// The channel closes when the worker dies, however it dies. The running commands then end with this process.
 process.on('disconnect', () => process.exit(0));
-// A signal to the whole group is the worker's to act on, and it needs us while it finishes what it holds.
+// A signal to the process group is meant for the worker, which needs this process while it drains.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => {});

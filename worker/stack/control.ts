@@ -1,13 +1,13 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { BlockedError } from '../../core/system/errors.js';
 import { isAlive, type ProcessIdentity } from '../../core/system/processes.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { dashboardEnv } from './dashboard.js';
 import { ensureProgram } from './install.js';
 import { assertNotLater, laterVersion, logFile, readStack, servicesOf } from './record.js';
+import { nodeCommand } from './service.js';
 import { stopProcess, stopServices } from './services.js';
 import { spawnLogged, tailOf } from './supervisor.js';
 
@@ -55,16 +55,11 @@ export async function ensureStack(
   if (!isAlive(processes.supervisor))
     onProgress(installation.databaseUrl ? 'Starting the worker …' : 'Starting Postgres, Temporal and the worker …');
   else if (isOutdated) onProgress('Restarting the worker, which is of another version …');
-  // One that has a problem is replaced too: this command's PATH may hold the fix.
+  // A supervisor that reports a problem is replaced too, because this command's PATH may hold the fix.
   if (isOutdated || (problem && mayReplace)) await stopProcess(processes.supervisor, 'SIGKILL');
 
   const log = logFile(installation, 'supervisor');
-  const launch = {
-    program: process.execPath,
-    args: [fileURLToPath(new URL('main.js', import.meta.url))],
-    cwd: '/',
-    env: dashboardEnv(installation),
-  };
+  const command = nodeCommand(new URL('main.js', import.meta.url), dashboardEnv(installation));
   let ours: ProcessIdentity | undefined;
   let starts = 0;
   for (const deadline = Date.now() + START_TIMEOUT_MS; !isStackUp(installation); await sleep(30)) {
@@ -78,13 +73,13 @@ export async function ensureStack(
     }
     if (!supervised && !isAlive(ours)) {
       assertNotLater(record);
-      ours = await spawnLogged(log, launch);
+      ours = await spawnLogged(log, command);
       starts++;
     }
   }
 }
 
-/** Stops the supervisor and all that it runs. Builds go on where they were at the next start. Says whether anything ran. */
+/** Stops the supervisor and all that it runs. Builds resume at the next start. Returns whether anything was running. */
 export async function stopStack(installation: Installation): Promise<boolean> {
   const { processes } = readStack(installation);
   const wasRunning = Object.values(processes).some(isAlive);

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { isAlive } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
 import { hasAnnounced, logFile, readStack } from './record.js';
-import type { Service } from './service.js';
+import { nodeCommand, type Service } from './service.js';
 
 const START_TIMEOUT_MS = 30_000;
+/** It is named by path, because the worker may not import the client's code. */
+const SCRIPT = new URL('../../client/dashboard/main.js', import.meta.url);
 
-/** The supervisor gets this too, so that it can hand it on. */
+/** The supervisor is started with this environment too, so that it can pass it on to the dashboard. */
 export const dashboardEnv = ({ daemonEnv, env }: Installation): Record<string, string> => ({
   ...daemonEnv,
   ...pick(env, /^NIGHTYARD_TEMPORAL_UI$/),
@@ -16,17 +17,11 @@ export const dashboardEnv = ({ daemonEnv, env }: Installation): Record<string, s
 export const dashboard: Service = {
   ports: ['dashboard'],
   stopSignal: 'SIGTERM',
-  launch: async (installation) => ({
-    program: process.execPath,
-    // By path, since the worker's side imports nothing of the client's.
-    args: [fileURLToPath(new URL('../../client/dashboard/main.js', import.meta.url))],
-    cwd: '/',
-    env: dashboardEnv(installation),
-  }),
+  launch: async (installation) => nodeCommand(SCRIPT, dashboardEnv(installation)),
   isReady: async (installation, record) => hasAnnounced(installation, 'dashboard', record),
 };
 
-/** Waits until the dashboard listens, and returns its link. Null if there is none, which stops no build. */
+/** Waits until the dashboard listens, and returns its link. Returns null if it does not start, since builds do not need it. */
 export async function dashboardLink(
   installation: Installation,
   onProgress: (line: string) => void,

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
 import type { Installation } from '../installation.js';
 
-// One file has two uses. Release 0.1.0 writes it empty, and only asks whether it exists.
+// The file `changes-itself` has two uses. When it is empty, it holds upgrades back until the running builds end. With
+// any content, it makes release 0.1.0, which only asks whether it exists, leave a later stack alone.
 
 const holdMark = (installation: Installation) => join(installation.stackFolder, 'changes-itself');
 

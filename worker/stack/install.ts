@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { quote, runCommand } from '../../core/system/command.js';
@@ -6,7 +6,7 @@ import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { removeTree, writeAtomically } from '../../core/system/files.js';
 import { findIn, foldersOf } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
-import { findProgram, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
+import { findProgram, foldersIn, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
 
 const INSTALL_TIMEOUT_MS = 30 * 60_000;
 
@@ -26,17 +26,8 @@ interface Installer {
 const conda = (path: string, name: string): Installer => ({
   name: `${name}, from conda-forge`,
   async install({ program, prefix, run }) {
-    const args = [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-      PROGRAMS[program].conda,
-    ];
+    const onlyCondaForge = ['--override-channels', '--channel', 'conda-forge'];
+    const args = ['create', '--yes', '--quiet', '--prefix', prefix, ...onlyCondaForge, PROGRAMS[program].conda];
     await run(path, args, { env: name === 'micromamba' ? { MAMBA_ROOT_PREFIX: join(prefix, '../../mamba') } : {} });
     return join(prefix, 'bin');
   },
@@ -45,10 +36,9 @@ const conda = (path: string, name: string): Installer => ({
 const pixi = (path: string): Installer => ({
   name: 'pixi, from conda-forge',
   async install({ program, prefix, run }) {
-    await run(path, ['global', 'install', '--channel', 'conda-forge', PROGRAMS[program].conda], {
-      env: { PIXI_HOME: prefix },
-    });
-    return join(prefix, 'envs', PROGRAMS[program].conda, 'bin');
+    const name = PROGRAMS[program].conda;
+    await run(path, ['global', 'install', '--channel', 'conda-forge', name], { env: { PIXI_HOME: prefix } });
+    return join(prefix, 'envs', name, 'bin');
   },
 });
 
@@ -80,14 +70,10 @@ const apt = (path: string, name: string): Installer => ({
       await run('dpkg-deb', ['--extract', join(debs, deb), root]);
     await removeTree(debs);
 
-    const below = (parent: string) => (existsSync(parent) ? readdirSync(parent).map((each) => join(parent, each)) : []);
-    const libraries = [...below(join(root, 'usr/lib')), ...below(join(root, 'lib'))].filter((folder) =>
-      folder.includes('-linux-'),
+    const libraries = ['usr/lib', 'lib'].flatMap((parent) => foldersIn(join(root, parent), /-linux-/));
+    const folders = [join(root, 'usr'), ...foldersIn(join(root, 'usr/lib/postgresql'))].map((each) =>
+      join(each, 'bin'),
     );
-    const folders = [
-      join(root, 'usr/bin'),
-      ...below(join(root, 'usr/lib/postgresql')).map((folder) => join(folder, 'bin')),
-    ];
     for (const each of program === 'postgres' ? ['postgres', 'initdb'] : [program]) {
       const real = findIn(folders, each);
       if (!real) throw new Error(`the package holds no ${each}`);
@@ -130,15 +116,11 @@ export function installersFor({ env }: Installation, program: Program): Installe
 
 export function installAdvice(program: Program): string {
   const { conda: name, brew: formula, apt: debian } = PROGRAMS[program];
-  const ways = [
-    debian && `apt install ${debian}`,
-    `brew install ${formula}`,
-    `conda install -c conda-forge ${name}`,
-  ].filter(Boolean);
-  return `Put ${program} on the PATH, with one of: ${ways.join('; ')}.`;
+  const ways = [debian && `apt install ${debian}`, `brew install ${formula}`, `conda install -c conda-forge ${name}`];
+  return `Put ${program} on the PATH, with one of: ${ways.filter(Boolean).join('; ')}.`;
 }
 
-/** Finds a program, or else installs it in the cache folder, saying what it does. */
+/** Finds a program, or else installs it in the cache folder. */
 export async function ensureProgram(
   installation: Installation,
   program: Program,
@@ -157,38 +139,27 @@ export async function ensureProgram(
       onProgress(`Installing ${PROGRAMS[program].conda} with ${name}, in ${prefix} …`);
       try {
         await removeTree(prefix);
-        writeAtomically(
-          receiptOf(installation, program),
-          await install({ program, prefix, run: runner(installation, dirname(prefix)) }),
-        );
+        const folder = await install({ program, prefix, run: runner(installation, dirname(prefix)) });
+        writeAtomically(receiptOf(installation, program), folder);
       } catch (error) {
         failures.push(`${name}: ${messageOf(error)}`);
       }
     }
     const installed = findProgram(installation, program);
-    if (!installed)
-      throw new BlockedError(
-        [`${program} is missing, and could not be installed.`, ...failures, installAdvice(program)].join('\n'),
-      );
-    return installed;
+    if (installed) return installed;
+    const lines = [`${program} is missing, and could not be installed.`, ...failures, installAdvice(program)];
+    throw new BlockedError(lines.join('\n'));
   } finally {
     await release().catch(() => {});
   }
 }
 
-function runner({ env, userHome }: Installation, folder: string): Job['run'] {
-  const inherited = pick(
-    env,
-    /^(PATH|TMPDIR|(CONDA|MAMBA|HOMEBREW|PIXI)\w*|\w*(_proxy|_PROXY|CA_BUNDLE)|SSL_CERT_\w+)$/,
-  );
-  return async (program, args, options = {}) => {
-    const launch = {
-      program,
-      args,
-      cwd: options.cwd ?? folder,
-      env: { ...inherited, HOME: userHome, LC_ALL: 'C', ...options.env },
-    };
-    const { exitCode, output } = await runCommand(launch, { timeoutMs: INSTALL_TIMEOUT_MS });
+const INSTALLER_ENV = /^(PATH|TMPDIR|(CONDA|MAMBA|HOMEBREW|PIXI)\w*|\w*(_proxy|_PROXY|CA_BUNDLE)|SSL_CERT_\w+)$/;
+
+function runner(installation: Installation, folder: string): Job['run'] {
+  return async (program, args, { cwd = folder, env: extra } = {}) => {
+    const env = { ...pick(installation.env, INSTALLER_ENV), HOME: installation.userHome, LC_ALL: 'C', ...extra };
+    const { exitCode, output } = await runCommand({ program, args, cwd, env }, { timeoutMs: INSTALL_TIMEOUT_MS });
     if (exitCode !== 0) throw new Error(output.trim().split('\n').slice(-5).join('\n'));
     return output;
   };

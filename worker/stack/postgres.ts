@@ -10,17 +10,30 @@ import { localDatabaseUrl, type StackRecord } from './record.js';
 import type { Service } from './service.js';
 
 const NOBODY = 65534;
-const LEAST_VERSION = 13;
+const MIN_VERSION = 13;
 /** Above any id that Linux or macOS gives out. */
 const NO_SUCH_PID = 2 ** 30;
 
+const SETTINGS = [
+  'listen_addresses=127.0.0.1',
+  'unix_socket_directories=',
+  'shared_buffers=32MB',
+  'jit=off',
+  'log_min_error_statement=panic',
+];
+const INITDB_OPTIONS = ['-U', 'nightyard', '-A', 'scram-sha-256', '-E', 'UTF8', '--locale=C', '--data-checksums'];
+
+/** The user that Postgres runs as. `wrapper` is a command to put in front of it. */
 type Identity = { wrapper: string[]; uid?: number; gid?: number };
 
-const ENV = { PATH: '/usr/bin:/bin', LC_ALL: 'C' };
+function commandAs({ wrapper, ...ids }: Identity, words: string[]) {
+  const [program = '', ...args] = [...wrapper, ...words];
+  return { program, args, cwd: '/', env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' }, ...ids };
+}
 
-function run({ wrapper, ...ids }: Identity, command: string[]) {
-  const [program = '', ...args] = [...wrapper, ...command];
-  return spawnSync(program, args, { ...ids, cwd: '/', env: ENV, encoding: 'utf8' });
+function run(identity: Identity, words: string[]) {
+  const { program, args, ...options } = commandAs(identity, words);
+  return spawnSync(program, args, { ...options, encoding: 'utf8' });
 }
 
 /**
@@ -31,11 +44,11 @@ function identityFor(program: string, folder: string, data: string): Identity {
   if (process.getuid?.() !== 0) return { wrapper: [] };
   const [, uid = NOBODY, gid = NOBODY] = /^postgres:[^:]*:(\d+):(\d+)/m.exec(readIfPresent('/etc/passwd') ?? '') ?? [];
   const other: Identity = { wrapper: [], uid: Number(uid), gid: Number(gid) };
-  const disguised: Identity = { wrapper: ['unshare', '--user', `--map-user=${NOBODY}`, `--map-group=${NOBODY}`] };
+  const namespaced: Identity = { wrapper: ['unshare', '--user', `--map-user=${NOBODY}`, `--map-group=${NOBODY}`] };
   const choices = !existsSync(data)
-    ? [other, disguised]
+    ? [other, namespaced]
     : statSync(data).uid === 0
-      ? [disguised]
+      ? [namespaced]
       : [{ ...other, uid: statSync(data).uid }];
   const usable = choices.find(
     (identity) => run(identity, ['sh', '-c', 'cd "$0" && "$1" --version', folder, program]).status === 0,
@@ -52,17 +65,17 @@ function programFor(installation: Installation, data: string): string {
   const made = readIfPresent(join(data, 'PG_VERSION'))?.trim();
   const fits = (program: string) => {
     const version = /\) (\d+)/.exec(run({ wrapper: [] }, [program, '--version']).stdout ?? '')?.[1];
-    return made ? version === made : Number(version) >= LEAST_VERSION;
+    return made ? version === made : Number(version) >= MIN_VERSION;
   };
   const program = findAll(installation, 'postgres').find(fits);
   if (!program)
     throw new BlockedError(
-      `The ledger needs Postgres ${made ?? `${LEAST_VERSION} or later`}, which was not found. Install it, and put it on the PATH.`,
+      `The ledger needs Postgres ${made ?? `${MIN_VERSION} or later`}, which was not found. Install it, and put it on the PATH.`,
     );
   return program;
 }
 
-/** Works in a draft folder, since a cluster whose making was cut off does not open. */
+/** Runs initdb in a draft folder, because an interrupted initdb leaves a cluster that does not open. */
 async function initialise(program: string, identity: Identity, data: string, password: string): Promise<void> {
   const draft = `${data}-draft`;
   await removeTree(draft);
@@ -71,19 +84,10 @@ async function initialise(program: string, identity: Identity, data: string, pas
   writeFileSync(passwordFile, password, { mode: 0o600 });
   if (identity.uid !== undefined)
     for (const path of [draft, passwordFile]) chownSync(path, identity.uid, identity.gid ?? NOBODY);
-  const options = [
-    '-U',
-    'nightyard',
-    '-A',
-    'scram-sha-256',
-    `--pwfile=${passwordFile}`,
-    '-E',
-    'UTF8',
-    '--locale=C',
-    '--data-checksums',
-  ];
+  const options = [`--pwfile=${passwordFile}`, ...INITDB_OPTIONS];
   const { status, stderr } = run(identity, [join(dirname(program), 'initdb'), '-D', join(draft, 'data'), ...options]);
-  if (status !== 0) throw new BlockedError(`initdb failed: ${stderr}`);
+  if (status !== 0)
+    throw new BlockedError(`The ledger's database could not be created, because initdb failed: ${stderr}`);
   renameSync(join(draft, 'data'), data);
   await removeTree(draft);
 }
@@ -103,26 +107,11 @@ export const postgres: Service = {
   async launch(installation, record) {
     const data = join(installation.stackFolder, 'postgres');
     const server = programFor(installation, data);
-    const { wrapper, ...ids } = identityFor(server, installation.stackFolder, data);
-    if (!existsSync(data)) await initialise(server, { wrapper, ...ids }, data, record.password);
+    const identity = identityFor(server, installation.stackFolder, data);
+    if (!existsSync(data)) await initialise(server, identity, data, record.password);
     disownLock(data, record);
-    const settings = [
-      'listen_addresses=127.0.0.1',
-      'unix_socket_directories=',
-      'shared_buffers=32MB',
-      'jit=off',
-      'log_min_error_statement=panic',
-    ];
-    const [program = '', ...args] = [
-      ...wrapper,
-      server,
-      '-D',
-      data,
-      '-p',
-      `${record.ports.postgres}`,
-      ...settings.flatMap((setting) => ['-c', setting]),
-    ];
-    return { program, args, cwd: '/', env: ENV, ...ids };
+    const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
+    return commandAs(identity, [server, '-D', data, '-p', `${record.ports.postgres}`, ...settings]);
   },
 
   async isReady(_installation, record) {

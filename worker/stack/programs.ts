@@ -16,23 +16,24 @@ export type Program = keyof typeof PROGRAMS;
 /** The folder in the cache that a program is installed in. */
 export const prefixOf = ({ cache }: Installation, program: Program): string => join(cache, 'programs', program);
 
-/** Written last, so that an install that was cut off is never taken for a whole one. It names the folder of programs. */
+/** This file names the program's folder. It is written last, so that an interrupted install is never used. */
 export const receiptOf = (installation: Installation, program: Program): string =>
   `${prefixOf(installation, program)}.installed`;
 
-/** Debian, Red Hat and Homebrew keep the Postgres server off the PATH. Newest first. */
-function postgresFolders(): string[] {
-  const below = (parent: string, pattern: RegExp) =>
-    (existsSync(parent) ? readdirSync(parent) : [])
-      .filter((name) => pattern.test(name))
-      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-      .map((name) => join(parent, name, 'bin'));
-  return [
-    ...below('/usr/lib/postgresql', /^\d+$/),
-    ...below('/usr', /^pgsql-/),
-    ...['/opt/homebrew/opt', '/usr/local/opt'].flatMap((parent) => below(parent, /^postgresql/)),
-  ];
-}
+/** The entries of a folder that may not exist, highest version first. */
+export const foldersIn = (parent: string, pattern = /./): string[] =>
+  (existsSync(parent) ? readdirSync(parent) : [])
+    .filter((name) => pattern.test(name))
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((name) => join(parent, name));
+
+/** Debian, Red Hat and Homebrew keep the Postgres server off the PATH. */
+const postgresFolders = (): string[] =>
+  [
+    ...foldersIn('/usr/lib/postgresql', /^\d+$/),
+    ...foldersIn('/usr', /^pgsql-/),
+    ...['/opt/homebrew/opt', '/usr/local/opt'].flatMap((parent) => foldersIn(parent, /^postgresql/)),
+  ].map((folder) => join(folder, 'bin'));
 
 /** Each copy of a program that can be found, the user's own first. */
 export function findAll(installation: Installation, program: Program, path = installation.env.PATH): string[] {

@@ -7,7 +7,7 @@ import { codeVersion, type Installation, isLaterVersion } from '../installation.
 export type ServiceName = 'postgres' | 'temporal' | 'worker' | 'dashboard';
 export type PortName = 'postgres' | 'temporal' | 'ui' | 'http' | 'metrics' | 'dashboard';
 
-/** What the supervisor knows, kept on disk so that the next one can adopt what still runs. Only it writes here. */
+/** What the supervisor knows, kept on disk so that the next one can adopt what still runs. Only the supervisor writes it. */
 export interface StackRecord {
   password: string;
   /** Opens the dashboard's data routes. */
@@ -62,6 +62,7 @@ export const servicesOf = (installation: Installation): ServiceName[] =>
 export const logFile = (installation: Installation, name: string): string =>
   join(installation.home.folder('logs'), `${name}.log`);
 
+// Our own processes announce that they are ready by writing their id to a file.
 type Announcer = 'worker' | 'dashboard';
 const readyFile = (installation: Installation, name: Announcer) => join(installation.stackFolder, `${name}.ready`);
 export const markReady = (installation: Installation, name: Announcer, pid: number): void =>

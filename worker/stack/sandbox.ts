@@ -26,12 +26,9 @@ export function stackPorts(installation: Installation): number[] {
   const { databaseUrl, env } = installation;
   const { ports, processes } = readStack(installation);
   if (databaseUrl) {
-    const named = [
-      URL.canParse(databaseUrl) ? new URL(databaseUrl).port || 5432 : 5432,
-      env.TEMPORAL_ADDRESS?.split(':').at(-1) ?? 7233,
-      ports.dashboard,
-    ];
-    return named.map(Number).filter(Number.isInteger);
+    const postgres = URL.parse(databaseUrl)?.port || 5432;
+    const temporal = env.TEMPORAL_ADDRESS?.split(':').at(-1) ?? 7233;
+    return [postgres, temporal, ports.dashboard].map(Number).filter(Number.isInteger);
   }
   // Temporal also listens on ports that it picks itself. On Linux the sandbox has its own loopback, so they are out of reach.
   const lsof = ['-a', '-p', `${processes.temporal?.pid}`, '-iTCP', '-sTCP:LISTEN', '-nP', '-Fn'];
@@ -40,7 +37,7 @@ export function stackPorts(installation: Installation): number[] {
   return [...Object.values(ports), ...[...picked.matchAll(/:(\d+)$/gm)].map((match) => Number(match[1]))];
 }
 
-/** Runs a command in the sandbox. Returns what went wrong and this system's mend, or null if it works. */
+/** Runs a command in the sandbox. Returns what went wrong and how to fix it on this system, or null if it works. */
 export async function probeSandbox(installation: Installation, user: UserEnvironment): Promise<string | null> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-probe-')));
   const temp = join(folder, 'work');
@@ -58,15 +55,11 @@ export async function probeSandbox(installation: Installation, user: UserEnviron
       temp,
       egressProxy,
     };
-    const launch = sandboxCommand(
-      sandboxHost(installation),
-      { mode: 'auto', userPath: user.path },
-      spec,
-      'git --version',
-    );
-    const { exitCode, output } = await runCommand(launch, { timeoutMs: 30_000 });
+    const settings = { mode: 'auto', userPath: user.path } as const;
+    const command = sandboxCommand(sandboxHost(installation), settings, spec, 'git --version');
+    const { exitCode, output } = await runCommand(command, { timeoutMs: 30_000 });
     if (exitCode === 0) return null;
-    const fix = sandboxFix(launch.program, readIfPresent);
+    const fix = sandboxFix(command.program, readIfPresent);
     return `The sandbox does not work here: ${output.trim()}\n${fix}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
   } finally {
     await Promise.all([egressProxies.close(), removeTree(folder)]);

@@ -1,15 +1,22 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { fileURLToPath } from 'node:url';
 import type { Command } from '../../core/system/spawn.js';
 import type { Installation } from '../installation.js';
 import type { PortName, StackRecord } from './record.js';
 
+/** A process that the supervisor keeps running. */
 export interface Service {
   ports: PortName[];
   stopSignal: NodeJS.Signals;
   /** Prepares whatever the service needs on disk, and says how to start it. */
   launch(installation: Installation, record: StackRecord): Promise<Command & { uid?: number; gid?: number }>;
   isReady(installation: Installation, record: StackRecord): Promise<boolean>;
+}
+
+/** The command that runs one of our own scripts. */
+export function nodeCommand(script: URL, env: Record<string, string>, ...flags: string[]): Command {
+  return { program: process.execPath, args: [...flags, fileURLToPath(script)], cwd: '/', env };
 }
 
 async function isFree(port: number): Promise<boolean> {
@@ -24,8 +31,8 @@ async function isFree(port: number): Promise<boolean> {
 }
 
 /**
- * Keeps a port if it is free, and else picks another. Homes have no default in common, so none can take another's
- * server for its own; and the range lies below the one from which the system hands out ports.
+ * Keeps a port if it is free, and otherwise picks one at random. There is no default port, so that no home mistakes
+ * another's server for its own. The range lies below the one from which the system hands out ports.
  */
 export async function usablePort(current: number | undefined, taken: number[]): Promise<number> {
   if (current && (await isFree(current))) return current;

@@ -43,15 +43,11 @@ export async function spawnLogged(log: string, { program, args, ...options }: Co
 
 export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
 
-/** Becomes this home's supervisor, unless it has one. Temporal would open its file twice without a word, so this is what guards it. */
+/** Becomes this home's supervisor, unless it has one. Nothing else keeps two Temporal servers from opening the same database. */
 async function becomeSupervisor(installation: Installation): Promise<StackRecord | null> {
   const retries = { forever: true, minTimeout: 20, maxTimeout: 200 };
-  const release = await lock(recordFile(installation), {
-    realpath: false,
-    stale: 2000,
-    retries,
-    onCompromised: () => {},
-  });
+  const file = recordFile(installation);
+  const release = await lock(file, { realpath: false, stale: 2000, retries, onCompromised: () => {} });
   try {
     const record = readStack(installation);
     if (isAlive(record.processes.supervisor)) return null;
@@ -102,11 +98,11 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
     if (hasMoved && name !== 'dashboard') await stopProcess(record.processes.worker, 'SIGKILL');
     // Whoever took the old port may have been sent the token.
     if (hasMoved && name === 'dashboard') record.token = newToken();
-    const launch = await SERVICES[name].launch(installation, record);
+    const command = await SERVICES[name].launch(installation, record);
     if (name === 'worker' || name === 'dashboard') record.versions[name] = codeVersion();
     // The dashboard reads its port and its token from the record as it starts.
     save();
-    record.processes[name] = await spawnLogged(logFile(installation, name), launch);
+    record.processes[name] = await spawnLogged(logFile(installation, name), command);
     save();
   };
 
@@ -133,7 +129,7 @@ export async function supervise(installation: Installation, stop: AbortSignal): 
     }
   };
 
-  // What is of another version is stopped in good order, and the loop starts ours.
+  // A process of another version is stopped cleanly here, and its loop then starts this version.
   for (const name of ['dashboard', 'worker'] as const)
     if (record.versions[name] !== codeVersion()) await stopProcess(record.processes[name], SERVICES[name].stopSignal);
   const diskReserve = setInterval(() => installation.databaseUrl || maintainDiskReserve(dirname(file)), 1000);

@@ -27,12 +27,13 @@ const TUNING = [
 /** The server does little but wait its turn at one SQLite file, so threads on every core mostly spin. Its heap is small. */
 const GO_RUNTIME = { GOMAXPROCS: `${Math.ceil(availableParallelism() / 2)}`, GOGC: '300', GOMEMLIMIT: '1GiB' };
 
-function setting(installation: Installation) {
+/** How to run the `temporal` program, without its arguments. */
+function cli(installation: Installation) {
   const program = findProgram(installation, 'temporal');
   if (!program) throw new BlockedError(`temporal is missing. ${installAdvice('temporal')}`);
   const cwd = join(installation.stackFolder, 'temporal');
   mkdirSync(cwd, { recursive: true, mode: 0o700 });
-  // A home of its own, so that the user's Temporal profiles do not apply.
+  // It gets a HOME of its own, so that the user's Temporal profiles do not apply.
   return { program, cwd, env: { PATH: installation.env.PATH ?? '', HOME: cwd, TEMPORAL_VERSION_CHECK_DISABLED: '1' } };
 }
 
@@ -48,13 +49,13 @@ export const temporal: Service = {
       ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
       ...TUNING.flatMap((value) => ['--dynamic-config-value', value]),
     ];
-    const { env, ...rest } = setting(installation);
+    const { env, ...rest } = cli(installation);
     return { ...rest, args, env: { ...env, ...GO_RUNTIME } };
   },
 
-  /** The server is ready once it takes a setting that we want anyway: it would forget a build a day after its end. */
+  /** The server is ready once it accepts a longer retention. By default it would forget a build a day after its end. */
   async isReady(installation, { ports }) {
-    const { program, ...options } = setting(installation);
+    const { program, ...options } = cli(installation);
     const socket = net.connect(ports.temporal ?? 0, '127.0.0.1');
     try {
       await once(socket, 'connect');
