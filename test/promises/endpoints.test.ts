@@ -56,7 +56,7 @@ describe.concurrent('an endpoint', () => {
     expect((await build.status()).state).toBe('cancelled');
   });
 
-  test('that refuses the key, the model or the quota is one blocked card each, mended from the answering shell', async ({
+  test('that refuses the key, the model or the quota is one blocked card each, fixed from the answering shell', async ({
     world,
   }) => {
     let hasCredit = false;
@@ -177,7 +177,7 @@ describe.concurrent('an endpoint', () => {
     ]);
   });
 
-  test('that silently cuts the prompt is a blocked card with the mend', async ({ world }) => {
+  test('that silently cuts the prompt is a blocked card that names the fix', async ({ world }) => {
     let window = 2048;
     const cutting =
       (reply) =>

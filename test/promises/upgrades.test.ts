@@ -92,7 +92,7 @@ test('processes that open a new ledger together migrate it once, and old code re
 });
 
 test(
-  'workflow code that keeps failing shows in the status, and the build goes on once the worker is mended',
+  'workflow code that keeps failing shows in the status, and the build goes on once the worker is fixed',
   EXTRA,
   async ({ world }) => {
     await outsideStack(world);

@@ -38,7 +38,7 @@ describe.concurrent('workers that share no folder', () => {
           () => write('src/B.txt', 'never submitted'),
           moved.after([bash('echo more >> src/B.txt'), completed(['src/B.txt'])]),
           () => bash(`cat src/B.txt installed.log; echo "$TEAM_NAME"; which site-check; cat ${world.path('test.env')}`),
-          () => [bash('echo mended >> src/B.txt'), completed(['src/B.txt'])],
+          () => [bash('echo fixed >> src/B.txt'), completed(['src/B.txt'])],
         ][request.turn - 1](request),
       'reviewer B': inTurn(fail(), pass()),
       'implementer C': afterA.after(change({ 'src/C.txt': 'c' })),
@@ -107,15 +107,15 @@ describe.concurrent('workers that share no folder', () => {
       expect.stringContaining(`${second.name} is lost, and ${first.name}`),
     ]);
     expect([repo.landed(end).sort(), repo.git('rev-parse', `${end.branch}~2`)]).toEqual([['A', 'B', 'C'], tip]);
-    expect(repo.show(end, 'src/B.txt')).toBe(`${long('submitted')}mended`);
+    expect(repo.show(end, 'src/B.txt')).toBe(`${long('submitted')}fixed`);
     const [told, looked] = model.of('implementer', 'B').slice(-2);
     expect(told.news).toContain('as it was at your last submission');
     expect(looked.news).toContain(`submitted 11\nset up\nsecond\n${second.bin}/site-check\nSHOP_KEY=[masked]`);
     expect([told.headers.authorization, model.of('implementer', 'C').length]).toEqual(['Bearer key-of-second', 1]);
     expect(model.of('verifier').map(({ turn }) => turn)).toEqual([1, 2]);
-    expect(model.of('verifier')[1].news).toContain(`mended\n${first.bin}/site-check`);
+    expect(model.of('verifier')[1].news).toContain(`fixed\n${first.bin}/site-check`);
     // A colleague who has never seen the build.
-    expect(await world.yard({ NIGHTYARD_HOME: world.path('colleague') }).diff(id)).toContain('+mended');
+    expect(await world.yard({ NIGHTYARD_HOME: world.path('colleague') }).diff(id)).toContain('+fixed');
   });
 
   test('checkpoint a workspace that was moved onto the tip, and store no tree twice', EXTRA, async ({ world }) => {

@@ -111,7 +111,7 @@ describe.concurrent('the local stack', () => {
     expect(isAlive(mark)).toBe(false);
   });
 
-  test('installs a missing program in the cache folder, and says so; a failed install names the mend', async ({
+  test('installs a missing program in the cache folder, and says so; a failed install names the fix', async ({
     world,
   }) => {
     const micromamba =
@@ -152,7 +152,7 @@ describe.concurrent('doctor', () => {
     expect(stdout).toMatch(/✓ +stack +Your Postgres and Temporal answer/);
   });
 
-  test('names each missing thing and its mend, and starts nothing', async ({ world }) => {
+  test('names each missing thing and its fix, and starts nothing', async ({ world }) => {
     const home = world.ownHome();
     const env = { PATH: pathWith(world, ['bash', 'git']), HOME: world.folder, NIGHTYARD_CACHE: world.path('cache') };
     const { code, stdout } = await world.cli(['doctor'], { env });

@@ -104,7 +104,7 @@ describe.concurrent('a card', () => {
 });
 
 describe.concurrent('control', () => {
-  test('a pause lets the call in flight settle, and steering is heard on the next turn', async ({ world }) => {
+  test('a pause lets the call in flight settle, and steering reaches the agent on the next turn', async ({ world }) => {
     const held = gate();
     const build = await world.start({
       tasks,

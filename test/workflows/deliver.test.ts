@@ -56,12 +56,12 @@ describe.concurrent('verification', () => {
   });
 
   test(
-    'mends a setup that landed work has broken, and lets go of a second fix for the same defect',
+    'fixes a setup that landed work has broken, and cancels a second fix for the same defect',
     EXTRA,
     async ({ world }) => {
       const script = {
         'implementer A': change({ 'prep.sh': 'exit 1' }),
-        'implementer F1': change({ 'prep.sh': 'true # mended' }),
+        'implementer F1': change({ 'prep.sh': 'true # fixed' }),
         'implementer F2': completed([]),
         verifier: inTurn(unmet('Setup fails', ['prep.sh']), met()),
       };
@@ -179,11 +179,11 @@ describe.concurrent('delivery by merge', () => {
 
   test('makes a fix task of a check that the merge breaks', EXTRA, async ({ world }) => {
     const { end, repo } = await meanwhile(world, (user) => user.commit({ 'src/b.txt': 'BROKEN' }), {
-      'implementer F1': change({ 'src/b.txt': 'mended' }),
+      'implementer F1': change({ 'src/b.txt': 'fixed' }),
     });
 
     expect(end).toMatchObject({ state: 'done', delivered: 'merge' });
-    expect(repo.read('src/b.txt')).toBe('mended');
+    expect(repo.read('src/b.txt')).toBe('fixed');
   });
 
   test('delivers the branch and the command if local edits are in the way', async ({ world }) => {

@@ -10,7 +10,9 @@ const feedback = (model, id) =>
     .map(({ news }) => news);
 
 describe.concurrent('the gates', () => {
-  test('send back an empty diff, a false claim, a breach of the partition and a failing check', async ({ world }) => {
+  test('send back an empty diff, a false claim, a change outside the allowed paths and a failing check', async ({
+    world,
+  }) => {
     const implementer = inTurn(
       completed([]),
       [write('src/A.txt', long()), write('src/junk.txt', 'x'), completed(['src/A.txt', 'src/ghost.txt'])],
@@ -71,7 +73,7 @@ describe.concurrent('the gates', () => {
     expect(repo.changed(end)).toEqual(['package-lock.json', 'package.json']);
   });
 
-  test("widen a model's partition only to paths that no unfinished task holds, and tell the reviewer", async ({
+  test("widen a model's allowed paths only to paths that no unfinished task holds, and tell the reviewer", async ({
     world,
   }) => {
     const script = {

@@ -320,7 +320,7 @@ describe.concurrent('a large build', () => {
     ]);
   });
 
-  test('mends a quality target round by round, and drops a round that makes it worse', async ({ world }) => {
+  test('improves a quality target round by round, and drops a round that makes it worse', async ({ world }) => {
     const targets = {
       size: { command: 'echo measuring; cat src/size.txt', atMost: 10, files: ['src/size.txt'] },
       speed: { command: 'cat src/speed.txt', atLeast: 5, files: ['src/speed.txt'] },
@@ -424,7 +424,7 @@ describe.concurrent('a large build', () => {
   );
 
   test(
-    'has an implementer mend documents that fail the checks, and waits at a card for a broken MCP server',
+    'has an implementer fix documents that fail the checks, and waits at a card for a broken MCP server',
     EXTRA,
     async ({ world }) => {
       const files = { ...PROJECT, 'check.sh': '! grep -rs "  $" docs\n' };

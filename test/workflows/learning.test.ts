@@ -4,7 +4,9 @@ import { change, fail, gate, inTurn, long, pass, refuse, submit, task, understoo
 import { test } from '../support/world.js';
 
 describe.concurrent('a repository', () => {
-  test('learns from a mended review, tells the next build, and keeps what is left open', async ({ world }) => {
+  test('learns from a failed review that was fixed, tells the next build, and keeps what is left open', async ({
+    world,
+  }) => {
     const repo = world.repo();
     const text = 'Prices are whole cents, since the till has no fractions.';
     const bugs = ['The README names no licence.'];

@@ -93,7 +93,7 @@ describe.concurrent('a task', () => {
   const splits = (...subtasks) => submit({ status: 'split', summary: 'It is two things.', subtasks });
   const schemaOf = ({ body }) => body.tools.at(-1).function.parameters.properties;
 
-  test("splits inside its partition, down to the profile's depth, and sheds no criterion", async ({ world }) => {
+  test("splits inside its allowed paths, down to the profile's depth, and sheds no criterion", async ({ world }) => {
     const script = {
       'implementer A': inTurn(splits(part('x'), part('y', { files: ['src/**'] })), splits(part('x'), part('y'))),
       'implementer A.1': inTurn(

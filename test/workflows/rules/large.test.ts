@@ -6,7 +6,7 @@ import { afterRound, isWorse, isWorthARound } from '../../../workflows/rules/qua
 import { isReviewer } from '../../../workflows/rules/questions.js';
 import { hasSpentShare, sharesVersion, withinTheirShares } from '../../../workflows/rules/shares.js';
 
-test('the gravest finding of any judge, or a triggered condition, decides the launch', () => {
+test('the most severe finding of any judge, or a triggered condition, decides the launch', () => {
   const judge = (severities, triggered = []) => ({ findings: severities.map((severity) => ({ severity })), triggered });
   const panels = [
     [judge(['minor'])],
@@ -64,7 +64,7 @@ test.for([
   [['src/a'], 'src/a*', false],
   [['src'], 'src/../x.js', false],
   [['src'], '{src,lib}/a.js', false],
-])('%o holds all of %s: %s', ([partition, pattern, inside]) => expect(isInside(partition, pattern)).toBe(inside));
+])('%o holds all of %s: %s', ([allowed, pattern, inside]) => expect(isInside(allowed, pattern)).toBe(inside));
 
 test('a share is an equal part of what others have left, and sub-tasks spend from one', () => {
   const tasks = [
@@ -84,7 +84,7 @@ test('a share is an equal part of what others have left, and sub-tasks spend fro
   expect(hasSpentShare('B', tasks, spending(70), 100)).toBe(false);
 });
 
-test('a starved task waits for the others, but not for its own dependents', () => {
+test('a task over its share waits for the others, but not for its own dependents', () => {
   const graph = (state) => {
     const tasks = [
       { id: 'A', state: 'pending', dependsOn: [] },

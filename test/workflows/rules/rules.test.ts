@@ -5,7 +5,7 @@ import { firstReview, reviewerTier, verdictOf } from '../../../workflows/rules/l
 import { detectLoop } from '../../../workflows/rules/loops.js';
 import { applyRubric } from '../../../workflows/rules/rubric.js';
 
-describe('a partition', () => {
+describe('a list of allowed paths', () => {
   test.for([
     ['src/a.js', 'src/a.js', true],
     ['src/a.js', 'src/a.jsx', false],
@@ -107,13 +107,13 @@ describe('the review ladder', () => {
     ['a binary file', work(), candidate({ lines: null }), 'fast'],
     ['a declared risk', work({}, { risk: ['untested-logic'] }), candidate(), 'fast'],
     ['a risky path', work(), candidate({ risk: ['data'] }), 'fast'],
-    ['a widened partition', work({ widened: ['x'] }), candidate(), 'fast'],
+    ['widened allowed paths', work({ widened: ['x'] }), candidate(), 'fast'],
     ['an earlier FAIL', work({ fails: 1 }), candidate(), 'fast'],
     ['a changed test', work(), candidate({ sensitive: true }), 'fast'],
     ['an old failure', work(), candidate({ oldFailures: true }), 'fast'],
     ['an earlier block', work({ blocks: 1 }), candidate(), 'panel'],
-  ])('%s', ([, standing, change, expected]) => {
-    expect(firstReview(standing, change)).toBe(expected);
+  ])('%s', ([, progress, change, expected]) => {
+    expect(firstReview(progress, change)).toBe(expected);
   });
 
   test.for([
