@@ -84,7 +84,7 @@ function gauges(registry: Registry, { ledger, slots, hostQueue, problem }: Metri
 
   return async () => {
     healthy.set(problem() ? 0 : 1);
-    for (const [endpoint, { open, waiting }] of slots.lines) {
+    for (const [endpoint, { open, waiting }] of slots.queues) {
       calls.set({ endpoint, state: 'open' }, open);
       calls.set({ endpoint, state: 'waiting' }, waiting.size);
     }

@@ -191,9 +191,9 @@ export class Trackers {
     secrets.trackers = this.logins;
 
     const threads = [this.ticket, this.found].filter((each) => each !== undefined && each !== null);
-    const unheard = threads.reduce((sum, each) => sum + each.unheard, 0);
-    if (unheard > 0)
-      onProgress(`${count(unheard, 'comment')} left out: only those of the team and the issue's author count.`);
+    const omitted = threads.reduce((sum, each) => sum + each.omitted, 0);
+    if (omitted > 0)
+      onProgress(`${count(omitted, 'comment')} left out: only those of the team and the issue's author count.`);
     const comments = threads
       .flatMap((each) => each.comments)
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))

@@ -39,9 +39,9 @@ export interface Services {
   egressProxies: EgressProxies;
   credentials: WorkerCredentials | undefined;
   slots: Slots;
-  /** Fires when the worker takes no more work. What only waits is then left to another. */
+  /** Fires when the worker takes no more work. An activity that is only waiting then leaves its work to another worker. */
   draining: AbortSignal;
-  /** The other hosts have not heard from this one for so long that they take it for lost. */
+  /** Whether this host has missed its heartbeats for so long that the others treat it as lost. */
   isCutOff(): boolean;
   sandbox: SandboxHost;
   launcher: Launcher;

@@ -8,7 +8,8 @@ import type { LedgerStore } from '../ledger/store.js';
 import { groupBy } from '../system/collections.js';
 import { itemOf, recurringIssues } from './items.js';
 import { groupAlike } from './likeness.js';
-import { classify, repeatedSequences } from './proposal-rules.js';
+import { classify } from './proposal-rules.js';
+import { repeatedSequences } from './sequences.js';
 
 // The proposals that code can make from a repository's builds without a model. A proposal's id is a hash of its text,
 // so rewording one here makes it a new proposal, even for a user who has closed the old one.

@@ -17,7 +17,7 @@ export interface Ticket {
   kind: 'bug' | 'epic' | 'other';
   comments: Comment[];
   /** How many comments were left out, since strangers wrote them. */
-  unheard: number;
+  omitted: number;
 }
 
 export const JIRA_STAGES = ['backlog', 'todo', 'inProgress', 'inReview', 'done'] as const;

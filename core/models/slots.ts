@@ -10,15 +10,15 @@ interface Queue {
 
 /** Limits one worker's concurrent calls to each endpoint. Calls get their turn in the order in which they came. */
 export class Slots {
-  readonly lines = new Map<string, Queue>();
+  readonly queues = new Map<string, Queue>();
 
   constructor(private readonly limits: CallLimits) {}
 
   /** Waits for a slot, unless one of the signals fires first. Returns the function that gives it back. */
   async take(endpoint: string, signals: AbortSignal[]): Promise<() => void> {
     for (const signal of signals) signal.throwIfAborted();
-    const queue = this.lines.get(endpoint) ?? { open: 0, waiting: new Set() };
-    this.lines.set(endpoint, queue);
+    const queue = this.queues.get(endpoint) ?? { open: 0, waiting: new Set() };
+    this.queues.set(endpoint, queue);
     if (queue.open < (this.limits.byEndpoint[endpoint] ?? this.limits.usual)) queue.open++;
     else await waitInQueue(queue, signals);
     return () => {

@@ -1,7 +1,7 @@
 import type { Status } from '../../workflows/schemas/status.js';
 import type { LedgerStore } from '../ledger/store.js';
 import type { TrackerState, Tracking } from '../ledger/tracking.js';
-import { mentionNeutralizer } from './tracker-text.js';
+import { neutralizeForTrackers } from './tracker-text.js';
 
 export const readTracking = ({ content }: LedgerStore, build: string): Promise<Tracking | undefined> =>
   content.get(build, 'tracking', 'tracking');
@@ -12,7 +12,7 @@ export const readState = async ({ content }: LedgerStore, build: string): Promis
 /** Returns the function that makes a build's text safe for its trackers to read. */
 export async function readMentionNeutralizer(ledger: LedgerStore, build: string): Promise<(text: string) => string> {
   const [tracking, state] = [await readTracking(ledger, build), await readState(ledger, build)];
-  return (text) => (tracking ? mentionNeutralizer({ tracking, state }, text) : text);
+  return (text) => (tracking ? neutralizeForTrackers({ tracking, state }, text) : text);
 }
 
 /** What trackers add to a build's status. */

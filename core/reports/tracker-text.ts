@@ -21,7 +21,7 @@ export const neutralizeMentions = (text: string): string => text.replace(TRIGGER
 const keysIn = (project: string) => new RegExp(`\\b${project}-\\d+`, 'gi');
 
 /** Also breaks the keys of the project's other issues: Jira ties work to each that it names, and a rule may close them. */
-export function mentionNeutralizer(
+export function neutralizeForTrackers(
   { tracking, state }: { tracking: Tracking; state: TrackerState },
   text: string,
 ): string {

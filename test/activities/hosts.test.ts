@@ -112,7 +112,7 @@ test('calls get a slot in turn, each endpoint has its own, and one that gives up
   (await second)();
   (await third)();
 
-  expect([order, slots.lines.get('small').open]).toEqual([['first', 'leaver', 'second', 'third'], 0]);
+  expect([order, slots.queues.get('small').open]).toEqual([['first', 'leaver', 'second', 'third'], 0]);
 });
 
 test('a client needs no key that the workers have, and a worker that lacks it leaves the call to another', async () => {

@@ -1,7 +1,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { itemOf } from '../../core/learning/items.js';
-import { classify, repeatedSequences } from '../../core/learning/proposal-rules.js';
+import { classify } from '../../core/learning/proposal-rules.js';
+import { repeatedSequences } from '../../core/learning/sequences.js';
 import { PROJECT } from '../support/repo.js';
 import { bash, change, fail, long, pass, refuse, submit, task } from '../support/script.js';
 import { test, until } from '../support/world.js';

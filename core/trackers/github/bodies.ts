@@ -3,7 +3,7 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { PullTarget } from '../../ledger/tracking.js';
 import { bullets, prose, section } from '../../reports/markdown.js';
 import { renderReport } from '../../reports/report.js';
-import { mentionNeutralizer, visible } from '../../reports/tracker-text.js';
+import { neutralizeForTrackers, visible } from '../../reports/tracker-text.js';
 import type { SyncContext } from '../sync-context.js';
 import { markOf } from './api.js';
 
@@ -39,7 +39,7 @@ function stopped(sync: SyncContext): string {
     truncate(section('Open cards', cardLines(status)), MAX_CARDS),
     ways.join(' '),
   ];
-  return mentionNeutralizer(sync, build.mask(parts.filter(Boolean).join('\n\n')));
+  return neutralizeForTrackers(sync, build.mask(parts.filter(Boolean).join('\n\n')));
 }
 
 /** Mentions are neutralised everywhere but in the line that names the issue, so GitHub acts on that line alone. */
@@ -48,7 +48,7 @@ export async function pullBody(sync: SyncContext, { repo, issue, continues }: Pu
   const isDone = status.state === 'done';
   const isWhole = isDone && !status.tasks.some(({ state }) => state === 'skipped');
   const name = issue?.toLowerCase().startsWith(`${repo.toLowerCase()}#`) ? issue.slice(repo.length) : issue;
-  const report = mentionNeutralizer(sync, build.mask(await renderReport(build.ledger, build.id, { repo })));
+  const report = neutralizeForTrackers(sync, build.mask(await renderReport(build.ledger, build.id, { repo })));
   const cut = `\n\n(Cut short. \`nightyard report ${build.id}\` prints all of it.)`;
   return [
     markOf(tracking.work, build.id),
@@ -57,7 +57,7 @@ export async function pullBody(sync: SyncContext, { repo, issue, continues }: Pu
     REPORT_BEGINS,
     report.length > MAX_REPORT ? truncate(report, MAX_REPORT) + cut : report.trim(),
     continues &&
-      `<details><summary>Earlier builds</summary>\n\n${truncate(mentionNeutralizer(sync, continues.report), MAX_EARLIER)}\n\n</details>`,
+      `<details><summary>Earlier builds</summary>\n\n${truncate(neutralizeForTrackers(sync, continues.report), MAX_EARLIER)}\n\n</details>`,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -62,7 +62,7 @@ export class GitHub implements Tracker {
     repo: string,
     work: string,
     reporter?: string,
-  ): Promise<(Pick<Ticket, 'comments' | 'unheard'> & { pull: Pull }) | null> {
+  ): Promise<(Pick<Ticket, 'comments' | 'omitted'> & { pull: Pull }) | null> {
     // Anyone can copy the mark into a pull request from a fork.
     const pull = (await this.api.list(`/repos/${repo}/pulls`, pullShape, { state: 'open' })).find(
       ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === repo.toLowerCase(),
@@ -74,7 +74,7 @@ export class GitHub implements Tracker {
     return { pull, ...(await this.trustedComments(repo, written, reporter)) };
   }
 
-  /** Anyone may comment in a public repository, and comments steer agents. So only those of its team and the issue's author are kept. */
+  /** Keeps only the comments of the team and the issue's author, because anyone may comment and comments steer agents. */
   private async trustedComments(repo: string, all: GitHubComment[], reporter?: string) {
     const written = all.filter(({ body }) => body.trim());
     const comments: Ticket['comments'] = [];
@@ -90,7 +90,7 @@ export class GitHub implements Tracker {
         text: place + visible(body),
       });
     }
-    return { comments, unheard: written.length - comments.length };
+    return { comments, omitted: written.length - comments.length };
   }
 
   /** To an app's token, someone whose membership is private looks like a stranger. */
@@ -114,7 +114,7 @@ export class GitHub implements Tracker {
     if (body.full_name.toLowerCase() !== repo.toLowerCase())
       throw new TrackerError(`${repo} has moved to ${body.full_name}. Point the remote there.`);
     if (OPAQUE_TOKEN.test(this.token ?? '')) {
-      // Both requests are invalid on purpose. GitHub looks at the token's rights first, and only then refuses them as invalid.
+      // Both requests are invalid on purpose. GitHub checks the token's rights before it validates a request.
       await this.probe(`/repos/${repo}/pulls`, { title: 'Check of rights', head: base ?? '', base: base ?? '' });
       if (issue) await this.probe(`${issuePath(issue)}/comments`, {});
       return [];

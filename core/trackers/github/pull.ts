@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
-import { mentionNeutralizer } from '../../reports/tracker-text.js';
+import { neutralizeForTrackers } from '../../reports/tracker-text.js';
 import { isRefusal } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
 import { commentShape, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
@@ -50,7 +50,7 @@ const carriedWith = ({ status, state }: SyncContext, { number }: Pull): Record<s
 function titleOf(sync: SyncContext): string {
   const { tracking, state } = sync;
   const key = tracking.jira?.ticket?.key ?? state.epic?.key;
-  return mentionNeutralizer(sync, key ? `${key}: ${tracking.title}` : tracking.title);
+  return neutralizeForTrackers(sync, key ? `${key}: ${tracking.title}` : tracking.title);
 }
 
 async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise<Pull> {

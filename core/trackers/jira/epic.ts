@@ -1,6 +1,7 @@
 import type { CardStatus, TaskStatus } from '../../../workflows/schemas/status.js';
 import type { AdfSection } from './adf.js';
-import { areaOf, type BuildProgress, epicStage, priorityOf, taskStage } from './rules.js';
+import { areaOf, priorityOf } from './rules.js';
+import { type BuildProgress, epicStage, taskStage } from './stages.js';
 import { type JiraWriter, OWN_LABEL, type WantedIssue, withoutArea } from './writer.js';
 
 /** Shows the build as an epic, and each task as an issue in it. */

@@ -45,7 +45,7 @@ export class Jira implements Tracker {
       kind:
         (['epic', 'bug'] as const).find((type) => isSameName(this.site.types[type], fields.issuetype.name)) ?? 'other',
       comments: await this.api.comments(key),
-      unheard: 0,
+      omitted: 0,
     };
   }
 
