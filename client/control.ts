@@ -6,7 +6,7 @@ import { masker, readSecrets, writeSecrets } from '../core/config/secrets.js';
 import type { Allowances, Settings } from '../core/config/settings.js';
 import type { BuildRecord } from '../core/ledger/store.js';
 import { Installation, pick } from '../worker/installation.js';
-import { validateDecision } from '../workflows/rules/cards.js';
+import { validateDecision } from '../workflows/rules/decisions.js';
 import type { Decision } from '../workflows/schemas/card.js';
 import { answerUpdate, pauseUpdate } from '../workflows/schemas/messages.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';

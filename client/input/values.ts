@@ -1,7 +1,7 @@
 import ms from 'ms';
 import { z } from 'zod';
 import type { Price } from '../../core/config/settings.js';
-import { MAX_CAP_USD } from '../../workflows/rules/cards.js';
+import { MAX_CAP_USD } from '../../workflows/rules/decisions.js';
 
 // Values as people type them, in a flag, a variable or a file.
 

@@ -7,9 +7,8 @@ import { codeVersion, type Installation } from '../installation.js';
 import { dashboardEnv } from './dashboard.js';
 import { ensureProgram } from './install.js';
 import { assertNotLater, laterVersion, logFile, readStack, servicesOf } from './record.js';
-import { nodeCommand } from './service.js';
+import { nodeCommand, spawnLogged, tailOf } from './service.js';
 import { stopProcess, stopServices } from './services.js';
-import { spawnLogged, tailOf } from './supervisor.js';
 
 const START_TIMEOUT_MS = 120_000;
 const MAX_SUPERVISOR_STARTS = 5;

@@ -1,9 +1,15 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, openSync, renameSync, statSync } from 'node:fs';
 import net from 'node:net';
 import { fileURLToPath } from 'node:url';
+import { readIfPresent } from '../../core/system/files.js';
+import { identifyProcess, type ProcessIdentity } from '../../core/system/processes.js';
 import type { Command } from '../../core/system/spawn.js';
 import type { Installation } from '../installation.js';
 import type { PortName, StackRecord } from './record.js';
+
+const MAX_LOG_BYTES = 10_000_000;
 
 /** A process that the supervisor keeps running. */
 export interface Service {
@@ -18,6 +24,19 @@ export interface Service {
 export function nodeCommand(script: URL, env: Record<string, string>, ...flags: string[]): Command {
   return { program: process.execPath, args: [...flags, fileURLToPath(script)], cwd: '/', env };
 }
+
+/** Starts a process that outlives ours, with its output in a log. */
+export async function spawnLogged(log: string, { program, args, ...options }: Command): Promise<ProcessIdentity> {
+  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`);
+  const output = openSync(log, 'a', 0o600);
+  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', output, output] });
+  closeSync(output);
+  child.unref();
+  if (!child.pid) await once(child, 'spawn');
+  return identifyProcess(child.pid ?? 0);
+}
+
+export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
 
 async function isFree(port: number): Promise<boolean> {
   const server = net.createServer().listen(port, '127.0.0.1');

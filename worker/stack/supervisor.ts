@@ -1,14 +1,10 @@
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../../core/system/errors.js';
-import { readIfPresent } from '../../core/system/files.js';
-import { identifyProcess, isAlive, type ProcessIdentity } from '../../core/system/processes.js';
-import type { Command } from '../../core/system/spawn.js';
+import { identifyProcess, isAlive } from '../../core/system/processes.js';
 import { codeVersion, type Installation } from '../installation.js';
 import { maintainDiskReserve } from './disk-reserve.js';
 import { keepOutFirstRelease } from './hold.js';
@@ -21,27 +17,13 @@ import {
   servicesOf,
   writeStack,
 } from './record.js';
-import { usablePort } from './service.js';
+import { spawnLogged, tailOf, usablePort } from './service.js';
 import { SERVICES, stopProcess, stopServices } from './services.js';
 
 const POLL_MS = 200;
 const FAILED_STARTS_TO_REPORT = 5;
-const MAX_LOG_BYTES = 10_000_000;
 
 const newToken = () => randomBytes(24).toString('hex');
-
-/** Starts a process that outlives ours, with its output in a log. */
-export async function spawnLogged(log: string, { program, args, ...options }: Command): Promise<ProcessIdentity> {
-  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`);
-  const output = openSync(log, 'a', 0o600);
-  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', output, output] });
-  closeSync(output);
-  child.unref();
-  if (!child.pid) await once(child, 'spawn');
-  return identifyProcess(child.pid ?? 0);
-}
-
-export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
 
 /** Becomes this home's supervisor, unless it has one. Nothing else keeps two Temporal servers from opening the same database. */
 async function becomeSupervisor(installation: Installation): Promise<StackRecord | null> {

@@ -1,5 +1,5 @@
 import { ApplicationFailure, CancellationScope, setHandler } from '@temporalio/workflow';
-import { validateDecision } from '../rules/cards.js';
+import { validateDecision } from '../rules/decisions.js';
 import { update } from '../rules/update.js';
 import { answerUpdate, decideSignal, pauseUpdate, progressSignal, statusQuery } from '../schemas/messages.js';
 import type { BuildState } from '../schemas/state.js';

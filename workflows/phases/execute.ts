@@ -9,7 +9,8 @@ import { recallSignal } from '../schemas/messages.js';
 import type { Task } from '../schemas/task.js';
 import type { Phase } from '../schemas/vocabulary.js';
 import { answeredTasks, takeAnswer } from '../task/answers.js';
-import { drive, type Execution } from '../task/drive.js';
+import type { Execution } from '../task/context.js';
+import { drive } from '../task/drive.js';
 
 export async function execute(run: BuildRun): Promise<Phase> {
   const { tasks, large } = run.state;

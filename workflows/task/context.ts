@@ -1,12 +1,13 @@
 import type { ChildRuntime } from '../child.js';
+import type { BuildRun } from '../control/build-run.js';
 import { hostActivities } from '../effects.js';
 import { gateFailed, workspaceOf } from '../rules/progress.js';
 import type { TaskRules } from '../rules/task-kinds.js';
-import type { Agent, Notice, RoleName } from '../schemas/agent.js';
+import type { Agent, Notice, RoleName, Trait } from '../schemas/agent.js';
 import type { LogEvent } from '../schemas/events.js';
 import { type AttemptStep, agentIds, stepIds } from '../schemas/ids.js';
 import type { BuildRef } from '../schemas/state.js';
-import type { Stage, TaskProgress } from '../schemas/task.js';
+import type { Stage, Task, TaskProgress } from '../schemas/task.js';
 import type { Tier } from '../schemas/vocabulary.js';
 
 /** What every stage in a task's child workflow is given. */
@@ -18,6 +19,26 @@ export interface TaskContext {
   tip: string;
   checksFrom: string | null;
   child: ChildRuntime;
+}
+
+/** What the tasks of one execute phase share. */
+export interface Execution {
+  /** A task is landing, so the others must wait. */
+  landing: boolean;
+  /** The build is about to continue as new, so no child workflow may start. */
+  draining: boolean;
+  children: Set<string>;
+}
+
+/** What every stage of a task that runs in `build` is given. */
+export interface Driver {
+  run: BuildRun;
+  execution: Execution;
+  task: Task;
+  progress: TaskProgress;
+  buildRef: BuildRef;
+  /** Adds an event about the task to the build's log. */
+  log(event: LogEvent): void;
 }
 
 /** The stage of this name, with its own fields. */
@@ -60,12 +81,6 @@ export function agentOf<R extends RoleName>(
   tier: Tier,
 ): Agent<R> {
   const task = progress.outline.id;
-  return {
-    id: agentIds.ofTask(task, role, number),
-    role,
-    tier,
-    task,
-    workspace: workspaceOf(progress),
-    traits: rules.hasPlanDocs ? ['planned'] : [],
-  };
+  const traits: Trait[] = rules.hasPlanDocs ? ['planned'] : [];
+  return { id: agentIds.ofTask(task, role, number), role, tier, task, workspace: workspaceOf(progress), traits };
 }

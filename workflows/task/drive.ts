@@ -13,33 +13,12 @@ import { update } from '../rules/update.js';
 import type { Halted } from '../schemas/agent.js';
 import type { CardDraft } from '../schemas/card.js';
 import type { LogEvent } from '../schemas/events.js';
-import type { BuildRef } from '../schemas/state.js';
-import type { Stage, Task, TaskProgress } from '../schemas/task.js';
-import type { At } from './context.js';
+import type { Stage, Task } from '../schemas/task.js';
+import type { At, Driver, Execution } from './context.js';
 import { land, removeWorkspace } from './land.js';
 import type { task as taskWorkflow } from './task.js';
 
 // The half of a task that runs in `build`: whatever needs the whole graph, the tip or a person.
-
-/** What the tasks of one execute phase share. */
-export interface Execution {
-  /** A task is landing, so the others must wait. */
-  landing: boolean;
-  /** The build is about to continue as new, so no child workflow may start. */
-  draining: boolean;
-  children: Set<string>;
-}
-
-/** What every stage that runs in `build` is given. */
-interface Driver {
-  run: BuildRun;
-  execution: Execution;
-  task: Task;
-  progress: TaskProgress;
-  buildRef: BuildRef;
-  /** Adds an event about the task to the build's log. */
-  log(event: LogEvent): void;
-}
 
 type Next = Stage | Halted | CardDraft | 'finished' | 'requeue';
 
@@ -93,17 +72,17 @@ async function advance(driver: Driver): Promise<Next> {
     case 'drop':
       update(task, { state: 'cancelled', step: 'dropped', work: undefined });
       log({ kind: 'quality', text: `The round is dropped: ${stage.why}`, data: { target: run.state.large?.trying } });
-      await removeWorkspace(run, progress);
+      await removeWorkspace(driver);
       return 'finished';
     case 'split':
       split(run.state.tasks, task, progress, stage.subtasks);
       log({ kind: 'task-split', text: `Split into ${task.step}.` });
-      await removeWorkspace(run, progress);
+      await removeWorkspace(driver);
       return 'finished';
     case 'widen':
       return widen(driver, stage);
     case 'land':
-      return land(run, execution, task, progress, stage);
+      return land(driver, stage);
     case 'dispute':
       return disputeCard(task.id, stage.views);
     case 'contradiction':

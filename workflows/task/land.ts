@@ -1,20 +1,14 @@
 import { condition } from '@temporalio/workflow';
-import type { BuildRun } from '../control/build-run.js';
 import { catchBlocked, hostActivities } from '../effects.js';
 import { workspaceOf } from '../rules/progress.js';
 import { update } from '../rules/update.js';
 import { stepIds } from '../schemas/ids.js';
-import type { Stage, Task, TaskProgress } from '../schemas/task.js';
-import type { At } from './context.js';
+import type { Stage } from '../schemas/task.js';
+import type { At, Driver } from './context.js';
 
 /** One task lands at a time. It has landed once the build adopts its commit as the tip. */
-export async function land(
-  run: BuildRun,
-  execution: { landing: boolean },
-  task: Task,
-  progress: TaskProgress,
-  { candidate }: At<'land'>,
-): Promise<Stage | 'finished' | 'requeue'> {
+export async function land(driver: Driver, { candidate }: At<'land'>): Promise<Stage | 'finished' | 'requeue'> {
+  const { run, execution, task, progress, log } = driver;
   const { state, buildRef } = run;
   while (execution.landing) await condition(() => !execution.landing);
   if (state.paused) return 'requeue';
@@ -37,8 +31,8 @@ export async function land(
     const { commit } = landing;
     update(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
     update(task, { state: 'landed', commit, step: undefined, work: undefined });
-    run.log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.`, task: task.id });
-    await tidyUp(run, progress, commit);
+    log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.` });
+    await tidyUp(driver, commit);
     return 'finished';
   } finally {
     execution.landing = false;
@@ -46,14 +40,15 @@ export async function land(
 }
 
 /** A blocked step here is ignored, because delivery publishes again and `gc` removes what is left. */
-async function tidyUp(run: BuildRun, progress: TaskProgress, tip: string): Promise<void> {
+async function tidyUp(driver: Driver, tip: string): Promise<void> {
+  const { run, task } = driver;
   const { id: build, policy } = run.state;
   if (!policy.remote)
-    await catchBlocked(() => hostActivities(run.buildRef, `${progress.outline.id} · publish`).publish({ build, tip }));
-  await removeWorkspace(run, progress);
+    await catchBlocked(() => hostActivities(run.buildRef, `${task.id} · publish`).publish({ build, tip }));
+  await removeWorkspace(driver);
 }
 
-export async function removeWorkspace(run: BuildRun, progress: TaskProgress): Promise<void> {
+export async function removeWorkspace({ run, task, progress }: Driver): Promise<void> {
   const input = { build: run.state.id, workspaces: [workspaceOf(progress)] };
-  await catchBlocked(() => hostActivities(run.buildRef, `${progress.outline.id} · clean up`).closeWorkspaces(input));
+  await catchBlocked(() => hostActivities(run.buildRef, `${task.id} · clean up`).closeWorkspaces(input));
 }
