@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/nightyard.yml. Label an issue "nightyard" to have it built.
-# If the build stops short, answer in a comment and put the label on again: the next run goes on from the draft.
+# If the build stops early, answer in a comment and add the label again. The next run continues from the draft.
 #
 # It needs the secret OPENAI_API_KEY, the variable NIGHTYARD_PACKAGE (where npm finds Nightyard: a git URL or a
 # tarball), and "Allow GitHub Actions to create and approve pull requests" in the repository's settings.

@@ -10,7 +10,7 @@ import { PROVIDERS } from '../settings/models.js';
 import { saveSetting } from '../settings/save.js';
 import { oneLine, safe } from './output.js';
 
-// Questions put on a terminal. Each gives undefined if the person backs out.
+// These functions ask questions on a terminal. Each returns undefined if the person cancels.
 
 const output = process.stderr;
 
@@ -46,7 +46,7 @@ export async function askCard(
   return note === undefined ? undefined : { option, note };
 }
 
-/** Asks for the provider and model, and saves them in the home. Says whether it did. */
+/** Asks for the provider and model, and saves them in the home. Returns false if the person cancels. */
 export async function askProvider(installation: Installation): Promise<boolean> {
   prompts.intro('Nightyard needs a model. This is asked once.', { output });
   const providers = [

@@ -1,4 +1,3 @@
-import type { DisputeRecord, ReviewRecord } from '../../core/ledger/evidence.js';
 import type { Message } from '../../core/models/conversation.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
@@ -87,12 +86,9 @@ export async function readChange(session: Session, id: string, task: string | un
   return { diff: bytes.toString('utf8', 0, MAX_DIFF_BYTES), cut: bytes.length > MAX_DIFF_BYTES, landed: range.landed };
 }
 
-export interface Reviews {
-  reviews: ReviewRecord[];
-  disputes: DisputeRecord[];
-}
+export type Reviews = Awaited<ReturnType<typeof readReviews>>;
 
-export async function readReviews({ ledger: { evidence } }: Session, id: string): Promise<Reviews> {
+export async function readReviews({ ledger: { evidence } }: Session, id: string) {
   return { reviews: await evidence.reviews(id), disputes: await evidence.disputes(id) };
 }
 

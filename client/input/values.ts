@@ -57,12 +57,9 @@ export const flag = readable((text) => {
   return value || /^(false|0|no|off)$/i.test(text) ? { value } : 'is neither true nor false';
 });
 
-export const httpUrl = z.string().transform((given, context) => {
-  const text = given.trim();
-  if (URL.canParse(text) && /^https?:\/\//i.test(text)) return text;
-  context.addIssue({ code: 'custom', message: 'must be a URL that starts with http:// or https://', input: given });
-  return z.NEVER;
-});
+const isHttpUrl = (text: string) => URL.canParse(text) && /^https?:\/\//i.test(text);
+const NOT_A_URL = 'must be a URL that starts with http:// or https://';
+export const httpUrl = z.string().trim().refine(isHttpUrl, { message: NOT_A_URL, abort: true });
 
 export const endpoint = httpUrl
   .refine(

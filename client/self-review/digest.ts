@@ -4,7 +4,7 @@ import type { Stats } from '../../core/learning/stats.js';
 import { bullets, prose, section } from '../../core/reports/markdown.js';
 import { count, dollars } from '../../workflows/schemas/vocabulary.js';
 
-export interface Outcome {
+interface Outcome {
   title: string;
   days: number;
   stats: Stats;

@@ -9,7 +9,7 @@ import { type Installation, realPath } from '../../worker/installation.js';
 import { stackPorts } from '../../worker/stack/sandbox.js';
 import { InputError } from '../errors.js';
 
-export interface AllowContext {
+interface AllowContext {
   installation: Installation;
   repository: Pick<Repository, 'location' | 'remote' | 'subdir'>;
   user: UserEnvironment;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { GitHubSite, JiraSite } from '../../core/ledger/tracking.js';
+import type { GitHubSite } from '../../core/ledger/tracking.js';
 import type { Environment, Installation } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
@@ -39,15 +39,9 @@ export function githubSettings(env: Environment, home: Layer): { site: GitHubSit
   return { site: { api, server }, token: tokenIn(env, 'GITHUB_TOKEN', 'GH_TOKEN') };
 }
 
-export interface JiraSettings {
-  site: Omit<JiraSite, 'project'>;
-  project: string | undefined;
-  login: string | undefined;
-}
-
 const STATUSES = { backlog: 'Backlog', todo: 'To Do', inProgress: 'In Progress', inReview: 'In Review', done: 'Done' };
 
-export function jiraSettings(env: Environment, home: Layer): JiraSettings | undefined {
+export function jiraSettings(env: Environment, home: Layer) {
   const layers = [fromVariables(env, jiraShape, JIRA), home.jira ?? {}];
   const { url, email, project, statuses, types, links } = mergeLayers(layers);
   if (!url) return undefined;

@@ -2,7 +2,7 @@ import type { Palette } from '../../../workflows/schemas/design.js';
 import { AA, contrast } from '../contrast.js';
 
 /** OKLCH lightness and chroma, and how many degrees the hue is turned from the direction's own. */
-export type Tint = [lightness: number, chroma: number, turn?: number];
+type Tint = [lightness: number, chroma: number, turn?: number];
 
 export type Recipe = Record<'background' | 'surface' | 'primary' | 'accent', Tint>;
 
