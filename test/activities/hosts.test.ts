@@ -80,7 +80,16 @@ test('a build goes to the least busy open host, and moves only from a lost one t
   const report = (name, more) =>
     ledger.hosts.report({ queue: name, name, open: true, ...more }, { silentMs: 3e6, lostMs: 6e6 });
   const place = (id, repository = { remote: true }) =>
-    placeBuild({ id, ledger, repository, record: { input: {} }, services: {}, settings: { user: {} }, log() {} });
+    placeBuild({
+      id,
+      ledger,
+      repository,
+      checkout: { path: repository.location },
+      record: { input: {} },
+      services: {},
+      settings: { user: {} },
+      log() {},
+    });
   await Promise.all([report('one'), report('two'), report('laptop', { open: false })]);
 
   const placed = await Promise.all(['a', 'b', 'c', 'd'].map((id) => place(id)));
