@@ -31,7 +31,10 @@ const RECONCILER: Agent<'reconciler'> = {
 };
 
 const unfinished = (cause: string) =>
-  ({ state: 'failed', outcome: `${cause}\nYour edits are kept. To try again, use \`nightyard design\`.` }) as const;
+  ({
+    state: 'failed',
+    outcome: `${cause}\nYour edits are kept, and you can try again on the page that \`nightyard design\` opens.`,
+  }) as const;
 
 /** Applies one batch of edits to a design context. It opens no card, so it always ends and unlocks editing. */
 export async function designBatch(input: BuildInput): Promise<void> {

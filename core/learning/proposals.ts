@@ -4,6 +4,7 @@ import { count, dollars, firstLine, toUsd, truncate } from '../../workflows/sche
 import type { BuildContext } from '../context/build-context.js';
 import type { EventRecord } from '../ledger/events.js';
 import type { Scope } from '../ledger/learning.js';
+import { legacySubject } from '../ledger/legacy.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { groupBy } from '../system/collections.js';
 import { itemOf, recurringIssues } from './items.js';
@@ -42,15 +43,22 @@ const rule = (origin: Proposal['origin'], what: string, times: number, seen: str
   item: propose(origin, `Add a short rule to AGENTS.md, ${what}`, RULES, `${seen} ${times} times.`),
 });
 
+function correction(purpose: string, text: string, times: number, seen: string): Found {
+  const subject = truncate(text, 500);
+  const found = rule('correction', `${purpose}: ${subject}`, times, seen);
+  found.item.proposal.subject = subject.split('\n')[0] ?? '';
+  return found;
+}
+
 async function corrections(ledger: LedgerStore, scope: Scope): Promise<Found[]> {
   const issues = await recurringIssues(ledger, scope, (severity) => severity !== 'minor');
   const events = await ledger.history.events(scope, ['steer', 'card-answered']);
   const notes = events.flatMap((event) => (event.kind === 'steer' ? event.text : (event.data.note ?? [])));
   const fromReviews = issues.map(({ description, times }) =>
-    rule('correction', `so that this stops recurring: ${truncate(description, 500)}`, times, 'Reviews raised it'),
+    correction('so that this stops recurring', description, times, 'Reviews raised it'),
   );
   const fromUser = groupAlike(notes, (text) => text).map(({ 0: first, length }) =>
-    rule('correction', `so that the user need not say it again: ${truncate(first, 500)}`, length, 'They said it'),
+    correction('so that the user need not say it again', first, length, 'They said it'),
   );
   return [...fromReviews, ...fromUser].filter(({ times }) => times >= REPEATED);
 }
@@ -104,7 +112,7 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
   const fresh = found.sort((a, b) => b.times - a.times).map(({ item }) => item);
   // The window moves, so the same recurring issue may now be quoted in another reviewer's words.
   const subject = ({ id, detail, proposal }: Proposed) =>
-    proposal.origin === 'correction' ? (detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '') : id.slice(-6);
+    proposal.origin === 'correction' ? (proposal.subject ?? legacySubject(detail)) : id.slice(-6);
   return groupAlike([...known.filter(isProposed), ...fresh], subject).flatMap(([first]) =>
     fresh.includes(first) ? first : [],
   );

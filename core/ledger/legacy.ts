@@ -29,6 +29,9 @@ const EVENT_DATA: { [Kind in keyof EventData]?: (text: string) => EventData[Kind
 export const legacyEventData = (kind: string, text: string): EventData[keyof EventData] | undefined =>
   EVENT_DATA[kind as keyof EventData]?.(text);
 
+/** What a proposed correction is about, from the first line of its detail. */
+export const legacySubject = (detail: string): string => detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '';
+
 const NOT_ABOUT_THE_PAGE = /^(No route is known|Static checks: found nothing)|which the check does not reach/;
 
 /** Fills in the fields that a browser check of release 0.1.0 lacks. */

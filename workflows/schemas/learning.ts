@@ -94,6 +94,8 @@ export type ProposalClass = (typeof CLASSES)[number];
 /** What a self-review keeps of an item that it has proposed. */
 export interface Proposal {
   origin: 'correction' | 'sequence' | 'waste' | 'simplification' | 'audit';
+  /** Of a correction: the words of the reviewer or user, by which a repeat is recognised. */
+  subject?: string;
   class: ProposalClass;
   /** Why it has that class. */
   why: string;

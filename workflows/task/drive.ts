@@ -130,7 +130,7 @@ function widen({ run, task, progress, log }: Driver, { paths, report, tree }: At
     return gateFailed(progress, { text: `${text} Undo those changes and submit again.` }, run.state.policy.unattended);
   }
   progress.widened.push(...paths);
-  log({ kind: 'widened', text: `The partition was widened to ${paths.join(', ')}.`, data: { paths } });
+  log({ kind: 'widened', text: `The task may now also change ${paths.join(', ')}.`, data: { paths } });
   return { at: 'gates', report, tree };
 }
 
