@@ -4,6 +4,7 @@ import { saveLesson } from '../../core/learning/lessons.js';
 import { saysTheOpposite } from '../../core/learning/likeness.js';
 import { readVerdicts } from '../../core/learning/proposals.js';
 import type { Documents } from '../../core/ledger/documents.js';
+import { legacyRevisit } from '../../core/ledger/legacy.js';
 import { MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -50,9 +51,10 @@ async function savePitfalls(build: BuildContext): Promise<void> {
   const { ledger, id, repository } = build;
   for (const { body } of await ledger.content.all(id, 'finding')) {
     const decision = body.related_decision_id;
-    if (!decision || !body.description.startsWith(`${decision} must be revisited`)) continue;
+    const revisit = body.revisit ?? legacyRevisit(body);
+    if (!decision || !revisit) continue;
     const row = (await ledger.decisions.records(id)).find(({ record }) => record.decision_id === decision)?.record;
-    const text = `On "${row?.decision}", "${row?.chosen_approach}" did not hold (${decision} of the build ${id}): ${body.description.replace(/^.*?: /, '')}`;
+    const text = `On "${row?.decision}", "${row?.chosen_approach}" did not hold (${decision} of the build ${id}): ${revisit}`;
     const source = { kind: 'revisit', build: id, decision } as const;
     const key = `${id}/${decision}`;
     const lesson = { text: truncate(text, MAX_LESSON), tool: null, paths: [], source };

@@ -17,6 +17,8 @@ import { type Briefing, rejectIfAny } from './role.js';
 
 // What the roles that judge a large build's finished product share.
 
+export type NewFinding = JudgeResult['findings'][number] & Pick<FindingRecord, 'revisit'>;
+
 const SKIPPED =
   'The user chose to drop these tasks. If the goal needs them it is not met, but make no finding of them.';
 
@@ -55,7 +57,7 @@ export async function takeFindings(
   context: SubmitContext,
   tip: string,
   { prefix, source }: { prefix: string; source: FindingRecord['source'] },
-  given: JudgeResult['findings'],
+  given: NewFinding[],
 ): Promise<LaunchFinding[]> {
   const { build } = context;
   if (given.length === 0) return [];
@@ -104,7 +106,7 @@ export async function takeJudgement(
   context: SubmitContext<'judge' | 'reality'>,
   ref: Ref,
   source: Documents['judgement']['source'],
-  { summary, findings: given }: JudgeResult,
+  { summary, findings: given }: { summary: string; findings: NewFinding[] },
 ): Promise<LaunchFinding[]> {
   const { tip, round } = await context.assignment();
   const findings = await takeFindings(context, tip, { prefix: `L${round}-${source}`, source }, given);

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import type { Repository } from '../../core/config/settings.js';
 import { rootOf } from '../../core/context/packs.js';
@@ -7,6 +7,7 @@ import { Checkout } from '../../core/git/checkout.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
+import { isVacant } from '../../core/system/files.js';
 import { pick, realPath } from '../../worker/installation.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
@@ -41,8 +42,7 @@ export async function locate(repo: string, gitEnv: Record<string, string>): Prom
   if (!existsSync(path)) assertCanMake(path);
   if (existsSync(path) && !statSync(path).isDirectory())
     throw new InputError(`--repo ${repo} is a file. Name a folder, or a URL.`);
-  if (!existsSync(path) || readdirSync(path).every((name) => name === '.DS_Store'))
-    return { location: path, remote: false, prefix: '', vacant: true };
+  if (isVacant(path)) return { location: path, remote: false, prefix: '', vacant: true };
   const found = await new Checkout(path, gitEnv).locate();
   if ('root' in found) return { location: found.root, remote: false, prefix: found.prefix, vacant: false };
   if (!/not a git repository/.test(found.problem)) throw new InputError(`Git cannot open ${path}: ${found.problem}`);

@@ -53,17 +53,22 @@ export function create(
   return ledger.transaction(async (within) => {
     if (!(await within.builds.create(build, settings))) return isRepeat(within, build);
     await storeContent(within, build);
-    // The files are put in place before the commit, so a build that the ledger knows always has them.
-    const clone = await placeClone(home, build);
-    writeSecrets(home, input.id, secrets);
+    // An earlier call may have moved the draft and then failed to commit.
+    const files = home.build(input.id);
+    const isPlaced = !existsSync(build.draftClone) && existsSync(files.clone);
+    const clone = new Clone(isPlaced ? files.clone : build.draftClone, repository, settings.user.git);
     if (input.policy.movable && repository.root)
       await within.hosts.addPack(input.id, repository.base, await clone.pack(repository.base, [repository.root]));
-    if (build.unborn)
-      await new Checkout(repository.location, clone.env).startProject(
-        clone,
-        repository.base,
-        repository.target ?? 'main',
-      );
+    const checkout = new Checkout(repository.location, clone.env);
+    if (build.unborn) await checkout.startProject(clone, repository.base, repository.target ?? 'main');
+    // The files are put in place last, so that a failed start leaves no keys behind, but before the commit, so that a
+    // build that the ledger knows always has them.
+    if (!isPlaced) {
+      await removeTree(files.root);
+      mkdirSync(files.root);
+      renameSync(build.draftClone, files.clone);
+    }
+    writeSecrets(home, input.id, secrets);
     return true;
   });
 }
@@ -85,15 +90,4 @@ async function storeContent(ledger: LedgerStore, build: NewBuild): Promise<void>
   for (const { kind, key, body } of documents) await ledger.content.put(id, kind, key, body);
   if (decisions.length > 0) await importLog(ledger, id, decisions);
   if (events.length > 0) await ledger.content.addEvents(id, events);
-}
-
-async function placeClone(home: Home, { input, repository, settings, draftClone }: NewBuild): Promise<Clone> {
-  const files = home.build(input.id);
-  // An earlier call may have moved the draft and then failed to commit. If neither clone exists, the rename fails.
-  if (existsSync(draftClone) || !existsSync(files.clone)) {
-    await removeTree(files.root);
-    mkdirSync(files.root);
-    renameSync(draftClone, files.clone);
-  }
-  return new Clone(files.clone, repository, settings.user.git);
 }

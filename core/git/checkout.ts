@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
-import { isWithin } from '../system/files.js';
+import { isVacant, isWithin } from '../system/files.js';
 import { type Clone, pinnedRef } from './clone.js';
 import { type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
 
@@ -145,7 +145,7 @@ export class Checkout {
   /** Makes the repository if there is none, and gives it its first commit. The index and the files stay as they are. */
   async startProject(clone: Clone, commit: string, branch: string): Promise<void> {
     mkdirSync(this.path, { recursive: true });
-    if (!existsSync(join(this.path, '.git'))) await this.init();
+    if (isVacant(this.path)) await this.init();
     if ((await this.resolveCommit(`refs/heads/${branch}`)) === commit) return;
     await this.fetch(clone, pinnedRef(commit));
     await git(['update-ref', `refs/heads/${branch}`, commit, ''], this.options());

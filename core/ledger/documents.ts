@@ -55,6 +55,8 @@ export interface FindingRecord {
   severity: Severity;
   route: FindingRoute;
   related_decision_id?: string | undefined;
+  /** Set if a revisit condition of that decision has come true: which one, and why. */
+  revisit?: string;
 }
 
 /** One page as a browser showed it. `before` is the same page at the commit where the task began. Both are images' keys. */

@@ -1,5 +1,5 @@
 import type { EventData } from '../../workflows/schemas/events.js';
-import type { BrowserCheck } from './documents.js';
+import type { BrowserCheck, FindingRecord } from './documents.js';
 
 // Release 0.1.0 stored some facts only as sentences. This is the one file that reads facts out of our own prose, and it
 // matches that release's wording, which can no longer change. It runs when a row is read, not in a migration, because an
@@ -31,6 +31,9 @@ export const legacyEventData = (kind: string, text: string): EventData[keyof Eve
 
 /** What a proposed correction is about, from the first line of its detail. */
 export const legacySubject = (detail: string): string => detail.split('\n')[0]?.replace(/^.*?: /, '') ?? '';
+
+/** Why a finding asks for a decision to be revisited, if it does. */
+export const legacyRevisit = ({ description }: FindingRecord) => after(description, /^\S+ must be revisited: /);
 
 const NOT_ABOUT_THE_PAGE = /^(No route is known|Static checks: found nothing)|which the check does not reach/;
 

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { isAbsolute, join, relative } from 'node:path';
 import { promisify } from 'node:util';
@@ -49,3 +49,7 @@ export function* filesBelow(source: string, path = ''): Generator<{ path: string
   if (!stats?.isDirectory()) return;
   for (const name of readdirSync(join(source, path))) yield* filesBelow(source, join(path, name));
 }
+
+/** Whether a folder is missing, or has nothing in it that a person put there. */
+export const isVacant = (folder: string): boolean =>
+  !existsSync(folder) || readdirSync(folder).every((name) => name === '.DS_Store');

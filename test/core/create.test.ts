@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { create } from '../../core/builds/create.js';
 import { Home } from '../../core/config/home.js';
@@ -75,6 +75,26 @@ describe.concurrent('create', () => {
 
     expect(await create(services, build, secrets)).toBe(true);
     await expectStoredOnce(world, services, build);
+  });
+
+  test('gives an empty bare repository its first commit, and makes no other repository inside it', async ({
+    world,
+  }) => {
+    const [services, build] = [await openServices(world), await newBuild(world)];
+    mkdirSync(build.repository.location);
+    new Repo(build.repository.location, world.env).git('init', '--bare');
+
+    await create(services, build, secrets);
+    await expectStoredOnce(world, services, build);
+    expect(readdirSync(build.repository.location)).not.toContain('.git');
+  });
+
+  test('leaves no keys and no clone in the home if the project cannot be started', async ({ world }) => {
+    const [services, build] = [await openServices(world), await newBuild(world)];
+    writeFileSync(build.repository.location, 'A file is in the way.');
+
+    await expect(create(services, build, secrets)).rejects.toThrow('EEXIST');
+    expect(['secrets', 'builds'].flatMap((name) => readdirSync(services.home.folder(name)))).toEqual([]);
   });
 
   test('changes nothing if another build has the id', async ({ world }) => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { legacyEventData, upgradeBrowserCheck } from '../../core/ledger/legacy.js';
+import { legacyEventData, legacyRevisit, legacySubject, upgradeBrowserCheck } from '../../core/ledger/legacy.js';
+import { eventOf } from '../../core/ledger/postgres/content.js';
 
 // The texts below are those that release 0.1.0 wrote.
 
@@ -46,4 +47,17 @@ test('an old browser check gets its findings from its warnings, and a new one ke
     findings: [],
     serverFailed: false,
   });
+});
+
+test('an event with empty data, from a build that was upgraded as it ran, is read like an old one', () => {
+  const text = 'Not merged. It changed files that the proposal was not classed for: a.js.';
+  expect(eventOf({ kind: 'ended', task: null, text, data: {} }).data).toEqual({ strayFiles: ['a.js'] });
+});
+
+test("an old proposal's subject and an old finding's reason to revisit come from their texts", () => {
+  expect(legacySubject('Add a rule, so that this stops recurring: No test: none.\nSeen twice.')).toBe('No test: none.');
+  expect(legacyRevisit({ description: 'D-2-01 must be revisited: "Slow" has come true.' })).toBe(
+    '"Slow" has come true.',
+  );
+  expect(legacyRevisit({ description: 'The page is blank: no script loads.' })).toBeUndefined();
 });

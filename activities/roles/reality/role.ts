@@ -1,9 +1,9 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { readRows, trigger } from '../../../core/learning/decision-log.js';
 import { rootTaskOf } from '../../../workflows/rules/shares.js';
-import { type JudgeResult, type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
+import { type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
 import { readFeatures } from '../../planning/design.js';
-import { openForJudge, takeJudgement } from '../findings.js';
+import { type NewFinding, openForJudge, takeJudgement } from '../findings.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
@@ -65,15 +65,11 @@ export const reality = role('reality', {
         .map(({ id }) => `The condition ${id} is triggered, so it needs evidence.`),
     ]);
 
-    const revisits = met.map(({ row, other, reason, evidence }): JudgeResult['findings'][number] => ({
-      description: `${row.decision_id} must be revisited: "${other.revisit_criterion}" has come true, which speaks for "${other.approach}". ${reason}`,
-      feature: 'all',
-      files: [],
-      evidence,
-      severity: 'major',
-      kind: 'architecture',
-      related_decision_id: row.decision_id,
-    }));
+    const revisits = met.map(({ row: { decision_id: id }, other, reason, evidence }): NewFinding => {
+      const revisit = `"${other.revisit_criterion}" has come true, which speaks for "${other.approach}". ${reason}`;
+      const finding = { description: `${id} must be revisited: ${revisit}`, revisit, related_decision_id: id };
+      return { ...finding, feature: 'all', files: [], evidence, severity: 'major', kind: 'architecture' };
+    });
     const findings = await takeJudgement(context, ref, 'reality', {
       ...result,
       findings: [...result.findings, ...revisits],

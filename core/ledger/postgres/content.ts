@@ -16,7 +16,9 @@ export interface EventRow {
 
 /** The caller's query has selected rows of this kind only. */
 export function eventOf<Kind extends EventKind, Row extends EventRow>({ data: stored, ...row }: Row) {
-  const data = stored ?? legacyEventData(row.kind, row.text);
+  // A build that was upgraded while it ran can store empty data beside a sentence that the old release wrote.
+  const data =
+    Object.keys(stored ?? {}).length > 0 ? stored : (legacyEventData(row.kind, row.text) ?? stored ?? undefined);
   const event = { ...row, task: row.task ?? undefined, ...(data !== undefined && { data }) };
   return event as unknown as EventRecord<Kind> & Omit<Row, keyof EventRow>;
 }
