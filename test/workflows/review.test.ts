@@ -86,7 +86,7 @@ describe.concurrent('the review ladder', () => {
     expect(build.model.of('reviewer')).toHaveLength(3);
 
     expect(build.repo.landed(await build.answer('dispute', 'accept'))).toEqual(['A']);
-    expect(await build.yard.report(build.id)).toContain('A was accepted by a person');
+    expect(await build.yard.report(build.id)).toContain("A failed the panel's review, but a person accepted it");
   });
 
   test('keeps its counts through a rewrite of the brief', EXTRA, async ({ world }) => {
