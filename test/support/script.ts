@@ -32,7 +32,7 @@ export const understood = (more) =>
 
 export const pass = (more) => submit({ verdict: 'pass', issues: [], feedback: 'Fine.', confidence: 'high', ...more });
 export const fail = (description = 'It is wrong.', more) =>
-  pass({ verdict: 'fail', issues: [{ severity: 'major', description }], feedback: 'Mend it.', ...more });
+  pass({ verdict: 'fail', issues: [{ severity: 'major', description }], feedback: 'Fix it.', ...more });
 
 export const met = () => submit({ met: true, evidence: 'I ran it.', findings: [] });
 export const unmet = (description, files) =>
