@@ -28,7 +28,7 @@ import { land, rebase } from './task/landing.js';
 import { applyPrecedent } from './task/precedents.js';
 import { recordDispute, recordReviews } from './task/reviews.js';
 import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
-import { checkBase } from './workspace/checks/base.js';
+import { checkBase } from './checks/base.js';
 import { createWrappers } from './wrappers.js';
 
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {

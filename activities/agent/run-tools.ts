@@ -11,8 +11,8 @@ import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { runTool, TOOLS } from '../tools/index.js';
 import { type ExternalTool, refuse, type ToolResult } from '../tools/tool.js';
-import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
-import { Workspace } from '../workspace/workspace.js';
+import { isWorkspaceIntact, WORK_LOST } from '../phases/checkpoints.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
 

@@ -5,8 +5,8 @@ import { GitError } from '../../core/git/git.js';
 import type { Lease } from '../../core/ledger/hosts.js';
 import { BlockedError, BuildMovedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
-import { inTurn } from '../runtime/in-turn.js';
-import { restoreWorkspace } from '../workspace/checkpoints.js';
+import { inTurn } from '../../core/system/in-turn.js';
+import { restoreWorkspace } from './checkpoints.js';
 import { movablePlacement } from './movable-placement.js';
 
 /** Brings the build's commits, and the workspace if one is named, to this host. Returns this host's lease. */

@@ -4,8 +4,8 @@ import { quoteIfNeeded } from '../../core/system/command.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
-import { describeChecks, newFailures, runChecks } from '../workspace/checks/run.js';
-import { Workspace } from '../workspace/workspace.js';
+import { describeChecks, newFailures, runChecks } from '../checks/run.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 
 /** Returns why the remote refused, or null. */
 async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {

@@ -6,7 +6,7 @@ import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
 import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
-import { Workspace } from '../workspace/workspace.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 
 const SHOWN = 'owed';
 

@@ -5,7 +5,7 @@ import { placeOf } from '../../core/plans/names.js';
 import { lookUpAnchor, splitRef } from '../../core/plans/refs.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import type { SubmitContext } from '../workspace/submit-context.js';
+import type { SubmitContext } from '../runtime/submit-context.js';
 
 // Checks that what an agent cites is really there.
 

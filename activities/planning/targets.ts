@@ -8,8 +8,8 @@ import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
-import { ensureSetupAt } from '../workspace/checks/run.js';
-import { Workspace } from '../workspace/workspace.js';
+import { ensureSetupAt } from '../checks/run.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 
 const MAX_TARGETS = 10;
 

@@ -4,7 +4,7 @@ import type { Agent, Assignments, RoleName, RoleOutcomes, Trait } from '../../wo
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { ToolName } from '../tools/index.js';
 import type { ExternalTool } from '../tools/tool.js';
-import type { SubmitContext } from '../workspace/submit-context.js';
+import type { SubmitContext } from '../runtime/submit-context.js';
 import { readPrompt } from './prompt.js';
 
 export interface Briefing {

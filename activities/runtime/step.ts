@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
 import { BlockedError } from '../../core/system/errors.js';
-import { inTurn } from './in-turn.js';
+import { inTurn } from '../../core/system/in-turn.js';
 
 export interface Step {
   id: string;

@@ -7,8 +7,8 @@ import { rootTaskOf } from '../../workflows/rules/shares.js';
 import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.js';
 import { type Ref, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
-import { readWorkspaceFile } from '../workspace/submit-context.js';
-import type { Workspace } from '../workspace/workspace.js';
+import { readWorkspaceFile } from '../runtime/submit-context.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
 import { observe } from './markup.js';
 
 const MAX_MARKUP = 300_000;

@@ -3,7 +3,7 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { listAll } from '../../core/ecosystems/index.js';
 import { flagOf } from '../../core/ecosystems/paths.js';
 import type { FileChange } from '../../core/git/clone.js';
-import { findChecks } from '../workspace/checks/commands.js';
+import { findChecks } from '../checks/commands.js';
 
 /** The changes that could weaken how work is judged, each with its reason. */
 export async function findFlags(

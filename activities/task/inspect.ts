@@ -4,8 +4,8 @@ import { GitError } from '../../core/git/git.js';
 import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
-import { isWorkspaceIntact, WORK_LOST } from '../workspace/checkpoints.js';
-import { Workspace } from '../workspace/workspace.js';
+import { isWorkspaceIntact, WORK_LOST } from '../phases/checkpoints.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { failGate, listed } from './gate-failure.js';
 
 const MAX_WIDENING = 100;

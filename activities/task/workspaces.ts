@@ -1,7 +1,7 @@
 import type { Activity } from '../runtime/activity.js';
-import { setupBlocked } from '../workspace/checks/base.js';
-import { ensureSetupAt } from '../workspace/checks/run.js';
-import { Workspace } from '../workspace/workspace.js';
+import { setupBlocked } from '../checks/base.js';
+import { ensureSetupAt } from '../checks/run.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 
 export const openWorkspace: Activity<'openWorkspace'> = async (build, input) => {
   const { commit, checksFrom, setup } = input;

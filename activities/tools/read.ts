@@ -5,7 +5,7 @@ import { describeDecision, readRows } from '../../core/learning/decision-log.js'
 import { linesOf } from '../../core/plans/markdown.js';
 import { placeOf } from '../../core/plans/names.js';
 import { lookUpAnchor, splitRef } from '../../core/plans/refs.js';
-import type { Workspace } from '../workspace/workspace.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
 import { encodingOf, readBytes, ToolError, tool } from './tool.js';
 
 const MAX_LINES = 2000;

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import type { ToolSpec } from '../../core/models/conversation.js';
 import type { Step } from '../runtime/step.js';
-import type { Workspace } from '../workspace/workspace.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
 
 export interface ToolResult {
   text: string;

@@ -5,7 +5,7 @@ import { implementerResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
-import { findChecks } from '../../workspace/checks/commands.js';
+import { findChecks } from '../../checks/commands.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
 import { repositoryRules, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';

@@ -5,7 +5,7 @@ import { graphProblems } from '../../../workflows/rules/graph.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
-import type { SubmitContext } from '../../workspace/submit-context.js';
+import type { SubmitContext } from '../../runtime/submit-context.js';
 import { rejectIfAny } from '../role.js';
 
 /**

@@ -3,7 +3,7 @@ import { storeTask } from '../../../core/plans/tasks.js';
 import { quote } from '../../../core/system/command.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import type { Workspace } from '../../workspace/workspace.js';
+import type { Workspace } from '../../../core/workspace/workspace.js';
 import { lessonsPart, openWorkPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { tag } from '../prompt.js';

@@ -8,7 +8,7 @@ import type { DesignedTask } from '../../../workflows/schemas/plan.js';
 import type { designedPlan } from '../../../workflows/schemas/results.js';
 import { readFeatures, readPlanDoc } from '../../planning/design.js';
 import { cite, deadRefs } from '../../planning/sources.js';
-import type { SubmitContext } from '../../workspace/submit-context.js';
+import type { SubmitContext } from '../../runtime/submit-context.js';
 import { attachmentPath } from '../parts.js';
 import { briefAndArchitecture, findingsPart, planDocPart } from '../plan-docs.js';
 import { tag, withIntro } from '../prompt.js';

@@ -3,7 +3,7 @@ import { describe } from '../../../core/design/describe.js';
 import { describeEdits, owedEdits } from '../../../core/design/edits.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { revisionsIn, storeOf } from '../../planning/design-batch.js';
-import { Workspace } from '../../workspace/workspace.js';
+import { Workspace } from '../../../core/workspace/workspace.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 

@@ -4,8 +4,8 @@ import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agen
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeReview } from '../../task/reviews.js';
-import { describeChecks } from '../../workspace/checks/run.js';
-import type { SubmitContext } from '../../workspace/submit-context.js';
+import { describeChecks } from '../../checks/run.js';
+import type { SubmitContext } from '../../runtime/submit-context.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
 import { tag } from '../prompt.js';

@@ -4,7 +4,7 @@ import { provenVerifierResult, type VerifierResult, verifierResult } from '../..
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { readFeatures } from '../../planning/design.js';
-import { describeChecks } from '../../workspace/checks/run.js';
+import { describeChecks } from '../../checks/run.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';

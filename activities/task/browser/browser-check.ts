@@ -6,7 +6,7 @@ import { hash } from '../../../core/system/hash.js';
 import { workspaceNames } from '../../../workflows/schemas/ids.js';
 import { count, truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../../runtime/activity.js';
-import { Workspace } from '../../workspace/workspace.js';
+import { Workspace } from '../../../core/workspace/workspace.js';
 import { failGate } from '../gate-failure.js';
 import { compare } from './compare.js';
 import type { DriverResult, PageScenario } from './driver/messages.mjs';

@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../core/system/command.js';
+import type { CommandResult } from '../system/command.js';
 
 export interface SandboxedRunOptions {
   timeoutMs: number;

@@ -1,9 +1,9 @@
-import type { BuildContext } from '../../../core/context/build-context.js';
-import { detectCommands, detectDevServer } from '../../../core/ecosystems/detect.js';
-import type { Commands, ProjectFiles } from '../../../core/ecosystems/ecosystem.js';
-import { matchAny } from '../../../core/ecosystems/index.js';
-import { isSetupInput } from '../../../core/ecosystems/paths.js';
-import { hash } from '../../../core/system/hash.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { detectCommands, detectDevServer } from '../../core/ecosystems/detect.js';
+import type { Commands, ProjectFiles } from '../../core/ecosystems/ecosystem.js';
+import { matchAny } from '../../core/ecosystems/index.js';
+import { isSetupInput } from '../../core/ecosystems/paths.js';
+import { hash } from '../../core/system/hash.js';
 
 const detectAt = async (build: BuildContext, treeish: string): Promise<Commands> =>
   detectCommands(await filesAt(build, treeish));

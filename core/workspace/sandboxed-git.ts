@@ -1,7 +1,7 @@
-import type { BuildContext } from '../../core/context/build-context.js';
-import { listAll, mergeAll } from '../../core/ecosystems/index.js';
-import { GitError, splitNul } from '../../core/git/git.js';
-import { quote } from '../../core/system/command.js';
+import type { BuildContext } from '../context/build-context.js';
+import { listAll, mergeAll } from '../ecosystems/index.js';
+import { GitError, splitNul } from '../git/git.js';
+import { quote } from '../system/command.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, wr
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { BuildContext } from '../../core/context/build-context.js';
+import type { BuildContext } from '../context/build-context.js';
 import {
   cacheLinks,
   commandEnvironment,
@@ -10,13 +10,13 @@ import {
   homeLinks,
   REGISTRY_HOSTS,
   SANDBOX_NEEDS,
-} from '../../core/ecosystems/environment.js';
-import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
-import { Clone } from '../../core/git/clone.js';
-import { sandboxCommand } from '../../core/sandbox/index.js';
-import { assertRoom } from '../../core/system/disk.js';
-import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
-import { isAlive, type ProcessIdentity, signalProcess } from '../../core/system/processes.js';
+} from '../ecosystems/environment.js';
+import { toolchainPaths } from '../ecosystems/toolchains.js';
+import { Clone } from '../git/clone.js';
+import { sandboxCommand } from '../sandbox/index.js';
+import { assertRoom } from '../system/disk.js';
+import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
+import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 

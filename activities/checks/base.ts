@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
-import type { BuildContext } from '../../../core/context/build-context.js';
-import { Checkout } from '../../../core/git/checkout.js';
-import { BlockedError } from '../../../core/system/errors.js';
-import { hash } from '../../../core/system/hash.js';
-import type { HostActivities } from '../../../workflows/ports.js';
-import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { Workspace } from '../workspace.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { Checkout } from '../../core/git/checkout.js';
+import { BlockedError } from '../../core/system/errors.js';
+import { hash } from '../../core/system/hash.js';
+import type { HostActivities } from '../../workflows/ports.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { findChecks } from './commands.js';
 import { type CheckOutcome, ensureSetupAt, runCheck } from './run.js';
 

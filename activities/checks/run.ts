@@ -1,11 +1,11 @@
-import type { BuildContext } from '../../../core/context/build-context.js';
-import { compareToBase, failingTests, outcomeOf } from '../../../core/ecosystems/outcome.js';
-import type { CheckResult } from '../../../core/ledger/documents.js';
-import type { CheckRun } from '../../../core/ledger/evidence.js';
-import { describeExit } from '../../../core/system/command.js';
-import { workspaceNames } from '../../../workflows/schemas/ids.js';
-import { inTurn } from '../../runtime/in-turn.js';
-import { Workspace } from '../workspace.js';
+import type { BuildContext } from '../../core/context/build-context.js';
+import { compareToBase, failingTests, outcomeOf } from '../../core/ecosystems/outcome.js';
+import type { CheckResult } from '../../core/ledger/documents.js';
+import type { CheckRun } from '../../core/ledger/evidence.js';
+import { describeExit } from '../../core/system/command.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
+import { inTurn } from '../../core/system/in-turn.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { findChecks, findSetup, hashManifests } from './commands.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
