@@ -7,6 +7,7 @@ import { brief } from './agent/brief.js';
 import { callModel } from './agent/call-model.js';
 import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
+import { checkBase } from './checks/base.js';
 import { checkTip, describeRevision, mergeIntoTarget, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
 import { placeBuild } from './phases/place-build.js';
@@ -28,7 +29,6 @@ import { land, rebase } from './task/landing.js';
 import { applyPrecedent } from './task/precedents.js';
 import { recordDispute, recordReviews } from './task/reviews.js';
 import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
-import { checkBase } from './checks/base.js';
 import { createWrappers } from './wrappers.js';
 
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {

@@ -17,6 +17,7 @@ import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
 import { collectGarbage } from './gc.js';
+import type { InitOptions, InitResult } from './init.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
 import { resolveRepository } from './learning/repository.js';
 import { Tasks } from './learning/tasks.js';
@@ -106,6 +107,11 @@ export class Nightyard {
   /** Starts a build, or attaches to the one that has `options.id`. Throws `InputError` before anything is started or spent. */
   start({ task, ...options }: StartOptions): Promise<{ id: string; attached: boolean }> {
     return task === undefined ? startBuild(this.context, options) : this.tasks(options.repo).build(task, options);
+  }
+
+  /** Finds a repository's setup and checks, and runs them in the sandbox. It needs no model, and starts no stack. */
+  async init(options: InitOptions = {}): Promise<InitResult> {
+    return (await import('./init.js')).initRepository(this.context, options);
   }
 
   /** Starts the bundled example on recorded replies. */

@@ -144,8 +144,11 @@ export interface ScheduledReview {
 
 /** Activities that run on the host that holds the build's files. */
 export interface HostActivities {
-  /** Runs the base's checks, and returns whether it has any. `round` goes up with each retry from a card. */
-  checkBase(input: StepScoped & { round: number }): Promise<boolean>;
+  /**
+   * Runs the base's checks, and returns whether it has any, or that the setup agent should look for some. `round` goes
+   * up with each retry from a card.
+   */
+  checkBase(input: StepScoped & { round: number; agent?: 'available' | 'asked' }): Promise<boolean | 'ask-agent'>;
   openWorkspace(
     input: StepScoped & ChecksSource & { workspace: string; commit: string; setup: boolean },
   ): Promise<void>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AssistantMessage, ToolCall } from '../../core/models/conversation.js';
 import { hash } from '../../core/system/hash.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import type { ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { stepIds } from '../../workflows/schemas/ids.js';
@@ -9,10 +10,9 @@ import { ROLES } from '../roles/index.js';
 import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
+import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
 import { runTool, TOOLS } from '../tools/index.js';
 import { type ExternalTool, refuse, type ToolResult } from '../tools/tool.js';
-import { isWorkspaceIntact, WORK_LOST } from '../phases/checkpoints.js';
-import { Workspace } from '../../core/workspace/workspace.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
 

@@ -1,45 +1,68 @@
-import { basename } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { Checkout } from '../../core/git/checkout.js';
-import { BlockedError } from '../../core/system/errors.js';
+import type { Trial } from '../../core/ledger/evidence.js';
 import { hash } from '../../core/system/hash.js';
-import type { HostActivities } from '../../workflows/ports.js';
-import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { adviseOn } from '../../core/workspace/advice.js';
+import { findCandidates } from '../../core/workspace/candidates.js';
+import { findObstacle, isUsable, tryCandidates } from '../../core/workspace/trial.js';
 import { Workspace } from '../../core/workspace/workspace.js';
-import { findChecks } from './commands.js';
-import { type CheckOutcome, ensureSetupAt, runCheck } from './run.js';
+import type { HostActivities } from '../../workflows/ports.js';
+import { USER_SOURCE } from '../../workflows/schemas/commands.js';
+import { commandBlocked, FIX_SETUP } from './blocked.js';
+import { listSource, tryProposal } from './proposal.js';
 
-type Failed = Pick<CheckOutcome, 'exitCode' | 'output' | 'refusedHosts'>;
+type Input = Parameters<HostActivities['checkBase']>[0] & { workspace: string };
 
-/** Runs setup and the checks on the base, so that old failures are known. A check that cannot run opens a card. */
-export async function checkBase(
-  build: BuildContext,
-  { round, workspace: name }: Parameters<HostActivities['checkBase']>[0] & { workspace: string },
-): Promise<boolean> {
-  const { base } = build.repository;
-  const tree = await build.clone.readTreeId(base);
-  const workspace = await new Workspace(build, name).create(base);
-  const failedSetup = await ensureSetupAt(workspace, base, base);
-  if (failedSetup) throw await setupBlocked(build, failedSetup);
-
-  const commands = await findChecks(build, base, tree);
-  for (const command of commands) {
-    const ran = await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
-    if (ran.outcome === 'passed') continue;
-    const allows = await likelyAllows(build, ran);
-    const block = (what: string, advice: string) =>
-      blockedError(build, ran, `The check \`${command}\` ${what}`, advice);
-    if (ran.outcome === 'could-not-run')
-      throw await block('cannot run on the base', 'Install what it lacks, or name other checks with --check.');
-    if (allows.length > 0 && (await shouldAsk(build, [command, ...allows], round)))
-      throw await block('fails on the base, perhaps because of the sandbox', 'If it fails outside too, just retry.');
-    await build.log(`base/${command}`, { kind: 'old-failure', text: `\`${command}\` already fails on the base.` });
+/**
+ * Finds the setup and the checks, and runs them on the base so that old failures are known. If they cannot run, an agent
+ * may propose others, and after that a card opens.
+ */
+export async function checkBase(build: BuildContext, input: Input): ReturnType<HostActivities['checkBase']> {
+  const { round, agent } = input;
+  const workspace = new Workspace(build, input.workspace);
+  // Nothing has changed since the trial that called for the agent, until a person has answered a card.
+  const earlier = agent === 'asked' && round === 1 ? await build.latest('failed-trial') : undefined;
+  let trial = earlier ?? (await tryCandidates(workspace, await findCandidates(build)));
+  if (!isUsable(trial)) {
+    if (agent === 'available' && (await canAgentHelp(build, trial))) {
+      await build.write('failed-trial', 'failed-trial', trial);
+      return 'ask-agent';
+    }
+    if (agent === 'asked' && !build.settings.checks) trial = (await tryProposal(workspace)) ?? trial;
   }
-  await build.log('base', {
-    kind: 'checks',
-    text: commands.length > 0 ? `Checks: ${commands.join('; ')}` : 'The base has no checks.',
-  });
-  return commands.length > 0;
+  await assertCanRun(build, trial, round);
+  await recordTrial(build, trial);
+  return trial.checks.length > 0;
+}
+
+/** An agent cannot widen the sandbox, must not replace what the user named, and has nothing to check in a new project. */
+async function canAgentHelp(build: BuildContext, trial: Trial): Promise<boolean> {
+  const obstacle = findObstacle(trial);
+  if (build.settings.checks) return false;
+  if (!obstacle) return (await listSource(build)).length > 0;
+  const isUsers = trial.commands.setup.some((each) => each.source === USER_SOURCE && each.command === obstacle.command);
+  return !isUsers && (await adviseOn(build, obstacle)).length === 0;
+}
+
+async function assertCanRun(build: BuildContext, trial: Trial, round: number): Promise<void> {
+  const { services } = trial.commands;
+  const obstacle = findObstacle(trial);
+  if (obstacle) {
+    const [what, fix] = trial.setup.includes(obstacle)
+      ? [`The setup \`${obstacle.command}\` failed`, FIX_SETUP]
+      : [
+          `The check \`${obstacle.command}\` cannot run on the base`,
+          'Install what it lacks, or name other checks with --check.',
+        ];
+    const proposal = await build.latest('proposed-commands');
+    const agentSays = proposal?.checks.length === 0 ? [`An agent looked into it: ${proposal.summary}`] : [];
+    throw commandBlocked(what, obstacle, [...agentSays, ...(await adviseOn(build, obstacle, services)), fix]);
+  }
+  for (const run of trial.checks.filter(({ outcome }) => outcome === 'failed')) {
+    const advice = await adviseOn(build, run, services);
+    if (advice.length === 0 || !(await shouldAsk(build, [run.command, ...advice], round))) continue;
+    const what = `The check \`${run.command}\` fails on the base, perhaps because of the sandbox`;
+    throw commandBlocked(what, run, [...advice, 'If it fails outside too, just retry.']);
+  }
 }
 
 /** A failure that may be the sandbox's doing is asked about once. If the person just retries, it is an old failure. */
@@ -50,42 +73,19 @@ async function shouldAsk(build: BuildContext, question: string[], round: number)
   return Number(askedIn ?? round) === round;
 }
 
-export function setupBlocked(build: BuildContext, ran: CheckOutcome): Promise<BlockedError> {
-  const advice = 'Fix the cause, or name another setup with --setup.';
-  return blockedError(build, ran, `The setup \`${ran.command}\` failed`, advice);
-}
-
-export function hookBlocked(build: BuildContext, ran: Failed): Promise<BlockedError> {
-  const advice = 'Put what they lack on the PATH, or --allow it, then retry.';
-  return blockedError(build, ran, "The repository's commit hooks cannot run in the sandbox", advice);
-}
-
-async function blockedError(build: BuildContext, ran: Failed, what: string, otherwise: string): Promise<BlockedError> {
-  const { exitCode, output } = ran;
-  const allows = await likelyAllows(build, ran);
-  const lines = output.trim().split('\n');
-  const tail = lines.slice(-12).map((line) => truncate(line, 200));
-  const likely = allows.length > 0 ? `It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}. ` : '';
-  return new BlockedError([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, likely + otherwise].join('\n'));
-}
-
-/** What the sandbox withheld that the failure points to: a host, a port, an ignored file or a variable. */
-async function likelyAllows(build: BuildContext, { output, refusedHosts }: Failed): Promise<string[]> {
-  const { settings, repository, clone, signal } = build;
-  const { allow, user } = settings;
-  const words = new Set(output.match(/[\w.-]*\w/g));
-  const refusedLines = output
-    .split('\n')
-    .filter((line) => /ECONNREFUSED|connection refused|could.?n.t connect|failed to connect/i.test(line));
-  const ports = refusedLines.flatMap(
-    (line) => /(?:127\.0\.0\.1|localhost|::1\]?)(?::|.*? port )(\d{2,5})\b/.exec(line)?.[1] ?? [],
-  );
-  const ignored = repository.remote ? [] : await new Checkout(repository.location, user.git, signal).ignoredFiles();
-  const hints = [
-    ...refusedHosts,
-    ...ports.filter((port) => !allow.ports.includes(Number(port))).map((port) => `localhost:${port}`),
-    ...ignored.filter((path) => words.has(basename(path)) && !allow.copies.includes(path)).map(clone.fromRoot),
-    ...user.variableNames.filter((name) => name.includes('_') && words.has(name) && !allow.variables.includes(name)),
-  ];
-  return [...new Set(hints)].slice(0, 5);
+async function recordTrial(build: BuildContext, { commands, checks }: Trial): Promise<void> {
+  const tree = await build.clone.readTreeId(build.repository.base);
+  await build.write('base-commands', 'base-commands', commands);
+  for (const { command, reason } of commands.leftOut)
+    await build.log(`base/left-out/${hash(command)}`, {
+      kind: 'left-out',
+      text: `\`${command}\` is left out: ${reason}`,
+    });
+  for (const run of checks) {
+    await build.ledger.evidence.addCheckRun(build.id, { ...run, tree, fresh: true });
+    const text = `\`${run.command}\` already fails on the base.`;
+    if (run.outcome === 'failed') await build.log(`base/${run.command}`, { kind: 'old-failure', text });
+  }
+  const names = checks.map(({ command }) => command).join('; ');
+  await build.log('base', { kind: 'checks', text: names ? `Checks: ${names}` : 'The base has no checks.' });
 }

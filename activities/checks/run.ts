@@ -1,12 +1,11 @@
 import type { BuildContext } from '../../core/context/build-context.js';
-import { compareToBase, failingTests, outcomeOf } from '../../core/ecosystems/outcome.js';
+import { compareToBase } from '../../core/ecosystems/outcome.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
-import type { CheckRun } from '../../core/ledger/evidence.js';
-import { describeExit } from '../../core/system/command.js';
-import { workspaceNames } from '../../workflows/schemas/ids.js';
-import { inTurn } from '../../core/system/in-turn.js';
+import type { CheckRun, CommandRun } from '../../core/ledger/evidence.js';
+import { runProjectCommand, runSetup } from '../../core/workspace/commands.js';
 import { Workspace } from '../../core/workspace/workspace.js';
-import { findChecks, findSetup, hashManifests } from './commands.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
+import { findChecks, findSetup } from './commands.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;
@@ -18,34 +17,10 @@ interface CheckTarget {
   checksFrom: string | null;
 }
 
-export type CheckOutcome = CheckRun & { refusedHosts: string[] };
-
-async function execute(workspace: Workspace, command: string, tree: string, timeoutMs: number) {
-  const run = () => workspace.run(command, { timeoutMs });
-  // Checks that share a port of the host would overwrite each other's data, so they take turns.
-  const finished = await (workspace.build.settings.allow.ports.length > 0 ? inTurn('host ports', run) : run());
-  const { exitCode, durationMs, refusedHosts } = finished;
-  if (exitCode !== 0) workspace.assertRoom();
-  const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
-  const outcome = outcomeOf(finished);
-  return { tree, command, outcome, exitCode, durationMs, failures: failingTests(output), output, refusedHosts };
-}
-
 /** Runs setup, unless it has run here on the same manifests. Returns its failure, if it fails. */
-export async function ensureSetup(workspace: Workspace, target: CheckTarget): Promise<CheckOutcome | null> {
-  const { build } = workspace;
-  const { start, tree, checksFrom } = target;
-  const command = await findSetup(build, checksFrom, tree);
-  if (command === '') return null;
-  const inputs = `${command} ${await hashManifests(build, tree, command)}`;
-  if (workspace.setupMark.inputs === inputs) return null;
-  workspace.markSetup({});
-  const ran = await execute(workspace, command, tree, build.settings.timeouts.checkMs);
-  if (ran.outcome !== 'passed') return { ...ran, fresh: false };
-  await workspace.git.ignoreUntracked();
-  await workspace.git.restore(start, tree);
-  workspace.markSetup({ inputs, hooksPath: await workspace.git.hooksPath() });
-  return null;
+export async function ensureSetup(workspace: Workspace, target: CheckTarget): Promise<CommandRun | undefined> {
+  const runs = await runSetup(workspace, await findSetup(workspace.build, target.checksFrom, target.tree), target);
+  return runs.find(({ outcome }) => outcome !== 'passed');
 }
 
 /** Runs setup in a workspace that was just created at this commit. */
@@ -53,9 +28,9 @@ export const ensureSetupAt = async (workspace: Workspace, commit: string, checks
   ensureSetup(workspace, { start: commit, tree: await workspace.build.clone.readTreeId(commit), checksFrom });
 
 /** Runs one check and records it. */
-export async function runCheck(workspace: Workspace, command: string, tree: string, fresh: boolean, timeoutMs: number) {
+async function runCheck(workspace: Workspace, command: string, tree: string, fresh: boolean, timeoutMs: number) {
   const { ledger, id } = workspace.build;
-  const ran = { ...(await execute(workspace, command, tree, timeoutMs)), fresh };
+  const ran = { ...(await runProjectCommand(workspace, command, timeoutMs)), tree, fresh };
   await ledger.evidence.addCheckRun(id, ran);
   return ran;
 }
@@ -129,7 +104,10 @@ export async function runChecks(
   return results;
 }
 
-const resultOf = ({ command, exitCode, output }: CheckRun, standing: CheckResult['standing']): CheckResult => ({
+const resultOf = (
+  { command, exitCode, output }: Omit<CheckRun, 'tree' | 'fresh'>,
+  standing: CheckResult['standing'],
+): CheckResult => ({
   command,
   standing,
   exitCode,

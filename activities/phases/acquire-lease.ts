@@ -6,7 +6,7 @@ import type { Lease } from '../../core/ledger/hosts.js';
 import { BlockedError, BuildMovedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
 import { inTurn } from '../../core/system/in-turn.js';
-import { restoreWorkspace } from './checkpoints.js';
+import { restoreWorkspace } from '../task/checkpoints.js';
 import { movablePlacement } from './movable-placement.js';
 
 /** Brings the build's commits, and the workspace if one is named, to this host. Returns this host's lease. */

@@ -1,11 +1,11 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
+import { describeChecks, newFailures, runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
-import { describeChecks, newFailures, runChecks } from '../checks/run.js';
-import { Workspace } from '../../core/workspace/workspace.js';
 
 /** Returns why the remote refused, or null. */
 async function push({ clone, repository }: BuildContext, tip: string, branch: string): Promise<string | null> {

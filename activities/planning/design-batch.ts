@@ -4,9 +4,9 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
-import { Workspace } from '../../core/workspace/workspace.js';
 
 const SHOWN = 'owed';
 

@@ -1,15 +1,15 @@
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
 import { describeExit } from '../../core/system/command.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { describeReading, describeThreshold } from '../../workflows/rules/quality.js';
 import { words } from '../../workflows/schemas/evidence.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import type { Activity } from '../runtime/activity.js';
 import { ensureSetupAt } from '../checks/run.js';
-import { Workspace } from '../../core/workspace/workspace.js';
+import type { Activity } from '../runtime/activity.js';
 
 const MAX_TARGETS = 10;
 

@@ -1,6 +1,7 @@
 import { readRows } from '../../core/learning/decision-log.js';
 import type { Documents, FindingRecord } from '../../core/ledger/documents.js';
 import { BRIEF, placeOf, plansFolder } from '../../core/plans/names.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { routeOf } from '../../workflows/rules/launch.js';
 import type { Assignments } from '../../workflows/schemas/agent.js';
 import type { LaunchFinding } from '../../workflows/schemas/large.js';
@@ -9,7 +10,6 @@ import { firstLine, type Ref } from '../../workflows/schemas/vocabulary.js';
 import { readFeatures } from '../planning/design.js';
 import { cite, ownOutput } from '../planning/sources.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
-import { Workspace } from '../../core/workspace/workspace.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
 import { briefAndArchitecture } from './plan-docs.js';
 import { tag, withIntro } from './prompt.js';

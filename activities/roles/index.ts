@@ -22,12 +22,14 @@ import { reconciler } from './reconciler/role.js';
 import { researcher } from './researcher/role.js';
 import { reviewer } from './reviewer/role.js';
 import type { Role } from './role.js';
+import { setup } from './setup/role.js';
 import { simplifier } from './simplifier/role.js';
 import { triager } from './triager/role.js';
 import { verifier } from './verifier/role.js';
 
 export const ROLES: { [R in RoleName]: Role<R> } = {
   intake,
+  setup,
   researcher,
   product,
   architect,

@@ -1,12 +1,12 @@
 import { describeDecision, logDecisions, readRows } from '../../core/learning/decision-log.js';
 import { ARCHITECTURE, BRIEF, INDEXED, PLANS, placeOf, plansFolder } from '../../core/plans/names.js';
 import { describeSource } from '../../core/plans/tasks.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import type { DecisionDraft } from '../../workflows/schemas/evidence.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import { decisionFaults } from '../planning/departures.js';
 import { readPlanDoc } from '../planning/design.js';
 import { readWorkspaceFile, type SubmitContext } from '../runtime/submit-context.js';
-import { Workspace } from '../../core/workspace/workspace.js';
 import { lessonsPart } from './learning-parts.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
 import { tag } from './prompt.js';

@@ -2,9 +2,9 @@ import type { z } from 'zod';
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { Agent, Assignments, RoleName, RoleOutcomes, Trait } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
+import type { SubmitContext } from '../runtime/submit-context.js';
 import type { ToolName } from '../tools/index.js';
 import type { ExternalTool } from '../tools/tool.js';
-import type { SubmitContext } from '../runtime/submit-context.js';
 import { readPrompt } from './prompt.js';
 
 export interface Briefing {

@@ -1,8 +1,8 @@
 import { isInterface, reachedBy } from '../../core/ecosystems/ui-paths.js';
 import { type BrowserCheck, browserCheckKey, type Screenshot, type TaskSpec } from '../../core/ledger/documents.js';
 import { describeContracts } from '../../core/plans/contracts.js';
-import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import { Workspace } from '../../core/workspace/workspace.js';
+import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import { readPrompt, tag } from './prompt.js';
 import type { Briefing } from './role.js';
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { describeFixed } from '../../core/plans/tasks.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
 import type { Contradicted } from '../../workflows/ports.js';
 import { ifOwned } from '../../workflows/rules/pre-review.js';
 import { rootTaskOf } from '../../workflows/rules/shares.js';
@@ -8,7 +9,6 @@ import type { Attestation, FixedPoint } from '../../workflows/schemas/evidence.j
 import { type Ref, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 import { readWorkspaceFile } from '../runtime/submit-context.js';
-import type { Workspace } from '../../core/workspace/workspace.js';
 import { observe } from './markup.js';
 
 const MAX_MARKUP = 300_000;

@@ -1,6 +1,6 @@
 import { GitError } from '../../core/git/git.js';
-import type { Activity } from '../runtime/activity.js';
 import { Workspace } from '../../core/workspace/workspace.js';
+import type { Activity } from '../runtime/activity.js';
 import { compareClaims } from './claims.js';
 import { runGates } from './gates.js';
 

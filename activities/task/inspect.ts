@@ -2,10 +2,10 @@ import { isAbsolute, posix, relative } from 'node:path';
 import { followsManifest } from '../../core/ecosystems/paths.js';
 import { GitError } from '../../core/git/git.js';
 import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
-import { isWorkspaceIntact, WORK_LOST } from '../phases/checkpoints.js';
-import { Workspace } from '../../core/workspace/workspace.js';
+import { isWorkspaceIntact, WORK_LOST } from './checkpoints.js';
 import { failGate, listed } from './gate-failure.js';
 
 const MAX_WIDENING = 100;

@@ -1,10 +1,10 @@
 import { describeDecision } from '../../core/learning/decision-log.js';
+import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
-import { findConflict, logDepartures } from '../planning/departures.js';
-import type { Activity } from '../runtime/activity.js';
 import { findChecks } from '../checks/commands.js';
 import { describeChecks, newFailures, runChecks } from '../checks/run.js';
-import { Workspace } from '../../core/workspace/workspace.js';
+import { findConflict, logDepartures } from '../planning/departures.js';
+import type { Activity } from '../runtime/activity.js';
 import { failGate } from './gate-failure.js';
 
 const MOVED = 'Other work landed first, and your workspace now holds your change on top of it.';

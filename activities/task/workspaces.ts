@@ -1,7 +1,7 @@
-import type { Activity } from '../runtime/activity.js';
-import { setupBlocked } from '../checks/base.js';
-import { ensureSetupAt } from '../checks/run.js';
 import { Workspace } from '../../core/workspace/workspace.js';
+import { setupBlocked } from '../checks/blocked.js';
+import { ensureSetupAt } from '../checks/run.js';
+import type { Activity } from '../runtime/activity.js';
 
 export const openWorkspace: Activity<'openWorkspace'> = async (build, input) => {
   const { commit, checksFrom, setup } = input;

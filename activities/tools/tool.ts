@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import type { ToolSpec } from '../../core/models/conversation.js';
-import type { Step } from '../runtime/step.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
+import type { Step } from '../runtime/step.js';
 
 export interface ToolResult {
   text: string;

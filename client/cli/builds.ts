@@ -12,11 +12,15 @@ export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[]; detac
 
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
-const withFixOptions = (command: Command) =>
+/** The options that say how a repository is set up and checked. */
+export const withCommandOptions = (command: Command) =>
   command
     .option('--check <cmd>', 'a command that must pass; replaces the detected checks (repeatable)', collect)
     .option('--setup <cmd>', 'the command that prepares a new workspace; replaces the detected one')
-    .option('--allow <what>', 'let commands use a file, a variable, a host or localhost:PORT (repeatable)', collect)
+    .option('--allow <what>', 'let commands use a file, a variable, a host or localhost:PORT (repeatable)', collect);
+
+const withFixOptions = (command: Command) =>
+  withCommandOptions(command)
     .option('--model <name>', 'use this model for all tiers')
     .option('--price <in,out>', "the model's price in dollars per million tokens, or 0 if it is free");
 

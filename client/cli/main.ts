@@ -3,6 +3,7 @@ import { codeOf, messageOf } from '../../core/system/errors.js';
 import { InputError, Nightyard } from '../index.js';
 import { addBuildCommands } from './builds.js';
 import { addDesignCommands } from './design.js';
+import { addInitCommand } from './init.js';
 import { addLearningCommands } from './learning.js';
 import { addMcpCommand } from './mcp.js';
 import { format, print, printProgress } from './output.js';
@@ -30,6 +31,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
+  addInitCommand(program, yard);
   addBuildCommands(program, yard);
   addDesignCommands(program, yard);
   addLearningCommands(program, yard);

@@ -35,6 +35,8 @@ export interface ResolveOptions {
   earlier?: { settings: Settings; secrets: Secrets } | undefined;
   /** Stands in for the configured models, in the demo. */
   models?: Models | undefined;
+  /** Ignores the setup and checks that an earlier `init --write` detected and saved. */
+  detectsAgain?: boolean | undefined;
   /** The endpoints that the workers have keys for. */
   workerEndpoints?: string[];
   onProgress(line: string): void;
@@ -47,24 +49,47 @@ export interface Resolved {
 }
 
 /** Flags, then the environment, then the repository's nightyard.json, then the home's config.json. */
-export async function resolveSettings(options: ResolveOptions): Promise<Resolved> {
-  const { installation, repository, user, earlier } = options;
-  const before = earlier?.settings.sources as Sources | undefined;
+async function readLayers(options: ResolveOptions) {
+  const before = options.earlier?.settings.sources as Sources | undefined;
   const allowFlags = [...(before?.flags.allow ?? []), ...(options.flags.allow ?? [])];
   const flags = { ...(await overlay(options.flags, before?.flags)), allow: allowFlags };
-  const [now, home] = await userLayers(installation);
+  const [now, home] = await userLayers(options.installation);
   const environment = {
     ...(await overlay(now, before?.environment)),
     models: { ...before?.environment.models, ...now.models },
   };
   const layers = [flags, environment, await readRepositoryLayer(options), home];
-  const given = mergeLayers<Layer>(layers);
+  return { before, now, flags, environment, home, layers, given: mergeLayers<Layer>(layers) };
+}
 
+export async function resolveSettings(options: ResolveOptions): Promise<Resolved> {
+  const { installation, earlier } = options;
+  const read = await readLayers(options);
+  const { before, now, layers } = read;
   const saved = readSecrets(installation.home, SAVED).keys;
   const known = { ...saved, ...earlier?.secrets.keys };
   const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
   const { tiers, keys } =
     options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
+  const { settings, secrets } = await resolveRest(options, read, keys);
+  return { settings: { tiers, ...settings }, secrets, given: read.given };
+}
+
+/** All settings but the models, for a command that only runs checks. Any key in sight is still kept from the checks. */
+export async function resolveCommandSettings(options: ResolveOptions) {
+  const { env, home } = options.installation;
+  const read = await readLayers(options);
+  const variables = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', read.given.keyVariable ?? ''];
+  const inShell = Object.fromEntries(variables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  return resolveRest(options, read, { ...readSecrets(home, SAVED).keys, ...inShell });
+}
+
+async function resolveRest(
+  options: ResolveOptions,
+  { flags, environment, home, given }: Awaited<ReturnType<typeof readLayers>>,
+  keys: Secrets['keys'],
+): Promise<{ settings: Omit<Settings, 'tiers'>; secrets: Secrets }> {
+  const { installation, repository, user, earlier } = options;
   const wanted = [...flags.allow, ...(home.allow ?? []), ...(home.repos?.[repository.location]?.allow ?? [])];
   // Whoever answers a colleague's card need not have the values that the workers have.
   const elsewhere = installation.hasWorker ? [] : (earlier?.settings.allow.variables ?? []);
@@ -93,7 +118,6 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
   return {
     settings: {
-      tiers,
       outputLimit: given.outputLimit ?? 16_384,
       unattended: given.unattended ?? false,
       checks: given.checks,
@@ -115,7 +139,6 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
       masked: [...unpublished, ...mcp.masked, ...Object.values(earlier?.secrets.keys ?? {})],
       webhook: given.webhook ?? earlier?.secrets.webhook,
     },
-    given,
   };
 }
 
@@ -128,12 +151,14 @@ async function overlay(now: Layer, before: Layer = {}): Promise<Layer> {
   return mergeLayers([now, isAnother ? { ...before, price: undefined, contextWindow: undefined } : before]);
 }
 
-async function readRepositoryLayer({ repository, clone, onProgress }: ResolveOptions): Promise<Layer> {
+async function readRepositoryLayer({ repository, clone, onProgress, detectsAgain }: ResolveOptions): Promise<Layer> {
   const { location, remote, subdir, base } = repository;
   for (const folder of new Set([subdir, ''])) {
     const name = remote ? 'nightyard.json' : join(location, folder, 'nightyard.json');
     const text = remote ? await clone.read(base, 'nightyard.json') : await readSettingsText(name);
-    if (text) return repositoryLayer(text.replace(/^\ufeff/, ''), name, onProgress);
+    if (!text) continue;
+    const layer = repositoryLayer(text.replace(/^\ufeff/, ''), name, onProgress);
+    return detectsAgain && layer.detected ? { ...layer, setup: undefined, checks: undefined } : layer;
   }
   return {};
 }

@@ -76,11 +76,15 @@ export async function prepare(
   return { build: { ...masked, repository, input, settings, draftClone, unborn, documents, events }, secrets };
 }
 
-async function prepareSandbox({ installation, onProgress }: ClientContext, settings: Settings): Promise<void> {
+export async function prepareSandbox(
+  { installation, onProgress }: ClientContext,
+  settings: Pick<Settings, 'sandbox' | 'user'>,
+  { runsHere = installation.hasWorker } = {},
+): Promise<void> {
   if (settings.sandbox === 'none')
     return onProgress("There is no sandbox: the model's commands run with all your rights.");
   // Without a local worker, commands run elsewhere, and each worker tries its own sandbox.
-  if (!installation.hasWorker) return;
+  if (!runsHere) return;
   for (const program of SANDBOX_PROGRAMS) await ensureProgram(installation, program, onProgress);
   const problem = await probeSandbox(installation, settings.user);
   if (problem) throw new InputError(problem);

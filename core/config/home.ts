@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { repositoryKey } from '../system/hash.js';
 
 /** The layout of the Nightyard home, where all state lives. */
 export class Home {
@@ -16,10 +17,17 @@ export class Home {
   }
 
   /** A folder that only the user can enter. */
-  folder(name: 'builds' | 'secrets' | 'logs' | 'demos' | 'self-review' | 'design'): string {
+  folder(name: 'builds' | 'repositories' | 'secrets' | 'logs' | 'demos' | 'self-review' | 'design'): string {
     mkdirSync(this.root, { recursive: true, mode: 0o711 });
     mkdirSync(join(this.root, name), { recursive: true, mode: 0o700 });
     return join(this.root, name);
+  }
+
+  /** What the builds of one repository share. */
+  repository(location: string): string {
+    const folder = join(this.folder('repositories'), repositoryKey(location));
+    mkdirSync(folder, { recursive: true });
+    return folder;
   }
 
   build(id: string): { root: string; clone: string; scratch: string } {

@@ -3,9 +3,13 @@ export interface ProjectFiles {
   /** The names in the project's folder. */
   names: string[];
   read: ReadFile;
+  /** All paths below a folder, from that folder. */
   list(folder: string): Promise<string[]>;
-  /** The repository's root, where a monorepo keeps its lock file. */
-  root: { names: string[]; read: ReadFile };
+  /** The repository's root, where its CI is, and where a monorepo keeps its lock file. */
+  root: Omit<ProjectFiles, 'root'> & {
+    /** The project's folder from the root, ending in a slash. It is empty if the project is the root. */
+    prefix: string;
+  };
 }
 
 export type ReadFile = (path: string) => Promise<string | null>;
@@ -13,6 +17,8 @@ export type ReadFile = (path: string) => Promise<string | null>;
 export interface Commands {
   setup: string[];
   checks: string[];
+  /** The file that called for them, if it is not the first of the ecosystem's manifests that the project has. */
+  source?: string;
 }
 
 /** A settings file of the user's. Each workspace's home gets a copy without the credentials. */

@@ -94,3 +94,10 @@ const isOtherSetupInput = matchAny(({ files }) => files?.setupInputs);
 /** Whether a change to this path can change what setup installs. */
 export const isSetupInput = (path: string): boolean =>
   MANIFESTS.includes(posix.basename(path)) || isLockFile(path) || isOtherSetupInput(path);
+
+const NOT_SOURCE =
+  /(^|\/)(\.[^/]+|docs?)\/|(^|\/)[^./]*$|(^|\/)\.[^/]*$|\.(md|markdown|rst|adoc|txt|json[c5]?|ya?ml|toml|xml|ini|cfg|conf|properties|csv|lock|s?css|html?|svg|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|d\.[cm]?ts)$/i;
+
+/** Whether a path is a program's source: not a test, a document, configuration, an asset or a type declaration. */
+export const isSource = (path: string): boolean =>
+  !NOT_SOURCE.test(path) && !isTest(path) && !isSetupInput(path) && !isCheckConfig(path);

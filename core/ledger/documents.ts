@@ -1,4 +1,5 @@
 import type { Assignments, RoleName } from '../../workflows/schemas/agent.js';
+import type { ProjectCommands, SetupResult } from '../../workflows/schemas/commands.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
 import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
@@ -13,6 +14,7 @@ import type {
 import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../models/conversation.js';
+import type { Trial } from './evidence.js';
 import type { TrackerState, Tracking } from './tracking.js';
 
 export interface TaskSpec
@@ -100,6 +102,11 @@ export interface Documents {
   result: unknown;
   candidate: CandidateEvidence & { task: string };
   'tip-checks': { commit: string; checks: CheckResult[] };
+  /** The setup and checks that could run on the base, and that the build therefore uses. */
+  'base-commands': ProjectCommands;
+  /** The run on the base that called for the setup agent, and that agent's answer. */
+  'failed-trial': Trial;
+  'proposed-commands': SetupResult;
   assignment: Assignments[RoleName];
   /** The names of the files given with `--context`. Each is the text `context/NAME`. */
   attachments: string[];

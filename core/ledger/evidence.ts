@@ -1,3 +1,4 @@
+import type { ProjectCommands, TestCounts } from '../../workflows/schemas/commands.js';
 import type { ReviewResult } from '../../workflows/schemas/results.js';
 import type { ReviewKind, Verdict } from '../../workflows/schemas/vocabulary.js';
 
@@ -31,6 +32,20 @@ export interface CheckRun {
   /** The names of the failing tests, as far as the output tells them. */
   failures: string[];
   output: string;
+}
+
+/** One run of a setup command or a check. */
+export interface CommandRun extends Omit<CheckRun, 'tree' | 'fresh'> {
+  refusedHosts: string[];
+  /** Null if the command reports no tests. */
+  tests: TestCounts | null;
+}
+
+/** How one set of commands fared on the base. The runs are in the commands' order, and end with a setup that fails. */
+export interface Trial {
+  commands: ProjectCommands;
+  setup: CommandRun[];
+  checks: CommandRun[];
 }
 
 export interface EvidenceStore {

@@ -1,7 +1,7 @@
-import type { BuildContext } from '../context/build-context.js';
 import { listAll, mergeAll } from '../ecosystems/index.js';
 import { GitError, splitNul } from '../git/git.js';
 import { quote } from '../system/command.js';
+import type { WorkspaceContext } from './context.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
@@ -21,7 +21,7 @@ const literalPattern = (path: string) => `/${path.replace(/[\\*?[\s!#]/g, '\\$&'
 
 /** The part of a workspace that its git commands need. */
 interface GitWorkspace {
-  readonly build: BuildContext;
+  readonly build: WorkspaceContext;
   readonly name: string;
   readonly root: string;
   run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult>;
@@ -30,7 +30,7 @@ interface GitWorkspace {
 }
 
 export class SandboxedGit {
-  private readonly build: BuildContext;
+  private readonly build: WorkspaceContext;
 
   constructor(private readonly workspace: GitWorkspace) {
     this.build = workspace.build;
@@ -155,6 +155,14 @@ export class SandboxedGit {
     if (committed.exitCode !== 0) return { refusal: committed };
     const [made = '', ...lines] = committed.data.toString().split('\n');
     return { tree: made === tree ? tree : await this.send(quote(made), start), message: lines.join('\n') };
+  }
+
+  /** Replaces the content of these files, by their paths from the root. Links and submodules are left alone. */
+  async overwrite(paths: string[], text: string): Promise<void> {
+    this.workspace.put('.git/NIGHTYARD_PATHS', paths.map((path) => `${path}\0`).join(''));
+    await this.run(`while IFS= read -r -d '' path; do
+        [ -L "$path" ] || [ ! -f "$path" ] || printf %s ${quote(text)} > "$path"
+      done < .git/NIGHTYARD_PATHS`);
   }
 
   /** Makes the files those of `tree`, staged as changes to `start`. Ignored files stay. */

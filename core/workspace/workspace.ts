@@ -17,6 +17,7 @@ import { sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
+import type { WorkspaceContext } from './context.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 
@@ -29,7 +30,7 @@ interface SetupMark {
 export class OutsideWorkspaceError extends Error {}
 
 /** A throwaway clone, with a home and a temp folder of its own. */
-export class Workspace {
+export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** Commands cannot write here, only in some of the folders below. */
   private readonly folder: string;
   readonly root: string;
@@ -38,7 +39,7 @@ export class Workspace {
   readonly git: SandboxedGit;
 
   constructor(
-    readonly build: BuildContext,
+    readonly build: Context,
     readonly name: string,
   ) {
     this.folder = join(build.services.home.build(build.id).scratch, 'workspaces', name);

@@ -14,7 +14,10 @@ function projectOf(files) {
   };
 }
 
-const detect = (files, root = files) => detectCommands({ ...projectOf(files), root: projectOf(root) });
+async function detect(files, root = files) {
+  const { setup, checks } = await detectCommands({ ...projectOf(files), root: { ...projectOf(root), prefix: '' } });
+  return { setup: setup.map(({ command }) => command), checks: checks.map(({ command }) => command) };
+}
 
 const manifest = (fields) =>
   JSON.stringify({ scripts: { test: 't', lint: 'l', build: 'b', deploy: 'd' }, dependencies: { x: '1' }, ...fields });

@@ -73,6 +73,7 @@ export function gate() {
 
 export const DEFAULT_SCRIPT = {
   intake: understood(),
+  setup: submit({ setup: [], checks: [], sources: [], summary: 'I found no way.' }),
   implementer: ({ task: id, n }) => change({ [`src/${id}.txt`]: long(`${id} try ${n}`) }),
   reviewer: pass(),
   panelist: pass(),

@@ -1,7 +1,7 @@
 import type { BuildRun } from '../control/build-run.js';
 import { ask } from '../control/cards.js';
 import { retryAfterCard, withRetryCard } from '../control/halts.js';
-import { askRole } from '../control/roles.js';
+import { askOptionalRole, askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities } from '../effects.js';
 import { clarificationCard } from '../rules/cards.js';
 import { applyRubric } from '../rules/rubric.js';
@@ -23,10 +23,23 @@ export async function intake(run: BuildRun): Promise<Phase> {
 
 async function checkBase(run: BuildRun): Promise<void> {
   const { id: build, base } = run.state;
-  const hasChecks = await retryAfterCard(run, (round) =>
-    hostActivities(run.buildRef, 'checks on the base').checkBase({ build, step: stepIds.baseChecks(), round }),
-  );
+  const check = (step: string, agent: 'available' | 'asked') =>
+    retryAfterCard(run, (round) =>
+      hostActivities(run.buildRef, 'checks on the base').checkBase({ build, step, round, agent }),
+    );
+  let hasChecks = await check(stepIds.baseChecks(), 'available');
+  if (hasChecks === 'ask-agent') {
+    await askSetupAgent(run);
+    hasChecks = await check(stepIds.proposedChecks(), 'asked');
+  }
   run.state.checksFrom = hasChecks ? base : null;
+}
+
+async function askSetupAgent(run: BuildRun): Promise<void> {
+  run.log({ kind: 'setup-agent', text: 'No checks were found that can run, so an agent is looking for some.' });
+  const workspace = await openWorkspaceAt(run, workspaceNames.setup(), run.state.base, { setup: false });
+  const failure = await askOptionalRole(run, { id: 'setup', role: 'setup', tier: 'standard', workspace }, {});
+  if (failure) run.log({ kind: 'advisory-failed', text: `The agent found no setup and checks: ${failure}` });
 }
 
 async function understandGoal(run: BuildRun): Promise<void> {

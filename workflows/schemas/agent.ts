@@ -35,6 +35,7 @@ export type AuditVerdict = 'approve' | 'rethink' | 'new-approach';
 /** What workflow code learns of each role's result. */
 export interface RoleOutcomes {
   intake: IntakeOutcome;
+  setup: Record<string, never>;
   researcher: { findings: number };
   product: { papers: Ref };
   architect: { papers: Ref };
@@ -65,6 +66,7 @@ export type Notice = { text: string } | { ref: Ref };
 /** What each role is given to start with. Activities turn it into the opening message. */
 export interface Assignments {
   intake: Record<string, never>;
+  setup: Record<string, never>;
   researcher: { subject: ResearchSubject };
   product: { tip: string; findings: Ref[] };
   architect: Assignments['product'] & { brief?: Ref };

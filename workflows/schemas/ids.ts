@@ -23,6 +23,7 @@ export type AttemptStep =
 /** A step id names one effect within its build, and is the same on a retry. */
 export const stepIds = {
   baseChecks: () => 'base/checks',
+  proposedChecks: () => 'base/proposed-checks',
   baseWorkspace: () => 'base/workspace',
   openWorkspace: (workspace: string) => `${workspace}/workspace`,
   tipChecks: (workspace: string) => `${workspace}/checks`,
@@ -64,6 +65,8 @@ export const workspaceNames = {
   baseChecks: () => 'base',
   /** The base, untouched, which intake, researchers and a medium build's planner read. */
   baseReading: () => 'survey',
+  /** The base, where the setup agent tries commands. */
+  setup: () => 'setup',
   design: (number: number) => `design-${number}`,
   plan: (number: number) => `plan-${number}`,
   task: (task: string, brief: number) => `task-${task}.${brief}`,

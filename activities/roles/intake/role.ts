@@ -1,9 +1,9 @@
 import { detectPackages } from '../../../core/ecosystems/detect.js';
 import { storeTask } from '../../../core/plans/tasks.js';
 import { quote } from '../../../core/system/command.js';
+import type { Workspace } from '../../../core/workspace/workspace.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import type { Workspace } from '../../../core/workspace/workspace.js';
 import { lessonsPart, openWorkPart } from '../learning-parts.js';
 import { fileList, repositoryRules, userWords } from '../parts.js';
 import { tag } from '../prompt.js';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { describe } from '../../../core/design/describe.js';
 import { describeEdits, owedEdits } from '../../../core/design/edits.js';
+import { Workspace } from '../../../core/workspace/workspace.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { revisionsIn, storeOf } from '../../planning/design-batch.js';
-import { Workspace } from '../../../core/workspace/workspace.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 

@@ -5,10 +5,10 @@ import { fileURLToPath } from 'node:url';
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { describeExit, quote } from '../../../core/system/command.js';
 import { findIn, foldersOf } from '../../../core/system/processes.js';
+import type { Workspace } from '../../../core/workspace/workspace.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findDevServer } from '../../checks/commands.js';
 import { ensureSetupAt } from '../../checks/run.js';
-import type { Workspace } from '../../../core/workspace/workspace.js';
 import { findChromium, QUIET_FLAGS } from './chromium.js';
 import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
 

@@ -1,8 +1,8 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { WorkspaceImage } from '../../core/ledger/hosts.js';
-import type { Step } from '../runtime/step.js';
-import { ensureSetup } from '../checks/run.js';
 import { Workspace } from '../../core/workspace/workspace.js';
+import { ensureSetup } from '../checks/run.js';
+import type { Step } from '../runtime/step.js';
 
 export const WORK_LOST =
   'The machine that held your workspace was lost. The workspace has been made again on another, as it was at your last submission, or at the start if you have made none. What you changed after that is gone, and absolute paths may differ. Look at the files, and redo what is missing.';

@@ -1,0 +1,63 @@
+import type { BuildContext } from '../../core/context/build-context.js';
+import { isSource } from '../../core/ecosystems/paths.js';
+import type { Trial } from '../../core/ledger/evidence.js';
+import { remember, withUsersCommands } from '../../core/workspace/candidates.js';
+import { runProjectCommand } from '../../core/workspace/commands.js';
+import { isUsable, tryCommands } from '../../core/workspace/trial.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
+
+/** Text that no compiler or interpreter accepts. */
+const BROKEN = '}{ ]( "this file is broken on purpose\n';
+
+export const listSource = async ({ clone, repository }: BuildContext): Promise<string[]> =>
+  (await clone.list(repository.base, '', true)).filter(isSource);
+
+/**
+ * Tries the commands that the setup agent proposed. Returns their trial only if they can be believed: they pass on the
+ * base, or fail with named tests, and they fail when the source is broken. They are then remembered for the repository.
+ */
+export async function tryProposal(workspace: Workspace): Promise<Trial | undefined> {
+  const { build } = workspace;
+  const proposal = await build.latest('proposed-commands');
+  if (!proposal || proposal.checks.length === 0) return undefined;
+  const source = `${proposal.sources[0] ?? 'the repository'}, read by an agent`;
+  const found = (commands: string[]) => commands.map((command) => ({ command, source }));
+  const commands = { setup: found(proposal.setup), checks: found(proposal.checks), leftOut: [], services: [] };
+  const trial = await tryCommands(workspace, withUsersCommands(build, commands));
+
+  const ran = isUsable(trial) && trial.checks.every(({ outcome, failures }) => outcome === 'passed' || failures[0]);
+  const fault = !ran
+    ? 'they do not run on the base'
+    : !(await noticesBrokenSource(workspace, trial)) && 'they give the same result when the source is broken';
+  if (fault) {
+    const text = `An agent proposed other commands, but ${fault}: ${proposal.checks.join('; ')}`;
+    return build.log('base/proposal-refused', { kind: 'setup-agent', text }).then(() => undefined);
+  }
+  await build.log('base/proposal', {
+    kind: 'setup-agent',
+    text: `An agent worked out the commands. ${proposal.summary}`,
+  });
+  // The base of `--from` is a model's work, so what an agent concludes from it must not steer other builds.
+  if (!build.repository.root) await remember(build, commands, proposal.sources);
+  return trial;
+}
+
+async function noticesBrokenSource(workspace: Workspace, { checks }: Trial): Promise<boolean> {
+  const { build } = workspace;
+  const { base } = build.repository;
+  // A script that a check calls is spared, or the check would fail whatever that script does.
+  const isCalled = (path: string) => checks.some(({ command }) => command.includes(path));
+  await workspace.git.overwrite(
+    (await listSource(build)).filter((path) => !isCalled(path)).map(build.clone.toRoot),
+    BROKEN,
+  );
+  try {
+    for (const before of checks) {
+      const after = await runProjectCommand(workspace, before.command);
+      if (after.outcome !== before.outcome || after.failures.join() !== before.failures.join()) return true;
+    }
+    return false;
+  } finally {
+    await workspace.git.restore(base, base);
+  }
+}

@@ -1,0 +1,126 @@
+import { basename, dirname, join } from 'node:path';
+import { withDraftClone } from '../core/builds/create.js';
+import { masker } from '../core/config/secrets.js';
+import { FIXED_PLACEMENT } from '../core/context/placement.js';
+import { tryGit } from '../core/git/git.js';
+import type { CommandRun, Trial } from '../core/ledger/evidence.js';
+import { EgressProxies } from '../core/sandbox/egress-proxy.js';
+import { runCommand } from '../core/system/command.js';
+import { upstreamProxy } from '../core/system/network.js';
+import { adviseOn } from '../core/workspace/advice.js';
+import { findCandidates } from '../core/workspace/candidates.js';
+import type { WorkspaceContext } from '../core/workspace/context.js';
+import { isUsable, tryCandidates } from '../core/workspace/trial.js';
+import { Workspace } from '../core/workspace/workspace.js';
+import { sandboxHost } from '../worker/stack/sandbox.js';
+import type { FoundCommand, ProjectCommands, TestCounts } from '../workflows/schemas/commands.js';
+import { workspaceNames } from '../workflows/schemas/ids.js';
+import type { ClientContext } from './context.js';
+import { InputError } from './errors.js';
+import type { StartOptions } from './options.js';
+import { flagLayer } from './settings/layers.js';
+import { resolveCommandSettings } from './settings/resolve.js';
+import { saveSettings } from './settings/save.js';
+import { gitEnvironment, userEnvironment } from './settings/user.js';
+import { prepareSandbox } from './start/prepare.js';
+import { locate, openRepository } from './start/repository.js';
+
+export interface InitOptions extends Pick<StartOptions, 'repo' | 'checks' | 'setup' | 'allow' | 'sandbox'> {
+  /** Saves the commands in the project's `nightyard.json`, if they can all run. */
+  write?: boolean;
+  /** Stops the commands. The call then rejects, and leaves nothing behind. */
+  signal?: AbortSignal;
+}
+
+export interface InitCommand {
+  command: string;
+  source: string;
+  state: 'passed' | 'failed' | 'cannot-run';
+  seconds: number;
+}
+
+export interface InitResult {
+  setup: InitCommand[];
+  checks: (InitCommand & { tests: TestCounts | null })[];
+  leftOut: ProjectCommands['leftOut'];
+  /** Whether a build could use these commands: there is a check, and every check could run. */
+  usable: boolean;
+  /** What the commands that failed probably lack. */
+  advice: string[];
+  /** The file in which the commands were saved. */
+  written: string | null;
+}
+
+/** Finds a repository's setup and checks as a build would, and runs them in the sandbox. It needs no model and no stack. */
+export async function initRepository(context: ClientContext, options: InitOptions): Promise<InitResult> {
+  const { installation, onProgress } = context;
+  const { repo = '.', write, signal = new AbortController().signal, ...settingFlags } = options;
+  const flags = flagLayer(settingFlags);
+  const user = userEnvironment(installation);
+  const gitEnv = gitEnvironment(installation, user);
+  const place = await locate(repo, gitEnv);
+  if (place.vacant)
+    throw new InputError(`${place.location} is not a repository yet, so it has no checks. Name one with --repo.`);
+  if (write && place.remote)
+    throw new InputError('--write saves a file in a checkout, but --repo is a URL. Clone the repository first.');
+
+  return withDraftClone(installation.home, async (clonePath) => {
+    // The draft's folder is laid out like a build's, so the workspace is made in it and removed with it.
+    const id = basename(dirname(clonePath));
+    const { repository, clone } = await openRepository(context, { place, id, base: undefined, clonePath, gitEnv });
+    const sources = { installation, repository, clone, user, flags, onProgress, detectsAgain: write };
+    const { settings, secrets } = await resolveCommandSettings(sources);
+    await prepareSandbox(context, settings, { runsHere: true });
+    const egressProxies = new EgressProxies((host, port) => upstreamProxy(host, port, installation.env));
+    const sandbox = sandboxHost(installation);
+    const services = { home: installation.home, egressProxies, sandbox, launcher: { tryGit, runCommand } };
+    const mask = masker(secrets);
+    const build = { id, repository, clone, settings, secrets, mask, signal, services, placement: FIXED_PLACEMENT };
+    try {
+      const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), await findCandidates(build));
+      const file = join(repository.location, repository.subdir, 'nightyard.json');
+      const written = write && isUsable(trial) ? await save(file, trial.commands, !settings.checks) : null;
+      return { ...describeTrial(trial), advice: await adviseOnTrial(build, trial), written };
+    } finally {
+      await egressProxies.close();
+    }
+  });
+}
+
+const STATES = { passed: 'passed', failed: 'failed', 'could-not-run': 'cannot-run' } as const;
+
+function describeTrial(trial: Trial) {
+  // A command that has no run comes after a setup that failed.
+  const describe = ({ command, source }: FoundCommand, run: CommandRun | undefined): InitCommand => ({
+    command,
+    source,
+    state: STATES[run?.outcome ?? 'could-not-run'],
+    seconds: Math.round((run?.durationMs ?? 0) / 100) / 10,
+  });
+  const { setup, checks, leftOut } = trial.commands;
+  return {
+    setup: setup.map((each, index) => describe(each, trial.setup[index])),
+    checks: checks.map((each, index) => ({
+      ...describe(each, trial.checks[index]),
+      tests: trial.checks[index]?.tests ?? null,
+    })),
+    leftOut,
+    usable: isUsable(trial),
+  };
+}
+
+async function adviseOnTrial(build: WorkspaceContext, { setup, checks, commands }: Trial): Promise<string[]> {
+  const failed = [...setup, ...checks].filter(({ outcome }) => outcome !== 'passed');
+  return [...new Set((await Promise.all(failed.map((run) => adviseOn(build, run, commands.services)))).flat())];
+}
+
+async function save(file: string, { setup, checks }: ProjectCommands, isDetected: boolean): Promise<string> {
+  // Each setup command expects a shell of its own, and the setting holds only one command.
+  const joined = setup.map(({ command }) => (setup.length > 1 ? `(${command})` : command)).join(' && ');
+  await saveSettings(file, [
+    [['setup'], joined],
+    [['checks'], checks.map(({ command }) => command)],
+    [['detected'], isDetected || undefined],
+  ]);
+  return file;
+}

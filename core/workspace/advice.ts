@@ -1,0 +1,47 @@
+import { basename } from 'node:path';
+import type { ProjectCommands } from '../../workflows/schemas/commands.js';
+import { Checkout } from '../git/checkout.js';
+import type { CommandRun } from '../ledger/evidence.js';
+import type { WorkspaceContext } from './context.js';
+
+export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts'>;
+
+/** What the sandbox withheld that a failure points to: a host, a port, an ignored file or a variable. */
+export async function likelyAllows(build: WorkspaceContext, { output, refusedHosts }: Failure): Promise<string[]> {
+  const { settings, repository, clone, signal } = build;
+  const { allow, user } = settings;
+  const words = new Set(output.match(/[\w.-]*\w/g));
+  const refusedLines = output
+    .split('\n')
+    .filter((line) => /ECONNREFUSED|connection refused|could.?n.t connect|failed to connect/i.test(line));
+  const ports = refusedLines.flatMap(
+    (line) => /(?:127\.0\.0\.1|localhost|::1\]?)(?::|.*? port )(\d{2,5})\b/.exec(line)?.[1] ?? [],
+  );
+  const ignored = repository.remote ? [] : await new Checkout(repository.location, user.git, signal).ignoredFiles();
+  const hints = [
+    ...refusedHosts,
+    ...ports.filter((port) => !allow.ports.includes(Number(port))).map((port) => `localhost:${port}`),
+    ...ignored.filter((path) => words.has(basename(path)) && !allow.copies.includes(path)).map(clone.fromRoot),
+    ...user.variableNames.filter((name) => name.includes('_') && words.has(name) && !allow.variables.includes(name)),
+  ];
+  return [...new Set(hints)].slice(0, 5);
+}
+
+/** Sentences that say what a failed command probably lacks. There are none if nothing points to the sandbox. */
+export async function adviseOn(
+  build: WorkspaceContext,
+  failure: Failure,
+  services: ProjectCommands['services'] = [],
+): Promise<string[]> {
+  const { ports } = build.settings.allow;
+  const missing = services.filter(({ port }) => (port === null ? ports.length === 0 : !ports.includes(port)));
+  const named = missing.map(({ port }) => `localhost:${port ?? 'PORT'}`);
+  const allows = (await likelyAllows(build, failure)).filter((allow) => !named.includes(allow));
+  return [
+    ...missing.map(
+      ({ name }, index) =>
+        `The repository's CI starts the service ${name}. Start it on this machine, and add --allow ${named[index]}.`,
+    ),
+    ...(allows.length > 0 ? [`It likely needs ${allows.map((allow) => `--allow ${allow}`).join(' ')}.`] : []),
+  ];
+}

@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import { type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
+import { detectCandidates } from '../ecosystems/detect.js';
+import { isSetupInput } from '../ecosystems/paths.js';
+import { readIfPresent, writeAtomically } from '../system/files.js';
+import type { WorkspaceContext } from './context.js';
+import { filesAt, hashFiles } from './project-files.js';
+
+/** The answers to try on the base, the most trusted first. What the user has named replaces that part of each. */
+export async function findCandidates(build: WorkspaceContext): Promise<ProjectCommands[]> {
+  const detected = await detectCandidates(await filesAt(build.clone, build.repository.base));
+  // The last answer is the manifests'. Its setup suits any check, whereas CI's may suit only CI's own checks.
+  const found = build.settings.checks ? detected.slice(-1) : detected;
+  const candidates = [...(await readRemembered(build)), ...found].map((each) => withUsersCommands(build, each));
+  const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
+  return candidates.filter((each, index) => index === candidates.findIndex((other) => keyOf(other) === keyOf(each)));
+}
+
+export function withUsersCommands({ settings }: WorkspaceContext, found: ProjectCommands): ProjectCommands {
+  const named = (commands: string[]) => commands.filter(Boolean).map((command) => ({ command, source: USER_SOURCE }));
+  return {
+    ...found,
+    ...(settings.setup !== undefined && { setup: named([settings.setup]) }),
+    ...(settings.checks && { checks: named(settings.checks), leftOut: [] }),
+  };
+}
+
+/** An agent's answer, as it is kept for the repository's later builds. */
+interface Remembered {
+  commands: ProjectCommands;
+  /** The files that the answer came from, and a hash of them and of the manifests. */
+  sources: string[];
+  hash: string;
+}
+
+const fileOf = ({ services, repository }: WorkspaceContext) =>
+  join(services.home.repository(repository.location), `commands-${encodeURIComponent(repository.subdir)}.json`);
+
+function hashSources({ clone, repository }: WorkspaceContext, sources: string[]): Promise<string> {
+  const fromRoot = sources.map(clone.toRoot);
+  return hashFiles(clone, repository.base, (path) => fromRoot.includes(path) || isSetupInput(path));
+}
+
+export async function remember(build: WorkspaceContext, commands: ProjectCommands, sources: string[]): Promise<void> {
+  const remembered: Remembered = { commands, sources, hash: await hashSources(build, sources) };
+  writeAtomically(fileOf(build), JSON.stringify(remembered));
+}
+
+async function readRemembered(build: WorkspaceContext): Promise<ProjectCommands[]> {
+  const remembered: Remembered | null = JSON.parse(readIfPresent(fileOf(build)) ?? 'null');
+  return remembered && remembered.hash === (await hashSources(build, remembered.sources)) ? [remembered.commands] : [];
+}

@@ -1,0 +1,9 @@
+import type { Settings } from '../config/settings.js';
+import type { BuildContext, Services } from '../context/build-context.js';
+
+/** What a workspace needs to know. A build has all of it, and `nightyard init` puts it together without one. */
+export interface WorkspaceContext
+  extends Pick<BuildContext, 'id' | 'repository' | 'secrets' | 'mask' | 'clone' | 'signal' | 'placement'> {
+  readonly services: Pick<Services, 'home' | 'egressProxies' | 'sandbox' | 'launcher'>;
+  readonly settings: Omit<Settings, 'tiers'>;
+}
