@@ -2,9 +2,11 @@ import { basename, dirname, join } from 'node:path';
 import { withDraftClone } from '../core/builds/create.js';
 import { masker } from '../core/config/secrets.js';
 import { FIXED_PLACEMENT } from '../core/context/placement.js';
+import type { CommandWatcher, StartedCommand } from '../core/context/record-command.js';
 import { tryGit } from '../core/git/git.js';
 import type { CommandRun, Trial } from '../core/ledger/evidence.js';
 import { EgressProxies } from '../core/sandbox/egress-proxy.js';
+import { asShown } from '../core/system/capture.js';
 import { runCommand } from '../core/system/command.js';
 import { upstreamProxy } from '../core/system/network.js';
 import { adviseOn } from '../core/workspace/advice.js';
@@ -75,7 +77,9 @@ export async function initRepository(context: ClientContext, options: InitOption
     const sandbox = sandboxHost(installation);
     const services = { home: installation.home, egressProxies, sandbox, launcher: { tryGit, runCommand } };
     const mask = masker(secrets);
-    const build = { id, repository, clone, settings, secrets, mask, signal, services, placement: FIXED_PLACEMENT };
+    const watchCommand = (started: StartedCommand) => printCommand(started, onProgress);
+    const placement = FIXED_PLACEMENT;
+    const build = { id, repository, clone, settings, secrets, mask, signal, services, placement, watchCommand };
     try {
       const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), await findCandidates(build));
       const file = join(repository.location, repository.subdir, 'nightyard.json');
@@ -85,6 +89,24 @@ export async function initRepository(context: ClientContext, options: InitOption
       await egressProxies.close();
     }
   });
+}
+
+const MAX_LINE = 10_000;
+
+/** Prints a command, and then each line of its output. */
+function printCommand({ command }: StartedCommand, print: (line: string) => void): CommandWatcher {
+  let unfinished = '';
+  print(`$ ${command}`);
+  return {
+    onOutput(text) {
+      const lines = (unfinished + text).split('\n');
+      unfinished = (lines.pop() ?? '').slice(-MAX_LINE);
+      for (const line of lines) print(`  ${asShown(line)}`);
+    },
+    onEnd() {
+      if (unfinished) print(`  ${asShown(unfinished)}`);
+    },
+  };
 }
 
 const STATES = { passed: 'passed', failed: 'failed', 'could-not-run': 'cannot-run' } as const;

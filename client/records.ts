@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { asLines } from '../core/learning/decision-log.js';
+import type { CommandRecord } from '../core/ledger/commands.js';
 import type { Message } from '../core/models/conversation.js';
 import { renderReport } from '../core/reports/report.js';
 import { writeScreenshots } from '../core/reports/screenshots.js';
@@ -26,6 +27,8 @@ export interface LogEntry {
 
 export interface BuildLog {
   events: LogEntry[];
+  /** Each run of a setup command or a check, oldest first. */
+  commands: CommandRecord[];
   transcripts: (AgentRef & { messages: Message[] })[];
 }
 
@@ -35,12 +38,13 @@ export async function readLog(session: Session, id: string, task?: string): Prom
   const known = (await builds.tasks(id)).map((each) => each.id);
   if (task !== undefined && !known.includes(task))
     throw new InputError(`The build ${id} has no task "${task}". Its tasks: ${known.join(', ') || 'none yet'}.`);
-  const isWanted = (item: { task?: string | undefined }) => task === undefined || item.task === task;
+  const isWanted = (item: { task?: string | null | undefined }) => task === undefined || item.task === task;
   const transcripts: BuildLog['transcripts'] = [];
   for (const run of (await content.runs(id)).filter(isWanted)) {
     transcripts.push({ ...run, messages: (await content.transcript(id, run.id)).map(({ message }) => message) });
   }
-  return { events: (await content.events(id)).filter(isWanted), transcripts };
+  const commands = (await session.ledger.commands.all(id)).filter(isWanted);
+  return { events: (await content.events(id)).filter(isWanted), commands, transcripts };
 }
 
 /** Renders a build's report, and writes its screenshots to the build's folder in the home. */
@@ -55,11 +59,12 @@ export async function readDiff(session: Session, id: string): Promise<Buffer> {
 /** Writes all that the ledger holds of a build. Returns the files. */
 export async function exportBuild(session: Session, id: string, folder: string): Promise<string[]> {
   const { builds, content, money, evidence } = session.ledger;
-  const { events, transcripts } = await readLog(session, id);
+  const { events, commands, transcripts } = await readLog(session, id);
   const records = {
     status: await readStatus(session, id),
     settings: await builds.settings(id),
     events,
+    commands,
     cards: await builds.cards(id),
     calls: (await money.calls(id)).map(({ amount, ...call }) => ({ ...call, usd: toUsd(amount) })),
     reviews: await evidence.reviews(id),

@@ -160,7 +160,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('log <build> [task]')
-    .description("print a build's events and transcripts, or one task's")
+    .description("print a build's events, setup, checks and transcripts, or one task's")
     .action(async (id: string, task: string | undefined) => print(await yard.log(id, task), logView));
 
   program

@@ -1,6 +1,7 @@
 import { wasStopped } from '../../worker/stack/control.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
+import { CommandReports } from './command-views.js';
 import { canAsk, format, print, printProgress } from './output.js';
 import { board, COMMAND, cardView, eventLine, summary } from './views.js';
 
@@ -23,6 +24,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
   process.once('SIGINT', onInterrupt);
 
   const shownCards = new Set<string>();
+  const reports = new CommandReports();
   let last: Status | undefined;
   for await (const { status, events } of yard.watch(id, detach.signal)) {
     const isFirst = !last;
@@ -33,6 +35,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     const hidden = [...SHOWN_IN_FULL, ...(live ? ON_THE_BOARD : [])];
     for (const event of isFirst && attached && live ? [] : events)
       if (!hidden.includes(event.kind)) line(eventLine(event));
+    if (!live) for (const text of reports.linesFor(status.commands)) line(eventLine({ at: new Date(), text }));
 
     // A person who attaches to a stale build is asked. If the build goes stale while we follow it, the command ends.
     const mayAsk = canAsk() && (status.state !== 'stale' || (isFirst && attached));

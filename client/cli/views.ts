@@ -8,6 +8,7 @@ import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import { FLAG_FOR } from '../control.js';
 import type { BuildLog, CardStatus, Diagnosis, LogEntry, StackInfo, Status, TaskStatus } from '../index.js';
+import { loggedCommandView, runningLines } from './command-views.js';
 import { columns, indent, oneLine, paint, safe, table } from './output.js';
 
 const MAX_LIVE_TASKS = 12;
@@ -59,9 +60,9 @@ function spendLine({ budget }: Status, running: boolean): string {
   return `${bar} ${dollars(spentUsd)} of ${dollars(capUsd)} ${paint.dim(`· ${details.filter(Boolean).join(' · ')}`)}`;
 }
 
-/** The phase, each task, the spend and the link: what a running build shows. */
+/** The phase, each task, the running commands, the spend and the link: what a running build shows. */
 export function board(status: Status, { brief = false } = {}): string {
-  const { id, state, phase, tasks, waitingFor, ui } = status;
+  const { id, state, phase, tasks, commands = [], waitingFor, ui } = status;
   const active = [
     ...tasks.filter((task) => task.state !== 'pending' && isUnfinished(task)),
     ...tasks.filter((task) => task.state === 'pending'),
@@ -72,6 +73,7 @@ export function board(status: Status, { brief = false } = {}): string {
     `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}`,
     ...columns(shown.map(taskRow)).map((row) => `  ${row}`),
     shown.length < tasks.length && paint.dim(`  ${landed} of ${tasks.length} tasks have landed`),
+    ...runningLines(commands),
     waitingFor && paint.yellow(`  Waiting for ${oneLine(waitingFor)}`),
     `  ${spendLine(status, state === 'running')}`,
     ui && paint.dim(`  ${ui}`),
@@ -163,15 +165,15 @@ export function listView(statuses: Status[]): string {
   return table(['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'], rows, none);
 }
 
-export function eventLine({ at, task, text, kind }: LogEntry): string {
+export function eventLine({ at, task, text, kind }: Pick<LogEntry, 'at' | 'text'> & Partial<LogEntry>): string {
   const body = `${task ? `${task} ` : ''}${kind === 'steer' ? 'Steered: ' : ''}${safe(text)}`;
   return `${paint.dim(at.toTimeString().slice(0, 8))} ${kind === 'budget-alert' ? paint.yellow(body) : body}`;
 }
 
-export function logView({ events, transcripts }: BuildLog): string {
+export function logView({ events, commands, transcripts }: BuildLog): string {
   const inFull = (message: Message) => safe(describeMessage(message, Number.POSITIVE_INFINITY));
   const runs = transcripts.map(({ id, messages }) => [paint.bold(`=== ${id}`), ...messages.map(inFull)].join('\n'));
-  return [events.map(eventLine).join('\n'), ...runs].join('\n\n');
+  return [events.map(eventLine).join('\n'), ...commands.map(loggedCommandView), ...runs].join('\n\n');
 }
 
 export function doctorView(checks: Diagnosis[]): string {

@@ -71,15 +71,20 @@ export const looksSecret = (name: string, value: string): boolean =>
 export const isDistinctive = (value: string): boolean =>
   value.length >= 8 && !/^[a-z_]{1,15}$|^[a-z]{1,6}-[a-z]{1,6}$/.test(value);
 
-/** Returns a function that replaces each known secret in a text. */
-export function masker({ keys, variables, webhook, git, trackers, masked }: Secrets): (text: string) => string {
+/** The texts to mask, longest first. */
+export function secretValues({ keys, variables, webhook, git, trackers, masked }: Secrets): string[] {
   const named = Object.entries({ ...variables, ...git }).filter(
     ([name, value]) => !name.startsWith('GIT_') && looksSecret(name, value),
   );
   const tokens = Object.values(trackers ?? {}).map((login) => login.replace(/^.*:/, ''));
-  const values = [...Object.values(keys), ...tokens, ...named.map(([, value]) => value), webhook ?? '', ...masked]
+  return [...Object.values(keys), ...tokens, ...named.map(([, value]) => value), webhook ?? '', ...masked]
     .filter(isDistinctive)
     .sort((a, b) => b.length - a.length);
+}
+
+/** Returns a function that replaces each known secret in a text. */
+export function masker(secrets: Secrets): (text: string) => string {
+  const values = secretValues(secrets);
   return (text) => values.reduce((safe, value) => safe.replaceAll(value, MASK), text);
 }
 

@@ -17,6 +17,7 @@ import { hash } from '../system/hash.js';
 import type { Command } from '../system/spawn.js';
 import { secretsInAllowedFiles } from './allowed-files.js';
 import { FIXED_PLACEMENT, type Placement } from './placement.js';
+import { type CommandWatcher, recordCommand, type StartedCommand } from './record-command.js';
 
 /** What a worker has of its own, for builds that were started in another home. */
 export interface WorkerCredentials extends Pick<Settings, 'user' | 'registryPorts'> {
@@ -142,6 +143,11 @@ export class BuildContext {
     const half = Math.floor(limit / 2);
     const gap = `[${text.length - 2 * half} characters left out; read "${STORED}${await this.storeText(text)}" for all]`;
     return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
+  }
+
+  /** Shows a setup command or a check in the build's status while it runs, and in its log afterwards. */
+  watchCommand(started: StartedCommand): CommandWatcher {
+    return recordCommand(this.ledger.commands, this.id, started);
   }
 
   /** Adds an event to the build's log, with secrets masked. An event whose key is already there is ignored. */

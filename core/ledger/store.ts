@@ -8,6 +8,7 @@ import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Repository, Settings } from '../config/settings.js';
 import type { Message } from '../models/conversation.js';
 import type { TranscriptEntry } from '../models/transcript.js';
+import type { CommandStore } from './commands.js';
 import type { DecisionStore } from './decisions.js';
 import type { Documents } from './documents.js';
 import type { EventRecord } from './events.js';
@@ -26,6 +27,7 @@ export interface LedgerStore {
   money: MoneyStore;
   hosts: HostStore;
   evidence: EvidenceStore;
+  commands: CommandStore;
   decisions: DecisionStore;
   lessons: LessonStore;
   items: ItemStore;

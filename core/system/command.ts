@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { Batches, Capture } from './capture.js';
 import { writeAtomically } from './files.js';
 import { identifyProcess, signalProcess } from './processes.js';
 import { type Command, spawnTethered } from './spawn.js';
@@ -24,42 +25,13 @@ export interface RunOptions {
   place?: string;
   /** A similar command may follow, so a process is left standing by for it. */
   again?: boolean | undefined;
+  /** Is given the output while the command runs, a few times a second. */
+  onOutput?: ((text: string) => void) | undefined;
 }
 
 export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 export const quoteIfNeeded = (word: string): string => (/^[\w./-]+$/.test(word) ? word : quote(word));
-
-const KEPT_BYTES = 256 * 1024;
-
-/** The start and the end of a stream of any length, in bounded memory. */
-class Capture {
-  private head: Buffer[] = [];
-  private tail: Buffer[] = [];
-  private headBytes = 0;
-  private tailBytes = 0;
-  private dropped = 0;
-
-  add(chunk: Buffer): void {
-    if (this.headBytes < KEPT_BYTES) {
-      this.head.push(chunk);
-      this.headBytes += chunk.length;
-      return;
-    }
-    this.tail.push(chunk);
-    this.tailBytes += chunk.length;
-    for (let oldest = this.tail[0]; oldest && this.tailBytes - oldest.length >= KEPT_BYTES; oldest = this.tail[0]) {
-      this.tail.shift();
-      this.tailBytes -= oldest.length;
-      this.dropped += oldest.length;
-    }
-  }
-
-  toString(): string {
-    const gap = this.dropped > 0 ? [Buffer.from(`\n[${this.dropped} bytes were not kept]\n`)] : [];
-    return Buffer.concat([...this.head, ...gap, ...this.tail]).toString();
-  }
-}
 
 /** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
 export function runCommand(command: Command, options: RunOptions, standby?: Standby): Promise<CommandResult> {
@@ -70,8 +42,13 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${command.stdinScript}\0`);
   const output = new Capture();
   const data: Buffer[] = [];
-  child.stdout?.on('data', (chunk: Buffer) => (options.data ? data.push(chunk) : output.add(chunk)));
-  child.stderr?.on('data', (chunk: Buffer) => output.add(chunk));
+  const live = options.onOutput && new Batches(options.onOutput);
+  const addOutput = (chunk: Buffer) => {
+    output.add(chunk);
+    live?.add(chunk);
+  };
+  child.stdout?.on('data', (chunk: Buffer) => (options.data ? data.push(chunk) : addOutput(chunk)));
+  child.stderr?.on('data', addOutput);
 
   let timedOut = false;
   const kill = () => child.pid && signalProcess(-child.pid, 'SIGKILL');
@@ -91,12 +68,13 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   return new Promise<CommandResult>((resolve, reject) => {
     child.once('error', reject);
     child.once('close', (exitCode) => {
+      live?.flush();
       if (signal?.aborted) return reject(signal.reason);
       if (options.again) standby?.prepare(command, place);
       resolve({
         exitCode,
         timedOut,
-        output: output.toString(),
+        output: output.toBuffer().toString(),
         data: Buffer.concat(data),
         durationMs: Date.now() - started,
       });

@@ -1,20 +1,45 @@
+import type { CommandKind } from '../../workflows/schemas/status.js';
 import { failingTests, outcomeOf } from '../ecosystems/outcome.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { describeExit } from '../system/command.js';
-import { inTurn } from '../system/in-turn.js';
+import { inTurns } from '../system/in-turn.js';
 import type { WorkspaceContext } from './context.js';
+import { OutputMasker } from './output-masker.js';
 import { hashSetupInputs } from './project-files.js';
+import type { SandboxedRunOptions } from './sandboxed-command.js';
 import type { Workspace } from './workspace.js';
 
-/** Runs a setup command or a check, and reads its result. */
-export async function runProjectCommand(
+/** Runs a setup command or a check in sight of the user. */
+export function runProjectCommand(
   workspace: Workspace<WorkspaceContext>,
   command: string,
   timeoutMs = workspace.build.settings.timeouts.checkMs,
+  kind: CommandKind = 'check',
 ): Promise<CommandRun> {
-  const run = () => workspace.run(command, { timeoutMs });
-  // Checks that share a port of the host would overwrite each other's data, so they take turns.
-  const finished = await (workspace.build.settings.allow.ports.length > 0 ? inTurn('host ports', run) : run());
+  const { build } = workspace;
+  // Commands that share a port of the host would overwrite each other's data, so they take turns.
+  const ports = build.settings.allow.ports.map((port) => `port ${port}`);
+  return inTurns(ports, build.signal, async () => {
+    const watcher = build.watchCommand?.({ kind, command: build.mask(command), workspace: workspace.name });
+    const masker = new OutputMasker(build.secrets);
+    const onOutput = (piece: string) => watcher?.onOutput(masker.add(piece));
+    let run: CommandRun | undefined;
+    try {
+      run = await runAndRead(workspace, command, { timeoutMs, onOutput });
+      return run;
+    } finally {
+      if (run) watcher?.onOutput(masker.end());
+      watcher?.onEnd(run);
+    }
+  });
+}
+
+async function runAndRead(
+  workspace: Workspace<WorkspaceContext>,
+  command: string,
+  options: SandboxedRunOptions,
+): Promise<CommandRun> {
+  const finished = await workspace.run(command, options);
   const { exitCode, durationMs, refusedHosts } = finished;
   if (exitCode !== 0) workspace.assertRoom();
   const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
@@ -37,7 +62,7 @@ export async function runSetup(
   workspace.markSetup({});
   const runs: CommandRun[] = [];
   for (const command of commands) {
-    runs.push(await runProjectCommand(workspace, command));
+    runs.push(await runProjectCommand(workspace, command, workspace.build.settings.timeouts.checkMs, 'setup'));
     if (runs.at(-1)?.outcome !== 'passed') return runs;
   }
   await workspace.git.ignoreUntracked();

@@ -10,6 +10,8 @@ export interface SandboxedRunOptions {
   readable?: string[];
   /** It is likely to be followed by another with the same options. */
   again?: boolean;
+  /** Is given the output while the command runs. Unlike the result's, it is not masked: see `OutputMasker`. */
+  onOutput?: (unmasked: string) => void;
 }
 
 export type SandboxedResult = CommandResult & { refusedHosts: string[] };

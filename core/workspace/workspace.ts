@@ -130,12 +130,12 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       egressProxy,
       ...SANDBOX_NEEDS,
     };
-    const { timeoutMs, data, again } = options;
+    const { timeoutMs, data, again, onOutput } = options;
     const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
     const since = Date.now();
     const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
     const pidFile = readOnly ? undefined : this.part('writer.json');
-    const runOptions = { timeoutMs, data, signal, place: this.folder, again, pidFile };
+    const runOptions = { timeoutMs, data, signal, place: this.folder, again, pidFile, onOutput };
     const finished = await services.launcher.runCommand(command, runOptions);
     const refusedHosts = [...new Set(egressProxy?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
     return { ...finished, output: mask(stripVTControlCharacters(finished.output)), refusedHosts };

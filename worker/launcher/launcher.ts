@@ -1,11 +1,11 @@
 import { fork } from 'node:child_process';
 import type { Launcher } from '../../core/context/build-context.js';
-import type { Job, LauncherReply, LauncherRequest } from './messages.js';
+import type { Job, LauncherOutput, LauncherReply, LauncherRequest } from './messages.js';
 
 class LauncherProcess {
   hasEnded = false;
   private serial = 0;
-  private readonly waiting = new Map<number, (reply: LauncherReply) => void>();
+  private readonly waiting = new Map<number, (message: LauncherReply | LauncherOutput) => void>();
   private readonly child = fork(new URL('main.js', import.meta.url), {
     // It only passes bytes along, so compiler and collector threads would cost more than they save.
     execArgv: ['--single-threaded', '--no-opt', '--max-semi-space-size=1'],
@@ -14,19 +14,19 @@ class LauncherProcess {
   });
 
   constructor() {
-    this.child.on('message', (reply: LauncherReply) => this.waiting.get(reply.id)?.(reply));
+    this.child.on('message', (message: LauncherReply | LauncherOutput) => this.waiting.get(message.id)?.(message));
     this.child.on('error', (error) => this.end(error.message));
     this.child.on('exit', (code, signal) => this.end(signal ?? `exit code ${code}`));
   }
 
   /** Even an aborted job is waited for, so that its process has gone before another takes its place. */
-  async run<Result>(job: Job, signal: AbortSignal | undefined): Promise<Result> {
+  async run<Result>(job: Job, signal: AbortSignal | undefined, onOutput?: (text: string) => void): Promise<Result> {
     signal?.throwIfAborted();
     const id = ++this.serial;
     const abort = () => this.child.send({ id, kind: 'abort' } satisfies LauncherRequest);
     try {
       const reply = await new Promise<LauncherReply>((resolve) => {
-        this.waiting.set(id, resolve);
+        this.waiting.set(id, (message) => ('text' in message ? onOutput?.(message.text) : resolve(message)));
         this.child.ref();
         this.child.channel?.ref();
         this.child.send({ id, ...job });
@@ -64,6 +64,7 @@ export function createLauncher(): Launcher {
   }
   return {
     tryGit: (args, { signal, ...options }) => running().run({ kind: 'git', args, options }, signal),
-    runCommand: (command, { signal, ...options }) => running().run({ kind: 'command', command, options }, signal),
+    runCommand: (command, { signal, onOutput, ...options }) =>
+      running().run({ kind: 'command', command, options, sendsOutput: onOutput !== undefined }, signal, onOutput),
   };
 }

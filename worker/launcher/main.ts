@@ -2,7 +2,7 @@ import { tryGit } from '../../core/git/git.js';
 import { runCommand } from '../../core/system/command.js';
 import { messageOf } from '../../core/system/errors.js';
 import { Standby } from '../../core/system/standby.js';
-import type { LauncherReply, LauncherRequest } from './messages.js';
+import type { LauncherOutput, LauncherReply, LauncherRequest } from './messages.js';
 
 // The launcher process. It must stay small, so it imports only what starts git and commands.
 
@@ -15,11 +15,13 @@ async function serve(request: LauncherRequest): Promise<void> {
   const stop = new AbortController();
   const { signal } = stop;
   running.set(id, stop);
+  const sendOutput = (text: string) => void process.send?.({ id, text } satisfies LauncherOutput, () => {});
+  const onOutput = request.kind === 'command' && request.sendsOutput ? sendOutput : undefined;
   let reply: LauncherReply;
   try {
     const result = await (request.kind === 'git'
       ? tryGit(request.args, { ...request.options, signal })
-      : runCommand(request.command, { ...request.options, signal }, standby));
+      : runCommand(request.command, { ...request.options, signal, onOutput }, standby));
     reply = { id, result };
   } catch (error) {
     reply = { id, error: messageOf(error) };

@@ -80,3 +80,6 @@ export const workspaceNames = {
   merge: () => 'merge',
   designDocuments: () => 'documents',
 };
+
+/** The task that a workspace was made for, if any. */
+export const taskOfWorkspace = (name: string): string | undefined => /^task-(.+)\.\d+(-[a-z]+)*$/.exec(name)?.[1];

@@ -29,8 +29,23 @@ export interface Status {
   trackers?: TrackerStatus;
   /** What holds up a running build: a rate limit, say. */
   waitingFor?: string;
+  /** The setup commands and checks that have been running for a second or more, if there are any. */
+  commands?: RunningCommand[];
   /** The build's page in Temporal's Web UI. */
   ui?: string;
+}
+
+export type CommandKind = 'setup' | 'check';
+
+export interface RunningCommand {
+  kind: CommandKind;
+  command: string;
+  task?: string;
+  startedAt: string;
+  /** Its time so far. */
+  seconds: number;
+  /** The last lines of its output, masked. */
+  lastLines: string[];
 }
 
 export interface Spending {

@@ -61,6 +61,10 @@ export const firstLine = (text: string, length = 80): string =>
 
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
+/** A length of time, such as `8 s` or `2 min 5 s`. */
+export const elapsed = (seconds: number): string =>
+  seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+
 /** A text's first few words, fit for an id or a branch. */
 export function slugOf(text: string): string {
   const words =

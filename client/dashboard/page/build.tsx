@@ -2,6 +2,7 @@ import type { ComponentType } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { Cards } from './cards.js';
+import { RunningCommands } from './commands.js';
 import { Controls, Steer } from './controls.js';
 import { firstLine, hasEnded, repoName } from './format.js';
 import { Frame } from './frame.js';
@@ -95,6 +96,7 @@ export function Build({ id, tab, item }: { id: string; tab: string; item: string
         <>
           <Heading status={status} />
           <Cards builds={[status]} />
+          {status.commands && <RunningCommands commands={status.commands} />}
           {!hasEnded(status.state) && <Steer build={id} />}
           <Tabs id={id} current={current} />
           <div class="view">

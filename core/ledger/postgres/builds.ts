@@ -36,7 +36,8 @@ export const buildStore = ({ query, first, column, value, exists, transaction }:
   count: () => query('select state, count(*) from builds group by state'),
 
   async changeToken(build) {
-    const sql = `select revision, (select max(serial) from events where build = $1) as event, (select spent from accounts where id = $2) from builds where id = $1`;
+    const sql = `select revision, (select max(serial) from events where build = $1) as event, (select spent from accounts where id = $2) as spent,
+      (select sum(duration_ms) from commands where build = $1 and commands.state = 'running') as commands from builds where id = $1`;
     return JSON.stringify(await query(sql, build, accountOf(build)));
   },
 

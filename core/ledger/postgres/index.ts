@@ -2,6 +2,7 @@ import pg from 'pg';
 import { codeOf, messageOf } from '../../system/errors.js';
 import type { LedgerStore, StepStore } from '../store.js';
 import { buildStore } from './builds.js';
+import { commandStore } from './commands.js';
 import { contentStore } from './content.js';
 import { type Database, databaseOf, json } from './database.js';
 import { decisionStore } from './decisions.js';
@@ -59,6 +60,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     money: moneyStore(database),
     hosts: hostStore(database),
     evidence: evidenceStore(database),
+    commands: commandStore(database),
     decisions: decisionStore(database),
     lessons: lessonStore(database),
     items: itemStore(database),
