@@ -46,6 +46,13 @@ export const deadline = duration.refine(
   'must be more than 0, and at most 12 hours',
 );
 
+/** In bytes. As in most tools that measure memory, a gigabyte is 1,024 megabytes. */
+export const size = readable((text) => {
+  const [, number, unit = ''] = /^(\d+(?:\.\d+)?) ?([mgt])(?:i?b)?$/i.exec(text) ?? [];
+  const value = Math.round(Number(number) * 1024 ** (2 + 'mgt'.indexOf(unit.toLowerCase())));
+  return value >= 2 ** 20 ? { value } : 'is not a size of 1 MB or more, such as 500 MB or 8 GB';
+});
+
 export const count = (least: number, most: number) =>
   readable((text) => {
     const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;

@@ -50,6 +50,9 @@ const simpleFields = {
   otherTurns: values.count(1, 1_000_000),
   commandTimeout: values.deadline,
   checkTimeout: values.deadline,
+  memoryLimit: values.size,
+  processLimit: values.count(20, 1_000_000),
+  diskLimit: values.size,
   slowCheck: values.deadline,
   idleTimeout: values.deadline,
   callTimeout: values.deadline,
@@ -161,7 +164,7 @@ export async function userLayers({ env, home }: Installation): Promise<[environm
 
 /** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
 
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = parseSettings(text, name);

@@ -127,6 +127,7 @@ async function resolveRest(
       allow,
       registryPorts,
       timeouts,
+      limits: { memory: given.memoryLimit, processes: given.processLimit, disk: given.diskLimit },
       user,
       sources,
     },

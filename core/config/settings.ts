@@ -1,5 +1,6 @@
 import type { BrowserStep } from '../../workflows/schemas/surface.js';
 import type { Tier } from '../../workflows/schemas/vocabulary.js';
+import type { GivenLimits } from '../system/limits.js';
 
 /** Dollars per million tokens. */
 export interface Rates {
@@ -89,6 +90,8 @@ export interface Settings {
   /** The ports of registries that the user runs on this machine. */
   registryPorts: number[];
   timeouts: { commandMs: number; checkMs: number; slowCheckMs: number; idleMs: number; callMs: number };
+  /** Absent in a build of 0.1.0. */
+  limits?: GivenLimits;
   user: UserEnvironment;
   /** What the client resolved this from. Only the client reads it. */
   sources: unknown;

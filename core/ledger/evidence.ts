@@ -1,6 +1,7 @@
 import type { ProjectCommands, TestCounts } from '../../workflows/schemas/commands.js';
 import type { ReviewResult } from '../../workflows/schemas/results.js';
 import type { ReviewKind, Verdict } from '../../workflows/schemas/vocabulary.js';
+import type { PassedLimit } from '../system/limits.js';
 
 export interface ReviewRecord extends Pick<ReviewResult, 'issues' | 'feedback'> {
   task: string;
@@ -37,6 +38,7 @@ export interface CheckRun {
 /** One run of a setup command or a check. */
 export interface CommandRun extends Omit<CheckRun, 'tree' | 'fresh'> {
   refusedHosts: string[];
+  passedLimit?: PassedLimit | undefined;
   /** Null if the command reports no tests. */
   tests: TestCounts | null;
 }

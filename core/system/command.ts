@@ -1,14 +1,18 @@
 import type { Writable } from 'node:stream';
 import { Batches, Capture } from './capture.js';
 import { writeAtomically } from './files.js';
+import type { PassedLimit } from './limits.js';
 import { identifyProcess, signalProcess } from './processes.js';
 import { type Command, spawnTethered } from './spawn.js';
 import type { Standby } from './standby.js';
+import { type Limited, Watchdog } from './watchdog.js';
 
 export interface CommandResult {
   /** Null if it was killed. */
   exitCode: number | null;
   timedOut: boolean;
+  /** Set if it was stopped for using too much memory, too many processes or too much disk. */
+  passedLimit?: PassedLimit | undefined;
   output: string;
   data: Buffer;
   durationMs: number;
@@ -16,6 +20,7 @@ export interface CommandResult {
 
 export interface RunOptions {
   timeoutMs: number;
+  limits?: Limited;
   signal?: AbortSignal;
   /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
   data?: boolean;
@@ -38,7 +43,9 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   const { timeoutMs, signal, place = '' } = options;
   signal?.throwIfAborted();
   const started = Date.now();
+  const watchdog = options.limits && new Watchdog(options.limits);
   const child = standby?.take(command, place) ?? spawnTethered(command);
+  if (child.pid) watchdog?.start(child.pid);
   (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${command.stdinScript}\0`);
   const output = new Capture();
   const data: Buffer[] = [];
@@ -60,6 +67,7 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   ];
   signal?.addEventListener('abort', kill);
   child.once('exit', () => {
+    watchdog?.stop();
     kill();
     // Without a sandbox, a process that left the group could hold the pipes open for ever.
     timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 2000));
@@ -74,6 +82,8 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
       resolve({
         exitCode,
         timedOut,
+        // A command that ended by itself just before it was to be stopped keeps its result.
+        passedLimit: exitCode === null ? watchdog?.passed : undefined,
         output: output.toBuffer().toString(),
         data: Buffer.concat(data),
         durationMs: Date.now() - started,
@@ -82,6 +92,7 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
     if (child.pid && options.pidFile) writeAtomically(options.pidFile, JSON.stringify(identifyProcess(child.pid)));
   }).finally(() => {
     if (child.exitCode === null && child.signalCode === null) kill();
+    watchdog?.stop();
     for (const timer of timers) clearTimeout(timer);
     signal?.removeEventListener('abort', kill);
   });
@@ -90,8 +101,10 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
 export function describeExit({
   exitCode,
   timedOut,
+  passedLimit,
   durationMs,
-}: Pick<CommandResult, 'exitCode' | 'timedOut' | 'durationMs'>): string {
+}: Pick<CommandResult, 'exitCode' | 'timedOut' | 'passedLimit' | 'durationMs'>): string {
+  if (passedLimit) return `stopped at its limit on ${passedLimit.kind}`;
   if (timedOut) return `stopped after ${Math.round(durationMs / 1000)} s`;
   return exitCode === null ? 'killed' : `exit code ${exitCode}`;
 }

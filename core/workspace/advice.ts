@@ -2,9 +2,10 @@ import { basename } from 'node:path';
 import type { ProjectCommands } from '../../workflows/schemas/commands.js';
 import { Checkout } from '../git/checkout.js';
 import type { CommandRun } from '../ledger/evidence.js';
+import { describeLimit } from '../system/limits.js';
 import type { WorkspaceContext } from './context.js';
 
-export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts'>;
+export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts' | 'passedLimit'>;
 
 /** What the sandbox withheld that a failure points to: a host, a port, an ignored file or a variable. */
 export async function likelyAllows(build: WorkspaceContext, { output, refusedHosts }: Failure): Promise<string[]> {
@@ -33,6 +34,7 @@ export async function adviseOn(
   failure: Failure,
   services: ProjectCommands['services'] = [],
 ): Promise<string[]> {
+  if (failure.passedLimit) return [describeLimit(failure.passedLimit)];
   const { ports } = build.settings.allow;
   const missing = services.filter(({ port }) => (port === null ? ports.length === 0 : !ports.includes(port)));
   const named = missing.map(({ port }) => `localhost:${port ?? 'PORT'}`);

@@ -40,8 +40,13 @@ async function runAndRead(
   options: SandboxedRunOptions,
 ): Promise<CommandRun> {
   const finished = await workspace.run(command, options);
-  const { exitCode, durationMs, refusedHosts } = finished;
+  const { exitCode, durationMs, refusedHosts, passedLimit } = finished;
   if (exitCode !== 0) workspace.assertRoom();
+  if (passedLimit) {
+    // The tests that it reported before it was stopped say nothing about the rest.
+    const unread = { outcome: 'could-not-run', failures: [], tests: null } satisfies Partial<CommandRun>;
+    return { ...unread, command, exitCode, durationMs, output: finished.output, refusedHosts, passedLimit };
+  }
   const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
   const outcome = outcomeOf(finished);
   return { command, outcome, exitCode, durationMs, failures: failingTests(output), output, refusedHosts, tests: null };

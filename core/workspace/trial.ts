@@ -36,7 +36,7 @@ export async function tryCommands(workspace: Workspace<WorkspaceContext>, found:
 
 /**
  * Tries each candidate until one can run. If none can, the first one's trial is returned. A check that runs and fails
- * is no reason to try another, since weaker checks would hide the failure.
+ * is no reason to try another, and nor is one that passes a limit, since weaker checks would hide the failure.
  */
 export async function tryCandidates(
   workspace: Workspace<WorkspaceContext>,
@@ -45,7 +45,7 @@ export async function tryCandidates(
   const trial = await tryCommands(workspace, first ?? { setup: [], checks: [], leftOut: [], services: [] });
   const obstacle = findObstacle(trial);
   const rest = others.filter(({ checks }) => checks.length > 0);
-  if (isUsable(trial) || rest.length === 0) return trial;
+  if (isUsable(trial) || obstacle?.passedLimit || rest.length === 0) return trial;
   const next = await tryCandidates(workspace, rest);
   if (!isUsable(next)) return obstacle ? trial : next;
   const leftOut = [...trial.commands.leftOut, ...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut];

@@ -16,7 +16,9 @@ import { Clone } from '../git/clone.js';
 import { sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
+import { describeLimit } from '../system/limits.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
+import type { Limited } from '../system/watchdog.js';
 import type { WorkspaceContext } from './context.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
@@ -135,10 +137,12 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const since = Date.now();
     const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
     const pidFile = readOnly ? undefined : this.part('writer.json');
-    const runOptions = { timeoutMs, data, signal, place: this.folder, again, pidFile, onOutput };
+    const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, resolve(this.cache)] };
+    const runOptions = { timeoutMs, limits, data, signal, place: this.folder, again, pidFile, onOutput };
     const finished = await services.launcher.runCommand(command, runOptions);
     const refusedHosts = [...new Set(egressProxy?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
-    return { ...finished, output: mask(stripVTControlCharacters(finished.output)), refusedHosts };
+    const note = finished.passedLimit ? `\n[${describeLimit(finished.passedLimit)}]` : '';
+    return { ...finished, output: mask(stripVTControlCharacters(finished.output)) + note, refusedHosts };
   }
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */

@@ -1,0 +1,81 @@
+import { freeBytes } from './disk.js';
+import { DiskMeter } from './disk-meter.js';
+import { type GivenLimits, type Limits, type PassedLimit, withDefaults } from './limits.js';
+import { listProcesses, ownBytes, type ProcessRow, tmpfsBytes, treeOf } from './process-tree.js';
+import { signalProcess } from './processes.js';
+
+const POLL_MS = 500;
+
+export interface Limited {
+  given: GivenLimits;
+  /** Where the command can write. They are on one disk. */
+  folders: [string, ...string[]];
+}
+
+let latest: { at: number; processes: ProcessRow[] } | undefined;
+
+/** The commands that run at once share one reading of the system's processes. */
+function recentProcesses(): ProcessRow[] {
+  if (!latest || performance.now() - latest.at > POLL_MS * 0.8)
+    latest = { processes: listProcesses(), at: performance.now() };
+  return latest.processes;
+}
+
+/**
+ * Stops a command, with all its processes, once it passes a limit. It polls, because the kernel's own limits either need
+ * root or apply to each process alone. A command that ends before the first poll is never looked at.
+ */
+export class Watchdog {
+  passed: PassedLimit | undefined;
+  private readonly limits: Limits;
+  private readonly disk: DiskMeter;
+  private timer: NodeJS.Timeout | undefined;
+  private tree: ProcessRow[] = [];
+
+  /** It must be made before the command starts, to know what the disk held then. */
+  constructor({ given, folders }: Limited) {
+    const free = freeBytes(folders[0]);
+    this.limits = withDefaults(given, free);
+    this.disk = new DiskMeter(folders, free);
+  }
+
+  /** Watches the command that leads this process group. */
+  start(group: number): void {
+    this.timer = setInterval(() => {
+      try {
+        this.poll(group);
+      } catch {
+        // A reading can fail, as when the workspace is being removed. That must not end the process that runs all commands.
+      }
+    }, POLL_MS);
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.disk.stop();
+  }
+
+  private poll(group: number): void {
+    this.tree = treeOf(recentProcesses(), group, this.tree);
+    const kind = this.findPassed();
+    if (!kind) return;
+    this.passed = { kind, limit: this.limits[kind] };
+    this.stop();
+    // The shared reading may be old, and only a process that is still the command's may be killed.
+    const tree = treeOf(listProcesses(), group, this.tree);
+    for (const pid of [-group, ...tree.map((row) => row.pid)]) signalProcess(pid, 'SIGKILL');
+  }
+
+  private findPassed(): keyof Limits | undefined {
+    const { tree, limits, disk } = this;
+    if (tree.length > limits.processes) return 'processes';
+    // Files in a tmpfs are both files and memory, so they count towards both limits.
+    const inTmpfs = tmpfsBytes(tree);
+    const passesMemory = (bytesOf: (row: ProcessRow) => number) =>
+      tree.reduce((sum, row) => sum + bytesOf(row), inTmpfs) > limits.memory;
+    if (passesMemory(({ bytes }) => bytes) && passesMemory(ownBytes)) return 'memory';
+    if (disk.bytes + inTmpfs > limits.disk) return 'disk';
+    disk.update(limits.disk - inTmpfs);
+    return undefined;
+  }
+}
