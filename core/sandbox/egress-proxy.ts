@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isLoopback } from '../system/network.js';
 import { identifyProcess, isAlive } from '../system/processes.js';
+import { STANDBY_MS } from '../system/standby.js';
 
 export interface EgressRules {
   /** `name`, `*.name` or `name:port`. Without a port, only 80 and 443. */
@@ -13,16 +14,18 @@ export interface EgressRules {
   ports: number[];
 }
 
-/** A build's only ways out of the sandbox. */
+/** A command's only ways out of the sandbox. */
 export interface EgressProxy {
   /** Holds the socket `proxy`, and one named after each allowed port. */
   folder: string;
   /** The proxy on loopback, where the sandbox has no network of its own. */
   port?: number;
   ports: number[];
-  /** The latest requests that were turned away. */
-  refused: { host: string; at: number }[];
+  /** The hosts that the command asked for in vain. */
+  refused: Set<string>;
 }
+
+const MAX_REFUSED = 100;
 
 export function allows({ hosts, ports }: EgressRules, hostname: string, port: number): boolean {
   if (isLoopback(hostname)) return ports.includes(port);
@@ -45,23 +48,31 @@ function newRoot(): string {
   return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
 }
 
-/** A worker's egress proxies, one for each set of rules in use. */
+/** A worker's egress proxies. Each serves one command at a time, so it is known who asked for a refused host. */
 export class EgressProxies {
   // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
   private root: string | undefined;
-  private readonly open = new Map<string, Promise<EgressProxy>>();
+  private idle: { key: string; workspace: string; proxy: EgressProxy; since: number }[] = [];
   private readonly closers: (() => unknown)[] = [];
 
   constructor(private readonly upstream: (hostname: string, port: number) => string | undefined = () => undefined) {}
 
-  get(rules: EgressRules): Promise<EgressProxy> {
+  /**
+   * Lends a proxy to one command, until it calls `giveBack`. A workspace gets the proxy that it had last, because the
+   * sandbox that stands by there is connected to it. Once no such sandbox can be left, any workspace may get it.
+   */
+  async lend(rules: EgressRules, workspace: string): Promise<EgressProxy & { giveBack(): void }> {
     const key = JSON.stringify(rules);
     // Systems clear old files out of the temp folder, and a worker may run for weeks.
-    if (this.root && !existsSync(this.root)) this.open.clear();
-    const egressProxy = this.open.get(key) ?? this.start(rules);
-    this.open.set(key, egressProxy);
-    egressProxy.catch(() => this.open.delete(key));
-    return egressProxy;
+    if (this.root && !existsSync(this.root)) this.idle = [];
+    const fitting = this.idle.filter((each) => each.key === key);
+    const found =
+      fitting.findLast((each) => each.workspace === workspace) ??
+      fitting.find(({ since }) => Date.now() - since > STANDBY_MS);
+    this.idle = this.idle.filter((each) => each !== found);
+    const proxy = found?.proxy ?? (await this.start(rules));
+    proxy.refused = new Set();
+    return { ...proxy, giveBack: () => void this.idle.push({ key, workspace, proxy, since: Date.now() }) };
   }
 
   async close(): Promise<void> {
@@ -74,14 +85,14 @@ export class EgressProxies {
     const { Server: ProxyServer, RequestError } = await import('proxy-chain');
     this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const egressProxy: EgressProxy = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: [] };
+    const egressProxy: EgressProxy = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: new Set() };
     const proxy = new ProxyServer({
       prepareRequestFunction: ({ hostname, port }) => {
         if (allows(rules, hostname, port))
           return { upstreamProxyUrl: isLoopback(hostname) ? null : this.upstream(hostname, port) };
         const host =
           port === 80 || port === 443 ? hostname : `${isLoopback(hostname) ? 'localhost' : hostname}:${port}`;
-        egressProxy.refused = [...egressProxy.refused.slice(-99), { host, at: Date.now() }];
+        if (egressProxy.refused.size < MAX_REFUSED) egressProxy.refused.add(host);
         throw new RequestError(`The sandbox does not allow ${host}.`, 403);
       },
     });

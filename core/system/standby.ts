@@ -3,7 +3,7 @@ import { signalProcess } from './processes.js';
 import { type Command, spawnTethered } from './spawn.js';
 
 /** This is short, because a sandbox sees the mounts as they were when it was made. */
-const STANDBY_MS = 10_000;
+export const STANDBY_MS = 10_000;
 
 /** Two commands with the same key differ only in their script, so either can run in the other's sandbox. */
 const keyOf = ({ stdinScript: _, ...rest }: Command) => JSON.stringify(rest);

@@ -4,6 +4,7 @@ import { Checkout } from '../git/checkout.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { describeLimit } from '../system/limits.js';
 import type { WorkspaceContext } from './context.js';
+import { missingFiles, missingVariables } from './missing.js';
 
 export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts' | 'passedLimit'>;
 
@@ -11,7 +12,8 @@ export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts' | 
 export async function likelyAllows(build: WorkspaceContext, { output, refusedHosts }: Failure): Promise<string[]> {
   const { settings, repository, clone, signal } = build;
   const { allow, user } = settings;
-  const words = new Set(output.match(/[\w.-]*\w/g));
+  const [files, variables] = [missingFiles(output), missingVariables(output)];
+  const isWithheld = (name: string) => !allow.variables.includes(name) && !(name in user.toolchain);
   const refusedLines = output
     .split('\n')
     .filter((line) => /ECONNREFUSED|connection refused|could.?n.t connect|failed to connect/i.test(line));
@@ -22,8 +24,8 @@ export async function likelyAllows(build: WorkspaceContext, { output, refusedHos
   const hints = [
     ...refusedHosts,
     ...ports.filter((port) => !allow.ports.includes(Number(port))).map((port) => `localhost:${port}`),
-    ...ignored.filter((path) => words.has(basename(path)) && !allow.copies.includes(path)).map(clone.fromRoot),
-    ...user.variableNames.filter((name) => name.includes('_') && words.has(name) && !allow.variables.includes(name)),
+    ...ignored.filter((path) => files.has(basename(path)) && !allow.copies.includes(path)).map(clone.fromRoot),
+    ...user.variableNames.filter((name) => name.includes('_') && variables.has(name) && isWithheld(name)),
   ];
   return [...new Set(hints)].slice(0, 5);
 }

@@ -107,7 +107,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       hosts: [...REGISTRY_HOSTS, ...user.registries, ...allow.hosts],
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
-    const egressProxy = network && settings.sandbox === 'auto' ? await services.egressProxies.get(rules) : undefined;
+    const egressProxy = network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
     const checkout = repository.remote ? [] : [repository.location];
     const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
@@ -134,13 +134,12 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     };
     const { timeoutMs, data, again, onOutput } = options;
     const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
-    const since = Date.now();
     const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
     const pidFile = readOnly ? undefined : this.part('writer.json');
     const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, resolve(this.cache)] };
     const runOptions = { timeoutMs, limits, data, signal, place: this.folder, again, pidFile, onOutput };
-    const finished = await services.launcher.runCommand(command, runOptions);
-    const refusedHosts = [...new Set(egressProxy?.refused.filter(({ at }) => at >= since).map(({ host }) => host))];
+    const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
+    const refusedHosts = [...(egressProxy?.refused ?? [])];
     const note = finished.passedLimit ? `\n[${describeLimit(finished.passedLimit)}]` : '';
     return { ...finished, output: mask(stripVTControlCharacters(finished.output)) + note, refusedHosts };
   }

@@ -44,7 +44,7 @@ export async function probeSandbox(installation: Installation, user: UserEnviron
   const egressProxies = new EgressProxies();
   try {
     mkdirSync(temp);
-    const egressProxy = await egressProxies.get({ hosts: [], ports: [] });
+    const egressProxy = await egressProxies.lend({ hosts: [], ports: [] }, folder);
     const spec = {
       cwd: temp,
       env: { PATH: user.path, HOME: temp },
