@@ -55,7 +55,11 @@ async function assertCanRun(build: BuildContext, trial: Trial, round: number): P
         ];
     const proposal = await build.latest('proposed-commands');
     const agentSays = proposal?.checks.length === 0 ? [`An agent looked into it: ${proposal.summary}`] : [];
-    throw commandBlocked(what, obstacle, [...agentSays, ...(await adviseOn(build, obstacle, services)), obstacle.passedLimit ? 'Then retry.' : fix]);
+    throw commandBlocked(what, obstacle, [
+      ...agentSays,
+      ...(await adviseOn(build, obstacle, services)),
+      obstacle.passedLimit ? 'Then retry.' : fix,
+    ]);
   }
   for (const run of trial.checks.filter(({ outcome }) => outcome === 'failed')) {
     const advice = await adviseOn(build, run, services);

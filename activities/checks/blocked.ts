@@ -5,9 +5,16 @@ import { adviseOn, type Failure } from '../../core/workspace/advice.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 
 /** The text of a card about a command: what happened, the end of its output, and what to do. */
-export function commandBlocked(what: string, { exitCode, output, passedLimit }: Failure, advice: string[]): BlockedError {
+export function commandBlocked(
+  what: string,
+  { exitCode, output, passedLimit }: Failure,
+  advice: string[],
+): BlockedError {
   // The last line of a stopped command's output is our note on the limit, which the advice gives too.
-  const lines = output.trim().split('\n').slice(0, passedLimit ? -1 : undefined);
+  const lines = output
+    .trim()
+    .split('\n')
+    .slice(0, passedLimit ? -1 : undefined);
   const tail = lines.slice(-12).map((line) => truncate(line, 200));
   return new BlockedError([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, advice.join(' ')].join('\n'));
 }

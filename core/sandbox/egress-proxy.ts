@@ -85,7 +85,11 @@ export class EgressProxies {
     const { Server: ProxyServer, RequestError } = await import('proxy-chain');
     this.root ??= newRoot();
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const egressProxy: EgressProxy = { folder: mkdtempSync(join(this.root, 'g')), ports: rules.ports, refused: new Set() };
+    const egressProxy: EgressProxy = {
+      folder: mkdtempSync(join(this.root, 'g')),
+      ports: rules.ports,
+      refused: new Set(),
+    };
     const proxy = new ProxyServer({
       prepareRequestFunction: ({ hostname, port }) => {
         if (allows(rules, hostname, port))

@@ -6,7 +6,8 @@ const NEAR = 60;
 /** A passing test's title often says that something is missing. */
 const PASSING_TEST = /^\s*(✓|✔|√|ok \d|(--- )?PASS\b|# Subtest:|=== RUN\b)|\.\.\. ok$|\bPASSED\b/;
 
-const LACKS = String.raw`missing|required|requires|not found|(can ?not|can't|could ?not|couldn't|unable to|failed to) (find|read|load|open|get|resolve)`;
+const LACKS =
+  "missing|required|requires|not found|(can ?not|can't|could ?not|couldn't|unable to|failed to) (find|read|load|open|get|resolve)";
 
 const LACKS_VARIABLE = new RegExp(
   String.raw`\b(${LACKS}|(not|\w+n't)( been| be)? (set|defined|provided|configured|specified|present)|unset|undefined|unbound|empty|(must|should|needs to) (be )?(set|provided?|defined?)|please (set|provide|define|export)|KeyError|NotPresent)\b`,

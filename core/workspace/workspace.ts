@@ -107,7 +107,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       hosts: [...REGISTRY_HOSTS, ...user.registries, ...allow.hosts],
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
-    const egressProxy = network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
+    const egressProxy =
+      network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
     const checkout = repository.remote ? [] : [repository.location];
     const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),

@@ -37,7 +37,9 @@ describe.concurrent('setup and checks', () => {
     const build = await world.start({ tasks: [task('A')], env, ...options });
     const { commands } = await build.until((status) => status.commands?.[0].lastLines.length === 2);
     expect(commands).toMatchObject([{ kind: 'check', command: check, lastLines: ['using [masked]', '50%'] }]);
-    expect((await world.cli(['status', build.id])).stdout).toMatch(/check: echo .* · \d+ s\n +│ using \[masked\]\n +│ 50%/);
+    expect((await world.cli(['status', build.id])).stdout).toMatch(
+      /check: echo .* · \d+ s\n +│ using \[masked\]\n +│ 50%/,
+    );
 
     end();
     expect(await build.wait()).toSatisfy((status) => status.verified && !('commands' in status));

@@ -27,7 +27,7 @@ test.for([
 test.for([
   ['cat: .env: No such file or directory', true],
   [`Error: ENOENT: no such file or directory, open '/${'folder/'.repeat(20)}.env'`, true],
-  ["sh: 1: .: cannot open ./.env: No such file", true],
+  ['sh: 1: .: cannot open ./.env: No such file', true],
   ['node: .env: not found', true],
   ['Ignoring .env and dist', false],
   ['TypeError: process.env is missing', false],
@@ -63,5 +63,10 @@ test('a refused host is known only to the command that asked, and a workspace ke
   const next = await lend('a');
 
   expect(next.folder).toBe(asking.folder);
-  expect([asking, beside, elsewhere, next].map(({ refused }) => [...refused])).toEqual([[`localhost:${port}`], [], [], []]);
+  expect([asking, beside, elsewhere, next].map(({ refused }) => [...refused])).toEqual([
+    [`localhost:${port}`],
+    [],
+    [],
+    [],
+  ]);
 });

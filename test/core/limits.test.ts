@@ -44,7 +44,11 @@ describe.concurrent('a check', () => {
     // The disk then loses more free space than the limit, which makes the watchdog look at the files.
     const outside = fill(world.path('elsewhere'), 12);
     const forks = `perl -e '$x = "x"; $x x= 20 * 2 ** 20; fork; fork; fork; sleep 2'`;
-    const { checks } = await init(world, { setup: fill('a', 8), checks: [`${fill('b', 6)}; ${outside}; ${forks}`], sandbox: 'none' });
+    const { checks } = await init(world, {
+      setup: fill('a', 8),
+      checks: [`${fill('b', 6)}; ${outside}; ${forks}`],
+      sandbox: 'none',
+    });
     expect(checks).toMatchObject([{ state: 'passed' }]);
   });
 
@@ -52,7 +56,9 @@ describe.concurrent('a check', () => {
     const check = `echo "not ok 1 - first"; ${SLEEPERS}`;
     const implementer = inTurn(bash(hold(100)), change({ 'src/A.txt': 'a' }));
     const build = await world.run({ tasks: [task('A')], checks: [check], env: LIMITS, script: { implementer } });
-    expect(build.end.cards[0].question).toMatch(/cannot run on the base.*\nnot ok 1 - first\n+[^\n]*30 processes[^\n]*retry\.$/);
+    expect(build.end.cards[0].question).toMatch(
+      /cannot run on the base.*\nnot ok 1 - first\n+[^\n]*30 processes[^\n]*retry\.$/,
+    );
     expect(await build.events('old-failure')).toEqual([]);
     expect(build.model.requests).toEqual([]);
 
@@ -75,7 +81,9 @@ test.for([listProcesses, listFromPs])('each way of listing processes finds this 
 });
 
 test("sizes need a unit, and a repository's file sets no limit", () => {
-  const read = ['500 MB', '1.5gb', '2GiB', '8G', '8', '0 MB', 'lots'].map((text) => size.safeParse(text).data / 2 ** 20);
+  const read = ['500 MB', '1.5gb', '2GiB', '8G', '8', '0 MB', 'lots'].map(
+    (text) => size.safeParse(text).data / 2 ** 20,
+  );
   expect(read).toEqual([500, 1536, 2048, 8192, Number.NaN, Number.NaN, Number.NaN]);
   const file = JSON.stringify({ memoryLimit: '1 TB', processLimit: 9999, diskLimit: '1 TB', parallel: 2 });
   expect(repositoryLayer(file, 'nightyard.json', () => {})).toEqual({ parallel: 2 });

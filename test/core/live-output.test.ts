@@ -32,7 +32,9 @@ test('a flood of output is passed on in one bounded batch, and no character is c
 
 test('without a terminal, a slow command gets a line at first and then one every 30 seconds', () => {
   const reports = new CommandReports();
-  const at = (seconds) => [{ kind: 'check', command: 'make', task: 'A', startedAt: 'x', seconds, lastLines: ['cc a.c'] }];
+  const at = (seconds) => [
+    { kind: 'check', command: 'make', task: 'A', startedAt: 'x', seconds, lastLines: ['cc a.c'] },
+  ];
   expect(Array.from({ length: 70 }, (_, index) => reports.linesFor(at(index + 1))).flat()).toEqual([
     'A check: make · running for 2 s · cc a.c',
     'A check: make · running for 32 s · cc a.c',
