@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import ini from 'ini';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
@@ -26,23 +27,33 @@ const OWN_PREFIXES = [
 const GIT_VARIABLES =
   /^(PATH|XDG_(CONFIG_HOME|RUNTIME_DIR)|SSH_AUTH_SOCK|GNUPGHOME|DBUS_SESSION_BUS_ADDRESS|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSH_COMMAND|SSL_CAINFO)|SSL_CERT_(FILE|DIR)|(https?|no)_proxy|(HTTPS?|NO)_PROXY)$/;
 
-const URL_WITH_LOGIN = /(https?:\/\/)[^/\s@]+@/g;
+const URL_WITH_LOGIN = /(https?:\/\/)[^/\s]+@/g;
 const withoutLogins = (text: string) => text.replace(URL_WITH_LOGIN, '$1');
+
+const isTable = (value: unknown): value is object => typeof value === 'object' && !!value && !Array.isArray(value);
 
 /** Keeps only the settings that are known to hold no credential. */
 function onlyKeys(settings: object, wanted: RegExp): Record<string, unknown> {
   const entries = Object.entries(settings).flatMap(([key, value]) => {
-    if (typeof value !== 'object' || value === null || Array.isArray(value))
-      return wanted.test(key) ? [[key, value]] : [];
+    if (Array.isArray(value) && value.some(isTable))
+      return wanted.test(key) ? [[key, value.filter(isTable).map((table) => onlyKeys(table, wanted))]] : [];
+    if (!isTable(value)) return wanted.test(key) ? [[key, value]] : [];
     const inner = onlyKeys(value, wanted);
     return Object.keys(inner).length > 0 ? [[key, inner]] : [];
   });
   return Object.fromEntries(entries);
 }
 
-const SETTINGS_FILES = listAll(({ registries }) => registries?.settingsFiles);
-const CERTIFICATE_KEYS = SETTINGS_FILES.flatMap(({ certificateKey }) => certificateKey ?? []);
-const CERTIFICATE_SETTING = new RegExp(`^(?:${CERTIFICATE_KEYS.join('|')}) ?= ?"?(/[^"\\n]+)`, 'gm');
+const GIT_SETTINGS: SettingsFile = {
+  path: '.gitconfig',
+  sources: ({ env, home, config }) => [env.GIT_CONFIG_GLOBAL, join(home, '.gitconfig'), join(config, 'git/config')],
+  format: 'ini',
+  keys: /^defaultBranch$/i,
+};
+
+const SETTINGS_FILES = [GIT_SETTINGS, ...listAll(({ registries }) => registries?.settingsFiles)];
+const PATH_KEYS = SETTINGS_FILES.flatMap(({ certificateKey, folderKey }) => [certificateKey ?? [], folderKey ?? []]).flat();
+const PATH_SETTING = new RegExp(`^ *(?:${PATH_KEYS.join('|')})[ =:[]+"?((?:file://)?/[^"\\n]+)`, 'gm');
 
 function partOfToml(text: string, choose: (settings: Record<string, unknown>) => Record<string, unknown>): string {
   try {
@@ -53,15 +64,31 @@ function partOfToml(text: string, choose: (settings: Record<string, unknown>) =>
   }
 }
 
+function filterYaml(text: string, keys: RegExp): string {
+  // Loaded late, since every command of the CLI comes here and few users have such a file.
+  const yaml: typeof import('yaml') = createRequire(import.meta.url)('yaml');
+  try {
+    const kept = onlyKeys(yaml.parse(text, { logLevel: 'error' }), keys);
+    return Object.keys(kept).length > 0 ? yaml.stringify(kept) : '';
+  } catch {
+    return '';
+  }
+}
+
+const filterLines = (key: RegExp) => (text: string, keys: RegExp) =>
+  text
+    .split('\n')
+    .filter((line) => keys.test(key.exec(line)?.[1] ?? ''))
+    .join('\n');
+
 /** For each format, a file's text with only the wanted keys. */
 const FILTERS: Record<SettingsFile['format'], (text: string, keys: RegExp) => string> = {
-  ini: (text, keys) => ini.stringify(onlyKeys(ini.parse(text), keys)),
+  // In pip's files a list goes on over indented lines that are each a URL or a path.
+  ini: (text, keys) => ini.stringify(onlyKeys(ini.parse(text.replace(/\r?\n[ \t]+(?=\w+:\/\/|\/\w)/g, ' ')), keys)),
   toml: (text, keys) => partOfToml(text, (settings) => onlyKeys(settings, keys)),
-  env: (text, keys) =>
-    text
-      .split('\n')
-      .filter((line) => keys.test(/^(\w+)=/.exec(line)?.[1] ?? ''))
-      .join('\n'),
+  yaml: (text, keys) => text && filterYaml(text, keys),
+  env: filterLines(/^(\w+)=/),
+  words: filterLines(/^"?([^\s"]+)"? /),
 };
 
 function registryFiles({ userHome, env }: Installation): Record<string, string> {
@@ -96,9 +123,13 @@ export function userEnvironment(installation: Installation): UserEnvironment {
   );
   const files = registryFiles(installation);
   const configured = [...Object.values(registries), ...Object.values(files)].join('\n');
+  // An empty value can be a setting too: an empty COREPACK_INTEGRITY_KEYS is how a mirror without signatures is used.
+  const harmless = Object.entries(env).flatMap(([name, value]) =>
+    value !== undefined && TOOLCHAIN_VARIABLES.test(name) ? [[name, withoutLogins(value)] as const] : [],
+  );
   const toolchain = {
     ...Object.fromEntries(managers.filter(([, path]) => existsSync(path))),
-    ...pick(env, TOOLCHAIN_VARIABLES),
+    ...Object.fromEntries(harmless),
     ...registries,
   };
   const gitVariables = Object.entries(pick(env, GIT_VARIABLES)).filter(([, value]) => value === withoutLogins(value));
@@ -109,7 +140,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
     path: foldersOf(env.PATH).join(':'),
     toolchain,
     files,
-    certificates: [...configured.matchAll(CERTIFICATE_SETTING)].map((match) => match[1] ?? ''),
+    certificates: [...configured.matchAll(PATH_SETTING)].map((match) => match[1] ?? ''),
     registries: [...new Set(hosts)],
     git: { ...Object.fromEntries(gitVariables), HOME: home },
     variableNames: Object.keys(env).filter(

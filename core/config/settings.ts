@@ -66,7 +66,7 @@ export interface UserEnvironment {
   toolchain: Record<string, string>;
   /** Registry settings without their credentials, by path from the home folder. Commands see these. */
   files: Record<string, string>;
-  /** The certificate files that those settings name. */
+  /** The certificate files and folders that those settings name. */
   certificates: string[];
   /** The hosts of the registries that the user has configured. */
   registries: string[];

@@ -27,11 +27,33 @@ export interface SettingsFile {
   path: string;
   /** Where the user's own file may be. The first that has any text counts. */
   sources(user: { env: Record<string, string | undefined>; home: string; config: string }): (string | undefined)[];
-  format: 'ini' | 'toml' | 'env';
+  /** A line of `env` is `key=value`, and a line of `words` is `key value`. */
+  format: 'ini' | 'toml' | 'yaml' | 'env' | 'words';
   /** The keys that are copied. None of them may hold a credential. */
   keys: RegExp;
   /** The key that names a certificate file, which commands must then be able to read. */
   certificateKey?: string;
+  /** The key that names a folder which commands must be able to read, such as one of packages. */
+  folderKey?: string;
+}
+
+/** A package manager or the like, which commands can call by its plain name even if the user has not installed it. */
+export interface ProvidedProgram {
+  names: string[];
+  /** The package that has it, unless one of `versions` names another. */
+  package: string;
+  /**
+   * How a project asks for a version. The first of these counts whose file, in the current folder or one above it,
+   * matches. `pattern` is a POSIX extended regular expression, and `$1` in `package` stands for its first group.
+   * If `isPin` is set, that group is an exact version, and the user's own copy is used only if it has that version.
+   */
+  versions?: { file: string; pattern: string; package: string; isPin?: boolean }[];
+  installer: {
+    /** Bash that installs `$package` in the current folder, which is empty and will be moved afterwards. */
+    install: string;
+    /** Bash that runs the program `$name` from `$folder`, with the arguments `"$@"`. */
+    run: string;
+  };
 }
 
 /**
@@ -91,7 +113,7 @@ export interface Ecosystem {
     clients?: string[];
     /** The public registries' domains. Commands may reach them and their subdomains. */
     domains?: string[];
-    /** The user's variables that name a mirror. Commands get them without any login, and may reach the mirror. */
+    /** The user's variables that name a mirror, as names or patterns. Commands get them without any login, and may reach it. */
     variables?: string[];
     settingsFiles?: SettingsFile[];
     /** Variables for the tools that ignore `https_proxy`. */
@@ -102,11 +124,13 @@ export interface Ecosystem {
   toolchain?: {
     /** Programs that are often links into a folder that is not on the PATH itself. */
     programs?: string[];
+    /** Programs that are installed from the registry when a command first calls them. */
+    provided?: ProvidedProgram[];
     /** Version managers, by the variable that names their folder and its usual place under the home folder. */
     versionManagers?: Record<string, string>;
     /** Like those, but the folder holds other things too, so commands get the variable and cannot read all of it. */
     prefixes?: Record<string, string>;
-    /** The user's variables that commands get as they are. */
+    /** The user's variables that commands get as they are, as names or patterns. Commands can read the paths in them. */
     variables?: string[];
     /** The start of the names of variables that the tools set themselves, which a card never suggests allowing. */
     ownVariablePrefix?: string;

@@ -1,16 +1,16 @@
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import type { SandboxSpec } from '../sandbox/spec.js';
 import { quote } from '../system/command.js';
 import { isWithin } from '../system/files.js';
 import { listAll, mergeAll } from './index.js';
+import { providedFolders } from './provided.js';
 
-/** Nothing may wait for a person, page its output or colour it. */
+/** Nothing may wait for a person or page its output. Colour is not switched off, since tests notice that. */
 const UNATTENDED = {
   CI: 'true',
-  TERM: 'dumb',
-  NO_COLOR: '1',
-  LANG: 'C.UTF-8',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   EDITOR: 'true',
@@ -20,21 +20,44 @@ const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
 };
 
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no name.
+    return 'nightyard';
+  }
+}
+
+/** What programs expect of any shell. */
+const ORDINARY = {
+  TERM: 'xterm',
+  LANG: 'C.UTF-8',
+  USER: userName(),
+  LOGNAME: userName(),
+  SHELL: existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh',
+};
+
+/** For tests that commit in a repository of their own. The copy of the user's .gitconfig may name another branch. */
+const GIT_DEFAULTS = '[user]\nname = Nightyard\nemail = nightyard@example.invalid\n[init]\ndefaultBranch = master\n';
+
 const PATH_BEFORE = listAll(({ workspace }) => workspace?.pathBefore);
 const PATH_AFTER = listAll(({ workspace }) => workspace?.pathAfter);
 
 /** The whole environment of a command. None of it comes from the worker's own. */
 export function commandEnvironment(
   user: UserEnvironment,
-  folders: { home: string; cache: string; project: string },
+  folders: { home: string; cache: string; project: string; programs: string },
 ): Record<string, string> {
   const { home, cache, project } = folders;
   const inProject = (folder: string) => join(project, folder);
+  const { first, last } = providedFolders(folders.programs);
   return {
+    ...ORDINARY,
     ...UNATTENDED,
     ...user.toolchain,
     HOME: home,
-    PATH: [...PATH_BEFORE.map(inProject), user.path, ...PATH_AFTER.map(inProject)].join(':'),
+    PATH: [...PATH_BEFORE.map(inProject), first, user.path, ...PATH_AFTER.map(inProject), last].join(':'),
     XDG_CACHE_HOME: cache,
     ...mergeAll(({ workspace }) => workspace?.variables?.(cache)),
   };
@@ -42,6 +65,7 @@ export function commandEnvironment(
 
 /** The files in a workspace's home folder. */
 export const homeFiles = (user: UserEnvironment, cache: string): Record<string, string> => ({
+  '.config/git/config': GIT_DEFAULTS,
   ...user.files,
   ...mergeAll(({ workspace }) => workspace?.homeFiles?.(cache)),
 });

@@ -45,10 +45,10 @@ function search({
   const onPath = foldersOf(path);
   const linked = LINKED.flatMap((program) => findIn(onPath, program) ?? []).map((program) => realpathSync(program));
   const wanted = [
-    ...certificates,
+    ...certificates.flatMap(pathsIn),
     ...[...onPath, ...linked.map(dirname)].flatMap((bin) => [bin, ...besideBin(bin, home)]),
     ...linked.flatMap((program) => /^.*?\/node_modules(?=\/)/.exec(program) ?? []),
-    ...Object.entries(toolchain).flatMap(([name, value]) => (isAbsolute(value) && !(name in PREFIXES) ? value : [])),
+    ...Object.entries(toolchain).flatMap(([name, value]) => (name in PREFIXES ? [] : pathsIn(value))),
   ];
   const found = [...new Set(wanted)].filter((each) => existsSync(each) && !isWithin(each, home) && each !== '/tmp');
   // This runs before every command, and `isWithin` is too slow to hold each path against each other.
@@ -58,6 +58,10 @@ function search({
     return !folders.some((folder) => folder !== own && own.startsWith(folder));
   });
 }
+
+/** A setting may be one path, or a list of paths and URLs, as pip's `find-links` is. */
+const pathsIn = (value: string): string[] =>
+  [value, ...value.split(/[\s,]+/)].map((each) => each.replace(/^file:\/\//, '')).filter(isAbsolute);
 
 function besideBin(bin: string, home: string): string[] {
   const prefix = dirname(bin);

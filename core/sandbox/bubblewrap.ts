@@ -38,12 +38,10 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
   const etc = readdirSync('/etc').flatMap((name) =>
     shown.some((pattern) => pattern.test(name)) ? `/etc/${name}` : [],
   );
-  // Nothing is mounted inside a folder that commands can change, so /tmp lasts between them only when it holds no mount.
-  const tempHoldsMounts = [hidden, ...shared].some((path) => isWithin('/tmp', path));
 
   const args = [
     ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--proc', '/proc', '--dev', '/dev'],
-    ...(tempHoldsMounts ? ['--tmpfs', '/tmp'] : ['--bind', spec.temp, '/tmp']),
+    ...mountTemp(spec.temp, [hidden, ...shared, ...spec.writable]),
     ...system.flatMap((path) =>
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
@@ -58,7 +56,21 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
   ];
   // Variables go by the environment, not by arguments, where any user could read an allowed secret.
   const env = { ...spec.env, TMPDIR: '/tmp', ...(egressProxy && proxyVariables(spec, PROXY_PORT)) };
-  return { program: programs.bwrap, args, cwd: '/', env, stdinScript: script };
+  // A command with no network is a script of our own, which has no use for /dev/stdout.
+  return { program: programs.bwrap, args, cwd: '/', env, stdinScript: script, needsPipes: Boolean(egressProxy) };
+}
+
+/**
+ * Makes the workspace's temp folder /tmp, so that it lasts between commands. Other mounts may lie under /tmp, and bwrap
+ * would follow any link that a command had left on the way to them. So each folder of /tmp that leads to a mount is a new,
+ * empty file system, which no command can replace. Where that cannot be done, all of /tmp is new.
+ */
+function mountTemp(temp: string, mounts: string[]): string[] {
+  const names = new Set(mounts.flatMap((path) => (isWithin('/tmp', path) ? (path.split('/')[2] ?? '') : [])));
+  const isFolderOrAbsent = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true;
+  const canCover = (name: string) => name && [temp, '/tmp'].every((folder) => isFolderOrAbsent(join(folder, name)));
+  if (![...names].every(canCover)) return ['--tmpfs', '/tmp'];
+  return ['--bind', temp, '/tmp', ...[...names].flatMap((name) => ['--tmpfs', join('/tmp', name)])];
 }
 
 /**

@@ -11,6 +11,7 @@ import {
   REGISTRY_HOSTS,
   SANDBOX_NEEDS,
 } from '../ecosystems/environment.js';
+import { providedScripts } from '../ecosystems/provided.js';
 import { toolchainPaths } from '../ecosystems/toolchains.js';
 import { Clone } from '../git/clone.js';
 import { sandboxCommand } from '../sandbox/index.js';
@@ -50,7 +51,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     this.git = new SandboxedGit(this);
   }
 
-  private part(name: 'home' | 'tmp' | 'hooks' | 'design' | 'writer.json' | 'setup'): string {
+  private part(name: 'home' | 'tmp' | 'hooks' | 'programs' | 'design' | 'writer.json' | 'setup'): string {
     return join(this.folder, name);
   }
 
@@ -71,6 +72,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     for (const [path, content] of Object.entries(homeFiles(settings.user, this.cache)))
       writeFileSync(inHome(path), content);
     for (const [path, target] of Object.entries(cacheLinks(this.cache))) symlinkSync(target, inHome(path));
+    for (const [path, script] of providedScripts(this.part('programs'), this.cache))
+      writeFileSync(makeParent(path), script, { mode: 0o755 });
     this.assertRoom();
     await this.git.checkOut(commit);
     return this;
@@ -113,7 +116,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
       env: {
-        ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project }),
+        ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project, programs: this.part('programs') }),
         ...secrets.variables,
         DESIGN_FILES: this.part('design'),
       },
@@ -123,6 +126,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
         ...allow.paths,
         clone.path,
         this.part('hooks'),
+        this.part('programs'),
         this.part('design'),
         ...(options.readable ?? []),
         ...(readOnly ? [this.root] : []),

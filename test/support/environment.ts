@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const CARRIED_OVER =
-  /^(PATH|NIGHTYARD_CACHE|PYENV_\w+|RUSTUP_\w+|NVM_DIR|VOLTA_HOME|ASDF_\w+|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE|PIP_CERT|(https?|no)_proxy)$/i;
+  /^(PATH|NIGHTYARD_CACHE|PYENV_\w+|RUSTUP_\w+|NVM_DIR|VOLTA_HOME|ASDF_\w+|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE|PIP_CERT|COREPACK_INTEGRITY_KEYS|(https?|no)_proxy)$/i;
 
 export function scratchRoot() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-test-')));

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Commands, Ecosystem, ProjectFiles, ReadFile } from '../ecosystem.js';
+import type { Commands, Ecosystem, ProjectFiles, ProvidedProgram, ReadFile } from '../ecosystem.js';
+import { anyLine } from '../patterns.js';
 
 const packageShape = z.looseObject({
   scripts: z.record(z.string(), z.string()).catch({}),
@@ -127,6 +128,45 @@ async function calledScripts(commands: string[], read: ReadFile): Promise<string
   return [...reached];
 }
 
+/** Unlike corepack, npm comes with every Node and follows the user's .npmrc. Bun's package needs its install script. */
+const installer: ProvidedProgram['installer'] = {
+  install: `npm_config_dangerously_allow_all_scripts=true npm install --prefix . --no-workspaces --ignore-scripts=false --loglevel=error "$package"`,
+  run: 'exec "$folder/node_modules/.bin/$name" "$@"',
+};
+
+const pin = (name: string, from = name, major = '[0-9]+') => ({
+  file: 'package.json',
+  pattern: `"packageManager"[[:space:]]*:[[:space:]]*"${name}@(${major}[.][0-9A-Za-z.-]+)`,
+  package: `${from}@$1`,
+  isPin: true,
+});
+
+/** A project that pins no version gets one that reads its lock file. */
+const PROVIDED: ProvidedProgram[] = [
+  {
+    names: ['pnpm', 'pnpx'],
+    package: 'pnpm@10',
+    versions: [
+      pin('pnpm'),
+      { file: 'pnpm-lock.yaml', pattern: '^lockfileVersion: .?5', package: 'pnpm@7' },
+      { file: 'pnpm-lock.yaml', pattern: '^lockfileVersion: .?6', package: 'pnpm@8' },
+    ],
+    installer,
+  },
+  {
+    names: ['yarn'],
+    package: 'yarn@1',
+    versions: [
+      pin('yarn', 'yarn', '1'),
+      pin('yarn', '@yarnpkg/cli-dist'),
+      { file: 'yarn.lock', pattern: '__metadata:[[:space:]]+version: [4-6][[:space:]]', package: '@yarnpkg/cli-dist@3' },
+      { file: 'yarn.lock', pattern: '__metadata:', package: '@yarnpkg/cli-dist@4' },
+    ],
+    installer,
+  },
+  { names: ['bun', 'bunx'], package: 'bun@1', versions: [pin('bun')], installer },
+];
+
 /** JavaScript and TypeScript, with npm, pnpm, Yarn or Bun. */
 export const node: Ecosystem = {
   files: {
@@ -136,7 +176,7 @@ export const node: Ecosystem = {
     tests: /(^|\/)(__tests__|__snapshots__)\//,
     checkConfig:
       /(^|\/)(tsconfig[^/]*\.json|biome\.jsonc?|\.npmrc|bunfig\.toml|\.(eslint|mocha|nyc|tap)(rc|ignore)[^/]*|(vitest|vite|jest|eslint|playwright)\.config\.\w+)$|(^|\/)node_modules\//,
-    litter: ['node_modules/'],
+    litter: ['node_modules/', '**/.yarn/install-state.gz'],
   },
   commands: {
     detect,
@@ -153,17 +193,26 @@ export const node: Ecosystem = {
       /^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$/, // Bun
       /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
     ],
-    couldNotRun: /ERR_PNPM_\w+ .*ENOENT/,
+    couldNotRun: anyLine([
+      /npm (error|ERR!) (Missing script:|code (ENOENT|ENOTFOUND|E40[13]|EBADENGINE|EBADDEVENGINES)$)/,
+      /.*ERR_PNPM_(\w+ .*ENOENT|\w+ .*Command ".+" not found|(RECURSIVE_RUN_)?NO_SCRIPT|UNSUPPORTED_ENGINE|BAD_PM_VERSION)/,
+      /.*This version of pnpm requires at least Node/,
+      /.*: (command )?not found\n.*ELIFECYCLE/, // pnpm, whose own exit code is then 1
+      /error (Command ".+" not found|Command failed with exit code 12[67]|.*The engine "node" is incompatible)/, // Yarn 1
+      /Usage Error: (Couldn't find (a script|the node_modules state file)|The project in .+ doesn't seem to have been installed)/,
+      /error: Script not found /, // Bun
+      /\S*node: bad option: /,
+      /.*browserType\.launch: Executable doesn't exist/, // Playwright
+    ]),
   },
   registries: {
     clients: NAMES,
     domains: ['npmjs.org', 'yarnpkg.com', 'jsr.io'],
     variables: [
-      'npm_config_registry',
-      'NPM_CONFIG_REGISTRY',
+      'p?npm_config_(registry|disturl)',
+      'P?NPM_CONFIG_(REGISTRY|DISTURL)',
       'COREPACK_NPM_REGISTRY',
-      'YARN_REGISTRY',
-      'YARN_NPM_REGISTRY_SERVER',
+      'YARN_(REGISTRY|NPM_REGISTRY_SERVER)',
       'BUN_CONFIG_REGISTRY',
     ],
     settingsFiles: [
@@ -171,7 +220,29 @@ export const node: Ecosystem = {
         path: '.npmrc',
         sources: ({ env, home }) => [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, join(home, '.npmrc')],
         format: 'ini',
-        keys: /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps|omit-lockfile-registry-resolved)$/,
+        keys: /^((@[^:]+:)?registry|cafile|strict-ssl|nodedir|disturl|ignore-scripts|legacy-peer-deps|omit-lockfile-registry-resolved|fetch-[\w-]+)$/,
+        certificateKey: 'cafile',
+        folderKey: 'nodedir',
+      },
+      {
+        path: '.yarnrc',
+        sources: ({ home }) => [join(home, '.yarnrc')],
+        format: 'words',
+        keys: /^((@[^:]+:)?registry|cafile|strict-ssl|network-timeout)$/,
+        certificateKey: 'cafile',
+      },
+      {
+        path: '.yarnrc.yml',
+        sources: ({ home }) => [join(home, '.yarnrc.yml')],
+        format: 'yaml',
+        keys: /^(npmRegistryServer|(httpsC|c)aFilePath|enableStrictSsl|unsafeHttpWhitelist|httpTimeout)$/,
+        certificateKey: '(?:httpsC|c)aFilePath',
+      },
+      {
+        path: '.bunfig.toml',
+        sources: ({ home, config }) => [join(config, '.bunfig.toml'), join(home, '.bunfig.toml')],
+        format: 'toml',
+        keys: /^(registry|url|@.+|cafile)$/,
         certificateKey: 'cafile',
       },
     ],
@@ -181,11 +252,18 @@ export const node: Ecosystem = {
   toolchain: {
     programs: ['node', 'corepack', ...NAMES],
     versionManagers: { NVM_DIR: '.nvm', FNM_DIR: '.local/share/fnm', VOLTA_HOME: '.volta' },
-    variables: ['NODE_EXTRA_CA_CERTS', 'COREPACK_INTEGRITY_KEYS'],
+    provided: PROVIDED,
+    variables: [
+      'NODE_(EXTRA_CA_CERTS|USE_SYSTEM_CA)',
+      'p?npm_config_(cafile|strict_ssl|nodedir)',
+      'P?NPM_CONFIG_(CAFILE|STRICT_SSL|NODEDIR)',
+      'COREPACK_(INTEGRITY_KEYS|DEFAULT_TO_LATEST|ENABLE_(STRICT|PROJECT_SPEC|UNSAFE_CUSTOM_URLS))',
+      'YARN_((HTTPS_)?CA_FILE_PATH|ENABLE_STRICT_SSL|UNSAFE_HTTP_WHITELIST|HTTP_TIMEOUT)',
+    ],
     ownVariablePrefix: 'npm_',
   },
   workspace: {
-    // Bun needs no variable here, since it keeps its downloads under XDG_CACHE_HOME.
+    // Bun and Yarn 1 need no variable here, since they keep their downloads under XDG_CACHE_HOME.
     variables: (cache) => ({
       npm_config_yes: 'true',
       npm_config_update_notifier: 'false',
@@ -197,7 +275,8 @@ export const node: Ecosystem = {
       // The cache is as young as the build, so what is in it needs no second look at the registry.
       npm_config_prefer_offline: 'true',
       pnpm_config_store_dir: join(cache, 'pnpm'),
-      YARN_CACHE_FOLDER: join(cache, 'yarn'),
+      // YARN_CACHE_FOLDER would override a cache that the project keeps in git.
+      YARN_GLOBAL_FOLDER: join(cache, 'yarn-global'),
     }),
     // Before version 11, pnpm reads only npm's variables, and npm warns of one that it does not know.
     // The store is another mount, so each workspace gets copies, which are its own to change.

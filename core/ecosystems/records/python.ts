@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { quote } from '../../system/command.js';
-import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
+import type { Commands, Ecosystem, ProjectFiles, ProvidedProgram } from '../ecosystem.js';
+import { anyLine } from '../patterns.js';
 
 const pyprojectShape = z.object({
   project: z.object({ 'optional-dependencies': z.record(z.string(), z.unknown()).catch({}) }).optional(),
@@ -67,7 +68,36 @@ async function detect(files: ProjectFiles): Promise<Commands> {
   };
 }
 
-/** Python, with uv, Poetry or pip. */
+/** A script's first line names the folder where it was installed, so it is given to the Python beside it instead. */
+const installer: ProvidedProgram['installer'] = {
+  install: 'python3 -m venv . && bin/python -m pip install --quiet "$package"',
+  run: `read -r -n 2 start < "$folder/bin/$name"
+[[ $start != '#!' ]] || exec "$folder/bin/python" "$folder/bin/$name" "$@"
+exec "$folder/bin/$name" "$@"`,
+};
+
+/** A setting such as `requires-poetry = ">=2.0"`. A version with no comparison is an exact one. */
+const required = (name: string, key: string, file = 'pyproject.toml') => [
+  { file, pattern: `${key} *= *["']([<>=~!][<>=~!0-9a-z.*, ]+)["']`, package: `${name}$1` },
+  { file, pattern: `${key} *= *["']([0-9][0-9a-z.]+)["']`, package: `${name}==$1` },
+];
+
+const PROVIDED: ProvidedProgram[] = [
+  {
+    names: ['uv', 'uvx'],
+    package: 'uv',
+    // Ruff and Black have a setting of the same name, so the pattern starts at uv's own table.
+    versions: [
+      ...required('uv', 'required-version', 'uv.toml'),
+      ...required('uv', '[[]tool[.]uv[]][^[]*required-version'),
+    ],
+    installer,
+  },
+  { names: ['poetry'], package: 'poetry', versions: required('poetry', 'requires-poetry'), installer },
+  ...['hatch', 'tox', 'nox', 'pdm'].map((name) => ({ names: [name], package: name, installer })),
+];
+
+/** Python, with uv, Poetry, pip, Hatch or tox. */
 export const python: Ecosystem = {
   files: {
     manifests: ['pyproject.toml', 'setup.py', 'requirements.txt'],
@@ -75,7 +105,7 @@ export const python: Ecosystem = {
     setupInputs: /requirements[^/]*\.txt$/,
     dependencies: /(^|\/)(pyproject\.toml|requirements[^/]*)$/,
     checkConfig: /(^|\/)(conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.?ruff\.toml)$|(^|\/)\.venv\//,
-    litter: ['__pycache__/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '*.egg-info/', '.venv/'],
+    litter: ['__pycache__/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '*.egg-info/', '.venv/', '.tox/', '.nox/'],
   },
   commands: {
     detect,
@@ -89,12 +119,24 @@ export const python: Ecosystem = {
       /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest
       /^(?:FAIL|ERROR): (\S+ \(.+\))/, // unittest
     ],
-    couldNotRun: /^\S*python[\d.]*: No module named /m,
+    couldNotRun: anyLine([
+      /\S*python[\d.]*: No module named /,
+      /pyenv: (.+: command not found|version .+ is not installed)/,
+      /error: (Failed to spawn: |No interpreter found |Required uv version )/, // uv
+      /Command not found: \S+$/, // Poetry
+      /Unknown environment: \S+$/, // Hatch
+      /\S+: failed with could not find python interpreter/, // tox
+      // With each of these, pytest stops before it has run any test.
+      /(\S*pytest|__main__\.py): error: unrecognized arguments/,
+      /ImportError while loading conftest /,
+      /ERROR: Missing required plugins/,
+      /!+ Interrupted: \d+ errors? during collection/,
+    ]),
   },
   registries: {
     clients: ['pip'],
     domains: ['pypi.org', 'pythonhosted.org'],
-    variables: ['PIP_INDEX_URL', 'PIP_EXTRA_INDEX_URL', 'UV_DEFAULT_INDEX', 'UV_INDEX_URL'],
+    variables: ['(PIP|UV)_((EXTRA_)?INDEX_URL|FIND_LINKS)', 'UV_((DEFAULT_)?INDEX|(PYTHON|PYPY)_INSTALL_MIRROR)', 'POETRY_PYPI_MIRROR_URL'],
     settingsFiles: [
       {
         path: '.config/pip/pip.conf',
@@ -105,20 +147,48 @@ export const python: Ecosystem = {
           '/etc/pip.conf',
         ],
         format: 'ini',
-        keys: /^((extra-)?index-url|trusted-host|cert)$/,
+        keys: /^((extra-)?index-url|find-links|no-index|trusted-host|cert|(default-)?timeout|retries)$/,
+        certificateKey: 'cert',
+        folderKey: 'find-links',
+      },
+      {
+        path: '.config/uv/uv.toml',
+        sources: ({ env, config }) => [env.UV_CONFIG_FILE, join(config, 'uv/uv.toml'), '/etc/uv/uv.toml'],
+        format: 'toml',
+        keys: /^(index|name|url|default|explicit|format|(extra-)?index-url|index-strategy|find-links|no-index|native-tls|system-certs|allow-insecure-host|python-(install-mirror|preference))$/,
+        folderKey: 'find-links',
+      },
+      {
+        path: '.config/pypoetry/auth.toml',
+        sources: ({ env, config }) => [join(env.POETRY_CONFIG_DIR || join(config, 'pypoetry'), 'auth.toml')],
+        format: 'toml',
+        keys: /^cert$/,
         certificateKey: 'cert',
       },
     ],
   },
   toolchain: {
-    programs: ['python3', 'uv', 'poetry', 'ruff', 'black', 'mypy', 'tox', 'pytest'],
+    programs: ['python3', 'uv', 'poetry', 'hatch', 'ruff', 'black', 'mypy', 'tox', 'pytest'],
+    provided: PROVIDED,
     versionManagers: { PYENV_ROOT: '.pyenv', UV_PYTHON_INSTALL_DIR: '.local/share/uv/python' },
     prefixes: { PYTHONUSERBASE: '.local' },
-    variables: ['REQUESTS_CA_BUNDLE', 'PIP_CERT', 'PYENV_VERSION'],
+    variables: [
+      'REQUESTS_CA_BUNDLE',
+      'PYENV_VERSION',
+      'PIP_(CERT|TRUSTED_HOST|NO_INDEX|(DEFAULT_)?TIMEOUT|RETRIES|PRE|(NO|ONLY|PREFER)_BINARY|USE_FEATURE)',
+      'UV_(NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|INDEX_STRATEGY|HTTP_(TIMEOUT|RETRIES)|PYTHON(_PREFERENCE|_DOWNLOADS)?)',
+      'POETRY_(CERTIFICATES_\\w+(?<!_CLIENT)_CERT|REQUESTS_TIMEOUT|INSTALLER_(MAX_WORKERS|PARALLEL))',
+    ],
     etc: /^python/,
   },
   workspace: {
-    variables: () => ({ PIP_DISABLE_PIP_VERSION_CHECK: '1', PYTHONDONTWRITEBYTECODE: '1' }),
+    variables: () => ({
+      PIP_DISABLE_PIP_VERSION_CHECK: '1',
+      PYTHONDONTWRITEBYTECODE: '1',
+      // Otherwise Poetry installs into the cache, and uv links to it, so one workspace could change another's packages.
+      POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+      UV_LINK_MODE: 'copy',
+    }),
     pathBefore: ['.venv/bin'],
   },
 };

@@ -1,0 +1,3 @@
+/** A pattern for output in which some line starts with one of these. */
+export const anyLine = (patterns: RegExp[]): RegExp =>
+  new RegExp(`^(?:${patterns.map(({ source }) => source).join('|')})`, 'm');
