@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPackage } from '../../core/ecosystems/records/node.js';
+import { readPackage } from '../../core/ecosystems/records/node-commands.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';

@@ -52,7 +52,10 @@ const GIT_SETTINGS: SettingsFile = {
 };
 
 const SETTINGS_FILES = [GIT_SETTINGS, ...listAll(({ registries }) => registries?.settingsFiles)];
-const PATH_KEYS = SETTINGS_FILES.flatMap(({ certificateKey, folderKey }) => [certificateKey ?? [], folderKey ?? []]).flat();
+const PATH_KEYS = SETTINGS_FILES.flatMap(({ certificateKey, folderKey }) => [
+  certificateKey ?? [],
+  folderKey ?? [],
+]).flat();
 const PATH_SETTING = new RegExp(`^ *(?:${PATH_KEYS.join('|')})[ =:[]+"?((?:file://)?/[^"\\n]+)`, 'gm');
 
 function partOfToml(text: string, choose: (settings: Record<string, unknown>) => Record<string, unknown>): string {

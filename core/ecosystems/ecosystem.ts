@@ -17,6 +17,8 @@ export type ReadFile = (path: string) => Promise<string | null>;
 export interface Commands {
   setup: string[];
   checks: string[];
+  /** Those of the checks that are linters or the like. One that cannot run is left out. */
+  optional?: string[];
   /** The file that called for them, if it is not the first of the ecosystem's manifests that the project has. */
   source?: string;
 }

@@ -36,7 +36,8 @@ export function providedScripts(folder: string, cache: string): [path: string, s
 /** Sets `package`, and `pinned` if the project pins a version. */
 function choosePackage({ package: usual, versions = [] }: ProvidedProgram): string {
   const rules = versions.map(
-    ({ file, pattern, package: name, isPin }) => `asks ${[file, pattern, name, isPin ? 'pin' : ''].map(quote).join(' ')}`,
+    ({ file, pattern, package: name, isPin }) =>
+      `asks ${[file, pattern, name, isPin ? 'pin' : ''].map(quote).join(' ')}`,
   );
   return `asks() {
   local place=$PWD/ text

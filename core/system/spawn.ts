@@ -13,12 +13,16 @@ exit "\${code:-137}"`;
 
 /** Starts a program in a process group of its own. */
 export const spawnTethered = ({ program, args, cwd, env, stdinScript, needsPipes }: Command) =>
-  spawn('/bin/sh', ['-c', `${TETHER}\n${needsPipes && existsSync(CAT) ? THROUGH_PIPES : 'exec "$@"'}`, 'sh', program, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe', stdinScript === undefined ? 'ignore' : 'pipe'],
-  });
+  spawn(
+    '/bin/sh',
+    ['-c', `${TETHER}\n${needsPipes && existsSync(CAT) ? THROUGH_PIPES : 'exec "$@"'}`, 'sh', program, ...args],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe', stdinScript === undefined ? 'ignore' : 'pipe'],
+    },
+  );
 
 export interface Command {
   program: string;

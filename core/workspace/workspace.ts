@@ -116,7 +116,12 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
       env: {
-        ...commandEnvironment(user, { home: this.part('home'), cache: this.cache, project: this.project, programs: this.part('programs') }),
+        ...commandEnvironment(user, {
+          home: this.part('home'),
+          cache: this.cache,
+          project: this.project,
+          programs: this.part('programs'),
+        }),
         ...secrets.variables,
         DESIGN_FILES: this.part('design'),
       },

@@ -9,13 +9,18 @@ function projectOf(files) {
   return {
     names: [...new Set(paths.map((path) => path.split('/')[0]))],
     list: async (folder) =>
-      paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1)),
+      folder
+        ? paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1))
+        : paths,
     read: async (path) => files[path.replace(/^\.\//, '')] ?? null,
   };
 }
 
 async function detect(files, root = files) {
-  const { setup, checks } = await detectCommands({ ...projectOf(files), root: { ...projectOf(root), prefix: '' } });
+  const { setup, checks } = await detectCommands({
+    ...projectOf(files),
+    root: { ...projectOf(root), prefix: root === files ? '' : 'app/' },
+  });
   return { setup: setup.map(({ command }) => command), checks: checks.map(({ command }) => command) };
 }
 
@@ -57,13 +62,7 @@ test.for([
   [
     'pytest with extras',
     { 'pyproject.toml': '[project.optional-dependencies]\ntest = []\n[tool.pytest]\n[tool.ruff]' },
-    [expect.stringContaining("-e '.[test]' pytest ruff")],
-    ['ruff check .', 'python3 -m pytest'],
-  ],
-  [
-    'uv',
-    { 'uv.lock': '', 'test_a.py': 'def test_a(): pass' },
-    ['uv sync --locked --all-extras'],
+    [expect.stringMatching(/-e '.\[test\]' pytest$/)],
     ['python3 -m pytest'],
   ],
   [

@@ -1,132 +1,7 @@
 import { join } from 'node:path';
-import { z } from 'zod';
-import type { Commands, Ecosystem, ProjectFiles, ProvidedProgram, ReadFile } from '../ecosystem.js';
+import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
-
-const packageShape = z.looseObject({
-  scripts: z.record(z.string(), z.string()).catch({}),
-  packageManager: z.string().catch(''),
-});
-
-export function readPackage(text: string | null): z.output<typeof packageShape> {
-  try {
-    return packageShape.parse(JSON.parse((text ?? '').replace(/^\ufeff/, '')));
-  } catch {
-    return { scripts: {}, packageManager: '' };
-  }
-}
-
-function dependenciesOf(manifest: ReturnType<typeof readPackage>): string[] {
-  return ['dependencies', 'devDependencies', 'optionalDependencies'].flatMap((field) =>
-    Object.keys(manifest[field] ?? {}),
-  );
-}
-
-type Has = (name: string) => boolean;
-
-interface PackageManager {
-  name: string;
-  locks: string[];
-  /** Other files that show that a project uses it. */
-  marks?: string[];
-  install(isLocked: boolean, has: Has): string;
-  /** The command that runs the project's `test` script. */
-  test: string;
-}
-
-const npm: PackageManager = {
-  name: 'npm',
-  locks: ['package-lock.json', 'npm-shrinkwrap.json'],
-  install: (isLocked) => (isLocked ? 'npm ci' : 'npm install --no-package-lock'),
-  test: 'npm test',
-};
-
-const pnpm: PackageManager = {
-  name: 'pnpm',
-  locks: ['pnpm-lock.yaml'],
-  marks: ['pnpm-workspace.yaml'],
-  install: (isLocked) => `pnpm install ${isLocked ? '--frozen-lockfile' : '--no-frozen-lockfile'}`,
-  test: 'pnpm test',
-};
-
-const yarn: PackageManager = {
-  name: 'yarn',
-  locks: ['yarn.lock'],
-  install: (isLocked, has) =>
-    has('.yarnrc.yml') ? 'yarn install --immutable' : `yarn install${isLocked ? ' --frozen-lockfile' : ''}`,
-  test: 'yarn test',
-};
-
-const bun: PackageManager = {
-  name: 'bun',
-  locks: ['bun.lock', 'bun.lockb'],
-  install: (isLocked) => `bun install ${isLocked ? '--frozen-lockfile' : '--no-save'}`,
-  // `bun test` would start Bun's own test runner, whatever the script says.
-  test: 'bun run test',
-};
-
-/** The first that a project shows signs of is used. Bun is last, since templates often leave its lock file beside another. */
-const MANAGERS = [pnpm, yarn, npm, bun];
-const NAMES = MANAGERS.map(({ name }) => name);
-const LOCKS = MANAGERS.flatMap(({ locks }) => locks);
-
-function chooseManager(declared: string, has: Has): PackageManager {
-  const isDeclared = ({ name }: PackageManager) => declared.startsWith(`${name}@`);
-  // Bun can write a yarn.lock too, so a project that declares Bun is believed whatever files it has.
-  if (isDeclared(bun)) return bun;
-  return MANAGERS.find((each) => isDeclared(each) || [...each.locks, ...(each.marks ?? [])].some(has)) ?? npm;
-}
-
-/** Whether the root's lock file counts for this project: the root is a workspace, and the project has no lock file. */
-async function isWorkspaceMember({ names, root }: ProjectFiles): Promise<boolean> {
-  // A shrinkwrap file is published with its package, so a member may have one.
-  if (names.some((name) => LOCKS.includes(name) && name !== 'npm-shrinkwrap.json')) return false;
-  return root.names.includes('pnpm-workspace.yaml') || Boolean(readPackage(await root.read('package.json')).workspaces);
-}
-
-async function detect(files: ProjectFiles): Promise<Commands | null> {
-  const { names, root, read } = files;
-  if (!names.includes('package.json')) return null;
-  const manifest = readPackage(await read('package.json'));
-  const { scripts } = manifest;
-  const isMember = await isWorkspaceMember(files);
-  const has = (name: string) => names.includes(name) || (isMember && root.names.includes(name));
-  const manager = chooseManager(manifest.packageManager, has);
-  const installs =
-    dependenciesOf(manifest).length > 0 ||
-    Boolean(manifest.workspaces || scripts.prepare || scripts.postinstall) ||
-    has('pnpm-workspace.yaml') ||
-    has('.yarnrc.yml');
-  const checks = ['lint', 'typecheck', 'build', 'test']
-    .filter((name) => scripts[name] && !scripts[name].includes('no test specified'))
-    .map((name) => (name === 'test' ? manager.test : `${manager.name} run ${name}`));
-  if (checks.length === 0 && names.includes('pnpm-workspace.yaml')) checks.push('pnpm --recursive test');
-  return { setup: installs ? [manager.install(manager.locks.some(has), has)] : [], checks };
-}
-
-const NOT_ON_THE_WEB = ['react-native', 'expo', 'electron', 'ink'];
-
-/** Any package manager's scripts run under npm, which comes with Node. */
-async function devServer({ read }: ProjectFiles): Promise<string | false | null> {
-  const manifest = readPackage(await read('package.json'));
-  if (dependenciesOf(manifest).some((name) => NOT_ON_THE_WEB.includes(name))) return false;
-  const script = ['dev', 'start', 'serve'].find((name) => manifest.scripts[name]);
-  if (!script) return null;
-  // Only `dev` can be counted on to serve the source, and not a build of it.
-  return `${script !== 'dev' && manifest.scripts.build ? 'npm run build && ' : ''}npm run ${script}`;
-}
-
-async function calledScripts(commands: string[], read: ReadFile): Promise<string[]> {
-  const { scripts } = readPackage(await read('package.json'));
-  const reached = new Set(commands);
-  for (const command of reached) {
-    const words = command.split(/[\s;&|]+/);
-    for (const [name, script] of Object.entries(scripts)) {
-      if (words.includes(name) || words.includes(name.replace(/^(pre|post)/, ''))) reached.add(script);
-    }
-  }
-  return [...reached];
-}
+import { calledScripts, dependenciesOf, detect, devServer, LOCKS, NAMES, readPackage } from './node-commands.js';
 
 /** Unlike corepack, npm comes with every Node and follows the user's .npmrc. Bun's package needs its install script. */
 const installer: ProvidedProgram['installer'] = {
@@ -159,7 +34,11 @@ const PROVIDED: ProvidedProgram[] = [
     versions: [
       pin('yarn', 'yarn', '1'),
       pin('yarn', '@yarnpkg/cli-dist'),
-      { file: 'yarn.lock', pattern: '__metadata:[[:space:]]+version: [4-6][[:space:]]', package: '@yarnpkg/cli-dist@3' },
+      {
+        file: 'yarn.lock',
+        pattern: '__metadata:[[:space:]]+version: [4-6][[:space:]]',
+        package: '@yarnpkg/cli-dist@3',
+      },
       { file: 'yarn.lock', pattern: '__metadata:', package: '@yarnpkg/cli-dist@4' },
     ],
     installer,
