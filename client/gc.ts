@@ -1,30 +1,39 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { forgetSecrets } from '../core/config/secrets.js';
+import { clearEndedBuilds } from '../core/builds/clear.js';
+import { collectSharedFiles } from '../core/builds/shared-files.js';
+import { forgetSecrets, hasSecrets } from '../core/config/secrets.js';
 import { readState } from '../core/reports/tracker-state.js';
-import { removeTree } from '../core/system/files.js';
+import { ageOf, namesIn } from '../core/system/files.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { Session } from './session.js';
+import { gitEnvironment } from './settings/user.js';
 import { reconcile } from './status.js';
+
+export interface GcOptions {
+  /** Also removes the caches that a repository's next build would start from. */
+  all?: boolean;
+}
 
 const DRAFT_LIFE_MS = 24 * 3600_000;
 
-/** Removes the workspaces, caches and keys of ended builds. Their clones stay, for `diff` and `--from`. Returns their ids. */
-export async function collectGarbage(session: Session): Promise<string[]> {
-  const { home } = session.installation;
-  for (const record of await session.ledger.builds.list()) await reconcile(session, record);
-  const cleared: string[] = [];
-  for (const { id, headline, input } of await session.ledger.builds.list()) {
-    if (!hasEnded(headline.state)) continue;
-    if (existsSync(home.build(id).scratch)) cleared.push(id);
-    await removeTree(home.build(id).scratch);
+/** Removes the files and keys that no build needs any more. Returns the ids of the ended builds that still had some. */
+export async function collectGarbage(session: Session, { all = false }: GcOptions): Promise<string[]> {
+  const { installation, ledger } = session;
+  const { home } = installation;
+  for (const record of await ledger.builds.list()) await reconcile(session, record);
+  const cleared = new Set(await clearEndedBuilds(home, ledger));
+  const builds = await ledger.builds.list();
+  for (const { id, input } of builds.filter(({ id, headline }) => hasEnded(headline.state) && hasSecrets(home, id))) {
     // The token is still needed while a tracker is behind, or while a pull request waits to be merged.
-    if (!input.policy.tracked || (await readState(session.ledger, id)).finished) forgetSecrets(home, id);
+    if (input.policy.tracked && !(await readState(ledger, id)).finished) continue;
+    forgetSecrets(home, id);
+    cleared.add(id);
   }
-  // A client that was killed while it cloned leaves its draft clone behind.
-  for (const name of readdirSync(home.folder('builds')).filter((each) => each.startsWith('.draft-'))) {
+  // A process that was killed while it cloned or copied leaves its draft behind.
+  for (const name of namesIn(home.folder('builds')).filter((each) => each.startsWith('.draft-'))) {
     const draft = join(home.folder('builds'), name);
-    if (Date.now() - statSync(draft).mtimeMs > DRAFT_LIFE_MS) await removeTree(draft);
+    if (ageOf(draft) > DRAFT_LIFE_MS) await home.discard(draft);
   }
-  return cleared;
+  await collectSharedFiles(home, builds, { all, gitEnv: gitEnvironment(installation) });
+  return builds.map(({ id }) => id).filter((id) => cleared.has(id));
 }

@@ -8,6 +8,7 @@ export type { PullRequest, TrackerStatus } from '../workflows/schemas/tracking.j
 export { DesignContext, type DesignOptions } from './design/context.js';
 export type { Diagnosis } from './doctor.js';
 export { InputError } from './errors.js';
+export type { GcOptions } from './gc.js';
 export type { InitCommand, InitOptions, InitResult } from './init.js';
 export type { LessonOptions, Lessons, ListedLesson } from './learning/lessons.js';
 export type { Tasks } from './learning/tasks.js';

@@ -16,7 +16,7 @@ import type { ClientContext } from './context.js';
 import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
 import { type Diagnosis, diagnose } from './doctor.js';
-import { collectGarbage } from './gc.js';
+import { collectGarbage, type GcOptions } from './gc.js';
 import type { InitOptions, InitResult } from './init.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
 import { resolveRepository } from './learning/repository.js';
@@ -250,8 +250,8 @@ export class Nightyard {
     return dailyCap(this.session, usd);
   }
 
-  async gc(): Promise<string[]> {
-    return collectGarbage(await this.session());
+  async gc(options: GcOptions = {}): Promise<string[]> {
+    return collectGarbage(await this.session(), options);
   }
 
   doctor(): Promise<Diagnosis[]> {

@@ -19,7 +19,7 @@ export async function openClone({ installation, ledger }: Session, record: Build
   const { id, repository, input } = record;
   const clone = new Clone(installation.home.build(id).clone, repository, gitEnvironment(installation));
   if (input.policy.movable && (repository.remote || existsSync(clone.path) || existsSync(repository.location)))
-    await syncClone(ledger, id, clone, repository).catch((error: unknown) => {
+    await syncClone({ home: installation.home, ledger }, id, clone, repository).catch((error: unknown) => {
       throw error instanceof GitError
         ? new InputError(`The base of ${id} could not be fetched from ${repository.location}: ${error.message}`)
         : error;

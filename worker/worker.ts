@@ -16,6 +16,7 @@ import { createLauncher } from './launcher/launcher.js';
 import { Presence } from './presence.js';
 import { findServers } from './servers.js';
 import { sandboxHost } from './stack/sandbox.js';
+import { keepSweeping } from './sweep.js';
 
 export interface WorkerOptions {
   /** With keys and an environment of its own, it also takes builds that were started in other homes. */
@@ -122,12 +123,13 @@ export async function startWorker(installation: Installation, options: WorkerOpt
   const runs = workers.map((worker) => worker.run().finally(shutDown));
   const ending = new AbortController();
   const awake = keepAwake(installation, ledger, ending.signal);
+  const sweeping = keepSweeping(home, ledger, ending.signal);
   const present = reports && presence.run(ending.signal);
   const stopped = Promise.allSettled(runs).then(async () => {
     ending.abort();
     for (const signal of STOP_SIGNALS) process.off(signal, shutDown);
     metrics?.close();
-    await Promise.all([awake, present]);
+    await Promise.all([awake, sweeping, present]);
     await Promise.all([connection.close(), egressProxies.close(), closeServers(), ledger.close()]);
     await Promise.all(runs);
   });

@@ -21,7 +21,7 @@ export async function checkBase(build: BuildContext, input: Input): ReturnType<H
   const workspace = new Workspace(build, input.workspace);
   // Nothing has changed since the trial that called for the agent, until a person has answered a card.
   const earlier = agent === 'asked' && round === 1 ? await build.latest('failed-trial') : undefined;
-  let trial = earlier ?? (await tryCandidates(workspace, await findCandidates(build)));
+  let trial = earlier ?? (await tryCandidates(workspace, await findCandidates(build), { recall: true }));
   if (!isUsable(trial)) {
     if (agent === 'available' && (await canAgentHelp(build, trial))) {
       await build.write('failed-trial', 'failed-trial', trial);
@@ -77,7 +77,7 @@ async function shouldAsk(build: BuildContext, question: string[], round: number)
   return Number(askedIn ?? round) === round;
 }
 
-async function recordTrial(build: BuildContext, { commands, checks }: Trial): Promise<void> {
+async function recordTrial(build: BuildContext, { commands, checks, remembered }: Trial): Promise<void> {
   const tree = await build.clone.readTreeId(build.repository.base);
   await build.write('base-commands', 'base-commands', commands);
   for (const { command, reason } of commands.leftOut)
@@ -91,5 +91,6 @@ async function recordTrial(build: BuildContext, { commands, checks }: Trial): Pr
     if (run.outcome === 'failed') await build.log(`base/${run.command}`, { kind: 'old-failure', text });
   }
   const names = checks.map(({ command }) => command).join('; ');
-  await build.log('base', { kind: 'checks', text: names ? `Checks: ${names}` : 'The base has no checks.' });
+  const earlier = remembered ? ' (they passed on this base earlier, and were not run again)' : '';
+  await build.log('base', { kind: 'checks', text: names ? `Checks: ${names}${earlier}` : 'The base has no checks.' });
 }

@@ -37,8 +37,8 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
     kind: 'setup-agent',
     text: `An agent worked out the commands. ${proposal.summary}`,
   });
-  // The base of `--from` is a model's work, so what an agent concludes from it must not steer other builds.
-  if (!build.repository.root) await remember(build, commands, proposal.sources);
+  // Another base, such as that of `--from`, may be a model's work, so what an agent concludes from it must not steer other builds.
+  if (build.repository.ownBase ?? !build.repository.root) await remember(build, commands, proposal.sources);
   return trial;
 }
 

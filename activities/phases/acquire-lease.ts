@@ -32,14 +32,14 @@ export async function acquireLease(build: BuildContext, workspace: string | unde
   return lease;
 }
 
-async function fetchFiles({ id, ledger, services, clone, repository }: BuildContext, { epoch }: Lease): Promise<void> {
+async function fetchFiles({ id, services, clone, repository }: BuildContext, { epoch }: Lease): Promise<void> {
   const { root, scratch } = services.home.build(id);
   const mark = join(root, 'epoch');
   const last = Number(readIfPresent(mark));
   if (last >= epoch) return;
   // The build has been elsewhere since these workspaces were made.
   if (last > 0) await removeTree(join(scratch, 'workspaces'));
-  await syncClone(ledger, id, clone, repository).catch((error: unknown) => {
+  await syncClone(services, id, clone, repository).catch((error: unknown) => {
     if (!(error instanceof GitError)) throw error;
     throw new BlockedError(
       `The worker ${services.name} cannot fetch ${repository.location}: ${error.message}\nLet git on that worker reach it and log in, then retry.`,

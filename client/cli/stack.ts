@@ -84,9 +84,10 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
 
   program
     .command('gc')
-    .description('remove the workspaces, caches and stored keys of ended builds')
-    .action(async () => {
-      const cleared = await yard.gc();
-      print({ cleared }, () => `Removed the workspaces of ${count(cleared.length, 'finished build')}.`);
+    .description('give back disk space, and remove the stored keys of ended builds')
+    .option('--all', 'also remove the caches that make later builds quick')
+    .action(async ({ all = false }: { all?: boolean }) => {
+      const cleared = await yard.gc({ all });
+      print({ cleared }, () => `Cleaned up after ${count(cleared.length, 'finished build')}.`);
     });
 }

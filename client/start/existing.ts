@@ -7,7 +7,7 @@ import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { readReport } from '../records.js';
 import { retryThroughRestarts, type Session } from '../session.js';
-import { openClone } from '../team.js';
+import { requireClone } from '../team.js';
 import type { RepositoryLocation } from './repository.js';
 
 /** A home whose stack has never run holds no build, so the stack is not started to find that out. */
@@ -44,7 +44,7 @@ export async function earlierBuild(context: ClientContext, id: string, named: Re
     throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);
   if (!remote && !existsSync(location))
     throw new InputError(`The repository of the build ${id}, ${location}, is no longer there.`);
-  const { path: clone } = await openClone(session, record);
+  const { path: clone } = await requireClone(session, record);
   return {
     place: { location, remote, prefix: '', vacant: false },
     from: { clone, ref: headline.tip === base ? base : pinnedRef(headline.tip), repository },

@@ -6,6 +6,8 @@ import { MANIFESTS } from '../../core/ecosystems/detect.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
+import { ObjectStore } from '../../core/git/object-store.js';
+import { isOwnCommit, isOwnRef } from '../../core/git/own-history.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { isVacant } from '../../core/system/files.js';
 import { pick, realPath } from '../../worker/installation.js';
@@ -102,10 +104,14 @@ export async function openRepository({ installation, onProgress }: ClientContext
 
   const source = from?.clone ?? resume?.source ?? location;
   const start = unborn ? null : (from?.ref ?? local ?? ref);
-  const cloned = await Clone.create(clonePath, source, start, gitEnv).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    throw new InputError(`${ref} of ${location} could not be fetched: ${error.message}`);
-  });
+  const ownBase = local ? await isOwnCommit(location, gitEnv, local) : remote && !from && !resume && isOwnRef(ref);
+  const store = new ObjectStore(installation.home.useRepository(location));
+  const cloned = await Clone.create(clonePath, source, start, gitEnv, { store, isOwn: ownBase }).catch(
+    (error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
+      throw new InputError(`${ref} of ${location} could not be fetched: ${error.message}`);
+    },
+  );
   const atRoot = new Clone(clonePath, { subdir: '', commitConfig }, gitEnv);
   // This is the first commit of a new project. For any other it only proves, before anything is spent, that signing works.
   const first = unborn || commitConfig['commit.gpgsign'] === 'true' ? await firstCommit(atRoot) : '';
@@ -124,11 +130,13 @@ export async function openRepository({ installation, onProgress }: ClientContext
     subdir,
     base,
     ...(from && { root: rootOf(from.repository) }),
+    ownBase,
     branch,
     target,
     commitConfig,
     hooks: remote || vacant ? null : await checkout.hooks(),
   };
+  if (ownBase && repository.submodules.length > 0) store.takeFrom(clonePath);
   if (!remote && !vacant && !from && (await checkout.isDirty()))
     onProgress('Your checkout has uncommitted changes. The build does not include them, and will not touch them.');
   const newProject = (await atRoot.readTreeId(base)) === EMPTY_TREE;

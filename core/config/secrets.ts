@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from '../system/files.js';
 import { repositoryKey } from '../system/hash.js';
@@ -57,6 +57,8 @@ export function withWorkerSecrets(stored: Secrets, own: Secrets | undefined, all
 export function writeSecrets(home: Home, owner: string, secrets: Secrets): void {
   writeAtomically(fileOf(home, owner), JSON.stringify(secrets), 0o600, true);
 }
+
+export const hasSecrets = (home: Home, owner: string): boolean => existsSync(fileOf(home, owner));
 
 export function forgetSecrets(home: Home, owner: string): void {
   rmSync(fileOf(home, owner), { force: true });

@@ -113,6 +113,8 @@ export interface Repository {
   base: string;
   /** Set if the base is an earlier build's tip, which `location` may lack: the ancestor that it has. */
   root?: string;
+  /** The base is on a branch or tag of the user's, so it is no model's unmerged work. Later builds may share its results. */
+  ownBase?: boolean;
   branch: string;
   /** The branch that `--deliver merge` moves. */
   target: string | null;

@@ -1,23 +1,33 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Home } from '../config/home.js';
 import type { Repository } from '../config/settings.js';
 import { Clone } from '../git/clone.js';
 import { GitError } from '../git/git.js';
+import { ObjectStore } from '../git/object-store.js';
 import type { LedgerStore } from '../ledger/store.js';
 
 // A build's clone can be made anywhere: its base comes from the repository, and all the rest from packs in the ledger.
 
 export const rootOf = ({ root, base }: Repository): string => root ?? base;
 
+/** The client makes a build's clone, but on its own machine, which need not be this one. */
+export async function ensureClone(home: Home, clone: Clone, repository: Repository): Promise<void> {
+  if (existsSync(clone.path)) return;
+  const { location, ownBase = false } = repository;
+  const store = new ObjectStore(home.useRepository(location));
+  await Clone.create(clone.path, location, rootOf(repository), clone.env, { store, isOwn: ownBase });
+}
+
 /** Makes the clone if it is missing, and adds the commits that other hosts have pinned. */
 export async function syncClone(
-  ledger: LedgerStore,
+  { home, ledger }: { home: Home; ledger: LedgerStore },
   build: string,
   clone: Clone,
   repository: Repository,
 ): Promise<void> {
   const { location, submodules } = repository;
-  if (!existsSync(clone.path)) await Clone.create(clone.path, location, rootOf(repository), clone.env);
+  await ensureClone(home, clone, repository);
   const pinned = await clone.pinnedCommits();
   for (const { path, commit } of submodules) {
     if (!pinned.has(commit) && !(await clone.fetchCommit(join(location, path, '.git'), commit)))

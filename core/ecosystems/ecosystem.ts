@@ -148,6 +148,12 @@ export interface Ecosystem {
     homeFiles?(cache: string): Record<string, string>;
     /** Links into the cache, by their paths from the workspace's home. */
     cacheLinks?(cache: string): Record<string, string>;
+    /**
+     * A script that runs at the root after the base's checks, if the repository has one of the manifests. It copies compiled
+     * dependencies that lie in the checkout to the same paths under `$KEEP`, and each later workspace starts with a copy.
+     * It removes from `$XDG_CACHE_HOME` whatever was made of the project's own source and could stand in for it.
+     */
+    keepDependencies?: string;
     /** Folders of the project that go on the PATH before the user's own. */
     pathBefore?: string[];
     /** Folders of the project that go on the PATH after the user's own. */

@@ -4,6 +4,7 @@ import type { Repository } from '../config/settings.js';
 import { BlockedError } from '../system/errors.js';
 import { removeTree } from '../system/files.js';
 import { GitError, type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
+import type { ObjectStore } from './object-store.js';
 
 export interface FileChange {
   /** From the project's folder. */
@@ -38,13 +39,25 @@ export class Clone {
     private readonly share?: (commit: string) => Promise<void>,
   ) {}
 
-  /** Makes a clone that holds `ref` of `source`, in the same way for a path and a URL. Returns the commit. */
-  static async create(path: string, source: string, ref: string | null, env: Record<string, string>): Promise<string> {
+  /**
+   * Makes a clone that holds `ref` of `source`, in the same way for a path and a URL. Returns the commit. The clone borrows
+   * what the store has, and adds the rest to it if that is the user's own history.
+   */
+  static async create(
+    path: string,
+    source: string,
+    ref: string | null,
+    env: Record<string, string>,
+    sharing?: { store: ObjectStore; isOwn: boolean },
+  ): Promise<string> {
     mkdirSync(dirname(path), { recursive: true });
     const draft = mkdtempSync(`${path}-`);
     const options = { cwd: draft, env };
     try {
       await git(['init', '--quiet', '--bare'], options);
+      // Git's sample hooks would be most of the clone's size.
+      await removeTree(`${draft}/hooks`);
+      sharing?.store.lendTo(draft);
       if (ref !== null) {
         const fetch = (...flags: string[]) =>
           tryGit(['fetch', '--quiet', ...flags, '--', source, `+${ref}:refs/nightyard/base`], options);
@@ -53,6 +66,7 @@ export class Clone {
         if (!whole.ok && !(await fetch('--depth=1')).ok) throw new GitError(whole.stderr);
       }
       const commit = ref === null ? '' : (await git(['rev-parse', 'refs/nightyard/base^{commit}'], options)).trim();
+      if (sharing?.isOwn) sharing.store.takeFrom(draft, commit);
       if (!existsSync(path)) renameSync(draft, path);
       return commit;
     } finally {

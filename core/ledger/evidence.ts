@@ -48,6 +48,8 @@ export interface Trial {
   commands: ProjectCommands;
   setup: CommandRun[];
   checks: CommandRun[];
+  /** The runs are those of an earlier build or `init`, on the same files and with the same tools. */
+  remembered?: boolean;
 }
 
 export interface EvidenceStore {

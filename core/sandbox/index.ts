@@ -11,6 +11,9 @@ export interface SandboxHost {
   stackPorts(): number[];
 }
 
+/** Whether commands see a spec's `aliases`. */
+export const hasAliases = (mode: 'auto' | 'none'): boolean => mode === 'auto' && process.platform !== 'darwin';
+
 /** Returns the command that runs a script in this system's sandbox. */
 export function sandboxCommand(
   host: SandboxHost,

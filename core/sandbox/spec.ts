@@ -7,6 +7,8 @@ export interface SandboxSpec {
   env: Record<string, string>;
   writable: string[];
   readable: string[];
+  /** Further paths at which writable folders appear, in a sandbox that has mounts of its own. Each leads to its folder. */
+  aliases?: Record<string, string>;
   /** Stays out of sight even if it lies in a readable folder, except for the paths above that lie in it. */
   hidden: string;
   /** The user's home and checkout, which stay out of sight even if they lie in a folder of the system's. */

@@ -37,7 +37,7 @@ export function isWithin(folder: string, path: string): boolean {
 export async function removeTree(path: string): Promise<void> {
   const remove = () => rm(path, { recursive: true, force: true, maxRetries: 3 });
   await remove().catch(async () => {
-    await promisify(execFile)('chmod', ['-R', 'u+rwX', path]);
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', path]).catch(() => {});
     await remove();
   });
 }
@@ -53,3 +53,17 @@ export function* filesBelow(source: string, path = ''): Generator<{ path: string
 /** Whether a folder is missing, or has nothing in it that a person put there. */
 export const isVacant = (folder: string): boolean =>
   !existsSync(folder) || readdirSync(folder).every((name) => name === '.DS_Store');
+
+/** The names in a folder. There are none if it is missing, or is a file. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return [];
+    throw error;
+  }
+}
+
+/** How long ago a file or folder last changed, in milliseconds. One that is missing is infinitely old. */
+export const ageOf = (path: string): number =>
+  Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.NEGATIVE_INFINITY);

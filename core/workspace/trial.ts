@@ -3,6 +3,7 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { CommandRun, Trial } from '../ledger/evidence.js';
 import { runProjectCommand, runSetup } from './commands.js';
 import type { WorkspaceContext } from './context.js';
+import { type TrialOptions, withOwnCaches } from './warm-trial.js';
 import type { Workspace } from './workspace.js';
 
 /** The run that makes these commands useless here, if there is one. A check that merely fails is not such a run. */
@@ -12,10 +13,20 @@ export const findObstacle = ({ setup, checks }: Trial): CommandRun | undefined =
 export const isUsable = (trial: Trial): boolean => trial.checks.length > 0 && !findObstacle(trial);
 
 /** Makes the workspace anew at the base, and runs the commands there. */
-export async function tryCommands(workspace: Workspace<WorkspaceContext>, found: ProjectCommands): Promise<Trial> {
+export const tryCommands = (
+  workspace: Workspace<WorkspaceContext>,
+  found: ProjectCommands,
+  options: TrialOptions = {},
+) => withOwnCaches(workspace, found, options, (caches) => runTrial(workspace, found, caches));
+
+async function runTrial(
+  workspace: Workspace<WorkspaceContext>,
+  found: ProjectCommands,
+  caches: string,
+): Promise<Trial> {
   const { clone, repository } = workspace.build;
   const [start, tree] = [repository.base, await clone.readTreeId(repository.base)];
-  await workspace.create(start);
+  await workspace.create(start, caches);
   const setupCommands = found.setup.map(({ command }) => command);
   const setup = await runSetup(workspace, setupCommands, { start, tree });
   if (setup.some(({ outcome }) => outcome !== 'passed')) return { commands: found, setup, checks: [] };
@@ -40,13 +51,15 @@ export async function tryCommands(workspace: Workspace<WorkspaceContext>, found:
  */
 export async function tryCandidates(
   workspace: Workspace<WorkspaceContext>,
-  [first, ...others]: ProjectCommands[],
+  [first = { setup: [], checks: [], leftOut: [], services: [] }, ...others]: ProjectCommands[],
+  { recall = false } = {},
 ): Promise<Trial> {
-  const trial = await tryCommands(workspace, first ?? { setup: [], checks: [], leftOut: [], services: [] });
+  const trusted = ![...first.setup, ...first.checks].some(({ byAgent }) => byAgent);
+  const trial = await tryCommands(workspace, first, { trusted, recall });
   const obstacle = findObstacle(trial);
   const rest = others.filter(({ checks }) => checks.length > 0);
   if (isUsable(trial) || obstacle?.passedLimit || rest.length === 0) return trial;
-  const next = await tryCandidates(workspace, rest);
+  const next = await tryCandidates(workspace, rest, { recall });
   if (!isUsable(next)) return obstacle ? trial : next;
   const leftOut = [...trial.commands.leftOut, ...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut];
   const unique = [...new Map(leftOut.map((each) => [each.command, each])).values()];

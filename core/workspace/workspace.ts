@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { BuildContext } from '../context/build-context.js';
+import { ensureClone } from '../context/packs.js';
 import {
   cacheLinks,
   commandEnvironment,
@@ -13,13 +14,13 @@ import {
 } from '../ecosystems/environment.js';
 import { providedScripts } from '../ecosystems/provided.js';
 import { toolchainPaths } from '../ecosystems/toolchains.js';
-import { Clone } from '../git/clone.js';
-import { sandboxCommand } from '../sandbox/index.js';
+import { hasAliases, sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
 import { describeLimit } from '../system/limits.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
 import type { Limited } from '../system/watchdog.js';
+import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
@@ -28,6 +29,9 @@ interface SetupMark {
   inputs?: string;
   hooksPath?: string;
 }
+
+/** Go and Cargo compile a dependency again if its source has moved, so every workspace sees these at the same paths. */
+const STEADY = { home: '/run/workspace/home', cache: '/run/workspace/cache' };
 
 /** A path that leads out of the workspace. */
 export class OutsideWorkspaceError extends Error {}
@@ -51,28 +55,41 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     this.git = new SandboxedGit(this);
   }
 
-  private part(name: 'home' | 'tmp' | 'hooks' | 'programs' | 'design' | 'writer.json' | 'setup'): string {
+  private part(name: 'home' | 'tmp' | 'hooks' | 'programs' | 'design' | 'writer.json' | 'setup' | 'caches'): string {
     return join(this.folder, name);
   }
 
-  private get cache(): string {
-    return join(this.folder, '../../cache');
+  get home(): string {
+    return this.part('home');
   }
 
-  /** Makes the workspace anew, at a commit. */
-  async create(commit: string): Promise<this> {
+  private get cache(): string {
+    return join(readCaches(this.build, this.part('caches')), 'cache');
+  }
+
+  /** The paths by which commands know the home and the cache. */
+  private get seen(): typeof STEADY {
+    return hasAliases(this.build.settings.sandbox) ? STEADY : { home: this.home, cache: this.cache };
+  }
+
+  /** Makes the workspace anew, at a commit. It keeps to this set of caches for as long as it lasts. */
+  async create(commit: string, caches = currentCaches(this.build)): Promise<this> {
     await this.remove();
-    const { clone, repository, settings } = this.build;
-    // The client makes the clone, but on its own machine, which need not be this one.
-    if (!existsSync(clone.path))
-      await Clone.create(clone.path, repository.location, repository.base, settings.user.git);
-    for (const folder of [this.root, this.part('home'), this.part('tmp'), this.cache])
+    const { clone, repository, settings, services } = this.build;
+    await ensureClone(services.home, clone, repository);
+    for (const folder of [this.root, this.part('home'), this.part('tmp'), join(caches, 'cache')])
       mkdirSync(folder, { recursive: true });
+    noteCaches(this.build, this.part('caches'), caches);
+    // This comes before the checkout, so that every source file is newer than anything compiled.
+    if (!(await copyFolder(this.build, join(caches, 'compiled'), this.root))) {
+      await removeTree(this.root);
+      mkdirSync(this.root);
+    }
     const inHome = (path: string) => makeParent(join(this.part('home'), path));
-    for (const [path, content] of Object.entries(homeFiles(settings.user, this.cache)))
+    for (const [path, content] of Object.entries(homeFiles(settings.user, this.seen.cache)))
       writeFileSync(inHome(path), content);
     for (const [path, target] of Object.entries(cacheLinks(this.cache))) symlinkSync(target, inHome(path));
-    for (const [path, script] of providedScripts(this.part('programs'), this.cache))
+    for (const [path, script] of providedScripts(this.part('programs'), this.seen.cache))
       writeFileSync(makeParent(path), script, { mode: 0o755 });
     this.assertRoom();
     await this.git.checkOut(commit);
@@ -113,23 +130,21 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const egressProxy =
       network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
     const checkout = repository.remote ? [] : [repository.location];
+    const folders = { home: this.home, cache: this.cache };
     const spec = {
       cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
       env: {
-        ...commandEnvironment(user, {
-          home: this.part('home'),
-          cache: this.cache,
-          project: this.project,
-          programs: this.part('programs'),
-        }),
+        ...commandEnvironment(user, { ...this.seen, project: this.project, programs: this.part('programs') }),
         ...secrets.variables,
         DESIGN_FILES: this.part('design'),
       },
-      writable: [...(readOnly ? [] : [this.root]), this.part('home'), resolve(this.cache)],
+      writable: [...(readOnly ? [] : [this.root]), folders.home, folders.cache],
+      aliases: { [STEADY.home]: folders.home, [STEADY.cache]: folders.cache },
       readable: [
         ...toolchainPaths(user).filter((path) => !checkout.some((root) => isWithin(path, root))),
         ...allow.paths,
         clone.path,
+        services.home.shared(repository.location).objects,
         this.part('hooks'),
         this.part('programs'),
         this.part('design'),
@@ -146,7 +161,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
     const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
     const pidFile = readOnly ? undefined : this.part('writer.json');
-    const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, resolve(this.cache)] };
+    const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, folders.cache] };
     const runOptions = { timeoutMs, limits, data, signal, place: this.folder, again, pidFile, onOutput };
     const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
     const refusedHosts = [...(egressProxy?.refused ?? [])];

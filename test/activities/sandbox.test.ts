@@ -66,7 +66,7 @@ describe.concurrent('a command in the sandbox', () => {
       { env },
     );
 
-    expect(results).toEqual(['0', 'builds\n1', 'tool ran\nregistry=http://registry.example.invalid/']);
+    expect(results).toEqual(['0', 'builds\nrepositories\n1', 'tool ran\nregistry=http://registry.example.invalid/']);
   });
 
   test('writes only its workspace, and file tools keep to it through links too', async ({ world }) => {

@@ -7,6 +7,8 @@ export interface FoundCommand {
   source: string;
   /** A linter or the like, without which the other checks still mean something. If it cannot run, it is left out. */
   optional?: boolean;
+  /** It is from an agent's remembered answer, so what it writes stays in its build. */
+  byAgent?: boolean;
 }
 
 /** The source of a command that the user named, with a flag or in a settings file. */

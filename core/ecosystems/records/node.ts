@@ -151,8 +151,6 @@ export const node: Ecosystem = {
       COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
       COREPACK_ENABLE_AUTO_PIN: '0',
       npm_config_cache: join(cache, 'npm'),
-      // The cache is as young as the build, so what is in it needs no second look at the registry.
-      npm_config_prefer_offline: 'true',
       pnpm_config_store_dir: join(cache, 'pnpm'),
       // YARN_CACHE_FOLDER would override a cache that the project keeps in git.
       YARN_GLOBAL_FOLDER: join(cache, 'yarn-global'),

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.js';
+import { KEEP_CARGO_DEPENDENCIES } from './cargo-dependencies.js';
 
 export const rust: Ecosystem = {
   files: {
@@ -35,6 +36,7 @@ export const rust: Ecosystem = {
     variables: ['CARGO_HTTP_CAINFO', 'RUSTUP_TOOLCHAIN'],
   },
   workspace: {
+    keepDependencies: KEEP_CARGO_DEPENDENCIES,
     // Cargo has no setting for its downloads alone. Its configuration and the unpacked sources stay the workspace's own.
     cacheLinks: (cache) => ({
       '.cargo/registry/cache': cache,
