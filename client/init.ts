@@ -2,12 +2,12 @@ import { basename, dirname, join } from 'node:path';
 import { withDraftClone } from '../core/builds/create.js';
 import { masker } from '../core/config/secrets.js';
 import { FIXED_PLACEMENT } from '../core/context/placement.js';
-import type { CommandWatcher, StartedCommand } from '../core/context/record-command.js';
+import type { StartedCommand } from '../core/context/record-command.js';
 import { tryGit } from '../core/git/git.js';
 import type { CommandRun, Trial } from '../core/ledger/evidence.js';
 import { EgressProxies } from '../core/sandbox/egress-proxy.js';
-import { asShown } from '../core/system/capture.js';
 import { runCommand } from '../core/system/command.js';
+import type { PassedLimit } from '../core/system/limits.js';
 import { upstreamProxy } from '../core/system/network.js';
 import { adviseOn } from '../core/workspace/advice.js';
 import { findCandidates } from '../core/workspace/candidates.js';
@@ -20,6 +20,7 @@ import { workspaceNames } from '../workflows/schemas/ids.js';
 import type { ClientContext } from './context.js';
 import { InputError } from './errors.js';
 import type { StartOptions } from './options.js';
+import { printCommand } from './print-command.js';
 import { flagLayer } from './settings/layers.js';
 import { resolveCommandSettings } from './settings/resolve.js';
 import { saveSettings } from './settings/save.js';
@@ -39,6 +40,8 @@ export interface InitCommand {
   source: string;
   state: 'passed' | 'failed' | 'cannot-run';
   seconds: number;
+  /** Set if the command was stopped at a limit. Its state is then `cannot-run`. */
+  stoppedBy?: PassedLimit['kind'];
 }
 
 export interface InitResult {
@@ -91,24 +94,6 @@ export async function initRepository(context: ClientContext, options: InitOption
   });
 }
 
-const MAX_LINE = 10_000;
-
-/** Prints a command, and then each line of its output. */
-function printCommand({ command }: StartedCommand, print: (line: string) => void): CommandWatcher {
-  let unfinished = '';
-  print(`$ ${command}`);
-  return {
-    onOutput(text) {
-      const lines = (unfinished + text).split('\n');
-      unfinished = (lines.pop() ?? '').slice(-MAX_LINE);
-      for (const line of lines) print(`  ${asShown(line)}`);
-    },
-    onEnd() {
-      if (unfinished) print(`  ${asShown(unfinished)}`);
-    },
-  };
-}
-
 const STATES = { passed: 'passed', failed: 'failed', 'could-not-run': 'cannot-run' } as const;
 
 function describeTrial(trial: Trial) {
@@ -118,6 +103,7 @@ function describeTrial(trial: Trial) {
     source,
     state: STATES[run?.outcome ?? 'could-not-run'],
     seconds: Math.round((run?.durationMs ?? 0) / 100) / 10,
+    ...(run?.passedLimit && { stoppedBy: run.passedLimit.kind }),
   });
   const { setup, checks, leftOut } = trial.commands;
   return {

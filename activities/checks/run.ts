@@ -91,7 +91,7 @@ export async function runChecks(
       return resultOf(run, compareToBase(run, baseRun));
     };
     let result = await judge();
-    if (fresh && result.standing === 'new-failure') {
+    if (fresh && result.standing === 'new-failure' && !result.passedLimit) {
       result = await judge();
       if (result.standing === 'passed')
         await build.log(`flaky/${tree}/${command}`, {
@@ -105,12 +105,13 @@ export async function runChecks(
 }
 
 const resultOf = (
-  { command, exitCode, output }: Omit<CheckRun, 'tree' | 'fresh'>,
+  { command, exitCode, output, passedLimit }: Omit<CheckRun, 'tree' | 'fresh'> & Pick<CheckResult, 'passedLimit'>,
   standing: CheckResult['standing'],
 ): CheckResult => ({
   command,
   standing,
   exitCode,
+  ...(passedLimit && { passedLimit }),
   // The end of a pass is usually its count of tests.
   output: standing === 'passed' ? output.trim().split('\n').slice(-8).join('\n').slice(-400) : output,
 });
@@ -123,12 +124,14 @@ const RESULT_TEXTS = { passed: 'passed', 'old-failure': 'fails as it did before 
 /** Check results as text for an agent. */
 export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
   const parts: string[] = [];
-  for (const { command, standing, exitCode, output } of results) {
+  for (const { command, standing, exitCode, output, passedLimit } of results) {
     const detail =
       standing === 'passed'
         ? output && `, ending:\n${output}`
         : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
-    parts.push(`\`${command}\` ${RESULT_TEXTS[standing]}${detail}`);
+    parts.push(
+      `\`${command}\` ${passedLimit ? 'was stopped before it could pass or fail' : RESULT_TEXTS[standing]}${detail}`,
+    );
   }
   return parts.join('\n') || 'The repository has no checks.';
 }

@@ -8,11 +8,12 @@ import { COMMAND } from './views.js';
 const MARKS = { passed: paint.green('✓'), failed: paint.red('✗'), 'cannot-run': paint.yellow('!') };
 
 function commandLines(heading: string, commands: (InitCommand & Partial<InitResult['checks'][number]>)[]): string[] {
-  const lines = commands.flatMap(({ command, source, state, seconds, tests }) => {
+  const lines = commands.flatMap(({ command, source, state, seconds, tests, stoppedBy }) => {
     const counts = tests
       ? `, ${count(tests.passed, 'test')} passed, ${tests.failed} failed, ${tests.skipped} skipped`
       : '';
-    const result = state === 'cannot-run' ? 'cannot run' : `${state} in ${seconds} s${counts}`;
+    const obstacle = stoppedBy ? `stopped at its limit on ${stoppedBy}` : 'cannot run';
+    const result = state === 'cannot-run' ? obstacle : `${state} in ${seconds} s${counts}`;
     return [
       `  ${MARKS[state]} ${indent(safe(command), '    ').trimStart()}`,
       paint.dim(`    ${result}; from ${safe(source)}`),
@@ -21,7 +22,8 @@ function commandLines(heading: string, commands: (InitCommand & Partial<InitResu
   return [heading, ...(lines.length > 0 ? lines : ['  none'])];
 }
 
-function conclusion({ usable, checks, written }: InitResult): string {
+function conclusion({ usable, setup, checks, written }: InitResult): string {
+  if ([...setup, ...checks].some(({ stoppedBy }) => stoppedBy)) return 'Until then, a build would stop and ask you.';
   if (checks.length === 0)
     return 'No check was found. In a build, an agent will look for one. To name them yourself, use --check and --setup.';
   if (!usable)

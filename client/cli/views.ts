@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
-import { COMPARED_TO_BASE } from '../../core/reports/report.js';
+import { describeResult } from '../../core/reports/report.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
@@ -136,9 +136,9 @@ export function summary(status: Status, checks: CheckResult[]): string {
     pull !== undefined && ['Pull request', `${oneLine(pull.url)} ${paint.dim('·')} ${pull.state}`],
     trackers?.epic !== undefined && ['Epic', oneLine(trackers.epic)],
     ...(trackers?.problems ?? []).map((problem) => ['Out of date', paint.yellow(oneLine(problem))]),
-    ...checks.map(({ command, standing }, index) => [
+    ...checks.map(({ command, ...result }, index) => [
       index === 0 ? 'Checks' : '',
-      `${oneLine(command)} ${paint.dim('·')} ${(standing === 'passed' ? paint.green : paint.red)(COMPARED_TO_BASE[standing])}`,
+      `${oneLine(command)} ${paint.dim('·')} ${(result.standing === 'passed' ? paint.green : paint.red)(describeResult(result))}`,
     ]),
     costs.length > 0 && ['Cost', costs.join(', ')],
     ...columns(nextSteps(status)).map((step, index) => [index === 0 ? 'Next' : '', step]),

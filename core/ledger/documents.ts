@@ -14,6 +14,7 @@ import type {
 import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../models/conversation.js';
+import type { PassedLimit } from '../system/limits.js';
 import type { Trial } from './evidence.js';
 import type { TrackerState, Tracking } from './tracking.js';
 
@@ -31,6 +32,8 @@ export interface TaskSpec
 export interface CheckResult {
   command: string;
   standing: 'passed' | 'old-failure' | 'new-failure';
+  /** A check that was stopped at a limit holds the change back like a new failure, but is never called one. */
+  passedLimit?: PassedLimit | undefined;
   exitCode: number | null;
   output: string;
 }

@@ -5,14 +5,17 @@ import { rowsOf } from '../learning/decision-log.js';
 import { recurringIssues } from '../learning/items.js';
 import { showFigure } from '../learning/metrics.js';
 import { readStats } from '../learning/stats.js';
-import type { Documents } from '../ledger/documents.js';
+import type { CheckResult, Documents } from '../ledger/documents.js';
 import type { EventRecord } from '../ledger/events.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { bullets, prose, section, table } from './markdown.js';
 import { browserCheckLines } from './screenshots.js';
 import { readLedgerStatus } from './status.js';
 
-export const COMPARED_TO_BASE = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
+const COMPARED_TO_BASE = { passed: 'passed', 'old-failure': 'failed, as on the base', 'new-failure': 'failed' };
+
+export const describeResult = ({ standing, passedLimit }: Pick<CheckResult, 'standing' | 'passedLimit'>): string =>
+  passedLimit ? `stopped at its limit on ${passedLimit.kind}` : COMPARED_TO_BASE[standing];
 
 /** Nightyard's own run of the checks on the build's tip, if there has been one. */
 export const tipChecks = async (ledger: LedgerStore, { id, tip }: Status) =>
@@ -108,9 +111,9 @@ function gaps(sources: Sources) {
 }
 
 async function checks({ ledger, status }: Sources) {
-  const rows = (await tipChecks(ledger, status))?.checks.map(({ command, standing, exitCode }) => [
+  const rows = (await tipChecks(ledger, status))?.checks.map(({ command, exitCode, ...result }) => [
     `\`${command}\``,
-    COMPARED_TO_BASE[standing],
+    describeResult(result),
     `${exitCode ?? 'none'}`,
     status.tip,
   ]);

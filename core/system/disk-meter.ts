@@ -18,12 +18,17 @@ export class DiskMeter {
   private dueAt = this.since + LEAST_REST_MS;
   private lostSinceWalk = 0;
   private isWalking = false;
+  private free: number;
   private hasStopped = false;
 
-  constructor(
-    private readonly folders: [string, ...string[]],
-    private free: number,
-  ) {}
+  constructor(private readonly folders: [string, ...string[]]) {
+    this.free = freeBytes(folders[0]);
+  }
+
+  /** The most that the command could have written by the time that the disk is full. */
+  get room(): number {
+    return this.bytes + this.free;
+  }
 
   /** Starts a walk if the command may have written more than `allowed`. */
   update(allowed: number): void {

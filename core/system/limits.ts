@@ -15,12 +15,16 @@ export interface PassedLimit {
   limit: number;
 }
 
-/** The defaults depend on the machine that runs the command, and leave some of it to the stack and the user. */
-export function withDefaults(given: GivenLimits, freeDiskBytes: number): Limits {
+/**
+ * The defaults depend on the machine that runs the command, and leave some of it to the stack and the user. `roomOnDisk`
+ * is the free space plus what the command has written. It shrinks as others write, so that commands which run at once
+ * cannot fill the disk between them.
+ */
+export function withDefaults(given: GivenLimits, roomOnDisk: number): Limits {
   return {
     memory: given.memory ?? 0.75 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY),
     processes: given.processes ?? 2000,
-    disk: given.disk ?? Math.max(256 * MB, Math.min(50 * GB, 0.9 * freeDiskBytes)),
+    disk: given.disk ?? Math.max(256 * MB, Math.min(50 * GB, 0.9 * roomOnDisk)),
   };
 }
 

@@ -1,4 +1,3 @@
-import { freeBytes } from './disk.js';
 import { DiskMeter } from './disk-meter.js';
 import { type GivenLimits, type Limits, type PassedLimit, withDefaults } from './limits.js';
 import { listProcesses, ownBytes, type ProcessRow, tmpfsBytes, treeOf } from './process-tree.js';
@@ -27,16 +26,15 @@ function recentProcesses(): ProcessRow[] {
  */
 export class Watchdog {
   passed: PassedLimit | undefined;
-  private readonly limits: Limits;
+  private readonly given: GivenLimits;
   private readonly disk: DiskMeter;
   private timer: NodeJS.Timeout | undefined;
   private tree: ProcessRow[] = [];
 
   /** It must be made before the command starts, to know what the disk held then. */
   constructor({ given, folders }: Limited) {
-    const free = freeBytes(folders[0]);
-    this.limits = withDefaults(given, free);
-    this.disk = new DiskMeter(folders, free);
+    this.given = given;
+    this.disk = new DiskMeter(folders);
   }
 
   /** Watches the command that leads this process group. */
@@ -57,17 +55,18 @@ export class Watchdog {
 
   private poll(group: number): void {
     this.tree = treeOf(recentProcesses(), group, this.tree);
-    const kind = this.findPassed();
+    const limits = withDefaults(this.given, this.disk.room);
+    const kind = this.findPassed(limits);
     if (!kind) return;
-    this.passed = { kind, limit: this.limits[kind] };
+    this.passed = { kind, limit: limits[kind] };
     this.stop();
     // The shared reading may be old, and only a process that is still the command's may be killed.
     const tree = treeOf(listProcesses(), group, this.tree);
     for (const pid of [-group, ...tree.map((row) => row.pid)]) signalProcess(pid, 'SIGKILL');
   }
 
-  private findPassed(): keyof Limits | undefined {
-    const { tree, limits, disk } = this;
+  private findPassed(limits: Limits): keyof Limits | undefined {
+    const { tree, disk } = this;
     if (tree.length > limits.processes) return 'processes';
     // Files in a tmpfs are both files and memory, so they count towards both limits.
     const inTmpfs = tmpfsBytes(tree);

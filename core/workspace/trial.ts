@@ -36,7 +36,7 @@ async function runTrial(
   for (const check of found.checks) {
     const run = await runProjectCommand(workspace, check.command);
     const cannotRun = run.outcome === 'could-not-run' || (run.outcome === 'failed' && run.refusedHosts.length > 0);
-    if (cannotRun && check.optional && hasRequired) trial.commands.leftOut.push(leaveOut(run));
+    if (cannotRun && !run.passedLimit && check.optional && hasRequired) trial.commands.leftOut.push(leaveOut(run));
     else {
       trial.commands.checks.push(check);
       trial.checks.push(run);

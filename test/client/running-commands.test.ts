@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { describe, expect } from 'vitest';
 import { task } from '../support/script.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const TOKEN = 'token-of-the-service';
 
@@ -12,6 +14,13 @@ function slowCheck(world) {
   const check = `echo "using $MY_TOKEN"; printf '10%%\\r50%%'; until [ -e ${file} ]; do sleep 0.05; done; echo; echo over`;
   const options = { setup: 'echo installed', checks: [check], allow: [folder, 'MY_TOKEN'] };
   return { check, options, env: { MY_TOKEN: TOKEN }, end: () => writeFileSync(file, '') };
+}
+
+async function ownPort(world) {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  world.cleanups.push(() => server.close());
+  return `localhost:${server.address().port}`;
 }
 
 describe.concurrent('setup and checks', () => {
@@ -30,6 +39,23 @@ describe.concurrent('setup and checks', () => {
       '  50%',
       '  over',
     ]);
+  });
+
+  test('wait only for those that share a port, and a wait can be cancelled', EXTRA, async ({ world }) => {
+    const [first, second] = [await ownPort(world), await ownPort(world)];
+    const { options, env, end } = slowCheck(world);
+    const init = (more) => world.yard(env).init({ repo: world.repo().path, ...more });
+    const holder = init({ ...options, allow: [...options.allow, first] });
+    await Promise.race([holder, until(() => world.said.includes('  using [masked]'))]);
+
+    const cancel = new AbortController();
+    const waiter = init({ checks: ['echo waiter'], allow: [first], signal: cancel.signal }).catch((error) => error);
+    expect(await init({ checks: ['true'], allow: [second] })).toMatchObject({ usable: true });
+    cancel.abort();
+    expect(await waiter).toBeInstanceOf(Error);
+    expect(world.said).not.toContain('$ echo waiter');
+    end();
+    expect(await holder).toMatchObject({ usable: true });
   });
 
   test('are in the status while they run, and in the log afterwards', async ({ world }) => {
@@ -52,7 +78,7 @@ describe.concurrent('setup and checks', () => {
     expect(stdout).not.toContain(TOKEN);
   });
 
-  test('stop showing when their worker is lost, or their build ends', async ({ world }) => {
+  test('stop showing when their worker is lost, or their build ends', EXTRA, async ({ world }) => {
     const { options, env } = slowCheck(world);
     const build = await world.start({ tasks: [task('A')], env, ...options });
     // These are the records that a killed worker leaves: one that is old, and one whose workspace has been used since.

@@ -1,9 +1,10 @@
 import { describe, expect } from 'vitest';
 import { size } from '../../client/input/values.js';
 import { repositoryLayer } from '../../client/settings/layers.js';
+import { GB, withDefaults } from '../../core/system/limits.js';
 import { listFromPs, listProcesses, treeOf } from '../../core/system/process-tree.js';
 import { bash, change, inTurn, task } from '../support/script.js';
-import { test } from '../support/world.js';
+import { EXTRA, test } from '../support/world.js';
 
 const LIMITS = { NIGHTYARD_MEMORY_LIMIT: '60 MB', NIGHTYARD_PROCESS_LIMIT: '30', NIGHTYARD_DISK_LIMIT: '10 MB' };
 
@@ -21,36 +22,40 @@ describe.concurrent('a check', () => {
     ['processes that have left their parent', SLEEPERS, /30 processes.*NIGHTYARD_PROCESS_LIMIT/],
     ['disk, in its workspace and its home', `${fill('a', 7)}; ${fill('~/b', 7)}; ${WAIT}`, /10 MB of files.*diskLimit/],
     ['disk, in the temp folder', `${fill('$TMPDIR/a', 20)}; ${WAIT}`, /10 MB of files/],
-  ])('is stopped at the limit on %s', async ([, check, advice], { world }) => {
+  ])('is stopped at the limit on %s', async ([label, check, advice], { world }) => {
     expect(await init(world, { checks: [check] })).toMatchObject({
-      checks: [{ state: 'cannot-run' }],
+      checks: [{ state: 'cannot-run', stoppedBy: label.split(/\W/)[0] }],
       usable: false,
       advice: [expect.stringMatching(advice)],
     });
   });
 
-  test.runIf(process.platform === 'linux')('is stopped for files that are kept in memory', async ({ world }) => {
+  test.runIf(process.platform === 'linux')('is stopped for files that are kept in memory', EXTRA, async ({ world }) => {
     const checks = [`${fill('/dev/shm/a', 30)}; ${WAIT}`];
     const { advice } = await init(world, { checks }, { NIGHTYARD_MEMORY_LIMIT: '20 MB' });
     expect(advice).toEqual([expect.stringContaining('20 MB of memory')]);
   });
 
-  test('is stopped without a sandbox too', async ({ world }) => {
+  test('is stopped without a sandbox too', EXTRA, async ({ world }) => {
     const { advice } = await init(world, { checks: [SLEEPERS], sandbox: 'none' });
     expect(advice).toEqual([expect.stringContaining('30 processes')]);
   });
 
-  test.runIf(process.platform === 'linux')('is not charged for shared memory or others’ files', async ({ world }) => {
-    // The disk then loses more free space than the limit, which makes the watchdog look at the files.
-    const outside = fill(world.path('elsewhere'), 12);
-    const forks = `perl -e '$x = "x"; $x x= 20 * 2 ** 20; fork; fork; fork; sleep 2'`;
-    const { checks } = await init(world, {
-      setup: fill('a', 8),
-      checks: [`${fill('b', 6)}; ${outside}; ${forks}`],
-      sandbox: 'none',
-    });
-    expect(checks).toMatchObject([{ state: 'passed' }]);
-  });
+  test.runIf(process.platform === 'linux')(
+    'is not charged for shared memory or others’ files',
+    EXTRA,
+    async ({ world }) => {
+      // The disk then loses more free space than the limit, which makes the watchdog look at the files.
+      const outside = fill(world.path('elsewhere'), 12);
+      const forks = `perl -e '$x = "x"; $x x= 20 * 2 ** 20; fork; fork; fork; sleep 2'`;
+      const { checks } = await init(world, {
+        setup: fill('a', 8),
+        checks: [`${fill('b', 6)}; ${outside}; ${forks}`],
+        sandbox: 'none',
+      });
+      expect(checks).toMatchObject([{ state: 'passed' }]);
+    },
+  );
 
   test("that is stopped on the base opens a card, and an agent's command is told", async ({ world }) => {
     const check = `echo "not ok 1 - first"; ${SLEEPERS}`;
@@ -65,6 +70,34 @@ describe.concurrent('a check', () => {
     expect(await build.answer('blocked', 'retry', { checks: ['true'] })).toMatchObject({ state: 'done' });
     expect(build.model.of('implementer')[1].results[0]).toMatch(/60 MB of memory.*NIGHTYARD_MEMORY_LIMIT/);
   });
+});
+
+test(
+  'a check or a hook that a change drives past a limit is stopped, and the implementer is told',
+  EXTRA,
+  async ({ world }) => {
+    const repo = world.repo();
+    const greedyIf = (word) => `if grep -rq ${word} src; then ${SLEEPERS}; fi`;
+    repo.write({ '.git/hooks/pre-commit': `#!/bin/sh\n${greedyIf('HOOK')}\n` });
+    const implementer = inTurn(...['HOOK', 'CHECK', 'fine'].map((text) => change({ 'src/A.txt': text })));
+    const build = await world.run({
+      repo,
+      tasks: [task('A')],
+      checks: [greedyIf('CHECK')],
+      env: LIMITS,
+      script: { implementer },
+    });
+
+    expect(build.end).toMatchObject({ state: 'done', verified: true });
+    const [, afterHook, afterCheck] = build.model.of('implementer').map(({ news }) => news);
+    expect(afterHook).toMatch(/stopped at its limit on processes.*30 processes/s);
+    expect(afterCheck).toMatch(/was stopped before it could pass or fail.*30 processes/s);
+  },
+);
+
+test('the default limit on disk leaves a tenth of the room, within bounds', () => {
+  const limits = [1000, 10, 0.1].map((room) => withDefaults({}, room * GB).disk / GB);
+  expect(limits).toEqual([50, 9, 0.25]);
 });
 
 test("a command's processes are its group, those it was known to have, and their descendants", () => {

@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CommandReports } from '../../client/cli/command-views.js';
+import { printCommand } from '../../client/print-command.js';
 import { Batches } from '../../core/system/capture.js';
 import { OutputMasker } from '../../core/workspace/output-masker.js';
 
@@ -40,4 +41,16 @@ test('without a terminal, a slow command gets a line at first and then one every
     'A check: make · running for 32 s · cc a.c',
     'A check: make · running for 1 min 2 s · cc a.c',
   ]);
+});
+
+test('init gives the time so far, with the line that is not finished, until the command ends', ({ onTestFinished }) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const lines = [];
+  const watcher = printCommand({ kind: 'check', command: 'make', workspace: 'base' }, (line) => lines.push(line));
+  watcher.onOutput('cc a.c\n10%\r50%');
+  vi.advanceTimersByTime(10_000);
+  watcher.onEnd();
+  vi.advanceTimersByTime(10_000);
+  expect(lines).toEqual(['$ make', '  cc a.c', '▸ make · running for 10 s · 50%', '  50%']);
 });
