@@ -30,8 +30,30 @@ function covers(pattern: string, path: string): boolean {
   return isGlob(pattern) && (fits(path, glob) || (!pattern.endsWith('*') && fits(path, `${glob}/**`)));
 }
 
-export const isAllowed = (allowedPaths: readonly string[], path: string): boolean =>
+/** `isAllowed` as release 0.1.0 answered it, which read most brackets as patterns. Old histories replay these answers. */
+export const isAllowedAsGlob = (allowedPaths: readonly string[], path: string): boolean =>
   allowedPaths.some((pattern) => covers(tidy(pattern), path));
+
+/** Replaces characters by ones from Unicode's private area, which mean nothing in a glob. */
+const disguise = (text: string, characters = /[[\]{}]/g) =>
+  text.replace(characters, (character) => String.fromCharCode(0xe000 + character.charCodeAt(0)));
+const NEVER_SPECIAL = /[()|!+"]/g;
+
+/** Reads the brackets and braces of a pattern as plain text wherever the path has the same text. */
+function coversLiterally(pattern: string, path: string): boolean {
+  const names = path.split('/');
+  const ifInPath = (group: string) => (path.includes(group) ? disguise(group) : group);
+  const glob = pattern
+    .replace(/[^/]+/g, (name) => (names.includes(name) ? disguise(name) : name))
+    .replace(/\[+[^/\]]*\]+/g, ifInPath)
+    .replace(/\{+[^/{}]*\}+/g, ifInPath);
+  const plainGlob = disguise(glob, NEVER_SPECIAL);
+  return plainGlob !== pattern && covers(plainGlob, disguise(disguise(path), NEVER_SPECIAL));
+}
+
+/** Real folders have names such as `[...slug]` and `{{project}}`, so a path is allowed if either reading holds it. */
+export const isAllowed = (allowedPaths: readonly string[], path: string): boolean =>
+  isAllowedAsGlob(allowedPaths, path) || allowedPaths.some((pattern) => coversLiterally(tidy(pattern), path));
 
 function namesMayMeet(a: string, b: string): boolean {
   if (!isGlob(a) || !isGlob(b)) return covers(a, b) || covers(b, a);
@@ -73,8 +95,17 @@ export function overlaps(a: readonly string[], b: readonly string[]): boolean {
 export function isInside(allowedPaths: string[], pattern: string): boolean {
   const inner = tidy(pattern);
   if (inner.split('/').includes('..')) return false;
+  return allowedPaths.map(tidy).some((outer) => {
+    // A name that both have stands for the same folders in both, whichever way its brackets are read.
+    const shared = inner.split('/').filter((name) => outer.split('/').includes(name));
+    const plain = (glob: string) => glob.replace(/[^/]+/g, (name) => (shared.includes(name) ? disguise(name) : name));
+    return outer === inner || holdsAll(outer, inner) || holdsAll(plain(outer), plain(inner));
+  });
+}
+
+function holdsAll(outer: string, inner: string): boolean {
   const isFile = !/[*?{]/.test(inner) && /[^/]\.\w+$/.test(inner);
   // The folders before the first wildcard, with a name below them that only a pattern for everything there holds.
   const below = `${isGlob(inner) ? inner.replace(/[^/]*[*?[{].*$/, '') : `${inner}/`}\0/\0`;
-  return allowedPaths.some((outer) => tidy(outer) === inner) || isAllowed(allowedPaths, isFile ? inner : below);
+  return isAllowed([outer], isFile ? inner : below);
 }

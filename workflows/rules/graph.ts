@@ -86,5 +86,9 @@ export function dependentsOf<T extends Node>(tasks: T[], id: string): T[] {
 }
 
 /** Another unfinished task whose allowed paths include this path. */
-export const ownerOf = <T extends Scheduled>(tasks: T[], path: string, except: string): T | undefined =>
-  tasks.find((task) => task.id !== except && isUnfinished(task) && isAllowed(task.files, path));
+export const ownerOf = <T extends Scheduled>(
+  tasks: T[],
+  path: string,
+  except: string,
+  holds = isAllowed,
+): T | undefined => tasks.find((task) => task.id !== except && isUnfinished(task) && holds(task.files, path));

@@ -1,9 +1,10 @@
-import { startChild } from '@temporalio/workflow';
+import { patched, startChild } from '@temporalio/workflow';
 import type { BuildRun } from '../control/build-run.js';
 import { openCard } from '../control/cards.js';
 import { cardFor } from '../control/halts.js';
 import { childOptions } from '../control/roles.js';
 import { catchBlocked, halted } from '../effects.js';
+import { isAllowed, isAllowedAsGlob } from '../rules/allowed-paths.js';
 import { approachCard, blockedCard, contradictionCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
 import { ownerOf } from '../rules/graph.js';
 import { allowedPathsOf, describeStage, gateFailed, MAX_REWRITES, split } from '../rules/progress.js';
@@ -119,9 +120,10 @@ async function runChild({ run, execution, task, progress, buildRef, log }: Drive
 }
 
 function widen({ run, task, progress, log }: Driver, { paths, report, tree }: At<'widen'>): Stage {
+  const holds = patched('literal-brackets') ? isAllowed : isAllowedAsGlob;
   const held = paths.flatMap((path) => {
     // A new project's first task runs alone, and may need any file for its scaffold.
-    const holder = !needsScaffold(run.state) && ownerOf(run.state.tasks, path, task.id);
+    const holder = !needsScaffold(run.state) && ownerOf(run.state.tasks, path, task.id, holds);
     return holder ? [`${path} (held by ${holder.id})`] : [];
   });
   if (held.length > 0) {

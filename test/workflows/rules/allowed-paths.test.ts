@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isAllowed, overlaps } from '../../../workflows/rules/allowed-paths.js';
+import { isAllowed, isAllowedAsGlob, isInside, overlaps } from '../../../workflows/rules/allowed-paths.js';
 import { startable } from '../../../workflows/rules/graph.js';
 
 const PATTERNS = [
@@ -60,10 +60,36 @@ const PATHS = [
 // update the snapshot: keep the old answers for old histories, and put the new ones behind `patched()`.
 test('patterns match and overlap as they did in release 0.1.0', async () => {
   const lines = PATTERNS.flatMap((pattern) => [
-    `${pattern} allows ${PATHS.filter((path) => isAllowed([pattern], path)).join(' ')}`.trim(),
+    `${pattern} allows ${PATHS.filter((path) => isAllowedAsGlob([pattern], path)).join(' ')}`.trim(),
     `${pattern} is apart from ${PATTERNS.filter((other) => !overlaps([pattern], [other])).join(' ')}`.trim(),
   ]);
   await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot('allowed-paths.snapshot.txt');
+});
+
+test.each([
+  ['app/[...slug]/**', 'app/[...slug]/page.js', 'app/other/page.js'],
+  ['app/[[...slug]]/*.{js,ts}', 'app/[[...slug]]/page.ts', 'app/[[...slug]]/page.css'],
+  ['app/(shop)/[id]/**', 'app/(shop)/[id]/a/b.js', 'app/shop/[id]/a/b.js'],
+  ['app/(.)photo/[user-id]/*', 'app/(.)photo/[user-id]/a.js', 'app/(.)photo/[id]/a.js'],
+  ['**/[id]/[ab].js', 'app/[id]/a.js', 'app/[id]/c.js'],
+  ['app/{[id],[a-z]x}/**', 'app/[id]/a.js', 'app/[slug]/a.js'],
+  ['pages/[...all].*', 'pages/[...all].tsx', 'pages/[...any].tsx'],
+  ['routes/[id=integer]/+page.*', 'routes/[id=integer]/+page.svelte', 'routes/[id=integer]/page.svelte'],
+  ['{{cookiecutter.name}}/**/*.py', '{{cookiecutter.name}}/a/b.py', 'name/a/b.py'],
+  ['{a,b}/*.js', '{a,b}/x.js', 'c/x.js'],
+  ['api/{id}/{get,put}.ts', 'api/{id}/put.ts', 'api/{id}/post.ts'],
+  ['c++/(a|b)/[old/**', 'c++/(a|b)/[old/x.h', 'c++/a/[old/x.h'],
+])('%s holds %s, and not %s', (pattern, inside, outside) => {
+  expect([isAllowed([pattern], inside), isAllowed([pattern], outside)]).toEqual([true, false]);
+  expect(overlaps([pattern], [inside])).toBe(true);
+});
+
+test('a task in a folder with brackets can be split', () => {
+  const inside = (pattern) => isInside(['app/[...slug]/**', '{{name}}/*.py'], pattern);
+  expect(
+    ['app/[...slug]/parts/**', 'app/[...slug]/page.js', 'app/[...slug]/a', '{{name}}/a.py'].map(inside),
+  ).not.toContain(false);
+  expect(['app/[id]/**', 'app/**', '{{name}}/**', 'app/[...slug]/../x'].map(inside)).not.toContain(true);
 });
 
 test('the scheduler compares the paths of two tasks once, and again only when a list is replaced', () => {
