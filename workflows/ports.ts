@@ -165,7 +165,8 @@ export interface HostActivities {
     },
   ): Promise<GateFailure | { kind: 'empty' } | { kind: 'taken'; tree: string; outside: string[] }>;
   runGates(
-    input: WorkspaceScoped & ChecksSource & { report: Ref; spec: Ref; tree: string; audited?: boolean },
+    input: WorkspaceScoped &
+      ChecksSource & { report: Ref; spec: Ref; tree: string; audited?: boolean; fixedPaths?: string[] },
   ): Promise<GateFailure | { kind: 'passed'; candidate: Candidate }>;
   checkClaims(
     input: StepScoped & { task: string; spec: Ref; candidate: Ref; waived: string[] },

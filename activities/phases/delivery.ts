@@ -1,6 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { findStrayFiles } from '../../core/learning/proposals.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
+import { describeFilterFaults } from '../../core/workspace/refused-files.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { describeChecks, newFailures, runChecks } from '../checks/run.js';
@@ -76,6 +77,9 @@ export const mergeIntoTarget: Activity<'mergeIntoTarget'> = async (build, { step
 
   const workspace = await new Workspace(build, workspaceNames.merge()).create(tip);
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
+  // No command is offered, since merging by hand would bypass the filter too.
+  const filtered = await describeFilterFaults(build, target, tree);
+  if (filtered) return { kind: 'declined', reason: `The merge into ${name} would bypass a git filter. ${filtered}` };
   const checks =
     conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
   if (conflicts.length === 0 && newFailures(checks).length === 0) {

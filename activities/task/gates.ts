@@ -3,22 +3,18 @@ import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosyste
 import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
 import type { FileChange } from '../../core/git/clone.js';
 import { splitNul } from '../../core/git/git.js';
-import { readMentionNeutralizer } from '../../core/reports/tracker-state.js';
-import { describeExit } from '../../core/system/command.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { Workspace } from '../../core/workspace/workspace.js';
-import { hookBlocked } from '../checks/blocked.js';
+import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import { describeChecks, ensureSetup, newFailures, runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
 import { findFlags } from './flags.js';
 import { failGate, listed } from './gate-failure.js';
-import { commitMessage, withTrailers } from './message.js';
+import { passHooks } from './hooks.js';
 import { touchesOf } from './touches.js';
 
 const FIX_SETUP =
   'Nobody else will fix this, whoever caused it. If that takes a file outside your allowed paths, change it: it is let through if no other task holds it, unless the user chose the allowed paths.';
-const CANNOT_RUN =
-  /: (command )?not found$|^(fatal: cannot (exec|run)|env: ).*No such file|No module named|`pre-commit` not found/m;
 
 /** Runs the repository's hooks and checks on a submission, and makes it a candidate if they accept it. */
 export const runGates: Activity<'runGates'> = async (build, input, step) => {
@@ -41,28 +37,22 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   }
 
   const { commitSubject = '', summary } = await build.read('report', report);
-  // Trackers act on mentions in a commit message, such as "fixes #1".
-  const neutralize = build.record.input.policy.tracked
-    ? await readMentionNeutralizer(build.ledger, build.id)
-    : (text: string) => text;
-  const message = commitMessage(neutralize(commitSubject), neutralize(summary), build.id, task);
-  const hooked = await workspace.git.commitWithHooks(start, input.tree, message);
-  if ('refusal' in hooked) {
-    workspace.assertRoom();
-    // An implementer cannot fix a hook that cannot run, so a person is asked first. If they retry and the hook still
-    // fails, the change itself may be the cause, and the implementer is told.
-    const { refusedHosts, output: said } = hooked.refusal;
-    if (!step.blockedBy.includes('hooks') && (refusedHosts.length > 0 || CANNOT_RUN.test(said)))
-      throw new BlockedError((await hookBlocked(build, hooked.refusal)).message, { cause: 'hooks' });
-    const output = await build.excerpt(said.trim(), 6000);
-    return sendBack(`The repository's hooks refused the commit (${describeExit(hooked.refusal)}):\n${output}`);
-  }
+  const hooked = await passHooks(workspace, step, { task, start, tree: input.tree, subject: commitSubject, summary });
+  if ('reason' in hooked) return sendBack(hooked.reason);
   const { tree } = hooked;
   const changes = await clone.changes(start, tree);
   if (tree !== input.tree) {
     const submitted = new Set((await clone.changes(start, input.tree)).map(({ path }) => path));
     const added = changes.map(({ path }) => path).filter((path) => !submitted.has(path));
-    if (added.length > 0)
+    // An implementer could neither keep these files nor stop the hooks from changing them.
+    const { fixedPaths } = input;
+    const barred = fixedPaths ? added.filter((path) => !isAllowed(fixedPaths, path)) : [];
+    if (barred.length > 0 && !step.blockedBy.includes('hook-paths'))
+      throw new BlockedError(
+        `The repository's commit hooks also change ${listed(barred)}, outside the paths that you allowed task ${task}. Retry to let that through, or change the hooks first.`,
+        { cause: 'hook-paths' },
+      );
+    if (added.length > 0 && barred.length === 0)
       return sendBack(
         `The repository's hooks also changed ${listed(added)}. Look at that, and list it in "files".`,
         tree,
@@ -75,8 +65,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   if (newFailures(checks).length > 0) return sendBack(await describeChecks(build, newFailures(checks)), tree);
   await workspace.git.restore(start, tree);
 
-  const finalMessage = withTrailers(hooked.message, build.id, task);
-  const commit = await clone.pinCommit(await clone.commit(tree, [start], finalMessage, { deliverable: false }));
+  const commit = await clone.pinCommit(await clone.commit(tree, [start], hooked.message, { deliverable: false }));
   const flags = await findFlags(build, changes, { start, tree, checksFrom });
   const ref = await build.write('candidate', input.step, { task, start, commit, summary, flags, checks, report });
   const paths = changes.map(({ path }) => path);

@@ -2,6 +2,7 @@ import { isAbsolute, posix, relative } from 'node:path';
 import { followsManifest } from '../../core/ecosystems/paths.js';
 import { GitError } from '../../core/git/git.js';
 import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/names.js';
+import { RefusedFilesError } from '../../core/workspace/refused-files.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import type { Activity } from '../runtime/activity.js';
@@ -22,6 +23,7 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
     if (error instanceof GitError) return error;
     throw error;
   });
+  if (tree instanceof RefusedFilesError) return failGate(build, input, tree.message);
   if (tree instanceof GitError) return failGate(build, input, `The files could not be committed: ${tree.message}`);
   const submission = await build.clone.commit(tree, [start], `${input.step}\n`, { deliverable: false });
   await build.clone.pinCommit(submission);
@@ -43,11 +45,7 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
   const outside = own.filter((path) => !isAllowed(allowedPaths, path));
   const nested = pathsOf(changes.filter(({ isRepository, status }) => isRepository && status === 'added'));
   const pins = build.repository.submodules.map(({ path }) => build.clone.fromRoot(path));
-  const written = pathsOf(changes.filter(({ status }) => status !== 'deleted'));
-  const pointers = [
-    ...changed.filter((path) => pins.includes(path)),
-    ...(build.repository.lfs ? await workspace.git.keptInLfs(written) : []),
-  ];
+  const submodules = changed.filter((path) => pins.includes(path));
   const planDocs = [...WRITTEN, VISUAL, DECISIONS].flatMap((name) => [
     placeOf(build.repository, name),
     `${PLANS}/${name}`,
@@ -62,8 +60,8 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
       `These are in "files" but are not in the diff (unchanged, or ignored by git): ${listed(unchanged)}.`,
     (strict ? outside.length > 0 : outside.length > MAX_WIDENING) &&
       `These files are outside your allowed paths (${allowedPaths.join(', ')}): ${listed(outside)}. Undo those changes.`,
-    pointers.length > 0 &&
-      `These are submodules or files in Git LFS, which cannot be changed here: ${listed(pointers)}. Undo those changes.`,
+    submodules.length > 0 &&
+      `These are submodules, which cannot be changed here: ${listed(submodules)}. Undo those changes.`,
     nested.length > 0 && `These folders are git repositories of their own: ${listed(nested)}. Remove their .git.`,
   ].filter(Boolean);
   return faults.length > 0 ? failGate(build, input, faults.join('\n')) : { kind: 'taken', tree, outside };

@@ -1,4 +1,5 @@
 import { describeDecision } from '../../core/learning/decision-log.js';
+import { describeFilterFaults, UNDO_FILTERED } from '../../core/workspace/refused-files.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findChecks } from '../checks/commands.js';
@@ -38,6 +39,9 @@ export const land: Activity<'land'> = async (build, input) => {
     if (failures.length > 0)
       return fail(`A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`);
   }
+  // A merge can bring a file and its filter's rule together, and plan documents have been through no snapshot.
+  const filtered = await describeFilterFaults(build, mergeTarget ?? tip, tree);
+  if (filtered) return fail(`${filtered}\n${UNDO_FILTERED}`);
   const parents = mergeTarget ? [tip, mergeTarget] : [tip];
   const message = await clone.readMessage(candidate);
   const commit = await clone.pinCommit(await clone.commit(tree, parents, message, { deliverable: true }));

@@ -3,7 +3,8 @@ import { firstLine } from '../../workflows/schemas/vocabulary.js';
 const WIDTH = 72;
 const MAX_BODY = 3000;
 
-const trailersOf = (build: string, task: string) => [`Nightyard-Build: ${build}`, `Nightyard-Task: ${task}`];
+export const ourTrailers = (build: string, task: string) => [`Nightyard-Build: ${build}`, `Nightyard-Task: ${task}`];
+const trailerName = (line: string) => /^([A-Za-z][\w-]*): +\S/.exec(line)?.[1];
 const isOurTrailer = (line: string) => /^Nightyard-(Build|Task)\s*:/i.test(line);
 const printable = (text: string) => text.replace(/[^\P{Cc}\n]/gu, ' ');
 
@@ -11,24 +12,43 @@ const wrap = (line: string) =>
   line.replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}})(?: +|$)`, 'g'), '$1\n').trimEnd();
 
 /** The implementer's summary becomes the body, altered so that git cannot read it as a trailer or a patch. */
-export function commitMessage(subject: string, summary: string, build: string, task: string): string {
+export function commitMessage(subject: string, summary: string, trailers: string[]): string {
   const lines = printable(summary)
     .slice(0, MAX_BODY)
     .split('\n')
     .flatMap((line) => wrap(line).split('\n'));
   const body = lines
-    .filter((line) => !isOurTrailer(line) && !/^(---|diff -|(Co-authored|Signed-off)-by:)/i.test(line))
+    .filter(
+      (line) =>
+        !isOurTrailer(line) && !trailers.includes(line) && !/^(---|diff -|(Co-authored|Signed-off)-by:)/i.test(line),
+    )
     .join('\n')
     .trim();
-  const parts = [firstLine(printable(subject), 200), body, trailersOf(build, task).join('\n')];
+  const parts = [firstLine(printable(subject), 200), body, trailers.join('\n')];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 
-/** A hook may rewrite the message, but our trailers stay in its last paragraph. */
-export function withTrailers(message: string, build: string, task: string): string {
-  const trailers = trailersOf(build, task);
-  const last = message.trim().split('\n\n').slice(1).at(-1)?.split('\n') ?? [];
+/** The lines of a summary that are trailers which a hook's refusal names. A model may not speak for a person in one. */
+export function wantedTrailers(summary: string, refusal: string): string[] {
+  const said = new Set(refusal.toLowerCase().match(/[\w-]+/g));
+  return printable(summary)
+    .slice(0, MAX_BODY)
+    .split('\n')
+    .filter((line) => {
+      const name = trailerName(line)?.toLowerCase();
+      return name && said.has(name) && !name.endsWith('-by') && !isOurTrailer(line);
+    });
+}
+
+/** A hook may rewrite the message, but our trailers stay in its last paragraph, together with any that the hook added. */
+export function withTrailers(message: string, trailers: string[]): string {
+  const paragraphsOf = (text: string) => text.trim().split(/\n{2,}/);
+  const lastOf = (paragraphs: string[]) => paragraphs.slice(1).at(-1)?.split('\n') ?? [];
+  const last = lastOf(paragraphsOf(message));
   if (trailers.every((trailer) => last.includes(trailer))) return `${message.trim()}\n`;
-  const rest = message.split('\n').filter((line) => !isOurTrailer(line));
-  return `${rest.join('\n').trim()}\n\n${trailers.join('\n')}\n`;
+  const others = message.split('\n').filter((line) => !isOurTrailer(line) && !trailers.includes(line));
+  const rest = paragraphsOf(others.join('\n'));
+  const ending = lastOf(rest);
+  const separator = ending.length > 0 && ending.every(trailerName) ? '\n' : '\n\n';
+  return `${rest.join('\n\n')}${separator}${trailers.join('\n')}\n`;
 }

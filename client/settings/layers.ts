@@ -45,6 +45,7 @@ const simpleFields = {
   setup: z.string().trim(),
   sandbox: values.choice(['auto', 'none']),
   lfs: values.choice(['pointers']),
+  maxFileMegabytes: values.count(1, 1000),
   webhook: values.httpUrl,
   implementerTurns: values.count(1, 1_000_000),
   otherTurns: values.count(1, 1_000_000),
@@ -164,7 +165,7 @@ export async function userLayers({ env, home }: Installation): Promise<[environm
 
 /** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|maxFileMegabytes|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
 
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = parseSettings(text, name);

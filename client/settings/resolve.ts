@@ -128,6 +128,7 @@ async function resolveRest(
       registryPorts,
       timeouts,
       limits: { memory: given.memoryLimit, processes: given.processLimit, disk: given.diskLimit },
+      maxFileMegabytes: given.maxFileMegabytes,
       user,
       sources,
     },

@@ -4,8 +4,6 @@ import type { Submodule } from '../../core/config/settings.js';
 import type { Clone } from '../../core/git/clone.js';
 import { InputError } from '../errors.js';
 
-// Submodules and Git LFS files are the parts of a tree that a plain checkout leaves empty.
-
 /**
  * Copies each submodule's pinned commit into the clone, from the user's own checkout of it. The URLs in .gitmodules are
  * never followed, since whoever can commit to the repository chooses them.
@@ -35,10 +33,4 @@ export async function copySubmodules(
     taken.push({ path, commit: pinned }, ...(await copySubmodules(clone, pinned, sourceOf, path)));
   }
   return taken;
-}
-
-export async function usesLfs(clone: Clone, commit: string): Promise<boolean> {
-  const pattern = '^[^#]*[[:space:]]filter=lfs';
-  const files = ':(glob)**/.gitattributes';
-  return (await clone.tryRun(['grep', '-l', '--no-textconv', '-E', pattern, commit, '--', files])).ok;
 }

@@ -13,7 +13,8 @@ import { isVacant } from '../../core/system/files.js';
 import { pick, realPath } from '../../worker/installation.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
-import { copySubmodules, usesLfs } from './contents.js';
+import { copySubmodules } from './contents.js';
+import { readGitSetup } from './git-setup.js';
 
 /** Where a build works, before anything has been read from there. */
 export interface RepositoryLocation {
@@ -124,7 +125,7 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const submoduleSource = (path: string) => from?.clone ?? (remote ? null : join(location, path, '.git'));
   const repository: Repository = {
     submodules: await copySubmodules(atRoot, base, submoduleSource),
-    lfs: await usesLfs(atRoot, base),
+    ...(await readGitSetup(checkout, atRoot, { location, remote, base, target }, ref, onProgress)),
     location,
     remote,
     subdir,

@@ -92,6 +92,8 @@ export interface Settings {
   timeouts: { commandMs: number; checkMs: number; slowCheckMs: number; idleMs: number; callMs: number };
   /** Absent in a build of 0.1.0. */
   limits?: GivenLimits;
+  /** A file of this size cannot be committed. Absent unless the user has set it. */
+  maxFileMegabytes?: number | undefined;
   user: UserEnvironment;
   /** What the client resolved this from. Only the client reads it. */
   sources: unknown;
@@ -101,6 +103,16 @@ export interface Submodule {
   /** From the root. */
   path: string;
   commit: string;
+}
+
+/** The user's branches that a workspace has too. */
+export interface Branches {
+  /** By the full name of the ref. */
+  commits: Record<string, string>;
+  /** The full name of the ref that each local branch tracks. */
+  upstreams: Record<string, string>;
+  /** The branch that `origin/HEAD` points to. */
+  main: string | null;
 }
 
 /** The user's repository, as it was at the start. */
@@ -122,6 +134,15 @@ export interface Repository {
   submodules: Submodule[];
   /** It keeps files in Git LFS. Workspaces hold only their pointers. */
   lfs: boolean;
+  /** Git filters that the user has not set up, so that their own git passes over them. Builds of 0.1.0 lack this and the next four fields. */
+  unusedFilters?: string[];
+  /** The patterns of the user's global ignore file and of `info/exclude`. */
+  excludes?: string;
+  /** The text of `info/attributes`, and of the user's global attributes file. */
+  attributes?: { local: string; global: string };
+  /** The user's git settings that a workspace has too. They hold no credential. */
+  gitSettings?: Record<string, string>;
+  branches?: Branches;
   /** Where a large build writes its documents, if not in `docs/plans`. From the project's folder. */
   plans?: string | undefined;
   /** The git settings that name and sign our commits. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import type { Repository } from '../config/settings.js';
+import { fetchBranches } from '../git/branches.js';
 import { Clone } from '../git/clone.js';
 import { GitError } from '../git/git.js';
 import { ObjectStore } from '../git/object-store.js';
@@ -17,6 +18,7 @@ export async function ensureClone(home: Home, clone: Clone, repository: Reposito
   const { location, ownBase = false } = repository;
   const store = new ObjectStore(home.useRepository(location));
   await Clone.create(clone.path, location, rootOf(repository), clone.env, { store, isOwn: ownBase });
+  await fetchBranches(clone, repository);
 }
 
 /** Makes the clone if it is missing, and adds the commits that other hosts have pinned. */

@@ -53,6 +53,8 @@ export function flagOf(
     status !== 'added' && text.split(/[\s'"=;&|()]+/).some((word) => [path, stem].includes(word.replace(/^\.\//, '')));
   if (INSTRUCTIONS.test(path) || ruleFiles.includes(path)) return `${path}: agent instructions were ${status}`;
   if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
+  // Without its rule there, a file that should be encrypted is committed in plain text the next time.
+  if (/(^|\/)\.gitattributes$/.test(path) && !onlyGrew) return `${path}: git attributes were ${status}`;
   if (changedScripts.includes(path)) return `${path}: its scripts ${status === 'added' ? 'are new' : 'changed'}`;
   if (status === 'modified' && onlyGrew && isTest(path)) return `${path}: lines were added to an existing test file`;
   if (status !== 'added' && isTest(path)) return `${path}: an existing test was ${status}`;

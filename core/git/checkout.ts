@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { isVacant, isWithin } from '../system/files.js';
+import type { ListedRef } from './branches.js';
 import { type Clone, pinnedRef } from './clone.js';
 import { type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
 
@@ -97,7 +98,8 @@ export class Checkout {
 
   /** Identity and signing as git resolves them here, since `includeIf` makes them differ by path. Null with no identity. */
   async commitConfig(identityEnv: Record<string, string>): Promise<Record<string, string> | null> {
-    const config: Record<string, string> = {};
+    // Our messages are in UTF-8, whatever encoding the user writes theirs in.
+    const config: Record<string, string> = { 'i18n.commitEncoding': 'UTF-8' };
     for (const entry of splitNul((await this.ask(['config', '-z', '--get-regexp', COMMIT_SETTINGS])) ?? '')) {
       const [key = '', ...value] = entry.split('\n');
       config[key] = value.join('\n');
@@ -111,6 +113,27 @@ export class Checkout {
       Object.assign(config, { [`${who}.name`]: name, [`${who}.email`]: email });
     }
     return config;
+  }
+
+  /** All of git's settings as they apply here. One that is given with no value reads as "true". */
+  async settings(): Promise<Record<string, string>> {
+    const entries = splitNul(await git(['config', '-z', '--list'], this.options())).map((entry) => entry.split('\n'));
+    return Object.fromEntries(entries.map(([key, ...value]) => [key, value.length > 0 ? value.join('\n') : 'true']));
+  }
+
+  /** Where a file of `.git` is, which differs in a linked worktree. */
+  async gitPath(name: string): Promise<string> {
+    return resolve(this.path, (await git(['rev-parse', '--git-path', name], this.options())).replace(/\n$/, ''));
+  }
+
+  /** The local branches and the remote-tracking refs. */
+  async listRefs(): Promise<ListedRef[]> {
+    const format = '--format=%(refname) %(objectname) %(symref) %(upstream)';
+    const lines = (await this.ask(['for-each-ref', format, 'refs/heads', 'refs/remotes']))?.split('\n') ?? [];
+    return lines.filter(Boolean).map((line) => {
+      const [name = '', commit = '', symref = '', upstream = ''] = line.split(' ');
+      return { name, commit, symref, upstream };
+    });
   }
 
   async hooks(): Promise<Repository['hooks']> {

@@ -127,6 +127,8 @@ export interface Documents {
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
   /** The causes of the cards that one step has ended in, oldest first. */
   'blocked-by': string[];
+  /** For each step of one task in which the hooks refused a commit, a hash of what they said. */
+  'hook-refusals': Record<string, string>;
   errand: BuildPurpose;
   /** What went wrong in a build, or was said by a person, for the learner to read. */
   mishaps: { source: LessonSource; text: string }[];

@@ -1,23 +1,12 @@
-import { listAll, mergeAll } from '../ecosystems/index.js';
 import { GitError, splitNul } from '../git/git.js';
 import { quote } from '../system/command.js';
 import type { WorkspaceContext } from './context.js';
+import { EXCLUDE_LITTER, literalPattern, prelude } from './git-layout.js';
+import { commitScript, type InstalledHooks, USUAL_HOOKS, visitBranch } from './hooks.js';
+import { assertSmallEnough, describeFilterFaults, RefusedFilesError, UNDO_FILTERED } from './refused-files.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 
 // All git in a workspace runs in the sandbox, since a model can write its `.git`. Only objects and text come out.
-
-/** What tools leave behind in a project that does not ignore it. */
-const LITTER = [...listAll(({ files }) => files?.litter), '*.nightyard-tmp'];
-
-/** A script that excludes the litter which depends on a file. It runs at each snapshot, since a task may add that file. */
-const EXCLUDE_LITTER = Object.entries(mergeAll(({ files }) => files?.litterWith))
-  .map(
-    ([file, pattern]) =>
-      `[ ! -f ${quote(file)} ] || grep -qxF ${quote(pattern)} .git/info/exclude || echo ${quote(pattern)} >> .git/info/exclude`,
-  )
-  .join('\n');
-
-const literalPattern = (path: string) => `/${path.replace(/[\\*?[\s!#]/g, '\\$&')}`;
 
 /** The part of a workspace that its git commands need. */
 interface GitWorkspace {
@@ -26,7 +15,7 @@ interface GitWorkspace {
   readonly root: string;
   run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult>;
   put(path: string, content: string): void;
-  installHooks(): Promise<string | null>;
+  installHooks(): Promise<InstalledHooks | null>;
 }
 
 export class SandboxedGit {
@@ -38,21 +27,8 @@ export class SandboxedGit {
 
   /** Runs a script at the root. It first fixes what a model or a crash may have left of `.git`. */
   private attempt(script: string, network = false): Promise<SandboxedResult> {
-    const clone = quote(this.build.clone.path);
-    const prelude = `set -e -o pipefail
-      repair() {
-        [ -f .git/HEAD ] || { rm -rf .git; git init --quiet --initial-branch=work --template=; }
-        mkdir -p .git/objects/info .git/info
-        echo ${clone}/objects > .git/objects/info/alternates
-        [ ! -f ${clone}/shallow ] || cat ${clone}/shallow > .git/shallow
-        rm -rf .git/*.lock .git/refs/heads/*.lock .git/MERGE_HEAD .git/CHERRY_PICK_HEAD .git/rebase-*
-      }
-      plain() { git -c core.hooksPath=/dev/null "$@"; }
-      at() { plain symbolic-ref HEAD refs/heads/work; plain update-ref HEAD "$1"; }
-      repair
-      `;
-    const { checkMs } = this.build.settings.timeouts;
-    return this.workspace.run(prelude + script, { cwd: this.workspace.root, timeoutMs: checkMs, network, data: true });
+    const options = { cwd: this.workspace.root, timeoutMs: this.build.settings.timeouts.checkMs, network, data: true };
+    return this.workspace.run(prelude(this.build) + script, options);
   }
 
   private async run(script: string): Promise<Buffer> {
@@ -68,16 +44,8 @@ export class SandboxedGit {
 
   /** Checks out a commit in an empty workspace. */
   async checkOut(commit: string): Promise<void> {
-    const { settings, repository, clone } = this.build;
-    const excluded = [...LITTER, ...settings.allow.copies.map(literalPattern)];
-    const identity = ['name', 'email'].map(
-      (field) => `git config user.${field} ${quote(repository.commitConfig[`author.${field}`] ?? '')}`,
-    );
-    // Tags come along, since some projects take their version from `git describe`.
-    await this.run(`printf '%s\\n' ${excluded.map(quote).join(' ')} > .git/info/exclude
-      ${identity.join('\n')}
-      at ${commit}
-      git --git-dir=${quote(clone.path)} for-each-ref --format='create %(refname) %(objectname)' refs/tags | plain update-ref --stdin
+    const { repository } = this.build;
+    await this.run(`at ${commit}
       plain read-tree -u --reset ${commit}
       ${repository.submodules.map(({ path, commit: pinned }) => `(mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned})`).join('\n')}`);
     this.noteFiles(commit, commit);
@@ -91,19 +59,23 @@ export class SandboxedGit {
     await this.run('cat .git/info/ignored-now >> .git/info/exclude');
   }
 
+  /** Where setup has installed hooks, if it has. */
   async hooksPath(): Promise<string> {
-    return (await this.run('git config --local core.hooksPath || true')).toString().trim();
+    const usual = `ls ${USUAL_HOOKS} 2> /dev/null | grep -v '\\.sample$' > /dev/null && echo ${USUAL_HOOKS}`;
+    return (await this.run(`git config --local core.hooksPath || { ${usual}; } || true`)).toString().trim();
   }
 
-  /** Copies the files, as they are now, to the clone. Returns their tree. */
+  /** Copies the files, as they are now, to the clone, and returns their tree. It may throw a `RefusedFilesError` instead. */
   async snapshot(start: string): Promise<string> {
     const copies = this.build.settings.allow.copies.map((path) => quote(`:(literal)${path}`)).join(' ');
     // The index is made anew, so that nothing a model staged or hid there counts.
-    const stage = `at ${start}
+    const changed = await this.run(`at ${start}
       plain read-tree --reset ${start} || { rm -f .git/index; plain read-tree ${start}; }
       if git ls-files -v | grep '^[a-zS]' > /dev/null; then rm .git/index; plain read-tree ${start}; fi
       ${EXCLUDE_LITTER}
-      plain add --all
+      git -c core.bigFileThreshold=1m ls-files -z --modified --others --exclude-standard`);
+    assertSmallEnough(this.build, this.workspace.root, splitNul(changed.toString()));
+    const stage = `plain add --all
       # Git would renormalise the line ends of a file that nobody has touched.
       git diff-index --cached -z --diff-filter=M ${start} | while read -r -d '' was mode old _ && IFS= read -r -d '' path; do
         if [ "$was" = ":$mode" ] && [ -f "$path" ] && [ "$(git hash-object --no-filters -- "$path")" = "$old" ]; then
@@ -111,7 +83,7 @@ export class SandboxedGit {
         fi
       done
       ${copies && `plain reset --quiet ${start} -- ${copies}`}`;
-    return this.send('$(git write-tree)', start, stage);
+    return this.accept(start, await this.send('$(git write-tree)', start, stage));
   }
 
   /** Sends the clone a tree's objects that `start` lacks, after running `first`. */
@@ -123,38 +95,45 @@ export class SandboxedGit {
     const id = data.subarray(0, end).toString();
     if (!/^[0-9a-f]{40}$/.test(id)) throw new GitError(`The workspace ${this.workspace.name} gave no tree.`);
     await this.build.clone.receive(data.subarray(end + 1));
-    this.noteFiles(start, id);
     return this.build.clone.readTreeId(id);
   }
 
-  /** Those of these paths, from the project's folder, that Git LFS is meant to keep. */
-  async keptInLfs(paths: string[]): Promise<string[]> {
-    const { clone } = this.build;
-    this.workspace.put('.git/NIGHTYARD_PATHS', paths.map((path) => `${clone.toRoot(path)}\0`).join(''));
-    const fields = (await this.run('git check-attr -z --stdin filter < .git/NIGHTYARD_PATHS')).toString().split('\0');
-    return paths.filter((_, index) => fields[3 * index + 2] === 'lfs');
+  /** Files that were written here have been through no filter. If they need one, not even a checkpoint may hold them. */
+  private async accept(start: string, tree: string): Promise<string> {
+    const faults = await describeFilterFaults(this.build, start, tree);
+    if (faults) throw new RefusedFilesError(`${faults}\n${UNDO_FILTERED}`);
+    this.noteFiles(start, tree);
+    return tree;
   }
 
-  /** Commits a tree with the repository's hooks on. Returns what they made of it, or their refusal. */
+  /**
+   * Commits a tree with the repository's hooks on. The workspace must hold its files. Returns what the hooks made of it, or
+   * their refusal. Like `snapshot`, it may throw a `RefusedFilesError`.
+   */
   async commitWithHooks(
     start: string,
     tree: string,
     message: string,
+    branch?: string,
   ): Promise<{ tree: string; message: string } | { refusal: SandboxedResult }> {
-    const hooksPath = await this.workspace.installHooks();
-    if (!hooksPath) return { tree, message };
+    const hooks = await this.workspace.installHooks();
+    if (!hooks) return { tree, message };
     this.workspace.put('.git/NIGHTYARD_MESSAGE', message);
     const committed = await this.attempt(
       `at ${start}; plain read-tree --reset ${tree}
-       git -c core.hooksPath=${quote(hooksPath)} -c commit.gpgsign=false commit --quiet --cleanup=whitespace --file=.git/NIGHTYARD_MESSAGE >&2
-       git log -1 --format=%T%n%B
+       ${branch ? visitBranch(branch, start) : ''}
+       ${commitScript(hooks)}
+       git log -1 -z --format=%T%x00%B
        # A hook may have changed files without staging them, and the checks must see the exact tree.
-       made=$(git rev-parse 'HEAD^{tree}'); at ${start}; plain read-tree -u --reset "$made"; plain clean -ffdq`,
+       made=$(git rev-parse 'HEAD^{tree}'); at ${start}; plain read-tree -u --reset "$made"; plain clean -ffdq
+       git diff-tree -r -z --name-only ${start} "$made"`,
       true,
     );
     if (committed.exitCode !== 0) return { refusal: committed };
-    const [made = '', ...lines] = committed.data.toString().split('\n');
-    return { tree: made === tree ? tree : await this.send(quote(made), start), message: lines.join('\n') };
+    const [made = '', madeMessage = '', ...changed] = committed.data.toString().split('\0');
+    if (made === tree) return { tree, message: madeMessage };
+    assertSmallEnough(this.build, this.workspace.root, changed.filter(Boolean));
+    return { tree: await this.accept(start, await this.send(quote(made), start)), message: madeMessage };
   }
 
   /** Replaces the content of these files, by their paths from the root. Links and submodules are left alone. */
@@ -179,6 +158,8 @@ export class SandboxedGit {
       git diff -z --name-only --diff-filter=U | tee .git/NIGHTYARD_PATHS
       git update-index --add --remove -z --stdin < .git/NIGHTYARD_PATHS`);
     const conflicts = splitNul(unmerged.toString()).map(this.build.clone.fromRoot);
-    return { tree: await this.send('$(git write-tree)', onto), conflicts };
+    const tree = await this.send('$(git write-tree)', onto);
+    this.noteFiles(onto, tree);
+    return { tree, conflicts };
   }
 }

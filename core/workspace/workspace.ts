@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
@@ -22,6 +22,7 @@ import { isAlive, type ProcessIdentity, signalProcess } from '../system/processe
 import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
+import { copyHooks, type InstalledHooks } from './hooks.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 
@@ -214,21 +215,19 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     for (const path of settings.allow.copies) this.copyIn(join(repository.location, path), path, false);
   }
 
-  /** Puts the user's hooks in place, and returns what `core.hooksPath` should be. */
-  async installHooks(): Promise<string | null> {
+  /** Puts the user's hooks in place, or else finds those that setup installed. */
+  async installHooks(): Promise<InstalledHooks | null> {
     const { hooks, base, subdir } = this.build.repository;
-    if (!hooks) return this.setupMark.hooksPath || null;
-    if (hooks.inTree === null) {
-      rmSync(this.part('hooks'), { recursive: true, force: true });
-      mkdirSync(this.part('hooks'));
-      for (const { path, content, mode } of filesBelow(hooks.folder))
-        writeFileSync(makeParent(join(this.part('hooks'), path)), content, { mode });
-      return this.part('hooks');
-    }
+    const { hooksPath } = this.setupMark;
+    if (!hooks) return hooksPath ? { path: hooksPath } : null;
+    if (hooks.inTree === null) return copyHooks(this.build, hooks.folder, this.part('hooks'));
     // Tracked hooks are in the workspace already. Generated ones, such as husky's, are not.
     const tracked = await this.build.clone.list(base, `${subdir.replace(/[^/]+/g, '..')}${hooks.inTree}`);
-    if (tracked.length === 0) this.copyIn(hooks.folder, hooks.inTree, true);
-    return hooks.inTree;
+    if (tracked.length === 0 && existsSync(hooks.folder)) {
+      this.copyIn(hooks.folder, hooks.inTree, true);
+      this.put(join(hooks.inTree, '.gitignore'), '*\n');
+    }
+    return { path: hooks.inTree };
   }
 
   private copyIn(source: string, path: string, overwrite: boolean): void {

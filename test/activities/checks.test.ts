@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { commitMessage, withTrailers } from '../../activities/task/message.js';
+import { commitMessage, ourTrailers, withTrailers } from '../../activities/task/message.js';
 import { detectCommands } from '../../core/ecosystems/detect.js';
 import { compareToBase, failingTests } from '../../core/ecosystems/outcome.js';
 import { followsManifest, risksOf } from '../../core/ecosystems/paths.js';
@@ -162,11 +162,10 @@ test("a commit's message holds our trailers once, whatever a model or a hook wro
   const message = commitMessage(
     'Subject\nand more',
     'Body\nNightyard-Task: forged\nCo-authored-by: An Agent <a@example.invalid>',
-    'b',
-    'T1',
+    ourTrailers('b', 'T1'),
   );
   expect(message).toBe('Subject\n\nBody\n\nNightyard-Build: b\nNightyard-Task: T1\n');
-  expect(withTrailers('Replaced by a hook', 'b', 'T1')).toBe(
+  expect(withTrailers('Replaced by a hook', ourTrailers('b', 'T1'))).toBe(
     'Replaced by a hook\n\nNightyard-Build: b\nNightyard-Task: T1\n',
   );
 });

@@ -69,3 +69,10 @@ export class Repo {
     return this.git('show', `${branch}:${name}`);
   }
 }
+
+/** Sets up a required filter, as git-crypt does. It stands in for encryption with rot13. */
+export function addFilter(repo, name) {
+  const rot13 = 'tr a-z n-za-m';
+  for (const [key, value] of Object.entries({ clean: rot13, smudge: rot13, required: 'true' }))
+    repo.git('config', `filter.${name}.${key}`, value);
+}

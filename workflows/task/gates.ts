@@ -32,6 +32,7 @@ export async function gates(context: TaskContext, { report, tree }: At<'gates'>)
     tree,
     spec: progress.outline.spec,
     audited: rules.auditsAreOn,
+    ...(rules.hasFixedPaths && { fixedPaths: allowedPathsOf(progress) }),
   });
   if (result.kind === 'refused') return failGate(context, result.why);
   return stageAfterStep('gates', progress, result.candidate, rules);
