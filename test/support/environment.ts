@@ -28,3 +28,12 @@ export function cleanEnvironment(root) {
     NIGHTYARD_HOME: join(root, 'home'),
   };
 }
+
+const TOOL_SETTINGS =
+  /^(HOME|LANG|JAVA_HOME|GO[A-Z]+|(XDG|CARGO|PIP|UV|TOX|POETRY|NPM_CONFIG|YARN|COREPACK|BUN|MAVEN|GRADLE|RUST)_\w+)$/i;
+
+/** The real user's toolchains and mirror settings, with a new Nightyard home and none of their providers' keys. */
+export function userEnvironment(root) {
+  const kept = Object.entries(process.env).filter(([name]) => CARRIED_OVER.test(name) || TOOL_SETTINGS.test(name));
+  return { ...Object.fromEntries(kept), NIGHTYARD_HOME: join(root, 'home') };
+}
