@@ -12,6 +12,7 @@ export type { GcOptions } from './gc.js';
 export type { InitCommand, InitOptions, InitResult } from './init.js';
 export type { LessonOptions, Lessons, ListedLesson } from './learning/lessons.js';
 export type { Tasks } from './learning/tasks.js';
+export type { MergeAdvice } from './merge-command.js';
 export { Nightyard, type NightyardOptions, type StackInfo } from './nightyard.js';
 // `MendOptions` is the name under which release 0.1.0 exported `FixOptions`.
 export type { AnswerOptions, FixOptions, FixOptions as MendOptions, StartOptions } from './options.js';

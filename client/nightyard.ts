@@ -21,6 +21,7 @@ import type { InitOptions, InitResult } from './init.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
 import { resolveRepository } from './learning/repository.js';
 import { Tasks } from './learning/tasks.js';
+import { adviseMerge, type MergeAdvice } from './merge-command.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './records.js';
 import type { Refs } from './refs.js';
@@ -198,6 +199,11 @@ export class Nightyard {
   async checks(id: string): Promise<Documents['tip-checks']['checks']> {
     const status = await this.status(id);
     return (await this.read(({ ledger }) => tipChecks(ledger, status)))?.checks ?? [];
+  }
+
+  /** For a build that was delivered as a branch: the command that puts its work on the target, as that is now. */
+  async mergeCommand(id: string): Promise<MergeAdvice> {
+    return this.read((session) => adviseMerge(session, id));
   }
 
   async report(id: string): Promise<string> {

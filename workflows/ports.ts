@@ -188,7 +188,8 @@ export interface HostActivities {
   /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
   publish(input: BuildScoped & { tip: string }): Promise<string | null>;
   checkTip(input: StepScoped & ChecksSource & { workspace: string; tip: string }): Promise<TipChecks>;
-  mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string }): Promise<MergeOutcome>;
+  /** With `isLastTry`, it declines if the target has moved again. */
+  mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string; isLastTry?: boolean }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */
   applyEdits(input: StepScoped): Promise<void>;
   /** `kept` are the documents that the user has changed meanwhile. */

@@ -1,16 +1,21 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
+import { describeMissing } from '../../core/git/missing.js';
+import { BlockedError } from '../../core/system/errors.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { Edits } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
 
 const SHOWN = 'owed';
 
-export const storeOf = ({ repository }: BuildContext): DesignStore => new DesignStore(repository.location);
+export function storeOf({ repository: { location } }: BuildContext): DesignStore {
+  if (!existsSync(location)) throw new BlockedError(describeMissing(location));
+  return new DesignStore(location);
+}
 
 export const applyEdits: Activity<'applyEdits'> = async (build) => {
   applyStaged(storeOf(build));

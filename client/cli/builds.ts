@@ -102,7 +102,8 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
       if (id === undefined) print(await yard.list(), listView);
       else {
         const [status, checks] = [await yard.status(id), await yard.checks(id)];
-        print(status, () => summary(status, checks));
+        const merge = format.json ? null : await yard.mergeCommand(id);
+        print(status, () => summary(status, checks, merge));
       }
       for (const line of await yard.suggestions(id)) printHint(line);
     });

@@ -63,7 +63,8 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
   if (exitCodeOf(status) === DETACHED)
     printProgress(`Detached. The build keeps running. Follow it with: ${COMMAND} watch ${id}`);
   const checks = format.json || isStopped ? [] : await yard.checks(id);
-  print(status, () => `\n${summary(status, checks)}`);
+  const merge = format.json || isStopped ? null : await yard.mergeCommand(id);
+  print(status, () => `\n${summary(status, checks, merge)}`);
   return exitCodeOf(status);
 }
 

@@ -1,13 +1,20 @@
-import { homedir } from 'node:os';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { describeResult } from '../../core/reports/report.js';
-import { quoteIfNeeded } from '../../core/system/command.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import { FLAG_FOR } from '../control.js';
-import type { BuildLog, CardStatus, Diagnosis, LogEntry, StackInfo, Status, TaskStatus } from '../index.js';
+import type {
+  BuildLog,
+  CardStatus,
+  Diagnosis,
+  LogEntry,
+  MergeAdvice,
+  StackInfo,
+  Status,
+  TaskStatus,
+} from '../index.js';
 import { loggedCommandView, runningLines } from './command-views.js';
 import { columns, indent, oneLine, paint, safe, table } from './output.js';
 
@@ -98,32 +105,25 @@ export function cardView(build: string, { id, kind, question, options, expiresAt
   ].join('\n');
 }
 
-/** A path as one would type it in a shell. */
-function shellPath(path: string): string {
-  const home = `${homedir()}/`;
-  return path.startsWith(home) ? `~/${quoteIfNeeded(path.slice(home.length))}` : quoteIfNeeded(path);
-}
-
-function nextSteps({ id, state, repo, branch, base, tip, delivered, trackers }: Status): string[][] {
-  const isUrl = !repo.startsWith('/');
-  const there = repo === process.cwd() || isUrl ? '' : `-C ${shellPath(repo)} `;
+function nextSteps({ id, state, branch, base, tip, trackers }: Status, merge: MergeAdvice): string[] {
   const hasChanges = tip !== base;
-  const merge = isUrl ? `git fetch && git merge origin/${branch}` : `git ${there}merge ${branch}`;
   const isUnfinishedBranch = hasEnded(state) && state !== 'done' && branch !== '';
   const steps = [
     hasChanges && [`${COMMAND} diff ${id}`, 'see the changes'],
     [`${COMMAND} report ${id}`, 'read the report'],
-    hasChanges && delivered === 'branch' && [merge, 'merge it'],
     hasChanges && isUnfinishedBranch && [`${COMMAND} run --from ${id} GOAL`, 'continue from it'],
     (trackers?.problems.length ?? 0) > 0 && [`${COMMAND} sync ${id}`, 'update the trackers now'],
     state === 'paused' && [`${COMMAND} resume ${id}`, 'continue it'],
     !hasEnded(state) && [`${COMMAND} watch ${id}`, 'follow it'],
   ];
-  return steps.filter((step) => step !== false).map(([command = '', what]) => [command, paint.dim(`# ${what}`)]);
+  const row = ([command = '', what]: string[]) => [command, paint.dim(`# ${what}`)];
+  // The command that merges can be long, so the others are not lined up with it.
+  const merging = merge && 'command' in merge ? [[safe(merge.command), safe(merge.effect)]] : [];
+  return [steps.filter((step) => step !== false), merging].flatMap((group) => columns(group.map(row)));
 }
 
 /** A build in full: the board, then its cards or its result, and what to type next. */
-export function summary(status: Status, checks: CheckResult[]): string {
+export function summary(status: Status, checks: CheckResult[], merge: MergeAdvice = null): string {
   const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers } = status;
   const judged = verified
     ? paint.green('verified')
@@ -141,7 +141,8 @@ export function summary(status: Status, checks: CheckResult[]): string {
       `${oneLine(command)} ${paint.dim('·')} ${(result.standing === 'passed' ? paint.green : paint.red)(describeResult(result))}`,
     ]),
     costs.length > 0 && ['Cost', costs.join(', ')],
-    ...columns(nextSteps(status)).map((step, index) => [index === 0 ? 'Next' : '', step]),
+    merge !== null && 'problem' in merge && ['Cannot merge', paint.yellow(oneLine(merge.problem))],
+    ...nextSteps(status, merge).map((step, index) => [index === 0 ? 'Next' : '', step]),
   ].filter((row) => row !== false);
   return [
     board(status),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Submodule } from '../../core/config/settings.js';
 import type { Clone } from '../../core/git/clone.js';
+import { quoteIfNeeded } from '../../core/system/command.js';
 import { InputError } from '../errors.js';
 
 /**
@@ -11,7 +12,7 @@ import { InputError } from '../errors.js';
 export async function copySubmodules(
   clone: Clone,
   commit: string,
-  sourceOf: (path: string) => string | null,
+  repository: { location: string; sourceOf(path: string): string | null },
   prefix = '',
 ): Promise<Submodule[]> {
   if (!(await clone.list(commit)).includes('.gitmodules')) return [];
@@ -20,17 +21,17 @@ export async function copySubmodules(
     const [, pinned, name] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
     if (!pinned || !name) continue;
     const path = posix.join(prefix, name);
-    const source = sourceOf(path);
+    const source = repository.sourceOf(path);
     if (source === null)
       throw new InputError(
         `The repository has a submodule, ${path}. Clone it with --recurse-submodules, and give that folder as --repo.`,
       );
     if (!existsSync(source) || !(await clone.fetchCommit(source, pinned))) {
       throw new InputError(
-        `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git submodule update --init --recursive`,
+        `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git -C ${quoteIfNeeded(repository.location)} submodule update --init --recursive`,
       );
     }
-    taken.push({ path, commit: pinned }, ...(await copySubmodules(clone, pinned, sourceOf, path)));
+    taken.push({ path, commit: pinned }, ...(await copySubmodules(clone, pinned, repository, path)));
   }
   return taken;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { masker, readSecrets } from '../../core/config/secrets.js';
 import { pinnedRef } from '../../core/git/clone.js';
+import { describeIfMissing } from '../../core/git/missing.js';
 import type { BuildRecord } from '../../core/ledger/store.js';
 import { recordFile } from '../../worker/stack/record.js';
 import type { ClientContext } from '../context.js';
@@ -40,14 +41,15 @@ export async function earlierBuild(context: ClientContext, id: string, named: Re
   const { goal, repository, headline, input } = record;
   if (input.kind) throw new InputError(`--from: ${id} made no branch to continue from. Name a build that did.`);
   const { location, remote, base } = repository;
+  const missing = describeIfMissing(repository);
+  if (missing) throw new InputError(missing);
   if (named && named.location !== location)
     throw new InputError(`The build ${id} is of another repository, ${location}. Leave out --repo.`);
-  if (!remote && !existsSync(location))
-    throw new InputError(`The repository of the build ${id}, ${location}, is no longer there.`);
   const { path: clone } = await requireClone(session, record);
   return {
     place: { location, remote, prefix: '', vacant: false },
     from: { clone, ref: headline.tip === base ? base : pinnedRef(headline.tip), repository },
+    wasMerged: headline.delivered === 'merge',
     settings: await session.ledger.builds.settings(id),
     secrets: readSecrets(home, id),
     context: { id, goal, report: await readReport(session, id) },

@@ -16,6 +16,7 @@ import { newId } from './names.js';
 import { ownFolder, readDecisions, uncommittedPlans } from './plans.js';
 import { locate, openRepository } from './repository.js';
 import type { BuildRequest } from './request.js';
+import { compareWithTarget } from './rewritten.js';
 
 /**
  * Clones the base to `draftClone`, resolves the settings from the user's shell and files, and returns what `create`
@@ -43,6 +44,15 @@ export async function prepare(
   const resolved = await resolveSettings({ ...context, ...sources });
   const { settings, secrets } = resolved;
   const { policy, capNanos } = policyOf(resolved, repository, newProject);
+  if (earlier) {
+    const { held, dropped } = await compareWithTarget(clone, repository, earlier.from.repository, earlier.wasMerged);
+    repository.targetHeld = held;
+    if (dropped && policy.deliver !== 'branch')
+      throw new InputError(
+        `--from: ${dropped} Delivering it would bring that commit back. Leave out --from, or add --deliver branch.`,
+      );
+    if (dropped) onProgress(`${dropped} The build's branch will have that commit too.`);
+  }
   if (!resolved.given.overwritePlans) repository.plans = await ownFolder(clone, repository, id);
   // The trackers may rename the branch and add their tokens to the secrets, so they come before the mask is made.
   const documents: NewDocument[] = (await trackers?.admit({ goal, repository, clone, secrets })) ?? [];

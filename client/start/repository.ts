@@ -8,6 +8,7 @@ import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
 import { ObjectStore } from '../../core/git/object-store.js';
 import { isOwnCommit, isOwnRef } from '../../core/git/own-history.js';
+import { quoteIfNeeded } from '../../core/system/command.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { isVacant } from '../../core/system/files.js';
 import { pick, realPath } from '../../worker/installation.js';
@@ -50,7 +51,7 @@ export async function locate(repo: string, gitEnv: Record<string, string>): Prom
   if ('root' in found) return { location: found.root, remote: false, prefix: found.prefix, vacant: false };
   if (!/not a git repository/.test(found.problem)) throw new InputError(`Git cannot open ${path}: ${found.problem}`);
   throw new InputError(
-    `${path} has files but is not a git repository. Run \`git init\` there and commit them, or name an empty folder for a new project.`,
+    `${path} has files but is not a git repository. Run \`git init ${quoteIfNeeded(path)}\` and commit them, or name an empty folder for a new project.`,
   );
 }
 
@@ -108,8 +109,9 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const ownBase = local ? await isOwnCommit(location, gitEnv, local) : remote && !from && !resume && isOwnRef(ref);
   const store = new ObjectStore(installation.home.useRepository(location));
   const cloned = await Clone.create(clonePath, source, start, gitEnv, { store, isOwn: ownBase }).catch(
-    (error: unknown) => {
+    async (error: unknown) => {
       if (!(error instanceof GitError)) throw error;
+      if (local && (await checkout.isPartial())) throw new InputError(describePartialClone(location, ref, local));
       throw new InputError(`${ref} of ${location} could not be fetched: ${error.message}`);
     },
   );
@@ -124,7 +126,7 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const subdir = from?.repository.subdir ?? (await projectFolder(atRoot, base, place.prefix));
   const submoduleSource = (path: string) => from?.clone ?? (remote ? null : join(location, path, '.git'));
   const repository: Repository = {
-    submodules: await copySubmodules(atRoot, base, submoduleSource),
+    submodules: await copySubmodules(atRoot, base, { location, sourceOf: submoduleSource }),
     ...(await readGitSetup(checkout, atRoot, { location, remote, base, target }, ref, onProgress)),
     location,
     remote,
@@ -134,6 +136,8 @@ export async function openRepository({ installation, onProgress }: ClientContext
     ownBase,
     branch,
     target,
+    // The base is a pull request's branch, which the target has never held.
+    ...(resume && { targetHeld: [] }),
     commitConfig,
     hooks: remote || vacant ? null : await checkout.hooks(),
   };
@@ -143,6 +147,11 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const newProject = (await atRoot.readTreeId(base)) === EMPTY_TREE;
   return { repository, clone: new Clone(clonePath, repository, gitEnv), newProject, unborn };
 }
+
+/** Comparing a commit with the empty tree makes git download all its files in one request, and check none of them out. */
+const describePartialClone = (location: string, ref: string, commit: string) =>
+  `${location} is a partial clone, and lacks some of the files of ${ref}. This downloads them, and leaves your checkout as it is:\n` +
+  `  git -C ${quoteIfNeeded(location)} diff --shortstat ${EMPTY_TREE} ${commit}`;
 
 function makeStandInFolder(clonePath: string): string {
   const folder = join(dirname(clonePath), 'stand-in');

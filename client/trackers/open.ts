@@ -19,6 +19,17 @@ export async function openTrackers(
   const wantsJira =
     JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
   if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
+  const pushed = from && (await (await session()).ledger.content.get(from, 'tracker-write', 'tracker/pushed'));
   const { Trackers } = await import('./start.js');
-  return Trackers.open({ env, home, onProgress, issue, earlier, wantsJira, wantsPull: deliver === 'pr', waitMs });
+  return Trackers.open({
+    env,
+    home,
+    onProgress,
+    issue,
+    earlier,
+    pushed,
+    wantsJira,
+    wantsPull: deliver === 'pr',
+    waitMs,
+  });
 }

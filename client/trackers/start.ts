@@ -23,6 +23,7 @@ import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
 import type { OpenRepositoryOptions, RepositoryLocation } from '../start/repository.js';
 import { findOrigin, readIssueName } from './names.js';
+import { assertPullKept, heldOnGitHub } from './rewritten.js';
 import { githubSettings, jiraSettings } from './settings.js';
 
 interface TrackerOptions {
@@ -32,6 +33,8 @@ interface TrackerOptions {
   issue: string | undefined;
   /** The tracking record of the build that `--from` names. */
   earlier: Tracking | undefined;
+  /** The commit that this earlier build last pushed to its pull request. */
+  pushed: string | undefined;
   wantsPull: boolean;
   wantsJira: boolean;
   waitMs: number;
@@ -226,19 +229,26 @@ export class Trackers {
     const { base: commit, target, location, remote } = repository;
     const open = this.found?.pull;
     if (open && (!earlier || (await clone.contains(commit, open.head.sha))))
-      pull.continues = { number: open.number, branch: open.head.ref, report: reportIn(open.body) };
+      pull.continues = {
+        number: open.number,
+        branch: open.head.ref,
+        report: reportIn(open.body),
+        head: earlier ? open.head.sha : commit,
+      };
+    if (open && this.options.pushed) await assertPullKept(clone, pull, open, this.options.pushed);
     pull.base = target;
     const name = keyed ?? repository.branch;
     repository.branch = pull.continues?.branch ?? name;
 
     const theirs = await remoteBranches(clone, pull.pushUrl, [`${name}*`, ...(target ? [target] : [])]);
+    const there = target && !('reason' in theirs) ? theirs.get(target) : undefined;
+    if (there) pull.held = [...(earlier?.github?.held ?? []), ...(await heldOnGitHub(clone, pull, commit, there))];
     if (!('reason' in theirs) && !pull.continues) {
-      const there = target && theirs.get(target);
       if (target && !there)
         throw new InputError(
           `${pull.repo} has no branch ${target} for the pull request to go into. Push it, or name another with --base.`,
         );
-      if (there && there !== commit && !earlier && (await clone.contains(commit, there)))
+      if (there && !earlier && !pull.held?.includes(commit))
         onProgress(`Your ${target} has commits that ${pull.repo} lacks. They will be part of the pull request.`);
       const isLocal = async (branch: string) =>
         !remote && (await new Checkout(location, this.gitEnv).resolveCommit(`refs/heads/${branch}`)) !== null;

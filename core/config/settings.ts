@@ -130,6 +130,8 @@ export interface Repository {
   branch: string;
   /** The branch that `--deliver merge` moves. */
   target: string | null;
+  /** The commits in the base's history that the target is known to have held. If absent, that is `root` or the base. */
+  targetHeld?: string[];
   /** Outer ones first. Their commits are in the build's clone. */
   submodules: Submodule[];
   /** It keeps files in Git LFS. Workspaces hold only their pointers. */

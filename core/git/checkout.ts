@@ -2,14 +2,18 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { isVacant, isWithin } from '../system/files.js';
+import { inTurn } from '../system/in-turn.js';
 import type { ListedRef } from './branches.js';
 import { type Clone, pinnedRef } from './clone.js';
 import { type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
+import { contains } from './target.js';
 
 const COMMIT_SETTINGS = '^(user\\.(name|email|signingkey)|(author|committer)\\.(name|email)|gpg\\..*)$';
 
 /** An editor or another git may hold a ref's lock for a moment. */
 const WAIT_FOR_LOCKS = { 'core.filesRefLockTimeout': '5000', 'core.packedRefsTimeout': '5000' };
+
+const MOVED = 'it has moved';
 
 /** The user's own repository. Once it has a commit, only `receiveBranch` and `fastForward` change it. */
 export class Checkout {
@@ -22,6 +26,10 @@ export class Checkout {
 
   private options(extra: Partial<GitOptions> = {}): GitOptions {
     return { cwd: this.path, env: this.env, signal: this.signal, runner: this.runner, ...extra };
+  }
+
+  tryRun(args: string[]) {
+    return tryGit(args, this.options());
   }
 
   /** Returns a command's output, or null if it fails, as a query for something absent does. */
@@ -49,6 +57,27 @@ export class Checkout {
       ? this.ask(['symbolic-ref', '--quiet', 'HEAD'])
       : this.ask(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', ref]));
     return full?.startsWith('refs/heads/') ? full.slice('refs/heads/'.length) : null;
+  }
+
+  private async hasCheckedOut(branch: string): Promise<boolean> {
+    const isBare = (await this.ask(['rev-parse', '--is-bare-repository'])) === 'true';
+    return !isBare && (await this.resolveBranch('HEAD')) === branch;
+  }
+
+  /** The folder in which a branch is checked out. Undefined if there is none, and null if it has been deleted. */
+  async findWorktree(branch: string): Promise<string | null | undefined> {
+    if (await this.hasCheckedOut(branch)) return this.path;
+    const entries = ((await this.ask(['worktree', 'list', '--porcelain'])) ?? '').split('\n\n');
+    const lines = entries
+      .map((entry) => entry.split('\n'))
+      .find((each) => each.includes(`branch refs/heads/${branch}`));
+    const folder = lines?.[0]?.slice('worktree '.length);
+    return folder === undefined || existsSync(folder) ? folder : null;
+  }
+
+  /** Whether it was cloned with `--filter`, and so downloads files only when they are needed. */
+  async isPartial(): Promise<boolean> {
+    return Boolean(await this.ask(['config', '--get-regexp', '^(remote\\..*\\.promisor|extensions\\.partialclone)$']));
   }
 
   /** The branch that `origin` calls its default, else the usual names, else the one that is checked out. */
@@ -174,8 +203,9 @@ export class Checkout {
     await git(['update-ref', `refs/heads/${branch}`, commit, ''], this.options());
   }
 
-  private fetch(clone: Clone, refspec: string) {
+  private fetch(clone: Clone, refspec: string, more: string[] = []) {
     const flags = [
+      ...more,
       '--no-tags',
       '--no-write-fetch-head',
       '--no-recurse-submodules',
@@ -188,18 +218,40 @@ export class Checkout {
   /** Moves a branch forward to a pinned commit. Git refuses if it is checked out or has moved. Returns its reason. */
   async receiveBranch(clone: Clone, commit: string, branch: string): Promise<string | null> {
     const { ok, stderr } = await this.fetch(clone, `${pinnedRef(commit)}:refs/heads/${branch}`);
-    if (ok) return null;
+    // Git only warns when it refuses a commit from a clone with less history.
+    if (ok && !stderr.includes('shallow roots')) return null;
     const hasIt = await this.ask(['merge-base', '--is-ancestor', commit, `refs/heads/${branch}`]);
     return hasIt === null ? stderr : null;
   }
 
-  /** Like `receiveBranch`, but the files follow if the branch is checked out here. Local edits are never overwritten. */
-  async fastForward(clone: Clone, commit: string, branch: string): Promise<string | null> {
-    const isBare = (await this.ask(['rev-parse', '--is-bare-repository'])) === 'true';
-    if (isBare || (await this.resolveBranch('HEAD')) !== branch) return this.receiveBranch(clone, commit, branch);
+  /**
+   * Like `receiveBranch`, but only if the branch is still at `from`, and the files follow if it is checked out here.
+   * Local edits are never overwritten. From a branch that has just been reset, a plain fast-forward would undo the reset.
+   */
+  async fastForward(clone: Clone, commit: string, branch: string, from: string): Promise<string | null> {
+    const ref = `refs/heads/${branch}`;
     await this.fetch(clone, pinnedRef(commit));
+    return inTurn(`fast-forward ${this.path}`, async () => {
+      if ((await this.resolveCommit(ref)) !== from) return MOVED;
+      if (await this.hasCheckedOut(branch)) return this.fastForwardHead(commit, from);
+      // Only `fetch` refuses a branch that a worktree has checked out or is rebasing, and only `update-ref` takes `from`.
+      const trial = await this.fetch(clone, `${pinnedRef(commit)}:${ref}`, ['--dry-run']);
+      const update = ['update-ref', '-m', 'nightyard: fast-forward', ref, commit, from];
+      const { ok, stderr } = trial.ok ? await tryGit(update, this.options({ config: WAIT_FOR_LOCKS })) : trial;
+      return ok ? null : stderr;
+    });
+  }
+
+  private async fastForwardHead(commit: string, from: string): Promise<string | null> {
     const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
-    const { ok, stderr } = await tryGit(['merge', '--quiet', ...flags, commit], this.options());
-    return ok ? null : stderr;
+    const { ok, stderr } = await this.tryRun(['merge', '--quiet', ...flags, commit]);
+    // Git changes the files before the branch, and leaves them changed if someone else gets to the branch first.
+    if (stderr.includes("update_ref failed for ref 'HEAD'"))
+      await this.tryRun(['read-tree', '-m', '-u', commit, 'HEAD']);
+    if (!ok) return stderr;
+    // `merge` cannot be told where the branch must be, but it records where it was.
+    if ((await this.resolveCommit('HEAD')) !== commit || (await contains(this, 'ORIG_HEAD', from))) return null;
+    await git(['reset', '--quiet', '--keep', 'ORIG_HEAD'], this.options());
+    return MOVED;
   }
 }

@@ -212,8 +212,8 @@ export class Clone {
   }
 
   /** The branch of a remote repository that a ref names, if it names one. */
-  async remoteBranch(url: string, ref: string): Promise<string | null> {
-    const { stdout } = await this.tryRun(['ls-remote', '--symref', '--', url, ref]);
+  async remoteBranch(url: string, ref: string, timeoutMs?: number): Promise<string | null> {
+    const { stdout } = await this.tryRun(['ls-remote', '--symref', '--', url, ref], { timeoutMs });
     return /(?:^ref: |\t)refs\/heads\/(\S+)/m.exec(stdout)?.[1] ?? null;
   }
 

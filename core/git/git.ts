@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { simpleGit } from 'simple-git';
+import { BlockedError } from '../system/errors.js';
 import { withTimeout } from '../system/timeout.js';
+import { describeMissing } from './missing.js';
 
 export interface GitOptions {
   cwd: string;
@@ -8,7 +11,7 @@ export interface GitOptions {
   config?: Record<string, string>;
   input?: string | Buffer;
   signal?: AbortSignal | undefined;
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
   /** Leaves the repository's hook setting as it is. Only for commands that read it. */
   seeHooks?: boolean;
   /** Starts git in place of this process. A worker passes its launcher. */
@@ -34,10 +37,12 @@ const FAILED: GitResult = { ok: false, stdout: '', bytes: Buffer.alloc(0), stder
 
 // Outside the sandbox, git must start nothing that a repository's content could choose, and never wait for a person.
 const GUARDS = { 'core.fsmonitor': 'false', 'gc.auto': '0', 'maintenance.auto': 'false', 'submodule.recurse': 'false' };
-const QUIET = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
+// Nor may a read change the user's repository, as it would by refreshing the index or by filling in a partial clone.
+const QUIET = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', LC_ALL: 'C' };
 
 /** Runs git on the host. A non-zero exit is a result; a timeout is one too. */
 export async function tryGit(args: string[], { runner, ...options }: GitOptions): Promise<GitResult> {
+  if (!existsSync(options.cwd)) throw new BlockedError(describeMissing(options.cwd));
   if (runner) return runner(args, options);
   const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();

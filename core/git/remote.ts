@@ -1,4 +1,5 @@
 import type { Clone } from './clone.js';
+import { fetchTarget } from './target.js';
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -28,12 +29,22 @@ const failureOf = (reason: string): RemoteFailure => ({
     ),
 });
 
-/** Pushes a commit to a branch, never by force. `dryRun` only asks whether the server would take a push. */
+/**
+ * Pushes a commit to a branch, never over other commits. `dryRun` only asks whether the server would take a push. With
+ * `from`, which must be an ancestor of the commit, the branch must still be exactly there.
+ */
 export async function pushBranch(
   clone: Clone,
-  { url, commit, branch, dryRun }: { url: string; commit: string; branch: string; dryRun?: boolean },
+  {
+    url,
+    commit,
+    branch,
+    dryRun,
+    from,
+  }: { url: string; commit: string; branch: string; dryRun?: boolean; from?: string | undefined },
 ): Promise<RemoteFailure | null> {
-  const flags = ['--quiet', '--no-follow-tags', ...(dryRun ? ['--dry-run'] : [])];
+  const lease = from ? [`--force-with-lease=refs/heads/${branch}:${from}`] : [];
+  const flags = ['--quiet', '--no-follow-tags', ...lease, ...(dryRun ? ['--dry-run'] : [])];
   const options = { timeoutMs: dryRun ? 60_000 : TIMEOUT_MS, config: { 'advice.pushUpdateRejected': 'false' } };
   const { ok, stderr } = await clone.tryRun(['push', ...flags, '--', url, `${commit}:refs/heads/${branch}`], options);
   return ok ? null : failureOf(stderr);
@@ -42,15 +53,10 @@ export async function pushBranch(
 /** Whether a push was refused because the branch has commits that ours lacks. */
 export const isBehind = ({ reason }: RemoteFailure): boolean => /\((fetch first|non-fast-forward)\)/.test(reason);
 
-/** Whether a remote repository's branch holds a commit. */
-export async function remoteHolds(
-  clone: Clone,
-  { url, commit, branch }: { url: string; commit: string; branch: string },
-): Promise<boolean | RemoteFailure> {
-  const ref = 'refs/nightyard/theirs';
-  const args = ['fetch', '--quiet', '--no-tags', '--', url, `+refs/heads/${branch}:${ref}`];
-  const { ok, stderr } = await clone.tryRun(args, { timeoutMs: TIMEOUT_MS });
-  return ok ? clone.contains(ref, commit) : failureOf(stderr);
+/** Copies a remote repository's branch to the clone, and returns its commit. */
+export async function fetchBranch(clone: Clone, url: string, branch: string): Promise<string | RemoteFailure> {
+  const fetched = await fetchTarget(clone, url, branch, TIMEOUT_MS);
+  return 'commit' in fetched ? fetched.commit : failureOf(fetched.problem);
 }
 
 /** The commits of those of a remote repository's branches that match the patterns, by name. */

@@ -35,10 +35,12 @@ export interface PullTarget extends GitHubSite {
   pushUrl: string;
   /** The branch to merge into; without one, the repository's default. */
   base: string | null;
+  /** The commits of the build's base that this branch had on GitHub when the build began. */
+  held?: string[];
   /** The issue that merging it closes. */
   issue?: string | undefined;
   /** The pull request of an earlier build that this one continues, and the report in its body. */
-  continues?: { number: number; branch: string; report: string } | undefined;
+  continues?: { number: number; branch: string; report: string; head?: string } | undefined;
 }
 
 export interface JiraSite {

@@ -14,6 +14,7 @@ import {
 } from '../ecosystems/environment.js';
 import { providedScripts } from '../ecosystems/provided.js';
 import { toolchainPaths } from '../ecosystems/toolchains.js';
+import { assertPresent } from '../git/missing.js';
 import { hasAliases, sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
@@ -212,6 +213,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** Done before each command, since a card's answer can allow a file after the workspace was made. */
   private copyAllowedFiles(): void {
     const { settings, repository } = this.build;
+    if (settings.allow.copies.length > 0) assertPresent(repository);
     for (const path of settings.allow.copies) this.copyIn(join(repository.location, path), path, false);
   }
 
@@ -220,6 +222,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const { hooks, base, subdir } = this.build.repository;
     const { hooksPath } = this.setupMark;
     if (!hooks) return hooksPath ? { path: hooksPath } : null;
+    assertPresent(this.build.repository);
     if (hooks.inTree === null) return copyHooks(this.build, hooks.folder, this.part('hooks'));
     // Tracked hooks are in the workspace already. Generated ones, such as husky's, are not.
     const tracked = await this.build.clone.list(base, `${subdir.replace(/[^/]+/g, '..')}${hooks.inTree}`);

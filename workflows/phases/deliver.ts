@@ -8,6 +8,9 @@ import { stepIds } from '../schemas/ids.js';
 import { type Delivery, firstLine, type Phase } from '../schemas/vocabulary.js';
 import { addFix } from '../task/add.js';
 
+/** Of builds that end together, one wins each round, so this is also how many can end together and all be merged. */
+const MAX_MERGE_ROUNDS = 20;
+
 export async function deliver(run: BuildRun): Promise<Phase> {
   const { state } = run;
   if (state.policy.supervised || !state.verified) {
@@ -46,11 +49,14 @@ async function merge(run: BuildRun): Promise<Phase> {
   const { state } = run;
   const onBranch = (reason: string) => done(run, 'branch', `Delivered on ${state.branch}, but not merged. ${reason}`);
   if (state.tasks.some((task) => task.id === state.mergeTask && task.state === 'skipped')) {
-    return onBranch(`The task that would resolve the merge conflict was skipped. To merge: git merge ${state.branch}`);
+    return onBranch(
+      `The task that would resolve the merge conflict was skipped. \`nightyard status ${state.id}\` shows how to merge it yourself.`,
+    );
   }
   for (;;) {
     const { id: build, tip, checksFrom } = state;
-    const input = { build, step: stepIds.merge(run.nextNumber('merge')), tip, checksFrom };
+    const round = run.nextNumber('merge');
+    const input = { build, step: stepIds.merge(round), tip, checksFrom, isLastTry: round >= MAX_MERGE_ROUNDS };
     const outcome = await withRetryCard(run, hostActivities, 'merge').mergeIntoTarget(input);
     switch (outcome.kind) {
       case 'merged':

@@ -5,7 +5,7 @@ import { isRefusal } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
 import { commentShape, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
 import { commentMark, issueComment, pullBody } from './bodies.js';
-import { type PullJob, pushNew, pushOnto } from './push.js';
+import { assertBaseKept, type PullJob, pushNew, pushOnto } from './push.js';
 
 /** A build that a person has rejected or cancelled pushes nothing, and only brings up to date what is there. */
 const PUSHING_STATES = ['done', 'stale', 'failed'];
@@ -34,6 +34,7 @@ export async function syncPull(job: PullJob): Promise<void> {
   if (!pull && !hasNewWork) return comment(job);
   if (!PUSHING_STATES.includes(state) && !sync.recall('pushed')) return;
 
+  if (hasNewWork) await assertBaseKept(job);
   if (pull && hasNewWork) await pushOnto(job, pull.head.ref);
   pull ??= await findOrOpen(job, await pushNew(job));
   await sync.save({ pullRequest: pullRequestOf(pull), ...(hasNewWork && { carried: carriedWith(sync, pull) }) });

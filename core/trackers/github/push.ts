@@ -1,5 +1,7 @@
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { isBehind, pushBranch, type RemoteFailure, remoteBranches, remoteHolds, withLogin } from '../../git/remote.js';
+import { describeIfMissing } from '../../git/missing.js';
+import { fetchBranch, isBehind, pushBranch, type RemoteFailure, remoteBranches, withLogin } from '../../git/remote.js';
+import { describeDropped, findDropped, heldAtStart } from '../../git/target.js';
 import type { PullTarget } from '../../ledger/tracking.js';
 import { freeName, keyedBranch } from '../../reports/tracker-text.js';
 import { TrackerError } from '../http.js';
@@ -25,14 +27,43 @@ export async function pushNew(job: PullJob): Promise<string> {
 
 /** Pushes the tip to a pull request's branch. If that has moved, a person merges, since no check has seen the two together. */
 export async function pushOnto(job: PullJob, branch: string): Promise<void> {
-  if (await push(job, branch)) return;
-  const { sync } = job;
+  const { sync, target } = job;
+  const { base, tip } = sync.status;
+  const pushed = sync.recall('pushed');
+  const head = await fetchBranch(cloneOf(job), target.pushUrl, branch);
+  if (typeof head !== 'string') throw gitError(`The branch ${branch} of ${target.repo} could not be read`, head);
+  const held = pushed && pushed !== base ? pushed : (target.continues?.head ?? base);
+  refuseIfDropped(job, branch, await findDropped(sync.build.clone, [held], head));
+  if (await push(job, branch, (await sync.build.clone.contains(tip, head)) ? head : undefined)) return;
   // The work is pushed to a side branch, because a CI machine is discarded with whatever has not been pushed.
   const aside = await sync.once('aside', () => unusedName(job, `nightyard/${sync.build.id}-unmerged`));
   await sync.onChange('pushed-aside', sync.status.tip, () => push(job, aside));
   throw new TrackerError(
     `The pull request got other commits during the build, so the work is on a branch of its own. Merge ${aside} into ${branch}.`,
   );
+}
+
+/** A pull request would bring back any commit that its base branch has dropped, on GitHub or in the user's checkout. */
+export async function assertBaseKept(job: PullJob): Promise<void> {
+  const { target, sync } = job;
+  const { repository, checkout } = sync.build;
+  if (!target.base) return;
+  const local = `refs/heads/${target.base}`;
+  if (!repository.remote && !describeIfMissing(repository) && (await checkout.resolveCommit(local)))
+    refuseIfDropped(job, `Your ${target.base}`, await findDropped(checkout, heldAtStart(repository), local));
+  const theirs = await fetchBranch(cloneOf(job), target.pushUrl, target.base);
+  const held = target.held ?? (repository.remote ? heldAtStart(repository) : []);
+  if (typeof theirs === 'string') refuseIfDropped(job, target.base, await findDropped(sync.build.clone, held, theirs));
+  // A base branch that is gone has nothing to get back. GitHub moves its pull requests to another.
+  else if (!/couldn't find remote ref/.test(theirs.reason))
+    throw gitError(`The branch ${target.base} of ${target.repo} could not be read`, theirs);
+}
+
+function refuseIfDropped({ sync }: PullJob, branch: string, dropped: string | undefined): void {
+  if (dropped)
+    throw new TrackerError(
+      `${describeDropped(branch, dropped)} The work is not pushed, since that would bring the commit back. Start a new build, or take this one's changes as a patch from \`nightyard diff ${sync.build.id}\`.`,
+    );
 }
 
 const cloneOf = ({ sync, target, token }: PullJob) =>
@@ -55,12 +86,12 @@ async function unusedName(job: PullJob, name: string): Promise<string> {
 }
 
 /** Returns false if the branch has other commits and lacks the tip. */
-async function push(job: PullJob, branch: string): Promise<boolean> {
+async function push(job: PullJob, branch: string, from?: string): Promise<boolean> {
   const { sync, target } = job;
-  const wanted = { url: target.pushUrl, commit: sync.status.tip, branch };
+  const wanted = { url: target.pushUrl, commit: sync.status.tip, branch, from };
   const failure = await pushBranch(cloneOf(job), wanted);
   if (!failure) return true;
-  const outcome = isBehind(failure) ? await remoteHolds(cloneOf(job), wanted) : failure;
-  if (typeof outcome === 'boolean') return outcome;
+  const outcome = isBehind(failure) ? await fetchBranch(cloneOf(job), target.pushUrl, branch) : failure;
+  if (typeof outcome === 'string') return sync.build.clone.contains(outcome, wanted.commit);
   throw gitError(`The branch ${branch} could not be pushed to ${target.repo}`, outcome);
 }
