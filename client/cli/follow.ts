@@ -51,6 +51,8 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
       if (detach.signal.aborted) break;
     }
     if (status.state === 'stale' && !answered) break;
+    // log-update 7 redraws only the lines that differ, and garbles the board when lines come or go in its middle.
+    live?.clear();
     if (!hasEnded(status.state)) live?.(board(status, { brief: true }));
   }
   live?.clear();

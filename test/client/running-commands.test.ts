@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect } from 'vitest';
+import { openPage } from '../support/browser.js';
 import { task } from '../support/script.js';
 import { EXTRA, test, until } from '../support/world.js';
 
@@ -76,6 +77,18 @@ describe.concurrent('setup and checks', () => {
     const { stdout } = await world.cli(['log', build.id]);
     expect(stdout).toMatch(/check passed in [\d.]+ s\n\$ echo .*\n {2}using \[masked\]\n {2}50%\n {2}over\n/);
     expect(stdout).not.toContain(TOKEN);
+  });
+
+  test('are on the dashboard while they run', EXTRA, async ({ world }) => {
+    const { options, env, end } = slowCheck(world);
+    const build = await world.start({ goal: 'Show the slow check', tasks: [task('A')], env, ...options });
+    const page = await openPage(world);
+    await page.goto((await build.yard.up()).dashboard);
+    await page.getByText('Show the slow check').first().click();
+    const shown = page.locator('.commands', { hasText: '50%' });
+    expect(await shown.innerText()).toMatch(/^Check\s+echo .*\s+\d+ s\s+using \[masked\]\n50%$/);
+    end();
+    await shown.waitFor({ state: 'detached' });
   });
 
   test('stop showing when their worker is lost, or their build ends', EXTRA, async ({ world }) => {

@@ -14,7 +14,7 @@ export const RunningCommands = ({ commands }: { commands: RunningCommand[] }) =>
             <code class="verbatim">{firstLine(command, 200)}</code>
             <small>{elapsed(seconds)}</small>
           </p>
-          <pre class="verbatim">{lastLines.join('\n') || 'It has printed nothing yet.'}</pre>
+          <pre>{lastLines.join('\n') || 'It has printed nothing yet.'}</pre>
         </li>
       ))}
     </ul>
