@@ -50,6 +50,11 @@ export interface ProvidedProgram {
    * If `isPin` is set, that group is an exact version, and the user's own copy is used only if it has that version.
    */
   versions?: { file: string; pattern: string; package: string; isPin?: boolean }[];
+  /**
+   * For a user who lacks the program, files in the home folder that lead it to the mirror of a client that they do have.
+   * `variables` and `files` are that user's settings, and a file of their own with the same path wins.
+   */
+  mirrorFiles?(variables: Record<string, string>, files: Record<string, string>): Record<string, string>;
   installer: {
     /** Bash that installs `$package` in the current folder, which is empty and will be moved afterwards. */
     install: string;
@@ -128,6 +133,10 @@ export interface Ecosystem {
     programs?: string[];
     /** Programs that are installed from the registry when a command first calls them. */
     provided?: ProvidedProgram[];
+    /** Bash that runs under each of these names in place of the user's programs, if the user has the first. It gets `$name`. */
+    wrapper?: { names: string[]; script: string };
+    /** The `bin` folder of the version that the project pins, if the user's version manager has installed it. */
+    pinned?(variables: Record<string, string>, read: ReadFile): Promise<string | null>;
     /** Version managers, by the variable that names their folder and its usual place under the home folder. */
     versionManagers?: Record<string, string>;
     /** Like those, but the folder holds other things too, so commands get the variable and cannot read all of it. */

@@ -6,7 +6,8 @@ import type { SandboxSpec } from '../sandbox/spec.js';
 import { quote } from '../system/command.js';
 import { isWithin } from '../system/files.js';
 import { listAll, mergeAll } from './index.js';
-import { providedFolders } from './provided.js';
+import { programFolders } from './programs.js';
+import { mirrorFiles } from './provided.js';
 
 /** Nothing may wait for a person or page its output. Colour is not switched off, since tests notice that. */
 const UNATTENDED = {
@@ -51,13 +52,14 @@ export function commandEnvironment(
 ): Record<string, string> {
   const { home, cache, project } = folders;
   const inProject = (folder: string) => join(project, folder);
-  const { first, last } = providedFolders(folders.programs);
+  const { wrappers, first, pinned, last } = programFolders(folders.programs);
+  const path = [wrappers, first, pinned, user.path];
   return {
     ...ORDINARY,
     ...UNATTENDED,
     ...user.toolchain,
     HOME: home,
-    PATH: [...PATH_BEFORE.map(inProject), first, user.path, ...PATH_AFTER.map(inProject), last].join(':'),
+    PATH: [...PATH_BEFORE.map(inProject), ...path, ...PATH_AFTER.map(inProject), last].join(':'),
     XDG_CACHE_HOME: cache,
     ...mergeAll(({ workspace }) => workspace?.variables?.(cache)),
   };
@@ -66,6 +68,7 @@ export function commandEnvironment(
 /** The files in a workspace's home folder. */
 export const homeFiles = (user: UserEnvironment, cache: string): Record<string, string> => ({
   '.config/git/config': GIT_DEFAULTS,
+  ...mirrorFiles(user),
   ...user.files,
   ...mergeAll(({ workspace }) => workspace?.homeFiles?.(cache)),
 });

@@ -1,19 +1,20 @@
 import { join } from 'node:path';
+import type { UserEnvironment } from '../config/settings.js';
 import { quote } from '../system/command.js';
+import { findIn, foldersOf } from '../system/processes.js';
 import type { ProvidedProgram } from './ecosystem.js';
 import { listAll } from './index.js';
 
 // A project's package manager may be missing from the user's PATH, or be there in another version than the project pins.
 // So each workspace has a script under that program's name, which installs it into the cache on first use and runs it.
 
-/** Every script is in `last`, at the end of the PATH. That of a program which can be pinned is also in `first`. */
-export const providedFolders = (folder: string) => ({ first: join(folder, 'first'), last: join(folder, 'last') });
-
 const PROVIDED = listAll(({ toolchain }) => toolchain?.provided);
 
-/** Each script with its path. They belong in a folder that commands cannot write. */
-export function providedScripts(folder: string, cache: string): [path: string, script: string][] {
-  const { first, last } = providedFolders(folder);
+/**
+ * Each script with its path. Every one is in the folder `last`, at the end of the PATH. That of a program which can be
+ * pinned is also in `first`, which comes before the user's own.
+ */
+export function providedScripts({ first, last }: Record<'first' | 'last', string>, cache: string): [string, string][] {
   return PROVIDED.flatMap((program) => {
     const places = program.versions?.some(({ isPin }) => isPin) ? [first, last] : [last];
     return places.flatMap((place) =>
@@ -31,6 +32,11 @@ export function providedScripts(folder: string, cache: string): [path: string, s
       ]),
     );
   });
+}
+
+export function mirrorFiles({ path, toolchain, files }: UserEnvironment): Record<string, string> {
+  const lacking = PROVIDED.filter(({ names, mirrorFiles }) => mirrorFiles && !findIn(foldersOf(path), names[0] ?? ''));
+  return Object.fromEntries(lacking.flatMap((each) => Object.entries(each.mirrorFiles?.(toolchain, files) ?? {})));
 }
 
 /** Sets `package`, and `pinned` if the project pins a version. */

@@ -12,7 +12,7 @@ import {
   REGISTRY_HOSTS,
   SANDBOX_NEEDS,
 } from '../ecosystems/environment.js';
-import { providedScripts } from '../ecosystems/provided.js';
+import { writePrograms } from '../ecosystems/programs.js';
 import { toolchainPaths } from '../ecosystems/toolchains.js';
 import { assertPresent } from '../git/missing.js';
 import { hasAliases, sandboxCommand } from '../sandbox/index.js';
@@ -91,8 +91,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     for (const [path, content] of Object.entries(homeFiles(settings.user, this.seen.cache)))
       writeFileSync(inHome(path), content);
     for (const [path, target] of Object.entries(cacheLinks(this.cache))) symlinkSync(target, inHome(path));
-    for (const [path, script] of providedScripts(this.part('programs'), this.seen.cache))
-      writeFileSync(makeParent(path), script, { mode: 0o755 });
+    const read = async (path: string) => (await clone.read(commit, path)) ?? clone.read(commit, clone.fromRoot(path));
+    await writePrograms(this.part('programs'), { user: settings.user, cache: this.seen.cache, read });
     this.assertRoom();
     await this.git.checkOut(commit);
     return this;

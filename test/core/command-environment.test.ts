@@ -1,6 +1,8 @@
 import { describe, expect } from 'vitest';
 import { userEnvironment } from '../../client/settings/user.js';
 import { outcomeOf } from '../../core/ecosystems/outcome.js';
+import { mirrorFiles } from '../../core/ecosystems/provided.js';
+import { pinnedNode } from '../../core/ecosystems/records/node-versions.js';
 import { Installation } from '../../worker/installation.js';
 import { test } from '../support/world.js';
 
@@ -58,6 +60,33 @@ describe.concurrent('a check in the sandbox', () => {
 
     expect(await failing(world, checks, { files, env: { PATH: `${tools.path}:/usr/bin:/bin` } })).toEqual([]);
   });
+
+  test('runs the Node that the project pins, if nvm has it', async ({ world }) => {
+    const versions = ['v18.9.0', 'v18.20.1', 'v180.0.0'];
+    const programs = versions.map((name) => [`versions/node/${name}/bin/node`, `#!/bin/sh\necho ${name}\n`]);
+    const aliases = { 'alias/lts/*': 'lts/hydrogen\n', 'alias/lts/hydrogen': 'v18.9.0\n' };
+    const env = { NVM_DIR: world.repo({ ...Object.fromEntries(programs), ...aliases }, 'nvm').path };
+    const choose = async (text) => (await pinnedNode(env, async () => text))?.split('/').at(-2);
+    const chosen = await Promise.all(['v18.9', '# Ours\r\nlts/*\r\n', '18.2', 'lts/../..', ''].map(choose));
+
+    expect(chosen).toEqual(['v18.9.0', 'v18.9.0', undefined, undefined, undefined]);
+    expect(await failing(world, ['[ "$(node)" = v18.20.1 ]'], { files: { '.nvmrc': '18\n' }, env })).toEqual([]);
+  });
+});
+
+test("Yarn and uv get npm's and pip's mirrors, unless the user has those programs", ({ world }) => {
+  const files = {
+    '.npmrc': 'registry=http://npm.invalid/\n',
+    '.config/pip/pip.conf': '[global]\nindex-url=https://pip.invalid\n',
+  };
+  const filesFor = (path) =>
+    mirrorFiles({ home: '', toolchain: {}, files, path, certificates: [], registries: [], git: {}, variableNames: [] });
+
+  expect(filesFor('')).toEqual({
+    '.yarnrc.yml': '{"npmRegistryServer":"http://npm.invalid/","unsafeHttpWhitelist":["npm.invalid"]}',
+    '.config/uv/uv.toml': 'index-url = "https://pip.invalid"\n',
+  });
+  expect(filesFor(world.repo({ yarn: '#!/bin/sh\n', uv: '#!/bin/sh\n' }).path)).toEqual({});
 });
 
 test("the user's mirrors and certificates are kept, and their credentials are not", ({ world }) => {

@@ -36,7 +36,13 @@ const PROJECTS = {
     workspace(/^yarn\/1\.22\.19/, { packageManager: 'yarn@1.22.19', scripts: { test: 'yarn workspace a test' } }),
     ['yarn test'],
   ],
-  'Yarn Berry': [workspace(/^yarn\/4\.5\.0/, { packageManager: 'yarn@4.5.0' }), [expect.stringMatching(/^yarn /)]],
+  'Yarn Berry': [
+    workspace(/^yarn\/4\.5\.0/, {
+      packageManager: 'yarn@4.5.0',
+      scripts: { lint: 'yarn config get npmRegistryServer | grep npmjs' },
+    }),
+    ['yarn run lint', expect.stringMatching(/^yarn workspaces /)],
+  ],
   Bun: [workspace(/^bun\/1\.2\.20/, { packageManager: 'bun@1.2.20' }), [expect.stringMatching(/^bun /)]],
   Poetry: [python('[tool.poetry]\npackage-mode = false\n'), [expect.stringMatching(/^poetry run /)]],
   Hatch: [python(`[tool.hatch.envs.default.scripts]\ntest = "${UNITTEST}"\n`), ['hatch run test']],
@@ -47,12 +53,29 @@ const PROJECTS = {
   ],
 };
 
-describe.concurrent('init passes with no flags on a project for', () => {
+/** The public registries, named as a mirror would be. Yarn's own default is another host. */
+const MIRRORS = { npm_config_registry: 'https://registry.npmjs.org', PIP_INDEX_URL: 'https://pypi.org/simple' };
+
+describe.concurrent('init passes on a project for', () => {
   for (const [name, [files, commands]] of Object.entries(PROJECTS))
     test(name, EXTRA, async ({ world }) => {
-      const { setup, checks } = await world.yard().init({ repo: world.repo(files).path });
+      const { setup, checks } = await world.yard(MIRRORS).init({ repo: world.repo(files).path });
 
       expect([...setup, ...checks].filter(({ state }) => state !== 'passed')).toEqual([]);
       expect(checks.map(({ command }) => command)).toEqual(commands);
     });
+
+  test('pip and corepack, as CI calls them', EXTRA, async ({ world }) => {
+    const files = python('', { 'package.json': '{"packageManager":"pnpm@9.15.9"}' });
+    const commands = {
+      setup: 'python -Im pip install --user six && pip install -e .',
+      checks: [
+        `${UNITTEST} && ls .venv/lib/*/site-packages/six.py`,
+        '! type corepack || corepack pnpm -v | grep 9.15.9',
+      ],
+    };
+    const { setup, checks } = await world.yard(MIRRORS).init({ repo: world.repo(files).path, ...commands });
+
+    expect([...setup, ...checks].map(({ state }) => state)).toEqual(['passed', 'passed', 'passed']);
+  });
 });

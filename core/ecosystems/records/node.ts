@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import ini from 'ini';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { calledScripts, dependenciesOf, detect, devServer, LOCKS, NAMES, readPackage } from './node-commands.js';
+import { pinnedNode } from './node-versions.js';
 
 /** Unlike corepack, npm comes with every Node and follows the user's .npmrc. Bun's package needs its install script. */
 const installer: ProvidedProgram['installer'] = {
@@ -15,6 +17,16 @@ const pin = (name: string, from = name, major = '[0-9]+') => ({
   package: `${from}@$1`,
   isPin: true,
 });
+
+/** Unlike the others, Yarn 2 and later read no .npmrc. JSON is YAML too. */
+const yarnMirror: NonNullable<ProvidedProgram['mirrorFiles']> = (variables, files): Record<string, string> => {
+  const url =
+    variables.npm_config_registry ?? variables.NPM_CONFIG_REGISTRY ?? ini.parse(files['.npmrc'] ?? '').registry;
+  if (!URL.canParse(url)) return {};
+  const { protocol, hostname } = new URL(url);
+  const unsafeHttpWhitelist = protocol === 'http:' ? [hostname] : undefined;
+  return { '.yarnrc.yml': JSON.stringify({ npmRegistryServer: url, unsafeHttpWhitelist }) };
+};
 
 /** A project that pins no version gets one that reads its lock file. */
 const PROVIDED: ProvidedProgram[] = [
@@ -41,6 +53,7 @@ const PROVIDED: ProvidedProgram[] = [
       },
       { file: 'yarn.lock', pattern: '__metadata:', package: '@yarnpkg/cli-dist@4' },
     ],
+    mirrorFiles: yarnMirror,
     installer,
   },
   { names: ['bun', 'bunx'], package: 'bun@1', versions: [pin('bun')], installer },
@@ -132,6 +145,7 @@ export const node: Ecosystem = {
     programs: ['node', 'corepack', ...NAMES],
     versionManagers: { NVM_DIR: '.nvm', FNM_DIR: '.local/share/fnm', VOLTA_HOME: '.volta' },
     provided: PROVIDED,
+    pinned: pinnedNode,
     variables: [
       'NODE_(EXTRA_CA_CERTS|USE_SYSTEM_CA)',
       'p?npm_config_(cafile|strict_ssl|nodedir)',

@@ -123,7 +123,10 @@ async function withPip(project: Project, paths: string[]): Promise<Install & { d
     requirements: [...listed, ...inFiles, ...ownRequirements(pyproject, extras)],
     setup(addsPytest) {
       if (wanted.length > 0) return [install([...wanted, ...(addsPytest ? ['pytest'] : [])])];
-      return addsPytest ? [`python3 -c 'import pytest' 2>/dev/null || { ${install(['pytest'])}; }`] : [];
+      // The user's own pytest saves an install, and this environment keeps it in sight after a later `pip install`.
+      const withOwn =
+        "python3 -c 'import pytest' 2>/dev/null && python3 -m venv --system-site-packages --without-pip .venv";
+      return addsPytest ? [`${withOwn} || { ${install(['pytest'])}; }`] : [];
     },
     prefix: '',
     declaresTestNeeds: listed.length + extras.length + testFiles.length > 0,

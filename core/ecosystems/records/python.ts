@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import ini from 'ini';
+import { stringify as stringifyToml } from 'smol-toml';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { detect } from './python-commands.js';
@@ -17,6 +19,34 @@ const required = (name: string, key: string, file = 'pyproject.toml') => [
   { file, pattern: `${key} *= *["']([0-9][0-9a-z.]+)["']`, package: `${name}==$1` },
 ];
 
+/** These make environments from the Python that runs them, so that must be the one which the project's folder selects. */
+const withProjectsPython = {
+  ...installer,
+  install: `python=$(cd - > /dev/null && python3 -c 'import os, sys; print(os.path.realpath(sys.executable))') &&
+    "$python" -m venv . && bin/python -m pip install --quiet "$package"`,
+};
+
+/** uv reads none of pip's settings. */
+const uvMirror: NonNullable<ProvidedProgram['mirrorFiles']> = (variables, files): Record<string, string> => {
+  const pip = ini.parse(files['.config/pip/pip.conf'] ?? '');
+  const url = variables.PIP_INDEX_URL ?? pip.install?.['index-url'] ?? pip.global?.['index-url'];
+  return url ? { '.config/uv/uv.toml': stringifyToml({ 'index-url': url }) } : {};
+};
+
+/**
+ * In CI, `pip install` changes a Python that is thrown away afterwards. Here it gets the project's `.venv`, which is first
+ * on the PATH, and `python` exists even where the system has only `python3`.
+ */
+const WRAPPER = `[[ $name != pip* ]] || set -- -m pip "$@"
+installs='^(-[A-Za-z]+ )*-[A-Za-z]*m pip (-[^ ]+ )*install '
+if [[ "$* " =~ $installs && $PATH =~ ([^:]*/[.]venv)/bin: ]]; then
+  venv=\${BASH_REMATCH[1]}
+  [[ -x $venv/bin/python ]] || python3 -m venv "$venv" || exit
+  for word; do shift; [[ $word == --user ]] || set -- "$@" "$word"; done
+  exec "$venv/bin/python" "$@"
+fi
+exec python3 "$@"`;
+
 const PROVIDED: ProvidedProgram[] = [
   {
     names: ['uv', 'uvx'],
@@ -26,10 +56,12 @@ const PROVIDED: ProvidedProgram[] = [
       ...required('uv', 'required-version', 'uv.toml'),
       ...required('uv', '[[]tool[.]uv[]][^[]*required-version'),
     ],
+    mirrorFiles: uvMirror,
     installer,
   },
   { names: ['poetry'], package: 'poetry', versions: required('poetry', 'requires-poetry'), installer },
-  ...['hatch', 'tox', 'nox', 'pdm'].map((name) => ({ names: [name], package: name, installer })),
+  ...['hatch', 'pdm'].map((name) => ({ names: [name], package: name, installer })),
+  ...['tox', 'nox'].map((name) => ({ names: [name], package: name, installer: withProjectsPython })),
 ];
 
 /** Python, with uv, Poetry, pip, Hatch or tox. */
@@ -67,7 +99,7 @@ export const python: Ecosystem = {
     couldNotRun: anyLine([
       /\S*python[\d.]*: No module named /,
       /pyenv: (.+: command not found|version .+ is not installed)/,
-      /error: (Failed to spawn: |No interpreter found |Required uv version )/, // uv
+      /error: (Failed to spawn: |No interpreter found |Required uv version |The lockfile at .+ needs to be updated)/, // uv
       /Command not found: \S+$/, // Poetry
       /Unknown environment: \S+$/, // Hatch
       /\S+: failed with could not find python interpreter/, // tox
@@ -119,6 +151,7 @@ export const python: Ecosystem = {
   toolchain: {
     programs: ['python3', 'uv', 'poetry', 'hatch', 'ruff', 'black', 'mypy', 'tox', 'pytest'],
     provided: PROVIDED,
+    wrapper: { names: ['python3', 'python', 'pip', 'pip3'], script: WRAPPER },
     versionManagers: { PYENV_ROOT: '.pyenv', UV_PYTHON_INSTALL_DIR: '.local/share/uv/python' },
     prefixes: { PYTHONUSERBASE: '.local' },
     variables: [
