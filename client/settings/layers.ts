@@ -43,6 +43,9 @@ const simpleFields = {
   deliver: values.choice(['branch', 'merge', 'pr']),
   checks: values.words,
   setup: z.string().trim(),
+  testReports: values.words.pipe(
+    z.array(projectPath.refine((path) => !/(^|\/)\.\.(\/|$)/.test(path), 'must stay within the project')),
+  ),
   sandbox: values.choice(['auto', 'none']),
   lfs: values.choice(['pointers']),
   maxFileMegabytes: values.count(1, 1000),

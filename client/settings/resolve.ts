@@ -122,6 +122,7 @@ async function resolveRest(
       unattended: given.unattended ?? false,
       checks: given.checks,
       setup: given.setup,
+      testReports: given.testReports,
       sandbox: given.sandbox ?? 'auto',
       spot: spotChecks ? { devServer, devPort, browser, routes, signIn } : undefined,
       allow,

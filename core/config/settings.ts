@@ -83,6 +83,8 @@ export interface Settings {
   unattended: boolean;
   checks?: string[];
   setup?: string;
+  /** Globs from the project's folder, for the JUnit XML or TAP files that checks write. */
+  testReports?: string[] | undefined;
   sandbox: 'auto' | 'none';
   /** Absent when browser checks are off. */
   spot?: BrowserCheckSettings | undefined;

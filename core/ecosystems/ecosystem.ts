@@ -1,3 +1,5 @@
+import type { TestRunner } from './results/runner.js';
+
 /** A project's files at some commit. Paths are from the project's folder. */
 export interface ProjectFiles {
   /** The names in the project's folder. */
@@ -113,6 +115,9 @@ export interface Ecosystem {
     /** Matches output which shows that the check could not run at all. */
     couldNotRun?: RegExp;
   };
+
+  /** How to get the result of each test. The runners are described in `results/`. */
+  testRunners?: TestRunner[];
 
   /** Where packages come from. */
   registries?: {

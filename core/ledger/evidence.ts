@@ -1,4 +1,4 @@
-import type { ProjectCommands, TestCounts } from '../../workflows/schemas/commands.js';
+import type { ProjectCommands, TestCase, TestCounts } from '../../workflows/schemas/commands.js';
 import type { ReviewResult } from '../../workflows/schemas/results.js';
 import type { ReviewKind, Verdict } from '../../workflows/schemas/vocabulary.js';
 import type { PassedLimit } from '../system/limits.js';
@@ -32,6 +32,10 @@ export interface CheckRun {
   durationMs: number;
   /** The names of the failing tests, as far as the output tells them. */
   failures: string[];
+  /** Null if the command reports no tests. */
+  tests?: TestCounts | null;
+  /** The tests that the runners named. They are fewer than `tests` counts if a runner gave only a summary. */
+  testCases?: TestCase[] | null;
   output: string;
 }
 

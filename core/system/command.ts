@@ -14,6 +14,8 @@ export interface CommandResult {
   /** Set if it was stopped for using too much memory, too many processes or too much disk. */
   passedLimit?: PassedLimit | undefined;
   output: string;
+  /** All of the output, if it was asked for and is not too long. */
+  wholeOutput?: string | undefined;
   data: Buffer;
   durationMs: number;
 }
@@ -24,6 +26,8 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Keeps stdout whole and apart, as `data`. Otherwise it joins stderr in `output`. */
   data?: boolean;
+  /** Output of up to this length is also returned with no gap, as `wholeOutput`. */
+  wholeOutputBytes?: number | undefined;
   /** A file to keep the process's identity in, by which any worker can stop it. */
   pidFile?: string | undefined;
   /** The workspace in which it runs. A process that stands by there is either used or ended. */
@@ -50,7 +54,11 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   const output = new Capture();
   const data: Buffer[] = [];
   const live = options.onOutput && new Batches(options.onOutput);
+  const whole: Buffer[] = [];
+  let roomInWhole = options.wholeOutputBytes ?? -1;
   const addOutput = (chunk: Buffer) => {
+    roomInWhole -= chunk.length;
+    if (roomInWhole >= 0) whole.push(chunk);
     output.add(chunk);
     live?.add(chunk);
   };
@@ -85,6 +93,7 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
         // A command that ended by itself just before it was to be stopped keeps its result.
         passedLimit: exitCode === null ? watchdog?.passed : undefined,
         output: output.toBuffer().toString(),
+        wholeOutput: roomInWhole >= 0 ? Buffer.concat(whole).toString() : undefined,
         data: Buffer.concat(data),
         durationMs: Date.now() - started,
       });

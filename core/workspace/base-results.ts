@@ -19,7 +19,7 @@ export async function resultsFile(build: WorkspaceContext, { setup, checks }: Pr
   const commands = [setup, checks].map((list) => list.map(({ command }) => command));
   const copied = allow.copies.flatMap((path) => [...filesBelow(join(repository.location, path))]);
   const key = [
-    [FORMAT, await clone.readTreeId(repository.base), repository.subdir, commands],
+    [FORMAT, await clone.readTreeId(repository.base), repository.subdir, commands, settings.testReports],
     toolchainStamps(user, commands.flat()),
     [commandEnvironment(user, { home: '', cache: '', project: '', programs: '' }), user.files, sandbox],
     [allow, secrets.variables, allow.paths.map(stampOf), copied.map(({ content }) => hash(content))],

@@ -7,6 +7,7 @@ import type { WorkspaceContext } from './context.js';
 import { OutputMasker } from './output-masker.js';
 import { hashSetupInputs } from './project-files.js';
 import type { SandboxedRunOptions } from './sandboxed-command.js';
+import { runWithTestResults } from './test-results.js';
 import type { Workspace } from './workspace.js';
 
 /** Runs a setup command or a check in sight of the user. */
@@ -25,7 +26,7 @@ export function runProjectCommand(
     const onOutput = (piece: string) => watcher?.onOutput(masker.add(piece));
     let run: CommandRun | undefined;
     try {
-      run = await runAndRead(workspace, command, { timeoutMs, onOutput });
+      run = await runAndRead(workspace, command, kind, { timeoutMs, onOutput });
       return run;
     } finally {
       if (run) watcher?.onOutput(masker.end());
@@ -37,9 +38,13 @@ export function runProjectCommand(
 async function runAndRead(
   workspace: Workspace<WorkspaceContext>,
   command: string,
+  kind: CommandKind,
   options: SandboxedRunOptions,
 ): Promise<CommandRun> {
-  const finished = await workspace.run(command, options);
+  const { tests, testCases, ...finished } =
+    kind === 'check'
+      ? await runWithTestResults(workspace, command, options)
+      : { ...(await workspace.run(command, options)), tests: null, testCases: null };
   const { exitCode, durationMs, refusedHosts, passedLimit } = finished;
   if (exitCode !== 0) workspace.assertRoom();
   if (passedLimit) {
@@ -49,7 +54,17 @@ async function runAndRead(
   }
   const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
   const outcome = outcomeOf(finished);
-  return { command, outcome, exitCode, durationMs, failures: failingTests(output), output, refusedHosts, tests: null };
+  return {
+    command,
+    outcome,
+    exitCode,
+    durationMs,
+    failures: failingTests(output),
+    output,
+    refusedHosts,
+    tests,
+    testCases,
+  };
 }
 
 /**

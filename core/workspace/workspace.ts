@@ -45,6 +45,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   readonly root: string;
   /** Where commands start: the root, or the project's folder in a monorepo. */
   readonly project: string;
+  /** Where a check's listeners write the results of its tests. */
+  readonly resultsFolder: string;
   readonly git: SandboxedGit;
 
   constructor(
@@ -54,6 +56,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     this.folder = join(build.services.home.build(build.id).scratch, 'workspaces', name);
     this.root = join(this.folder, 'repo');
     this.project = resolve(this.root, build.repository.subdir);
+    this.resultsFolder = join(this.folder, 'results');
     this.git = new SandboxedGit(this);
   }
 
@@ -159,12 +162,29 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       egressProxy,
       ...SANDBOX_NEEDS,
     };
-    const { timeoutMs, data, again, onOutput } = options;
+    const { timeoutMs, data, again, onOutput, wholeOutputBytes } = options;
     const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
-    const command = sandboxCommand(services.sandbox, { mode: settings.sandbox, userPath: user.path }, spec, fullScript);
+    spec.writable.push(...(options.writable ?? []));
+    const env = options.changeVariables?.(spec.env) ?? spec.env;
+    const command = sandboxCommand(
+      services.sandbox,
+      { mode: settings.sandbox, userPath: user.path },
+      { ...spec, env },
+      fullScript,
+    );
     const pidFile = readOnly ? undefined : this.part('writer.json');
     const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, folders.cache] };
-    const runOptions = { timeoutMs, limits, data, signal, place: this.folder, again, pidFile, onOutput };
+    const runOptions = {
+      timeoutMs,
+      limits,
+      data,
+      signal,
+      place: this.folder,
+      again,
+      pidFile,
+      onOutput,
+      wholeOutputBytes,
+    };
     const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
     const refusedHosts = [...(egressProxy?.refused ?? [])];
     const note = finished.passedLimit ? `\n[${describeLimit(finished.passedLimit)}]` : '';

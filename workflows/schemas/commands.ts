@@ -30,6 +30,14 @@ export interface TestCounts {
   skipped: number;
 }
 
+/** One test of one run. Its suite and name are the same in every run and workspace, but two tests may share both. */
+export interface TestCase {
+  /** Its file, package or class, as far as the runner tells. It may be empty. */
+  suite: string;
+  name: string;
+  outcome: keyof TestCounts;
+}
+
 const commands = z.array(z.string().trim().min(1).max(2000)).max(20);
 
 export const setupResult = z.object({

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.js';
+import { goTest } from '../results/go.js';
 
 export const go: Ecosystem = {
   files: {
@@ -39,4 +40,5 @@ export const go: Ecosystem = {
     variables: ['GOROOT', 'GOFLAGS', 'GOPRIVATE', 'GONOSUMDB', 'GOSUMDB', 'GOTOOLCHAIN'],
   },
   workspace: { variables: (cache) => ({ GOMODCACHE: join(cache, 'go-modules') }) },
+  testRunners: [goTest],
 };

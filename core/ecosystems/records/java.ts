@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../ecosystem.js';
+import { gradleTest, surefire } from '../results/junit.js';
 
 /** Java, with Maven or Gradle. Nightyard detects no commands for it. */
 export const java: Ecosystem = {
@@ -9,4 +10,5 @@ export const java: Ecosystem = {
     variables: ['JAVA_HOME'],
     etc: /^(java.*|maven)$/,
   },
+  testRunners: [surefire, gradleTest],
 };

@@ -1,4 +1,5 @@
 import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
+import { ctest } from '../results/ctest.js';
 
 async function detect({ names, read }: ProjectFiles): Promise<Commands | null> {
   const makefile = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => names.includes(name));
@@ -19,4 +20,5 @@ export const make: Ecosystem = {
   },
   output: { couldNotRun: /^make(\[\d+\])?: .*Error 12[67]$/m },
   toolchain: { programs: ['make'] },
+  testRunners: [ctest],
 };

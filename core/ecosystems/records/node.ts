@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import ini from 'ini';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
+import { JAVASCRIPT_RUNNERS } from '../results/javascript.js';
 import { calledScripts, dependenciesOf, detect, devServer, LOCKS, NAMES, readPackage } from './node-commands.js';
 import { pinnedNode } from './node-versions.js';
 
@@ -174,4 +175,5 @@ export const node: Ecosystem = {
     homeFiles: (cache) => ({ '.config/pnpm/rc': `store-dir=${join(cache, 'pnpm')}\n` }),
     pathAfter: ['node_modules/.bin'],
   },
+  testRunners: JAVASCRIPT_RUNNERS,
 };

@@ -3,6 +3,7 @@ import ini from 'ini';
 import { stringify as stringifyToml } from 'smol-toml';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
+import { PYTHON_RUNNERS } from '../results/python.js';
 import { detect } from './python-commands.js';
 
 /** A script's first line names the folder where it was installed, so it is given to the Python beside it instead. */
@@ -173,4 +174,5 @@ export const python: Ecosystem = {
     }),
     pathBefore: ['.venv/bin'],
   },
+  testRunners: PYTHON_RUNNERS,
 };

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.js';
+import { cargoTest } from '../results/cargo.js';
 import { KEEP_CARGO_DEPENDENCIES } from './cargo-dependencies.js';
 
 export const rust: Ecosystem = {
@@ -44,4 +45,5 @@ export const rust: Ecosystem = {
       '.cargo/.package-cache': join(cache, 'cargo.lock'),
     }),
   },
+  testRunners: [cargoTest],
 };

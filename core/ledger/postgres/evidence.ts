@@ -27,8 +27,9 @@ export const evidenceStore = ({ query, value, insert }: Database): EvidenceStore
 
   disputes: (build) => query('select task, implementer, panel from disputes where build = $1 order by serial', build),
 
-  addCheckRun(build, { tree, command, fresh, outcome, exitCode, durationMs, failures, output }) {
-    const row = { build, tree, command, fresh, outcome, output };
+  addCheckRun(build, { tree, command, fresh, outcome, exitCode, durationMs, failures, output, tests, testCases }) {
+    const results = { tests: json(tests), test_cases: json(testCases) };
+    const row = { build, tree, command, fresh, outcome, output, ...results };
     return insert('check_runs', { ...row, exit_code: exitCode, duration_ms: durationMs, failures: json(failures) });
   },
 
@@ -39,7 +40,8 @@ export const evidenceStore = ({ query, value, insert }: Database): EvidenceStore
 
   checkRuns: (build, tree) =>
     query(
-      `select tree, command, fresh, outcome, exit_code as "exitCode", duration_ms as "durationMs", failures, output
+      `select tree, command, fresh, outcome, exit_code as "exitCode", duration_ms as "durationMs", failures, output,
+         tests, test_cases as "testCases"
        from check_runs where build = $1 and ($2::text is null or tree = $2) order by serial`,
       ...[build, tree],
     ),
