@@ -5,12 +5,13 @@ import ini from 'ini';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import type { UserEnvironment } from '../../core/config/settings.js';
 import type { SettingsFile } from '../../core/ecosystems/ecosystem.js';
-import { listAll } from '../../core/ecosystems/index.js';
+import { listAll, mergeAll } from '../../core/ecosystems/index.js';
 import { TOOLCHAIN_FOLDERS } from '../../core/ecosystems/toolchains.js';
 import { readIfPresent } from '../../core/system/files.js';
 import { isLoopback } from '../../core/system/network.js';
 import { foldersOf } from '../../core/system/processes.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
+import { partOfXml } from './xml.js';
 
 const oneOf = (names: string[]) => new RegExp(`^(${names.join('|')})$`);
 
@@ -56,7 +57,7 @@ const PATH_KEYS = SETTINGS_FILES.flatMap(({ certificateKey, folderKey }) => [
   certificateKey ?? [],
   folderKey ?? [],
 ]).flat();
-const PATH_SETTING = new RegExp(`^ *(?:${PATH_KEYS.join('|')})[ =:[]+"?((?:file://)?/[^"\\n]+)`, 'gm');
+const PATH_SETTING = new RegExp(`^ *<?(?:${PATH_KEYS.join('|')})[ =:[>]+"?((?:file://)?/[^"<\\n]+)`, 'gm');
 
 function partOfToml(text: string, choose: (settings: Record<string, unknown>) => Record<string, unknown>): string {
   try {
@@ -90,7 +91,8 @@ const FILTERS: Record<SettingsFile['format'], (text: string, keys: RegExp) => st
   ini: (text, keys) => ini.stringify(onlyKeys(ini.parse(text.replace(/\r?\n[ \t]+(?=\w+:\/\/|\/\w)/g, ' ')), keys)),
   toml: (text, keys) => partOfToml(text, (settings) => onlyKeys(settings, keys)),
   yaml: (text, keys) => text && filterYaml(text, keys),
-  env: filterLines(/^(\w+)=/),
+  xml: partOfXml,
+  env: filterLines(/^([\w.]+) *=/),
   words: filterLines(/^"?([^\s"]+)"? /),
 };
 
@@ -98,12 +100,13 @@ function registryFiles({ userHome, env }: Installation): Record<string, string> 
   const first = (...paths: (string | undefined)[]) =>
     paths.map((path) => path && readIfPresent(path)).find(Boolean) ?? '';
   const config = env.XDG_CONFIG_HOME || join(userHome, '.config');
+  const folders = { env, home: userHome, config };
   const copies = SETTINGS_FILES.map(
-    ({ path, sources, format, keys }) =>
-      [path, FILTERS[format](first(...sources({ env, home: userHome, config })), keys)] as const,
+    ({ path, sources, format, keys }) => [path, FILTERS[format](first(...sources(folders)), keys)] as const,
   );
   const files = {
     ...Object.fromEntries(copies),
+    ...mergeAll(({ registries }) => registries?.rewrittenFiles?.(folders)),
     // Without these, the shims of asdf and mise do not know which version to run.
     '.tool-versions': first(join(userHome, '.tool-versions')),
     '.config/mise/config.toml': partOfToml(first(join(config, 'mise/config.toml')), ({ tools }) =>
@@ -112,6 +115,17 @@ function registryFiles({ userHome, env }: Installation): Record<string, string> 
   };
   return Object.fromEntries(
     Object.entries(files).flatMap(([path, text]) => (text.trim() ? [[path, withoutLogins(text)]] : [])),
+  );
+}
+
+/** The variables that are lists of options, each with only the options that hold no secret. */
+function harmlessOptions(env: Environment): Record<string, string> {
+  const entries = listAll(({ toolchain }) => Object.entries(toolchain?.options ?? {}));
+  return Object.fromEntries(
+    entries.flatMap(([name, harmless]) => {
+      const kept = (env[name] ?? '').split(/\s+/).filter((option) => harmless.test(option));
+      return kept.length > 0 ? [[name, kept.join(' ')]] : [];
+    }),
   );
 }
 
@@ -130,9 +144,17 @@ export function userEnvironment(installation: Installation): UserEnvironment {
   const harmless = Object.entries(env).flatMap(([name, value]) =>
     value !== undefined && TOOLCHAIN_VARIABLES.test(name) ? [[name, withoutLogins(value)] as const] : [],
   );
+  const options = harmlessOptions(env);
+  const paths = [
+    ...configured.matchAll(PATH_SETTING),
+    ...Object.values(options)
+      .join(' ')
+      .matchAll(/=(\/\S+)/g),
+  ];
   const toolchain = {
     ...Object.fromEntries(managers.filter(([, path]) => existsSync(path))),
     ...Object.fromEntries(harmless),
+    ...options,
     ...registries,
   };
   const gitVariables = Object.entries(pick(env, GIT_VARIABLES)).filter(([, value]) => value === withoutLogins(value));
@@ -143,7 +165,7 @@ export function userEnvironment(installation: Installation): UserEnvironment {
     path: foldersOf(env.PATH).join(':'),
     toolchain,
     files,
-    certificates: [...configured.matchAll(PATH_SETTING)].map((match) => match[1] ?? ''),
+    certificates: paths.map((match) => match[1] ?? ''),
     registries: [...new Set(hosts)],
     git: { ...Object.fromEntries(gitVariables), HOME: home },
     variableNames: Object.keys(env).filter(

@@ -1,3 +1,4 @@
+import type { UserEnvironment } from '../config/settings.js';
 import type { TestRunner } from './results/runner.js';
 
 /** A project's files at some commit. Paths are from the project's folder. */
@@ -25,15 +26,21 @@ export interface Commands {
   source?: string;
 }
 
+export interface UserFolders {
+  env: Record<string, string | undefined>;
+  home: string;
+  config: string;
+}
+
 /** A settings file of the user's. Each workspace's home gets a copy without the credentials. */
 export interface SettingsFile {
   /** Where the copy goes, from the home folder. */
   path: string;
   /** Where the user's own file may be. The first that has any text counts. */
-  sources(user: { env: Record<string, string | undefined>; home: string; config: string }): (string | undefined)[];
+  sources(user: UserFolders): (string | undefined)[];
   /** A line of `env` is `key=value`, and a line of `words` is `key value`. */
-  format: 'ini' | 'toml' | 'yaml' | 'env' | 'words';
-  /** The keys that are copied. None of them may hold a credential. */
+  format: 'ini' | 'toml' | 'yaml' | 'xml' | 'env' | 'words';
+  /** The keys that are copied. None of them may hold a credential. In XML, a key is a path such as `a.b.c`. */
   keys: RegExp;
   /** The key that names a certificate file, which commands must then be able to read. */
   certificateKey?: string;
@@ -86,14 +93,18 @@ export interface Ecosystem {
     checkConfig?: RegExp;
     /** Patterns, as in .gitignore, for what tools leave behind. They are kept out of every commit. */
     litter?: string[];
-    /** A pattern that is litter only if the repository's root has the file that is its key. */
+    /** A name that is litter only if it lies beside the file that is its key. A folder's name ends in a slash. */
     litterWith?: Record<string, string>;
+    /** How to know a build folder whose name the user chooses: it has the one file, and lacks the other. */
+    buildFolder?: { has: string; lacks: string };
   };
 
   /** How a project is set up, checked and served. */
   commands?: {
     /** Returns null for a project of another ecosystem. */
     detect(files: ProjectFiles): Promise<Commands | null>;
+    /** Scripts in a project that download a pinned version of a tool, each with the installed program that can replace it. */
+    wrappers?: Record<string, string>;
     /** These commands count only if no other ecosystem finds a check. */
     isFallback?: boolean;
     /** Returns null to leave the answer to other ecosystems, and false if the project must not be served at all. */
@@ -112,7 +123,9 @@ export interface Ecosystem {
   output?: {
     /** Each matches a line that reports a failing test. Its groups make up the test's name. */
     failingTests?: RegExp[];
-    /** Matches output which shows that the check could not run at all. */
+    /** Matches a line that `failingTests` takes for a test, but that names a file or package whose tests never started. */
+    notStarted?: RegExp;
+    /** Matches output which shows that the check could not run at all. It does not count if a test has failed. */
     couldNotRun?: RegExp;
   };
 
@@ -128,8 +141,10 @@ export interface Ecosystem {
     /** The user's variables that name a mirror, as names or patterns. Commands get them without any login, and may reach it. */
     variables?: string[];
     settingsFiles?: SettingsFile[];
-    /** Variables for the tools that ignore `https_proxy`. */
-    proxyVariables?(proxy: string): Record<string, string>;
+    /** Files for a workspace's home, by their paths, in place of settings that no filter can make safe to copy. */
+    rewrittenFiles?(user: UserFolders): Record<string, string>;
+    /** Variables for the tools that ignore `https_proxy`. `env` is the rest of the command's environment. */
+    proxyVariables?(proxy: string, env: Record<string, string>): Record<string, string>;
   };
 
   /** What commands need of the user's own installation. */
@@ -148,6 +163,10 @@ export interface Ecosystem {
     prefixes?: Record<string, string>;
     /** The user's variables that commands get as they are, as names or patterns. Commands can read the paths in them. */
     variables?: string[];
+    /** The user's variables that hold a list of options. Commands get the options that match, and can read their paths. */
+    options?: Record<string, RegExp>;
+    /** What the programs need from beside their `bin` folder, other than the usual folders such as `lib`. */
+    besideBin?: string[];
     /** The start of the names of variables that the tools set themselves, which a card never suggests allowing. */
     ownVariablePrefix?: string;
     /** Matches the names in /etc that the tools read. */
@@ -157,11 +176,11 @@ export interface Ecosystem {
   /** How a workspace is prepared. `cache` is a folder that all the workspaces of a build share. */
   workspace?: {
     /** Variables that put downloads in the cache, and keep tools from prompting. */
-    variables?(cache: string): Record<string, string>;
+    variables?(cache: string, context: { home: string; user: UserEnvironment }): Record<string, string>;
     /** Files to write, by their paths from the workspace's home. */
     homeFiles?(cache: string): Record<string, string>;
-    /** Links into the cache, by their paths from the workspace's home. */
-    cacheLinks?(cache: string): Record<string, string>;
+    /** Links into the cache, by their paths from the workspace's home. A target that ends in a slash is created. */
+    cacheLinks?(cache: string, user: UserEnvironment): Record<string, string>;
     /**
      * A script that runs at the root after the base's checks, if the repository has one of the manifests. It copies compiled
      * dependencies that lie in the checkout to the same paths under `$KEEP`, and each later workspace starts with a copy.

@@ -61,7 +61,7 @@ export function commandEnvironment(
     HOME: home,
     PATH: [...PATH_BEFORE.map(inProject), ...path, ...PATH_AFTER.map(inProject), last].join(':'),
     XDG_CACHE_HOME: cache,
-    ...mergeAll(({ workspace }) => workspace?.variables?.(cache)),
+    ...mergeAll(({ workspace }) => workspace?.variables?.(cache, { home, user })),
   };
 }
 
@@ -74,8 +74,8 @@ export const homeFiles = (user: UserEnvironment, cache: string): Record<string, 
 });
 
 /** The links from a workspace's home folder into the build's cache. */
-export const cacheLinks = (cache: string): Record<string, string> =>
-  mergeAll(({ workspace }) => workspace?.cacheLinks?.(cache));
+export const cacheLinks = (cache: string, user: UserEnvironment): Record<string, string> =>
+  mergeAll(({ workspace }) => workspace?.cacheLinks?.(cache, user));
 
 /** The public package registries, with all their subdomains. Every build may reach them. */
 export const REGISTRY_HOSTS = listAll(({ registries }) => registries?.domains).flatMap((name) => [name, `*.${name}`]);
@@ -83,7 +83,7 @@ export const REGISTRY_HOSTS = listAll(({ registries }) => registries?.domains).f
 /** What the ecosystems' tools need from the sandbox itself. */
 export const SANDBOX_NEEDS: Pick<SandboxSpec, 'etc' | 'proxyVariables'> = {
   etc: listAll(({ toolchain }) => toolchain?.etc),
-  proxyVariables: (proxy) => mergeAll(({ registries }) => registries?.proxyVariables?.(proxy)),
+  proxyVariables: (proxy, env) => mergeAll(({ registries }) => registries?.proxyVariables?.(proxy, env)),
 };
 
 /** A script that puts allowed files of the user's home, such as an .npmrc with its token, where tools look for them. */

@@ -1,8 +1,11 @@
 import type { Ecosystem } from './ecosystem.js';
+import { cmake } from './records/cmake.js';
 import { dotnet } from './records/dotnet.js';
 import { go } from './records/go.js';
+import { gradle } from './records/gradle.js';
 import { java } from './records/java.js';
 import { make } from './records/make.js';
+import { maven } from './records/maven.js';
 import { node } from './records/node.js';
 import { php } from './records/php.js';
 import { python } from './records/python.js';
@@ -10,7 +13,7 @@ import { ruby } from './records/ruby.js';
 import { rust } from './records/rust.js';
 
 /** A project that mixes ecosystems runs their commands in this order. */
-export const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, java, ruby, php, dotnet, make];
+export const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, java, maven, gradle, cmake, ruby, php, dotnet, make];
 
 /** One field of every ecosystem that has it, as one list. */
 export const listAll = <T>(field: (ecosystem: Ecosystem) => T | T[] | undefined): T[] =>

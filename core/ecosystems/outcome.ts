@@ -1,6 +1,7 @@
 import type { CheckResult } from '../ledger/documents.js';
 import type { CheckRun } from '../ledger/evidence.js';
 import type { CommandResult } from '../system/command.js';
+import { showsObstacle } from './could-not-run.js';
 import { listAll, matchAny } from './index.js';
 
 /** How test runners name a failing test. */
@@ -24,7 +25,13 @@ export function failingTests(output: string): string[] {
   return names.sort();
 }
 
-const couldNotRun = matchAny(({ output }) => output?.couldNotRun, /^bwrap: /m);
+const saysNotStarted = matchAny(({ output }) => output?.notStarted);
+
+/** A failing test proves that the check ran, whatever the test itself printed. */
+function couldNotRun(output: string): boolean {
+  const others = output.split(/\r?\n/).filter((line) => line.length < 1000 && !saysNotStarted(line));
+  return failingTests(others.join('\n')).length === 0 && showsObstacle(output);
+}
 
 export function outcomeOf({ exitCode, timedOut, output }: CommandResult): CheckRun['outcome'] {
   if (exitCode === 0) return 'passed';

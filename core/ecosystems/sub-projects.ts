@@ -36,3 +36,6 @@ export function inFolder(folder: string, { workspace }: Ecosystem, command: stri
     /[;\n]|\|\|/.test(command) ? `(${command})` : command,
   ].join(' && ');
 }
+
+/** The way from a project's folder up to the repository's root. */
+export const pathToRoot = ({ root }: ProjectFiles): string => root.prefix.replace(/[^/]+/g, '..').slice(0, -1) || '.';

@@ -19,7 +19,16 @@ export const TOOLCHAIN_FOLDERS: Record<string, string> = {
 const LINKED = [...listAll(({ toolchain }) => toolchain?.programs), 'pre-commit', 'lefthook', 'git'];
 
 /** What a `bin` folder's programs need from beside it. */
-const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];
+const BESIDE_BIN = [
+  'lib',
+  'lib64',
+  'libexec',
+  'include',
+  'share',
+  'ssl',
+  'pyvenv.cfg',
+  ...listAll(({ toolchain }) => toolchain?.besideBin),
+];
 
 /** Commands come in bursts, and a search takes hundreds of system calls. */
 const FRESH_MS = 2000;

@@ -15,6 +15,7 @@ const CERTIFICATES = [
   '/etc/ssl/cert.pem',
   '/etc/ssl/openssl.cnf',
   '/etc/pki/ca-trust',
+  '/etc/pki/java',
   '/etc/pki/tls/certs',
   '/etc/pki/tls/cert.pem',
 ];

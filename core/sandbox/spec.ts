@@ -20,7 +20,7 @@ export interface SandboxSpec {
   /** Patterns for the names in /etc that toolchains read, beyond those that every command sees. */
   etc?: RegExp[];
   /** More variables that name the proxy, for tools that ignore the usual ones. */
-  proxyVariables?(proxy: string): Record<string, string>;
+  proxyVariables?(proxy: string, env: Record<string, string>): Record<string, string>;
 }
 
 export function proxyVariables(spec: SandboxSpec, port: number): Record<string, string> {
@@ -33,6 +33,6 @@ export function proxyVariables(spec: SandboxSpec, port: number): Record<string, 
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,
     NO_PROXY: direct,
-    ...spec.proxyVariables?.(proxy),
+    ...spec.proxyVariables?.(proxy, spec.env),
   };
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { type FoundCommand, type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
 import { detectCandidates } from '../ecosystems/detect.js';
 import { isSetupInput } from '../ecosystems/paths.js';
+import { withInstalledPrograms } from '../ecosystems/wrappers.js';
 import { readIfPresent, writeAtomically } from '../system/files.js';
 import type { WorkspaceContext } from './context.js';
 import { filesAt, hashFiles } from './project-files.js';
@@ -11,7 +12,9 @@ export async function findCandidates(build: WorkspaceContext): Promise<ProjectCo
   const detected = await detectCandidates(await filesAt(build.clone, build.repository.base));
   // The last answer is the manifests'. Its setup suits any check, whereas CI's may suit only CI's own checks.
   const found = build.settings.checks ? detected.slice(-1) : detected;
-  const candidates = [...(await readRemembered(build)), ...found].map((each) => withUsersCommands(build, each));
+  const candidates = [...(await readRemembered(build)), ...found.flatMap(withInstalledPrograms)].map((each) =>
+    withUsersCommands(build, each),
+  );
   const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
   return candidates.filter((each, index) => index === candidates.findIndex((other) => keyOf(other) === keyOf(each)));
 }

@@ -1,5 +1,5 @@
 import type { Repository } from '../config/settings.js';
-import { listAll, mergeAll } from '../ecosystems/index.js';
+import { listAll } from '../ecosystems/index.js';
 import { quote } from '../system/command.js';
 import type { WorkspaceContext } from './context.js';
 
@@ -7,14 +7,6 @@ import type { WorkspaceContext } from './context.js';
 
 /** What tools leave behind in a project that does not ignore it. */
 const LITTER = [...listAll(({ files }) => files?.litter), '*.nightyard-tmp'];
-
-/** A script that excludes the litter which depends on a file. It runs at each snapshot, since a task may add that file. */
-export const EXCLUDE_LITTER = Object.entries(mergeAll(({ files }) => files?.litterWith))
-  .map(
-    ([file, pattern]) =>
-      `[ ! -f ${quote(file)} ] || grep -qxF ${quote(pattern)} .git/info/exclude || echo ${quote(pattern)} >> .git/info/exclude`,
-  )
-  .join('\n');
 
 export const literalPattern = (path: string): string => `/${path.replace(/[\\*?[\s!#]/g, '\\$&')}`;
 

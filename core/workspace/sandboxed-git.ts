@@ -1,7 +1,8 @@
+import { EXCLUDE_BUILD_OUTPUT } from '../ecosystems/litter.js';
 import { GitError, splitNul } from '../git/git.js';
 import { quote } from '../system/command.js';
 import type { WorkspaceContext } from './context.js';
-import { EXCLUDE_LITTER, literalPattern, prelude } from './git-layout.js';
+import { literalPattern, prelude } from './git-layout.js';
 import { commitScript, type InstalledHooks, USUAL_HOOKS, visitBranch } from './hooks.js';
 import { assertSmallEnough, describeFilterFaults, RefusedFilesError, UNDO_FILTERED } from './refused-files.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
@@ -72,7 +73,7 @@ export class SandboxedGit {
     const changed = await this.run(`at ${start}
       plain read-tree --reset ${start} || { rm -f .git/index; plain read-tree ${start}; }
       if git ls-files -v | grep '^[a-zS]' > /dev/null; then rm .git/index; plain read-tree ${start}; fi
-      ${EXCLUDE_LITTER}
+      ${EXCLUDE_BUILD_OUTPUT}
       git -c core.bigFileThreshold=1m ls-files -z --modified --others --exclude-standard`);
     assertSmallEnough(this.build, this.workspace.root, splitNul(changed.toString()));
     const stage = `plain add --all

@@ -93,7 +93,11 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const inHome = (path: string) => makeParent(join(this.part('home'), path));
     for (const [path, content] of Object.entries(homeFiles(settings.user, this.seen.cache)))
       writeFileSync(inHome(path), content);
-    for (const [path, target] of Object.entries(cacheLinks(this.cache))) symlinkSync(target, inHome(path));
+    for (const [path, target] of Object.entries(cacheLinks(this.cache, settings.user))) {
+      if (target.endsWith('/') && !lstatSync(resolve(target), { throwIfNoEntry: false }))
+        mkdirSync(target, { recursive: true });
+      symlinkSync(target, inHome(path));
+    }
     const read = async (path: string) => (await clone.read(commit, path)) ?? clone.read(commit, clone.fromRoot(path));
     await writePrograms(this.part('programs'), { user: settings.user, cache: this.seen.cache, read });
     this.assertRoom();

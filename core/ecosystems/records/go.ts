@@ -1,26 +1,67 @@
-import { join } from 'node:path';
-import type { Ecosystem } from '../ecosystem.js';
+import { join, posix } from 'node:path';
+import { quoteIfNeeded } from '../../system/command.js';
+import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
+import { anyLine } from '../patterns.js';
 import { goTest } from '../results/go.js';
+import { inFolder, projectFolders } from '../sub-projects.js';
+
+/** The patterns for all packages of a go.work file's modules, since `./...` stays within one module. */
+function packagesOf(work: string): string[] {
+  const uses = [...work.replace(/\/\/.*/g, '').matchAll(/^\s*use\s*(?:\(([^)]*)\)|(.+))/gm)];
+  return uses
+    .flatMap(([, several, one]) => (several ?? one ?? '').split('\n'))
+    .map((line) => line.trim().replace(/^["`]|["`]$/g, ''))
+    .filter((folder) => folder && !/^(\/|\.\.)/.test(folder))
+    .map((folder) => quoteIfNeeded(`./${posix.join(folder, '...')}`));
+}
+
+/** The modules below a module that have code of their own. One that only pins tools has none that `go test` would find. */
+async function nestedModules({ list }: ProjectFiles): Promise<string[]> {
+  const paths = await list('');
+  const hasCode = (folder: string) =>
+    paths.some((path) => path.startsWith(`${folder}/`) && /(?<!\btools)\.go$/.test(path));
+  return projectFolders(paths, go).filter(hasCode);
+}
+
+/** Workspaces share unpacked modules, so setup makes sure that no agent has patched one. */
+const DOWNLOAD = 'go mod download && go mod verify';
+const checksOf = (packages: string) => [`go vet ${packages}`, `go test ${packages}`];
+
+async function detect(files: ProjectFiles): Promise<Commands | null> {
+  const { names, read } = files;
+  const inWorkspace = names.includes('go.work') ? packagesOf((await read('go.work')) ?? '') : [];
+  if (inWorkspace.length === 0 && !names.includes('go.mod')) return null;
+  const isVendored = names.includes('vendor') && (await read('vendor/modules.txt')) !== null;
+  const nested = inWorkspace.length > 0 ? [] : await nestedModules(files);
+  const inNested = (commands: string[]) =>
+    nested.flatMap((folder) => commands.map((each) => inFolder(folder, go, each)));
+  return {
+    setup: [...(isVendored ? [] : [DOWNLOAD]), ...inNested([DOWNLOAD])],
+    checks: [...checksOf(inWorkspace.join(' ') || './...'), ...inNested(checksOf('./...'))],
+  };
+}
 
 export const go: Ecosystem = {
   files: {
-    manifests: ['go.mod'],
-    locks: { 'go.sum': 'go.mod' },
-    dependencies: /(^|\/)go\.(mod|sum)$/,
+    manifests: ['go.work', 'go.mod'],
+    locks: { 'go.sum': 'go.mod', 'go.work.sum': 'go.mod' },
+    dependencies: /(^|\/)go\.(mod|sum|work|work\.sum)$/,
     tests: /(^|\/)testdata\//,
+    checkConfig: /(^|\/)(go\.work|\.golangci\.\w+)$/,
   },
-  commands: {
-    // Workspaces share unpacked modules, so setup makes sure that no agent has patched one.
-    detect: async ({ names }) =>
-      names.includes('go.mod')
-        ? { setup: ['go mod download && go mod verify'], checks: ['go vet ./...', 'go test ./...'] }
-        : null,
-  },
+  commands: { detect },
   output: {
     failingTests: [
       /^\s*--- FAIL: (\S+)/, // A test
       /^FAIL\s+(\S+)/, // A package
     ],
+    notStarted: /^FAIL\s.*\[(setup|build) failed\]$/,
+    couldNotRun: anyLine([
+      /go: .*(requires go >= |toolchain not available|cannot find GOROOT|-race requires cgo|updates to go\.mod needed)/,
+      /(go|\S+\.go:\d+:\d+): .*(reading https?:\S+: [45]\d\d |Get "https?:\S+": |invalid version: |module lookup disabled)/,
+      /(go|\S+\.go:\d+:\d+): .*(missing go\.sum entry|no required module provides package|cannot find module providing)/,
+      /cgo: C compiler .* not found/,
+    ]),
   },
   registries: {
     clients: ['go'],
@@ -29,16 +70,31 @@ export const go: Ecosystem = {
     settingsFiles: [
       {
         path: '.config/go/env',
-        sources: ({ config }) => [join(config, 'go/env')],
+        sources: ({ env, config, home }) => [
+          env.GOENV,
+          join(config, 'go/env'),
+          join(home, 'Library/Application Support/go/env'),
+        ],
         format: 'env',
-        keys: /^GO(PROXY|PRIVATE|NOSUMDB|SUMDB)$/,
+        keys: /^(GO(PROXY|NOPROXY|PRIVATE|INSECURE|NOSUMDB|SUMDB|TOOLCHAIN|FLAGS|EXPERIMENT)|CGO_ENABLED)$/,
       },
     ],
   },
   toolchain: {
     programs: ['go'],
-    variables: ['GOROOT', 'GOFLAGS', 'GOPRIVATE', 'GONOSUMDB', 'GOSUMDB', 'GOTOOLCHAIN'],
+    versionManagers: { GOENV_ROOT: '.goenv' },
+    variables: [
+      ...['GOROOT', 'GOFLAGS', 'GOTOOLCHAIN', 'GOEXPERIMENT', 'CGO_ENABLED'],
+      ...['GOPRIVATE', 'GONOPROXY', 'GOINSECURE', 'GONOSUMDB', 'GOSUMDB'],
+    ],
   },
-  workspace: { variables: (cache) => ({ GOMODCACHE: join(cache, 'go-modules') }) },
+  workspace: {
+    // On macOS, Go would look for its settings and its build cache under ~/Library.
+    variables: (cache, { home }) => ({
+      GOENV: join(home, '.config/go/env'),
+      GOCACHE: join(cache, 'go-build'),
+      GOMODCACHE: join(cache, 'go-modules'),
+    }),
+  },
   testRunners: [goTest],
 };

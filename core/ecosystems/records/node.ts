@@ -87,8 +87,8 @@ export const node: Ecosystem = {
       /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
     ],
     couldNotRun: anyLine([
-      /npm (error|ERR!) (Missing script:|code (ENOENT|ENOTFOUND|E40[13]|EBADENGINE|EBADDEVENGINES)$)/,
-      /.*ERR_PNPM_(\w+ .*ENOENT|\w+ .*Command ".+" not found|(RECURSIVE_RUN_)?NO_SCRIPT|UNSUPPORTED_ENGINE|BAD_PM_VERSION)/,
+      /npm (error|ERR!) (Missing script:|code (ENOENT|ENOTFOUND|E40[134]|ETARGET|ERESOLVE|EBADENGINE|EBADDEVENGINES)$)/,
+      /.*ERR_PNPM_(\w+ .*ENOENT|\w+ .*Command ".+" not found|(RECURSIVE_RUN_)?NO_SCRIPT|FETCH_\d+|NO_MATCHING_VERSION|UNSUPPORTED_ENGINE|BAD_PM_VERSION)/,
       /.*This version of pnpm requires at least Node/,
       /.*: (command )?not found\n.*ELIFECYCLE/, // pnpm, whose own exit code is then 1
       /error (Command ".+" not found|Command failed with exit code 12[67]|.*The engine "node" is incompatible)/, // Yarn 1

@@ -97,7 +97,9 @@ export const python: Ecosystem = {
       /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest
       /^(?:FAIL|ERROR): (\S+ \(.+\))/, // unittest
     ],
+    notStarted: /^ERROR [^\s:]+\.py( - |$)/,
     couldNotRun: anyLine([
+      /ERROR: No matching distribution found for |\s*× No solution found when resolving/,
       /\S*python[\d.]*: No module named /,
       /pyenv: (.+: command not found|version .+ is not installed)/,
       /error: (Failed to spawn: |No interpreter found |Required uv version |The lockfile at .+ needs to be updated)/, // uv

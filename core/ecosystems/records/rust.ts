@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.js';
+import { anyLine } from '../patterns.js';
 import { cargoTest } from '../results/cargo.js';
 import { KEEP_CARGO_DEPENDENCIES } from './cargo-dependencies.js';
 
@@ -7,24 +8,36 @@ export const rust: Ecosystem = {
   files: {
     manifests: ['Cargo.toml'],
     locks: { 'Cargo.lock': 'Cargo.toml' },
+    setupInputs: /(^|\/)(rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/,
     dependencies: /(^|\/)Cargo\.toml$/,
-    checkConfig: /(^|\/)\.cargo\//,
-    litterWith: { 'Cargo.toml': '/target/' },
+    checkConfig: /(^|\/)\.cargo\/|(^|\/)(rust-toolchain(\.toml)?|\.?(clippy|rustfmt)\.toml)$/,
+    litterWith: { 'Cargo.toml': 'target/' },
   },
   commands: {
+    // If the repository commits no lock file, setup writes one, and what setup writes is never committed.
     detect: async ({ names }) =>
       names.includes('Cargo.toml')
         ? { setup: ['cargo fetch'], checks: ['cargo test --workspace --no-fail-fast'] }
         : null,
   },
-  output: { failingTests: [/^test (\S+) \.\.\. FAILED$/] },
+  output: {
+    failingTests: [/^test (\S+(?: - .+?)?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. FAILED$/],
+    couldNotRun: anyLine([
+      /error: (.*toolchain .*is not install(ed|able)|'[\w-]+' is not installed for|rustup could not choose)/,
+      /error: (no such (sub)?command|linker `.+` not found|rustc [\d.]+ is not supported|package .* requires rustc)/,
+      /error: (failed to (get|download|select a version|load source)|no matching package)/,
+      /\s*= note: the `.+` target may not be installed/,
+    ]),
+  },
   registries: {
     clients: ['cargo'],
     domains: ['crates.io'],
+    variables: ['CARGO_REGISTRIES_\\w+_(INDEX|PROTOCOL)'],
     settingsFiles: [
       {
         path: '.cargo/config.toml',
-        sources: ({ env, home }) => [join(env.CARGO_HOME || join(home, '.cargo'), 'config.toml')],
+        sources: ({ env, home }) =>
+          ['config', 'config.toml'].map((name) => join(env.CARGO_HOME || join(home, '.cargo'), name)),
         format: 'toml',
         keys: /^(replace-with|registry|index|protocol|default|cainfo)$/,
         certificateKey: 'cainfo',
@@ -34,10 +47,12 @@ export const rust: Ecosystem = {
   toolchain: {
     programs: ['cargo'],
     versionManagers: { RUSTUP_HOME: '.rustup' },
-    variables: ['CARGO_HTTP_CAINFO', 'RUSTUP_TOOLCHAIN'],
+    variables: ['CARGO_HTTP_CAINFO', 'RUSTUP_TOOLCHAIN', 'RUSTFLAGS', 'RUSTDOCFLAGS'],
   },
   workspace: {
     keepDependencies: KEEP_CARGO_DEPENDENCIES,
+    // The user's toolchains are read-only here. This makes rustup name the one to install, and not fail in the attempt.
+    variables: () => ({ RUSTUP_AUTO_INSTALL: '0' }),
     // Cargo has no setting for its downloads alone. Its configuration and the unpacked sources stay the workspace's own.
     cacheLinks: (cache) => ({
       '.cargo/registry/cache': cache,

@@ -1,0 +1,44 @@
+import { matchAny } from './index.js';
+
+// Tells a check that the machine or the sandbox stopped from one that found a fault in the project.
+
+const ecosystemSaysSo = matchAny(({ output }) => output?.couldNotRun, /^bwrap: /m);
+
+/** What any program may print when it is stopped. A test or a compiler can quote these too, so they count for less. */
+const OBSTACLES = [
+  // A host is unknown, or a download is refused.
+  /could(n't| not) resolve (host|proxy)|unknown host \w+\.|Temporary failure in name resolution|Name or service not known|: no such host$|getaddrinfo (ENOTFOUND|EAI_AGAIN)|Network is unreachable/im,
+  /The sandbox does not allow |CONNECT tunnel failed|from proxy after CONNECT|Tunnel connection failed|tunneling socket could not be established|Proxy tunneling failed|Unable to tunnel through proxy/,
+  /unable to get local issuer certificate|certificate signed by unknown authority|self.signed certificate in certificate chain/,
+  // A folder, such as the user's real home, cannot be written.
+  /Read-only file system|\bEROFS\b/i,
+  // A program is missing, in a script that does not pass the shell's exit code on.
+  /^(\S*\/)?(ba|da|z)?sh: (line )?(\d+: )?\S+: (command )?not found$|^\S+: line \d+: \S+: command not found$|^(\/usr\/bin\/)?env: .+: No such file or directory$/m,
+  /^No (preset )?version (is set|installed) for command|: error while loading shared libraries: /m,
+  // A library that a compiled language links with is missing.
+  /\bld(\.\w+)?: (cannot find -l|library .*not found)|was not found in the pkg-config search path/,
+  // Git lacks a ref.
+  /^fatal: (ambiguous argument .*: unknown revision|bad (revision|object)|(Not a valid|invalid) (object|commit) name|Invalid (revision range|symmetric difference)|couldn't find remote ref|Needed a single revision|.*: no merge base)/im,
+];
+
+const FAULTS = [
+  // The totals of runners whose failing tests we cannot name
+  /\b[1-9]\d* (failing\b|(tests? )?failed\b|failures?\b)|\b(Failures|Failed): +[1-9]|^FAILED \((failures|errors)=|^# fail [1-9]/m,
+  // A compiler's error at a line of the source
+  /^error\[E\d+\]|^\S+:\d+:(\d+:)? error: |^\[ERROR\] \S+:\[\d+,\d+\]/m,
+];
+
+/** What stops a command is among the last things that it prints. Earlier lines may be a warning, or a test's own output. */
+const LAST_LINES = 80;
+const QUOTED_SOURCE = /^\s*>?\s*\d+ [|│]/;
+
+/** Whether the output of a failed command, which names no failing test, shows that it never got as far as checking. */
+export function showsObstacle(output: string): boolean {
+  const lines = output
+    .trimEnd()
+    .split(/\r?\n/)
+    .flatMap((line) => (QUOTED_SOURCE.test(line) && !/#\s*include/.test(line) ? [] : line.slice(0, 2000)));
+  const [whole, end] = [lines.join('\n'), lines.slice(-LAST_LINES).join('\n')];
+  if (ecosystemSaysSo(whole)) return true;
+  return OBSTACLES.some((pattern) => pattern.test(end)) && !FAULTS.some((pattern) => pattern.test(whole));
+}

@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { quoteIfNeeded } from '../../system/command.js';
+import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
+import { anyLine, oneOf } from '../patterns.js';
+import { surefire } from '../results/junit.js';
+import { pathToRoot } from '../sub-projects.js';
+import { HARMLESS_JVM_OPTIONS } from './java.js';
+
+const FLAGS = '--batch-mode --no-transfer-progress --fail-at-end';
+
+/** Whether the root's POM lists the project's folder, or a folder above it, as a module. */
+async function isModule({ root }: ProjectFiles): Promise<boolean> {
+  if (root.prefix === '') return false;
+  const modules = [...((await root.read('pom.xml')) ?? '').matchAll(/<module>\s*(?:\.\/)?([^<]+?)\/?\s*<\/module>/g)];
+  return modules.some(([, folder]) => root.prefix.startsWith(`${folder}/`));
+}
+
+/** There is no setup, since Maven learns what a build must download only by running it. */
+async function detect(files: ProjectFiles): Promise<Commands | null> {
+  if (!files.names.includes('pom.xml')) return null;
+  if (!(await isModule(files)))
+    return { setup: [], checks: [`${files.names.includes('mvnw') ? './mvnw' : 'mvn'} ${FLAGS} test`] };
+  // A module finds the modules that it depends on only in a build of the root.
+  const { names, prefix } = files.root;
+  const module = `--projects ${quoteIfNeeded(prefix.slice(0, -1))} --also-make`;
+  return {
+    setup: [],
+    checks: [`cd ${pathToRoot(files)} && ${names.includes('mvnw') ? './mvnw' : 'mvn'} ${FLAGS} ${module} test`],
+  };
+}
+
+/** The parts of settings.xml that say where packages are. Servers, proxies and properties can hold logins. */
+const SETTINGS = oneOf([
+  /settings\.mirrors\.mirror\.(id|url|mirrorOf|blocked)/,
+  /settings\.(activeProfiles\.activeProfile|pluginGroups\.pluginGroup)/,
+  /settings\.profiles\.profile\.(id|activation\.(activeByDefault|jdk))/,
+  /settings\.profiles\.profile\.(pluginR|r)epositories\.\w+\.(id|url|(releases|snapshots)\.(enabled|updatePolicy))/,
+]);
+
+export const maven: Ecosystem = {
+  files: {
+    manifests: ['pom.xml'],
+    dependencies: /(^|\/)(pom\.xml|\.mvn\/.+)$/,
+    checkConfig: /(^|\/)(pom\.xml|mvnw|\.mvn\/.+)$/,
+    litter: ['**/.mvn/wrapper/maven-wrapper.jar'],
+    litterWith: { 'pom.xml': 'target/' },
+  },
+  commands: { detect, wrappers: { mvnw: 'mvn' } },
+  output: {
+    // Surefire. The line of a whole class starts with "Tests run".
+    failingTests: [/^(?:\[ERROR\] )?(?!\[|Tests run)(\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!/],
+    couldNotRun: anyLine([
+      /\[(ERROR|FATAL)\] .*(Could not (resolve dependencies|transfer artifact|create local repository)|could not be resolved)/,
+      /\[(ERROR|FATAL)\] .*(Non-resolvable \w+ POM|No plugin found for prefix|No compiler is provided)/,
+      /\[(ERROR|FATAL)\] .*(Cannot find matching toolchain|requires Maven version|Detected (JDK|Maven) [Vv]ersion)/,
+      // The wrapper
+      /(wget|curl): Failed to fetch |cannot read distributionUrl |\s*at org\.apache\.maven\.wrapper\./,
+    ]),
+  },
+  registries: {
+    domains: ['maven.org', 'maven.apache.org'],
+    variables: ['MVNW_REPOURL'],
+    settingsFiles: [
+      {
+        path: '.m2/settings.xml',
+        sources: ({ env, home }) => [
+          join(home, '.m2/settings.xml'),
+          ...[env.MAVEN_HOME, env.M2_HOME].map((folder) => folder && join(folder, 'conf/settings.xml')),
+        ],
+        format: 'xml',
+        keys: SETTINGS,
+      },
+      {
+        path: '.m2/toolchains.xml',
+        sources: ({ home }) => [join(home, '.m2/toolchains.xml')],
+        format: 'xml',
+        keys: /^toolchains\.toolchain\.(type|provides\.(id|version|vendor)|configuration\.jdkHome)$/,
+        folderKey: 'jdkHome',
+      },
+    ],
+  },
+  toolchain: {
+    programs: ['mvn'],
+    // The rest of `conf` can hold logins.
+    besideBin: ['boot', 'conf/logging'],
+    options: { MAVEN_OPTS: HARMLESS_JVM_OPTIONS },
+    etc: /^maven$/,
+  },
+  workspace: {
+    cacheLinks: (cache) => ({ '.m2/repository': join(cache, 'maven/'), '.m2/wrapper': join(cache, 'maven-wrapper/') }),
+  },
+  testRunners: [surefire],
+};

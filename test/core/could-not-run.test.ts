@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { outcomeOf } from '../../core/ecosystems/outcome.js';
+
+const outcome = (output) => outcomeOf({ exitCode: 1, timedOut: false, output });
+
+test.for([
+  '[ERROR] Could not create local repository at /home/me/.m2/repository -> [Help 1]',
+  '[ERROR] Plugin a:b:1 or one of its dependencies could not be resolved: Unknown host repo.example -> [Help 1]',
+  '[ERROR] Failed to execute goal on project a: Could not resolve dependencies for project a:b:jar:1',
+  '[ERROR] COMPILATION ERROR :\n[ERROR] Source option 5 is no longer supported. Use 7 or later.',
+  "* What went wrong:\nExecution failed for task ':compileJava'.\n> Could not resolve all files for configuration ':a'.",
+  "* What went wrong:\nPlugin [id: 'a', version: '1'] was not found in any of the following sources:",
+  'Exception in thread "main" java.io.IOException: Refused\n\tat org.gradle.wrapper.Install.forceFetch(SourceFile:2)',
+  'a.go:3:8: no required module provides package a.example/b; to add it:\nFAIL\ta [setup failed]\nFAIL',
+  'go: go.mod requires go >= 1.99 (running go 1.21.0; GOTOOLCHAIN=local)',
+  'go: download go1.99 for linux/amd64: toolchain not available',
+  'error: no matching package named `absent` found',
+  'error: no such command: `nextest`',
+  "error: 'cargo-clippy' is not installed for the toolchain 'stable'.",
+  'make: lint: No such file or directory\nmake: *** [Makefile:2: lint] Error 127',
+  '/usr/bin/ld: cannot find -lssl: No such file or directory\ncollect2: error: ld returned 1 exit status',
+  'E   ModuleNotFoundError: No module named "a"\nERROR tests/test_a.py\n!!! Interrupted: 1 error during collection !!!',
+  "fatal: bad revision 'origin/main'",
+  "fatal: ambiguous argument 'origin/main': unknown revision or path not in the working tree.",
+  "fatal: unable to access 'https://a.example/': CONNECT tunnel failed, response 403",
+  "mkdir: cannot create directory '/home/me/.cache': Read-only file system",
+  './check.sh: line 3: shellcheck: command not found',
+])('a check could not run if it printed %j', (output) => {
+  expect(outcome(output)).toBe('could-not-run');
+});
+
+test.for([
+  '[ERROR] ATest.gets -- Time elapsed: 0.1 s <<< ERROR!\njava.net.UnknownHostException: a: Name or service not known',
+  '[ERROR] COMPILATION ERROR :\n[ERROR] /a/A.java:[3,8] package absent does not exist',
+  'ATest > gets() FAILED\n    > Could not resolve all files for configuration',
+  'A.java:3: error: \';\' expected\n    fail("Network is unreachable")\n1 error',
+  '--- FAIL: TestGet (0.00s)\n    a_test.go:9: Get "https://a.example": dial tcp: lookup a.example: no such host\nFAIL\ta',
+  './a.go:3:1: syntax error: non-declaration statement outside function body\nFAIL\ta [build failed]',
+  'error: expected `;`\n --> src/a.rs:2:5\n2 |     panic!("Read-only file system")\nerror: could not compile `a`',
+  'test builds ... FAILED\nerror: no matching package named `absent` found',
+  'test src/a.rs - get (line 3) ... FAILED\nCould not resolve host: a.example',
+  '1/1 Test #1: get ..........***Failed    0.00 sec\nsh: 1: absent: not found',
+  'make: *** No rule to make target `a.c`.  Stop.',
+  'FAILED tests/test_a.py::test_get - OSError: Read-only file system',
+  '  1 failing\n  Error: getaddrinfo ENOTFOUND a.example',
+  `warning: Could not resolve host: updates.example\n${'a.txt is not sorted\n'.repeat(100)}`,
+])('a check ran and failed if it printed %j', (output) => {
+  expect(outcome(output)).toBe('failed');
+});
