@@ -3,7 +3,7 @@ import type { Repository } from '../../core/config/settings.js';
 import { chooseBranches, fetchBranches, listRemoteRefs } from '../../core/git/branches.js';
 import type { Checkout } from '../../core/git/checkout.js';
 import type { Clone } from '../../core/git/clone.js';
-import { filtersNamedIn, readFilterRules } from '../../core/git/filters.js';
+import { filtersNamedIn, filtersSetUpBy, isNeeded, readFilterRules } from '../../core/git/filters.js';
 import { orNull } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
 
@@ -13,12 +13,8 @@ const COPIED =
 /** A hook's own setting may be a token, so only switches and small numbers are copied. */
 const isHookSwitch = (key: string, value: string) =>
   /^hooks?\./.test(key) && /^(true|false|yes|no|on|off|\d{1,4})$/i.test(value);
-/** A filter with such a name must not be passed over, even in a checkout that has not set it up. */
-const ALWAYS_NEEDED = /^lfs$|crypt|secret|sops|vault|strongbox|(^|-)age(-|$)/i;
 
-type GitSetup = Required<
-  Pick<Repository, 'lfs' | 'unusedFilters' | 'excludes' | 'attributes' | 'gitSettings' | 'branches'>
->;
+type GitSetup = Pick<Repository, 'lfs' | 'filters' | 'excludes' | 'attributes' | 'gitSettings' | 'branches'>;
 
 /** Reads how the user's git treats this repository, so that a workspace can do the same. `named` is the base as given. */
 export async function readGitSetup(
@@ -44,20 +40,16 @@ export async function readGitSetup(
     read(config[setting]?.replace(/^~(?=\/)/, HOME) ?? join(XDG_CONFIG_HOME || join(HOME, '.config'), 'git', name));
   const attributes = { local: read(join(info, 'attributes')), global: readGlobal('core.attributesfile', 'attributes') };
 
-  const isSetUp = (name: string) =>
-    ['clean', 'smudge', 'process'].some((field) => config[`filter.${name}.${field}`]) ||
-    !/^(|false|no|off|0)$/i.test(config[`filter.${name}.required`] ?? '');
-  const filters = filtersNamedIn([inTree, attributes.local, attributes.global].join('\n'));
-  // A URL does not tell which filters its users set up.
-  const unusedFilters = filters.filter((name) => !remote && !isSetUp(name) && !ALWAYS_NEEDED.test(name));
-  for (const name of filters.filter((each) => each !== 'lfs' && !unusedFilters.includes(each)))
+  const filters = remote ? undefined : filtersSetUpBy(config);
+  const inRules = filtersNamedIn([inTree, attributes.local, attributes.global].join('\n'));
+  for (const name of inRules.filter((each) => each !== 'lfs' && isNeeded(each, filters)))
     onProgress(`Nightyard does not run the git filter "${name}", so it cannot add or change a file that uses it.`);
 
   const copied = Object.entries(config).filter(([key, value]) => COPIED.test(key) || isHookSwitch(key, value));
   const url = withoutLogin(config['remote.origin.url'] ?? location);
   return {
     lfs: filtersNamedIn(inTree).includes('lfs'),
-    unusedFilters,
+    filters,
     excludes: `${readGlobal('core.excludesfile', 'ignore')}\n${read(join(info, 'exclude'))}`,
     attributes,
     gitSettings: { ...Object.fromEntries(copied), 'remote.origin.url': url },

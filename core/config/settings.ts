@@ -138,8 +138,8 @@ export interface Repository {
   submodules: Submodule[];
   /** It keeps files in Git LFS. Workspaces hold only their pointers. */
   lfs: boolean;
-  /** Git filters that the user has not set up, so that their own git passes over them. Builds of 0.1.0 lack this and the next four fields. */
-  unusedFilters?: string[];
+  /** The git filters that the user has set up. A URL does not tell. Builds of 0.1.0 lack this and the next four fields. */
+  filters?: string[] | undefined;
   /** The patterns of the user's global ignore file and of `info/exclude`. */
   excludes?: string;
   /** The text of `info/attributes`, and of the user's global attributes file. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from '../config/settings.js';
 import { removeTree } from '../system/files.js';
+import { Checkout } from './checkout.js';
 import type { Clone } from './clone.js';
 import { GitError, splitNul } from './git.js';
 
@@ -20,6 +21,23 @@ export interface FilterFaults {
 
 const CHECK_ATTR = ['check-attr', '-z', '--stdin', 'filter'];
 const NO_FILTER = ['', 'unspecified', 'unset', 'set'];
+
+/** A filter with such a name must not be passed over, even in a checkout that has not set it up. */
+const ALWAYS_NEEDED = /^lfs$|crypt|secret|sops|vault|strongbox|(^|-)age(-|$)/i;
+
+/** The filters that these git settings set up. */
+export const filtersSetUpBy = (config: Record<string, string>): string[] => [
+  ...new Set(
+    Object.entries(config).flatMap(([key, value]) => {
+      const [, name, field] = /^filter\.(.+)\.(clean|smudge|process|required)$/.exec(key) ?? [];
+      return name && value && !(field === 'required' && /^(false|no|off|0)$/i.test(value)) ? [name] : [];
+    }),
+  ),
+];
+
+/** Git passes over a filter that is not set up. `setUp` is undefined if that is not known, as for a URL. */
+export const isNeeded = (filter: string, setUp: string[] | undefined): boolean =>
+  (setUp?.includes(filter) ?? true) || ALWAYS_NEEDED.test(filter);
 
 /** The filters that these lines of an attributes file name. */
 export const filtersNamedIn = (attributes: string): string[] => [
@@ -47,6 +65,11 @@ export async function readFilterRules(clone: Clone, trees: string[]): Promise<st
   return stdout;
 }
 
+function parseFilters(checkAttrOutput: string): Filters {
+  const found = [...checkAttrOutput.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)];
+  return new Map(found.flatMap(([, path = '', filter = '']) => (NO_FILTER.includes(filter) ? [] : [[path, filter]])));
+}
+
 /**
  * Finds the files, by their paths from the root, for which a commit of `tree` on `start` would bypass a filter. A rule
  * counts if the base, `start`, `tree` or the user's checkout has it, so removing it does not help.
@@ -56,12 +79,7 @@ export async function findFilterFaults(
   repository: Repository,
   { start, tree }: { start: string; tree: string },
 ): Promise<FilterFaults> {
-  const { root, base, location, remote, attributes, unusedFilters = [] } = repository;
-  const parse = (output: string): Filters => {
-    const found = [...output.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)];
-    const counts = (filter: string) => !NO_FILTER.includes(filter) && !unusedFilters.includes(filter);
-    return new Map(found.flatMap(([, path = '', filter = '']) => (counts(filter) ? [[path, filter]] : [])));
-  };
+  const { root, base, location, remote, attributes, filters } = repository;
   const trees = [...new Set([root ?? base, base, start, tree])];
   const [diff, rules] = await Promise.all([
     clone.run(['diff-tree', '-r', '-z', '--name-status', '--no-renames', start, tree]),
@@ -70,12 +88,16 @@ export async function findFilterFaults(
   const changes = [...diff.matchAll(/([A-Z])\0([^\0]+\0)/g)].map(([, status, entry = '']) => ({ status, entry }));
   const input = changes.map(({ status, entry }) => (status === 'D' ? '' : entry)).join('');
 
-  const faults: FilterFaults = { written: new Map(), reassigned: new Map() };
-  // Only the checkout knows the rules that the user has not committed, or has added since the build began.
-  if (input && !remote && existsSync(location))
-    faults.written = parse((await clone.tryRun(CHECK_ATTR, { cwd: location, env: clone.env, input })).stdout);
-  if (filtersNamedIn([rules, attributes?.local, attributes?.global].join('\n')).length === 0) return faults;
+  // Only the checkout knows the rules and filters that the user has not committed, or has added since the build began.
+  const checkout = remote || !existsSync(location) ? undefined : new Checkout(location, clone.env);
+  const ask = () => clone.tryRun(CHECK_ATTR, { cwd: location, env: clone.env, input });
+  const inCheckout = input && checkout ? (await ask()).stdout : '';
+  const hasRules = filtersNamedIn([rules, attributes?.local, attributes?.global].join('\n')).length > 0;
+  if (!hasRules && parseFilters(inCheckout).size === 0) return { written: new Map(), reassigned: new Map() };
 
+  const setUp = checkout ? [...(filters ?? []), ...filtersSetUpBy(await checkout.settings())] : filters;
+  const parse = (output: string) => new Map([...parseFilters(output)].filter(([, name]) => isNeeded(name, setUp)));
+  const faults: FilterFaults = { written: parse(inCheckout), reassigned: new Map() };
   await withUserAttributes(clone, repository, async (checkAttr) => {
     for (const treeish of input ? trees : [])
       for (const [path, filter] of parse(await checkAttr(treeish, input))) faults.written.set(path, filter);

@@ -37,11 +37,12 @@ describe('a file that a git filter applies to', () => {
       ['git mv README.md vault/', /: vault\/README.md\./],
       ['git rm -q .gitattributes vault/old; mkdir vault; echo plain > vault/new', /: vault\/new\./],
       ['echo "new -filter" > vault/.gitattributes; echo plain > vault/new', /vault\/new\./],
-      ['echo "*.key filter=other" >> .gitattributes; echo plain > a.key', /"other".*: a.key\./],
+      ['echo "*.key filter=git-crypt" >> .gitattributes; echo plain > a.key', /"git-crypt".*: a.key\./],
       ['echo "src/* filter=veil" >> .gitattributes', /on or off.*: src\/app.txt\./],
       ['rm .gitattributes', /on or off.*: vault\/old\./],
       ['echo "* -filter" > .git/info/attributes; echo plain > vault/new', /: vault\/new\./],
       ['echo "*.md text" >> .gitattributes; echo more >> README.md', /^accepted$/],
+      ['echo "* filter=unknown" > src/.gitattributes; echo more >> src/app.txt', /^accepted$/],
       ['rm vault/old', /^accepted$/],
     ];
 
