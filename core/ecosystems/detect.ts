@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { ProjectCommands } from '../../workflows/schemas/commands.js';
 import type { Ecosystem, ProjectFiles, ReadFile } from './ecosystem.js';
 import { ECOSYSTEMS, listAll } from './index.js';
+import type { AskToolchain } from './sources/matrix.js';
 import { filesOf, inFolder, projectFolders } from './sub-projects.js';
 
 /** Files that mark a folder as a project of its own. */
@@ -60,8 +61,10 @@ async function detectBelow(files: ProjectFiles, paths: string[], ecosystems: Eco
 }
 
 /** Every answer that code can give, the most trusted first. The last is always that of the manifests. */
-export async function detectCandidates(files: ProjectFiles): Promise<ProjectCommands[]> {
-  return [await detectCommands(files)];
+export async function detectCandidates(files: ProjectFiles, ask: AskToolchain): Promise<ProjectCommands[]> {
+  // The parsers are loaded late, so that they do not slow the start of every command.
+  const [manifests, { readSources }] = await Promise.all([detectCommands(files), import('./sources/index.js')]);
+  return [...(await readSources(files, manifests, ask)), manifests];
 }
 
 /** The command that serves the project to a browser. The first ecosystem that has an answer decides. */

@@ -73,6 +73,55 @@ export interface ProvidedProgram {
 }
 
 /**
+ * How an ecosystem's commands look in CI and in instructions for agents. Each pattern is tried on the words of one call,
+ * joined by spaces, and the fields are tried in the order in which they stand here.
+ */
+export interface CommandRules {
+  /** Calls that are left out, by the reason. A script that makes such a call is left out too. */
+  leftOut?: Record<string, RegExp>;
+  /** Calls that are left out, and that do no harm inside a script. */
+  needless?: Record<string, RegExp>;
+  /** Calls that are dropped without a word. */
+  ignored?: RegExp;
+  /** Calls after which a job no longer works on the project as it is in the repository. */
+  changesProject?: RegExp;
+  setup?: RegExp;
+  /** The project's own scripts that a call runs. `read` takes paths from the folder of the call. */
+  scripts?(words: string[], read: ReadFile): Promise<{ names: string[]; text: string } | null>;
+  /** Calls that run tests, type checks or linters, or a build. Calls whose groups are equal do the same work. */
+  test?: RegExp;
+  lint?: RegExp;
+  build?: RegExp;
+  /** The start of a call that only runs the rest of it, such as `npx`. */
+  launcher?: RegExp;
+
+  /** Tests of one part of the project, such as one folder. A project may have several parts. */
+  part?: RegExp;
+  /** Checks that cover less than the plain command, or are slower. The manifests' tests are preferred to these. */
+  narrowed?: RegExp;
+  /** Setup that adds to what is installed, so that a linter's job can bring its own. */
+  adds?: RegExp;
+  /** Programs that count only if one of these files, or the setup, names them. */
+  tools?: { programs: RegExp; declaredIn: string[] };
+  /** The tests run what an earlier step has built, so those steps and the tests become one check. */
+  testsNeedBuild?: boolean;
+  /** Changes that a command needs outside CI. */
+  rewrite?: [RegExp, string][];
+  /** Commands that CI needs no step for, and that must come before this command. */
+  setupFor?(command: string): string[];
+  /** Assignments that are dropped from a command's environment. */
+  ignoredVariables?: RegExp;
+  toolchain?: {
+    /** The key of a matrix that holds its version. */
+    matrixKey: RegExp;
+    /** The command that prints the version at hand. */
+    version: string[];
+    /** Matches an action, followed by its input `toolchain`, that installs an unstable version. */
+    unstable?: RegExp;
+  };
+}
+
+/**
  * All that Nightyard knows about one language and its package managers. Every group and field is optional.
  * Only `commands` looks at the project: the other groups apply to every repository, since one may mix ecosystems.
  */
@@ -118,6 +167,8 @@ export interface Ecosystem {
     /** The text of the scripts that these check commands can call. */
     calledScripts?(commands: string[], read: ReadFile): Promise<string[]>;
   };
+
+  ci?: CommandRules;
 
   /** How to read what a check printed. */
   output?: {

@@ -5,3 +5,7 @@ export const anyLine = (patterns: RegExp[]): RegExp =>
 /** A pattern for a text that one of these matches from start to end. */
 export const oneOf = (patterns: RegExp[]): RegExp =>
   new RegExp(`^(?:${patterns.map(({ source }) => source).join('|')})$`);
+
+/** A pattern for a command that starts with one of these, up to the end of a word. */
+export const anyStart = (patterns: RegExp[]): RegExp =>
+  new RegExp(`^(?:${patterns.map(({ source }) => source).join('|')})(?= |$)`);

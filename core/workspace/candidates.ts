@@ -2,14 +2,16 @@ import { join } from 'node:path';
 import { type FoundCommand, type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
 import { detectCandidates } from '../ecosystems/detect.js';
 import { isSetupInput } from '../ecosystems/paths.js';
+import type { AskToolchain } from '../ecosystems/sources/matrix.js';
 import { withInstalledPrograms } from '../ecosystems/wrappers.js';
+import { runCommand } from '../system/command.js';
 import { readIfPresent, writeAtomically } from '../system/files.js';
 import type { WorkspaceContext } from './context.js';
 import { filesAt, hashFiles } from './project-files.js';
 
 /** The answers to try on the base, the most trusted first. What the user has named replaces that part of each. */
 export async function findCandidates(build: WorkspaceContext): Promise<ProjectCommands[]> {
-  const detected = await detectCandidates(await filesAt(build.clone, build.repository.base));
+  const detected = await detectCandidates(await filesAt(build.clone, build.repository.base), askToolchain(build));
   // The last answer is the manifests'. Its setup suits any check, whereas CI's may suit only CI's own checks.
   const found = build.settings.checks ? detected.slice(-1) : detected;
   const candidates = [...(await readRemembered(build)), ...found.flatMap(withInstalledPrograms)].map((each) =>
@@ -17,6 +19,18 @@ export async function findCandidates(build: WorkspaceContext): Promise<ProjectCo
   );
   const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
   return candidates.filter((each, index) => index === candidates.findIndex((other) => keyOf(other) === keyOf(each)));
+}
+
+/** Each program is asked once, outside the repository, so that none of its files has a say in what runs. */
+function askToolchain({ settings: { user }, signal }: WorkspaceContext): AskToolchain {
+  const answers = new Map<string, Promise<string>>();
+  const env = { ...user.toolchain, PATH: user.path, HOME: user.home };
+  return ([program = '', ...args]) => {
+    const ask = () => runCommand({ program, args, cwd: '/', env }, { timeoutMs: 20_000, signal });
+    const answer = answers.get(program) ?? ask().then(({ exitCode, output }) => (exitCode === 0 ? output : ''));
+    answers.set(program, answer);
+    return answer;
+  };
 }
 
 export function withUsersCommands({ settings }: WorkspaceContext, found: ProjectCommands): ProjectCommands {

@@ -77,6 +77,15 @@ export const cmake: Ecosystem = {
     buildFolder: { has: 'CMakeCache.txt', lacks: MANIFEST },
   },
   commands: { detect },
+  ci: {
+    needless: { 'installs the project': /^cmake (--install|.*--target install)\b|^cpack\b/ },
+    test: /^(ctest)\b|^(?:cmake --build|ninja) (?:.* )?(test|check)$/,
+    build: /^(cmake --build|cmake|ninja)(?: |$)/,
+    narrowed: /^ctest .*(-[RL] |--build-and-test|-T ?memcheck)/i,
+    testsNeedBuild: true,
+    // The compiler at hand is rarely the very version that CI installs.
+    ignoredVariables: /^(CC|CXX)=.*-\d/,
+  },
   output: {
     failingTests: [/^\s*\d+\/\d+ Test +#\d+: (.+?) \.* *(?:\*\*\*(?!Skipped|Not Run \(Disabled)|\w[\w ]*\*\*\*)/],
     // Without a configured build nothing is checked, whether a library or a compiler is missing.

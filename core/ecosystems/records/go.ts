@@ -1,7 +1,16 @@
 import { join, posix } from 'node:path';
 import { quoteIfNeeded } from '../../system/command.js';
+import {
+  BENCHMARKS,
+  BUILT_BY_TESTS,
+  COVERAGE,
+  DEPLOYS,
+  INSTALLS_TOOL,
+  NOT_INSTALLED,
+  REWRITES,
+} from '../command-rules.js';
 import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
-import { anyLine } from '../patterns.js';
+import { anyLine, anyStart } from '../patterns.js';
 import { goTest } from '../results/go.js';
 import { inFolder, projectFolders } from '../sub-projects.js';
 
@@ -50,6 +59,26 @@ export const go: Ecosystem = {
     checkConfig: /(^|\/)(go\.work|\.golangci\.\w+)$/,
   },
   commands: { detect },
+  ci: {
+    leftOut: {
+      [INSTALLS_TOOL]: /^go (install|get -u) .*\w\.\w+\//,
+      [NOT_INSTALLED]: anyStart([
+        /golangci-lint|staticcheck|golint|revive|gosec|govulncheck|goimports|gofumpt|gotestsum|ginkgo/,
+      ]),
+      [BENCHMARKS]: /^go test .*-(bench|fuzz)[ =]/,
+      [REWRITES]: /^gofmt .*-w\b|^go (fmt|generate|mod tidy(?! -diff))/,
+      [DEPLOYS]: /^goreleaser\b/,
+    },
+    needless: { [COVERAGE]: /^go tool cov|^goveralls\b/, [BUILT_BY_TESTS]: /^go build(?!.* -o )/ },
+    // The manifests' setup downloads the modules, and verifies them too.
+    ignored: anyStart([/go (env|list|clean|get|mod (download|verify))/]),
+    test: /^(go test)\b/,
+    lint: anyStart([/(go vet|gofmt|go mod tidy)/]),
+    build: /^(go build)\b/,
+    narrowed: /^go (test|vet)\b((?!.* (\.\/\.\.\.|\$\S+)( |$))|.* -(run|short)\b)/,
+    ignoredVariables: /^GO(PATH|BIN|PROXY|TOOLCHAIN|111MODULE)=/,
+    toolchain: { matrixKey: /^go(lang)?([-_]?ver\w*)?$/i, version: ['go', 'env', 'GOVERSION'] },
+  },
   output: {
     failingTests: [
       /^\s*--- FAIL: (\S+)/, // A test

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { UserEnvironment } from '../../config/settings.js';
 import { namesIn } from '../../system/files.js';
+import { BUILT_BY_TESTS, DEPLOYS } from '../command-rules.js';
 import type { Commands, Ecosystem, ProjectFiles, UserFolders } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { gradleTest } from '../results/junit.js';
@@ -50,6 +51,16 @@ export const gradle: Ecosystem = {
     litterWith: Object.fromEntries(MANIFESTS.map((name) => [name, 'build/'])),
   },
   commands: { detect, wrappers: { gradlew: 'gradle' } },
+  ci: {
+    leftOut: { [DEPLOYS]: /^(\S*\/)?gradlew? (.* )?(?<!-x )\S*(publish|sonar|release)\w*( |$)/ },
+    needless: { [BUILT_BY_TESTS]: /^(\S*\/)?gradlew? (.* )?(assemble(?!.* (test|check))|-x (test|check))( |$)/ },
+    test: /^(?:\S*\/)?(gradle)w? (?:.* )?(?:\S*:)?(?:test|check|build|[a-z]+Tests?)(?: |$)/,
+    lint: /^(?:\S*\/)?gradlew? (?:.* )?(?<!-x )(\w+Check|lint\w*|detekt|checkstyle\w+)(?: |$)/,
+    narrowed: / (--tests|-p|\S*:\w+)( |$)/,
+    // A build scan is published.
+    rewrite: [[/ (clean|--scan|--refresh-dependencies)(?= |$)/g, '']],
+    ignoredVariables: /^GRADLE_OPTS=/,
+  },
   output: {
     failingTests: [/^(?!> )(\S.* > .+) FAILED$/],
     couldNotRun: anyLine([

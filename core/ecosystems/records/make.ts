@@ -1,4 +1,4 @@
-import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
+import type { Commands, Ecosystem, ProjectFiles, ReadFile } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 
 /** In the order in which make looks for them. */
@@ -17,6 +17,31 @@ async function detect({ names, read }: ProjectFiles): Promise<Commands | null> {
   return { setup: [], checks, optional: ['make lint'] };
 }
 
+/** The recipes of the targets that a call of make names, with a call for each of their prerequisites. */
+async function scripts([program = '', ...rest]: string[], read: ReadFile) {
+  if (!/^g?make$/.test(program)) return null;
+  const folder = rest.includes('-C') ? rest[rest.indexOf('-C') + 1] : '.';
+  const makefile = (await Promise.all(MAKEFILES.map((name) => read(`${folder}/${name}`)))).find(Boolean) ?? '';
+  const text = makefile.replaceAll('\\\n', ' ');
+  const rules = [...text.matchAll(/^(\w[\w./ -]*):(?!:?=)([^\n#]*).*\n((?:\t.*\n?|#.*\n|\n)*)/gm)].map(
+    ([, targets = '', needs = '', recipe = '']) => ({ targets: targets.split(' '), needs, recipe }),
+  );
+  const named = rest.filter((word, index) => /^[a-z][\w./:-]*$/i.test(word) && !/^-[Cf]$/.test(rest[index - 1] ?? ''));
+  const names = named.length > 0 ? named : [rules[0]?.targets[0] ?? 'all'];
+
+  const values = new Map([...text.matchAll(/^(\w+) *[:?]?= *([\w ./-]*)$/gm)].map(([, name, value]) => [name, value]));
+  values.set('MAKE', 'make');
+  const toShell = (recipe: string) =>
+    recipe
+      .replace(/^\t\s*[@+-]*(\$\((info|warning) .*)?/gm, '')
+      .replace(/\$\$|\$[({](\w+)[)}]/g, (_, name) => (name ? (values.get(name) ?? `$${name}`) : '$'));
+  const callsOf = (needs: string) => (needs.includes('=') ? [] : (needs.match(/(?<!\S)[\w-]+(?!\S)/g) ?? []));
+  const lines = rules
+    .filter(({ targets }) => targets.some((target) => names.includes(target)))
+    .flatMap(({ needs, recipe }) => [...callsOf(needs).map((name) => `make ${name}`), toShell(recipe)]);
+  return { names, text: lines.join('\n') };
+}
+
 export const make: Ecosystem = {
   files: { manifests: MAKEFILES, checkConfig: /(^|\/)(GNU)?[Mm]akefile$/, litter: ['*.gcda', '*.gcno', '*.dSYM/'] },
   commands: {
@@ -27,6 +52,7 @@ export const make: Ecosystem = {
         ? [(await Promise.all(MAKEFILES.map(read))).find(Boolean) ?? '']
         : [],
   },
+  ci: { scripts, needless: { 'installs or cleans the project': /^make (.* )?((un)?install-\w+|(dist)?clean)$/ } },
   output: {
     couldNotRun: anyLine([
       /g?make(\[\d+\])?: (\*\*\* )?.*Error 12[67]$/,

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { quoteIfNeeded } from '../../system/command.js';
+import { BUILT_BY_TESTS, DEPLOYS } from '../command-rules.js';
 import type { Commands, Ecosystem, ProjectFiles } from '../ecosystem.js';
 import { anyLine, oneOf } from '../patterns.js';
 import { surefire } from '../results/junit.js';
@@ -46,6 +47,26 @@ export const maven: Ecosystem = {
     litterWith: { 'pom.xml': 'target/' },
   },
   commands: { detect, wrappers: { mvnw: 'mvn' } },
+  ci: {
+    leftOut: {
+      [DEPLOYS]: /^(\S*\/)?mvnw? (.* )?(deploy|release:\w+|sonar:sonar)( |$)/,
+      "runs the POM's default goal, which may do much more than test": /^(\S*\/)?mvnw?( -\S+)*$/,
+    },
+    needless: {
+      [BUILT_BY_TESTS]:
+        /^(\S*\/)?mvnw? (?!.*:check)(.* )?(-D ?(skipTests|maven\.test\.skip)(=true)?|(test-)?compile(?!.* (test|verify)))( |$)/,
+    },
+    test: /^(?:\S*\/)?(mvn)w? (?:.* )?(?:test|verify|package|install)(?: |$)/,
+    lint: /^(?:\S*\/)?mvnw? (?:.* )?(\S+:check)(?: |$)/,
+    narrowed: / (-pl|--projects|-f|--file (?!pom\.xml)|-D ?test=|-P ?native)/,
+    // `install` would write into the repository of downloads, which workspaces share.
+    rewrite: [
+      [/ clean(?= )/, ''],
+      [/ install(?= |$)/, ' verify'],
+    ],
+    ignoredVariables: /^MAVEN_OPTS=/,
+    toolchain: { matrixKey: /^(java|jdk)/i, version: ['javac', '-version'] },
+  },
   output: {
     // Surefire. The line of a whole class starts with "Tests run".
     failingTests: [/^(?:\[ERROR\] )?(?!\[|Tests run)(\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!/],

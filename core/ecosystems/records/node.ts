@@ -3,6 +3,7 @@ import ini from 'ini';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { JAVASCRIPT_RUNNERS } from '../results/javascript.js';
+import { ci } from './node-ci.js';
 import { calledScripts, dependenciesOf, detect, devServer, LOCKS, NAMES, readPackage } from './node-commands.js';
 import { pinnedNode } from './node-versions.js';
 
@@ -78,6 +79,7 @@ export const node: Ecosystem = {
     scripts: { manifest: 'package.json', parse: (text) => readPackage(text).scripts },
     calledScripts,
   },
+  ci,
   output: {
     failingTests: [
       /^\s*[✖✕×] (?!failing tests:|\d+ problems?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$/, // node:test, Jest, Vitest

@@ -4,6 +4,7 @@ import { stringify as stringifyToml } from 'smol-toml';
 import type { Ecosystem, ProvidedProgram } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { PYTHON_RUNNERS } from '../results/python.js';
+import { ci } from './python-ci.js';
 import { detect } from './python-commands.js';
 
 /** A script's first line names the folder where it was installed, so it is given to the Python beside it instead. */
@@ -92,6 +93,7 @@ export const python: Ecosystem = {
     // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
     setupReadsLayout: /pip install .*-e /,
   },
+  ci,
   output: {
     failingTests: [
       /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest

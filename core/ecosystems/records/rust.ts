@@ -1,4 +1,13 @@
 import { join } from 'node:path';
+import {
+  BENCHMARKS,
+  BUILT_BY_TESTS,
+  DEPLOYS,
+  DOCUMENTS,
+  INSTALLS_TOOL,
+  NOT_INSTALLED,
+  REWRITES,
+} from '../command-rules.js';
 import type { Ecosystem } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { cargoTest } from '../results/cargo.js';
@@ -19,6 +28,35 @@ export const rust: Ecosystem = {
       names.includes('Cargo.toml')
         ? { setup: ['cargo fetch'], checks: ['cargo test --workspace --no-fail-fast'] }
         : null,
+  },
+  ci: {
+    leftOut: {
+      [INSTALLS_TOOL]: /^cargo b?install\b/,
+      [DEPLOYS]: /^cargo (publish|release)\b/,
+      [BENCHMARKS]: /^cargo (\+\S+ )?(bench|fuzz)\b/,
+      'needs another toolchain or target':
+        /^cross |^cargo (\+(?!stable)|miri|.* (-Z|--target[ =](?!x86_64-unknown-linux-gnu)))/,
+      [REWRITES]: /^cargo fmt(?!.*--check)|^cargo .*--fix\b/,
+      [NOT_INSTALLED]:
+        /^cargo (?![-+]|(test|build|check|clippy|fmt|doc|run|fetch|update|generate-lockfile|clean|tree|metadata|package|version|xtask)\b)/,
+    },
+    needless: { [INSTALLS_TOOL]: /^rustup /, [DOCUMENTS]: /^cargo doc\b/, [BUILT_BY_TESTS]: /^cargo build\b/ },
+    ignored: /^cargo (fetch|clean|tree|metadata|generate-lockfile)\b/,
+    changesProject: /^cargo update\b/,
+    test: /^cargo (?:\+stable )?(test)\b/,
+    lint: /^cargo (?:\+stable )?(clippy|fmt|check)\b/,
+    narrowed:
+      / (-p|--(package|lib|doc|tests?|bins?|examples?|release|no-default-features|no-run|ignored|manifest-path))\b|^cargo test (.* --all-targets|--all-targets|[^-])/,
+    // Without this, one failing test hides those of all later targets.
+    rewrite: [[/^cargo test(?!.*--no-fail-fast)/, '$& --no-fail-fast']],
+    // Each version of the compiler has new warnings, and the one at hand is rarely CI's.
+    ignoredVariables:
+      /^RUST(DOC)?FLAGS=\W*D ?warnings\W*$|^(CARGO_(INCREMENTAL|TERM_\w+|NET_RETRY)|RUSTC_WRAPPER|RUSTUP_\w+)=/,
+    toolchain: {
+      matrixKey: /^(rust|toolchain)/i,
+      version: ['rustc', '--version'],
+      unstable: /toolchain.*[@ ](nightly|beta|miri|clippy)/,
+    },
   },
   output: {
     failingTests: [/^test (\S+(?: - .+?)?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. FAILED$/],
