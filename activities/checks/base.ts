@@ -77,20 +77,25 @@ async function shouldAsk(build: BuildContext, question: string[], round: number)
   return Number(askedIn ?? round) === round;
 }
 
-async function recordTrial(build: BuildContext, { commands, checks, remembered }: Trial): Promise<void> {
-  const tree = await build.clone.readTreeId(build.repository.base);
+async function recordTrial(build: BuildContext, trial: Trial): Promise<void> {
+  const { commands, checks, remembered } = trial;
   await build.write('base-commands', 'base-commands', commands);
   for (const { command, reason } of commands.leftOut)
     await build.log(`base/left-out/${hash(command)}`, {
       kind: 'left-out',
       text: `\`${command}\` is left out: ${reason}`,
     });
-  for (const run of checks) {
-    await build.ledger.evidence.addCheckRun(build.id, { ...run, tree, fresh: true });
-    const text = `\`${run.command}\` already fails on the base.`;
-    if (run.outcome === 'failed') await build.log(`base/${run.command}`, { kind: 'old-failure', text });
-  }
+  await recordBaseRuns(build, trial);
   const names = checks.map(({ command }) => command).join('; ');
   const earlier = remembered ? ' (they passed on this base earlier, and were not run again)' : '';
   await build.log('base', { kind: 'checks', text: names ? `Checks: ${names}${earlier}` : 'The base has no checks.' });
+}
+
+export async function recordBaseRuns(build: BuildContext, { checks, remembered }: Trial): Promise<void> {
+  const tree = await build.clone.readTreeId(build.repository.base);
+  for (const run of checks) {
+    await build.ledger.evidence.addCheckRun(build.id, { ...run, tree, fresh: !remembered });
+    const text = `\`${run.command}\` already fails on the base.`;
+    if (run.outcome === 'failed') await build.log(`base/${run.command}`, { kind: 'old-failure', text });
+  }
 }

@@ -21,7 +21,7 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
   const proposal = await build.latest('proposed-commands');
   if (!proposal || proposal.checks.length === 0) return undefined;
   const source = `${proposal.sources[0] ?? 'the repository'}, read by an agent`;
-  const found = (commands: string[]) => commands.map((command) => ({ command, source }));
+  const found = (commands: string[]) => commands.map((command) => ({ command, source, byAgent: true }));
   const commands = { setup: found(proposal.setup), checks: found(proposal.checks), leftOut: [], services: [] };
   const trial = await tryCommands(workspace, withUsersCommands(build, commands));
 
@@ -37,7 +37,7 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
     kind: 'setup-agent',
     text: `An agent worked out the commands. ${proposal.summary}`,
   });
-  // Another base, such as that of `--from`, may be a model's work, so what an agent concludes from it must not steer other builds.
+  // What an agent concludes from a model's work, such as the base of `--from`, must not steer other builds.
   if (build.repository.ownBase ?? !build.repository.root) await remember(build, commands, proposal.sources);
   return trial;
 }

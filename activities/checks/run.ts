@@ -6,6 +6,7 @@ import { runProjectCommand, runSetup } from '../../core/workspace/commands.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findChecks, findSetup } from './commands.js';
+import { recheckBase } from './recheck.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;
@@ -36,9 +37,10 @@ async function runCheck(workspace: Workspace, command: string, tree: string, fre
 }
 
 /** How a check fared on the base. One that a card's answer has added since is run there now. */
-async function runOnBase({ build, name }: Workspace, command: string, known: CheckRun[]) {
+async function runOnBase(failedIn: Workspace, command: string) {
+  const { build, name } = failedIn;
   const { base } = build.repository;
-  const earlier = known.findLast((run) => run.command === command);
+  const earlier = (await recheckBase(failedIn)).findLast((run) => run.command === command);
   if (earlier || !build.settings.checks) return earlier;
   const workspace = await new Workspace(build, workspaceNames.baseFor(name)).create(base);
   const tree = await build.clone.readTreeId(base);
@@ -87,7 +89,7 @@ export async function runChecks(
       baseMs === undefined ? checkMs : Math.max(Math.min(checkMs, LEAST_TIMEOUT_MS), TIMEOUT_FACTOR * baseMs);
     const judge = async () => {
       const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
-      const baseRun = run.outcome === 'failed' ? await runOnBase(workspace, whole, baseRuns) : undefined;
+      const baseRun = run.outcome === 'failed' ? await runOnBase(workspace, whole) : undefined;
       return resultOf(run, compareToBase(run, baseRun));
     };
     let result = await judge();

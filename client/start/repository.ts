@@ -141,7 +141,8 @@ export async function openRepository({ installation, onProgress }: ClientContext
     commitConfig,
     hooks: remote || vacant ? null : await checkout.hooks(),
   };
-  if (ownBase && repository.submodules.length > 0) store.takeFrom(clonePath);
+  // Submodules and the default branch have been fetched since the clone was made.
+  if (ownBase) store.takeFrom(clonePath);
   if (!remote && !vacant && !from && (await checkout.isDirty()))
     onProgress('Your checkout has uncommitted changes. The build does not include them, and will not touch them.');
   const newProject = (await atRoot.readTreeId(base)) === EMPTY_TREE;

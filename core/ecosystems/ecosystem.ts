@@ -162,6 +162,8 @@ export interface Ecosystem {
     installedPackages?(read: ReadFile): Promise<string[]>;
     /** Matches a setup command whose result depends on the names in the project's folder. */
     setupReadsLayout?: RegExp;
+    /** Matches a simple setup command whose result still works when it is copied to another workspace. */
+    savableSetup?: RegExp;
     /** The manifest that defines scripts, and how to read them. A change to them is flagged for review. */
     scripts?: { manifest: string; parse(text: string | null): Record<string, string> };
     /** The text of the scripts that these check commands can call. */

@@ -12,19 +12,26 @@ import { CACHE_LIFE_MS } from './shared-caches.js';
 /** Raise this when a `Trial` changes its form, so that older results are not read. */
 const FORMAT = 1;
 
-/** The file for the results of these commands on the base. Its name changes with anything that could change them. */
-export async function resultsFile(build: WorkspaceContext, { setup, checks }: ProjectCommands): Promise<string> {
+/** Changes with anything that could change what these lists of commands do on the base. */
+export async function hashConditions(build: WorkspaceContext, commands: string[][]): Promise<string> {
   const { services, repository, settings, secrets, clone } = build;
   const { allow, user, sandbox } = settings;
-  const commands = [setup, checks].map((list) => list.map(({ command }) => command));
   const copied = allow.copies.flatMap((path) => [...filesBelow(join(repository.location, path))]);
-  const key = [
-    [FORMAT, await clone.readTreeId(repository.base), repository.subdir, commands, settings.testReports],
+  const conditions = [
+    [FORMAT, services.home.root, await clone.readTreeId(repository.base), repository.subdir, commands],
+    settings.testReports,
     toolchainStamps(user, commands.flat()),
     [commandEnvironment(user, { home: '', cache: '', project: '', programs: '' }), user.files, sandbox],
     [allow, secrets.variables, allow.paths.map(stampOf), copied.map(({ content }) => hash(content))],
   ];
-  return join(services.home.shared(repository.location).results, `${hash(JSON.stringify(key))}.json`);
+  return hash(JSON.stringify(conditions));
+}
+
+/** The file for the results of these commands on the base. */
+export async function resultsFile(build: WorkspaceContext, { setup, checks }: ProjectCommands): Promise<string> {
+  const commands = [setup, checks].map((list) => list.map(({ command }) => command));
+  const { results } = build.services.home.shared(build.repository.location);
+  return join(results, `${await hashConditions(build, commands)}.json`);
 }
 
 export function recallTrial(file: string, commands: ProjectCommands): Trial | undefined {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type FoundCommand, type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
+import { type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
 import { detectCandidates } from '../ecosystems/detect.js';
 import { isSetupInput } from '../ecosystems/paths.js';
 import type { AskToolchain } from '../ecosystems/sources/matrix.js';
@@ -65,8 +65,5 @@ export async function remember(build: WorkspaceContext, commands: ProjectCommand
 
 async function readRemembered(build: WorkspaceContext): Promise<ProjectCommands[]> {
   const remembered: Remembered | null = JSON.parse(readIfPresent(fileOf(build)) ?? 'null');
-  if (!remembered || remembered.hash !== (await hashSources(build, remembered.sources))) return [];
-  const { commands } = remembered;
-  const marked = (list: FoundCommand[]) => list.map((each) => ({ ...each, byAgent: true }));
-  return [{ ...commands, setup: marked(commands.setup), checks: marked(commands.checks) }];
+  return remembered && remembered.hash === (await hashSources(build, remembered.sources)) ? [remembered.commands] : [];
 }

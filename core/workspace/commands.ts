@@ -7,6 +7,7 @@ import type { WorkspaceContext } from './context.js';
 import { OutputMasker } from './output-masker.js';
 import { hashSetupInputs } from './project-files.js';
 import type { SandboxedRunOptions } from './sandboxed-command.js';
+import { restoreSetup, saveSetup } from './saved-setup.js';
 import { runWithTestResults } from './test-results.js';
 import type { Workspace } from './workspace.js';
 
@@ -69,22 +70,31 @@ async function runAndRead(
 
 /**
  * Runs the setup commands until one fails, unless they have run here on the same manifests. The workspace is at the
- * commit `start`, and holds the files of `tree`. Returns the runs that were made.
+ * commit `start`, and holds the files of `tree`. Returns the runs that were made: none, if a saved setup serves.
  */
 export async function runSetup(
   workspace: Workspace<WorkspaceContext>,
   commands: string[],
   { start, tree }: { start: string; tree: string },
+  { save = false } = {},
 ): Promise<CommandRun[]> {
   if (commands.length === 0) return [];
   const inputs = await hashSetupInputs(workspace.build.clone, tree, commands);
   if (workspace.setupMark.inputs === inputs) return [];
+  const isFirst = !workspace.setupMark.hasBegun;
   workspace.markSetup({});
   const runs: CommandRun[] = [];
-  for (const command of commands) {
-    runs.push(await runProjectCommand(workspace, command, workspace.build.settings.timeouts.checkMs, 'setup'));
-    if (runs.at(-1)?.outcome !== 'passed') return runs;
-  }
+  const runAll = async () => {
+    for (const command of commands) {
+      runs.push(await runProjectCommand(workspace, command, workspace.build.settings.timeouts.checkMs, 'setup'));
+      if (runs.at(-1)?.outcome !== 'passed') return false;
+    }
+    return true;
+  };
+  const isSetUp = save
+    ? await saveSetup(workspace, commands, runAll)
+    : (isFirst && (await restoreSetup(workspace, commands, { start, tree }))) || (await runAll());
+  if (!isSetUp) return runs;
   await workspace.git.ignoreUntracked();
   await workspace.git.restore(start, tree);
   workspace.markSetup({ inputs, hooksPath: await workspace.git.hooksPath() });

@@ -28,7 +28,7 @@ async function runTrial(
   const [start, tree] = [repository.base, await clone.readTreeId(repository.base)];
   await workspace.create(start, caches);
   const setupCommands = found.setup.map(({ command }) => command);
-  const setup = await runSetup(workspace, setupCommands, { start, tree });
+  const setup = await runSetup(workspace, setupCommands, { start, tree }, { save: true });
   if (setup.some(({ outcome }) => outcome !== 'passed')) return { commands: found, setup, checks: [] };
 
   const trial: Trial = { commands: { ...found, checks: [], leftOut: [...found.leftOut] }, setup, checks: [] };
@@ -52,14 +52,13 @@ async function runTrial(
 export async function tryCandidates(
   workspace: Workspace<WorkspaceContext>,
   [first = { setup: [], checks: [], leftOut: [], services: [] }, ...others]: ProjectCommands[],
-  { recall = false } = {},
+  options: TrialOptions = {},
 ): Promise<Trial> {
-  const trusted = ![...first.setup, ...first.checks].some(({ byAgent }) => byAgent);
-  const trial = await tryCommands(workspace, first, { trusted, recall });
+  const trial = await tryCommands(workspace, first, options);
   const obstacle = findObstacle(trial);
   const rest = others.filter(({ checks }) => checks.length > 0);
   if (isUsable(trial) || obstacle?.passedLimit || rest.length === 0) return trial;
-  const next = await tryCandidates(workspace, rest, { recall });
+  const next = await tryCandidates(workspace, rest, options);
   if (!isUsable(next)) return obstacle ? trial : next;
   const leftOut = [...trial.commands.leftOut, ...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut];
   const unique = [...new Map(leftOut.map((each) => [each.command, each])).values()];

@@ -11,8 +11,6 @@ import { copySharedCaches, hasSharedCaches, shareCaches } from './shared-caches.
 import type { Workspace } from './workspace.js';
 
 export interface TrialOptions {
-  /** Code detected the commands, or the user named them. Only then may what they write reach another build. */
-  trusted?: boolean;
   /** An earlier pass of the same commands may stand for the trial. No workspace is made then. */
   recall?: boolean;
 }
@@ -24,21 +22,24 @@ export interface TrialOptions {
 export async function withOwnCaches(
   workspace: Workspace<WorkspaceContext>,
   found: ProjectCommands,
-  { trusted = false, recall = false }: TrialOptions,
+  { recall = false }: TrialOptions,
   runTrial: (caches: string) => Promise<Trial>,
 ): Promise<Trial> {
   const { build } = workspace;
+  const trusted = ![...found.setup, ...found.checks].some(({ byAgent }) => byAgent);
   const mayShare = trusted && build.repository.ownBase === true;
   // A server behind an allowed port may have changed or stopped, and nothing here would show it.
   const file = trusted && build.settings.allow.ports.length === 0 ? await resultsFile(build, found) : undefined;
   // Without shared caches the trial is worth running again, since it fills them.
   const recalled = file && recall && hasSharedCaches(build) && recallTrial(file, found);
   const caches = await copySharedCaches(build);
+  if (!recalled) await removeTree(join(caches.path, 'installed'));
   const trial = recalled || (await runTrial(caches.path));
   if (!recalled) {
     const isTidy = await setAsideDependencies(workspace, caches.path);
-    const isSetUp = trial.checks.length > 0 && trial.checks.every(({ exitCode }) => exitCode !== null);
-    if (mayShare && isTidy && isSetUp) await shareCaches(build, caches);
+    // A command that was stopped may have left a download half written.
+    const ran = trial.checks.every(({ exitCode, outcome }) => exitCode !== null && outcome !== 'could-not-run');
+    if (mayShare && isTidy && ran && trial.checks.length > 0) await shareCaches(build, caches);
     if (mayShare && file) rememberTrial(file, found, trial);
   }
   useCaches(build, caches.path);

@@ -28,6 +28,7 @@ import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.j
 import { SandboxedGit } from './sandboxed-git.js';
 
 interface SetupMark {
+  hasBegun?: boolean;
   inputs?: string;
   hooksPath?: string;
 }
@@ -68,8 +69,12 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     return this.part('home');
   }
 
+  get caches(): string {
+    return readCaches(this.build, this.part('caches'));
+  }
+
   private get cache(): string {
-    return join(readCaches(this.build, this.part('caches')), 'cache');
+    return join(this.caches, 'cache');
   }
 
   /** The paths by which commands know the home and the cache. */
@@ -122,7 +127,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   markSetup(mark: SetupMark): void {
     const hooksPath = this.setupMark.hooksPath || mark.hooksPath;
-    writeAtomically(this.part('setup'), JSON.stringify({ ...mark, hooksPath }));
+    writeAtomically(this.part('setup'), JSON.stringify({ ...mark, hasBegun: true, hooksPath }));
   }
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */

@@ -63,6 +63,46 @@ describe.concurrent('builds of one repository', () => {
     expect([...before, await isRemembered(), await isRemembered()]).toEqual([false, true, false, false]);
   });
 
+  test('do not blame a change for a failure that the remembered base has too by now', EXTRA, async ({ world }) => {
+    const tools = world.repo({ 'bin/today': 'fine\n' });
+    const options = { repo: world.repo(), checks: [`grep fine ${tools.path}/bin/today`] };
+    world.env.PATH += `:${tools.path}/bin`;
+    await world.yard().init({ ...options, repo: options.repo.path });
+    // The check does not run this file, so its change goes unnoticed until the check fails.
+    tools.write({ 'bin/today': 'wrong\n' });
+    const build = await world.run(options);
+
+    expect(await build.events('checks')).toEqual([expect.stringContaining('were not run again')]);
+    expect([(await build.events('old-failure')).length, build.end.tasks[0].attempts]).toEqual([1, 1]);
+  });
+
+  test.runIf(process.platform === 'linux')(
+    'unpack what setup wrote, until a file that it read changes',
+    EXTRA,
+    async ({ world }) => {
+      const prepare =
+        'mkdir -p out; cp src/read.txt out; echo "$PWD" > out/place; ln -s "$PWD/src" out/link; echo setup >> $XDG_CACHE_HOME/seen';
+      const repo = world.repo({
+        'package.json': JSON.stringify({ scripts: { make: prepare } }),
+        '.gitignore': 'out\n',
+        'src/read.txt': 'one\n',
+        'src/app.txt': 'one\n',
+      });
+      const checks = [
+        `[ "$(cat out/place)" = "$PWD" ] && [ -f out/link/app.txt ] && echo "$(cat out/read.txt), $(wc -l < ${SEEN}) setups"`,
+      ];
+      const onTip = async (file) => {
+        const script = { implementer: change({ [file]: 'two\n' }) };
+        const { id, end } = await world.run({ repo, setup: 'npm run make', checks, script });
+        expect(end.verified).toBe(true);
+        const runs = await world.sql('select output from check_runs where build = $1 order by serial desc', [id]);
+        return runs[0].output.trim();
+      };
+
+      expect([await onTip('src/app.txt'), await onTip('src/read.txt')]).toEqual(['one, 1 setups', 'two, 2 setups']);
+    },
+  );
+
   const hasCargo = spawnSync('cargo', ['--version'], { env: inject('shared').env }).status === 0;
 
   test.runIf(hasCargo)('compile a dependency once, and their own crate every time', EXTRA, async ({ world }) => {

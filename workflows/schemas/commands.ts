@@ -7,7 +7,7 @@ export interface FoundCommand {
   source: string;
   /** A linter or the like, without which the other checks still mean something. If it cannot run, it is left out. */
   optional?: boolean;
-  /** It is from an agent's remembered answer, so what it writes stays in its build. */
+  /** An agent proposed it, so what it writes stays in its build. */
   byAgent?: boolean;
 }
 

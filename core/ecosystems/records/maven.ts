@@ -108,6 +108,11 @@ export const maven: Ecosystem = {
     etc: /^maven$/,
   },
   workspace: {
+    // What `mvn install` put there could stand in for changed source, and a noted failure to download would be repeated.
+    keepDependencies: `mkdir -p "$XDG_CACHE_HOME/maven"; cd "$XDG_CACHE_HOME/maven"
+      find . -name '*.lastUpdated' -delete
+      installed=$(find . -name maven-metadata-local.xml)
+      while IFS= read -r file; do [ -z "$file" ] || rm -rf "$(dirname "$file")"; done <<< "$installed"`,
     cacheLinks: (cache) => ({ '.m2/repository': join(cache, 'maven/'), '.m2/wrapper': join(cache, 'maven-wrapper/') }),
   },
   testRunners: [surefire],

@@ -73,6 +73,7 @@ export const node: Ecosystem = {
     litter: ['node_modules/', '**/.yarn/install-state.gz'],
   },
   commands: {
+    savableSetup: /^\W*(\w+=\S* )*(npm|npx|pnpm|yarn|bun|corepack)\b/,
     detect,
     devServer,
     installedPackages: async (read) => dependenciesOf(readPackage(await read('package.json'))),
