@@ -15,7 +15,8 @@ export async function adviseMerge(session: Session, id: string): Promise<MergeAd
   const record = await session.build(id);
   const { repository, headline } = record;
   if (headline.delivered !== 'branch' || headline.tip === repository.base) return null;
-  const problem = describeIfMissing(repository);
+  const [unsafe] = await session.ledger.content.events(id, { kind: 'unsafe-merge', last: 1 });
+  const problem = unsafe?.text ?? describeIfMissing(repository);
   if (problem) return { problem };
   const request = { repository, tip: headline.tip, cwd: process.cwd() };
   try {

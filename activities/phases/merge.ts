@@ -93,7 +93,11 @@ async function mergeAndCheck(
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
   // No command is offered, since merging by hand would bypass the filter too.
   const filtered = await describeFilterFaults(build, target, tree);
-  if (filtered) return { kind: 'declined', reason: `The merge into ${name} would bypass a git filter. ${filtered}` };
+  if (filtered) {
+    const reason = `The merge into ${name} would bypass a git filter. ${filtered}`;
+    await build.log(`${step}/unsafe`, { kind: 'unsafe-merge', text: reason });
+    return { kind: 'declined', reason };
+  }
   const checks =
     conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
   if (conflicts.length === 0 && newFailures(checks).length === 0) {

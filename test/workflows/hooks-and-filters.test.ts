@@ -137,5 +137,6 @@ describe.concurrent('a file that should be encrypted', () => {
     expect(end).toMatchObject({ delivered: 'branch', outcome: expect.stringContaining('vault/key') });
     expect(end.outcome).not.toContain(`merge ${end.branch}`);
     expect(wasCommitted(build.repo, 'main')).toBe(false);
+    expect(await build.yard.mergeCommand(build.id)).toEqual({ problem: expect.stringContaining('git filter') });
   });
 });

@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { renameSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { FakeGitHub } from '../support/github.js';
-import { PROJECT } from '../support/repo.js';
+import { PROJECT, Repo } from '../support/repo.js';
 import { change, gate, met, task } from '../support/script.js';
 import { EXTRA, test, until } from '../support/world.js';
 
@@ -39,6 +39,17 @@ describe.concurrent('a commit that the user has dropped', () => {
     repo.git('reset', '--hard', 'HEAD~1');
 
     await expect(yard.start({ from: id, goal: 'More', deliver: 'merge' })).rejects.toThrow(end.tip.slice(0, 7));
+  });
+
+  test('is not pushed back to a URL', EXTRA, async ({ world }) => {
+    const repo = world.repo();
+    repo.commit({ 'src/secret.txt': 'secret' });
+    repo.git('switch', '--detach');
+    const build = await held(world, { repo: `file://${repo.path}`, base: 'main', deliver: 'merge' });
+    repo.git('branch', '--force', 'main', 'main~1');
+
+    expect(await build.finish()).toMatchObject({ delivered: 'branch', outcome: expect.stringContaining('rewritten') });
+    expect(sources(repo)).toEqual(['app.txt']);
   });
 
   test('is not pushed for a pull request, whether it was dropped here or on GitHub', EXTRA, async ({ world }) => {
@@ -92,6 +103,19 @@ test('builds that end together are all merged, and each merged tree is checked',
     expect(runs).toEqual([{ outcome: 'passed' }]);
   }
   expect([sources(repo), repo.git('status', '--porcelain')]).toEqual([['A.txt', 'B.txt', 'C.txt', 'app.txt'], '']);
+});
+
+test('a partial clone takes a merge after the user has committed', EXTRA, async ({ world }) => {
+  const origin = world.repo();
+  origin.commit({ 'src/app.txt': 'newer' });
+  origin.git('config', 'uploadpack.allowFilter', 'true');
+  origin.git('clone', '--quiet', '--filter=tree:0', `file://${origin.path}`, world.path('partial'));
+  const repo = new Repo(world.path('partial'), world.env);
+  const build = await held(world, { repo, deliver: 'merge' });
+  repo.commit({ 'src/mine.txt': 'mine' });
+
+  expect(await build.finish()).toMatchObject({ delivered: 'merge', verified: true });
+  expect(sources(repo)).toEqual(['A.txt', 'app.txt', 'mine.txt']);
 });
 
 test('a repository that has moved is named with the fix, and its hooks are not skipped', EXTRA, async ({ world }) => {

@@ -61,6 +61,7 @@ type KindWithoutData =
   | 'task-started'
   | 'tracker'
   | 'triaged'
+  | 'unsafe-merge'
   | 'warning'
   | 'webhook-failed';
 
