@@ -1,6 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify, stripVTControlCharacters } from 'node:util';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
@@ -74,6 +75,9 @@ describe.concurrent('a real runner', EXTRA, () => {
     root = scratchRoot();
     const path = [join(root, 'python/bin'), process.env.PATH].join(delimiter);
     env = { ...cleanEnvironment(root), CI: 'true', PATH: path, npm_config_update_notifier: 'false' };
+    // With empty caches, the downloads and Go's standard library would take most of the time.
+    const caches = dirname(env.NIGHTYARD_CACHE);
+    Object.assign(env, { GOCACHE: join(caches, 'go-build'), npm_config_cache: join(homedir(), '.npm') });
     const installs = [
       'npm install --prefix . --ignore-scripts --no-audit jest@30 mocha@11 ava@6 tape@5 c8@10',
       'python3 -m venv --without-pip python && pip --python python/bin/python install --no-compile pytest coverage tox',
