@@ -1,4 +1,5 @@
 import type { BuildContext } from '../../core/context/build-context.js';
+import { findObstacleLine } from '../../core/ecosystems/could-not-run.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { adviseOn, type Failure } from '../../core/workspace/advice.js';
@@ -16,6 +17,9 @@ export function commandBlocked(
     .split('\n')
     .slice(0, passedLimit ? -1 : undefined);
   const tail = lines.slice(-12).map((line) => truncate(line, 200));
+  // Maven and Gradle go on for many lines after they have named the cause.
+  const cause = findObstacleLine(output);
+  if (cause && !lines.slice(-12).includes(cause)) tail.unshift(truncate(cause, 500), '…');
   return new BlockedError([`${what} (exit code ${exitCode ?? 'none'}):`, ...tail, advice.join(' ')].join('\n'));
 }
 

@@ -1,8 +1,8 @@
-import { matchAny } from './index.js';
+import { listAll } from './index.js';
 
 // Tells a check that the machine or the sandbox stopped from one that found a fault in the project.
 
-const ecosystemSaysSo = matchAny(({ output }) => output?.couldNotRun, /^bwrap: /m);
+const CERTAIN = [/^bwrap: /m, ...listAll(({ output }) => output?.couldNotRun)];
 
 /** What any program may print when it is stopped. A test or a compiler can quote these too, so they count for less. */
 const OBSTACLES = [
@@ -30,15 +30,22 @@ const FAULTS = [
 
 /** What stops a command is among the last things that it prints. Earlier lines may be a warning, or a test's own output. */
 const LAST_LINES = 80;
-const QUOTED_SOURCE = /^\s*>?\s*\d+ [|│]/;
+/** A line of source in a compiler's message. An `#include` stays, since it shows whose header is missing. */
+const QUOTED_SOURCE = /^[\s>]*\d+ [|│](?!\s*#\s*include)/;
 
-/** Whether the output of a failed command, which names no failing test, shows that it never got as far as checking. */
-export function showsObstacle(output: string): boolean {
+function findLine(lines: string[], patterns: RegExp[]): string | undefined {
+  const text = lines.join('\n');
+  const starts = patterns.map((pattern) => text.search(pattern)).filter((start) => start >= 0);
+  return starts.length > 0 ? lines[text.slice(0, Math.min(...starts)).split('\n').length - 1] : undefined;
+}
+
+/** The line which shows that a failed command never got as far as checking, if there is one. */
+export function findObstacleLine(output: string): string | undefined {
   const lines = output
-    .trimEnd()
     .split(/\r?\n/)
-    .flatMap((line) => (QUOTED_SOURCE.test(line) && !/#\s*include/.test(line) ? [] : line.slice(0, 2000)));
-  const [whole, end] = [lines.join('\n'), lines.slice(-LAST_LINES).join('\n')];
-  if (ecosystemSaysSo(whole)) return true;
-  return OBSTACLES.some((pattern) => pattern.test(end)) && !FAULTS.some((pattern) => pattern.test(whole));
+    .filter((line) => line.trim() && !QUOTED_SOURCE.test(line))
+    .map((line) => line.slice(0, 2000));
+  return (
+    findLine(lines, CERTAIN) ?? (findLine(lines, FAULTS) ? undefined : findLine(lines.slice(-LAST_LINES), OBSTACLES))
+  );
 }

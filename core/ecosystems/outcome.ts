@@ -1,7 +1,7 @@
 import type { CheckResult } from '../ledger/documents.js';
 import type { CheckRun } from '../ledger/evidence.js';
 import type { CommandResult } from '../system/command.js';
-import { showsObstacle } from './could-not-run.js';
+import { findObstacleLine } from './could-not-run.js';
 import { listAll, matchAny } from './index.js';
 
 /** How test runners name a failing test. */
@@ -30,7 +30,7 @@ const saysNotStarted = matchAny(({ output }) => output?.notStarted);
 /** A failing test proves that the check ran, whatever the test itself printed. */
 function couldNotRun(output: string): boolean {
   const others = output.split(/\r?\n/).filter((line) => line.length < 1000 && !saysNotStarted(line));
-  return failingTests(others.join('\n')).length === 0 && showsObstacle(output);
+  return failingTests(others.join('\n')).length === 0 && findObstacleLine(output) !== undefined;
 }
 
 export function outcomeOf({ exitCode, timedOut, output }: CommandResult): CheckRun['outcome'] {

@@ -1,5 +1,6 @@
 import type { ProjectCommands } from '../../workflows/schemas/commands.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { findObstacleLine } from '../ecosystems/could-not-run.js';
 import type { CommandRun, Trial } from '../ledger/evidence.js';
 import { runProjectCommand, runSetup } from './commands.js';
 import type { WorkspaceContext } from './context.js';
@@ -66,10 +67,10 @@ export async function tryCandidates(
 }
 
 function leaveOut({ command, output, refusedHosts }: CommandRun): ProjectCommands['leftOut'][number] {
-  const lastLine = truncate(output.trim().split('\n').at(-1) ?? '', 200);
+  const cause = truncate(findObstacleLine(output)?.trim() ?? output.trim().split('\n').at(-1) ?? '', 200);
   const reason =
     refusedHosts.length > 0
       ? `needs ${refusedHosts.join(' and ')}, which the sandbox does not allow without --allow`
-      : `cannot run here: ${lastLine}`;
+      : `cannot run here: ${cause}`;
   return { command, reason };
 }

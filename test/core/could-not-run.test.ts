@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { commandBlocked } from '../../activities/checks/blocked.js';
+import { findObstacleLine } from '../../core/ecosystems/could-not-run.js';
 import { outcomeOf } from '../../core/ecosystems/outcome.js';
 
 const outcome = (output) => outcomeOf({ exitCode: 1, timedOut: false, output });
@@ -46,4 +48,12 @@ test.for([
   `warning: Could not resolve host: updates.example\n${'a.txt is not sorted\n'.repeat(100)}`,
 ])('a check ran and failed if it printed %j', (output) => {
   expect(outcome(output)).toBe('failed');
+});
+
+test('a card names the cause, even if many lines follow it', () => {
+  const cause = '[ERROR] Could not create local repository at /home/me/.m2/repository';
+  const output = `[INFO] Scanning\n\n${cause}\n${'[ERROR] Re-run Maven with -X.\n'.repeat(20)}`;
+
+  expect(findObstacleLine(output)).toBe(cause);
+  expect(commandBlocked('It cannot run', { exitCode: 1, output, refusedHosts: [] }, []).message).toContain(cause);
 });

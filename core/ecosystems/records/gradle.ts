@@ -68,7 +68,8 @@ export const gradle: Ecosystem = {
       /\s*(> )?(Cannot find a Java installation|No (matching|locally installed) toolchains|SDK location not found)/,
       /\s*(> )?(Minimum supported Gradle version|Gradle requires JVM|Could not (initialize native services|start Gradle))/,
       // The wrapper
-      /\s*at org\.gradle\.wrapper\.(Install|Download)\b|Error: Unable to access jarfile .*gradle-wrapper/,
+      /Exception in thread "main" .*\n(\sat .*\n)*?\sat org\.gradle\.wrapper\./,
+      /Error: Unable to access jarfile .*gradle-wrapper/,
     ]),
   },
   registries: {

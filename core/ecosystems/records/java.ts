@@ -11,11 +11,17 @@ export const HARMLESS_JVM_OPTIONS = oneOf([
   /-Djavax\.net\.ssl\.trustStorePassword=changeit/,
 ]);
 
-/** The JVM ignores the usual variables, and Maven from 3.9 on ignores the JVM's properties unless it is told not to. */
+/** Maven from 3.9 on ignores the JVM's proxy unless it is told not to, and then warns about that at each download. */
+const MAVEN_USES_PROXY = [
+  '-Daether.connector.http.useSystemProperties=true',
+  '-Dorg.slf4j.simpleLogger.log.org.eclipse.aether.transport.http=error',
+];
+
+/** The JVM ignores the usual variables. */
 function proxyOptions(proxy: string): string {
   const { hostname, port } = new URL(proxy);
   const named = ['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`);
-  return `${named.join(' ')} -Daether.connector.http.useSystemProperties=true`;
+  return [...named, ...MAVEN_USES_PROXY].join(' ');
 }
 
 /** What every program on the JVM needs, whichever tool builds it. */
