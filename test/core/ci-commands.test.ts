@@ -211,6 +211,13 @@ describe('GitHub Actions', () => {
     const { status, stdout } = spawnSync('bash', ['-c', checks[0]], { cwd, encoding: 'utf8' });
     expect([status, stdout]).toEqual([3, "b, it's!, passed on\n"]);
   });
+
+  test('a loop stops at its first failure, as it does in CI', async () => {
+    const { checks } = await detect(
+      running({ name: 'Run tests', run: 'for code in 3 0; do node -e "process.exit($code)"; done' }),
+    );
+    expect(spawnSync('bash', ['-c', checks[0]]).status).toBe(3);
+  });
 });
 
 test.for([
@@ -243,6 +250,12 @@ test.for([
     },
     ['npm ci'],
     ['npm run test:api', 'npm run test:cli'],
+  ],
+  [
+    'what a script generates is there for the tests that stand in',
+    { ...python, 'gen.sh': 'protoc a', ...running('sh gen.sh', 'tox') },
+    [expect.stringContaining('pip install')],
+    ['? sh gen.sh', 'python3 -m pytest'],
   ],
   ['one shard is not the tests', { ...npm(), ...running('npm test -- --shard=1/4') }, ['npm ci'], ['npm test']],
   [
@@ -409,6 +422,21 @@ describe('instructions for agents', () => {
     expect(checks).toEqual([
       { command: 'npm run types', source, optional: true },
       { command: 'npm run verify', source },
+    ]);
+  });
+
+  test.for(['npm test -- one.test.ts', 'npx vitest -t name'])('the example %s is not the tests', async (example) => {
+    const { checks } = await detect({
+      ...npm({ 'build:wasm': 'a' }),
+      'AGENTS.md': `\`npm run build:wasm\`, \`${example}\``,
+    });
+    expect(checks).toEqual(['npm test']);
+  });
+
+  test("naming the usual tests does not drop the manifests' other checks", async () => {
+    expect((await detect({ ...project, 'AGENTS.md': 'Run `npm test`.' })).checks).toEqual([
+      '? npm run lint',
+      'npm test',
     ]);
   });
 

@@ -52,7 +52,11 @@ export const make: Ecosystem = {
         ? [(await Promise.all(MAKEFILES.map(read))).find(Boolean) ?? '']
         : [],
   },
-  ci: { scripts, needless: { 'installs or cleans the project': /^make (.* )?((un)?install-\w+|(dist)?clean)$/ } },
+  ci: {
+    scripts,
+    narrowed: / (TESTS?|RUN|FILE|PKG)=/,
+    needless: { 'installs or cleans the project': /^make (.* )?((un)?install-\w+|(dist)?clean)$/ },
+  },
   output: {
     couldNotRun: anyLine([
       /g?make(\[\d+\])?: (\*\*\* )?.*Error 12[67]$/,

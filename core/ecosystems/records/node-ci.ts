@@ -71,7 +71,8 @@ export const ci: CommandRules = {
   build: anyStart([/(vite build|next build|tsup|tsdown|rollup|webpack|esbuild|unbuild|prisma generate)/]),
   launcher:
     /^((npx|bunx|pnpx|(npm|pnpm|yarn) (exec|dlx))( -\S+)*|(pnpm|yarn|bun)( run)?|(nyc|c8)( -\S+)*|corepack) |^(\.\/)?node_modules\/\.bin\//,
-  narrowed: /--shard\b|--changed\b|--onlyChanged|\baffected\b/,
+  narrowed:
+    /--shard\b|--changed\b|--onlyChanged|\baffected\b| (-t|-g|--grep|--testNamePattern|--test-name-pattern)[ =]|^\S+ (run )?test( --)? [^-\s]/,
   part: /\s(--(filter|workspace|project|prefix)|-[Fw]|workspace)[ =]|^(vitest( run)?|jest|mocha|bun test|node --test) (?!run\b)[^-]/,
   tools: { programs: /^(?!tsc|vue-tsc|attw|node|bun)[\w-]+/, declaredIn: ['package.json'] },
   ignoredVariables: /^(npm_config_cache|HUSKY|TURBO_\w+|NX_\w+)=/i,

@@ -77,7 +77,7 @@ export const ci: CommandRules = {
     /^((uv run|uvx|uv tool run|pipx run)( (--(with\S*|python|(no-|only-)?group|extra|package|from|project|directory|env-file)|-p) [^-\s]\S*| -\S+)*|(poetry|pdm|pipenv|hatch) run|(python[\d.]*( -[WX] ?\S+| -[bBIu]+)*|coverage run( --(source|rcfile) [^-\s]\S*| -[^m]\S*)*) -I?m|coverage run( -\S+)*) |^\.?venv\/bin\//,
   // The environments of tox and nox are slow to make, and an agent cannot run a single test in them.
   narrowed: /^(tox|nox)\b|--(splits|shard\S*)\b/,
-  part: /^pytest( -\S+)* (\S*tests?\/[\w/.:]+|-[km] (?!not ))/,
+  part: /^(pytest|unittest)\b.* (\S*tests?[/.]\w|\S+\.py\b|-[km] (?!not ))/,
   adds: /\bpip3? install /,
   tools: {
     programs: /^(?!pytest|py\.test|unittest|hatch|django|python|\S*manage)[\w-]+/,

@@ -61,14 +61,22 @@ export function choose(entries: Entry[], fallback: Entry[], prefersFallback: boo
   }
 
   // A build that comes before the tests is taken as it stands, since they may need it.
-  const before = usable.filter((entry) => tests.some((test) => test.job === entry.job && entry.index < test.index));
-  const builds = ofKind(before, 'build').filter((build) => !tests.some((test) => runs(test, build)));
+  const preceding = (some: Entry[]) =>
+    usable.filter(({ job, index }) => !job.isProse && some.some((test) => test.job === job && index < test.index));
+  const before = preceding(tests);
+  // A stand-in does its own compiling, but not what the project's own scripts generate.
+  const generated = preceding(sortBy(replaced, costOf).slice(0, 1)).filter(
+    (entry) => isOpaque(entry) && !before.includes(entry),
+  );
+  const builds = ofKind([...before, ...generated], 'build').filter((build) => !tests.some((test) => runs(test, build)));
   const checks = [...tests, ...filled, ...builds];
   for (const build of builds.filter(isOpaque)) optional.add(build);
+  // A document that only names the usual tests is no complete list of checks.
+  const isUsual = (test: Entry) => test.job.isProse && spare.some((each) => each.id === test.id);
   // Where the tests are hidden, the build and the linters may be too. A build that was left out may be needed.
   const alsoHidden = fallback.filter(
     (entry) =>
-      tests.length === 0 ||
+      tests.every(isUsual) ||
       filled.some((test) => standsFor(test, entry)) ||
       (entry.kind === 'build' && entries.some((each) => runs(each, entry) && reasons.has(each))),
   );
@@ -189,12 +197,12 @@ function chooseSetup({ usable, before, fallback, checks, optional }: Lists): Ent
     isWithin(other.project, setup.project);
   const adds = ({ ecosystems, text }: Entry) => ecosystems.some(({ ci }) => ci?.adds?.test(text));
 
-  // A document lists several ways to install, so its setup is the last resort.
-  const own = ofKind(before, 'setup', 'prepare').filter(({ job }) => !job.isProse);
+  const own = ofKind(before, 'setup', 'prepare');
   const spareTests = ofKind(checks, 'test').filter((test) => fallback.includes(test));
   const setup = ofKind(fallback, 'setup').filter(
     (entry) => spareTests.some((test) => serves(entry, test)) || !own.some((each) => serves(each, entry)),
   );
+  // A document lists several ways to install, in no order, so its setup is the last resort.
   const precedes = (entry: Entry, check: Entry) =>
     check.job === entry.job && (entry.index < check.index || entry.job.isProse);
   const ofOthers = ofKind(usable, 'setup').filter(

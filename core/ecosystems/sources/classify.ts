@@ -137,6 +137,8 @@ async function classifyOther(words: string[], around: Surroundings): Promise<Pur
     return found.kind === 'unknown' ? purpose('prepare') : found;
   }
   if (/^(mkdir|cp|touch|ln|chmod|autoreconf|\.\/configure)$/.test(program)) return purpose('prepare');
+  // An earlier step has built this program.
+  if (/^[\w./-]*\/[\w-]*tests?$/.test(program)) return purpose('test', { id: `script ${program}` });
   const id = `${program} ${first}`;
   if (
     /^(tests?|spec)$/.test(first) ||
@@ -152,7 +154,7 @@ async function classifyOther(words: string[], around: Surroundings): Promise<Pur
 }
 
 const NAMED: [RegExp, Purpose['kind']][] = [
-  [/\b(install|init|setup|bootstrap|deps|sync|requirements)\b/, 'setup'],
+  [/\b(install|init|setup|bootstrap|deps|sync|requirements)\b(?! test$)/, 'setup'],
   [/\b(lint\w*|type ?checks?|types|typescript|typing|tsc|mypy|vet|style)\b/, 'lint'],
   [/\b((run|unit)?tests?|specs?|unit|cov|coverage)\b/, 'test'],
   [/\b(checks?|verify|validate)\b|^ci$/, 'lint'],

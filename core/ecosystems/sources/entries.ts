@@ -30,7 +30,7 @@ export interface Repository {
 export const isWithin = (path: string, folder: string): boolean =>
   folder === '.' ? !/^\.\.(\/|$)/.test(path) : `${path}/`.startsWith(`${folder}/`);
 
-const MANIFESTS = listAll(({ files }) => files?.manifests);
+const MANIFESTS = listAll(({ files }) => [...(files?.manifests ?? []), ...Object.values(files?.locks ?? {})]);
 
 export async function openRepository({ root, names, read }: ProjectFiles): Promise<Repository> {
   const paths = new Set(await root.list(''));
@@ -136,6 +136,7 @@ const toolsOf = ({ calls }: ShellCommand): string[] =>
 
 const PROVIDED = listAll(({ toolchain, registries }) => [
   ...(toolchain?.provided?.flatMap(({ names }) => names) ?? []),
+  ...(toolchain?.programs ?? []),
   ...(registries?.clients ?? []),
 ]);
 

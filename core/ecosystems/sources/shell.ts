@@ -140,9 +140,13 @@ export function splitScript(source: string, place: Place, exported: string[] = [
 
   visitAll(tree.commands);
   if (isFollowed) return commands;
-  return [
-    { ...start, text: `set -e\n${script.trim()}`, calls: commands.flatMap(({ calls }) => calls), isCompound: true },
-  ];
+  return [{ ...start, text: script.trim(), calls: commands.flatMap(({ calls }) => calls), isCompound: true }];
+}
+
+/** CI stops a script at its first failure. Bash ignores `set -e` before `&&`, so a script gets a shell of its own. */
+function enclose(text: string, isAlone: boolean): string {
+  if (/[\n;]/.test(text)) return `bash -eo pipefail -c ${quoteIfNeeded(text)}`;
+  return isAlone || !text.includes('||') ? text : `{ ${text}; }`;
 }
 
 /** One line that runs these commands in turn, from the folder `from`. */
@@ -163,15 +167,7 @@ export function joinCommands(commands: ShellCommand[], from: string): string {
       parts.push(...exports.map((each) => `export ${each}`));
       // Without pipefail, a pipe into `tee` would hide the failure of a test.
       if (isCompound && /[^|]\|[^|]/.test(text)) parts.push('set -o pipefail');
-      // Bash ignores `set -e` in a group that is followed by `&&`, so such a script needs a shell of its own.
-      const isAlone = parts.length === 0 && commands.length === 1;
-      parts.push(
-        !isCompound || isAlone
-          ? text
-          : text.includes('\n')
-            ? `bash -eo pipefail -c ${quoteIfNeeded(text)}`
-            : `{ ${text}; }`,
-      );
+      parts.push(isCompound ? enclose(text, parts.length === 0 && commands.length === 1) : text);
     }
     for (const each of env) set.add(each);
   }
