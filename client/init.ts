@@ -9,7 +9,7 @@ import { EgressProxies } from '../core/sandbox/egress-proxy.js';
 import { runCommand } from '../core/system/command.js';
 import type { PassedLimit } from '../core/system/limits.js';
 import { upstreamProxy } from '../core/system/network.js';
-import { adviseOn } from '../core/workspace/advice.js';
+import { adviseOn, servicesFor } from '../core/workspace/advice.js';
 import { findCandidates } from '../core/workspace/candidates.js';
 import type { WorkspaceContext } from '../core/workspace/context.js';
 import { isUsable, tryCandidates } from '../core/workspace/trial.js';
@@ -84,9 +84,13 @@ export async function initRepository(context: ClientContext, options: InitOption
     const placement = FIXED_PLACEMENT;
     const build = { id, repository, clone, settings, secrets, mask, signal, services, placement, watchCommand };
     try {
-      const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), await findCandidates(build));
+      const candidates = await findCandidates(build);
+      const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), candidates);
       const file = join(repository.location, repository.subdir, 'nightyard.json');
-      const written = write && isUsable(trial) ? await save(file, trial.commands, !settings.checks) : null;
+      // An empty setup in the file would keep a later task from installing the project's first dependency.
+      const hasSetup = settings.setup !== undefined || candidates.some(({ setup }) => setup.length > 0);
+      const isDetected = !settings.checks;
+      const written = write && isUsable(trial) ? await save(file, trial.commands, { hasSetup, isDetected }) : null;
       return { ...describeTrial(trial), advice: await adviseOnTrial(build, trial), written };
     } finally {
       await egressProxies.close();
@@ -117,17 +121,21 @@ function describeTrial(trial: Trial) {
   };
 }
 
-async function adviseOnTrial(build: WorkspaceContext, { setup, checks, commands }: Trial): Promise<string[]> {
-  const failed = [...setup, ...checks].filter(({ outcome }) => outcome !== 'passed');
-  return [...new Set((await Promise.all(failed.map((run) => adviseOn(build, run, commands.services)))).flat())];
+async function adviseOnTrial(build: WorkspaceContext, trial: Trial): Promise<string[]> {
+  const failed = [...trial.setup, ...trial.checks].filter(({ outcome }) => outcome !== 'passed');
+  return [...new Set((await Promise.all(failed.map((run) => adviseOn(build, run, servicesFor(trial, run))))).flat())];
 }
 
-async function save(file: string, { setup, checks }: ProjectCommands, isDetected: boolean): Promise<string> {
+async function save(
+  file: string,
+  { setup, checks }: ProjectCommands,
+  { hasSetup, isDetected }: { hasSetup: boolean; isDetected: boolean },
+): Promise<string> {
   // Each setup command expects a shell of its own, and the setting holds only one command.
   const joined = setup.map(({ command }) => (setup.length > 1 ? `(${command})` : command)).join(' && ');
   await saveSettings(file, [
-    [['setup'], joined],
     [['checks'], checks.map(({ command }) => command)],
+    [['setup'], hasSetup ? joined : undefined],
     [['detected'], isDetected || undefined],
   ]);
   return file;

@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { Trial } from '../../core/ledger/evidence.js';
 import { hash } from '../../core/system/hash.js';
-import { adviseOn } from '../../core/workspace/advice.js';
+import { adviseOn, servicesFor } from '../../core/workspace/advice.js';
 import { findCandidates } from '../../core/workspace/candidates.js';
 import { findObstacle, isUsable, tryCandidates } from '../../core/workspace/trial.js';
 import { Workspace } from '../../core/workspace/workspace.js';
@@ -40,11 +40,10 @@ async function canAgentHelp(build: BuildContext, trial: Trial): Promise<boolean>
   if (build.settings.checks) return false;
   if (!obstacle) return (await listSource(build)).length > 0;
   const isUsers = trial.commands.setup.some((each) => each.source === USER_SOURCE && each.command === obstacle.command);
-  return !isUsers && (await adviseOn(build, obstacle)).length === 0;
+  return !isUsers && (await adviseOn(build, obstacle, servicesFor(trial, obstacle))).length === 0;
 }
 
 async function assertCanRun(build: BuildContext, trial: Trial, round: number): Promise<void> {
-  const { services } = trial.commands;
   const obstacle = findObstacle(trial);
   if (obstacle) {
     const [what, fix] = trial.setup.includes(obstacle)
@@ -57,12 +56,12 @@ async function assertCanRun(build: BuildContext, trial: Trial, round: number): P
     const agentSays = proposal?.checks.length === 0 ? [`An agent looked into it: ${proposal.summary}`] : [];
     throw commandBlocked(what, obstacle, [
       ...agentSays,
-      ...(await adviseOn(build, obstacle, services)),
-      obstacle.passedLimit ? 'Then retry.' : fix,
+      ...(await adviseOn(build, obstacle, servicesFor(trial, obstacle))),
+      obstacle.passedLimit || obstacle.timedOut ? 'Then retry.' : fix,
     ]);
   }
   for (const run of trial.checks.filter(({ outcome }) => outcome === 'failed')) {
-    const advice = await adviseOn(build, run, services);
+    const advice = await adviseOn(build, run, servicesFor(trial, run));
     if (advice.length === 0 || !(await shouldAsk(build, [run.command, ...advice], round))) continue;
     const what = `The check \`${run.command}\` fails on the base, perhaps because of the sandbox`;
     throw commandBlocked(what, run, [...advice, 'If it fails outside too, just retry.']);

@@ -20,7 +20,10 @@ export async function findChecks(build: BuildContext, checksFrom: string | null,
 export async function findSetup(build: BuildContext, checksFrom: string | null, tree: string): Promise<string[]> {
   if (build.settings.setup !== undefined) return [build.settings.setup].filter(Boolean);
   const fixed = checksFrom ? (await commandsAt(build, checksFrom)).setup : [];
-  return textsOf(fixed.length > 0 ? fixed : (await detectAt(build, tree)).setup);
+  if (fixed.length > 0) return textsOf(fixed);
+  // The checks ran without what the manifests called for then, which may not even work here.
+  const needless = checksFrom ? textsOf((await detectAt(build, checksFrom)).setup) : [];
+  return textsOf((await detectAt(build, tree)).setup).filter((command) => !needless.includes(command));
 }
 
 export const findDevServer = async (build: BuildContext, commit: string): Promise<string | undefined> =>

@@ -1,6 +1,7 @@
+import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { isSource } from '../../core/ecosystems/paths.js';
-import type { Trial } from '../../core/ledger/evidence.js';
+import type { CommandRun, Trial } from '../../core/ledger/evidence.js';
 import { remember, withUsersCommands } from '../../core/workspace/candidates.js';
 import { runProjectCommand } from '../../core/workspace/commands.js';
 import { isUsable, tryCommands } from '../../core/workspace/trial.js';
@@ -8,6 +9,7 @@ import type { Workspace } from '../../core/workspace/workspace.js';
 
 /** Text that no compiler or interpreter accepts. */
 const BROKEN = '}{ ]( "this file is broken on purpose\n';
+const INTERPRETER = /^((ba|da|z)?sh|source|\.|node|bun|tsx|python|perl|ruby|php|lua|tclsh|Rscript)[\d.]*$/;
 
 export const listSource = async ({ clone, repository }: BuildContext): Promise<string[]> =>
   (await clone.list(repository.base, '', true)).filter(isSource);
@@ -25,7 +27,8 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
   const commands = { setup: found(proposal.setup), checks: found(proposal.checks), leftOut: [], services: [] };
   const trial = await tryCommands(workspace, withUsersCommands(build, commands));
 
-  const ran = isUsable(trial) && trial.checks.every(({ outcome, failures }) => outcome === 'passed' || failures[0]);
+  const ran =
+    isUsable(trial) && trial.checks.every((run) => run.outcome === 'passed' || run.failures[0] || run.tests?.failed);
   const fault = !ran
     ? 'they do not run on the base'
     : !(await noticesBrokenSource(workspace, trial)) && 'they give the same result when the source is broken';
@@ -42,19 +45,28 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
   return trial;
 }
 
+/** The files that a command runs, itself or with an interpreter. The files that it hands to a compiler are not among them. */
+export const calledScripts = (command: string): string[] =>
+  command.split(/[;&|()\n]/).flatMap((part) => {
+    const words = part.split(/[\s'"]+/).filter((word) => word && !/^(-|\w+=)/.test(word));
+    const [program = '', script = ''] = words.map((word) => posix.normalize(word));
+    return (INTERPRETER.test(posix.basename(program)) ? script : program) || [];
+  });
+
 async function noticesBrokenSource(workspace: Workspace, { checks }: Trial): Promise<boolean> {
   const { build } = workspace;
   const { base } = build.repository;
   // A script that a check calls is spared, or the check would fail whatever that script does.
-  const isCalled = (path: string) => checks.some(({ command }) => command.includes(path));
+  const called = checks.flatMap(({ command }) => calledScripts(command));
   await workspace.git.overwrite(
-    (await listSource(build)).filter((path) => !isCalled(path)).map(build.clone.toRoot),
+    (await listSource(build)).filter((path) => !called.includes(path)).map(build.clone.toRoot),
     BROKEN,
   );
+  const resultOf = ({ outcome, failures, tests }: CommandRun) => JSON.stringify([outcome, failures, tests?.failed]);
   try {
     for (const before of checks) {
       const after = await runProjectCommand(workspace, before.command);
-      if (after.outcome !== before.outcome || after.failures.join() !== before.failures.join()) return true;
+      if (resultOf(after) !== resultOf(before)) return true;
     }
     return false;
   } finally {

@@ -28,7 +28,7 @@ const OWN_PREFIXES = [
 const GIT_VARIABLES =
   /^(PATH|XDG_(CONFIG_HOME|RUNTIME_DIR)|SSH_AUTH_SOCK|GNUPGHOME|DBUS_SESSION_BUS_ADDRESS|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSH_COMMAND|SSL_CAINFO)|SSL_CERT_(FILE|DIR)|(https?|no)_proxy|(HTTPS?|NO)_PROXY)$/;
 
-const URL_WITH_LOGIN = /(https?:\/\/)[^/\s]+@/g;
+const URL_WITH_LOGIN = /(https?:\/\/)[^/\s]+@/gi;
 const withoutLogins = (text: string) => text.replace(URL_WITH_LOGIN, '$1');
 
 const isTable = (value: unknown): value is object => typeof value === 'object' && !!value && !Array.isArray(value);

@@ -15,6 +15,12 @@ const OBSTACLES = [
   // A program is missing, in a script that does not pass the shell's exit code on.
   /^(\S*\/)?(ba|da|z)?sh: (line )?(\d+: )?\S+: (command )?not found$|^\S+: line \d+: \S+: command not found$|^(\/usr\/bin\/)?env: .+: No such file or directory$/m,
   /^No (preset )?version (is set|installed) for command|: error while loading shared libraries: /m,
+  // A module of Perl or Ruby is missing.
+  /^Can't locate \S+\.pm in @INC|cannot load such file -- \w/m,
+  // The command is not valid in the shell, or its folder is missing.
+  /^(\S*\/)?bash: (-c: line \d+: (syntax error|unexpected EOF)|line \d+: cd: .+: No such file or directory$)/m,
+  // Git's remote or Docker's daemon is out of reach.
+  /^fatal: Could not read from remote repository|Cannot connect to the Docker daemon/m,
   // A library that a compiled language links with is missing.
   /\bld(\.\w+)?: (cannot find -l|library .*not found)|was not found in the pkg-config search path/,
   // Git lacks a ref.

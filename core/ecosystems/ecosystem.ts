@@ -178,6 +178,8 @@ export interface Ecosystem {
     failingTests?: RegExp[];
     /** Matches a line that `failingTests` takes for a test, but that names a file or package whose tests never started. */
     notStarted?: RegExp;
+    /** A line that reports a file which could not be loaded as a failing test. It counts as one only if some test passed. */
+    notLoaded?: RegExp;
     /** Matches output which shows that the check could not run at all. It does not count if a test has failed. */
     couldNotRun?: RegExp;
   };

@@ -1,5 +1,6 @@
+import type { TestCounts } from '../../workflows/schemas/commands.js';
 import type { CheckResult } from '../ledger/documents.js';
-import type { CheckRun } from '../ledger/evidence.js';
+import type { CheckRun, CommandRun } from '../ledger/evidence.js';
 import type { CommandResult } from '../system/command.js';
 import { findObstacleLine } from './could-not-run.js';
 import { listAll, matchAny } from './index.js';
@@ -26,17 +27,27 @@ export function failingTests(output: string): string[] {
 }
 
 const saysNotStarted = matchAny(({ output }) => output?.notStarted);
+const saysNotLoaded = matchAny(({ output }) => output?.notLoaded);
 
 /** A failing test proves that the check ran, whatever the test itself printed. */
-function couldNotRun(output: string): boolean {
-  const others = output.split(/\r?\n/).filter((line) => line.length < 1000 && !saysNotStarted(line));
+function couldNotRun(output: string, tests: TestCounts | null): boolean {
+  const isNoTest = (line: string) => saysNotStarted(line) || (!tests?.passed && saysNotLoaded(line));
+  const others = output.split(/\r?\n/).filter((line) => line.length < 1000 && !isNoTest(line));
   return failingTests(others.join('\n')).length === 0 && findObstacleLine(output) !== undefined;
 }
 
-export function outcomeOf({ exitCode, timedOut, output }: CommandResult): CheckRun['outcome'] {
-  if (exitCode === 0) return 'passed';
-  return timedOut || exitCode === 126 || exitCode === 127 || couldNotRun(output) ? 'could-not-run' : 'failed';
+/** The shell could not start the command, or its time ran out. */
+export const wasCutShort = ({ exitCode, timedOut }: Pick<CommandRun, 'exitCode' | 'timedOut'>): boolean =>
+  Boolean(timedOut) || exitCode === 126 || exitCode === 127;
+
+export function outcomeOf(result: CommandResult, tests: TestCounts | null = null): CheckRun['outcome'] {
+  if (result.exitCode === 0) return 'passed';
+  return wasCutShort(result) || couldNotRun(result.output, tests) ? 'could-not-run' : 'failed';
 }
+
+/** Whether a check reported tests, or is named as if it had some. */
+export const runsTests = ({ command, tests }: CommandRun): boolean =>
+  tests !== null || /test|\bmake\b.* check\b/.test(command);
 
 /** A failure is old only if the base failed too, and no test fails that did not fail there. */
 export function compareToBase(run: CheckRun, onBase: CheckRun | undefined): CheckResult['standing'] {

@@ -43,6 +43,7 @@ export interface CheckRun {
 export interface CommandRun extends Omit<CheckRun, 'tree' | 'fresh'> {
   refusedHosts: string[];
   passedLimit?: PassedLimit | undefined;
+  timedOut?: boolean;
   /** Null if the command reports no tests. */
   tests: TestCounts | null;
 }

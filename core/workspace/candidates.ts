@@ -14,8 +14,10 @@ export async function findCandidates(build: WorkspaceContext): Promise<ProjectCo
   const detected = await detectCandidates(await filesAt(build.clone, build.repository.base), askToolchain(build));
   // The last answer is the manifests'. Its setup suits any check, whereas CI's may suit only CI's own checks.
   const found = build.settings.checks ? detected.slice(-1) : detected;
+  // The tests need CI's services whichever command runs them.
+  const services = detected.find((each) => each.services.length > 0)?.services ?? [];
   const candidates = [...(await readRemembered(build)), ...found.flatMap(withInstalledPrograms)].map((each) =>
-    withUsersCommands(build, each),
+    withUsersCommands(build, { ...each, services }),
   );
   const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
   return candidates.filter((each, index) => index === candidates.findIndex((other) => keyOf(other) === keyOf(each)));

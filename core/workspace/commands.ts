@@ -54,7 +54,7 @@ async function runAndRead(
     return { ...unread, command, exitCode, durationMs, output: finished.output, refusedHosts, passedLimit };
   }
   const output = finished.timedOut ? `${finished.output}\n[${describeExit(finished)}]` : finished.output;
-  const outcome = outcomeOf(finished);
+  const outcome = outcomeOf(finished, tests);
   return {
     command,
     outcome,
@@ -63,6 +63,7 @@ async function runAndRead(
     failures: failingTests(output),
     output,
     refusedHosts,
+    ...(finished.timedOut && { timedOut: true }),
     tests,
     testCases,
   };

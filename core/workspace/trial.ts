@@ -1,6 +1,7 @@
 import type { ProjectCommands } from '../../workflows/schemas/commands.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { findObstacleLine } from '../ecosystems/could-not-run.js';
+import { runsTests, wasCutShort } from '../ecosystems/outcome.js';
 import type { CommandRun, Trial } from '../ledger/evidence.js';
 import { runProjectCommand, runSetup } from './commands.js';
 import type { WorkspaceContext } from './context.js';
@@ -34,8 +35,11 @@ async function runTrial(
 
   const trial: Trial = { commands: { ...found, checks: [], leftOut: [...found.leftOut] }, setup, checks: [] };
   const hasRequired = found.checks.some(({ optional }) => !optional);
+  const isNewProject = (await clone.list(start)).length === 0;
   for (const check of found.checks) {
     const run = await runProjectCommand(workspace, check.command);
+    // In a new project, all that a check lacks is still to be written, unless it is the program itself.
+    if (isNewProject && run.outcome === 'could-not-run' && !wasCutShort(run)) run.outcome = 'failed';
     const cannotRun = run.outcome === 'could-not-run' || (run.outcome === 'failed' && run.refusedHosts.length > 0);
     if (cannotRun && !run.passedLimit && check.optional && hasRequired) trial.commands.leftOut.push(leaveOut(run));
     else {
@@ -47,24 +51,35 @@ async function runTrial(
 }
 
 /**
- * Tries each candidate until one can run. If none can, the first one's trial is returned. A check that runs and fails
- * is no reason to try another, and nor is one that passes a limit, since weaker checks would hide the failure.
+ * Tries each candidate until one can run. If none can, the first trial that met an obstacle is returned. A check that
+ * runs and fails is no reason to try another, and nor is one that was stopped, since weaker checks would hide that.
  */
 export async function tryCandidates(
   workspace: Workspace<WorkspaceContext>,
   [first = { setup: [], checks: [], leftOut: [], services: [] }, ...others]: ProjectCommands[],
   options: TrialOptions = {},
 ): Promise<Trial> {
-  const trial = await tryCommands(workspace, first, options);
-  const obstacle = findObstacle(trial);
-  const rest = others.filter(({ checks }) => checks.length > 0);
-  if (isUsable(trial) || obstacle?.passedLimit || rest.length === 0) return trial;
-  const next = await tryCandidates(workspace, rest, options);
-  if (!isUsable(next)) return obstacle ? trial : next;
-  const leftOut = [...trial.commands.leftOut, ...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut];
-  const unique = [...new Map(leftOut.map((each) => [each.command, each])).values()];
-  return { ...next, commands: { ...next.commands, leftOut: unique } };
+  let best = await tryCommands(workspace, first, options);
+  if (isUsable(best)) return best;
+  const leftOut = [...best.commands.leftOut];
+  for (const candidate of others.filter(({ checks }) => checks.length > 0)) {
+    const obstacle = findObstacle(best);
+    if (obstacle?.passedLimit || obstacle?.timedOut) break;
+    const next = await tryCommands(workspace, candidate, options);
+    if (isUsable(next) && canReplace(next, best)) {
+      leftOut.push(...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut);
+      const unique = [...new Map(leftOut.map((each) => [each.command, each])).values()];
+      return { ...next, commands: { ...next.commands, leftOut: unique } };
+    }
+    if (!obstacle) best = next;
+  }
+  return best;
 }
+
+/** A linter or a build is no stand-in for tests that cannot run. */
+const canReplace = ({ checks }: Trial, { commands }: Trial): boolean =>
+  checks.some(runsTests) ||
+  commands.checks.every(({ command, optional }) => optional || checks.some((run) => run.command === command));
 
 function leaveOut({ command, output, refusedHosts }: CommandRun): ProjectCommands['leftOut'][number] {
   const cause = truncate(findObstacleLine(output)?.trim() ?? output.trim().split('\n').at(-1) ?? '', 200);

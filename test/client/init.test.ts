@@ -51,6 +51,57 @@ describe.concurrent('nightyard init', () => {
     expect([unusable.code, repo.read('nightyard.json')]).toEqual([1, saved]);
   });
 
+  const withCi = (steps, scripts, services = {}) => ({
+    '.github/workflows/ci.yml': JSON.stringify({
+      on: 'push',
+      jobs: { test: { 'runs-on': 'ubuntu-latest', services, steps: steps.map((run) => ({ run })) } },
+    }),
+    'package.json': JSON.stringify({ scripts }),
+  });
+
+  test('takes other tests, but never a linter or a build, in place of tests that cannot run', async ({ world }) => {
+    const repo = (scripts) => world.repo({ ...withCi(['sh test.sh'], scripts), 'test.sh': 'no-such-runner\n' });
+    const [weaker, other] = await Promise.all([
+      init(world, repo({ lint: 'true', build: 'true' }), '--json'),
+      init(world, repo({ test: 'true' }), '--json'),
+    ]);
+    expect([weaker.code, weaker.json.checks.at(-1)]).toMatchObject([1, { command: 'sh test.sh', state: 'cannot-run' }]);
+    expect(other.json).toMatchObject({ checks: [{ command: 'npm test' }], leftOut: [{ command: 'sh test.sh' }] });
+  });
+
+  test("names CI's service when tests fail, also once they are saved, but not for a linter", async ({ world }) => {
+    const services = { postgres: { image: 'postgres', ports: ['5432:5432'] } };
+    const repo = world.repo(withCi(['npm run lint', 'npm test'], { lint: 'false', test: 'true' }, services));
+    expect((await init(world, repo, '--json', '--write')).json.advice).toEqual([]);
+    // An empty setup would keep a later task's first dependency from being installed.
+    expect(repo.read('nightyard.json')).not.toContain('setup');
+
+    repo.commit({ 'package.json': JSON.stringify({ scripts: { lint: 'true', test: 'false' } }) });
+    expect((await init(world, repo, '--json')).json.advice).toEqual([
+      expect.stringMatching(/postgres.*localhost:5432/),
+    ]);
+  });
+
+  test('a check that runs out of time is not replaced, and the advice names the setting', async ({ world }) => {
+    const repo = world.repo({
+      ...withCi(['sh test.sh'], { test: 'true' }),
+      'test.sh': 'sleep 600\n',
+      'nightyard.json': '{ "checkTimeout": "1s" }',
+    });
+    const { json } = await init(world, repo, '--json');
+    expect(json).toMatchObject({
+      checks: [{ state: 'cannot-run' }],
+      advice: [expect.stringContaining('checkTimeout')],
+    });
+  });
+
+  test('in a new project, a check may lack its manifest but not its program', async ({ world }) => {
+    const repo = world.repo(null);
+    repo.git('commit', '--allow-empty', '--message', 'Begin');
+    const { json } = await init(world, repo, '--json', '--check', 'make test', '--check', 'no-such-program');
+    expect(json.checks.map(({ state }) => state)).toEqual(['failed', 'cannot-run']);
+  });
+
   test('refuses a folder that is no repository', async ({ world }) => {
     const { code, stderr } = await init(world, { path: world.path('nothing') });
     expect([code, stderr]).toEqual([2, expect.stringContaining('is not a repository yet')]);

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { commandBlocked } from '../../activities/checks/blocked.js';
+import { calledScripts } from '../../activities/checks/proposal.js';
 import { findObstacleLine } from '../../core/ecosystems/could-not-run.js';
 import { outcomeOf } from '../../core/ecosystems/outcome.js';
+import { servicesFor } from '../../core/workspace/advice.js';
 
 const outcome = (output) => outcomeOf({ exitCode: 1, timedOut: false, output });
 
@@ -26,6 +28,16 @@ test.for([
   "fatal: ambiguous argument 'origin/main': unknown revision or path not in the working tree.",
   "fatal: unable to access 'https://a.example/': CONNECT tunnel failed, response 403",
   "mkdir: cannot create directory '/home/me/.cache': Read-only file system",
+  "Error: Cannot find module 'left-pad'\nRequire stack:",
+  "# Error [ERR_MODULE_NOT_FOUND]: Cannot find package '@a/b' imported from /a.js\nnot ok 1 - /a/test/a.test.js\n# fail 1",
+  '<ref *1> Error: spawnSync absent ENOENT',
+  "ERROR: a (unittest.loader._FailedTest.a)\nModuleNotFoundError: No module named 'yaml'\nFAILED (errors=1)",
+  "E   ImportError: cannot import name 'a' from 'b' (/v/site-packages/b.py)\n!! Interrupted: 1 error during collection !!",
+  "Can't locate A/B.pm in @INC (you may need to install the A::B module)",
+  "make: *** No rule to make target 'test'.  Stop.",
+  'bash: line 1: cd: absent: No such file or directory',
+  'bash: -c: line 2: syntax error: unexpected end of file',
+  'fatal: Could not read from remote repository.',
   './check.sh: line 3: shellcheck: command not found',
 ])('a check could not run if it printed %j', (output) => {
   expect(outcome(output)).toBe('could-not-run');
@@ -44,10 +56,40 @@ test.for([
   '1/1 Test #1: get ..........***Failed    0.00 sec\nsh: 1: absent: not found',
   'make: *** No rule to make target `a.c`.  Stop.',
   'FAILED tests/test_a.py::test_get - OSError: Read-only file system',
+  "# Error: Cannot find module '../src/slug.js'\nnot ok 1 - /a/test/slug.test.js",
+  "Error: Cannot find module 'left-pad'\nnot ok 1 - loads a plugin",
+  "ERROR: a (unittest.loader._FailedTest.a)\nModuleNotFoundError: No module named 'app.slug'",
+  "E   ImportError: cannot import name 'slug' from 'app' (/a/app.py)\n!! Interrupted: 1 error during collection !!",
+  'E   SyntaxError: invalid syntax\nERROR tests/test_a.py\n!! Interrupted: 1 error during collection !!',
   '  1 failing\n  Error: getaddrinfo ENOTFOUND a.example',
   `warning: Could not resolve host: updates.example\n${'a.txt is not sorted\n'.repeat(100)}`,
 ])('a check ran and failed if it printed %j', (output) => {
   expect(outcome(output)).toBe('failed');
+});
+
+test('a test file that lacks a package is one failure, if other tests ran', () => {
+  const output = "# Error: Cannot find module 'left-pad'\nnot ok 1 - /a/test/a.test.js\nok 2 - adds";
+
+  expect(outcomeOf({ exitCode: 1, output }, { passed: 1, failed: 1, skipped: 0 })).toBe('failed');
+});
+
+test.for([
+  ['CI=1 ./tools/verify.sh --all src/a.c', ['tools/verify.sh']],
+  ['cc -o run src/a.c test/a.c && /usr/bin/perl -Ilib "run.pl"', ['cc', 'run.pl']],
+])("when an agent's check %j is tried on broken source, only %j is spared", ([command, spared]) => {
+  expect(calledScripts(command)).toEqual(spared);
+});
+
+test.for([
+  [{ command: './ci/run.sh', source: 'ci.yml' }, '', true],
+  [{ command: 'npm test', source: 'settings' }, '', true],
+  [{ command: 'npm run lint', source: 'ci.yml', optional: true }, '', false],
+  [{ command: 'npm run lint', source: 'settings' }, '', false],
+  [{ command: 'npm run lint', source: 'settings' }, 'connect ECONNREFUSED', true],
+])("if %j fails with %j, CI's service is named: %s", ([check, output, isNamed]) => {
+  const trial = { setup: [], commands: { checks: [check], services: [{ name: 'postgres', port: 5432 }] } };
+
+  expect(servicesFor(trial, { command: check.command, output, tests: null }).length > 0).toBe(isNamed);
 });
 
 test('a card names the cause, even if many lines follow it', () => {

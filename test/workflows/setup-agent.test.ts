@@ -31,6 +31,12 @@ describe.concurrent('the setup agent', () => {
     expect(await sources()).toEqual([]);
   });
 
+  test("an answer with no setup does not bring back the manifest's, which failed", EXTRA, async ({ world }) => {
+    const files = { ...UNKNOWN, 'package.json': '{ "dependencies": { "a": "file:absent.tgz" } }' };
+    const { end } = await world.run({ files, script: { setup: propose(['cat src/*.sh | sh'], []) } });
+    expect(end).toMatchObject({ state: 'done', verified: true });
+  });
+
   test.for([
     ['cannot fail', ['true'], 'the same result when the source is broken'],
     ['fails on the base', ['sh tools/verify.sh && exit 1'], 'do not run on the base'],

@@ -59,6 +59,7 @@ export const make: Ecosystem = {
   },
   output: {
     couldNotRun: anyLine([
+      /g?make: \*\*\* No rule to make target [`'][\w-]+'\. +Stop\.$/,
       /g?make(\[\d+\])?: (\*\*\* )?.*Error 12[67]$/,
       /\S+: (fatal )?error: cannot execute .cc1/,
       // A header in angle brackets is a library's. One in quotes is the project's own.

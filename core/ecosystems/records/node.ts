@@ -89,7 +89,11 @@ export const node: Ecosystem = {
       /^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$/, // Bun
       /^(\S+?)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
     ],
+    notLoaded: /^(not ok \d+ -|✖) \S+\.[cm]?[jt]s( \([\d.]+ms\))?$/, // node:test
     couldNotRun: anyLine([
+      // A package is missing. A path would be a file of the project's own.
+      /(# )?Error( \[ERR_MODULE_NOT_FOUND\])?: Cannot find (module|package) '(@[\w.-]+\/)?\w[\w.-]*'/,
+      /(# |<ref \*1> )*Error: spawn(Sync)? [\w.-]+ ENOENT$/,
       /npm (error|ERR!) (Missing script:|code (ENOENT|ENOTFOUND|E40[134]|ETARGET|ERESOLVE|EBADENGINE|EBADDEVENGINES)$)/,
       /.*ERR_PNPM_(\w+ .*ENOENT|\w+ .*Command ".+" not found|(RECURSIVE_RUN_)?NO_SCRIPT|FETCH_\d+|NO_MATCHING_VERSION|UNSUPPORTED_ENGINE|BAD_PM_VERSION)/,
       /.*This version of pnpm requires at least Node/,

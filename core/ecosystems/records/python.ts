@@ -99,9 +99,15 @@ export const python: Ecosystem = {
     failingTests: [
       /^(?:FAILED|ERROR) (\S+\.py\S*)/, // pytest
       /^(?:FAIL|ERROR): (\S+ \(.+\))/, // unittest
+      // pytest cannot load a test because of the project's own source, which the change may be meant to fix.
+      /^E +((?:Syntax|Indentation)Error: .+|ModuleNotFoundError: No module named '\w+\.[\w.]+')$/,
+      /^E +(ImportError: cannot import name \S+ from \S+) \((?!.*-packages\/).+\)$/,
     ],
     notStarted: /^ERROR [^\s:]+\.py( - |$)/,
+    notLoaded: /^ERROR: \S+ \(unittest\.loader\._FailedTest\b/,
     couldNotRun: anyLine([
+      // A package is missing. If the name has a dot, the package is there and lacks a file.
+      /ModuleNotFoundError: No module named ['"]\w+['"]$/,
       /ERROR: No matching distribution found for |\s*× No solution found when resolving/,
       /\S*python[\d.]*: No module named /,
       /pyenv: (.+: command not found|version .+ is not installed)/,
