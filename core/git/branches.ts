@@ -69,15 +69,19 @@ export async function listRemoteRefs(clone: Clone, url: string, branch: string |
   });
 }
 
-/** Copies the branches that are not at the base to the clone. A build can do without them, so a failure is passed over. */
+/**
+ * Copies the branches that are not at the base to the clone. If that fails, as it does if a partial clone lacks their
+ * files, they are put at the base. A check that compares with one then sees just the build's change.
+ */
 export async function fetchBranches(
   clone: Clone,
   { location, base, branches }: { location: string; base: string; branches?: Branches },
 ): Promise<void> {
-  const refspecs = Object.entries(branches?.commits ?? {}).flatMap(([name, id]) =>
-    id === base ? [] : `+${id}:${name}`,
-  );
-  if (refspecs.length === 0) return;
+  const wanted = Object.entries(branches?.commits ?? {}).filter(([, id]) => id !== base);
+  if (wanted.length === 0) return;
   const flags = ['--quiet', '--no-write-fetch-head', '--update-shallow'];
-  await clone.tryRun(['fetch', ...flags, '--', location, ...refspecs], { timeoutMs: FETCH_TIMEOUT_MS });
+  const refspecs = wanted.map(([name, id]) => `+${id}:${name}`);
+  if ((await clone.tryRun(['fetch', ...flags, '--', location, ...refspecs], { timeoutMs: FETCH_TIMEOUT_MS })).ok)
+    return;
+  for (const [name] of wanted) await clone.tryRun(['update-ref', name, base]);
 }

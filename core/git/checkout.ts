@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Repository } from '../config/settings.js';
-import { isVacant, isWithin } from '../system/files.js';
+import { isVacant, isWithin, namesIn } from '../system/files.js';
 import { inTurn } from '../system/in-turn.js';
 import type { ListedRef } from './branches.js';
 import { type Clone, pinnedRef } from './clone.js';
@@ -169,9 +169,12 @@ export class Checkout {
     const configured = await this.ask(['config', '--type=path', '--get', 'core.hooksPath'], { seeHooks: true });
     const gitDir = resolve(this.path, (await this.ask(['rev-parse', '--git-common-dir'])) ?? '.git');
     const folder = configured ? resolve(this.path, configured) : join(gitDir, 'hooks');
-    if (isWithin(this.path, folder) && !isWithin(gitDir, folder))
-      return { folder, inTree: relative(this.path, folder) };
-    const hasHooks = existsSync(folder) && readdirSync(folder).some((name) => !name.endsWith('.sample'));
+    // `.git/hooks` may be a link to a folder of the project.
+    const inTree = [folder, existsSync(folder) ? realpathSync(folder) : folder].find(
+      (each) => isWithin(this.path, each) && !isWithin(gitDir, each),
+    );
+    if (inTree) return { folder: inTree, inTree: relative(this.path, inTree) };
+    const hasHooks = namesIn(folder).some((name) => !name.endsWith('.sample'));
     return configured || hasHooks ? { folder, inTree: null } : null;
   }
 

@@ -52,7 +52,7 @@ export class Clone {
   ): Promise<string> {
     mkdirSync(dirname(path), { recursive: true });
     const draft = mkdtempSync(`${path}-`);
-    const options = { cwd: draft, env };
+    const options = { cwd: draft, env: { ...env, GIT_DIR: draft } };
     try {
       await git(['init', '--quiet', '--bare'], options);
       // Git's sample hooks would be most of the clone's size.

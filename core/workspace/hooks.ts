@@ -1,14 +1,26 @@
-import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import { quote } from '../system/command.js';
 import { orNull } from '../system/errors.js';
 import { filesBelow } from '../system/files.js';
 import type { WorkspaceContext } from './context.js';
+import { literalPattern } from './git-layout.js';
 
 /** Where the hooks are, as `core.hooksPath` would say. They are first copied there from `from`, if that is given. */
 export interface InstalledHooks {
   path: string;
   from?: string;
+  /** What has been copied into the working tree for them, and must not be committed. */
+  copies?: string[];
 }
 
 export const USUAL_HOOKS = '.git/hooks';
@@ -41,11 +53,22 @@ export async function copyHooks({ repository, clone }: WorkspaceContext, source:
   return { path: USUAL_HOOKS, from: copy };
 }
 
+/** What a commit needs of a folder of hooks. Husky generates `_`. Other untracked files there may be the user's secrets. */
+const FOR_COMMITS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit', '_'];
+
+/** The paths, from the root, of what a workspace lacks of a folder of hooks in the user's working tree. */
+export async function findUntrackedHooks({ repository, clone }: WorkspaceContext, folder: string): Promise<string[]> {
+  const tracked = await clone.list(repository.base, clone.fromRoot(folder));
+  const names = tracked.length === 0 ? [''] : FOR_COMMITS.filter((name) => !tracked.includes(name));
+  return names.map((name) => join(folder, name)).filter((path) => existsSync(join(repository.location, path)));
+}
+
 /**
  * A script that commits what is staged, with the message in `.git/NIGHTYARD_MESSAGE`. Many hooks fix files and then fail.
  * Like a person, it then stages the fixes and commits again. If it gives up, it prints only the last refusal.
  */
-export const commitScript = ({ path, from }: InstalledHooks): string => `
+export const commitScript = ({ path, from, copies = [] }: InstalledHooks): string => `
+  ${copies.map((copy) => `printf '%s\\n' ${quote(literalPattern(copy))} >> .git/info/exclude`).join('\n')}
   ${from ? `rm -rf ${USUAL_HOOKS}; cp -RP ${quote(from)} ${USUAL_HOOKS}` : ''}
   for run in {1..${MAX_RUNS}}; do
     staged=$(git write-tree); status=0

@@ -23,7 +23,7 @@ import { isAlive, type ProcessIdentity, signalProcess } from '../system/processe
 import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
-import { copyHooks, type InstalledHooks } from './hooks.js';
+import { copyHooks, findUntrackedHooks, type InstalledHooks } from './hooks.js';
 import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 
@@ -248,18 +248,14 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** Puts the user's hooks in place, or else finds those that setup installed. */
   async installHooks(): Promise<InstalledHooks | null> {
-    const { hooks, base, subdir } = this.build.repository;
+    const { hooks, location } = this.build.repository;
     const { hooksPath } = this.setupMark;
     if (!hooks) return hooksPath ? { path: hooksPath } : null;
     assertPresent(this.build.repository);
     if (hooks.inTree === null) return copyHooks(this.build, hooks.folder, this.part('hooks'));
-    // Tracked hooks are in the workspace already. Generated ones, such as husky's, are not.
-    const tracked = await this.build.clone.list(base, `${subdir.replace(/[^/]+/g, '..')}${hooks.inTree}`);
-    if (tracked.length === 0 && existsSync(hooks.folder)) {
-      this.copyIn(hooks.folder, hooks.inTree, true);
-      this.put(join(hooks.inTree, '.gitignore'), '*\n');
-    }
-    return { path: hooks.inTree };
+    const copies = await findUntrackedHooks(this.build, hooks.inTree);
+    for (const path of copies) this.copyIn(join(location, path), path, true);
+    return { path: hooks.inTree, copies };
   }
 
   private copyIn(source: string, path: string, overwrite: boolean): void {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { Repo } from '../support/repo.js';
 import { EXTRA, test } from '../support/workspace.js';
@@ -89,6 +89,20 @@ const HOOKS = {
     },
     hooksPath: '.mine',
   },
+  'are tracked only in part': {
+    tracked: { '.husky/pre-commit': '#!/bin/sh\n. "$(dirname "$0")/_/husky.sh"\n' },
+    own: {
+      '.husky/_/.gitignore': '*\n',
+      '.husky/_/husky.sh': '[ -f made.txt ] || { echo made > made.txt; exit 1; }\n',
+      '.husky/commit-msg': '#!/bin/sh\necho Mine >> "$1"\n',
+      '.git/info/exclude': 'commit-msg\n',
+    },
+    hooksPath: '.husky',
+  },
+  'are in a tracked folder that .git/hooks links to': {
+    tracked: { 'hooks/commit-msg': '#!/bin/sh\n"$(dirname "$0")/../bin/run" >> "$1"\n' },
+    link: ['../hooks', '.git/hooks'],
+  },
 };
 
 describe('a workspace and a plain clone', () => {
@@ -111,6 +125,7 @@ describe('a workspace and a plain clone', () => {
     const { tracked, own = {}, link, hooksPath } = HOOKS[kind];
     const clone = plainClone(machine, tracked);
     clone.write(own);
+    if (link) rmSync(`${clone.path}/${link[1]}`, { recursive: true, force: true });
     if (link) symlinkSync(link[0], `${clone.path}/${link[1]}`);
     if (hooksPath) clone.git('config', 'core.hooksPath', hooksPath);
     const { workspace, base, submit } = await machine.open(clone);
@@ -169,6 +184,29 @@ describe('a workspace', () => {
       expect(await refsOf(opened)).toContain('remotes/origin/main Begin');
     },
   );
+
+  test("has origin's branch at the base if a partial clone lacks its files", EXTRA, async ({ machine }) => {
+    const origin = machine.repo();
+    origin.git('config', 'uploadpack.allowFilter', 'true');
+    origin.git('clone', '--quiet', '--filter=blob:none', `file://${origin.path}`, '../partial');
+    origin.commit({ 'theirs.txt': 'theirs\n' });
+    const partial = new Repo(`${machine.root}/partial`, machine.env);
+    partial.git('fetch', '--quiet');
+    const { run } = await machine.open(partial);
+
+    expect((await run('echo more >> README.md; git diff --name-only origin/main --')).output).toBe('README.md\n');
+  });
+
+  test('commits for a user who has turned off hooks and implicit bare repositories', EXTRA, async ({ machine }) => {
+    const repo = machine.repo();
+    repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\nexit 1\n' });
+    repo.git('config', '--global', 'core.hooksPath', '/dev/null');
+    repo.git('config', '--global', 'safe.bareRepository', 'explicit');
+    const { workspace, base, submit } = await machine.open(repo);
+    const tree = await submit('touch a');
+
+    expect(await workspace.git.commitWithHooks(base, tree, 'Subject\n')).toEqual({ tree, message: 'Subject\n' });
+  });
 
   test('gives up on a hook that changes a file every time', EXTRA, async ({ machine }) => {
     const repo = machine.repo();
