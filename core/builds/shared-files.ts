@@ -4,6 +4,7 @@ import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type Home, sharedFiles } from '../config/home.js';
 import { rootOf } from '../context/packs.js';
 import { Clone } from '../git/clone.js';
+import { GitError } from '../git/git.js';
 import { ObjectStore } from '../git/object-store.js';
 import { isOwnCommit } from '../git/own-history.js';
 import type { BuildRecord } from '../ledger/store.js';
@@ -19,7 +20,11 @@ export async function collectSharedFiles(
   builds: Pick<BuildRecord, 'id' | 'repository' | 'headline'>[],
   { all, gitEnv }: { all: boolean; gitEnv: Env },
 ): Promise<void> {
-  for (const build of builds) if (hasEnded(build.headline.state)) await thinClone(home, build, gitEnv);
+  for (const build of builds.filter(({ headline }) => hasEnded(headline.state)))
+    await thinClone(home, build, gitEnv).catch((error: unknown) => {
+      // A damaged clone stays as it is, and must not keep all other space from being given back.
+      if (!(error instanceof GitError)) throw error;
+    });
   for (const key of namesIn(home.folder('repositories'))) {
     const files = sharedFiles(join(home.folder('repositories'), key));
     const location = readIfPresent(files.used) ?? '';

@@ -82,7 +82,9 @@ test("gc moves the history out of a released version's clones, which then outlas
   for (const { id } of builds) await Clone.create(home.build(id).clone, repo.path, base, env);
   const work = open('a').git('commit-tree', '-p', base, '-m', 'Work', `${base}^{tree}`);
   open('a').git('update-ref', `refs/nightyard/kept/${work}`, work);
-  await gc(builds);
+  const damaged = { ...builds[0], id: 'damaged' };
+  await Clone.create(home.build(damaged.id).clone, repo.path, null, env);
+  await gc([damaged, ...builds]);
   expect([open('a'), open('b')].map(ownObjects)).toEqual([1, 0]);
 
   rmSync(repo.path, { recursive: true });
