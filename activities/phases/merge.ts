@@ -23,7 +23,7 @@ const LOCKED = /\.lock'|cannot lock ref|failed to update ref/;
 /** Fast-forwards the target branch to the tip; or, if the target has moved, makes and checks the merge that it needs first. */
 export const mergeIntoTarget: Activity<'mergeIntoTarget'> = async (build, input) => {
   const { clone, repository } = build;
-  const { tip, isLastTry } = input;
+  const { step, tip, isLastTry } = input;
   const name = repository.target ?? '';
   // Only the user's own repository has the target's reflog.
   const history = repository.remote ? clone : build.checkout;
@@ -50,6 +50,9 @@ export const mergeIntoTarget: Activity<'mergeIntoTarget'> = async (build, input)
       return mergeAndCheck(build, input, name, target);
     }
 
+    // A filter may have been set up since the work landed, or an earlier release may have landed it.
+    const unsafe = await declineIfFiltered(build, step, target, await clone.readTreeId(tip));
+    if (unsafe) return unsafe;
     const strayFiles = await findStrayFiles(build, target, tip);
     if (strayFiles.length > 0) {
       const reason = `It changed files that the proposal was not classed for: ${strayFiles.join(', ')}.`;
@@ -81,6 +84,15 @@ async function declineToMerge(build: BuildContext, tip: string, reason: string) 
   return { kind: 'declined', reason: build.mask(reason + advice) } as const;
 }
 
+/** No command is offered, since merging by hand would bypass the filter too. */
+async function declineIfFiltered(build: BuildContext, step: string, target: string, tree: string) {
+  const filtered = await describeFilterFaults(build, target, tree);
+  if (!filtered) return null;
+  const reason = `The merge into ${build.repository.target} would bypass a git filter. ${filtered}`;
+  await build.log(`${step}/unsafe`, { kind: 'unsafe-merge', text: reason });
+  return { kind: 'declined', reason } as const;
+}
+
 async function mergeAndCheck(
   build: BuildContext,
   { step, tip, checksFrom }: MergeInput,
@@ -91,13 +103,8 @@ async function mergeAndCheck(
   const { branch } = build.repository;
   const workspace = await new Workspace(build, workspaceNames.merge()).create(tip);
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
-  // No command is offered, since merging by hand would bypass the filter too.
-  const filtered = await describeFilterFaults(build, target, tree);
-  if (filtered) {
-    const reason = `The merge into ${name} would bypass a git filter. ${filtered}`;
-    await build.log(`${step}/unsafe`, { kind: 'unsafe-merge', text: reason });
-    return { kind: 'declined', reason };
-  }
+  const unsafe = await declineIfFiltered(build, step, target, tree);
+  if (unsafe) return unsafe;
   const checks =
     conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
   if (conflicts.length === 0 && newFailures(checks).length === 0) {

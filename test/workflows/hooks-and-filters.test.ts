@@ -124,13 +124,18 @@ describe.concurrent('a file that should be encrypted', () => {
     expect(wasCommitted(repo, '--all')).toBe(false);
   });
 
-  test('is not merged into a branch that has gained its rule', EXTRA, async ({ world }) => {
+  const LATE_RULES = {
+    'the branch': (repo) => repo.commit({ '.gitattributes': RULE }),
+    'only the checkout': (repo) => repo.write({ '.git/info/attributes': RULE }),
+  };
+
+  test.for(Object.keys(LATE_RULES))('is not merged if %s has gained its rule', EXTRA, async (where, { world }) => {
     const late = gate();
     const script = { implementer: change({ 'vault/key': 'PLAIN' }), verifier: late.after(met()) };
     const build = await world.start({ tasks: [task('A', { files: ['vault/key'] })], deliver: 'merge', script });
     await until(() => build.model.of('verifier').length > 0);
     addFilter(build.repo, 'veil');
-    build.repo.commit({ '.gitattributes': RULE });
+    LATE_RULES[where](build.repo);
     late.open();
     const end = await build.wait();
 
