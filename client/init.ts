@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { withDraftClone } from '../core/builds/create.js';
 import { masker } from '../core/config/secrets.js';
 import { FIXED_PLACEMENT } from '../core/context/placement.js';
@@ -23,7 +23,7 @@ import type { StartOptions } from './options.js';
 import { printCommand } from './print-command.js';
 import { flagLayer } from './settings/layers.js';
 import { resolveCommandSettings } from './settings/resolve.js';
-import { saveSettings } from './settings/save.js';
+import { saveCommands } from './settings/save-commands.js';
 import { gitEnvironment, userEnvironment } from './settings/user.js';
 import { prepareSandbox } from './start/prepare.js';
 import { locate, openRepository } from './start/repository.js';
@@ -86,11 +86,7 @@ export async function initRepository(context: ClientContext, options: InitOption
     try {
       const candidates = await findCandidates(build);
       const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), candidates);
-      const file = join(repository.location, repository.subdir, 'nightyard.json');
-      // An empty setup in the file would keep a later task from installing the project's first dependency.
-      const hasSetup = settings.setup !== undefined || candidates.some(({ setup }) => setup.length > 0);
-      const isDetected = !settings.checks;
-      const written = write && isUsable(trial) ? await save(file, trial.commands, { hasSetup, isDetected }) : null;
+      const written = write && isUsable(trial) ? await saveCommands(build, trial.commands, candidates) : null;
       return { ...describeTrial(trial), advice: await adviseOnTrial(build, trial), written };
     } finally {
       await egressProxies.close();
@@ -124,19 +120,4 @@ function describeTrial(trial: Trial) {
 async function adviseOnTrial(build: WorkspaceContext, trial: Trial): Promise<string[]> {
   const failed = [...trial.setup, ...trial.checks].filter(({ outcome }) => outcome !== 'passed');
   return [...new Set((await Promise.all(failed.map((run) => adviseOn(build, run, servicesFor(trial, run))))).flat())];
-}
-
-async function save(
-  file: string,
-  { setup, checks }: ProjectCommands,
-  { hasSetup, isDetected }: { hasSetup: boolean; isDetected: boolean },
-): Promise<string> {
-  // Each setup command expects a shell of its own, and the setting holds only one command.
-  const joined = setup.map(({ command }) => (setup.length > 1 ? `(${command})` : command)).join(' && ');
-  await saveSettings(file, [
-    [['checks'], checks.map(({ command }) => command)],
-    [['setup'], hasSetup ? joined : undefined],
-    [['detected'], isDetected || undefined],
-  ]);
-  return file;
 }

@@ -88,8 +88,8 @@ const layerShape = z
     ...simpleFields,
     models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
     allow: values.words,
-    /** `init --write` found the file's setup and checks; the user did not choose them. */
-    detected: values.flag,
+    /** `init --write` found the file's setup and checks, or only its checks; the user did not choose them. */
+    detected: z.literal([true, false, 'checks']),
     lessonFiles: z.strictObject(Object.fromEntries(CATEGORIES.map((category) => [category, projectPath.optional()]))),
     routes: z.array(route).max(20),
     signIn: z.strictObject({ route, steps: z.array(browserStep.strict()).max(12), expect: values.word.optional() }),

@@ -161,7 +161,8 @@ async function readRepositoryLayer({ repository, clone, onProgress, detectsAgain
     const text = remote ? await clone.read(base, 'nightyard.json') : await readSettingsText(name);
     if (!text) continue;
     const layer = repositoryLayer(text.replace(/^\ufeff/, ''), name, onProgress);
-    return detectsAgain && layer.detected ? { ...layer, setup: undefined, checks: undefined } : layer;
+    if (!detectsAgain || !layer.detected) return layer;
+    return { ...layer, checks: undefined, setup: layer.detected === 'checks' ? layer.setup : undefined };
   }
   return {};
 }

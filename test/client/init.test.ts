@@ -102,6 +102,19 @@ describe.concurrent('nightyard init', () => {
     expect(json.checks.map(({ state }) => state)).toEqual(['failed', 'cannot-run']);
   });
 
+  test("--write keeps the user's own setup, and the root's settings in a sub-folder", async ({ world }) => {
+    const inApp = Object.entries(PROJECT).map(([path, text]) => [`app/${path}`, text]);
+    const root = { 'nightyard.json': '{ "parallel": 2, "setup": "touch ready" }', 'app/package.json': '{}' };
+    const repo = world.repo({ ...Object.fromEntries(inApp), ...root });
+    for (const _ of ['first', 'again']) await world.yard().init({ repo: join(repo.path, 'app'), write: true });
+    expect(JSON.parse(repo.read('app/nightyard.json'))).toEqual({
+      parallel: 2,
+      setup: 'touch ready',
+      checks: ['make test'],
+      detected: 'checks',
+    });
+  });
+
   test('refuses a folder that is no repository', async ({ world }) => {
     const { code, stderr } = await init(world, { path: world.path('nothing') });
     expect([code, stderr]).toEqual([2, expect.stringContaining('is not a repository yet')]);
