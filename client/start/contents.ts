@@ -28,7 +28,7 @@ export async function copySubmodules(
       );
     if (!existsSync(source) || !(await clone.fetchCommit(source, pinned))) {
       throw new InputError(
-        `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: git -C ${quoteIfNeeded(repository.location)} submodule update --init --recursive`,
+        `The submodule ${path} is not checked out at ${pinned.slice(0, 7)}. Run: cd ${quoteIfNeeded(repository.location)} && git submodule update --init --recursive`,
       );
     }
     taken.push({ path, commit: pinned }, ...(await copySubmodules(clone, pinned, repository, path)));
