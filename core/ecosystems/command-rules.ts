@@ -39,6 +39,7 @@ export const COMMON_RULES = {
     /tee|grep|head|tail|sort|uniq|wc|tr|cut|awk|jq|find|tree|sleep|nproc|df|du|ulimit|dirname|basename|cd|export|local|read/,
     /git (config|log|fetch|rev-parse|ls-files|describe|show|branch|submodule)|\S+( \S+)? (--version|-version|--help)$|\S+ (-[vV]|version)$/,
   ]),
+  build: /^(cc|c\+\+|gcc|g\+\+|clang(?:\+\+)?|gfortran|javac|rustc) /,
   changesProject: anyStart([/git (-C \S+ )?(clone|init|checkout|switch|apply|reset|merge)|sed (\S+ )*-i\S*|patch/]),
   launcher: /^(time|exec|nice|xvfb-run( -\S+)*|timeout( -\S+)* \d+\w?|(cross-)?env( \w+=\S*)*|xargs( -\S+)*) /,
   ignoredVariables:

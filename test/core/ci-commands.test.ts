@@ -446,6 +446,22 @@ describe('instructions for agents', () => {
   });
 });
 
+describe('a language that has no record', () => {
+  const files = { 'all.tcl': 'x', 'tools/gate.sh': 'sh app.sh', 'notify.lua': 'x', 'spec/run.lua': 'x' };
+
+  test.for([
+    ['the end of a job', running('tclsh all.tcl'), ['tclsh all.tcl']],
+    ['a compiled program', running('cc -o t main.c', './t'), ['cc -o t main.c', './t']],
+    ['a GitLab job', { '.gitlab-ci.yml': 'unit: { script: [lua spec/run.lua] }' }, ['lua spec/run.lua']],
+    ['a sentence', { 'AGENTS.md': 'To test, run `sh tools/gate.sh`.\n\nSee `lua notify.lua`.' }, ['sh tools/gate.sh']],
+    ['a section', { 'AGENTS.md': '## Testing\n\n```sh\ntclsh all.tcl\n```' }, ['tclsh all.tcl']],
+    ['nothing, beside known tests', { ...npm(), ...running('npm test', 'lua notify.lua') }, ['npm test']],
+    ['nothing, without a file of the project', running('frobnicate --all'), []],
+  ])('its tests are inferred from %s', async ([, source, checks]) => {
+    expect((await detect({ ...files, ...source })).checks).toEqual(checks);
+  });
+});
+
 describe('bad files', () => {
   const doubling = Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`).join('\n');
 

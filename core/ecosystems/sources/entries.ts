@@ -15,6 +15,8 @@ export interface Entry extends ShellCommand, Purpose {
   index: number;
   /** The folder of the manifest that it works on. */
   project: string;
+  /** Its step's name, or the words around it in a document. */
+  about: string;
 }
 
 /** The repository, with paths from its root. */
@@ -77,6 +79,7 @@ export async function listEntries(job: Job, repository: Repository): Promise<Ent
         ...purpose,
         job,
         project,
+        about: step.about ?? step.name ?? '',
         index: entries.length,
         env: neededVariables(command),
       };

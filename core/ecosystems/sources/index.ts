@@ -8,6 +8,7 @@ import { purpose } from './classify.js';
 import { type Entry, listEntries, openRepository, type Repository } from './entries.js';
 import { readGitHub } from './github.js';
 import { readGitLab } from './gitlab.js';
+import { inferTests } from './infer-tests.js';
 import { readInstructions } from './instructions.js';
 import { type Job, unreadable } from './job.js';
 import type { AskToolchain } from './matrix.js';
@@ -46,7 +47,8 @@ async function listAll(jobs: Job[], repository: Repository): Promise<Entry[]> {
     const report = (error: unknown) => listEntries(unreadable(job.source, error), repository);
     entries.push(...(await listEntries(job, repository).catch(report)));
   }
-  return entries.map((entry, index) => ({ ...entry, index }));
+  const numbered = entries.map((entry, index) => ({ ...entry, index }));
+  return inferTests(numbered, repository);
 }
 
 const blank = (job: Job, folder: string): Entry => ({
@@ -56,6 +58,7 @@ const blank = (job: Job, folder: string): Entry => ({
   project: folder,
   index: 0,
   text: '',
+  about: '',
   env: [],
   calls: [],
   isCompound: false,

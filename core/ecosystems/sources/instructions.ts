@@ -40,10 +40,13 @@ export async function readInstructions({ root }: ProjectFiles): Promise<Job[]> {
     readOrReport(source, async () => {
       const text = (await root.read(source))?.slice(0, MAX_LENGTH);
       if (!text) return [];
-      const scripts = commandsIn(fromMarkdown(text)).filter(
-        (script) => script.length < 500 && !PLACEHOLDER.test(script),
-      );
-      const steps = scripts.map((script) => ({ script, folder, env: [] }));
+      const steps = fromMarkdown(text).children.flatMap((block, index, blocks) => {
+        const heading = blocks.slice(0, index).findLast(({ type }) => type === 'heading');
+        const about = textOf([heading, block.type === 'code' ? blocks[index - 1] : block]);
+        return commandsIn(block)
+          .filter((script) => script.length < 500 && !PLACEHOLDER.test(script))
+          .map((script) => ({ script, about, folder, env: [] }));
+      });
       return [{ source, name: '', steps, services: [], isProse: true }];
     });
   return (

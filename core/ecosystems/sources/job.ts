@@ -9,6 +9,8 @@ export interface Step {
   /** Shell text. For a step that has none, this is what the step is called where it is left out. */
   script: string;
   name?: string;
+  /** In a document, the heading and the sentences that introduce it. */
+  about?: string;
   /** From the repository's root, which is `.`. */
   folder: string;
   /** Assignments as the shell reads them, such as `A='b c'`. */
