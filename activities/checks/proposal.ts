@@ -56,6 +56,8 @@ export const calledScripts = (command: string): string[] =>
 async function noticesBrokenSource(workspace: Workspace, { checks }: Trial): Promise<boolean> {
   const { build } = workspace;
   const { base } = build.repository;
+  const text = 'The proposed checks now run with the source broken on purpose, and should fail.';
+  await build.log('base/proposal-broken', { kind: 'setup-agent', text });
   // A script that a check calls is spared, or the check would fail whatever that script does.
   const called = checks.flatMap(({ command }) => calledScripts(command));
   await workspace.git.overwrite(

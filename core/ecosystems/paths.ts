@@ -25,7 +25,7 @@ export function followsManifest(path: string, changed: string[], allowedPaths: s
 
 export const isTest = matchAny(
   ({ files }) => files?.tests,
-  /(^|\/)(tests?|specs?|e2e)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$/,
+  /(^|\/)(tests?|specs?|e2e)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$|\.(t|bats)$/,
 );
 const HOOK =
   /(^|\/)(\.husky|\.githooks|\.git-hooks)\/|(^|\/)(\.?lefthook\.ya?ml|\.pre-commit-config\.yaml|\.lintstagedrc[^/]*|lint-staged\.config\.\w+)$/;

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { commitMessage, ourTrailers, withTrailers } from '../../activities/task/message.js';
 import { detectCommands } from '../../core/ecosystems/detect.js';
 import { compareToBase, failingTests } from '../../core/ecosystems/outcome.js';
-import { followsManifest, risksOf } from '../../core/ecosystems/paths.js';
+import { followsManifest, isSource, risksOf } from '../../core/ecosystems/paths.js';
 
 function projectOf(files) {
   const paths = Object.keys(files);
@@ -168,4 +168,9 @@ test("a commit's message holds our trailers once, whatever a model or a hook wro
   expect(withTrailers('Replaced by a hook', ourTrailers('b', 'T1'))).toBe(
     'Replaced by a hook\n\nNightyard-Build: b\nNightyard-Task: T1\n',
   );
+});
+
+test('source is what is neither a test, a document nor configuration', () => {
+  const paths = 'lib/App.pm t/basic.t cli.bats src/a.c tests/a.c README.md types.d.ts package.json'.split(' ');
+  expect(paths.filter(isSource)).toEqual(['lib/App.pm', 'src/a.c']);
 });
