@@ -32,6 +32,8 @@ if (names.length === 0 || !names.every(isRepository))
 const root = scratchRoot();
 const env = userEnvironment(root);
 const yard = new Nightyard({ env });
+const cleanUp = () => yard.down().then(() => removeTree(root));
+process.once('SIGINT', () => cleanUp().finally(() => process.exit(130)));
 const rows: Row[] = [];
 try {
   await yard.up();
@@ -46,8 +48,7 @@ try {
   };
   await Promise.all(Array.from({ length: options.atOnce }, work));
 } finally {
-  await yard.down();
-  await removeTree(root);
+  await cleanUp();
 }
 rows.sort((a, b) => names.indexOf(a.name) - names.indexOf(b.name));
 console.log(options.json ? JSON.stringify(rows, null, 2) : `${tableOf(rows)}\n\n${summarise(rows)}`);
