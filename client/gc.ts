@@ -30,7 +30,7 @@ export async function collectGarbage(session: Session, { all = false }: GcOption
     cleared.add(id);
   }
   // A process that was killed while it cloned or copied leaves its draft behind.
-  for (const name of namesIn(home.folder('builds')).filter((each) => each.startsWith('.draft-'))) {
+  for (const name of namesIn(home.folder('builds')).filter((each) => /^[._]draft-/.test(each))) {
     const draft = join(home.folder('builds'), name);
     if (ageOf(draft) > DRAFT_LIFE_MS) await home.discard(draft);
   }

@@ -40,7 +40,7 @@ async function textsOf({ build, workspace }: SubmitContext, commit: string, file
   const row = /^D-\d-\d+$/.test(file) && (await readRows(build)).find(({ decision_id }) => decision_id === file);
   if (row) return found(file, describeDecision(row));
   const [given] = splitRef(file);
-  const name = posix.normalize(isAbsolute(given) ? relative(workspace.project, given) : given);
+  const name = posix.normalize(isAbsolute(given) ? relative(workspace.project, workspace.fromSeen(given)) : given);
   // The project's root may have a file with a plan document's name.
   const paths = [...new Set([placeOf(build.repository, name), name])];
   return (await Promise.all(paths.map(async (path) => found(path, await build.clone.read(commit, path))))).flat();

@@ -34,7 +34,9 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
   if (changed.length === 0) return failGate(build, input, 'The diff is empty: no file has changed.');
 
   const { files = [] } = await build.read('report', input.report);
-  const claims = files.map((path) => posix.normalize(isAbsolute(path) ? relative(workspace.project, path) : path));
+  const claims = files.map((path) =>
+    posix.normalize(isAbsolute(path) ? relative(workspace.project, workspace.fromSeen(path)) : path),
+  );
   const own = changed.filter((path) => !followsManifest(path, changed, allowedPaths));
   // A folder may stand for its files, but no pattern may: it would vouch for anything.
   const names = (claim: string, path: string) => path === claim || path.startsWith(claim.replace(/\/?$/, '/'));

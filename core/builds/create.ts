@@ -35,7 +35,8 @@ export interface NewBuild extends Pick<BuildRecord, 'goal' | 'repository' | 'inp
 
 /** Gives `work` a path at which to make a draft clone, and afterwards removes whatever `create` has not taken. */
 export async function withDraftClone<T>(home: Home, work: (draftClone: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(home.folder('builds'), '.draft-'));
+  // No build's id starts with an underscore. A dot would make a hidden folder, which some projects' tests trip over.
+  const folder = mkdtempSync(join(home.folder('builds'), '_draft-'));
   return work(join(folder, 'clone.git')).finally(() => removeTree(folder));
 }
 

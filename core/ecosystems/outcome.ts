@@ -19,7 +19,7 @@ export function failingTests(output: string): string[] {
       ? match
           .slice(1)
           .join(' ')
-          .replace(/\S*\/workspaces\/[^/]+\/repo\//g, '')
+          .replace(/\S*\/(workspaces\/[^/]+|run\/workspace)\/repo\//g, '')
           .trim()
       : [];
   });

@@ -51,7 +51,11 @@ export function bubblewrap(programs: { bwrap: string; socat: string }, spec: San
     ...['--tmpfs', hidden],
     ...own.flatMap((path) => ['--ro-bind-try', path, path]),
     ...[...spec.writable, spec.temp].flatMap((path) => ['--bind', path, path]),
-    ...Object.entries(spec.aliases ?? {}).flatMap(([alias, path]) => ['--bind', path, alias]),
+    ...Object.entries(spec.aliases ?? {}).flatMap(([alias, path]) => [
+      spec.writable.includes(path) ? '--bind' : '--ro-bind',
+      path,
+      alias,
+    ]),
     ...(egressProxy ? ['--ro-bind', egressProxy.folder, SOCKETS] : []),
     ...['--remount-ro', hidden, '--remount-ro', '/', '--chdir', spec.cwd],
     ...['bash', '-c', egressProxy ? `${bridges(socat, egressProxy.ports)}\n${RUN_SCRIPT}` : RUN_SCRIPT],

@@ -7,7 +7,7 @@ export interface SandboxSpec {
   env: Record<string, string>;
   writable: string[];
   readable: string[];
-  /** Further paths at which writable folders appear, in a sandbox that has mounts of its own. Each leads to its folder. */
+  /** Further paths at which readable or writable folders appear, in a sandbox that has mounts of its own. */
   aliases?: Record<string, string>;
   /** Stays out of sight even if it lies in a readable folder, except for the paths above that lie in it. */
   hidden: string;

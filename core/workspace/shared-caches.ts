@@ -62,7 +62,7 @@ export async function shareCaches(build: WorkspaceContext, { path, begun }: Copi
   if (await holdsSecret(build, path)) return;
   const { home } = build.services;
   const folder = folderOf(build);
-  const draft = mkdtempSync(join(home.folder('builds'), '.draft-'));
+  const draft = mkdtempSync(join(home.folder('builds'), '_draft-'));
   try {
     if (!(await copyCaches(build, path, draft))) return;
     mkdirSync(folder, { recursive: true });

@@ -75,7 +75,7 @@ async function prepare(workspace: AnyWorkspace, command: string, mayListen: bool
     const results = await readTestResults({ output: stripVTControlCharacters(output), readReports }, named);
     if (!results) return { tests: null };
     // A path in a name would differ from workspace to workspace.
-    const prefix = `${await realpath(root)}/`;
+    const prefix = `${workspace.seenRoot === root ? await realpath(root) : workspace.seenRoot}/`;
     const clean = (text: string) => truncate(build.mask(text.replaceAll(prefix, '')), LONGEST_NAME);
     const cases = results.cases.length > MOST_CASES ? [] : results.cases;
     const testCases = cases.map(({ suite, name, outcome }) => ({ suite: clean(suite), name: clean(name), outcome }));

@@ -36,6 +36,9 @@ interface SetupMark {
 /** Go and Cargo compile a dependency again if its source has moved, so every workspace sees these at the same paths. */
 const STEADY = { home: '/run/workspace/home', cache: '/run/workspace/cache' };
 
+/** Many tools pass over files below a hidden folder, such as `~/.nightyard`. Commands see such a workspace here instead. */
+const VISIBLE_ROOT = '/run/workspace/repo';
+
 /** A path that leads out of the workspace. */
 export class OutsideWorkspaceError extends Error {}
 
@@ -80,6 +83,16 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** The paths by which commands know the home and the cache. */
   private get seen(): typeof STEADY {
     return hasAliases(this.build.settings.sandbox) ? STEADY : { home: this.home, cache: this.cache };
+  }
+
+  /** The path by which commands know the root. */
+  get seenRoot(): string {
+    return hasAliases(this.build.settings.sandbox) && this.root.includes('/.') ? VISIBLE_ROOT : this.root;
+  }
+
+  /** Turns an absolute path that a command has printed into the same place on this machine. */
+  fromSeen(path: string): string {
+    return rebase(path, this.seenRoot, this.root);
   }
 
   /** Makes the workspace anew, at a commit. It keeps to this set of caches for as long as it lasts. */
@@ -145,15 +158,20 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };
+    const toSeen = (path: string) => rebase(path, this.root, this.seenRoot);
     const spec = {
-      cwd: options.cwd ?? (existsSync(this.project) ? this.project : this.root),
+      cwd: toSeen(options.cwd ?? (existsSync(this.project) ? this.project : this.root)),
       env: {
-        ...commandEnvironment(user, { ...this.seen, project: this.project, programs: this.part('programs') }),
+        ...commandEnvironment(user, { ...this.seen, project: toSeen(this.project), programs: this.part('programs') }),
         ...secrets.variables,
         DESIGN_FILES: this.part('design'),
       },
       writable: [...(readOnly ? [] : [this.root]), folders.home, folders.cache],
-      aliases: { [STEADY.home]: folders.home, [STEADY.cache]: folders.cache },
+      aliases: {
+        [STEADY.home]: folders.home,
+        [STEADY.cache]: folders.cache,
+        ...(this.seenRoot !== this.root && { [this.seenRoot]: this.root }),
+      },
       readable: [
         ...toolchainPaths(user).filter((path) => !checkout.some((root) => isWithin(path, root))),
         ...allow.paths,
@@ -213,13 +231,13 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** The real place of a path from the project's folder. Links are followed, and none may lead outside. */
   resolve(path: string, from = this.project): string {
     let [current, hops] = ['/', 0];
-    const rest = (isAbsolute(path) ? path : `${from}/${path}`).split('/');
+    const rest = (isAbsolute(path) ? this.fromSeen(path) : `${from}/${path}`).split('/');
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = join(current, name);
       if (!isWithin(this.root, next) || !isLink(next)) current = next;
       else if (++hops > 40) throw new OutsideWorkspaceError(`${path} is a loop of links.`);
       else {
-        const target = readlinkSync(next);
+        const target = this.fromSeen(readlinkSync(next));
         if (isAbsolute(target)) current = '/';
         rest.unshift(...target.split('/'));
       }
@@ -263,6 +281,9 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     for (const file of filesBelow(source)) this.put(join(path, file.path), file.content, file.mode);
   }
 }
+
+const rebase = (path: string, from: string, to: string) =>
+  `${path}/`.startsWith(`${from}/`) ? to + path.slice(from.length) : path;
 
 /** Creates the folder that a file will be in, and returns the file's path. */
 function makeParent(file: string): string {

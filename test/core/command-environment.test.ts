@@ -4,6 +4,7 @@ import { outcomeOf } from '../../core/ecosystems/outcome.js';
 import { mirrorFiles } from '../../core/ecosystems/provided.js';
 import { pinnedNode } from '../../core/ecosystems/records/node-versions.js';
 import { Installation } from '../../worker/installation.js';
+import { bash, change, inTurn, task } from '../support/script.js';
 import { test } from '../support/world.js';
 
 /** Runs each script as a check, and returns those that did not pass. */
@@ -24,6 +25,18 @@ chmod +x node_modules/.bin/*
 `;
 
 describe.concurrent('a check in the sandbox', () => {
+  test.for(['.hidden/home', 'plain'])('runs below no hidden folder if the home is %s', async (home, { world }) => {
+    const env = { NIGHTYARD_HOME: world.path(home) };
+    expect(await failing(world, ['[[ $(pwd -P) != */.* ]] && touch made'], { env })).toEqual([]);
+  });
+
+  test("an agent's tools accept the paths that its commands print", async ({ world }) => {
+    const inWorkspace = ({ results }) => `${results[0].match(/^\/\S+/m)[0]}/src/T1.txt`;
+    const implementer = inTurn(bash('pwd'), (request) => change({ [inWorkspace(request)]: 'text\n' }));
+    const { end, repo } = await world.run({ script: { implementer }, tasks: [task('T1')] });
+    expect([end.verified, repo.changed(end)]).toEqual([true, ['src/T1.txt']]);
+  });
+
   test('has what an ordinary shell offers', async ({ world }) => {
     const user = world.repo({ '.gitconfig': '[init]\n\tdefaultBranch = trunk\n', 'wheels/a.whl': '' }, 'person');
     const env = { HOME: user.path, PIP_FIND_LINKS: `/nowhere file://${user.path}/wheels`, COREPACK_INTEGRITY_KEYS: '' };

@@ -25,7 +25,8 @@ export function cleanEnvironment(root) {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => CARRIED_OVER.test(name))),
     HOME: home,
     GIT_CONFIG_NOSYSTEM: '1',
-    NIGHTYARD_HOME: join(root, 'home'),
+    // It is a hidden folder, as the default is.
+    NIGHTYARD_HOME: join(root, '.nightyard'),
   };
 }
 
@@ -35,5 +36,5 @@ const TOOL_SETTINGS =
 /** The real user's toolchains and mirror settings, with a new Nightyard home and none of their providers' keys. */
 export function userEnvironment(root) {
   const kept = Object.entries(process.env).filter(([name]) => CARRIED_OVER.test(name) || TOOL_SETTINGS.test(name));
-  return { ...Object.fromEntries(kept), NIGHTYARD_HOME: join(root, 'home') };
+  return { ...Object.fromEntries(kept), NIGHTYARD_HOME: join(root, '.nightyard') };
 }
