@@ -1,6 +1,7 @@
 export type { Stats } from '../core/learning/stats.js';
 export type { CommandRecord as LoggedCommand } from '../core/ledger/commands.js';
 export type { DecisionRecord } from '../core/ledger/decisions.js';
+export type { Level, Proof } from '../core/proof/level.js';
 export type { Item, Lesson } from '../workflows/schemas/learning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { BudgetStatus, CardStatus, RunningCommand, Status, TaskStatus } from '../workflows/schemas/status.js';
@@ -20,4 +21,5 @@ export type { BuildLog, LogEntry } from './records.js';
 export type { Refs } from './refs.js';
 export type { SelfReviewOptions, SelfReviewStatus, SelfReviews } from './self-review/index.js';
 export type { DailyCap } from './team.js';
+export type { VerifyOptions, VerifyResult } from './verify/verify.js';
 export type { Update } from './watch.js';

@@ -1,31 +1,21 @@
-import { basename, dirname } from 'node:path';
-import { withDraftClone } from '../core/builds/create.js';
-import { masker } from '../core/config/secrets.js';
-import { FIXED_PLACEMENT } from '../core/context/placement.js';
 import type { StartedCommand } from '../core/context/record-command.js';
-import { tryGit } from '../core/git/git.js';
 import type { CommandRun, Trial } from '../core/ledger/evidence.js';
-import { EgressProxies } from '../core/sandbox/egress-proxy.js';
-import { runCommand } from '../core/system/command.js';
 import type { PassedLimit } from '../core/system/limits.js';
-import { upstreamProxy } from '../core/system/network.js';
 import { adviseOn, servicesFor } from '../core/workspace/advice.js';
 import { findCandidates } from '../core/workspace/candidates.js';
 import type { WorkspaceContext } from '../core/workspace/context.js';
 import { isUsable, tryCandidates } from '../core/workspace/trial.js';
 import { Workspace } from '../core/workspace/workspace.js';
-import { sandboxHost } from '../worker/stack/sandbox.js';
 import type { FoundCommand, ProjectCommands, TestCounts } from '../workflows/schemas/commands.js';
 import { workspaceNames } from '../workflows/schemas/ids.js';
 import type { ClientContext } from './context.js';
+import { withDraft, withWorkspaces } from './draft-build.js';
 import { InputError } from './errors.js';
 import type { StartOptions } from './options.js';
 import { printCommand } from './print-command.js';
 import { flagLayer } from './settings/layers.js';
-import { resolveCommandSettings } from './settings/resolve.js';
 import { saveCommands } from './settings/save-commands.js';
 import { gitEnvironment, userEnvironment } from './settings/user.js';
-import { prepareSandbox } from './start/prepare.js';
 import { locate, openRepository } from './start/repository.js';
 
 export interface InitOptions extends Pick<StartOptions, 'repo' | 'checks' | 'setup' | 'allow' | 'sandbox'> {
@@ -69,28 +59,16 @@ export async function initRepository(context: ClientContext, options: InitOption
   if (write && place.remote)
     throw new InputError('--write saves a file in a checkout, but --repo is a URL. Clone the repository first.');
 
-  return withDraftClone(installation.home, async (clonePath) => {
-    // The draft's folder is laid out like a build's, so the workspace is made in it and removed with it.
-    const id = basename(dirname(clonePath));
+  return withDraft(context, async ({ id, clonePath }) => {
     const { repository, clone } = await openRepository(context, { place, id, base: undefined, clonePath, gitEnv });
-    const sources = { installation, repository, clone, user, flags, onProgress, detectsAgain: write };
-    const { settings, secrets } = await resolveCommandSettings(sources);
-    await prepareSandbox(context, settings, { runsHere: true });
-    const egressProxies = new EgressProxies((host, port) => upstreamProxy(host, port, installation.env));
-    const sandbox = sandboxHost(installation);
-    const services = { home: installation.home, egressProxies, sandbox, launcher: { tryGit, runCommand } };
-    const mask = masker(secrets);
     const watchCommand = (started: StartedCommand) => printCommand(started, onProgress);
-    const placement = FIXED_PLACEMENT;
-    const build = { id, repository, clone, settings, secrets, mask, signal, services, placement, watchCommand };
-    try {
+    const given = { id, repository, clone, user, flags, signal, watchCommand, detectsAgain: write };
+    return withWorkspaces(context, given, async (build) => {
       const candidates = await findCandidates(build);
       const trial = await tryCandidates(new Workspace(build, workspaceNames.baseChecks()), candidates);
       const written = write && isUsable(trial) ? await saveCommands(build, trial.commands, candidates) : null;
       return { ...describeTrial(trial), advice: await adviseOnTrial(build, trial), written };
-    } finally {
-      await egressProxies.close();
-    }
+    });
   });
 }
 

@@ -31,6 +31,7 @@ import { startBuild } from './start/start.js';
 import { checkedStatus } from './status.js';
 import { type DailyCap, dailyCap } from './team.js';
 import { catchUp, syncNow } from './trackers/catch-up.js';
+import type { VerifyOptions, VerifyResult } from './verify/verify.js';
 import { type Update, watchBuild } from './watch.js';
 
 export interface NightyardOptions {
@@ -113,6 +114,11 @@ export class Nightyard {
   /** Finds a repository's setup and checks, and runs them in the sandbox. It needs no model, and starts no stack. */
   async init(options: InitOptions = {}): Promise<InitResult> {
     return (await import('./init.js')).initRepository(this.context, options);
+  }
+
+  /** Shows whether the tests prove a branch, a commit or uncommitted changes. It needs no model, and starts no stack. */
+  async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+    return (await import('./verify/verify.js')).verifyChange(this.context, options);
   }
 
   /** Starts the bundled example on recorded replies. */

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import type { InitCommand, InitOptions, InitResult, Nightyard } from '../index.js';
 import { type Flags, withCommandOptions } from './builds.js';
+import { interruptible } from './interruptible.js';
 import { indent, paint, print, safe } from './output.js';
 import { COMMAND } from './views.js';
 
@@ -59,17 +60,11 @@ export function addInitCommand(program: Command, yard: Nightyard): void {
   withCommandOptions(init)
     .option('--sandbox <mode>', 'auto or none')
     .option('--write', "save the commands in the repository's nightyard.json")
-    .action(async ({ check: checks, ...flags }: Flags<InitOptions>) => {
-      // Ctrl-C stops the commands through the signal, so that their workspace is removed.
-      const interrupt = new AbortController();
-      process.once('SIGINT', () => interrupt.abort());
-      try {
-        const result = await yard.init({ ...flags, checks, signal: interrupt.signal });
+    .action(({ check: checks, ...flags }: Flags<InitOptions>) =>
+      interruptible(async (signal) => {
+        const result = await yard.init({ ...flags, checks, signal });
         print(result, initView);
-        process.exitCode = result.usable ? 0 : 1;
-      } catch (error) {
-        if (!interrupt.signal.aborted) throw error;
-        process.exitCode = 130;
-      }
-    });
+        return result.usable;
+      }),
+    );
 }

@@ -10,6 +10,7 @@ import { format, print, printProgress } from './output.js';
 import { addSelfReviewCommands } from './self-review.js';
 import { addStackCommands } from './stack.js';
 import { addTeamCommands } from './team.js';
+import { addVerifyCommand } from './verify.js';
 
 /** Commander would pass a mistyped subcommand to the default one, as an argument too many. */
 function refuseUnknown(group: Command): void {
@@ -32,6 +33,7 @@ export async function main(argv: string[], version: string): Promise<void> {
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
   addInitCommand(program, yard);
+  addVerifyCommand(program, yard);
   addBuildCommands(program, yard);
   addDesignCommands(program, yard);
   addLearningCommands(program, yard);

@@ -131,6 +131,18 @@ export const TOOLS = {
     },
   }),
 
+  verify_change: tool({
+    description:
+      "Measure whether a repository's tests prove a change, whoever wrote it. It runs them several times in a sandbox, costs nothing, and changes nothing. The level is broken, weakened, unproven, passing or proven.",
+    inputSchema: z.strictObject({
+      repo: z.string().min(1).describe('An absolute path, or a git URL.'),
+      ref: z.string().optional().describe('A branch or commit; by default the checkout, with its uncommitted changes.'),
+      base: z.string().optional().describe('What to compare with; by default the merge base with the default branch.'),
+    }),
+    annotations: { readOnlyHint: true },
+    run: (options, { yard, signal }) => yard.verify({ ...options, signal }),
+  }),
+
   cancel_build: tool({
     description: 'End a build, and keep its branch. Returns its status.',
     inputSchema: z.strictObject({ build }),

@@ -58,6 +58,7 @@ const simpleFields = {
   processLimit: values.count(20, 1_000_000),
   diskLimit: values.size,
   slowCheck: values.deadline,
+  proofTimeout: values.duration,
   idleTimeout: values.deadline,
   callTimeout: values.deadline,
   heartbeatTimeout: values.deadline,

@@ -37,6 +37,8 @@ export interface ResolveOptions {
   models?: Models | undefined;
   /** Ignores the setup and checks that an earlier `init --write` detected and saved. */
   detectsAgain?: boolean | undefined;
+  /** Reads the repository's `nightyard.json` from the base, and not from the checkout. */
+  settingsFromBase?: boolean;
   /** The endpoints that the workers have keys for. */
   workerEndpoints?: string[];
   onProgress(line: string): void;
@@ -114,6 +116,7 @@ async function resolveRest(
     slowCheckMs: given.slowCheck ?? ms('2m'),
     idleMs: given.idleTimeout ?? ms('10m'),
     callMs: given.callTimeout ?? ms('1h'),
+    proofMs: given.proofTimeout,
   };
   const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
   return {
@@ -154,11 +157,13 @@ async function overlay(now: Layer, before: Layer = {}): Promise<Layer> {
   return mergeLayers([now, isAnother ? { ...before, price: undefined, contextWindow: undefined } : before]);
 }
 
-async function readRepositoryLayer({ repository, clone, onProgress, detectsAgain }: ResolveOptions): Promise<Layer> {
+async function readRepositoryLayer(options: ResolveOptions): Promise<Layer> {
+  const { repository, clone, onProgress, detectsAgain, settingsFromBase } = options;
   const { location, remote, subdir, base } = repository;
   for (const folder of new Set([subdir, ''])) {
     const name = remote ? 'nightyard.json' : join(location, folder, 'nightyard.json');
-    const text = remote ? await clone.read(base, 'nightyard.json') : await readSettingsText(name);
+    const inClone = clone.fromRoot(`${folder}nightyard.json`);
+    const text = remote || settingsFromBase ? await clone.read(base, inClone) : await readSettingsText(name);
     if (!text) continue;
     const layer = repositoryLayer(text.replace(/^\ufeff/, ''), name, onProgress);
     if (!detectsAgain || !layer.detected) return layer;

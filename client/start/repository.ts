@@ -76,20 +76,33 @@ export interface OpenRepositoryOptions {
   /** Where to make the clone. */
   clonePath: string;
   gitEnv: Record<string, string>;
+  /** No commit will be delivered, so none needs the user's identity, a signature or a branch. */
+  onlyReads?: boolean;
+  /** The base may be a model's work although it is on a branch of the user's, so nothing of it is shared. */
+  isUnmerged?: boolean;
 }
+
+const STAND_IN_IDENTITY = Object.fromEntries(
+  ['author', 'committer'].flatMap((who) => [
+    [`${who}.name`, 'Nightyard'],
+    [`${who}.email`, 'nightyard@localhost'],
+  ]),
+);
 
 /**
  * Clones the base, and resolves identity, signing and hooks. It changes nothing in the user's repository. `unborn`
  * means that the repository has no commit yet, so the base is a first commit that only the clone has.
  */
 export async function openRepository({ installation, onProgress }: ClientContext, options: OpenRepositoryOptions) {
-  const { place, id, from, resume, clonePath, gitEnv } = options;
+  const { place, id, from, resume, clonePath, gitEnv, onlyReads } = options;
   const { location, remote, vacant } = place;
   const branch = `nightyard/${id}`;
   // A project that does not exist yet, or is remote, has only the user's global git settings.
   const checkout = new Checkout(remote || vacant ? makeStandInFolder(clonePath) : location, gitEnv);
   if (remote || vacant) await checkout.init();
-  const commitConfig = await checkout.commitConfig(pick(installation.env, IDENTITY_VARIABLES));
+  const commitConfig = onlyReads
+    ? STAND_IN_IDENTITY
+    : await checkout.commitConfig(pick(installation.env, IDENTITY_VARIABLES));
   if (!commitConfig) throw new InputError(IDENTITY_FIX);
 
   const ref = resume?.ref ?? options.base ?? 'HEAD';
@@ -97,7 +110,7 @@ export async function openRepository({ installation, onProgress }: ClientContext
   const local = isElsewhere ? null : await checkout.resolveCommit(ref);
   const unborn = !isElsewhere && local === null && ref === 'HEAD';
   if (!isElsewhere && local === null && !unborn) throw new InputError(`--base ${ref} names no commit in ${location}.`);
-  for (const taken of [branch, 'nightyard']) {
+  for (const taken of onlyReads ? [] : [branch, 'nightyard']) {
     if (await checkout.resolveCommit(`refs/heads/${taken}`))
       throw new InputError(
         `${location} already has a branch ${taken}, which is in the way of ${branch}. Rename it${taken === branch ? ', or choose another --id' : ''}.`,
@@ -106,7 +119,8 @@ export async function openRepository({ installation, onProgress }: ClientContext
 
   const source = from?.clone ?? resume?.source ?? location;
   const start = unborn ? null : (from?.ref ?? local ?? ref);
-  const ownBase = local ? await isOwnCommit(location, gitEnv, local) : remote && !from && !resume && isOwnRef(ref);
+  const isOnOwnRef = local ? await isOwnCommit(location, gitEnv, local) : remote && !from && !resume && isOwnRef(ref);
+  const ownBase = isOnOwnRef && !options.isUnmerged;
   const store = new ObjectStore(installation.home.useRepository(location));
   const cloned = await Clone.create(clonePath, source, start, gitEnv, { store, isOwn: ownBase }).catch(
     async (error: unknown) => {
@@ -143,7 +157,7 @@ export async function openRepository({ installation, onProgress }: ClientContext
   };
   // Submodules and the default branch have been fetched since the clone was made.
   if (ownBase) store.takeFrom(clonePath);
-  if (!remote && !vacant && !from && (await checkout.isDirty()))
+  if (!remote && !vacant && !from && !onlyReads && (await checkout.isDirty()))
     onProgress('Your checkout has uncommitted changes. The build does not include them, and will not touch them.');
   const newProject = (await atRoot.readTreeId(base)) === EMPTY_TREE;
   return { repository, clone: new Clone(clonePath, repository, gitEnv), newProject, unborn };

@@ -91,7 +91,15 @@ export interface Settings {
   allow: Allowances;
   /** The ports of registries that the user runs on this machine. */
   registryPorts: number[];
-  timeouts: { commandMs: number; checkMs: number; slowCheckMs: number; idleMs: number; callMs: number };
+  timeouts: {
+    commandMs: number;
+    checkMs: number;
+    slowCheckMs: number;
+    idleMs: number;
+    callMs: number;
+    /** For the searches of a proof. Absent unless the user has set it. */
+    proofMs?: number | undefined;
+  };
   /** Absent in a build of 0.1.0. */
   limits?: GivenLimits;
   /** A file of this size cannot be committed. Absent unless the user has set it. */

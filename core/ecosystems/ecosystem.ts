@@ -121,6 +121,19 @@ export interface CommandRules {
   };
 }
 
+/** How the experiments of a proof treat the source files of one language. */
+export interface Language {
+  files: RegExp;
+  /** The file, changed so that it still compiles but fails when it is loaded. Without this, it is made not to compile. */
+  failOnLoad?(text: string): string;
+  /** Whether the file only declares types, so that no test could load it. */
+  isOnlyTypes?(text: string): boolean;
+  /** Where the tests inside a source file start and end. */
+  findTests?(text: string): [number, number][];
+  /** Matches every comment that has lines of its own, if these differ from those of C and the shell. */
+  comments?: RegExp;
+}
+
 /**
  * All that Nightyard knows about one language and its package managers. Every group and field is optional.
  * Only `commands` looks at the project: the other groups apply to every repository, since one may mix ecosystems.
@@ -186,6 +199,24 @@ export interface Ecosystem {
 
   /** How to get the result of each test. The runners are described in `results/`. */
   testRunners?: TestRunner[];
+
+  /** What the experiments in `core/proof/` need to know. */
+  proof?: {
+    language?: Language;
+    /** More paths that hold tests, and more that are no source, than `files` tells of. */
+    tests?: RegExp;
+    notSource?: RegExp;
+    /** Matches the name of a result that stands for a whole file. */
+    wholeFile?: RegExp;
+    /** Matches a file that has tests of its own, so that a result for the whole of it means that they did not run. */
+    declaresTests?: RegExp;
+    /** Matches a simple setup command that never reads the source. */
+    onlyDownloads?: RegExp;
+    /** The linters that setup installs in a folder of the project. `compilers` may also write what the tests run. */
+    linters?: { folder: string; names: string[]; compilers?: string[] };
+    /** A check's command for these test files alone, whose paths are quoted. Returns null for another ecosystem's command. */
+    narrow?(command: string, testFiles: string[]): string | null;
+  };
 
   /** Where packages come from. */
   registries?: {

@@ -49,8 +49,10 @@ export function outcomeOf(result: CommandResult, tests: TestCounts | null = null
 export const runsTests = ({ command, tests }: CommandRun): boolean =>
   tests !== null || /test|\bmake\b.* check\b/.test(command);
 
+type Result = Pick<CheckRun, 'outcome' | 'failures'>;
+
 /** A failure is old only if the base failed too, and no test fails that did not fail there. */
-export function compareToBase(run: CheckRun, onBase: CheckRun | undefined): CheckResult['standing'] {
+export function compareToBase(run: Result, onBase: Result | undefined): CheckResult['standing'] {
   if (run.outcome === 'passed') return 'passed';
   if (run.outcome === 'could-not-run' || onBase?.outcome !== 'failed') return 'new-failure';
   const count = (names: string[], name: string) => names.filter((each) => each === name).length;

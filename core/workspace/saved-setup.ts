@@ -6,6 +6,7 @@ import { hasAliases } from '../sandbox/index.js';
 import { quote } from '../system/command.js';
 import { readIfPresent, removeTree, writeAtomically } from '../system/files.js';
 import { hashConditions } from './base-results.js';
+import { currentCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
 import type { Workspace } from './workspace.js';
 
@@ -111,6 +112,15 @@ export async function saveSetup(
   return true;
 }
 
+const readSaved = (caches: string): SavedSetup | null =>
+  JSON.parse(readIfPresent(join(caches, 'installed', 'about.json')) ?? 'null');
+
+/** The base's files that these commands are known not to read, from the root. It is null if no setup was saved. */
+export async function listUnreadBySetup(build: WorkspaceContext, commands: string[]): Promise<Set<string> | null> {
+  const saved = readSaved(currentCaches(build));
+  return saved?.conditions === (await hashConditions(build, [commands])) ? new Set(saved.unread) : null;
+}
+
 /** Unpacks the saved setup in a workspace that has had none, if running it on these files would write the same. */
 export async function restoreSetup(
   workspace: AnyWorkspace,
@@ -119,7 +129,7 @@ export async function restoreSetup(
 ): Promise<boolean> {
   const { build } = workspace;
   const from = join(workspace.caches, 'installed');
-  const saved: SavedSetup | null = JSON.parse(readIfPresent(join(from, 'about.json')) ?? 'null');
+  const saved = readSaved(workspace.caches);
   if (!saved || !canSave(workspace, commands) || (saved.commit ?? start) !== start) return false;
   if (saved.conditions !== (await hashConditions(build, [commands]))) return false;
   // A settings file such as .nvmrc or .gitattributes shapes the workspace before setup starts.

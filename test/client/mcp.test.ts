@@ -46,9 +46,11 @@ test("an assistant takes a build from its start to its report, and stays within 
       build_report: ['build'],
       list_cards: [],
       answer_card: ['build', 'card', 'option', 'note', 'budgetUsd'],
+      verify_change: ['repo', 'ref', 'base'],
       cancel_build: ['build'],
     },
   );
+  expect(await use('verify_change', { repo: repo.path })).toMatchObject({ level: 'passing', checks: ['make test'] });
   expect(await use('start_build', { ...start, budgetUsd: 3.01 })).toEqual(refusal("over the user's limit of $3.00"));
   for (const [name, value] of Object.entries({ ...greedy, from: 'other', allow: ['HOME'], endpoint: model.url }))
     expect(await use('start_build', { ...start, [name]: value })).toEqual(refusal(name));

@@ -77,6 +77,8 @@ export const cmake: Ecosystem = {
     buildFolder: { has: 'CMakeCache.txt', lacks: MANIFEST },
   },
   commands: { detect },
+  // C programs often join the words of a name, as in `unittest.c`.
+  proof: { tests: /(?<!la|con|at|pro|grea|fas|shor)tests?\.c(c|pp|xx)?$/, notSource: /(^|\/)meson\.build$/ },
   ci: {
     needless: { 'installs the project': /^cmake (--install|.*--target install)\b|^cpack\b/ },
     test: /^(ctest)\b|^(?:cmake --build|ninja) (?:.* )?(test|check)$/,

@@ -126,4 +126,14 @@ export const go: Ecosystem = {
     }),
   },
   testRunners: [goTest],
+  proof: {
+    // `go test` compiles even the packages that no test uses.
+    language: { files: /\.go$/, failOnLoad: (text) => `${text}\nfunc init() { panic("broken on purpose") }\n` },
+    notSource: /(^|\/)doc\.go$/,
+    onlyDownloads: /^\W*go mod (download|verify)\W*$/,
+    narrow(command, testFiles) {
+      const packages = new Set(testFiles.map((path) => `./${posix.dirname(path)}`));
+      return /^go test .*\.\/\.\.\./.test(command) ? command.replace('./...', [...packages].join(' ')) : null;
+    },
+  },
 };

@@ -31,6 +31,7 @@ export const java: Ecosystem = {
     tests: /(^|\/)src\/(\w+Test|testFixtures)\//,
     litter: ['hs_err_pid*.log'],
   },
+  proof: { notSource: /(^|\/)package-info\.java$/ },
   output: {
     couldNotRun: anyLine([
       /Exception in thread "main" (java\.net\.UnknownHost|javax\.net\.ssl\.SSL\w*Exception|java\.lang\.UnsupportedClassVersion)/,

@@ -47,6 +47,13 @@ export const maven: Ecosystem = {
     litterWith: { 'pom.xml': 'target/' },
   },
   commands: { detect, wrappers: { mvnw: 'mvn' } },
+  proof: {
+    narrow(command, testFiles) {
+      const classes = testFiles.map((path) => path.replace(/^.*\/|\.\w+'?$/g, '')).join();
+      const isMaven = /\bmvnw? [^;&|]*$/.test(command);
+      return isMaven ? `${command} -Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false` : null;
+    },
+  },
   ci: {
     leftOut: {
       [DEPLOYS]: /^(\S*\/)?mvnw? (.* )?(deploy|release:\w+|sonar:sonar)( |$)/,

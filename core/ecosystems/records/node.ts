@@ -5,6 +5,7 @@ import { anyLine } from '../patterns.js';
 import { JAVASCRIPT_RUNNERS } from '../results/javascript.js';
 import { ci } from './node-ci.js';
 import { calledScripts, dependenciesOf, detect, devServer, LOCKS, NAMES, readPackage } from './node-commands.js';
+import { proof } from './node-proof.js';
 import { pinnedNode } from './node-versions.js';
 
 /** Unlike corepack, npm comes with every Node and follows the user's .npmrc. Bun's package needs its install script. */
@@ -183,4 +184,5 @@ export const node: Ecosystem = {
     pathAfter: ['node_modules/.bin'],
   },
   testRunners: JAVASCRIPT_RUNNERS,
+  proof,
 };

@@ -186,4 +186,18 @@ export const python: Ecosystem = {
     pathBefore: ['.venv/bin'],
   },
   testRunners: PYTHON_RUNNERS,
+  proof: {
+    language: {
+      files: /\.py$/,
+      failOnLoad: () => 'raise RuntimeError("Broken on purpose")\n',
+      comments: /^[ \t]*#.*|(?<=(?<![\s\S])|:\r?\n)[ \t]*r?"""[\s\S]*?"""/gm,
+    },
+    tests: /(^|\/)conftest\.py$/,
+    notSource: /\.pyi$|(^|\/)py\.typed$/,
+    linters: { folder: '.venv/bin', names: 'ruff flake8 pylint mypy pyright black isort'.split(' ') },
+    narrow: (command, testFiles) =>
+      /\bpytest( [^;&|]*)?$/.test(command)
+        ? `${command.replace(/ tests?\/?(?= |$)(?!.*\bpytest\b)/, '')} ${testFiles.join(' ')}`
+        : null,
+  },
 };

@@ -12,6 +12,7 @@ import type { Ecosystem } from '../ecosystem.js';
 import { anyLine } from '../patterns.js';
 import { cargoTest } from '../results/cargo.js';
 import { KEEP_CARGO_DEPENDENCIES } from './cargo-dependencies.js';
+import { findRustTests } from './rust-tests.js';
 
 export const rust: Ecosystem = {
   files: {
@@ -99,4 +100,5 @@ export const rust: Ecosystem = {
     }),
   },
   testRunners: [cargoTest],
+  proof: { language: { files: /\.rs$/, findTests: findRustTests }, onlyDownloads: /^\W*cargo fetch[\w -]*\W*$/ },
 };

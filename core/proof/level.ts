@@ -1,0 +1,58 @@
+export type Level = 'broken' | 'weakened' | 'unproven' | 'proven' | 'passing';
+
+/** Why the checks say nothing about the changed source. */
+export type Silence = 'no-checks' | 'cannot-run' | 'no-tests' | 'not-reached';
+
+export interface Proof {
+  level: Level;
+  /** How many tests ran. It is null if the checks report none, and so is a side on which they report none. */
+  tests: { base: number | null; tip: number | null } | null;
+  /** The tests that pass with the change, and fail without it. */
+  failWithoutChange: string[];
+  /** The tests that ran on the base, and not on the tip. One that has a reason was retired. */
+  lost: { test: string; reason: string | null }[];
+  /** The changed source files that no check reaches. */
+  unexercised: string[];
+  /** The changes that can be undone with no test noticing, each with its first and last line on the tip. */
+  unguarded: { file: string; lines: [number, number] }[];
+  /** The tests that an implementer has named for each criterion of a build. */
+  criteria: { text: string; tests: string[] }[];
+  /** It is false if the searches for unexercised files and unguarded lines ran out of time. */
+  complete: boolean;
+  /** The tests and commands that fail on the tip, and did not fail on the base. */
+  newFailures: string[];
+  /** The tests and commands that fail on both. */
+  oldFailures: string[];
+  /** The tests and commands that gave two results on the same files. They count for nothing. */
+  flaky: string[];
+  /** It is set if source changed and the checks say nothing about it. */
+  silence: Silence | null;
+}
+
+/** The level is the first that applies. */
+export function levelOf(found: Pick<Proof, 'newFailures' | 'lost' | 'silence' | 'failWithoutChange'>): Level {
+  if (found.newFailures.length > 0) return 'broken';
+  if (found.lost.some(({ reason }) => reason === null)) return 'weakened';
+  if (found.silence) return 'unproven';
+  return found.failWithoutChange.length > 0 ? 'proven' : 'passing';
+}
+
+export const holds = (level: Level): boolean => level === 'passing' || level === 'proven';
+
+/** Accepts the loss of the tests whose names contain the pattern, in which `*` stands for any text. */
+export interface Retirement {
+  pattern: string;
+  reason: string;
+}
+
+export function reasonForLoss(test: string, retired: Retirement[]): string | null {
+  const matches = ({ pattern }: Retirement) => {
+    let from = 0;
+    return pattern.split('*').every((part) => {
+      const start = test.indexOf(part, from);
+      from = start + part.length;
+      return start >= 0;
+    });
+  };
+  return retired.find(matches)?.reason ?? null;
+}

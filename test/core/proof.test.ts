@@ -1,0 +1,221 @@
+import { describe, expect, test } from 'vitest';
+import { countCases } from '../../core/ecosystems/results/runner.js';
+import { reconcile } from '../../core/proof/against-base.js';
+import { breakSource, languageOf, splitTests, undoSource } from '../../core/proof/changed-files.js';
+import { findNewFailures, nameOf, notices } from '../../core/proof/compare.js';
+import { proofAsMarkdown } from '../../core/proof/describe.js';
+import { parseHunks } from '../../core/proof/hunks.js';
+import { levelOf, reasonForLoss } from '../../core/proof/level.js';
+import { findCodeIn, pairTests } from '../../core/proof/pair-tests.js';
+import { findNearestTests } from '../../core/proof/search.js';
+import { findFailingWithout } from '../../core/proof/without-change.js';
+
+const OUTCOMES = { '!': 'failed', '~': 'skipped' };
+
+/** Each test is written `suite|name`, with `!` before it if it fails, and `~` if it is skipped. */
+const cases = (...tests) =>
+  tests.map((text) => {
+    const [name, suite = ''] = text.replace(/^[!~]/, '').split('|').reverse();
+    return { suite, name, outcome: OUTCOMES[text[0]] ?? 'passed' };
+  });
+
+function run(...tests) {
+  const testCases = cases(...tests);
+  const counts = countCases(testCases);
+  return { command: 'check', outcome: counts.failed ? 'failed' : 'passed', failures: [], tests: counts, testCases };
+}
+const silent = (outcome) => ({ command: 'check', outcome, failures: [], tests: null });
+
+test('the level is the first that applies', () => {
+  const found = {
+    newFailures: ['a'],
+    lost: [{ test: 'b', reason: null }],
+    silence: 'no-tests',
+    failWithoutChange: ['c'],
+  };
+  const mends = [
+    {},
+    { newFailures: [] },
+    { lost: [{ test: 'b', reason: 'gone' }] },
+    { silence: null },
+    { failWithoutChange: [] },
+  ];
+  expect(mends.map((mend) => levelOf(Object.assign(found, mend)))).toEqual([
+    'broken',
+    'weakened',
+    'unproven',
+    'proven',
+    'passing',
+  ]);
+});
+
+test('a pattern retires the tests whose names contain it', () => {
+  const retires = (pattern) => reasonForLoss('a.js > parses (old) dates', [{ pattern, reason: 'why' }]);
+  expect(['(old)', 'a.js*dates', 'dates*a.js', 'p.rses'].map(retires)).toEqual(['why', 'why', null, null]);
+});
+
+describe('new failures', () => {
+  test.for([
+    ['an old failure', run('!a', 'b'), run('!a', 'b'), []],
+    ['one beside an old failure', run('!a', 'b'), run('!a', '!b'), ['b']],
+    ['one in place of an old failure', run('!a', 'b'), run('a', '!b'), ['b']],
+    ['a second of the same name', run('!a', 'a'), run('!a', '!a'), ['a']],
+    ['one that the exit code hides', run('a'), { ...run('!a'), outcome: 'passed' }, ['a']],
+    ['a check that fails although its tests pass', run('a'), { ...run('a'), outcome: 'failed' }, ['`check`']],
+    ['a suite that no longer gets to its old failure', run('!a'), silent('failed'), ['`check`']],
+    [
+      'more failures in a summary',
+      { ...run('!a', 'b'), testCases: [] },
+      { ...run('!a', '!b'), testCases: [] },
+      ['`check`'],
+    ],
+    ['a check that cannot run on either side', silent('could-not-run'), silent('could-not-run'), []],
+    ['a check that the base lacks', undefined, run('!a'), ['a']],
+  ])('%s', ([, before, after, expected]) => expect(findNewFailures(before, after)).toEqual(expected));
+
+  test('an old failure stays old under a new name', () => {
+    expect(findNewFailures(run('!a'), run('!b'), new Map([['b', 'a']]))).toEqual([]);
+  });
+
+  test('a flaky test does not show that damage was noticed', () => {
+    const damaged = [run('!a', 'b'), run('a', '!b'), run('a')];
+    expect(damaged.map((each) => notices(run('a', 'b'), each, ['a']))).toEqual([false, true, true]);
+  });
+});
+
+describe('two runs on the tip', () => {
+  const compared = (each, lost = []) => ({ run: each, lost, added: [], newFailures: findNewFailures(undefined, each) });
+  test.for([
+    ['agree on a failure', compared(run('!a', '!b')), compared(run('!a', 'b')), { newFailures: ['a'], flaky: ['b'] }],
+    ['fail by turns', compared(run('!a', 'b')), compared(run('a', '!b')), { newFailures: [], flaky: ['a', 'b'] }],
+    ['fail under a name that varies', compared(run('!at 1')), compared(run('!at 2')), { newFailures: ['at 2'] }],
+    ['stop early once', compared(run('!a'), ['b']), compared(run('a', 'b')), { lost: [], flaky: ['a'] }],
+    ['skip a test once', compared(run('~a'), ['a']), compared(run('a')), { lost: [], flaky: ['a'] }],
+    ['agree on a loss', compared(run('a'), ['b']), compared(run('!a'), ['b']), { lost: ['b'], newFailures: [] }],
+  ])('%s', ([, one, other, expected]) => expect(reconcile(one, other)).toMatchObject(expected));
+});
+
+describe('lost tests', () => {
+  const js = (name, call) => `test('${name}', () => {\n  assert.equal(${call});\n});\n`;
+  const SUBTRACTS = js('subtracts', 'math.sub(3, 1), 2');
+  const py = (name) => `def ${name}(value):\n    assert parse(value).is_valid\n`;
+  test.for([
+    ['deleted', ['a', 'b'], ['a'], '', '', ['b']],
+    ['one of two with the same name', ['a', 'a'], ['a'], '', '', ['a']],
+    ['skipped, beside a new one', ['a'], ['~a', 'b'], '', '', ['a']],
+    ['deleted while it failed', ['!a'], [], '', '', ['a']],
+    ['skipped already', ['~a'], [], '', '', []],
+    ['in a file that now passes as a whole', ['a'], ['test/a.js'], '', '', ['a']],
+    ['a file that can now be loaded', ['!f|(the file as a whole)'], ['f|a'], '', '', []],
+    ['moved', ['one|a'], ['two|a'], js('a', '1'), js('a', '1'), []],
+    ['in a renamed group', ['f|old > a'], ['f|new > a'], js('a', '1'), js('a', '1'), []],
+    ['renamed', ['subtracts'], ['minus'], SUBTRACTS, js('minus', 'math.sub(3, 1), 2'), []],
+    [
+      'renamed, with a namesake',
+      ['x > a', 'y > a'],
+      ['x > a', 'y > b'],
+      js('a', 'f(1), 2') + js('a', 'g(3), 4'),
+      js('a', 'f(1), 2') + js('b', 'g(3), 4'),
+      [],
+    ],
+    [
+      'swapped for another',
+      ['subtracts'],
+      ['multiplies'],
+      SUBTRACTS,
+      js('multiplies', 'math.mul(2, 3), 6'),
+      ['subtracts'],
+    ],
+    [
+      'left out, beside a copy',
+      ['subtracts'],
+      ['minus'],
+      SUBTRACTS,
+      SUBTRACTS + js('minus', 'math.sub(3, 1), 2'),
+      ['subtracts'],
+    ],
+    ['with other parameters', ['f|test_a[1]'], ['f|test_a[x]'], py('test_a'), py('test_a'), []],
+    [
+      'renamed, with parameters',
+      ['f|test_a[1]', 'f|test_a[2]'],
+      ['f|test_b[1]', 'f|test_b[2]'],
+      py('test_a'),
+      py('test_b'),
+      [],
+    ],
+    ['with names that vary', ['f|port red', 'f|port blue'], ['f|port green', 'f|port pink'], '', '', []],
+    ['fewer with names that vary', ['f|id x', 'f|id y', 'g|a'], ['f|id z', 'g|a', 'g|b'], '', '', ['f > id y']],
+  ])('%s', ([, base, tip, before, after, expected]) => {
+    const code = { base: (name) => findCodeIn([before], name), tip: (name) => findCodeIn([after], name) };
+    expect(pairTests(cases(...base), cases(...tip), code).lost.map(nameOf)).toEqual(expected);
+  });
+});
+
+describe('tests that fail without the change', () => {
+  const isNew = ({ name }) => name.startsWith('new');
+  const origins = { isNew, isTouched: (each) => isNew(each) || each.suite === 'edited', isInNewSource: () => false };
+  test.for([
+    ['one fails', run('a', 'new'), run('a', '!new'), ['new']],
+    ['it fails with the change too', run('a', '!new'), run('a', '!new'), []],
+    ['nothing compiles', run('a', 'new'), silent('failed'), ['new']],
+    ['nothing compiles, and no test is new', run('a', 'edited|b'), silent('failed'), ['edited > b']],
+    ['nothing compiles, and no test has changed', run('a'), silent('failed'), []],
+    ['a file stops the run', run('f|new', 'g|new too'), run('!f|(the file as a whole)'), ['f > new']],
+    ['a test is missing, and nothing fails', run('a', 'new'), run('a'), []],
+    ['there are only exit codes', silent('passed'), silent('failed'), []],
+  ])('%s', ([, onTip, without, expected]) => {
+    expect(findFailingWithout(onTip, without, origins).map(nameOf)).toEqual(expected);
+  });
+});
+
+describe('source files', () => {
+  const file = (path, before, after) => ({ path, mode: '100644', before, after });
+
+  test("Rust's tests are found whatever brackets their strings hold, and stay when the source is undone", () => {
+    const tests = (body) => `#[allow(unused)]\n#[cfg(test)]\nmod tests {\n    fn a<'a>() { ${body} }\n}`;
+    const tricky = tests(`f('}', "\\"}", r#"\n}\n"#); // }\n`);
+    const after = `#[cfg(test)]\nuse a::{b, c};\nfn now() {}\n${tricky}\nfn last() {}\n`;
+    const kept = `#[cfg(test)]\nuse a::{b, c};\n${tricky}\n`;
+    expect(splitTests('lib.rs', after)).toEqual({ source: '\nfn now() {}\n\nfn last() {}\n', tests: kept });
+    expect(undoSource(file('lib.rs', `fn old() {}\n${tests('')}`, after)).text).toBe(`fn old() {}\n\n${kept}`);
+  });
+
+  test('a broken script keeps its first line', () => {
+    expect(breakSource(file('cli.js', null, '#!/usr/bin/env node\nmain();\n')).text).toMatch(/^#!.*\n.*throw.*\nmain/);
+  });
+
+  test('a TypeScript file with nothing but types is known as such', () => {
+    const types = "import type { A } from './a.js';\n\nexport interface B {\n  a: A;\n}\n";
+    const texts = [types, `${types}export const b = 1;\n`, `import './start.js';\n${types}`];
+    expect(texts.map(languageOf('b.ts').isOnlyTypes)).toEqual([true, false, false]);
+  });
+
+  test('each hunk is undone alone, and one of comments is left out', () => {
+    const changed = file('a.js', 'a\nb\nc\nd\ne\n', 'a\nB\nB\nc\n// note\nd\n');
+    const hunks = parseHunks(changed, '@@ -2 +2,2 @@\n@@ -3,0 +5 @@\n@@ -5 +6,0 @@\n');
+    expect(hunks.map(({ lines, undone }) => [lines, undone.text])).toEqual([
+      [[2, 3], 'a\nb\nc\n// note\nd\n'],
+      [[6, 6], 'a\nB\nB\nc\n// note\nd\ne\n'],
+    ]);
+  });
+
+  test('the nearest tests are named after the file, or changed with it', () => {
+    const paths = ['src/slug.py', 'tests/test_other.py', 'tests/test_far.py', 'tests/test_slug.py', 'tests/slug.json'];
+    expect(findNearestTests('src/slug.py', paths, ['tests/test_other.py'])).toEqual([
+      'tests/test_slug.py',
+      'tests/test_other.py',
+    ]);
+  });
+});
+
+test("a test's name cannot add Markdown to a pull request", () => {
+  const lists = { lost: [], unexercised: [], unguarded: [], newFailures: [], oldFailures: [], flaky: [] };
+  const proof = {
+    ...lists,
+    level: 'proven',
+    tests: { base: 1, tip: 2 },
+    complete: true,
+    failWithoutChange: ['`a`\n# @b'],
+  };
+  expect(proofAsMarkdown(proof)).toContain('\n- `a # @b`\n');
+});
