@@ -34,7 +34,8 @@ export interface ChangedFiles {
 const BROKEN = '}{ ]( "this file is broken on purpose\n';
 const COMMENTS = /^[ \t]*(\/\/.*|#( .*)?$|\/\*[\s\S]*?\*\/)/gm;
 
-const LANGUAGES = listAll(({ proof }) => proof?.language);
+const SHELL: Language = { files: /\.(ba)?sh$/, failOnLoad: (text) => text.replace(/^(#!.*\n)?/, '$&exit 97\n') };
+const LANGUAGES = [...listAll(({ proof }) => proof?.language), SHELL];
 export const languageOf = (path: string): Partial<Language> => LANGUAGES.find(({ files }) => files.test(path)) ?? {};
 
 const isOtherTest = matchAny(({ proof }) => proof?.tests, /(^|\/)(__)?(fixtures|mocks)(__)?\//);

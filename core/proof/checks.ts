@@ -1,3 +1,4 @@
+import { NOT_INSTALLED } from '../ecosystems/command-rules.js';
 import { listAll } from '../ecosystems/index.js';
 import { runsTests } from '../ecosystems/outcome.js';
 import { classify } from '../ecosystems/sources/classify.js';
@@ -23,11 +24,13 @@ export async function chooseChecks(clone: Clone, tip: string, runs: CommandRun[]
   const all: (Check & { builds: boolean; isVague: boolean })[] = [];
   for (const onTip of runs.filter(({ outcome }) => outcome !== 'could-not-run')) {
     const around = { read: (path: string) => clone.read(tip, path), missing: [], opened: new Set<string>() };
-    const { kind, id, reaches } = await classify(listCalls(onTip.command), around);
+    const { kind, id, reaches, reason } = await classify(listCalls(onTip.command), around);
+    // The tools that CI installs apart from the project are nearly all linters.
+    const lints = kind === 'lint' || (reason === NOT_INSTALLED && !runsTests(onTip));
     const mayBuild = kind === 'build' || ((kind === 'needless' || kind === 'setup') && !runsTests(onTip));
     all.push({
       onTip,
-      executes: Boolean(onTip.tests) || (kind !== 'lint' && !mayBuild),
+      executes: Boolean(onTip.tests) || !(lints || mayBuild),
       builds: mayBuild || reaches.some((each) => COMPILERS.includes(each)),
       isVague: kind === 'lint' && VAGUE.test(id),
     });

@@ -77,7 +77,7 @@ export async function findLevel(build: WorkspaceContext, change: Change): Promis
       (await findSilence(build, rest, runs, added)) ?? (await findReach(rest, present, proof.flaky, change));
     if (silence) return finish({ silence, unexercised: present.map(({ path }) => path) });
   }
-  const { failing, flaky } = await runWithoutChange(rest, baseRuns, originsOf(files, added), change);
+  const { failing, flaky } = await runWithoutChange(rest, baseRuns, originsOf(files, added, runs), change);
   const allFlaky = [...new Set([...proof.flaky, ...flaky])];
   const failWithoutChange = [...new Set(failing)].filter((name) => !allFlaky.includes(name));
   return finish({ failWithoutChange, flaky: allFlaky, complete: present.length === 0 });
@@ -123,7 +123,7 @@ async function findReach(
   return 'not-reached';
 }
 
-function originsOf({ tests }: ChangedFiles, added: TestCase[]): TestOrigins {
+function originsOf({ tests }: ChangedFiles, added: TestCase[], runs: CommandRun[]): TestOrigins {
   const names = new Set(added.map(nameOf));
   const textsOf = (files: ChangedFile[]) => files.map(({ after }) => asUnicode(after ?? ''));
   const newSource = tests.filter(({ path, before, after }) => before === null && splitTests(path, after).tests);
@@ -131,10 +131,13 @@ function originsOf({ tests }: ChangedFiles, added: TestCase[]): TestOrigins {
   const isNew = (test: TestCase) => names.has(nameOf(test));
   const isWrittenIn = (texts: string[], test: TestCase) =>
     [writtenName(test), test.suite].some((name) => name && findCodeIn(texts, name).length > 0);
+  const isTouched = (test: TestCase) =>
+    isNew(test) || tests.some(({ path }) => nameOf(test).includes(path)) || isWrittenIn(changed, test);
+  // A changed snapshot, or a test program of CTest's, does not tell which tests it belongs to.
+  const mayBeAny = tests.length > 0 && !runs.some(({ testCases }) => testCases?.some(isTouched));
   return {
     isNew,
-    isTouched: (test) =>
-      isNew(test) || tests.some(({ path }) => nameOf(test).includes(path)) || isWrittenIn(changed, test),
+    isTouched: (test) => mayBeAny || isTouched(test),
     isInNewSource: (test) => isNew(test) && isWrittenIn(inNewSource, test),
   };
 }

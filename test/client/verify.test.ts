@@ -170,6 +170,15 @@ describe.concurrent('nightyard verify with real runners', EXTRA, () => {
     },
   );
 
+  test('a test that cannot load without the change proves it, even if only its helper has changed', async ({
+    world,
+  }) => {
+    const files = { ...NODE, ...script('node --test test/*.test.js'), 'test/helper.js': '' };
+    files['test/math.test.js'] += "require('./helper.js');\n";
+    const edits = { 'src/new.js': '', 'test/helper.js': "require('../src/new.js');\n" };
+    expect(await prove(world, files, edits)).toMatchObject({ level: 'proven', failWithoutChange: ['adds'] });
+  });
+
   const crate = (body, test = '') =>
     `pub fn sign(a: i32) -> i32 {\n    ${body}\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn positive() {\n        assert_eq!(super::sign(2), 1);\n    }\n${test}}\n`;
   const CARGO = '[package]\nname = "sign"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n';
