@@ -21,6 +21,11 @@ describe('output', () => {
     expect(describeCases(cases)).toEqual(PROJECTS[name].cases.toSorted());
   });
 
+  test('of ctest names a program that aborted', async () => {
+    const output = 'Test project /a\n1/1 Test #1: sum ........Subprocess aborted***Exception:   0.01 sec\n';
+    expect((await readTestResults({ output })).cases).toEqual([{ suite: '', name: 'sum', outcome: 'failed' }]);
+  });
+
   test.for(['vitest', 'jest', 'mocha', 'pytest', 'tox', 'unittest'])('of %s gives the counts', async (name) => {
     expect(await readTestResults({ output: sample(name) })).toEqual({ counts: ONE_EACH, cases: [] });
   });

@@ -1,7 +1,7 @@
 import type { TestCase } from '../../../workflows/schemas/commands.js';
 import { linesOf, type TestRunner } from './runner.js';
 
-const LINE = /^ *\d+\/\d+ Test +#\d+: (.+?) \.+(?: {3}|\*{3})(\S.*?) +[\d.]+ sec$/;
+const LINE = /^ *\d+\/\d+ Test +#\d+: (.+?) \.+(?: {3}|\*{3})?([^\s.*].*?) +[\d.]+ sec$/;
 
 function parseOutput(output: string): TestCase[] | null {
   if (!/^Test project /m.test(output)) return null;
