@@ -1,9 +1,9 @@
 export type { Stats } from '../core/learning/stats.js';
 export type { CommandRecord as LoggedCommand } from '../core/ledger/commands.js';
 export type { DecisionRecord } from '../core/ledger/decisions.js';
-export type { Level, Proof } from '../core/proof/level.js';
 export type { Item, Lesson } from '../workflows/schemas/learning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
+export type { Level, Proof } from '../workflows/schemas/proof.js';
 export type { BudgetStatus, CardStatus, RunningCommand, Status, TaskStatus } from '../workflows/schemas/status.js';
 export type { PullRequest, TrackerStatus } from '../workflows/schemas/tracking.js';
 export { DesignContext, type DesignOptions } from './design/context.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { listDetails, listNotes, proofAsMarkdown } from '../../core/proof/describe.js';
-import { holds } from '../../core/proof/level.js';
+import { proofAsMarkdown } from '../../core/reports/proof.js';
+import { holds, listDetails, listNotes } from '../../workflows/rules/proof.js';
 import { InputError, type Nightyard, type VerifyOptions, type VerifyResult } from '../index.js';
 import { collect, type Flags, withCommandOptions } from './builds.js';
 import { interruptible } from './interruptible.js';

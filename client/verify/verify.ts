@@ -3,18 +3,20 @@ import { isDeepStrictEqual } from 'node:util';
 import { runsTests } from '../../core/ecosystems/outcome.js';
 import { Clone } from '../../core/git/clone.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
-import type { Step } from '../../core/proof/change.js';
-import { summarize } from '../../core/proof/describe.js';
-import type { Proof } from '../../core/proof/level.js';
-import { findLevel } from '../../core/proof/prove.js';
+import { compareWithBase } from '../../core/proof/against-base.js';
+import { changeIn, type Step } from '../../core/proof/change.js';
+import { runAll } from '../../core/proof/checks.js';
+import { proofOf, runExperiments } from '../../core/proof/prove.js';
 import { searchGaps } from '../../core/proof/search.js';
 import { adviseOn } from '../../core/workspace/advice.js';
 import { findCandidates } from '../../core/workspace/candidates.js';
 import type { WorkspaceContext } from '../../core/workspace/context.js';
 import { tryCandidates } from '../../core/workspace/trial.js';
 import { Workspace } from '../../core/workspace/workspace.js';
+import { summarize } from '../../workflows/rules/proof.js';
 import type { FoundCommand } from '../../workflows/schemas/commands.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
+import type { Proof } from '../../workflows/schemas/proof.js';
 import type { ClientContext } from '../context.js';
 import { withDraft, withWorkspaces } from '../draft-build.js';
 import { InputError } from '../errors.js';
@@ -46,7 +48,6 @@ export interface VerifyResult extends Proof {
   faults: { command: string; output: string; advice: string[] }[];
 }
 
-const DEFAULT_SEARCH_MS = 120_000;
 const LAST_LINES = 30;
 
 const STEPS: Record<Step, string> = {
@@ -85,19 +86,26 @@ export async function verifyChange(context: ClientContext, options: VerifyOption
     return withWorkspaces(context, given, async (onBase) => {
       const onStep = (step: Step) => onProgress(STEPS[step]);
       onStep('base');
-      const { setup, checks, runs } = await tryBase(onBase, tip);
+      const { setup, checks, runs: baseRuns } = await tryBase(onBase, tip);
       const build = changes.some(({ isRepository }) => isRepository) ? await withSubmodulesOf(onBase, tip) : onBase;
       const retired = retire.map((pattern) => ({ pattern, reason: `--retire ${pattern}` }));
-      const change = { base: repository.base, tip, setup, checks, known: { base: runs }, retired };
-      const finding = await findLevel(build, { ...change, workspace: 'proof', onStep });
-      const budgetMs = build.settings.timeouts.proofMs ?? DEFAULT_SEARCH_MS;
-      const proof = await searchGaps(build, finding, { budgetMs, onStep });
+      const sides = { base: repository.base, tip };
+      const change = await changeIn(new Workspace(build, 'proof'), { ...sides, setup, onStep });
+      const runOnTip = (step: Step, commands: string[]) => {
+        onStep(step);
+        return runAll(change.experiments, commands);
+      };
+      const runs = changes.length === 0 ? baseRuns : await runOnTip('tip', checks);
+      const runAgain = (commands: string[]) => runOnTip('again', commands);
+      const comparison = await compareWithBase(clone, { ...sides, baseRuns, runs, runAgain, retired });
+      const findings = await runExperiments(change, comparison);
+      const proof = await searchGaps(change, comparison.runs, proofOf(comparison, findings));
       return {
         ...proof,
         summary: summarize(proof),
         compared: { base: repository.base, tip: head, uncommitted: tip !== head },
         checks: checks.map(build.mask),
-        faults: await Promise.all(finding.faults.map((run) => describeFault(build, run))),
+        faults: await Promise.all(comparison.faults.map((run) => describeFault(build, run))),
       };
     });
   });

@@ -4,6 +4,7 @@ import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
 import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
+import type { Proof } from '../../workflows/schemas/proof.js';
 import type {
   ImplementerResult,
   IntakeResult,
@@ -105,6 +106,8 @@ export interface Documents {
   result: unknown;
   candidate: CandidateEvidence & { task: string };
   'tip-checks': { commit: string; checks: CheckResult[] };
+  /** The proof of a build's whole change, as one verification found it. */
+  proof: { commit: string; proof: Proof };
   /** The setup and checks that could run on the base, and that the build therefore uses. */
   'base-commands': ProjectCommands;
   /** The run on the base that called for the setup agent, and that agent's answer. */

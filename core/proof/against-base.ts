@@ -1,25 +1,49 @@
-import type { TestCase } from '../../workflows/schemas/commands.js';
+import type { Proof } from '../../workflows/schemas/proof.js';
 import type { Clone } from '../git/clone.js';
 import type { CommandRun } from '../ledger/evidence.js';
-import type { Change } from './change.js';
-import { runAll } from './checks.js';
 import { failuresOf, findFlaky, findNewFailures, nameOf, subtractNames } from './compare.js';
-import type { Experiments } from './experiments.js';
-import { reasonForLoss } from './level.js';
-import { compareTests } from './lost-tests.js';
+import { compareTests, type TestChanges } from './lost-tests.js';
+import { type Retirement, reasonForLoss } from './retire.js';
 
 /** One run of a check on the tip, compared with its run on the base. */
-export interface Comparison {
+export interface CheckComparison extends TestChanges {
   run: CommandRun;
   newFailures: string[];
-  lost: string[];
-  added: TestCase[];
 }
 
-const listTests = ({ run }: Comparison) => JSON.stringify(run.testCases?.map(nameOf).sort());
+/** How all the checks fare on the tip, compared with the base. */
+export interface Comparison
+  extends Pick<Proof, 'lost' | 'newFailures' | 'oldFailures' | 'flaky'>,
+    Pick<TestChanges, 'added' | 'renamed'> {
+  baseRuns: CommandRun[];
+  /** The runs on the tip. Of two runs of a check, it has the better. */
+  runs: CommandRun[];
+  /** Those of them that show a new failure, or that could not run. */
+  faults: CommandRun[];
+}
+
+export interface Sides {
+  /** Each is a commit or a tree. */
+  base: string;
+  tip: string;
+  /** A check that has no run here is taken to be new. */
+  baseRuns: CommandRun[];
+  runs: CommandRun[];
+  /** Runs these checks on the tip a second time. */
+  runAgain(commands: string[]): Promise<CommandRun[]>;
+  /** Is called before the tip is blamed for anything. It returns runs on the base that can be trusted for that. */
+  confirmBase?(): Promise<CommandRun[]>;
+  /** A check that runs only some of the tests of another. It is compared with that one, and can lose no test. */
+  narrower?: { command: string; of: string } | undefined;
+  retired?: Retirement[];
+  /** Tests that are known to be flaky. */
+  flaky?: string[];
+}
+
+const listTests = ({ run }: CheckComparison) => JSON.stringify(run.testCases?.map(nameOf).sort());
 
 /** What two runs on the same files agree on. The rest is flaky. */
-export function reconcile(one: Comparison, other: Comparison): Comparison & { flaky: string[] } {
+export function reconcile(one: CheckComparison, other: CheckComparison): CheckComparison & { flaky: string[] } {
   const bothFail = one.newFailures.length > 0 && other.newFailures.length > 0;
   // If the names differ too, the same failure may go by two of them.
   if (bothFail && listTests(one) !== listTests(other)) return { ...other, flaky: [] };
@@ -30,25 +54,29 @@ export function reconcile(one: Comparison, other: Comparison): Comparison & { fl
   return { ...better, newFailures, flaky: [...findFlaky(one.run, other.run), ...ranOnce] };
 }
 
-/** Runs the checks on the tip. One that fails anew or has lost a test runs twice, in case a test is flaky. */
-export async function compareWithBase(clone: Clone, change: Change, baseRuns: CommandRun[], experiments: Experiments) {
-  const { retired = [], onStep } = change;
-  const compare = async (run: CommandRun): Promise<Comparison> => {
-    const onBase = baseRuns.find(({ command }) => command === run.command);
-    const { lost, added, renamed } = await compareTests(clone, change, onBase, run);
-    return { run, lost, added, newFailures: findNewFailures(onBase, run, renamed) };
+/** Compares the checks' runs, test by test. One that fails anew or has lost a test runs again, in case a test is flaky. */
+export async function compareWithBase(clone: Clone, sides: Sides): Promise<Comparison> {
+  const { narrower, retired = [], flaky: known = [] } = sides;
+  let { baseRuns } = sides;
+  const counts = (name: string) => !known.includes(name);
+  const compare = async (run: CommandRun): Promise<CheckComparison> => {
+    const isNarrower = run.command === narrower?.command;
+    const onBase = baseRuns.find(({ command }) => command === (isNarrower ? narrower.of : run.command));
+    const { lost, added, renamed } = await compareTests(clone, sides, onBase, run);
+    const newFailures = findNewFailures(onBase, run, renamed).filter(counts);
+    return { run, lost: isNarrower ? [] : lost.filter(counts), added, renamed, newFailures };
   };
-  const isSame = (await clone.readTreeId(change.base)) === (await clone.readTreeId(change.tip));
-  const known = change.known?.tip ?? (isSame ? baseRuns : undefined);
-  if (!known) onStep?.('tip');
-  const first = await Promise.all((known ?? (await runAll(experiments, change.checks))).map(compare));
-
-  const isSuspect = ({ run, newFailures, lost }: Comparison) =>
+  const isSuspect = ({ run, newFailures, lost }: CheckComparison) =>
     run.outcome !== 'could-not-run' && (newFailures.length > 0 || lost.some((test) => !reasonForLoss(test, retired)));
+
+  let first = await Promise.all(sides.runs.map(compare));
+  if (sides.confirmBase && first.some(isSuspect)) {
+    baseRuns = await sides.confirmBase();
+    first = await Promise.all(sides.runs.map(compare));
+  }
   // The checks before a suspect may build what it runs, so they run again too.
   const repeated = first.slice(0, first.findLastIndex(isSuspect) + 1).map(({ run }) => run.command);
-  if (repeated.length > 0) onStep?.('again');
-  const second = await runAll(experiments, repeated);
+  const second = repeated.length > 0 ? await sides.runAgain(repeated) : [];
   const all = await Promise.all(
     first.map(async (one) => {
       const again = isSuspect(one) && second.find(({ command }) => command === one.run.command);
@@ -56,13 +84,16 @@ export async function compareWithBase(clone: Clone, change: Change, baseRuns: Co
     }),
   );
 
-  const [newFailures, flaky] = [all.flatMap((each) => each.newFailures), all.flatMap((each) => each.flaky)];
+  const newFailures = all.flatMap((each) => each.newFailures);
+  const flaky = [...known, ...all.flatMap((each) => each.flaky)];
   const runs = all.map(({ run }) => run);
   // A new failure may have cut a run short, so the tests that it lacks are not known to be lost.
   const lost = all.flatMap((each) => (each.newFailures.length > 0 ? [] : each.lost));
   return {
+    baseRuns,
     runs,
     added: all.flatMap(({ added }) => added),
+    renamed: new Map(all.flatMap(({ renamed }) => [...renamed])),
     faults: runs.filter(({ outcome }, index) => outcome === 'could-not-run' || all[index]?.newFailures[0]),
     lost: lost.map((test) => ({ test, reason: reasonForLoss(test, retired) })),
     newFailures: [...new Set(newFailures)],

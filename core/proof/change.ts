@@ -1,20 +1,29 @@
-import type { CommandRun } from '../ledger/evidence.js';
-import type { Retirement } from './level.js';
+import type { Clone } from '../git/clone.js';
+import type { WorkspaceContext } from '../workspace/context.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { type ChangedFiles, readChangedFiles } from './changed-files.js';
+import { Experiments } from './experiments.js';
 
 /** What the experiments are about to do. */
 export type Step = 'base' | 'tip' | 'again' | 'broken' | 'without' | 'files' | 'hunks';
 
-/** A change to prove, and the commands to prove it with. */
+/** A change to prove, and the workspace to do it in. */
 export interface Change {
-  /** Each is a commit or a tree in the build's clone. */
+  clone: Clone;
+  /** Both are commits in the clone. */
   base: string;
   tip: string;
-  setup: string[];
-  checks: string[];
-  /** Runs that need not be made again. A check that has no run in `base` is taken to be new, and is not run there. */
-  known?: { base?: CommandRun[]; tip?: CommandRun[] };
-  retired?: Retirement[];
-  /** The name of the workspace to use. The caller removes it. */
-  workspace: string;
+  files: ChangedFiles;
+  experiments: Experiments;
   onStep?(step: Step): void;
+}
+
+/** The workspace is not made until an experiment needs it. The caller removes it. */
+export async function changeIn(
+  workspace: Workspace<WorkspaceContext>,
+  { base, tip, setup, onStep }: Pick<Change, 'base' | 'tip' | 'onStep'> & { setup: string[] },
+): Promise<Change> {
+  const { clone } = workspace.build;
+  const files = await readChangedFiles(clone, base, tip);
+  return { clone, base, tip, files, experiments: new Experiments(workspace, tip, setup), onStep };
 }

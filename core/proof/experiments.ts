@@ -51,6 +51,7 @@ export class Experiments {
   /** The ignored files and folders that were there before any check ran. It is unset until a setup has passed. */
   private installed: string[] | undefined;
   private isDisarmed = false;
+  private isDamaged = false;
   private writtenAt = 0;
   private readsSource: boolean | undefined;
 
@@ -68,6 +69,7 @@ export class Experiments {
   }: Experiment): Promise<CommandRun | undefined> {
     const { workspace, tip } = this;
     const tree = await editTree(workspace.build.clone, tip, edits);
+    this.isDamaged = edits.length > 0;
     this.readsSource ??= await this.setupReadsSource();
     if (!this.installed || this.readsSource || (this.isDisarmed && !withoutLinters)) {
       [this.installed, this.isDisarmed] = [undefined, false];
@@ -90,7 +92,7 @@ export class Experiments {
   }
 
   run(command: string, timeoutMs?: number): Promise<CommandRun> {
-    return runProjectCommand(this.workspace, command, timeoutMs);
+    return runProjectCommand(this.workspace, command, timeoutMs, this.isDamaged ? 'experiment' : 'check');
   }
 
   /** A setup that compiles or copies the source must run again for each experiment, or the tests would see its old output. */

@@ -1,10 +1,10 @@
+import { levelOf } from '../../workflows/rules/proof.js';
 import type { TestCase } from '../../workflows/schemas/commands.js';
+import type { Proof, Silence } from '../../workflows/schemas/proof.js';
 import { findObstacleLine } from '../ecosystems/could-not-run.js';
 import { matchAny } from '../ecosystems/index.js';
 import type { CommandRun } from '../ledger/evidence.js';
-import type { WorkspaceContext } from '../workspace/context.js';
-import { Workspace } from '../workspace/workspace.js';
-import { compareWithBase } from './against-base.js';
+import type { Comparison } from './against-base.js';
 import type { Change } from './change.js';
 import {
   asUnicode,
@@ -12,89 +12,72 @@ import {
   type ChangedFile,
   type ChangedFiles,
   namesIn,
-  readChangedFiles,
   splitTests,
   undoSource,
 } from './changed-files.js';
-import { type Check, chooseChecks, runAll, runChecks } from './checks.js';
+import { type Check, chooseChecks, runChecks } from './checks.js';
 import { countRan, isWhole, nameOf, notices, subtractNames } from './compare.js';
-import { Experiments } from './experiments.js';
-import { levelOf, type Proof, type Silence } from './level.js';
 import { findCodeIn, writtenName } from './pair-tests.js';
 import { findFailingWithout, type TestOrigins } from './without-change.js';
 
-export interface Finding {
-  /** It is not complete if `searchGaps` has something left to do. */
-  proof: Proof;
-  /** The runs on the tip that show a new failure, or that could not run. */
-  faults: CommandRun[];
-  /** What `searchGaps` goes on from. */
-  rest: { tip: string; files: ChangedFiles; checks: Check[]; experiments: Experiments };
-}
+/** What the experiments on a change have found. */
+export type Findings = Pick<Proof, 'silence' | 'unexercised' | 'failWithoutChange' | 'flaky' | 'complete'>;
 
-/**
- * Finds a change's level. A check runs on the base, on the tip, with the changed source broken, and without the change.
- * It runs once more only to see whether a test is flaky.
- */
-export async function findLevel(build: WorkspaceContext, change: Change): Promise<Finding> {
-  const { clone } = build;
-  const base = await asCommit(build, change.base, build.repository.base);
-  const tip = await asCommit(build, change.tip, base);
-  const workspace = new Workspace(build, change.workspace);
-  const experiments = new Experiments(workspace, tip, change.setup);
-  const files = await readChangedFiles(clone, base, tip);
+const NOTHING_FOUND: Findings = { silence: null, unexercised: [], failWithoutChange: [], flaky: [], complete: true };
 
-  if (!change.known?.base) change.onStep?.('base');
-  const baseRuns = change.known?.base ?? (await runAll(new Experiments(workspace, base, change.setup), change.checks));
-  const compared = await compareWithBase(clone, { ...change, base, tip }, baseRuns, experiments);
-  const { runs, added, faults, ...facts } = compared;
+/** Puts a proof together. A change that is broken or weakened needs no experiments. */
+export function proofOf(comparison: Comparison, findings = NOTHING_FOUND): Proof {
+  const { baseRuns, runs, lost, newFailures, oldFailures } = comparison;
   const ran = (all: CommandRun[]) =>
     all.some(({ tests }) => tests) ? all.reduce((sum, run) => sum + countRan(run), 0) : null;
   const tests = { base: ran(baseRuns), tip: ran(runs) };
-  const proof: Proof = {
-    level: 'passing',
+  const flaky = [...new Set([...comparison.flaky, ...findings.flaky])];
+  const failWithoutChange = findings.failWithoutChange.filter((name) => !flaky.includes(name));
+  const { silence, unexercised, complete } = findings;
+  return {
+    level: levelOf({ newFailures, lost, silence, failWithoutChange }),
     tests: tests.base === null && tests.tip === null ? null : tests,
-    failWithoutChange: [],
-    unexercised: [],
+    failWithoutChange,
+    lost,
+    unexercised,
     unguarded: [],
     criteria: [],
-    complete: true,
-    silence: null,
-    ...facts,
+    complete,
+    newFailures,
+    oldFailures,
+    flaky,
+    silence,
+    untestable: [],
   };
-  const checks = await chooseChecks(clone, tip, runs);
-  const rest = { tip, files, checks, experiments };
-  const finish = (found: Partial<Proof> = {}): Finding => ({
-    proof: { ...proof, ...found, level: levelOf({ ...proof, ...found }) },
-    faults,
-    rest,
-  });
-  if (levelOf(proof) !== 'passing' || files.source.length === 0) return finish();
+}
 
+/**
+ * Runs the experiments that decide a change's level: the checks with the changed source broken, and then without the
+ * change. They run once more only to see whether a test is flaky. The findings are not complete if `searchGaps` has
+ * something left to do.
+ */
+export async function runExperiments(change: Change, comparison: Comparison): Promise<Findings> {
+  const { clone, tip, files } = change;
+  const { baseRuns, runs, added, flaky: known } = comparison;
+  if (proofOf(comparison).level !== 'passing' || files.source.length === 0) return NOTHING_FOUND;
+
+  const checks = await chooseChecks(clone, tip, runs);
   const present = files.source.filter(({ after }) => after !== null);
   if (present.length > 0) {
     const silence =
-      (await findSilence(build, rest, runs, added)) ?? (await findReach(rest, present, proof.flaky, change));
-    if (silence) return finish({ silence, unexercised: present.map(({ path }) => path) });
+      (await findSilence(change, checks, runs, added)) ?? (await findReach(change, checks, present, known));
+    if (silence) return { ...NOTHING_FOUND, silence, unexercised: present.map(({ path }) => path) };
   }
-  const { failing, flaky } = await runWithoutChange(rest, baseRuns, originsOf(files, added, runs), change);
-  const allFlaky = [...new Set([...proof.flaky, ...flaky])];
-  const failWithoutChange = [...new Set(failing)].filter((name) => !allFlaky.includes(name));
-  return finish({ failWithoutChange, flaky: allFlaky, complete: present.length === 0 });
-}
-
-/** A workspace needs a commit to stand at. */
-async function asCommit({ clone }: WorkspaceContext, id: string, parent: string): Promise<string> {
-  const isTree = (await clone.readTreeId(id)) === id;
-  return isTree ? clone.commit(id, [parent], 'The change to prove\n', { deliverable: false }) : id;
+  const { failing, flaky } = await runWithoutChange(change, checks, baseRuns, originsOf(files, added, runs));
+  return { ...NOTHING_FOUND, failWithoutChange: [...new Set(failing)], flaky, complete: present.length === 0 };
 }
 
 const declaresTests = matchAny(({ proof }) => proof?.declaresTests);
 
 /** Why the runs on the tip can say nothing about any source, if they cannot. */
 async function findSilence(
-  { clone }: WorkspaceContext,
-  { tip, checks }: Finding['rest'],
+  { clone, tip }: Change,
+  checks: Check[],
   runs: CommandRun[],
   added: TestCase[],
 ): Promise<Silence | null> {
@@ -112,10 +95,10 @@ async function findSilence(
 
 /** Breaks all the changed source files at once, and sees whether any check notices. */
 async function findReach(
-  { checks, experiments }: Finding['rest'],
+  { experiments, onStep }: Change,
+  checks: Check[],
   files: ChangedFile[],
   flaky: string[],
-  { onStep }: Change,
 ): Promise<Silence | null> {
   onStep?.('broken');
   for await (const { onTip, executes, run } of runChecks(experiments, { edits: files.map(breakSource) }, checks))
@@ -144,10 +127,10 @@ function originsOf({ tests }: ChangedFiles, added: TestCase[], runs: CommandRun[
 
 /** Runs the tip's tests against the base's source. The manifests stay the tip's, so the tests have their new dependencies. */
 async function runWithoutChange(
-  { files, checks, experiments }: Finding['rest'],
+  { files, experiments, onStep }: Change,
+  checks: Check[],
   baseRuns: CommandRun[],
   origins: TestOrigins,
-  { onStep }: Change,
 ): Promise<{ failing: string[]; flaky: string[] }> {
   const reporting = checks.slice(0, checks.findLastIndex(({ onTip }) => onTip.tests) + 1);
   // The base's source may need a package that the change has dropped, and then any test would fail.
@@ -165,8 +148,11 @@ async function runWithoutChange(
     return runs;
   };
   if (reporting.length === 0) return { failing: [], flaky: [] };
-  if (!files.isOnlySource) onStep?.('without');
-  const failing = failingIn(files.isOnlySource ? baseRuns : await experiment());
+  // If only source has changed, the base's own runs are this experiment.
+  const isBase =
+    files.isOnlySource && reporting.every(({ onTip }) => baseRuns.some(({ command }) => command === onTip.command));
+  if (!isBase) onStep?.('without');
+  const failing = failingIn(isBase ? baseRuns : await experiment());
   if (failing.length === 0 || failing.some(origins.isTouched)) return { failing: failing.map(nameOf), flaky: [] };
 
   // The change has touched none of these tests, so they may have failed by chance.

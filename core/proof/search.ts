@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
+import type { Proof } from '../../workflows/schemas/proof.js';
 import { listAll } from '../ecosystems/index.js';
+import type { CommandRun } from '../ledger/evidence.js';
 import { quoteIfNeeded } from '../system/command.js';
-import type { WorkspaceContext } from '../workspace/context.js';
-import type { Step } from './change.js';
+import type { Change } from './change.js';
 import { breakSource, type ChangedFile, holdsTests } from './changed-files.js';
-import { type Check, patienceFor } from './checks.js';
+import { type Check, chooseChecks, patienceFor } from './checks.js';
 import { countRan, notices } from './compare.js';
 import type { Experiment } from './experiments.js';
 import { listHunks } from './hunks.js';
-import type { Proof } from './level.js';
-import type { Finding } from './prove.js';
 
 /** With a check that is quicker than this, running some of its tests first would only add to the time. */
 const WORTH_NARROWING_MS = 3000;
 const MOST_NEAREST = 10;
+const DEFAULT_BUDGET_MS = 120_000;
 
 const NARROWERS = listAll(({ proof }) => proof?.narrow);
 
@@ -30,12 +30,15 @@ export function findNearestTests(source: string, paths: string[], changed: strin
  * It stops when the time is up, with what it has found by then. The level never changes.
  */
 export async function searchGaps(
-  { clone, settings }: WorkspaceContext,
-  { proof, rest: { tip, files, checks, experiments } }: Finding,
-  { budgetMs, onStep }: { budgetMs: number; onStep?(step: Step): void },
+  { clone, tip, files, experiments, onStep }: Change,
+  runsOnTip: CommandRun[],
+  proof: Proof,
 ): Promise<Proof> {
+  const { settings } = experiments.workspace.build;
+  const budgetMs = settings.timeouts.proofMs ?? DEFAULT_BUDGET_MS;
   if (proof.complete || budgetMs <= 0) return proof;
   const deadline = Date.now() + budgetMs;
+  const checks = await chooseChecks(clone, tip, runsOnTip);
   const found: Proof = { ...proof, unexercised: [], unguarded: [] };
 
   /** Returns null if the time runs out first. */

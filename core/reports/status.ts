@@ -22,6 +22,9 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
   const { capNanos, alerts, settings: _, ...headline } = record.headline;
   const { location: repo, base, branch } = record.repository;
   const commands = hasEnded(headline.state) ? [] : await ledger.commands.running(id);
+  const proven = (await ledger.content.all(id, 'proof')).at(-1)?.body;
+  // While fixes land, the proof is of an earlier tip. Once the work is judged, only documents and merges move the tip.
+  const proof = proven && (headline.verified !== null || proven.commit === headline.tip) ? proven.proof : null;
   return {
     id,
     goal: record.goal,
@@ -29,6 +32,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
     base,
     branch,
     ...headline,
+    proof,
     ...(record.input.kind && { kind: record.input.kind }),
     budget: { capUsd: toUsd(capNanos), ...spending, alerts },
     tasks,

@@ -43,7 +43,7 @@ async function runAndRead(
   options: SandboxedRunOptions,
 ): Promise<CommandRun> {
   const { tests, testCases, ...finished } =
-    kind === 'check'
+    kind !== 'setup'
       ? await runWithTestResults(workspace, command, options)
       : { ...(await workspace.run(command, options)), tests: null, testCases: null };
   const { exitCode, durationMs, refusedHosts, passedLimit } = finished;

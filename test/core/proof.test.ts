@@ -3,12 +3,13 @@ import { countCases } from '../../core/ecosystems/results/runner.js';
 import { reconcile } from '../../core/proof/against-base.js';
 import { breakSource, languageOf, splitTests, undoSource } from '../../core/proof/changed-files.js';
 import { findNewFailures, nameOf, notices } from '../../core/proof/compare.js';
-import { proofAsMarkdown } from '../../core/proof/describe.js';
 import { parseHunks } from '../../core/proof/hunks.js';
-import { levelOf, reasonForLoss } from '../../core/proof/level.js';
 import { findCodeIn, pairTests } from '../../core/proof/pair-tests.js';
+import { reasonForLoss } from '../../core/proof/retire.js';
 import { findNearestTests } from '../../core/proof/search.js';
 import { findFailingWithout } from '../../core/proof/without-change.js';
+import { proofAsMarkdown } from '../../core/reports/proof.js';
+import { levelOf } from '../../workflows/rules/proof.js';
 
 const OUTCOMES = { '!': 'failed', '~': 'skipped' };
 

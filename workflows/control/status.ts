@@ -32,6 +32,7 @@ export function statusOf(run: StatusSource): Status {
     state: run.stateName,
     phase,
     verified,
+    proof: run.state.proof ?? null,
     budget: { capUsd: toUsd(capNanos), ...run.spending, alerts },
     tasks: run.state.tasks.map(taskStatus),
     cards: run.openCards.map(cardStatus),

@@ -1,5 +1,6 @@
 import type { Card } from './card.js';
 import type { LargeState } from './large.js';
+import type { Proof } from './proof.js';
 import type { Task } from './task.js';
 import type { TaskSummary } from './task-summary.js';
 import type { Delivery, Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
@@ -49,11 +50,13 @@ export interface Policy {
   /** A `track` workflow keeps GitHub or Jira up to date, and is nudged when the build changes. */
   tracked?: boolean;
 
-  // These two are version marks and not choices. Every new build sets them, and old builds replay without them.
+  // These are version marks and not choices. Every new build sets them, and old builds replay without them.
   /** An implementer's question goes to the precedents and an evaluator before a person. */
   rulings?: boolean;
   /** The build ends with the learn phase. */
   learns?: boolean;
+  /** Gates and verification need a proof, and no test may go missing. */
+  proves?: boolean;
 }
 
 /** What a workflow needs in order to call activities for a build. */
@@ -105,6 +108,8 @@ export interface BuildState extends BuildInput {
   alerts: number[];
   paused: boolean;
   verified: boolean | null;
+  /** The latest verification's proof, with its lists cut short. The ledger has all of it. */
+  proof?: Proof | undefined;
   fixRounds: number;
   /** Why the result is not verified, for the approval card. */
   unmet: string[];

@@ -1,4 +1,5 @@
 import type { CardKind, CardOption } from './card.js';
+import type { Proof } from './proof.js';
 import type { PullRequest, TrackerStatus } from './tracking.js';
 import type { BuildStateName, Delivery, Phase, ReviewKind, TaskState, Verdict } from './vocabulary.js';
 
@@ -13,8 +14,10 @@ export interface Status {
   tip: string;
   state: BuildStateName;
   phase: Phase;
-  /** True only if there are checks, each passed on the tip, and the verifier found the goal met. */
+  /** True only if there are checks, each passed on the tip, the proof holds, and the verifier found the goal met. */
   verified: boolean | null;
+  /** The proof of the whole change, from verification on. A build that began under 0.1.0 has none. */
+  proof: Proof | null;
   budget: BudgetStatus;
   tasks: TaskStatus[];
   /** The unanswered cards, expired or not. */
@@ -35,7 +38,8 @@ export interface Status {
   ui?: string;
 }
 
-export type CommandKind = 'setup' | 'check';
+/** An experiment is a check that a proof runs on files that it has damaged on purpose, so its failure is no fault. */
+export type CommandKind = 'setup' | 'check' | 'experiment';
 
 export interface RunningCommand {
   kind: CommandKind;

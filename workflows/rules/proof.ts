@@ -1,5 +1,15 @@
-import { count } from '../../workflows/schemas/vocabulary.js';
-import type { Proof, Silence } from './level.js';
+import type { Level, Proof, Silence } from '../schemas/proof.js';
+import { count } from '../schemas/vocabulary.js';
+
+/** The level is the first that applies. */
+export function levelOf(found: Pick<Proof, 'newFailures' | 'lost' | 'silence' | 'failWithoutChange'>): Level {
+  if (found.newFailures.length > 0) return 'broken';
+  if (found.lost.some(({ reason }) => reason === null)) return 'weakened';
+  if (found.silence) return 'unproven';
+  return found.failWithoutChange.length > 0 ? 'proven' : 'passing';
+}
+
+export const holds = (level: Level): boolean => level === 'passing' || level === 'proven';
 
 const SILENCES: Record<Silence, string> = {
   'no-checks': 'there is no check that runs code',
@@ -59,18 +69,4 @@ export function listNotes({ tests, complete }: Proof): string[] {
       ? []
       : ['The search for files and lines that the tests miss ran out of time (the proofTimeout setting).']),
   ];
-}
-
-const MOST_IN_MARKDOWN = 20;
-
-/** A name as a code span, in which Markdown and HTML mean nothing. */
-const asCode = (text: string) => `\`${text.replaceAll('`', '').replace(/\s+/g, ' ').trim() || '?'}\``;
-
-export function proofAsMarkdown(proof: Proof): string {
-  const lists = listDetails(proof).map(({ heading, items }) => {
-    const more = items.length > MOST_IN_MARKDOWN ? [`and ${items.length - MOST_IN_MARKDOWN} more`] : [];
-    const lines = [...items.slice(0, MOST_IN_MARKDOWN).map(asCode), ...more].map((item) => `- ${item}`);
-    return `${heading}:\n\n${lines.join('\n')}`;
-  });
-  return `${[summarize(proof).replace(/^\w+:/, '**$&**'), ...lists, listNotes(proof).join(' ')].join('\n\n')}\n`;
 }

@@ -27,32 +27,6 @@ export interface Proof {
   flaky: string[];
   /** It is set if source changed and the checks say nothing about it. */
   silence: Silence | null;
-}
-
-/** The level is the first that applies. */
-export function levelOf(found: Pick<Proof, 'newFailures' | 'lost' | 'silence' | 'failWithoutChange'>): Level {
-  if (found.newFailures.length > 0) return 'broken';
-  if (found.lost.some(({ reason }) => reason === null)) return 'weakened';
-  if (found.silence) return 'unproven';
-  return found.failWithoutChange.length > 0 ? 'proven' : 'passing';
-}
-
-export const holds = (level: Level): boolean => level === 'passing' || level === 'proven';
-
-/** Accepts the loss of the tests whose names contain the pattern, in which `*` stands for any text. */
-export interface Retirement {
-  pattern: string;
-  reason: string;
-}
-
-export function reasonForLoss(test: string, retired: Retirement[]): string | null {
-  const matches = ({ pattern }: Retirement) => {
-    let from = 0;
-    return pattern.split('*').every((part) => {
-      const start = test.indexOf(part, from);
-      from = start + part.length;
-      return start >= 0;
-    });
-  };
-  return retired.find(matches)?.reason ?? null;
+  /** In a build, the tasks whose implementers answered that no test can show their change, with their reasons. */
+  untestable: { task: string; reason: string }[];
 }
