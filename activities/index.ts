@@ -8,7 +8,7 @@ import { callModel } from './agent/call-model.js';
 import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
 import { checkBase } from './checks/base.js';
-import { checkTip, describeRevision, publish } from './phases/delivery.js';
+import { describeRevision, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
 import { mergeIntoTarget } from './phases/merge.js';
 import { placeBuild } from './phases/place-build.js';
@@ -20,6 +20,7 @@ import { readDesign } from './planning/design.js';
 import { applyEdits, returnDocuments } from './planning/design-batch.js';
 import { draftPlanDocs } from './planning/plan-docs.js';
 import { describeRound, measure } from './planning/targets.js';
+import { checkTip, searchProof } from './proof/tip.js';
 import { retryWhileBlocked } from './runtime/run-activity.js';
 import { browserCheck } from './task/browser/browser-check.js';
 import { checkClaims } from './task/claims.js';
@@ -89,6 +90,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       rebase: inWorkspace(rebase),
       land: stepped(land),
       checkTip: inWorkspace(checkTip, { setup: ({ checksFrom }) => ({ setup: true, checksFrom }) }),
+      searchProof: stepped(searchProof),
       mergeIntoTarget: stepped(mergeIntoTarget),
     },
   };

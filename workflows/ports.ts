@@ -2,6 +2,7 @@ import type { Agent, Assignments, Halted, Notice, RoleName, Submitted, TurnFinge
 import type { Card } from './schemas/card.js';
 import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
+import type { Proof } from './schemas/proof.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, TaskProgress } from './schemas/task.js';
 import type { Finding, TaskSummary } from './schemas/task-summary.js';
@@ -129,6 +130,11 @@ export interface TipChecks {
   /** Commands that fail as they did on the base. */
   oldFailures: string[];
   findings: Finding[];
+  /** With its long lists cut short. It and the fields below are absent in a build that began under 0.1.0. */
+  proof?: Proof;
+  /** Says why the checks show nothing about the change, if that keeps the build from being verified. */
+  unproven?: string;
+  isLong?: boolean;
 }
 
 export type MergeOutcome =
@@ -167,7 +173,7 @@ export interface HostActivities {
   runGates(
     input: WorkspaceScoped &
       ChecksSource & { report: Ref; spec: Ref; tree: string; audited?: boolean; fixedPaths?: string[] },
-  ): Promise<GateFailure | { kind: 'passed'; candidate: Candidate }>;
+  ): Promise<GateFailure | { kind: 'passed'; candidate: Candidate; wantsTest?: Notice }>;
   checkClaims(
     input: StepScoped & { task: string; spec: Ref; candidate: Ref; waived: string[] },
   ): Promise<Contradicted | { kind: 'passed' }>;
@@ -187,7 +193,11 @@ export interface HostActivities {
   ): Promise<GateFailure | { kind: 'landed'; commit: string; hasChecks: boolean }>;
   /** Copies the tip to the user's branch. Returns why the branch still lacks it, if it does. */
   publish(input: BuildScoped & { tip: string }): Promise<string | null>;
-  checkTip(input: StepScoped & ChecksSource & { workspace: string; tip: string }): Promise<TipChecks>;
+  checkTip(
+    input: StepScoped & ChecksSource & { workspace: string; tip: string; onlyChecks?: true },
+  ): Promise<TipChecks>;
+  /** Completes the proof of the `checkTip` that returned `checks`. */
+  searchProof(input: StepScoped & ChecksSource & { workspace: string; checks: Ref }): Promise<Proof>;
   /** With `isLastTry`, it declines if the target has moved again. */
   mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string; isLastTry?: boolean }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */

@@ -11,6 +11,7 @@ import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
+import { Copies, inCopies } from '../tools/copies.js';
 import { runTool, TOOLS } from '../tools/index.js';
 import { type ExternalTool, refuse, type ToolResult } from '../tools/tool.js';
 import { assignmentKey } from './brief.js';
@@ -69,7 +70,11 @@ const nudgeFor = ({ cutOff }: AssistantMessage) =>
 
 async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[]): Promise<Performed> {
   const role = ROLES[agent.role] as Role<RoleName>;
-  const workspace = new Workspace(step.build, agent.workspace);
+  const { build } = step;
+  const workspace = new Workspace(build, agent.workspace);
+  const assignment = () => build.read('assignment', assignmentKey(agent));
+  const { compares } = role;
+  const copies = compares && new Copies(workspace, agent, async () => compares(build, await assignment()));
 
   const invalid = (error: string) => ({
     ...refuse(`the result was not accepted.\n${error}`),
@@ -82,16 +87,17 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const input: Record<string, unknown> = JSON.parse(call.arguments);
   if (call.name !== 'submit') {
     const name = role.tools.find((tool) => tool === call.name);
-    const outside = name ? [] : ((await role.externalTools?.(step.build, agent)) ?? []);
+    const outside = name ? [] : ((await role.externalTools?.(build, agent)) ?? []);
     const other = outside.find(({ spec }) => spec.name === call.name);
     const names = [...role.tools, ...outside.map(({ spec }) => spec.name), 'submit'];
     if (!name && !other) return refuse(`There is no tool "${call.name}". You have: ${names.join(', ')}.`);
     if (call.broken) return refuse(notJson);
     if (call.masked)
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
-    const limit = Math.min(MAX_RESULT, step.build.settings.tiers[agent.tier].contextWindow);
+    const limit = Math.min(MAX_RESULT, build.settings.tiers[agent.tier].contextWindow);
     const context = { workspace, step, readOnly: role.readOnly, limit };
-    return name ? runTool(TOOLS[name], input, context) : (other as ExternalTool).run(input, limit);
+    if (!name) return (other as ExternalTool).run(input, limit);
+    return runTool(copies ? inCopies(name, TOOLS[name], copies) : TOOLS[name], input, context);
   }
 
   if (call.broken) return invalid(notJson);
@@ -99,10 +105,9 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const given: unknown = JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined);
   const parsed = role.result(agent.traits ?? []).safeParse(given);
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
-  const { build } = step;
-  const assignment = () => build.read('assignment', assignmentKey(agent));
   try {
     const outcome = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
+    await copies?.remove();
     return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest: outcome } };
   } catch (error) {
     if (error instanceof InvalidResult) return invalid(error.message);

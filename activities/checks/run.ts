@@ -1,115 +1,124 @@
 import type { BuildContext } from '../../core/context/build-context.js';
-import { compareToBase } from '../../core/ecosystems/outcome.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
-import type { CheckRun, CommandRun } from '../../core/ledger/evidence.js';
-import { runProjectCommand, runSetup } from '../../core/workspace/commands.js';
-import { Workspace } from '../../core/workspace/workspace.js';
-import { workspaceNames } from '../../workflows/schemas/ids.js';
-import { findChecks, findSetup } from './commands.js';
-import { recheckBase } from './recheck.js';
+import type { CommandRun } from '../../core/ledger/evidence.js';
+import { type Comparison, compareWithBase } from '../../core/proof/against-base.js';
+import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
+import type { Retirement } from '../../core/proof/retire.js';
+import { hash } from '../../core/system/hash.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
+import { findChecks } from './commands.js';
+import { readRuns, runAndRecord, runsOnEarlier } from './earlier-runs.js';
+import { type CheckTarget, ensureSetup } from './setup.js';
 
 const LEAST_TIMEOUT_MS = 5 * 60_000;
 const TIMEOUT_FACTOR = 5;
 
-interface CheckTarget {
-  /** The commit that the workspace's HEAD is at. */
-  start: string;
-  tree: string;
-  checksFrom: string | null;
+interface CheckOptions {
+  /** The commit that the tree is compared with. A build that began under 0.1.0 always compares with its base. */
+  against: string;
+  /** No agent has touched the workspace. Then only a pass in such a workspace is reused. */
+  fresh: boolean;
+  /** Takes the place of the checks that were slow on the base. */
+  narrower?: string | undefined;
+  retired?: Retirement[];
+  /** The tree holds other people's commits, so a test that it lacks may have been removed by them. */
+  mayLoseTests?: boolean;
+  /** A test that was flaky earlier in the build is no fault, even if it fails twice. */
+  excusesFlaky?: boolean;
 }
 
-/** Runs setup, unless it has run here on the same manifests. Returns its failure, if it fails. */
-export async function ensureSetup(workspace: Workspace, target: CheckTarget): Promise<CommandRun | undefined> {
-  const runs = await runSetup(workspace, await findSetup(workspace.build, target.checksFrom, target.tree), target);
-  return runs.find(({ outcome }) => outcome !== 'passed');
+export interface Checked {
+  results: CheckResult[];
+  comparison: Comparison;
 }
 
-/** Runs setup in a workspace that was just created at this commit. */
-export const ensureSetupAt = async (workspace: Workspace, commit: string, checksFrom: string | null) =>
-  ensureSetup(workspace, { start: commit, tree: await workspace.build.clone.readTreeId(commit), checksFrom });
+/** Whether a build is held to the proof. One that began under 0.1.0 finishes without it. */
+export const needsProof = ({ record }: BuildContext): boolean => record.input.policy.proves === true;
 
-/** Runs one check and records it. */
-async function runCheck(workspace: Workspace, command: string, tree: string, fresh: boolean, timeoutMs: number) {
-  const { ledger, id } = workspace.build;
-  const ran = { ...(await runProjectCommand(workspace, command, timeoutMs)), tree, fresh };
-  await ledger.evidence.addCheckRun(id, ran);
-  return ran;
-}
+/** The tests and commands that have given two results on the same tree in this build. */
+export const listFlaky = async ({ ledger, id }: BuildContext): Promise<string[]> =>
+  (await ledger.content.all(id, 'flaky')).map(({ body }) => body);
 
-/** How a check fared on the base. One that a card's answer has added since is run there now. */
-async function runOnBase(failedIn: Workspace, command: string) {
-  const { build, name } = failedIn;
-  const { base } = build.repository;
-  const earlier = (await recheckBase(failedIn)).findLast((run) => run.command === command);
-  if (earlier || !build.settings.checks) return earlier;
-  const workspace = await new Workspace(build, workspaceNames.baseFor(name)).create(base);
-  const tree = await build.clone.readTreeId(base);
-  const failedSetup = await ensureSetupAt(workspace, base, base);
-  const ran = failedSetup ? undefined : await runCheck(workspace, command, tree, true, build.settings.timeouts.checkMs);
-  await workspace.remove();
-  return ran;
+async function noteFlaky(build: BuildContext, name: string): Promise<void> {
+  const key = `flaky/${hash(name)}`;
+  await build.write('flaky', key, name);
+  await build.log(key, { kind: 'flaky', text: `${name} is flaky: it gave two results on the same tree.` });
 }
 
 /**
- * Runs the checks on the tree that the workspace holds, and judges each against the base. A pass is remembered by tree
- * and command. In a fresh workspace only a fresh pass counts, and a new failure is tried once more in case it is flaky.
- * A `narrower` command takes the place of the checks that were slow on the base.
+ * Runs the checks on the tree that the workspace holds, and compares them with an earlier commit, test by test. A pass is
+ * remembered by tree and command.
  */
-export async function runChecks(
-  workspace: Workspace,
-  subject: CheckTarget,
-  { fresh, narrower }: { fresh: boolean; narrower?: string | undefined },
-): Promise<CheckResult[]> {
+export async function runChecks(workspace: Workspace, target: CheckTarget, options: CheckOptions): Promise<Checked> {
   const { build } = workspace;
-  const { tree, checksFrom } = subject;
-  const failedSetup = await ensureSetup(workspace, subject);
-  if (failedSetup) return [resultOf(failedSetup, 'new-failure')];
-
-  const { evidence } = build.ledger;
-  const known = await evidence.checkRuns(build.id, tree);
-  const baseRuns = await evidence.checkRuns(build.id, await build.clone.readTreeId(build.repository.base));
+  const { start, tree, checksFrom } = target;
+  const { fresh } = options;
+  const { base } = build.repository;
   const { checkMs, slowCheckMs } = build.settings.timeouts;
-  const onBase = (command: string) => baseRuns.findLast((run) => run.command === command);
-  const all = await findChecks(build, checksFrom, tree);
-  const slow = narrower ? all.filter((command) => (onBase(command)?.durationMs ?? 0) > slowCheckMs) : [];
-  const commands = [...new Set(all.map((command) => (narrower && slow.includes(command) ? narrower : command)))];
-  const passes = commands.flatMap(
-    (command) =>
-      known.find((run) => run.command === command && run.outcome === 'passed' && (run.fresh || !fresh)) ?? [],
-  );
-  // A later check may need what an earlier one built, so they are reused all together or not at all.
-  if (passes.length === commands.length) return passes.map((run) => resultOf(run, 'passed'));
 
-  const results: CheckResult[] = [];
-  for (const command of commands) {
-    // A narrower command has no run on the base, so it is compared with the one that it replaces.
-    const whole = all.includes(command) ? command : (slow[0] ?? command);
-    const baseMs = onBase(whole)?.durationMs;
+  const all = await findChecks(build, checksFrom, tree);
+  const onBase = await readRuns(build, base, all);
+  const slow = options.narrower ? onBase.filter(({ durationMs }) => durationMs > slowCheckMs) : [];
+  const whole = all.filter((command) => !slow.some((run) => run.command === command));
+  const commands = [...new Set(all.map((command) => (whole.includes(command) ? command : `${options.narrower}`)))];
+  const narrower = options.narrower && slow[0] ? { command: options.narrower, of: slow[0].command } : undefined;
+
+  async function runOne(command: string): Promise<CommandRun> {
+    const baseMs = (onBase.find((run) => run.command === command) ?? slow[0])?.durationMs;
     const timeoutMs =
       baseMs === undefined ? checkMs : Math.max(Math.min(checkMs, LEAST_TIMEOUT_MS), TIMEOUT_FACTOR * baseMs);
-    const judge = async () => {
-      const run = await runCheck(workspace, command, tree, fresh, timeoutMs);
-      const baseRun = run.outcome === 'failed' ? await runOnBase(workspace, whole) : undefined;
-      return resultOf(run, compareToBase(run, baseRun));
-    };
-    let result = await judge();
-    if (fresh && result.standing === 'new-failure' && !result.passedLimit) {
-      result = await judge();
-      if (result.standing === 'passed')
-        await build.log(`flaky/${tree}/${command}`, {
-          kind: 'flaky',
-          text: `\`${command}\` is flaky: it failed, then passed on the same tree.`,
-        });
-    }
-    results.push(result);
+    const first = await runAndRecord(workspace, command, { tree, fresh, timeoutMs });
+    // A failure runs again when it is compared. A hang or a broken download gets its second try here.
+    if (!fresh || first.outcome !== 'could-not-run' || first.passedLimit) return first;
+    const second = await runAndRecord(workspace, command, { tree, fresh, timeoutMs });
+    if (second.outcome === 'passed') await noteFlaky(build, nameOfCommand(second));
+    return second;
   }
-  return results;
+  async function runEach(wanted: string[]): Promise<CommandRun[]> {
+    const runs: CommandRun[] = [];
+    for (const command of wanted) runs.push(await runOne(command));
+    return runs;
+  }
+  async function runOrReuse(): Promise<CommandRun[]> {
+    const failedSetup = await ensureSetup(workspace, target);
+    if (failedSetup) return [{ ...failedSetup, outcome: 'could-not-run' }];
+    const known = await readRuns(build, tree, commands);
+    const passes = known.filter((run) => run.outcome === 'passed' && (run.fresh || !fresh));
+    // A later check may need what an earlier one built, so they are reused all together or not at all.
+    return passes.length === commands.length ? passes : runEach(commands);
+  }
+
+  const against = needsProof(build) ? options.against : base;
+  // A slow check is not run there only to be compared with a narrower one. Its run on the base will do.
+  const earlier = async (how: { fresh: boolean }) => [
+    ...(await runsOnEarlier(workspace, { commit: against, checksFrom, commands: whole }, how)),
+    ...(narrower ? [...(await readRuns(build, against, [narrower.of])), ...slow].slice(0, 1) : []),
+  ];
+  const mayLoseTests = options.mayLoseTests || !needsProof(build);
+  // A whole command that is flaky must still pass once, or it could never fail again.
+  const flaky = options.excusesFlaky ? (await listFlaky(build)).filter((name) => !/^`.*`$/s.test(name)) : [];
+  const compared = await compareWithBase(build.clone, {
+    base: against,
+    tip: tree,
+    runs: await runOrReuse(),
+    baseRuns: await earlier({ fresh: false }),
+    confirmBase: () => earlier({ fresh: true }),
+    runAgain: (again) => workspace.git.restore(start, tree).then(() => runEach(again)),
+    narrower,
+    retired: mayLoseTests ? [{ pattern: '*', reason: 'It may go' }] : (options.retired ?? []),
+    flaky,
+  });
+  for (const name of compared.flaky) if (!flaky.includes(name)) await noteFlaky(build, name);
+  const comparison = mayLoseTests ? { ...compared, lost: [] } : compared;
+  return { comparison, results: comparison.runs.map((run) => resultOf(run, standingOf(run, comparison))) };
 }
 
-const resultOf = (
-  { command, exitCode, output, passedLimit }: Omit<CheckRun, 'tree' | 'fresh'> & Pick<CheckResult, 'passedLimit'>,
-  standing: CheckResult['standing'],
-): CheckResult => ({
+function standingOf(run: CommandRun, { faults, flaky }: Comparison): CheckResult['standing'] {
+  if (faults.includes(run)) return 'new-failure';
+  return run.outcome === 'passed' || failuresOf(run).every((name) => flaky.includes(name)) ? 'passed' : 'old-failure';
+}
+
+const resultOf = ({ command, exitCode, output, passedLimit }: CommandRun, standing: CheckResult['standing']) => ({
   command,
   standing,
   exitCode,
@@ -117,23 +126,3 @@ const resultOf = (
   // The end of a pass is usually its count of tests.
   output: standing === 'passed' ? output.trim().split('\n').slice(-8).join('\n').slice(-400) : output,
 });
-
-export const newFailures = (results: CheckResult[]): CheckResult[] =>
-  results.filter(({ standing }) => standing === 'new-failure');
-
-const RESULT_TEXTS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
-
-/** Check results as text for an agent. */
-export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
-  const parts: string[] = [];
-  for (const { command, standing, exitCode, output, passedLimit } of results) {
-    const detail =
-      standing === 'passed'
-        ? output && `, ending:\n${output}`
-        : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
-    parts.push(
-      `\`${command}\` ${passedLimit ? 'was stopped before it could pass or fail' : RESULT_TEXTS[standing]}${detail}`,
-    );
-  }
-  return parts.join('\n') || 'The repository has no checks.';
-}

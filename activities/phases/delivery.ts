@@ -1,8 +1,6 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { assertPresent } from '../../core/git/missing.js';
 import { pushBranch } from '../../core/git/remote.js';
-import { Workspace } from '../../core/workspace/workspace.js';
-import { describeChecks, newFailures, runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
 
 /** Returns why the remote refused, or null. With `from`, the branch must still be at that commit. */
@@ -27,22 +25,6 @@ export async function storeFinding(build: BuildContext, step: string, title: str
   const spec = { brief: `${title}.\n${detail}`, acceptance: [`${title}.`, 'No test or check is weakened.'] };
   return { title, files, spec: await build.write('spec', `${step}/fix`, spec) };
 }
-
-/** Runs the checks on the tip in a fresh workspace, which is then left for the verifier. */
-export const checkTip: Activity<'checkTip'> = async (build, { step, tip, checksFrom, ...input }) => {
-  const workspace = await new Workspace(build, input.workspace).create(tip);
-  const tree = await build.clone.readTreeId(tip);
-  const checks = await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
-  const failures = newFailures(checks);
-  const title = `Make ${failures.map(({ command }) => `\`${command}\``).join(' and ')} pass in a fresh checkout`;
-  return {
-    ref: await build.write('tip-checks', step, { commit: tip, checks }),
-    count: checks.length,
-    oldFailures: checks.filter(({ standing }) => standing === 'old-failure').map(({ command }) => command),
-    findings:
-      failures.length > 0 ? [await storeFinding(build, step, title, [], await describeChecks(build, failures))] : [],
-  };
-};
 
 export const describeRevision: Activity<'describeRevision'> = (build, { step, note }) =>
   build.write('spec', step, {

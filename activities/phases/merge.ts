@@ -8,7 +8,8 @@ import { describeFilterFaults } from '../../core/workspace/refused-files.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { HostActivities, MergeOutcome } from '../../workflows/ports.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
-import { describeChecks, newFailures, runChecks } from '../checks/run.js';
+import { describeChecks, newFailures } from '../checks/describe.js';
+import { runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
 import { CONFLICTED } from '../task/gates.js';
 import { push, storeFinding } from './delivery.js';
@@ -105,8 +106,9 @@ async function mergeAndCheck(
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
   const unsafe = await declineIfFiltered(build, step, target, tree);
   if (unsafe) return unsafe;
+  const options = { against: tip, fresh: true, mayLoseTests: true };
   const checks =
-    conflicts.length > 0 ? [] : await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true });
+    conflicts.length > 0 ? [] : (await runChecks(workspace, { start: tip, tree, checksFrom }, options)).results;
   if (conflicts.length === 0 && newFailures(checks).length === 0) {
     const message = `Merge ${name} into ${branch}\n\nNightyard-Build: ${build.id}\n`;
     const commit = await clone.pinCommit(await clone.commit(tree, [tip, target], message, { deliverable: true }));

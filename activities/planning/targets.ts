@@ -8,7 +8,7 @@ import { workspaceNames } from '../../workflows/schemas/ids.js';
 import type { Readings, Target } from '../../workflows/schemas/large.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import { ensureSetupAt } from '../checks/run.js';
+import { ensureSetupAt } from '../checks/setup.js';
 import type { Activity } from '../runtime/activity.js';
 
 const MAX_TARGETS = 10;

@@ -10,6 +10,7 @@ import { firstLine, type Ref } from '../../workflows/schemas/vocabulary.js';
 import { readFeatures } from '../planning/design.js';
 import { cite, ownOutput } from '../planning/sources.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
+import { ASK_FOR_A_TEST } from '../task/reviews.js';
 import { fileList, repositoryRules, userWords } from './parts.js';
 import { briefAndArchitecture } from './plan-docs.js';
 import { tag, withIntro } from './prompt.js';
@@ -88,7 +89,7 @@ export async function takeFindings(
     const facts = `Finding ${id} (source: ${source}; feature: ${feature}; target: ${target.join(', ')}${related ? `; follows from ${related}` : ''})`;
     const order =
       route === 'task'
-        ? 'The product has been built, and a review found this wanting. Fix it; or, if another fix already has, submit as completed with no files.\n'
+        ? `The product has been built, and a review found this wanting. Fix it; or, if another fix already has, submit as completed with no files. ${ASK_FOR_A_TEST}\n`
         : '';
     const spec = await build.write('spec', `finding/${id}/spec`, {
       brief: `${order}${facts}:\n${description}`,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { ToolSpec } from '../../core/models/conversation.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
+import { comparingBash } from '../tools/copies.js';
 import { TOOLS } from '../tools/index.js';
 import { adversary } from './adversary/role.js';
 import { architect } from './architect/role.js';
@@ -70,10 +71,13 @@ const ownSpecs = new Map<string, ToolSpec[]>();
 
 export async function toolSpecs(build: BuildContext, agent: Agent): Promise<ToolSpec[]> {
   const { role, traits = [] } = agent;
-  const { tools, result, externalTools } = ROLES[role];
+  const { tools, result, externalTools, compares } = ROLES[role];
   const key = [role, ...traits].join();
   const own = ownSpecs.get(key) ?? [
-    ...tools.map((name) => specOf(name, TOOLS[name].description, TOOLS[name].schema)),
+    ...tools.map((name) => {
+      const { description, schema } = compares && name === 'bash' ? comparingBash : TOOLS[name];
+      return specOf(name, description, schema);
+    }),
     specOf('submit', 'Hand in your result. It ends your turn, so call it last.', result(traits)),
   ];
   ownSpecs.set(key, own);

@@ -28,7 +28,7 @@ const TAGS = [
   ...['findings', 'decisions', 'requirements', 'references', 'fixed_points', 'audits', 'question', 'options'],
   ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
   ...['design_context', 'design_guidance', 'contracts', 'claims', 'browser_check', 'changes'],
-  ...['known_bugs', 'lessons', 'open_work', 'events', 'proposals', 'comments'],
+  ...['known_bugs', 'lessons', 'open_work', 'events', 'proposals', 'comments', 'proof', 'review_notes'],
 ] as const;
 
 const OUR_TAGS = new RegExp(`<(?=/?(?:${TAGS.join('|')})\\s*>)`, 'gi');

@@ -3,6 +3,7 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import type { Agent, Assignments, RoleName, RoleOutcomes, Trait } from '../../workflows/schemas/agent.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
+import type { Compared } from '../tools/copies.js';
 import type { ToolName } from '../tools/index.js';
 import type { ExternalTool } from '../tools/tool.js';
 import { readPrompt } from './prompt.js';
@@ -24,6 +25,8 @@ export interface Role<R extends RoleName, Result = unknown> {
   externalTools?(build: BuildContext, agent: Agent): Promise<ExternalTool[]>;
   /** Its commands cannot change the workspace. */
   readOnly: boolean;
+  /** For a role that compares a change with its base. Its commands run in throwaway copies of these commits. */
+  compares?(build: BuildContext, assignment: Assignments[R]): Promise<Compared>;
   result(traits: Trait[]): z.ZodType<Result>;
   /** The parts of the opening message. */
   open(briefing: Briefing, assignment: Assignments[R]): Promise<Part[]>;

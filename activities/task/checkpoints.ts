@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { WorkspaceImage } from '../../core/ledger/hosts.js';
 import { Workspace } from '../../core/workspace/workspace.js';
-import { ensureSetup } from '../checks/run.js';
+import { ensureSetup } from '../checks/setup.js';
 import type { Step } from '../runtime/step.js';
 
 export const WORK_LOST =

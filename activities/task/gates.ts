@@ -6,7 +6,12 @@ import { splitNul } from '../../core/git/git.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
-import { describeChecks, ensureSetup, newFailures, runChecks } from '../checks/run.js';
+import { isLongDiff } from '../../workflows/rules/ladder.js';
+import { summarize } from '../../workflows/rules/proof.js';
+import { describeChecks, describeFaults } from '../checks/describe.js';
+import { needsProof, runChecks } from '../checks/run.js';
+import { ensureSetup } from '../checks/setup.js';
+import { proveCandidate, retirementsOf } from '../proof/candidate.js';
 import type { Activity } from '../runtime/activity.js';
 import { findFlags } from './flags.js';
 import { failGate, listed } from './gate-failure.js';
@@ -16,7 +21,7 @@ import { touchesOf } from './touches.js';
 const FIX_SETUP =
   'Nobody else will fix this, whoever caused it. If that takes a file outside your allowed paths, change it: it is let through if no other task holds it, unless the user chose the allowed paths.';
 
-/** Runs the repository's hooks and checks on a submission, and makes it a candidate if they accept it. */
+/** Runs the repository's hooks and checks on a submission. If they accept it, it is proven and becomes a candidate. */
 export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const { start, task, report, checksFrom } = input;
   const { clone } = build;
@@ -27,7 +32,8 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   };
 
   await workspace.git.restore(start, input.tree);
-  const marked = await conflictMarkers(build, start, input.tree);
+  const isMerge = (await clone.readMessage(start)).startsWith(CONFLICTED);
+  const marked = await conflictMarkers(build, isMerge ? build.repository.base : start, input.tree);
   if (marked.length > 0) return failGate(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
   // Hooks often run installed tools, so setup comes before them.
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
@@ -36,14 +42,15 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     return sendBack(`${failure}\n${FIX_SETUP}`);
   }
 
-  const { commitSubject = '', summary } = await build.read('report', report);
+  const submitted = await build.read('report', report);
+  const { commitSubject = '', summary, retire = [] } = submitted;
   const hooked = await passHooks(workspace, step, { task, start, tree: input.tree, subject: commitSubject, summary });
   if ('reason' in hooked) return sendBack(hooked.reason);
   const { tree } = hooked;
   const changes = await clone.changes(start, tree);
   if (tree !== input.tree) {
-    const submitted = new Set((await clone.changes(start, input.tree)).map(({ path }) => path));
-    const added = changes.map(({ path }) => path).filter((path) => !submitted.has(path));
+    const own = new Set((await clone.changes(start, input.tree)).map(({ path }) => path));
+    const added = changes.map(({ path }) => path).filter((path) => !own.has(path));
     // An implementer could neither keep these files nor stop the hooks from changing them.
     const { fixedPaths } = input;
     const barred = fixedPaths ? added.filter((path) => !isAllowed(fixedPaths, path)) : [];
@@ -60,22 +67,62 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     if (changes.length === 0) return sendBack("The diff is empty once the repository's hooks have run.", tree);
   }
 
-  const { check: narrower } = await build.read('spec', input.spec);
-  const checks = await runChecks(workspace, { start, tree, checksFrom }, { fresh: false, narrower });
-  if (newFailures(checks).length > 0) return sendBack(await describeChecks(build, newFailures(checks)), tree);
+  const spec = await build.read('spec', input.spec);
+  // The commit that a merge's task begins at may hold conflict markers, so the tip before the merge stands in for it.
+  const against = isMerge ? await clone.run(['rev-parse', `${start}^`]) : start;
+  const tests = { retired: retirementsOf(submitted), mayLoseTests: isMerge, excusesFlaky: true };
+  const options = { against, fresh: false, narrower: spec.check, ...tests };
+  const checked = await runChecks(workspace, { start, tree, checksFrom }, options);
+  const faults = await describeFaults(build, checked);
+  if (faults) return sendBack(faults, tree);
   await workspace.git.restore(start, tree);
 
   const commit = await clone.pinCommit(await clone.commit(tree, [start], hooked.message, { deliverable: false }));
-  const flags = await findFlags(build, changes, { start, tree, checksFrom });
-  const ref = await build.write('candidate', input.step, { task, start, commit, summary, flags, checks, report });
+  const flags = [
+    ...(await findFlags(build, changes, { start, tree, checksFrom })),
+    ...retire.map(({ test, reason }) => `The implementer retires the test "${test}", so judge its reason: ${reason}`),
+  ];
+  const submission = {
+    task,
+    spec,
+    report: submitted,
+    base: against,
+    tip: commit,
+    checksFrom,
+    workspace: workspace.name,
+  };
+  const proven = needsProof(build) ? await proveCandidate(build, submission, checked.comparison) : undefined;
+  if (proven) await build.log(`${input.step}/proof`, { kind: 'proof', text: summarize(proven.evidence.proof), task });
+  const { results: checks } = checked;
+  const evidence = { task, start, commit, summary, flags, checks, report, checksFrom, ...proven?.evidence };
+  const facts = await describeCandidate(build, input, changes, tree);
+  const candidate = {
+    commit,
+    ref: await build.write('candidate', input.step, evidence),
+    ...facts,
+    sensitive: flags.length > 0,
+    oldFailures: checks.some(({ standing }) => standing === 'old-failure'),
+    ...(proven && { lacksProof: proven.lacksProof, isLong: isLongDiff(facts.codeLines) }),
+  };
+  return { kind: 'passed', candidate, ...(proven?.wantsTest && { wantsTest: proven.wantsTest }) };
+};
+
+/** What a candidate's diff says about the stages and the review that it needs. */
+async function describeCandidate(
+  build: BuildContext,
+  { start, audited }: { start: string; audited?: boolean },
+  changes: FileChange[],
+  tree: string,
+) {
+  const { clone } = build;
   const paths = changes.map(({ path }) => path);
   const linesIn = (files: FileChange[]) => files.reduce((sum, { lines }) => sum + (lines ?? 0), 0);
-  const touches = input.audited
+  const touches = audited
     ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
     : [];
   const purpose = await build.latest('errand');
   const ofItself = purpose?.kind !== 'lessons' && purpose?.ofItself;
-  const facts = {
+  return {
     files: paths.length,
     lines: changes.some(({ lines }) => lines === null) ? null : linesIn(changes),
     codeLines: linesIn(changes.filter(({ path }) => !isLockFile(path))),
@@ -86,13 +133,10 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     ...(ofItself && { ofItself }),
     ...(paths.some(isComponent) && { components: true }),
   };
-  const oldFailures = checks.some(({ standing }) => standing === 'old-failure');
-  return { kind: 'passed', candidate: { commit, ref, ...facts, sensitive: flags.length > 0, oldFailures } };
-};
+}
 
 /** Files with the markers of a conflict that we left for the implementer. Ours are labelled with HEAD. */
-async function conflictMarkers({ clone, repository }: BuildContext, start: string, tree: string): Promise<string[]> {
-  const since = (await clone.readMessage(start)).startsWith(CONFLICTED) ? repository.base : start;
+async function conflictMarkers({ clone }: BuildContext, since: string, tree: string): Promise<string[]> {
   const flags = ['-r', '-z', '--name-only', '--no-textconv', '--diff-filter=d', '-G^<<<<<<< HEAD'];
   const suspects = splitNul(await clone.run(['diff-tree', ...flags, since, tree])).map(clone.fromRoot);
   const texts = await Promise.all(suspects.map((path) => clone.read(tree, path)));

@@ -3,8 +3,10 @@ import { describeFilterFaults, UNDO_FILTERED } from '../../core/workspace/refuse
 import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findChecks } from '../checks/commands.js';
-import { describeChecks, newFailures, runChecks } from '../checks/run.js';
+import { describeFaults } from '../checks/describe.js';
+import { runChecks } from '../checks/run.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
+import { retirementsOf } from '../proof/candidate.js';
 import type { Activity } from '../runtime/activity.js';
 import { failGate } from './gate-failure.js';
 
@@ -16,7 +18,7 @@ export const land: Activity<'land'> = async (build, input) => {
   const { clone } = build;
   const fail = (reason: string) => failGate(build, input, reason);
   const { report } = input.evidence ? await build.read('candidate', input.evidence) : {};
-  const { departures = [] } = report ? await build.read('report', report) : {};
+  const { departures = [], retire } = report ? await build.read('report', report) : {};
   const conflict = await findConflict(build, input.task, departures);
   if (conflict)
     return fail(
@@ -33,11 +35,10 @@ export const land: Activity<'land'> = async (build, input) => {
       );
     if (tree === (await clone.readTreeId(tip))) return fail(`The diff is empty on the merged tree.\n${MOVED}`);
     const { check: narrower } = await build.read('spec', input.spec);
-    const checks = await runChecks(workspace, { start: tip, tree, checksFrom }, { fresh: true, narrower });
-    const failures = newFailures(checks);
+    const options = { against: tip, fresh: true, narrower, retired: retirementsOf({ retire }), excusesFlaky: true };
+    const faults = await describeFaults(build, await runChecks(workspace, { start: tip, tree, checksFrom }, options));
     await workspace.remove();
-    if (failures.length > 0)
-      return fail(`A check fails on the merged tree.\n${MOVED}\n${await describeChecks(build, failures)}`);
+    if (faults) return fail(`A check fails on the merged tree.\n${MOVED}\n${faults}`);
   }
   // A merge can bring a file and its filter's rule together, and plan documents have been through no snapshot.
   const filtered = await describeFilterFaults(build, mergeTarget ?? tip, tree);
@@ -45,6 +46,7 @@ export const land: Activity<'land'> = async (build, input) => {
   const parents = mergeTarget ? [tip, mergeTarget] : [tip];
   const message = await clone.readMessage(candidate);
   const commit = await clone.pinCommit(await clone.commit(tree, parents, message, { deliverable: true }));
+  if (input.evidence) await build.write('landing', `landing/${commit}`, { commit, candidate: input.evidence });
   await logDepartures(build, input.task, departures);
   return { kind: 'landed', commit, hasChecks: (await findChecks(build, checksFrom, tree)).length > 0 };
 };

@@ -9,6 +9,8 @@ export function describeReview({ issues, feedback }: Pick<ReviewRecord, 'issues'
     .join('\n');
 }
 
+export const ASK_FOR_A_TEST = 'For a bug, also add a test that fails without the fix.';
+
 const mustFix = (reviews: ReviewRecord[]) =>
   [...new Set(reviews.filter(({ verdict }) => verdict === 'fail').map(describeReview))].join('\n\n');
 
@@ -39,7 +41,7 @@ export const recordReviews: Activity<'recordReviews'> = async (build, round, ste
   });
   const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
   return build.storeText(
-    `${who}. Fix each critical and major issue, then submit again. If you think one is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
+    `${who}. Fix each critical and major issue, then submit again. ${ASK_FOR_A_TEST} If you think an issue is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
   );
 };
 

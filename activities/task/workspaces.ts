@@ -1,6 +1,6 @@
 import { Workspace } from '../../core/workspace/workspace.js';
 import { setupBlocked } from '../checks/blocked.js';
-import { ensureSetupAt } from '../checks/run.js';
+import { ensureSetupAt } from '../checks/setup.js';
 import type { Activity } from '../runtime/activity.js';
 
 export const openWorkspace: Activity<'openWorkspace'> = async (build, input) => {

@@ -6,10 +6,12 @@ const MAX_COMMAND_SECONDS = 3600;
 // Linux takes no single argument above 128 KiB.
 const MAX_COMMAND_BYTES = 100_000;
 
+export const bashArguments = z.object({ command: z.string(), timeout: z.number().nullish() });
+
 export const bash = tool({
   description:
     'Run a command in a fresh shell, in the project folder. What it starts ends with it. timeout is in seconds.',
-  schema: z.object({ command: z.string(), timeout: z.number().nullish() }),
+  schema: bashArguments,
   async run({ command, timeout }, { workspace, step, readOnly, limit }) {
     if (step.interrupted)
       throw new ToolError(

@@ -88,7 +88,7 @@ export async function resolveCommandSettings(options: ResolveOptions) {
 
 async function resolveRest(
   options: ResolveOptions,
-  { flags, environment, home, given }: Awaited<ReturnType<typeof readLayers>>,
+  { flags, environment, home, layers, given }: Awaited<ReturnType<typeof readLayers>>,
   keys: Secrets['keys'],
 ): Promise<{ settings: Omit<Settings, 'tiers'>; secrets: Secrets }> {
   const { installation, repository, user, earlier } = options;
@@ -124,6 +124,7 @@ async function resolveRest(
       outputLimit: given.outputLimit ?? 16_384,
       unattended: given.unattended ?? false,
       checks: given.checks,
+      ...(layers.find(({ checks }) => checks)?.detected && { checksWereDetected: true }),
       setup: given.setup,
       testReports: given.testReports,
       sandbox: given.sandbox ?? 'auto',
@@ -214,6 +215,7 @@ export function policyOf(
       shares: profile === 'autonomous',
       rulings: true,
       learns: true,
+      proves: true,
       cleanup: given.cleanup,
       audit: given.audit,
       qualityRounds: given.qualityRounds ?? 5,

@@ -82,6 +82,8 @@ export interface Settings {
   outputLimit: number;
   unattended: boolean;
   checks?: string[];
+  /** `init` found these checks and saved them; the user did not choose them. */
+  checksWereDetected?: boolean;
   setup?: string;
   /** Globs from the project's folder, for the JUnit XML or TAP files that checks write. */
   testReports?: string[] | undefined;

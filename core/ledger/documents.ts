@@ -4,7 +4,7 @@ import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
 import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
-import type { Proof } from '../../workflows/schemas/proof.js';
+import type { Proof, ProofOfTip } from '../../workflows/schemas/proof.js';
 import type {
   ImplementerResult,
   IntakeResult,
@@ -27,6 +27,10 @@ export interface TaskSpec
   evidence?: Source[];
   /** The command that the gates run in place of checks that were slow on the base. */
   check?: string | undefined;
+  /** A test should fail without the task's change. */
+  changesBehaviour?: boolean | undefined;
+  /** Code wrote the task to land plan documents, so its criteria are no part of the build's proof. */
+  isSeeded?: true;
 }
 
 /** A check's run, judged against its run on the base. */
@@ -48,6 +52,14 @@ export interface CandidateEvidence {
   checks: CheckResult[];
   /** The submission that the candidate was made from. */
   report?: string;
+
+  // A build that began under 0.1.0 has none of these.
+  checksFrom?: string | null;
+  /** The proof of the candidate against the commit that its task began at. */
+  proof?: Proof;
+  renamed?: { was: string; now: string }[];
+  /** What the implementer named as a criterion's test, though no such test passed. */
+  unknownTests?: string[];
 }
 
 /** What a verifier or a judge of a large build has found, once code has checked it. */
@@ -105,9 +117,16 @@ export interface Documents {
   /** A role's result that nothing reads again, because its effects are stored elsewhere. */
   result: unknown;
   candidate: CandidateEvidence & { task: string };
-  'tip-checks': { commit: string; checks: CheckResult[] };
-  /** The proof of a build's whole change, as one verification found it. */
-  proof: { commit: string; proof: Proof };
+  /** What an implementer's latest submission said about tests. It stands until a later one says otherwise. */
+  'test-claims': Pick<ImplementerResult, 'tests' | 'retire' | 'untestable'>;
+  /** The candidate that a commit was made from. */
+  landing: { commit: string; candidate: string };
+  'tip-checks': { commit: string; checks: CheckResult[]; checksFrom?: string | null };
+  /** What the experiments on one change have found. */
+  experiments: Pick<Proof, 'silence' | 'unexercised' | 'failWithoutChange' | 'flaky' | 'complete'>;
+  /** The name of a test or a command that gave two results on the same tree. */
+  flaky: string;
+  proof: ProofOfTip & { base: string };
   /** The setup and checks that could run on the base, and that the build therefore uses. */
   'base-commands': ProjectCommands;
   /** The run on the base that called for the setup agent, and that agent's answer. */

@@ -1,4 +1,5 @@
 import { cardStatus } from '../../workflows/rules/cards.js';
+import { currentProof } from '../../workflows/schemas/proof.js';
 import type { RunningCommand, Status } from '../../workflows/schemas/status.js';
 import { hasEnded, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { CommandRecord } from '../ledger/commands.js';
@@ -22,9 +23,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
   const { capNanos, alerts, settings: _, ...headline } = record.headline;
   const { location: repo, base, branch } = record.repository;
   const commands = hasEnded(headline.state) ? [] : await ledger.commands.running(id);
-  const proven = (await ledger.content.all(id, 'proof')).at(-1)?.body;
-  // While fixes land, the proof is of an earlier tip. Once the work is judged, only documents and merges move the tip.
-  const proof = proven && (headline.verified !== null || proven.commit === headline.tip) ? proven.proof : null;
+  const proof = currentProof((await ledger.content.all(id, 'proof')).at(-1)?.body, headline);
   return {
     id,
     goal: record.goal,

@@ -1,5 +1,6 @@
 import { cardStatus } from '../rules/cards.js';
 import type { Card } from '../schemas/card.js';
+import { currentProof } from '../schemas/proof.js';
 import type { BuildRef, BuildState } from '../schemas/state.js';
 import type { Spending, Status, TaskStatus } from '../schemas/status.js';
 import { type BuildStateName, toUsd } from '../schemas/vocabulary.js';
@@ -32,7 +33,7 @@ export function statusOf(run: StatusSource): Status {
     state: run.stateName,
     phase,
     verified,
-    proof: run.state.proof ?? null,
+    proof: currentProof(run.state.proof, run.state),
     budget: { capUsd: toUsd(capNanos), ...run.spending, alerts },
     tasks: run.state.tasks.map(taskStatus),
     cards: run.openCards.map(cardStatus),

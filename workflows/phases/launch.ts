@@ -66,5 +66,7 @@ async function landDecisionLog(run: BuildRun): Promise<string[]> {
   await landPlanDocs(run, 'Record the decisions of the build');
   if (run.state.tip === tip) return [];
   const workspace = workspaceNames.verify(run.nextNumber('verify'));
-  return (await checkTip(run, workspace, stepIds.tipChecks(workspace))).findings.map(({ title }) => title);
+  return (await checkTip(run, workspace, stepIds.tipChecks(workspace), { onlyChecks: true })).findings.map(
+    ({ title }) => title,
+  );
 }

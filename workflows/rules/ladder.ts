@@ -5,6 +5,7 @@ import { type ReviewKind, type Risk, TIERS, type Tier, type Verdict } from '../s
 import { kindOf, TASK_KINDS } from './task-kinds.js';
 
 const TRIVIAL = { lines: 10, files: 2 };
+const LONG_DIFF_LINES = 300;
 const BLOCKS_TO_DISPUTE = 3;
 
 type ReviewState = Pick<TaskProgress, 'fails' | 'blocks' | 'widened' | 'seed' | 'implementer'> & {
@@ -12,6 +13,8 @@ type ReviewState = Pick<TaskProgress, 'fails' | 'blocks' | 'widened' | 'seed' | 
 };
 
 export const tierAbove = (tier: Tier): Tier => TIERS[TIERS.indexOf(tier) + 1] ?? tier;
+
+export const isLongDiff = (lines: number): boolean => lines > LONG_DIFF_LINES;
 
 const risksOf = (progress: ReviewState, candidate: Candidate): Risk[] => [...progress.outline.risk, ...candidate.risk];
 
@@ -27,16 +30,17 @@ export function firstReview(progress: ReviewState, candidate: Candidate): Review
   if (progress.blocks > 0) return 'panel';
   // Code has checked and written these plan documents, so they need a reviewer only if an implementer touched them.
   if (TASK_KINDS[kindOf(progress)].isSeeded && progress.implementer?.turn === 0) return 'auto';
-  const { lines, files, markdownOnly, sensitive, oldFailures } = candidate;
+  const { lines, files, markdownOnly, sensitive, oldFailures, lacksProof } = candidate;
   const trivial = markdownOnly || (lines !== null && lines <= TRIVIAL.lines && files <= TRIVIAL.files);
   const doubtful = progress.fails > 0 || progress.widened.length > 0 || risksOf(progress, candidate).length > 0;
-  return trivial && !doubtful && !sensitive && !oldFailures && !candidate.ofItself ? 'auto' : 'fast';
+  return trivial && !doubtful && !sensitive && !oldFailures && !lacksProof && !candidate.ofItself ? 'auto' : 'fast';
 }
 
 export function reviewerTier(progress: ReviewState, candidate: Candidate, unattended: boolean): Tier {
   const serious = risksOf(progress, candidate).some((risk) => risk === 'security' || risk === 'data');
   const tier = serious || progress.outline.tier === 'premium' ? 'standard' : 'economy';
-  return unattended ? tierAbove(tier) : tier;
+  if (unattended) return tierAbove(tier);
+  return candidate.isLong ? 'standard' : tier;
 }
 
 /** A panel can overrule the reviewer, so it is never of a lower tier. */

@@ -43,6 +43,7 @@ type KindWithoutData =
   | 'old-failure'
   | 'phase'
   | 'plan'
+  | 'proof'
   | 'research'
   | 'review'
   | 'routed'

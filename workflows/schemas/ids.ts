@@ -28,6 +28,7 @@ export const stepIds = {
   openWorkspace: (workspace: string) => `${workspace}/workspace`,
   tipChecks: (workspace: string) => `${workspace}/checks`,
   tipChecksAgain: (workspace: string) => `${workspace}/checks-again`,
+  proofSearch: (tipChecks: string) => `${tipChecks}/search`,
   planDocs: (number: number) => `papers-${number}`,
   measureTip: (number: number) => `measure-${number}`,
   qualityRound: (number: number) => `round-${number}`,
@@ -73,6 +74,11 @@ export const workspaceNames = {
   browserCheck: (workspace: string) => `${workspace}-tour`,
   /** A copy of the base, for a check that `workspace` needs to compare with and that has not run there yet. */
   baseFor: (workspace: string) => `${workspace}-base`,
+  /** Where the experiments on the change in `workspace` run. */
+  proofFor: (workspace: string) => `${workspace}-proof`,
+  /** A reviewer's or the verifier's throwaway copy of the change in `workspace`, or of its base. */
+  copyFor: (workspace: string, agentHash: string, side: 'base' | 'change') =>
+    `${workspace}-${short(agentHash)}-${side}`,
   landing: () => 'landing',
   measure: () => 'measure',
   verify: (number: number) => `verify-${number}`,
@@ -82,4 +88,4 @@ export const workspaceNames = {
 };
 
 /** The task that a workspace was made for, if any. */
-export const taskOfWorkspace = (name: string): string | undefined => /^task-(.+)\.\d+(-[a-z]+)*$/.exec(name)?.[1];
+export const taskOfWorkspace = (name: string): string | undefined => /^task-(.+)\.\d+(-[a-z\d]+)*$/.exec(name)?.[1];

@@ -18,6 +18,13 @@ export const narrowCheck = z
   .optional()
   .describe('Only if the full checks are slow: a command that tests just this work');
 
+export const changesBehaviour = z
+  .boolean()
+  .optional()
+  .describe(
+    'True if a test could tell the result from the code as it is; false for refactoring, documents or tests alone',
+  );
+
 const taskFields = {
   id: z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/, 'must be 1 to 40 letters, digits, "-" or "_"'),
   title: words,
@@ -28,6 +35,7 @@ const taskFields = {
   tier: z.enum(TIERS).default('standard'),
   risk: z.array(z.enum(RISKS)).default([]),
   check: narrowCheck,
+  changesBehaviour,
 };
 
 const surfaces = z.array(surface).max(20).optional();

@@ -30,3 +30,13 @@ export interface Proof {
   /** In a build, the tasks whose implementers answered that no test can show their change, with their reasons. */
   untestable: { task: string; reason: string }[];
 }
+
+/** The proof of a build's whole change, as one verification found it. */
+export interface ProofOfTip {
+  commit: string;
+  proof: Proof;
+}
+
+/** While fixes land, a proof is of an earlier tip. Once the work has been judged, only documents and merges move the tip. */
+export const currentProof = (latest: ProofOfTip | undefined, build: { tip: string; verified: boolean | null }) =>
+  latest && (build.verified !== null || latest.commit === build.tip) ? latest.proof : null;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Trait } from './agent.js';
 import { attestation, decisionDraft, source, words } from './evidence.js';
-import { designedTask, MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
+import { changesBehaviour, designedTask, MAX_TASKS, narrowCheck, plannedTask, projectPath } from './plan.js';
 import { DIMENSIONS, RISKS } from './vocabulary.js';
 
 // What each role submits. Activities validate these; workflow code sees only the `RoleOutcomes` of agent.ts.
@@ -26,6 +26,7 @@ export const intakeResult = z.object({
   assumptions: texts.default([]),
   risk: z.array(z.enum(RISKS)).default([]),
   check: narrowCheck,
+  changesBehaviour,
 });
 export type IntakeResult = z.output<typeof intakeResult>;
 
@@ -60,6 +61,15 @@ const implementerFields = z.object({
   commitSubject: z.string().optional(),
   options: z.array(words).max(8).optional().describe('If blocked on a choice: the options, best first'),
   against: z.string().optional().describe("If one of them is another agent's choice: whose"),
+  tests: z
+    .array(z.object({ criterion: z.number(), names: z.array(words) }))
+    .optional()
+    .describe('By criterion number, the tests that show it'),
+  retire: z
+    .array(z.object({ test: words, reason: words }))
+    .optional()
+    .describe('Tests that must stop running'),
+  untestable: z.string().trim().optional().describe('Only if asked for a test: why none can show the change'),
   bugs,
   subtasks: z.array(subtask).max(8).optional(),
   departures: z.array(decisionDraft).max(5).optional(),

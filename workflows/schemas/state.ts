@@ -1,6 +1,6 @@
 import type { Card } from './card.js';
 import type { LargeState } from './large.js';
-import type { Proof } from './proof.js';
+import type { ProofOfTip } from './proof.js';
 import type { Task } from './task.js';
 import type { TaskSummary } from './task-summary.js';
 import type { Delivery, Ending, Nanos, Phase, Ref, Size } from './vocabulary.js';
@@ -109,7 +109,7 @@ export interface BuildState extends BuildInput {
   paused: boolean;
   verified: boolean | null;
   /** The latest verification's proof, with its lists cut short. The ledger has all of it. */
-  proof?: Proof | undefined;
+  proof?: ProofOfTip;
   fixRounds: number;
   /** Why the result is not verified, for the approval card. */
   unmet: string[];

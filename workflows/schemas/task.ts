@@ -13,7 +13,7 @@ export interface Candidate {
   /** Null when a binary file changed. */
   lines: number | null;
   markdownOnly: boolean;
-  /** Existing tests, check scripts, hooks or agent instructions were changed. */
+  /** Existing tests, check scripts, hooks or agent instructions were changed, or tests were retired. */
   sensitive: boolean;
   oldFailures: boolean;
   risk: Risk[];
@@ -27,6 +27,10 @@ export interface Candidate {
   components?: boolean;
   /** It is a change that Nightyard has proposed to its own source. */
   ofItself?: boolean;
+  /** Its proof does not hold, or does not show the change of behaviour that the task should make. */
+  lacksProof?: boolean;
+  /** Its diff is too long for the economy tier to review. */
+  isLong?: boolean;
 }
 
 /** The stages that a task's child workflow runs. */
@@ -95,6 +99,8 @@ export interface TaskProgress {
   /** How many times a panel has failed it. */
   blocks: number;
   reviews: TaskStatus['reviews'];
+  /** It has been sent back for a test that shows its change, which happens only once. */
+  askedForTest?: boolean;
   asks?: number;
   contradictions?: number;
   /** The fixed points that a person has waived. */

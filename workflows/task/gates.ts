@@ -1,10 +1,10 @@
 import { hostActivities } from '../effects.js';
 import { stageAfterStep } from '../rules/pre-review.js';
-import { allowedPathsOf, workspaceOf } from '../rules/progress.js';
+import { allowedPathsOf, sendBack, workspaceOf } from '../rules/progress.js';
 import { mayChangeNothing } from '../rules/task-kinds.js';
 import { stepIds } from '../schemas/ids.js';
 import type { Stage } from '../schemas/task.js';
-import { type At, attemptActivities, failGate, inWorkspace, labelOf, type TaskContext } from './context.js';
+import { type At, attemptActivities, failGate, inWorkspace, labelOf, logEvent, type TaskContext } from './context.js';
 
 /** Runs the gates that need only the diff: it is not empty, it is what the implementer claims, and it is within the allowed paths. */
 export async function inspect(context: TaskContext, { report }: At<'inspect'>): Promise<Stage> {
@@ -23,7 +23,7 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
   return outside.length > 0 ? { at: 'widen', report, tree, paths: outside } : { at: 'gates', report, tree };
 }
 
-/** Runs the gates that execute the repository's own code: its commit hooks and its checks. */
+/** Runs the gates that execute the repository's own code: its commit hooks, its checks and the proof. */
 export async function gates(context: TaskContext, { report, tree }: At<'gates'>): Promise<Stage> {
   const { progress, rules } = context;
   const result = await attemptActivities(context, 'gates').runGates({
@@ -35,6 +35,11 @@ export async function gates(context: TaskContext, { report, tree }: At<'gates'>)
     ...(rules.hasFixedPaths && { fixedPaths: allowedPathsOf(progress) }),
   });
   if (result.kind === 'refused') return failGate(context, result.why);
+  if (result.wantsTest && !progress.askedForTest) {
+    await logEvent(context, { kind: 'proof', text: 'No test shows the change, so the implementer is asked for one.' });
+    progress.askedForTest = true;
+    return sendBack(progress, result.wantsTest);
+  }
   return stageAfterStep('gates', progress, result.candidate, rules);
 }
 

@@ -1,7 +1,9 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
 import { latestRows } from '../../../core/learning/decision-log.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
-import { implementerResult } from '../../../workflows/schemas/results.js';
+import type { Agent } from '../../../workflows/schemas/agent.js';
+import { type ImplementerResult, implementerResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findChecks } from '../../checks/commands.js';
 import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
@@ -17,6 +19,15 @@ import { subtasksOf } from './split.js';
 const SCAFFOLD =
   'This is the first task of a new project. Even if your allowed paths leave them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
+/** A model that submits again often leaves out what it has said already, so its earlier words on tests stand. */
+async function keepTestClaims(build: BuildContext, { id }: Agent, result: ImplementerResult) {
+  const key = `${id}/test-claims`;
+  const earlier = await build.ledger.content.get(build.id, 'test-claims', key);
+  const { tests = earlier?.tests, retire = earlier?.retire, untestable = earlier?.untestable } = result;
+  if (tests || retire || untestable) await build.write('test-claims', key, { tests, retire, untestable });
+  return { tests, retire, untestable };
+}
+
 export const implementer = role('implementer', {
   system: promptWith('implementer', ['splits', 'planned', 'attests']),
   tools: ['read', 'write', 'edit', 'bash'],
@@ -31,7 +42,7 @@ export const implementer = role('implementer', {
       ...(await userWords(briefing)),
       tag('task', `${task.id}: ${task.title}`),
       tag('brief', await build.excerpt(spec.brief, share)),
-      tag('criteria', spec.acceptance),
+      tag('criteria', spec.acceptance.map((criterion, index) => `${index + 1}. ${criterion}`).join('\n')),
       requirementsOf(spec),
       tag('references', spec.refs?.map(describeReference)),
       fixedPointsOf(spec),
@@ -62,7 +73,8 @@ export const implementer = role('implementer', {
       rejectIfAny(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
     }
     const subtasks = status === 'split' ? await subtasksOf(result, ref, context) : undefined;
-    await build.write('report', ref, { ...result, ...(departures.length > 0 && { departures }) });
+    const claims = await keepTestClaims(build, agent, result);
+    await build.write('report', ref, { ...result, ...claims, ...(departures.length > 0 && { departures }) });
     await reportBugs(build, result.bugs, task);
     if (auditResponse?.trim())
       await build.log(`${ref}/response`, { kind: 'audit', text: `The implementer responds: ${auditResponse}`, task });

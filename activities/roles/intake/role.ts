@@ -25,7 +25,7 @@ export const intake = role('intake', {
   ],
 
   async outcome(result, ref, { build, workspace }) {
-    const { outcome, scope: files, risk, size } = result;
+    const { outcome, scope: files, risk, size, changesBehaviour } = result;
     const settled = result.questions.filter(({ recommended }) => build.settings.unattended && recommended);
     const assumptions = [
       ...result.assumptions,
@@ -36,7 +36,7 @@ export const intake = role('intake', {
 
     const brief = [outcome, ...assumptions.map((assumption) => `Assumed: ${assumption}`)].join('\n');
     const title = result.title?.trim() || outcome;
-    const whole = { id: 'T1', title, brief, files, acceptance: criteria, dependsOn: [], risk };
+    const whole = { id: 'T1', title, brief, files, acceptance: criteria, dependsOn: [], risk, changesBehaviour };
     return {
       hasOutcome: outcome.trim() !== '',
       criteria: criteria.length,

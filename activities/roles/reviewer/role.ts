@@ -1,9 +1,11 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
 import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agent.js';
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
-import { describeChecks } from '../../checks/run.js';
+import { describeChecks } from '../../checks/describe.js';
+import { describeProof } from '../../proof/describe.js';
 import type { SubmitContext } from '../../runtime/submit-context.js';
 import { describeReview } from '../../task/reviews.js';
 import { knownBugsPart } from '../learning-parts.js';
@@ -19,7 +21,7 @@ const WIDENED = 'outside the allowed paths, which were widened to take it in; ju
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {
   const { build } = briefing;
   const spec = await build.read('spec', task.spec);
-  const { start, commit, summary, flags, checks } = await build.read('candidate', candidate);
+  const { start, commit, summary, flags, checks, proof, unknownTests } = await build.read('candidate', candidate);
   const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
   const reviews = earlier.map(
     (each) => `Attempt ${each.attempt}, ${each.role}: ${each.verdict}\n${describeReview(each)}`,
@@ -39,6 +41,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     await knownBugsPart(briefing),
     tag('report', summary),
     tag('checks', await describeChecks(build, checks)),
+    tag('proof', describeProof(proof, unknownTests)),
     tag('earlier_reviews', reviews.join('\n\n')),
     ...(await forReviewer(briefing, spec, candidate)),
     tag('diff', await readableDiff(briefing, start, commit)),
@@ -58,7 +61,12 @@ async function outcome(
   return { word: result.verdict, ...counts, escalate: result.escalate ?? false };
 }
 
+async function compares(build: BuildContext, { candidate }: Assignments['reviewer']) {
+  const { start, commit, checksFrom = build.repository.base } = await build.read('candidate', candidate);
+  return { base: start, change: commit, checksFrom };
+}
+
 /** What the reviewer and a panelist share. */
-export const reviewing = { result: () => reviewResult, open, outcome };
+export const reviewing = { result: () => reviewResult, open, outcome, compares };
 
 export const reviewer = role('reviewer', reviewing);

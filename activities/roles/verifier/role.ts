@@ -1,15 +1,31 @@
+import type { BuildContext } from '../../../core/context/build-context.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
-import { describeChecks } from '../../checks/run.js';
+import { describeChecks } from '../../checks/describe.js';
 import { readFeatures } from '../../planning/design.js';
+import { describeProof } from '../../proof/describe.js';
+import { proofKey } from '../../proof/tip.js';
+import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, repositoryRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, role } from '../role.js';
+
+/** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
+async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
+  const reviews = await ledger.evidence.reviews(id);
+  const lastAttempts = new Map(reviews.map(({ task, attempt }) => [task, attempt]));
+  const notes = reviews
+    .filter(({ task, attempt }) => lastAttempts.get(task) === attempt)
+    .flatMap(({ task, issues }) =>
+      issues.filter(({ severity }) => severity === 'minor').map(({ description }) => `- ${task}: ${description}`),
+    );
+  return [...new Set(notes)];
+}
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
   system: promptWith('verifier', ['planned']),
@@ -17,8 +33,15 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
   readOnly: false,
   result: (traits) => (traits.includes('planned') ? provenVerifierResult : verifierResult),
 
+  async compares(build, { checks }) {
+    const { base } = build.repository;
+    const { checksFrom = base } = await build.read('tip-checks', checks);
+    return { base, checksFrom };
+  },
+
   async open(briefing, { tip, checks, skipped }) {
-    const { build, agent } = briefing;
+    const { build, agent, share } = briefing;
+    const proven = await build.ledger.content.get(build.id, 'proof', proofKey(checks));
     await resetWorkspace(briefing, tip);
     const isPlanned = has(agent, 'planned');
     const features = isPlanned ? await readFeatures(build, tip) : [];
@@ -31,6 +54,8 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       skippedPart(skipped),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
+      tag('proof', await build.excerpt(describeProof(proven?.proof), share / 2)),
+      tag('review_notes', await build.excerpt((await listMinorNotes(build)).join('\n'), share / 4)),
       tag('diff', await readableDiff(briefing, build.repository.base, tip, planDocs)),
     ];
   },
@@ -50,7 +75,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     await build.write('verification', ref, result);
     const findings: Finding[] = [];
     for (const [index, { description, files }] of result.findings.entries()) {
-      const brief = `The goal has been built, but whoever verified it found this wanting. Fix it; or, if another fix already has, submit as completed with no files.\n${description}`;
+      const brief = `The goal has been built, but whoever verified it found this wanting. Fix it; or, if another fix already has, submit as completed with no files. ${ASK_FOR_A_TEST}\n${description}`;
       const spec = await build.write('spec', `${ref}/${index}`, {
         brief,
         acceptance: [`This is fixed: ${description}`],

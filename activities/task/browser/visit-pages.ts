@@ -8,7 +8,7 @@ import { findIn, foldersOf } from '../../../core/system/processes.js';
 import type { Workspace } from '../../../core/workspace/workspace.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findDevServer } from '../../checks/commands.js';
-import { ensureSetupAt } from '../../checks/run.js';
+import { ensureSetupAt } from '../../checks/setup.js';
 import { findChromium, QUIET_FLAGS } from './chromium.js';
 import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
 

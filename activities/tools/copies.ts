@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { hash } from '../../core/system/hash.js';
+import { Workspace } from '../../core/workspace/workspace.js';
+import type { Agent } from '../../workflows/schemas/agent.js';
+import { workspaceNames } from '../../workflows/schemas/ids.js';
+import { ensureSetupAt } from '../checks/setup.js';
+import { bash, bashArguments } from './bash.js';
+import { type Tool, type ToolContext, type ToolResult, tool } from './tool.js';
+
+/** The commits that an agent compares. */
+export interface Compared {
+  base: string;
+  /** Absent if the agent's own workspace is a throwaway copy of the change already. */
+  change?: string;
+  checksFrom: string | null;
+}
+
+const SIDES = ['change', 'base'] as const;
+type Side = (typeof SIDES)[number];
+
+const READY = '.git/NIGHTYARD_READY';
+
+/** One agent's throwaway copies of a change and of its base. Many reviews need neither, so each is made on first use. */
+export class Copies {
+  constructor(
+    private readonly own: Workspace,
+    private readonly agent: Agent,
+    private readonly readCompared: () => Promise<Compared>,
+  ) {}
+
+  private copyOf(side: Side): Workspace {
+    return new Workspace(this.own.build, workspaceNames.copyFor(this.own.name, hash(this.agent.id), side));
+  }
+
+  private isReady(side: Side): boolean {
+    return existsSync(join(this.copyOf(side).root, READY));
+  }
+
+  /** Where `read` looks, so that it sees what the agent's commands have written. */
+  get current(): Workspace {
+    return this.isReady('change') ? this.copyOf('change') : this.own;
+  }
+
+  /** Returns a copy, and a warning if its setup has just failed. */
+  async open(side: Side): Promise<{ workspace: Workspace; warning?: string }> {
+    const workspace = this.copyOf(side);
+    if (this.isReady(side)) return { workspace };
+    const { [side]: commit, checksFrom } = await this.readCompared();
+    if (!commit) return { workspace: this.own };
+    const failed = await ensureSetupAt(await workspace.create(commit), commit, checksFrom);
+    workspace.put(READY, '');
+    return { workspace, ...(failed && { warning: `[the setup \`${failed.command}\` failed in this copy]` }) };
+  }
+
+  async remove(): Promise<void> {
+    for (const side of SIDES) await this.copyOf(side).remove();
+  }
+}
+
+async function runInCopy(side: Side, input: unknown, context: ToolContext, copies: Copies): Promise<ToolResult> {
+  const { workspace, warning } = await copies.open(side);
+  const result = await bash.run(input, { ...context, workspace, readOnly: false });
+  return { ...result, text: [warning, result.text].filter(Boolean).join('\n') };
+}
+
+/** What `bash` is to an agent that compares a change with its base. */
+export const comparingBash = {
+  description: `${bash.description} It runs in a throwaway copy of the change, where you may write. Set copy to base for the code before the change, or to both to run it in each.`,
+  schema: bashArguments.extend({ copy: z.enum([...SIDES, 'both']).nullish() }),
+};
+
+/** An agent's tools, with `read` and `bash` acting on its copies. */
+export function inCopies(name: string, usual: Tool, copies: Copies): Tool {
+  if (name !== 'bash')
+    return { ...usual, run: (input, context) => usual.run(input, { ...context, workspace: copies.current }) };
+  return tool({
+    ...comparingBash,
+    async run({ copy, ...input }, context) {
+      if (copy !== 'both') return runInCopy(copy ?? 'change', input, context, copies);
+      const halved = { ...context, limit: context.limit / 2 };
+      const before = await runInCopy('base', input, halved, copies);
+      const after = await runInCopy('change', input, halved, copies);
+      const text = `[in the base]\n${before.text}\n\n[in the change]\n${after.text}`;
+      return { text, failed: Boolean(before.failed && after.failed) };
+    },
+  });
+}
