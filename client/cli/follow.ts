@@ -3,6 +3,7 @@ import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
 import { CommandReports } from './command-views.js';
 import { canAsk, format, print, printProgress } from './output.js';
+import { concernsView } from './proof-views.js';
 import { board, COMMAND, cardView, eventLine, summary } from './views.js';
 
 const DETACHED = 130;
@@ -43,7 +44,8 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     for (const card of status.cards.filter((each) => !shownCards.has(each.id))) {
       shownCards.add(card.id);
       live?.clear();
-      if (mayAsk) process.stderr.write(`\x07${board(status, { brief: true })}\n`);
+      const context = [board(status, { brief: true }), concernsView(status)].filter(Boolean);
+      if (mayAsk) process.stderr.write(`\x07${context.join('\n\n')}\n`);
       const outcome = mayAsk ? await askInPlace(yard, status, card) : 'left';
       if (outcome === 'interrupted') detach.abort();
       if (outcome === 'left' && status.state !== 'stale') line(cardView(id, card));

@@ -15,8 +15,9 @@ import type {
   Status,
   TaskStatus,
 } from '../index.js';
-import { loggedCommandView, runningLines } from './command-views.js';
+import { loggedCommandViews, runningLines } from './command-views.js';
 import { columns, indent, oneLine, paint, safe, table } from './output.js';
+import { concernsView, proofLine } from './proof-views.js';
 
 const MAX_LIVE_TASKS = 12;
 const BAR_WIDTH = 20;
@@ -67,9 +68,9 @@ function spendLine({ budget }: Status, running: boolean): string {
   return `${bar} ${dollars(spentUsd)} of ${dollars(capUsd)} ${paint.dim(`· ${details.filter(Boolean).join(' · ')}`)}`;
 }
 
-/** The phase, each task, the running commands, the spend and the link: what a running build shows. */
+/** The phase, the proof, each task, the running commands, the spend and the link: what a running build shows. */
 export function board(status: Status, { brief = false } = {}): string {
-  const { id, state, phase, tasks, commands = [], waitingFor, ui } = status;
+  const { id, state, phase, proof, tasks, commands = [], waitingFor, ui } = status;
   const active = [
     ...tasks.filter((task) => task.state !== 'pending' && isUnfinished(task)),
     ...tasks.filter((task) => task.state === 'pending'),
@@ -78,6 +79,7 @@ export function board(status: Status, { brief = false } = {}): string {
   const landed = tasks.filter((task) => task.state === 'landed').length;
   return [
     `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}`,
+    proof && `  ${proofLine(proof)}`,
     ...columns(shown.map(taskRow)).map((row) => `  ${row}`),
     shown.length < tasks.length && paint.dim(`  ${landed} of ${tasks.length} tasks have landed`),
     ...runningLines(commands),
@@ -122,7 +124,7 @@ function nextSteps({ id, state, branch, base, tip, trackers }: Status, merge: Me
   return [steps.filter((step) => step !== false), merging].flatMap((group) => columns(group.map(row)));
 }
 
-/** A build in full: the board, then its cards or its result, and what to type next. */
+/** A build in full: the board, what its proof leaves in doubt, its cards or its result, and what to type next. */
 export function summary(status: Status, checks: CheckResult[], merge: MergeAdvice = null): string {
   const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers } = status;
   const judged = verified
@@ -146,11 +148,14 @@ export function summary(status: Status, checks: CheckResult[], merge: MergeAdvic
   ].filter((row) => row !== false);
   return [
     board(status),
+    concernsView(status),
     ...status.cards.map((card) => cardView(status.id, card)),
     [outcome && safe(outcome), ...columns(facts.map(([label = '', value = '']) => [paint.bold(label), value]))]
       .filter(Boolean)
       .join('\n'),
-  ].join('\n\n');
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function listView(statuses: Status[]): string {
@@ -174,7 +179,7 @@ export function eventLine({ at, task, text, kind }: Pick<LogEntry, 'at' | 'text'
 export function logView({ events, commands, transcripts }: BuildLog): string {
   const inFull = (message: Message) => safe(describeMessage(message, Number.POSITIVE_INFINITY));
   const runs = transcripts.map(({ id, messages }) => [paint.bold(`=== ${id}`), ...messages.map(inFull)].join('\n'));
-  return [events.map(eventLine).join('\n'), ...commands.map(loggedCommandView), ...runs].join('\n\n');
+  return [events.map(eventLine).join('\n'), ...loggedCommandViews(commands), ...runs].join('\n\n');
 }
 
 export function doctorView(checks: Diagnosis[]): string {

@@ -1,4 +1,7 @@
+import type { Clone } from '../../core/git/clone.js';
 import type { Message } from '../../core/models/conversation.js';
+import { readLedgerStatus } from '../../core/reports/status.js';
+import type { Proof } from '../../workflows/schemas/proof.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
@@ -60,7 +63,24 @@ export async function readTranscript(
   return { messages, more: found.length > kept.length };
 }
 
-export interface BuildDiff {
+/** What the tests miss, with paths from the repository's root, as a diff has them. */
+export type Gaps = Pick<Proof, 'unexercised' | 'unguarded'>;
+
+const NO_GAPS: Gaps = { unexercised: [], unguarded: [] };
+
+/** A proof counts lines in the commit that it proves, so a file that is different in `commit` is left out. */
+async function readGaps({ ledger }: Session, id: string, clone: Clone, commit: string): Promise<Gaps> {
+  const proven = (await readLedgerStatus(ledger, id)).proof && (await ledger.content.all(id, 'proof')).at(-1)?.body;
+  if (!proven) return NO_GAPS;
+  const different = new Set((await clone.changes(proven.commit, commit)).map(({ path }) => path));
+  const { unexercised, unguarded } = proven.proof;
+  return {
+    unexercised: unexercised.filter((file) => !different.has(file)).map(clone.toRoot),
+    unguarded: unguarded.flatMap(({ file, lines }) => (different.has(file) ? [] : { file: clone.toRoot(file), lines })),
+  };
+}
+
+export interface BuildDiff extends Gaps {
   diff: string;
   /** Whether the diff was cut because it was too long. */
   cut: boolean;
@@ -81,9 +101,14 @@ export async function readChange(session: Session, id: string, task: string | un
   const { base } = record.repository;
   const clone = await requireClone(session, record);
   const range = task ? await taskRange(session, id, task) : { from: base, to: record.headline.tip, landed: true };
-  if (!range) return { diff: '', cut: false, landed: false };
+  if (!range) return { diff: '', cut: false, landed: false, ...NO_GAPS };
   const bytes = await clone.diff(range.from, range.to, { omit: [] });
-  return { diff: bytes.toString('utf8', 0, MAX_DIFF_BYTES), cut: bytes.length > MAX_DIFF_BYTES, landed: range.landed };
+  return {
+    diff: bytes.toString('utf8', 0, MAX_DIFF_BYTES),
+    cut: bytes.length > MAX_DIFF_BYTES,
+    landed: range.landed,
+    ...(range.landed ? await readGaps(session, id, clone, range.to) : NO_GAPS),
+  };
 }
 
 export type Reviews = Awaited<ReturnType<typeof readReviews>>;

@@ -1,10 +1,10 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { withTimeout } from '../../core/system/timeout.js';
-import type { Status } from '../../workflows/schemas/status.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
+import { brief } from './brief.js';
 import { permittedCap, permittedDelivery, userSettings } from './limits.js';
 
 interface Call {
@@ -29,9 +29,6 @@ const MAX_LISTED = 20;
 const READS = { readOnlyHint: true, openWorldHint: false };
 const build = z.string().describe("The build's id.");
 const usd = z.number().positive();
-
-/** A goal can be a megabyte, and every reply goes into the assistant's context. */
-const brief = (status: Status): Status => ({ ...status, goal: truncate(status.goal, 500) });
 
 function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Promise<void> {
   return withTimeout(seconds * 1000, signal, async (stop) => {
@@ -82,7 +79,8 @@ export const TOOLS = {
   }),
 
   build_status: tool({
-    description: "Read a build's state, phase, branch, spend, tasks and open cards.",
+    description:
+      "Read a build's state, phase, branch, spend, tasks, open cards and, from verification on, the start of its proof.",
     inputSchema: z.strictObject({
       build,
       waitSeconds: z
@@ -100,7 +98,8 @@ export const TOOLS = {
   }),
 
   build_report: tool({
-    description: "Read a build's report in Markdown: what was built, the checks, the reviews and the gaps.",
+    description:
+      "Read a build's report in Markdown: what was built, the whole proof, the checks, the reviews and the gaps.",
     inputSchema: z.strictObject({ build }),
     annotations: READS,
     run: ({ build: id }, { yard }) => yard.report(id),

@@ -9,6 +9,7 @@ import type { CheckResult, Documents } from '../ledger/documents.js';
 import type { EventRecord } from '../ledger/events.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { bullets, prose, section, table } from './markdown.js';
+import { proofDetails, proofHeadline } from './proof.js';
 import { browserCheckLines } from './screenshots.js';
 import { readLedgerStatus } from './status.js';
 
@@ -35,13 +36,14 @@ interface Sources extends Audience {
   events: EventRecord[];
 }
 
-/** The report's sections, in order. Assumptions come first, because a person most needs to check those. */
+/** The sections that follow the proof's sentence, in order. Assumptions come first, because a person most needs to check those. */
 const SECTIONS: Record<string, (sources: Sources) => string[] | Promise<string[]>> = {
   Assumptions: assumptions,
   Result: result,
   Goal: longGoal,
   Gaps: gaps,
   'Open cards': ({ status }) => bullets(status.cards.map((card) => `${card.id} (${card.kind}): ${card.question}`)),
+  Proof: proof,
   Checks: checks,
   Verification: verification,
   'Launch review': launchReview,
@@ -63,7 +65,7 @@ const SECTIONS: Record<string, (sources: Sources) => string[] | Promise<string[]
 export async function renderReport(ledger: LedgerStore, id: string, audience: Audience): Promise<string> {
   const status = await readLedgerStatus(ledger, id);
   const sources = { ...audience, ledger, status, events: await ledger.content.events(id) };
-  const parts = [`# ${prose(firstLine(status.goal, 120))}`.trim()];
+  const parts = [`# ${prose(firstLine(status.goal, 120))}`.trim(), status.proof && proofHeadline(status.proof)];
   for (const [title, lines] of Object.entries(SECTIONS)) parts.push(section(title, await lines(sources)).trim());
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
@@ -108,6 +110,11 @@ function gaps(sources: Sources) {
     ...overruled.map(({ id }) => `${id} failed the panel's review, but a person accepted it.`),
     ...(verified === false ? logged(sources, 'verified').slice(-1) : []),
   ]);
+}
+
+/** A tracker limits the length of a text, so a report that is written for one cuts every long list short. */
+function proof({ status, repo }: Sources) {
+  return status.proof ? [proofDetails(status.proof, { build: status, listsAllConcerns: !repo })] : [];
 }
 
 async function checks({ ledger, status }: Sources) {

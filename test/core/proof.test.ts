@@ -213,6 +213,8 @@ test("a test's name cannot add Markdown to a pull request", () => {
   const lists = { lost: [], unexercised: [], unguarded: [], newFailures: [], oldFailures: [], flaky: [] };
   const proof = {
     ...lists,
+    criteria: [],
+    untestable: [],
     level: 'proven',
     tests: { base: 1, tip: 2 },
     complete: true,

@@ -11,12 +11,14 @@ import { reportBugs } from '../../dist/core/learning/items.js';
 import { openLedger } from '../../dist/core/ledger/postgres/index.js';
 import { readState } from '../../dist/core/reports/tracker-state.js';
 import { neutralizeMentions, visible } from '../../dist/core/reports/tracker-text.js';
+import { reportIn } from '../../dist/core/trackers/github/bodies.js';
 import { textOf } from '../../dist/core/trackers/jira/adf.js';
 import { Jira } from '../../dist/core/trackers/jira/jira.js';
 import { areaOf, priorityOf } from '../../dist/core/trackers/jira/rules.js';
 import { hasEnded } from '../../dist/workflows/schemas/vocabulary.js';
 import { FakeGitHub } from '../support/github.js';
 import { doc, FakeJira, linesOf, nodesOf, paragraph } from '../support/jira.js';
+import { proofWith } from '../support/proof.js';
 import { answer } from '../support/service.js';
 import { test } from '../support/world.js';
 
@@ -233,6 +235,31 @@ describe('GitHub', () => {
     github.commitOn('nightyard/b1-2', tip);
     expect(await sync()).toMatchObject({ problems: [], pullRequest: { number: 1, state: 'open' } });
   });
+});
+
+test('the proof leads a pull request and the comments in Jira, and its names stay text', async ({ world }) => {
+  const [github, jira] = [await FakeGitHub.start(world), await FakeJira.start(world)];
+  github.addIssue('Show totals', '');
+  const { build, land, sync } = await ledgerBuild(world, { github, jira });
+  const name = '@lead closes #2 <!-- report --> [~accountid:1]';
+  const proof = proofWith({ failWithoutChange: [name], lost: [{ test: 'old', reason: 'It is gone.' }] });
+  await build.ledger.content.put('b1', 'proof', 'proof/1', { commit: await land(), proof });
+  const [tasks, sentence] = [[{ id: 'A', state: 'landed' }], '1 test fails without the change and passes with it.'];
+
+  await sync({ tasks, state: 'stale', phase: 'deliver', verified: true, cards: [card('c1', { kind: 'approval' })] });
+  expect(visible(github.pulls[0].body)).toMatch(`Part of #1\n\n**Proven:** ${sentence}\n\nThe build b1 stopped short`);
+  await sync({ tasks, state: 'done', cards: [card('c1', { state: 'answered' })] });
+  await sync({ tasks });
+
+  const { body } = github.pulls[0];
+  expect(reportIn(body).split('\n\n').slice(0, 2)).toEqual(['# Show totals', `**Proven:** ${sentence}`]);
+  expect(body).toContain(`\n- \`${neutralizeMentions(name)}\`\n`);
+  const [epic] = jira.issues;
+  expect(epic.comments.map(linesOf)).toEqual([
+    expect.stringContaining(`Proven: ${sentence}\nBlocked (approval)`),
+    expect.stringMatching(/^Proven: [\s\S]*\n@lead closes #2 .*\nRetired tests\nIt is gone. \(old\)/),
+  ]);
+  expect(nodesOf(epic.comments[1]).filter(({ type, marks }) => type === 'mention' || marks)).toEqual([]);
 });
 
 describe('Jira', () => {

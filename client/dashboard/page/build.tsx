@@ -8,6 +8,7 @@ import { firstLine, hasEnded, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
 import { Signal, type TabProps } from './parts.js';
+import { ProofSentence } from './proof.js';
 import { linkTo, pathOf } from './route.js';
 import { BrowserChecks } from './tabs/browser-checks.js';
 import { Changes } from './tabs/changes.js';
@@ -30,7 +31,7 @@ const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
 ];
 
 function Heading({ status }: { status: Status }) {
-  const { goal, state, phase, verified, branch, repo, outcome, waitingFor, ui } = status;
+  const { goal, state, phase, proof, verified, branch, repo, outcome, waitingFor, ui } = status;
   const title = firstLine(goal, 120);
   return (
     <div class="heading">
@@ -39,6 +40,7 @@ function Heading({ status }: { status: Status }) {
           ← All builds
         </a>
         <h1>{title}</h1>
+        {proof && <ProofSentence proof={proof} />}
         <p class="row">
           <span role="status">
             <Signal state={state} />

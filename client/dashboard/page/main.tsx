@@ -10,6 +10,7 @@ import './styles/build.css';
 import './styles/timeline.css';
 import './styles/overview.css';
 import './styles/records.css';
+import './styles/proof.css';
 import { render } from 'preact';
 import { Board } from './board.js';
 import { Build } from './build.js';

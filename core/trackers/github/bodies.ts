@@ -2,6 +2,7 @@ import type { Status } from '../../../workflows/schemas/status.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import type { PullTarget } from '../../ledger/tracking.js';
 import { bullets, prose, section } from '../../reports/markdown.js';
+import { proofHeadline } from '../../reports/proof.js';
 import { renderReport } from '../../reports/report.js';
 import { neutralizeForTrackers, visible } from '../../reports/tracker-text.js';
 import type { SyncContext } from '../sync-context.js';
@@ -14,9 +15,9 @@ const MAX_EARLIER = 12_000;
 
 const REPORT_BEGINS = '<!-- report -->';
 
-/** The report in the body of an earlier build's pull request. */
+/** The report in the body of an earlier build's pull request. The marker counts only on a line of its own. */
 export const reportIn = (body: string): string =>
-  visible(body.split(REPORT_BEGINS).at(-1) ?? '').replace(/^<\/?details>.*$/gm, '');
+  visible(body.split(new RegExp(`^${REPORT_BEGINS}$`, 'm')).at(-1) ?? '').replace(/^<\/?details>.*$/gm, '');
 
 const cardLines = ({ cards }: Status): string[] =>
   cards.flatMap(({ id, kind, question, options }) => [
@@ -35,6 +36,7 @@ function stopped(sync: SyncContext): string {
     ...(cards.length > 0 ? [`Where the build ran, \`nightyard answer ${id} CARD OPTION\` lets it continue.`] : []),
   ];
   const parts = [
+    status.proof && proofHeadline(status.proof),
     prose(`The build ${id} stopped short: it is ${state}. ${outcome}`),
     truncate(section('Open cards', cardLines(status)), MAX_CARDS),
     ways.join(' '),

@@ -1,5 +1,7 @@
+import { summarize } from '../../../workflows/rules/proof.js';
 import type { CardStatus, TaskStatus } from '../../../workflows/schemas/status.js';
 import type { AdfSection } from './adf.js';
+import { proofSections } from './proof.js';
 import { areaOf, priorityOf } from './rules.js';
 import { type BuildProgress, epicStage, taskStage } from './stages.js';
 import { type JiraWriter, OWN_LABEL, type WantedIssue, withoutArea } from './writer.js';
@@ -19,8 +21,11 @@ export async function syncEpic(writer: JiraWriter): Promise<void> {
   const { pullRequest: pull, carried } = state;
   const progress = { ...status, pullRequest: pull, carried, byPull: tracking.github !== undefined };
   for (const task of inOrder(status.tasks)) await writer.isolate(() => syncTask(writer, epic, task, progress));
+  const comment = (subject: string, body: AdfSection[]) =>
+    writer.isolate(() => writer.comment(ticket?.key ?? epic, subject, body));
   for (const card of status.cards.filter(({ task }) => !task && ['waiting', 'stale'].includes(status.state)))
-    await writer.isolate(() => writer.comment(ticket?.key ?? epic, `card ${card.id}`, blockedBy(card, status.id)));
+    await comment(`card ${card.id}`, [['', status.proof && summarize(status.proof)], ...blockedBy(card, status.id)]);
+  if (status.proof && status.state === 'done') await comment('proof', proofSections(status));
 
   const stage = epicStage(progress);
   const isClear = stage !== 'done' || (await closeLeftovers(writer, epic));

@@ -1,54 +1,71 @@
 import { useMemo, useState } from 'preact/hooks';
+import { describeSearch } from '../../../../workflows/rules/proof.js';
 import type { BuildDiff } from '../../reads.js';
 import { count } from '../format.js';
 import { useLive } from '../live.js';
 import { Empty, Loaded, Panel, Scroller, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
+import { type Block, type FileChange, filesOf } from './diff.js';
 
 /** Files start folded once so many lines are open, since each line is an element. */
 const OPEN_LINES = 1500;
 
-interface FileChange {
-  name: string;
-  lines: string[];
-  added: number;
-  removed: number;
-}
-
-function filesOf(diff: string): FileChange[] {
-  return diff
-    .split(/^diff --git /m)
-    .slice(1)
-    .map((part) => {
-      const [title = '', ...rest] = part.replace(/\n$/, '').split('\n');
-      const firstHunk = rest.findIndex((line) => line.startsWith('@@'));
-      const [head, hunks] = firstHunk < 0 ? [rest, []] : [rest.slice(0, firstHunk), rest.slice(firstHunk)];
-      const renamed = head.find((line) => line.startsWith('rename to '))?.slice('rename to '.length);
-      const marked = (mark: string) => hunks.filter((line) => line.startsWith(mark)).length;
-      return {
-        // The title is "a/NAME b/NAME", and a name may hold spaces.
-        name: renamed ?? title.slice((title.length + 1) / 2).replace('b/', ''),
-        lines: [...head.filter((line) => !/^(index|---|\+\+\+) /.test(line)), ...hunks],
-        added: marked('+'),
-        removed: marked('-'),
-      };
-    });
-}
-
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': '' };
+
+const Unguarded = () => <b class="tag">! Unguarded</b>;
+const Unexercised = () => <b class="tag">? Unexercised</b>;
+
+const hasUnguarded = ({ blocks }: FileChange) => blocks.some(({ note }) => note);
+
+/** Explains the marks that these files have. */
+function Legend({ files }: { files: FileChange[] }) {
+  const [unguarded, unexercised] = [files.some(hasUnguarded), files.some(({ isUnexercised }) => isUnexercised)];
+  return unguarded || unexercised ? (
+    <ul class="legend" aria-label="What the marks mean">
+      {unguarded && (
+        <li>
+          <Unguarded /> Nightyard undid the lines marked “!” and ran the tests, and none of them noticed. Read those
+          lines with care.
+        </li>
+      )}
+      {unexercised && (
+        <li>
+          <Unexercised /> Nightyard broke this file on purpose, and no check noticed. So no test covers any of its
+          changes.
+        </li>
+      )}
+    </ul>
+  ) : null;
+}
+
+function Lines({ block: { lines, note } }: { block: Block }) {
+  const shown = lines.map((line, index) => (
+    <span key={index} class={KINDS[line.charAt(0)] ?? 'hunk'}>{`${line}\n`}</span>
+  ));
+  return note ? (
+    <mark class="unguarded">
+      <em>{`${note}\n`}</em>
+      {shown}
+    </mark>
+  ) : (
+    shown
+  );
+}
 
 function File({ file, startsOpen }: { file: FileChange; startsOpen: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   return (
     <details class="file" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <code>{file.name}</code> <small class="green">+{file.added}</small> <small class="red">−{file.removed}</small>
+        <code>{file.name}</code> <small class="green">+{file.added}</small> <small class="red">−{file.removed}</small>{' '}
+        {hasUnguarded(file) && <Unguarded />}
+        {file.isUnexercised && <Unexercised />}
       </summary>
       {isOpen && (
         <Scroller label={`Changes to ${file.name}`}>
           <pre>
-            {file.lines.map((line, index) => (
-              <span key={index} class={KINDS[line.charAt(0)] ?? 'hunk'}>{`${line}\n`}</span>
+            {file.blocks.map((block, index) => (
+              <Lines key={index} block={block} />
             ))}
           </pre>
         </Scroller>
@@ -57,8 +74,9 @@ function File({ file, startsOpen }: { file: FileChange; startsOpen: boolean }) {
   );
 }
 
-function Files({ change: { diff, cut, landed } }: { change: BuildDiff }) {
-  const files = useMemo(() => filesOf(diff), [diff]);
+function Files({ change }: { change: BuildDiff }) {
+  const { cut, landed } = change;
+  const files = useMemo(() => filesOf(change.diff, change), [change]);
   if (files.length === 0)
     return <Empty>{landed ? 'Nothing has landed on the branch.' : 'This task has submitted nothing.'}</Empty>;
   let headroom = OPEN_LINES;
@@ -72,9 +90,10 @@ function Files({ change: { diff, cut, landed } }: { change: BuildDiff }) {
           Only the first 2 MiB are shown. <code>nightyard diff</code> prints the whole change.
         </p>
       )}
+      <Legend files={files} />
       {files.map((file) => {
-        const fits = file.lines.length <= headroom;
-        headroom -= fits ? file.lines.length : 0;
+        const fits = file.length <= headroom;
+        headroom -= fits ? file.length : 0;
         return <File key={file.name} file={file} startsOpen={fits} />;
       })}
     </>
@@ -82,10 +101,18 @@ function Files({ change: { diff, cut, landed } }: { change: BuildDiff }) {
 }
 
 export function Changes({ status, item }: TabProps) {
-  const version = JSON.stringify(item ? (status.tasks.find(({ id }) => id === item) ?? '') : status.tip);
+  const { proof, tasks, tip } = status;
+  const shown = item ? tasks.find(({ id }) => id === item) : tip;
+  const version = JSON.stringify([shown, proof?.unexercised, proof?.unguarded]);
+  const search = proof && describeSearch(proof, status);
+  const hasGaps = proof !== null && proof.unexercised.length + proof.unguarded.length > 0;
   const live = useLive<BuildDiff>(`${pathOf(status.id, 'diff')}?task=${encodeURIComponent(item)}`, version);
   return (
     <Panel title="Changes" aside={<TaskPicker status={status} item={item} tab="changes" />}>
+      {search && <p class="notice">{search} So lines without a mark may lack a test too.</p>}
+      {item && hasGaps && (
+        <p class="quiet">A file that changed again after this task has its marks under “All tasks”.</p>
+      )}
       <Loaded live={live}>{(change) => <Files change={change} />}</Loaded>
     </Panel>
   );

@@ -1,6 +1,7 @@
 import type { BudgetStatus } from '../../../../workflows/schemas/status.js';
 import { dollars, percent } from '../format.js';
 import { Empty, Panel, TableHead, type TabProps } from '../parts.js';
+import { ProofPanel } from '../proof.js';
 import { Graph } from './graph.js';
 import { Spend } from './spend.js';
 
@@ -40,6 +41,7 @@ function Roles({ budget: { byRole, spentUsd } }: { budget: BudgetStatus }) {
 
 export const Overview = ({ status, item }: TabProps) => (
   <>
+    {status.proof && <ProofPanel status={status} proof={status.proof} />}
     <Graph status={status} item={item} />
     <div class="money">
       <Spend status={status} />
