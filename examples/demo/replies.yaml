@@ -14,6 +14,7 @@ intake-1.1:
         needs: [node]
         questions: []
         size: medium
+        changesBehaviour: true
         assumptions: [CSV rows keep the order of the file., A month with no expenses is left out.]
 
 planner-1.1:
@@ -25,22 +26,26 @@ planner-1.1:
             brief: In src/csv.js, export toCsv(expenses), which returns the lines joined by newlines. Use money().
             files: [src/csv.js, test/csv.test.js]
             acceptance: ["toCsv gives the header date,amount,note and a row each.", A spreadsheet opens it correctly.]
+            changesBehaviour: true
           - id: T2
             title: Total expenses by month
             brief: In src/months.js, export byMonth(expenses), which returns lines such as "2026-03  19.40".
             files: [src/months.js, test/months.test.js]
             acceptance: ["byMonth gives each month's total, oldest first, as in `2026-03  19.40`."]
+            changesBehaviour: true
           - id: T3
             title: Describe the new commands
             brief: Add `csv FILE` and `months FILE` to README.md, in the manner of `total`.
             files: [README.md]
             acceptance: [The README describes csv and months.]
+            changesBehaviour: false
             tier: economy
           - id: T4
             title: Add both commands to the CLI
             brief: Add toCsv of src/csv.js as `csv`, and byMonth of src/months.js as `months`, to src/cli.js.
             files: [src/cli.js, test/cli.test.js]
             acceptance: [Both commands work on expenses.txt., The usage line names them.]
+            changesBehaviour: true
             dependsOn: [T1, T2]
 
 T1/implementer-1:
@@ -75,6 +80,7 @@ T1/implementer-1:
         summary: Add toCsv, which writes a header and one row for each expense.
         files: [src/csv.js, test/csv.test.js]
         commitSubject: Format expenses as CSV
+        tests: [{ criterion: 1, names: [writes a header and a row] }]
   - - name: edit
       arguments:
         path: src/csv.js
@@ -101,6 +107,9 @@ T1/implementer-1:
         summary: Add toCsv, which writes a header and one row for each expense. Notes are quoted where CSV needs it.
         files: [src/csv.js, test/csv.test.js]
         commitSubject: Format expenses as CSV
+        tests:
+          - { criterion: 1, names: [writes a header and a row] }
+          - { criterion: 2, names: [quotes a note that holds a comma or a quote] }
 
 T1/reviewer-1.1:
   - - { name: read, arguments: { path: expenses.txt } }
@@ -150,6 +159,7 @@ T2/implementer-1:
         summary: Add byMonth, which lists each month's total, oldest first.
         files: [src/months.js, test/months.test.js]
         commitSubject: Total expenses by month
+        tests: [{ criterion: 1, names: ["totals each month, oldest first"] }]
 
 T2/reviewer-1.1:
   - - name: submit
@@ -212,6 +222,9 @@ T4/implementer-1:
         summary: Offer toCsv and byMonth as commands, and test them through the CLI.
         files: [src/cli.js, test/cli.test.js]
         commitSubject: Add the csv and months commands
+        tests:
+          - { criterion: 1, names: [months and csv read the file] }
+          - { criterion: 2, names: [the usage line names every command] }
 
 T4/reviewer-1.1:
   - - name: submit

@@ -9,11 +9,17 @@ import { change, fail, gate, inTurn, pass, task, understood } from '../support/s
 import { CLI, EXTRA, test, until, verdicts } from '../support/world.js';
 
 describe.concurrent('the command line', () => {
-  test('demo is a real build with no key and no git identity, and says what is replayed', async ({ world }) => {
+  test('demo is a real build that ends proven, needs no key and no git identity, and says what is replayed', async ({
+    world,
+  }) => {
     const { code, json, stderr } = await world.cli(['demo', '--json'], { env: { HOME: world.folder } });
 
     expect([code, json.state, json.verified, json.cards]).toEqual([0, 'done', true, []]);
     expect(json.tasks.map(verdicts)).toEqual([['fast fail', 'fast pass'], ['fast pass'], ['auto pass'], ['fast pass']]);
+    expect(json.proof).toMatchObject({ level: 'proven', tests: { base: 2, tip: 7 }, unexercised: [], unguarded: [] });
+    expect(json.proof.criteria.filter(({ tests }) => tests.length === 0)).toEqual([
+      { text: 'The README describes csv and months.', tests: [] },
+    ]);
     expect(stderr).toContain('Only the model is replayed');
     expect(new Repo(json.repo, world.env).show(json, 'src/csv.js')).toContain('replaceAll');
   });

@@ -177,6 +177,69 @@ describe('the dashboard', () => {
     expect(surprises).toEqual([]);
   });
 
+  test('leads with the proof, and marks what the tests miss in a project that is in a subfolder', async ({ world }) => {
+    const math = (double, half) => `export const double = (n) => ${double};\n\nexport const half = (n) => ${half};\n`;
+    const testOf = (name, claim) =>
+      `import assert from 'node:assert';\nimport { test } from 'node:test';\nimport { double } from '../src/math.js';\ntest(${JSON.stringify(name)}, () => assert(${claim}));\n`;
+    const repo = world.repo({
+      'app/package.json': JSON.stringify({ type: 'module', scripts: { test: 'node --test' } }),
+      'app/src/math.js': math('n', 'n'),
+      'app/test/zero.test.js': testOf('keeps zero', 'double(0) === 0'),
+    });
+    const files = {
+      'src/math.js': math('n * 2', 'n / 2'),
+      'src/unused.js': 'export const unused = 1;\n',
+      'test/double.test.js': testOf(HOSTILE, 'double(2) === 4'),
+    };
+    const build = await world.run({
+      repo: join(repo.path, 'app'),
+      tasks: [task('A', { files: Object.keys(files), acceptance: ['It doubles.', `It halves. ${HOSTILE}`] })],
+      ...{ setup: '', checks: ['node --test'] },
+      script: { implementer: change(files, { tests: [{ criterion: 1, names: [HOSTILE] }] }) },
+    });
+    const { dashboard } = await build.yard.up();
+    const page = await openPage(world, { viewport: { width: 360, height: 740 } });
+    await page.goto(`${dashboard}#/builds/${build.id}`);
+    const sentence = 'Proven: 1 test fails without the change and passes with it.';
+
+    expect(await page.locator('h1 + p').innerText()).toBe(sentence);
+    await page.getByText('Criteria and their tests').click();
+    expect((await page.locator('.proof-lists').innerText()).split('\n')).toEqual([
+      'Tests that fail without the change 1',
+      ...['Changed files that no check reaches 1', 'src/unused.js'],
+      ...['Lines that can be undone with no test noticing 1', 'src/math.js:3'],
+      ...['Criteria for which no test was named 1', `It halves. ${HOSTILE}`],
+      ...['Criteria and their tests 1', 'It doubles.', HOSTILE],
+    ]);
+    expect(await faultsOf(page)).toEqual([]);
+
+    await page.getByRole('link', { name: 'See what the tests miss' }).click();
+    expect(await page.locator('mark').textContent()).toBe(
+      'No test notices if line 3 is undone.\n-export const half = (n) => n;\n+export const half = (n) => n / 2;\n',
+    );
+    expect(await page.locator('.file summary').allInnerTexts()).toEqual([
+      'app/src/math.js +2 −2 ! Unguarded',
+      'app/src/unused.js +1 −0 ? Unexercised',
+      'app/test/double.test.js +4 −0',
+    ]);
+    expect(await page.getByRole('list', { name: 'What the marks mean' }).getByRole('listitem').count()).toBe(2);
+    for (const colorScheme of ['light', 'dark']) {
+      await page.emulateMedia({ colorScheme });
+      expect(await faultsOf(page), colorScheme).toEqual([]);
+    }
+    expect((await build.yard.report(build.id)).split('\n\n')[1].replaceAll('*', '')).toBe(sentence);
+
+    // Line numbers mean nothing in a file that differs from the one that was proved.
+    const api = caller(dashboard);
+    const gaps = { unexercised: ['app/src/unused.js'], unguarded: [{ file: 'app/src/math.js', lines: [3, 3] }] };
+    expect((await api(`/builds/${build.id}/diff?task=A`)).json).toMatchObject(gaps);
+    await world.sql(
+      `update documents set body = jsonb_set(body::jsonb, '{commit}', $2) where build = $1 and kind = 'proof'`,
+      [build.id, JSON.stringify(build.end.base)],
+    );
+    expect((await api(`/builds/${build.id}/diff`)).json).toMatchObject({ unexercised: [], unguarded: [] });
+  });
+
   test('runs no edge of the graph behind a task', () => {
     const { places, edges } = layOut([
       { id: 'C', dependsOn: ['A', 'B', 'gone'] },
