@@ -4,9 +4,9 @@ import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findChecks } from '../checks/commands.js';
 import { describeFaults } from '../checks/describe.js';
+import { retirementsOf } from '../checks/proof/candidate.js';
 import { runChecks } from '../checks/run.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
-import { retirementsOf } from '../proof/candidate.js';
 import type { Activity } from '../runtime/activity.js';
 import { failGate } from './gate-failure.js';
 

@@ -79,6 +79,7 @@ const DEFAULTS = {
   recordDispute: 'They disagree.',
   land: ({ task }) => ({ kind: 'landed', commit: `commit-of-${task}`, hasChecks: true }),
   checkTip: { ref: 'checks', count: 1, oldFailures: [], findings: [] },
+  searchProof: null,
   ...Object.fromEntries(
     ['openWorkspace', 'closeWorkspaces', 'brief', 'publish', 'rebase', 'takeCleanup', 'applyPrecedent'].map((name) => [
       name,
@@ -153,6 +154,8 @@ export async function startStubbedEngine() {
   const worker = await Worker.create({
     connection: temporal.nativeConnection,
     taskQueue: 'stubs',
+    // An activity hears of its cancellation only with a heartbeat.
+    maxHeartbeatThrottleInterval: 100,
     workflowBundle: { codePath: 'dist/workflow-bundle.js' },
     activities: { ...activities, runTools, startTools: async () => null },
   });

@@ -1,4 +1,6 @@
+import { Context } from '@temporalio/activity';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { gate } from '../support/script.js';
 import {
   approves,
   blocked,
@@ -33,6 +35,11 @@ describe.concurrent('a task', () => {
   test.for([
     ['is implemented, checked, reviewed and landed', {}, `${ATTEMPT} reviewer land`],
     ['needs no reviewer for a trivial change', { runGates: passed({ lines: 2 }) }, `${ATTEMPT} land`],
+    [
+      'goes back once for a test, which counts as no gate failure',
+      { runGates: oneByOne(...Array(4).fill(refused), { ...passed(), wantsTest: { text: 'Add a test.' } }) },
+      `${times(6, ATTEMPT)} reviewer land`,
+    ],
     [
       'goes back to its implementer after a failed review',
       { reviewer: oneByOne(objects, approves) },
@@ -122,5 +129,29 @@ describe.concurrent('a task', () => {
     expect(events.filter(({ kind }) => kind === 'widened')).toMatchObject([
       { task: 'A', data: { paths: ['a, b.txt'] } },
     ]);
+  });
+});
+
+describe.concurrent('the search for what the tests miss', () => {
+  const proof = { level: 'proven', complete: false };
+  const checkTip = { ref: 'checks', count: 1, oldFailures: [], findings: [], proof };
+  const finished = { ...proof, complete: true };
+
+  test('runs beside the verifier, and is abandoned for a fix', async () => {
+    const searching = gate();
+    const untilCancelled = async () => {
+      searching.open();
+      for (const context = Context.current(); ; await context.sleep(20)) context.heartbeat();
+    };
+    const finding = { title: 'Fix it', files: ['fix.txt'], spec: 'spec' };
+    const unmet = searching.after({ met: false, findings: [finding] });
+    const verifier = oneByOne(unmet, { met: true, findings: [] });
+    const { status } = await engine.run({ checkTip, verifier, searchProof: oneByOne(untilCancelled, finished) });
+
+    expect(status).toMatchObject({ verified: true, proof: finished, tasks: [{ id: 'A' }, { id: 'F1' }] });
+  });
+
+  test('leaves the proof incomplete if it is blocked', async () => {
+    expect((await engine.run({ checkTip, searchProof: blocked })).status).toMatchObject({ verified: true, proof });
   });
 });

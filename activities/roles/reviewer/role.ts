@@ -5,7 +5,7 @@ import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agen
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
 import { describeChecks } from '../../checks/describe.js';
-import { describeProof } from '../../proof/describe.js';
+import { describeProof } from '../../checks/proof/describe.js';
 import type { SubmitContext } from '../../runtime/submit-context.js';
 import { describeReview } from '../../task/reviews.js';
 import { knownBugsPart } from '../learning-parts.js';

@@ -5,9 +5,9 @@ import { provenVerifierResult, type VerifierResult, verifierResult } from '../..
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
 import { describeChecks } from '../../checks/describe.js';
+import { describeProof } from '../../checks/proof/describe.js';
+import { proofKey } from '../../checks/proof/tip.js';
 import { readFeatures } from '../../planning/design.js';
-import { describeProof } from '../../proof/describe.js';
-import { proofKey } from '../../proof/tip.js';
 import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';

@@ -24,6 +24,7 @@ import {
 } from '../script.js';
 import { answer, Service } from '../service.js';
 import { contract } from '../site.js';
+import { DOUBLING, DOUBLING_TEST, TESTED } from '../tested-project.js';
 import { outsideStack, workerProcess } from '../workers.js';
 import { states, until } from '../world.js';
 
@@ -286,8 +287,16 @@ async function movable(world) {
   expect(await build.wait()).toMatchObject({ state: 'done', verified: true });
 }
 
+/** Is sent back for a test, and is then proven, with a search beside its verifier. */
+async function proven(world) {
+  const implementer = inTurn(change(DOUBLING), change({ ...DOUBLING, ...DOUBLING_TEST }));
+  const tasks = [task('A', { files: ['**'], changesBehaviour: true })];
+  const build = await start(world, 'proven', { files: TESTED, tasks, script: { implementer } });
+  expect(await build.wait()).toMatchObject({ state: 'done', proof: { level: 'proven', complete: true } });
+}
+
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch],
+  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven],
   team: [movable],
 };

@@ -1,8 +1,8 @@
-import type { BuildContext } from '../../core/context/build-context.js';
-import type { CandidateEvidence } from '../../core/ledger/documents.js';
-import type { Comparison } from '../../core/proof/against-base.js';
-import { nameOf } from '../../core/proof/compare.js';
-import type { Proof } from '../../workflows/schemas/proof.js';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import type { CandidateEvidence } from '../../../core/ledger/documents.js';
+import type { Comparison } from '../../../core/proof/against-base.js';
+import { nameOf } from '../../../core/proof/compare.js';
+import type { Proof } from '../../../workflows/schemas/proof.js';
 import { passedTests } from './criteria.js';
 
 // A build's proof compares its two ends. What the tasks in between did to the tests comes from their own proofs.

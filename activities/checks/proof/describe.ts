@@ -1,6 +1,6 @@
-import { listDetails, summarize } from '../../workflows/rules/proof.js';
-import type { Proof } from '../../workflows/schemas/proof.js';
-import { asLines } from '../checks/describe.js';
+import { listDetails, summarize } from '../../../workflows/rules/proof.js';
+import type { Proof } from '../../../workflows/schemas/proof.js';
+import { asLines } from '../describe.js';
 
 /** What the experiments found, as text for an agent. */
 const describeFindings = (proof: Proof): string[] => [

@@ -1,12 +1,12 @@
-import type { BuildContext } from '../../core/context/build-context.js';
-import type { Comparison } from '../../core/proof/against-base.js';
-import { type Change, changeIn } from '../../core/proof/change.js';
-import { proofOf, runExperiments } from '../../core/proof/prove.js';
-import { hash } from '../../core/system/hash.js';
-import { Workspace } from '../../core/workspace/workspace.js';
-import { workspaceNames } from '../../workflows/schemas/ids.js';
-import type { Proof } from '../../workflows/schemas/proof.js';
-import { findSetup } from '../checks/commands.js';
+import type { BuildContext } from '../../../core/context/build-context.js';
+import type { Comparison } from '../../../core/proof/against-base.js';
+import { type Change, changeIn } from '../../../core/proof/change.js';
+import { proofOf, runExperiments } from '../../../core/proof/prove.js';
+import { hash } from '../../../core/system/hash.js';
+import { Workspace } from '../../../core/workspace/workspace.js';
+import { workspaceNames } from '../../../workflows/schemas/ids.js';
+import type { Proof } from '../../../workflows/schemas/proof.js';
+import { findSetup } from '../commands.js';
 
 export interface ChangeToProve {
   base: string;
