@@ -83,6 +83,9 @@ describe('in the terminal', () => {
       '  and 2 more',
       '',
     ]);
+    const criteria = [{ text: 'It is quick.', tests: [] }];
+    expect(summary(statusWith(proofWith({ criteria })), [])).toContain('It is quick.');
+    expect(summary(statusWith(proofWith({ criteria, tests: null })), [])).not.toContain('It is quick.');
     expect(summary(statusWith(null), [])).toMatch(/^b1 {2}done\n.*tokens\n\nNext /);
   });
 

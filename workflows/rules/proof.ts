@@ -70,7 +70,8 @@ export function listSections(proof: Proof): Section[] {
     concern('Lines that can be undone with no test noticing', named(places)),
     concern('Retired tests', retired),
     concern('Tasks whose implementers say that no test can show the change', answers),
-    concern('Criteria for which no test was named', criteriaWith(false)),
+    // Where the checks report no tests, no criterion can have one.
+    (proof.tests ? concern : fact)('Criteria for which no test was named', criteriaWith(false)),
     fact('Criteria and their tests', criteriaWith(true)),
     concern('Flaky, and so not counted', named(proof.flaky)),
     fact('Failures that the base has too', named(proof.oldFailures)),

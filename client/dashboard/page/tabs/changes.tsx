@@ -24,14 +24,13 @@ function Legend({ files }: { files: FileChange[] }) {
     <ul class="legend" aria-label="What the marks mean">
       {unguarded && (
         <li>
-          <Unguarded /> Nightyard undid the lines marked “!” and ran the tests, and none of them noticed. Read those
-          lines with care.
+          <Unguarded /> Nightyard undid the lines marked “!” in a copy of the project, and no test noticed. Read them
+          with care.
         </li>
       )}
       {unexercised && (
         <li>
-          <Unexercised /> Nightyard broke this file on purpose, and no check noticed. So no test covers any of its
-          changes.
+          <Unexercised /> No check would notice if a file with this mark were broken, so no test covers its changes.
         </li>
       )}
     </ul>
