@@ -9,7 +9,14 @@ import { shell } from './shell.js';
 /** `unknown` means that the tests fail with the change too, so that an exit code cannot tell. */
 export type Truth = 'fail' | 'pass' | 'unknown';
 
-export function runPlainly(root: string, clone: string, repository: Repository, commit: string): Truth {
+export interface RealCommit {
+  repository: Repository;
+  clone: string;
+  commit: string;
+}
+
+/** Sets up a copy of a commit under `root`, with a home folder of its own. */
+export function checkOut(root: string, { repository, clone, commit }: RealCommit) {
   const folder = join(root, 'plain', repository.name);
   mkdirSync(folder, { recursive: true });
   const env = { ...cleanEnvironment(root), CI: 'true' };
@@ -20,7 +27,13 @@ export function runPlainly(root: string, clone: string, repository: Repository, 
   };
   must(`test -d .git || git clone --quiet '${clone}' .; git checkout --quiet --force ${commit}; git clean -dfq`);
   must(repository.setup ?? ':');
-  if (!run(repository.test).ok) return 'unknown';
+  return { must, test: () => run(repository.test) };
+}
+
+export function runPlainly(root: string, real: RealCommit): Truth {
+  const { repository, commit } = real;
+  const { must, test } = checkOut(root, real);
+  if (!test().ok) return 'unknown';
   must(`git restore --source ${commit}~1 -- ${repository.source.map((path) => `'${path}'`).join(' ')}`);
-  return run(repository.test).ok ? 'pass' : 'fail';
+  return test().ok ? 'pass' : 'fail';
 }

@@ -19,8 +19,9 @@ const NPM = { tests: ['test/'], setup: 'npm install --ignore-scripts --no-packag
 const PYTHON = {
   source: ['src/*.py'],
   tests: ['tests/*.py'],
-  setup: 'test -d ~/venv || { python3 -m venv ~/venv && ~/venv/bin/pip install pytest freezegun; }',
-  test: '~/venv/bin/pip install --no-deps -e . && ~/venv/bin/python -B -m pytest tests',
+  setup:
+    'test -d ~/venv || { python3 -m venv ~/venv && ~/venv/bin/pip install pytest freezegun; }; ~/venv/bin/pip install --no-deps -e .',
+  test: '~/venv/bin/python -B -m pytest tests',
 };
 
 export const REPOSITORIES: Repository[] = [
@@ -58,7 +59,7 @@ export const REPOSITORIES: Repository[] = [
   },
 ];
 
-export const folderOf = ({ name }: Repository): string => name.replace(/.*\//, '');
+export const folderOf = ({ name }: Pick<Repository, 'name'>): string => name.replace(/.*\//, '');
 
 /** The rule that made the list: the newest commits, four by default, that are no merges and change both source and tests. */
 export function chooseCommits(clone: string, { head, source, tests, count = 4 }: Repository): string[] {
