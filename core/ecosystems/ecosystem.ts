@@ -206,11 +206,13 @@ export interface Ecosystem {
     /** More paths that hold tests, and more that are no source, than `files` tells of. */
     tests?: RegExp;
     notSource?: RegExp;
-    /** Matches the name of a result that stands for a whole file. */
+    /** Matches the name of a result that stands for a whole file or group, such as that of a fixture which failed. */
     wholeFile?: RegExp;
+    /** Matches each test, with its `name` as a group, that is marked as expected to fail and then reported as passed. */
+    expectsFailure?: RegExp;
     /** Matches a file that has tests of its own, so that a result for the whole of it means that they did not run. */
     declaresTests?: RegExp;
-    /** Matches a simple setup command that never reads the source. */
+    /** Matches a simple setup command that makes nothing of the source which the tests would use. */
     onlyDownloads?: RegExp;
     /** The linters that setup installs in a folder of the project. `compilers` may also write what the tests run. */
     linters?: { folder: string; names: string[]; compilers?: string[] };

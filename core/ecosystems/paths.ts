@@ -25,7 +25,9 @@ export function followsManifest(path: string, changed: string[], allowedPaths: s
 
 export const isTest = matchAny(
   ({ files }) => files?.tests,
-  /(^|\/)(tests?|specs?|e2e)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$|\.(t|bats)$/,
+  /(^|\/)(tests?|e2e)\/|(^|[/._-])tests?\.\w+$|(^|\/)test[_-][^/]*$|Tests?\.\w+$|\.(t|bats)$/,
+  // In these languages a spec is a specification, and no test.
+  /^(?!.*\.(go|rs|py|java)$)((.*\/)?specs?\/|(.*[/._-])?spec\.\w+$)/,
 );
 const HOOK =
   /(^|\/)(\.husky|\.githooks|\.git-hooks)\/|(^|\/)(\.?lefthook\.ya?ml|\.pre-commit-config\.yaml|\.lintstagedrc[^/]*|lint-staged\.config\.\w+)$/;
@@ -98,8 +100,11 @@ export const isSetupInput = (path: string): boolean =>
   MANIFESTS.includes(posix.basename(path)) || isLockFile(path) || isOtherSetupInput(path);
 
 const NOT_SOURCE =
-  /(^|\/)(\.[^/]+|docs?)\/|(^|\/)[^./]*$|(^|\/)\.[^/]*$|\.(md|markdown|rst|adoc|txt|json[c5]?|ya?ml|toml|xml|ini|cfg|conf|properties|csv|lock|s?css|html?|svg|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|d\.[cm]?ts)$/i;
+  /(^|\/)\.[^/]+\/|(^|\/)[^./]*$|(^|\/)\.[^/]*$|\.(md|markdown|rst|adoc|txt|json[c5]?|ya?ml|toml|xml|ini|cfg|conf|properties|csv|lock|s?css|html?|svg|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|d\.[cm]?ts)$/i;
+
+/** A folder of this name among the source, or a Go package of this name, is code that deals with documents. */
+const IN_DOCUMENTS = /^(?!(src|lib)\/)(.*\/)?(docs\/|doc\/(?!.*\.go$))/;
 
 /** Whether a path is a program's source: not a test, a document, configuration, an asset or a type declaration. */
 export const isSource = (path: string): boolean =>
-  !NOT_SOURCE.test(path) && !isTest(path) && !isSetupInput(path) && !isCheckConfig(path);
+  !NOT_SOURCE.test(path) && !IN_DOCUMENTS.test(path) && !isTest(path) && !isSetupInput(path) && !isCheckConfig(path);

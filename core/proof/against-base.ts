@@ -1,7 +1,7 @@
 import type { Proof } from '../../workflows/schemas/proof.js';
 import type { Clone } from '../git/clone.js';
 import type { CommandRun } from '../ledger/evidence.js';
-import { failuresOf, findFlaky, findNewFailures, nameOf, subtractNames } from './compare.js';
+import { failuresOf, findFlaky, findNewFailures, namedTestsOf, nameOf, subtractNames } from './compare.js';
 import { compareTests, type TestChanges } from './lost-tests.js';
 import { type Retirement, reasonForLoss } from './retire.js';
 
@@ -40,7 +40,7 @@ export interface Sides {
   flaky?: string[];
 }
 
-const listTests = ({ run }: CheckComparison) => JSON.stringify(run.testCases?.map(nameOf).sort());
+const listTests = ({ run }: CheckComparison) => JSON.stringify(namedTestsOf(run).map(nameOf).sort());
 
 /** What two runs on the same files agree on. The rest is flaky. */
 export function reconcile(one: CheckComparison, other: CheckComparison): CheckComparison & { flaky: string[] } {

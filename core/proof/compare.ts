@@ -1,7 +1,7 @@
 import type { TestCase } from '../../workflows/schemas/commands.js';
 import { matchAny } from '../ecosystems/index.js';
 import { compareToBase } from '../ecosystems/outcome.js';
-import { totalOf } from '../ecosystems/results/runner.js';
+import { isAssertion, totalOf } from '../ecosystems/results/runner.js';
 import type { CheckRun } from '../ledger/evidence.js';
 
 // Compares two runs of the same command.
@@ -15,16 +15,34 @@ export const nameOfCommand = ({ command }: Pick<Run, 'command'>): string => `\`$
 
 export const countRan = ({ tests }: Run): number => (tests ? tests.passed + tests.failed : 0);
 
+/** The tests that a run names. Assertions that follow each other in one test become that test, as with any other runner. */
+export function namedTestsOf({ testCases }: Run): TestCase[] {
+  const tests: TestCase[] = [];
+  let previous: TestCase | undefined;
+  for (const each of testCases ?? []) {
+    const last = previous && isAssertion(previous) && previous.suite === each.suite ? tests.at(-1) : undefined;
+    previous = each;
+    if (!isAssertion(each)) tests.push(each);
+    else if (!last) {
+      const groups = each.suite.split(' > ');
+      tests.push({ suite: groups.slice(0, -1).join(' > '), name: groups.at(-1) ?? '', outcome: each.outcome });
+    } else if (each.outcome === 'failed' || last.outcome === 'skipped') last.outcome = each.outcome;
+  }
+  return tests;
+}
+
 /** All the tests of a run, or null if it named only some or none. */
 export const casesOf = (run: Run | undefined): TestCase[] | null =>
-  run?.tests && run.testCases && run.testCases.length >= totalOf(run.tests) ? run.testCases : null;
+  run?.tests && run.testCases && run.testCases.length >= totalOf(run.tests) ? namedTestsOf(run) : null;
 
 export const withOutcome = (cases: TestCase[], wanted: TestCase['outcome']): TestCase[] =>
   cases.filter(({ outcome }) => outcome === wanted);
 
-const namesWhole = matchAny(({ proof }) => proof?.wholeFile, /^\(the \w+ as a whole\)$/);
+export const thatRan = (cases: TestCase[]): TestCase[] => cases.filter(({ outcome }) => outcome !== 'skipped');
 
-/** Whether a result is that of a whole file or package, which a runner gives if it has none for the tests in there. */
+const namesWhole = matchAny(({ proof }) => proof?.wholeFile, /(^| > )\(the \w+ as a whole\)$/);
+
+/** Whether a result is that of a whole file, package or group, which a runner gives if it has none for the tests in there. */
 export const isWhole = ({ name }: TestCase): boolean => namesWhole(name);
 
 /** The items that are left when each of `taken` has removed one with the same key. Names can repeat, so sets would not do. */

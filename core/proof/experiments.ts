@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listAll, matchAny } from '../ecosystems/index.js';
-import { isSource } from '../ecosystems/paths.js';
+import { isSource, isTest } from '../ecosystems/paths.js';
 import { splitNul } from '../git/git.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { quote } from '../system/command.js';
@@ -37,6 +37,15 @@ const DISARM_LINTERS = listAll(({ proof }) => proof?.linters)
   )
   .join('\n');
 
+/**
+ * Whether a setup may read the source of a change, given the base's files that it left unread. One that reads only a
+ * version number from the source is not concerned by a change to other files.
+ */
+export function mayReadChange(paths: string[], unread: Set<string>, changed: string[]): boolean {
+  const readsAny = paths.some((path) => isSource(path) && !unread.has(path));
+  return readsAny && changed.some((path) => !unread.has(path) && !isTest(path) && !/\.(md|rst)$/.test(path));
+}
+
 export interface Experiment {
   /** How the files differ from the tip's. */
   edits: Edit[];
@@ -53,7 +62,7 @@ export class Experiments {
   private isDisarmed = false;
   private isDamaged = false;
   private writtenAt = 0;
-  private readsSource: boolean | undefined;
+  private readsSource = false;
 
   constructor(
     readonly workspace: Workspace<WorkspaceContext>,
@@ -70,7 +79,7 @@ export class Experiments {
     const { workspace, tip } = this;
     const tree = await editTree(workspace.build.clone, tip, edits);
     this.isDamaged = edits.length > 0;
-    this.readsSource ??= await this.setupReadsSource();
+    this.readsSource ||= await this.setupReadsSource(edits);
     if (!this.installed || this.readsSource || (this.isDisarmed && !withoutLinters)) {
       [this.installed, this.isDisarmed] = [undefined, false];
       await workspace.create(tip);
@@ -96,12 +105,16 @@ export class Experiments {
   }
 
   /** A setup that compiles or copies the source must run again for each experiment, or the tests would see its old output. */
-  private async setupReadsSource(): Promise<boolean> {
+  private async setupReadsSource(edits: Edit[]): Promise<boolean> {
     const { build } = this.workspace;
+    const { clone, repository } = build;
     if (this.setup.flatMap((command) => command.split(/&&|[;\n]/)).every(onlyDownloads)) return false;
     const unread = await listUnreadBySetup(build, this.setup);
-    const paths = await build.clone.list(build.repository.base, build.clone.fromRoot(''), true);
-    return !unread || paths.some((path) => isSource(path) && !unread.has(path));
+    if (!unread) return true;
+    const changed = [...(await clone.changes(repository.base, this.tip)), ...edits].map(({ path }) =>
+      clone.toRoot(path),
+    );
+    return mayReadChange(await clone.list(repository.base, clone.fromRoot(''), true), unread, changed);
   }
 
   private async script(text: string): Promise<string> {

@@ -1,5 +1,5 @@
 import type { TestCase } from '../../workflows/schemas/commands.js';
-import { isWhole, nameOf, subtract, subtractNames, withOutcome } from './compare.js';
+import { isWhole, nameOf, subtract, subtractNames, thatRan, withOutcome } from './compare.js';
 
 // Finds, for each test that ran on the base, the test on the tip that it has become.
 
@@ -21,12 +21,19 @@ export function writtenName({ name }: TestCase): string {
   return /^(?:[\w.]+::)*(\w+)(?:\[.*\]|\(.*\).*|\/\S*)?$/s.exec(own)?.[1] ?? own;
 }
 
+/** GoogleTest calls a test `Suite.Name` that is written as `TEST(Suite, Name)`. */
+const DOTTED = /^(\w+)\.(\w+)$/;
+
+/** A text that is in every file that has this test. A quotation mark in a name may be escaped, so the text ends before it. */
+export const markOf = (written: string): string => DOTTED.exec(written)?.[2] ?? written.split(/['"`\n]/)[0] ?? '';
+
 const MOST_PLACES = 10;
 
 /** Each line of these files that may declare a test, with the lines that are indented below it. */
 export function findCodeIn(texts: string[], written: string): string[] {
   const forms = [...`'"\``].map((mark) => mark + written.replaceAll(mark, `\\${mark}`) + mark);
   if (/^\w+$/.test(written)) forms.push(` ${written}(`);
+  if (DOTTED.test(written)) forms.push(written.replace(DOTTED, '($1, $2)'));
   const hasName = (text: string) => forms.some((form) => text.includes(form));
   const places = texts.filter(hasName).flatMap((text) => {
     const lines = text.split('\n');
@@ -54,6 +61,8 @@ const phrasesOf = (text: string): string[] =>
 
 /** How much of a test's code, or of its code and its name, another must have to count as the same test under a new name. */
 const ALIKE = 0.5;
+/** A test needs to keep more if it is to count as moved into another test's file, or as one case of a parametrised test. */
+const NEARLY_ALL = 0.8;
 /** Comparing each test with each takes too long beyond this many pairs. */
 const MOST_PAIRS = 1_000_000;
 
@@ -64,13 +73,24 @@ const withoutNumbers = (text: string) => text.replace(/[\da-f-]*\d[\da-f-]*/gi, 
 
 /** The tests of the base that no longer run under their names, and those of the tip whose names are new. */
 export function findUnpaired(base: TestCase[], tip: TestCase[]): { gone: TestCase[]; fresh: TestCase[] } {
-  const ran = (cases: TestCase[]) => cases.filter(({ outcome }) => outcome !== 'skipped');
+  const [before, after] = [thatRan(base), thatRan(tip)];
   // A file that could not be loaded is no test, and is not missed once it can be.
-  const gone = subtract(ran(base), ran(tip), nameOf).filter((each) => !(isWhole(each) && each.outcome === 'failed'));
-  return { gone, fresh: subtract(ran(tip), ran(base), nameOf) };
+  const gone = subtract(before, after, nameOf).filter((each) => !(isWhole(each) && each.outcome === 'failed'));
+  return { gone, fresh: subtract(after, before, nameOf) };
 }
 
-export function pairTests(base: TestCase[], tip: TestCase[], code: { base: FindCode; tip: FindCode }): Pairing {
+export interface Code {
+  base: FindCode;
+  tip: FindCode;
+  /** The lines that the change adds. */
+  added?: string;
+}
+
+export function pairTests(base: TestCase[], tip: TestCase[], code: Code): Pairing {
+  const [before, after] = [base, tip].map((cases) => new Set(cases.map(({ suite }) => suite)));
+  /** All the files that only one side has count as one, since they may have been renamed. */
+  const placeOf = ({ suite }: TestCase) => (before?.has(suite) && after?.has(suite) ? suite : '\n');
+  const isGenerated = (each: TestCase, side: FindCode) => side(writtenName(each)).length === 0;
   const unpaired = findUnpaired(base, tip);
   const newlySkipped = subtract(withOutcome(tip, 'skipped'), withOutcome(base, 'skipped'), nameOf);
   // No other test can stand for one that is still there, and is now skipped.
@@ -83,9 +103,13 @@ export function pairTests(base: TestCase[], tip: TestCase[], code: { base: FindC
     fresh.delete(now);
     renamed.set(nameOf(now), nameOf(old));
   };
-  const pairBy = (keyOf: (each: TestCase) => string, applies = (_: TestCase) => true) => {
+  const pairBy = (
+    keyOf: (each: TestCase) => string,
+    applies = (_: TestCase) => true,
+    accepts = (_: TestCase) => true,
+  ) => {
     const waiting = new Map<string, TestCase[]>();
-    for (const each of fresh)
+    for (const each of [...fresh].filter(accepts))
       waiting
         .set(keyOf(each), waiting.get(keyOf(each)) ?? [])
         .get(keyOf(each))
@@ -110,6 +134,7 @@ export function pairTests(base: TestCase[], tip: TestCase[], code: { base: FindC
       return { each, name: new Set(wordsOf(name)), code: new Set(phrases) };
     };
     const candidates = [...fresh].flatMap((each) => (isWhole(each) ? [] : describe(each, code.tip(writtenName(each)))));
+    const edited: { each: TestCase; words: Set<string> }[] = [];
     for (const each of [...gone]) {
       // A test whose code is as it was has not been renamed. It has stopped running.
       const changed = subtractNames(code.base(writtenName(each)), code.tip(writtenName(each)));
@@ -119,16 +144,24 @@ export function pairTests(base: TestCase[], tip: TestCase[], code: { base: FindC
       for (const now of candidates.filter((candidate) => fresh.has(candidate.each))) {
         const byCode = shareKept(old.code, now.code);
         const share = Math.max(byCode, (byCode + shareKept(old.name, now.name)) / 2);
-        if (share >= ALIKE && share > best.share) best = { each: now.each, share };
+        const isNear = placeOf(now.each) === placeOf(each) || !before?.has(now.each.suite);
+        if (share >= (isNear ? ALIKE : NEARLY_ALL) && share > best.share) best = { each: now.each, share };
       }
-      if (best.each) pair(old.each, best.each);
+      if (best.each) pair(each, best.each);
+      else
+        edited.push({ each, words: new Set(changed.flatMap((text) => wordsOf(text.replace(writtenName(each), '')))) });
     }
+
+    // A test that has become one case of a parametrised test keeps its words, but some of them now stand in a table.
+    const added = new Set(wordsOf(code.added ?? ''));
+    const folded = new Set(edited.flatMap(({ each, words }) => (shareKept(words, added) >= NEARLY_ALL ? each : [])));
+    const isCase = (each: TestCase) => isGenerated(each, code.tip) || !each.name.endsWith(writtenName(each));
+    pairBy(placeOf, (each) => folded.has(each), isCase);
   }
 
   // Names that are put together as the tests run may differ each time, so these tests are counted by file.
-  const isGenerated = (each: TestCase) => code.base(writtenName(each)).length === 0;
-  const [before, after] = [base, tip].map((cases) => new Set(cases.map(({ suite }) => suite)));
-  pairBy((each) => withoutNumbers(nameOf(each)), isGenerated);
-  pairBy(({ suite }) => (before?.has(suite) && after?.has(suite) ? suite : '\n'), isGenerated);
+  const varies = (each: TestCase) => isGenerated(each, code.base);
+  pairBy((each) => withoutNumbers(nameOf(each)), varies);
+  pairBy(placeOf, varies, (each) => before?.has(each.suite) || isGenerated(each, code.tip));
   return { lost: [...skipped, ...gone], added: [...fresh], renamed };
 }

@@ -3,6 +3,7 @@ import type { TestCase } from '../../workflows/schemas/commands.js';
 import type { Proof, Silence } from '../../workflows/schemas/proof.js';
 import { findObstacleLine } from '../ecosystems/could-not-run.js';
 import { matchAny } from '../ecosystems/index.js';
+import { ENDED_EARLY } from '../ecosystems/results/runner.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import type { Comparison } from './against-base.js';
 import type { Change } from './change.js';
@@ -16,7 +17,7 @@ import {
   undoSource,
 } from './changed-files.js';
 import { type Check, chooseChecks, runChecks } from './checks.js';
-import { countRan, isWhole, nameOf, notices, subtractNames } from './compare.js';
+import { countRan, isWhole, namedTestsOf, nameOf, notices, subtractNames } from './compare.js';
 import { findCodeIn, writtenName } from './pair-tests.js';
 import { findFailingWithout, type TestOrigins } from './without-change.js';
 
@@ -65,7 +66,7 @@ export async function runExperiments(change: Change, comparison: Comparison): Pr
   const present = files.source.filter(({ after }) => after !== null);
   if (present.length > 0) {
     const silence =
-      (await findSilence(change, checks, runs, added)) ?? (await findReach(change, checks, present, known));
+      (await findSilence(change, checks, comparison)) ?? (await findReach(change, checks, present, known));
     if (silence) return { ...NOTHING_FOUND, silence, unexercised: present.map(({ path }) => path) };
   }
   const { failing, flaky } = await runWithoutChange(change, checks, baseRuns, originsOf(files, added, runs));
@@ -78,12 +79,14 @@ const declaresTests = matchAny(({ proof }) => proof?.declaresTests);
 async function findSilence(
   { clone, tip }: Change,
   checks: Check[],
-  runs: CommandRun[],
-  added: TestCase[],
+  { baseRuns, runs, added }: Comparison,
 ): Promise<Silence | null> {
   if (checks.length === 0) return runs.some(({ outcome }) => outcome === 'could-not-run') ? 'cannot-run' : 'no-checks';
   const reporting = runs.filter(({ tests }) => tests);
   if (reporting.length > 0 && reporting.every((run) => countRan(run) === 0)) return 'no-tests';
+  const endedEarly = (all: CommandRun[]) =>
+    all.flatMap(namedTestsOf).flatMap(({ suite, name }) => (name === ENDED_EARLY ? suite : []));
+  if (endedEarly(runs).some((suite) => !endedEarly(baseRuns).includes(suite))) return 'no-tests';
   // A file that ends the process before its tests have run passes as a whole.
   for (const { name, outcome } of added.filter(isWhole)) {
     const text =
@@ -101,9 +104,15 @@ async function findReach(
   flaky: string[],
 ): Promise<Silence | null> {
   onStep?.('broken');
-  for await (const { onTip, executes, run } of runChecks(experiments, { edits: files.map(breakSource) }, checks))
-    if (executes && notices(onTip, run, flaky)) return null;
-  return 'not-reached';
+  let silence: Silence = 'not-reached';
+  for await (const { onTip, executes, run } of runChecks(experiments, { edits: files.map(breakSource) }, checks)) {
+    // A runner that reports only now did not get to its tests on the tip. The source ended it, or a linter failed first.
+    const reportsOnlyNow = !onTip.tests && Boolean(run.tests);
+    if (reportsOnlyNow && onTip.outcome !== 'passed') silence = 'no-tests';
+    else if (reportsOnlyNow && namedTestsOf(run).some(isWhole)) return 'no-tests';
+    else if (executes && notices(onTip, run, flaky)) return null;
+  }
+  return silence;
 }
 
 function originsOf({ tests }: ChangedFiles, added: TestCase[], runs: CommandRun[]): TestOrigins {
@@ -117,7 +126,7 @@ function originsOf({ tests }: ChangedFiles, added: TestCase[], runs: CommandRun[
   const isTouched = (test: TestCase) =>
     isNew(test) || tests.some(({ path }) => nameOf(test).includes(path)) || isWrittenIn(changed, test);
   // A changed snapshot, or a test program of CTest's, does not tell which tests it belongs to.
-  const mayBeAny = tests.length > 0 && !runs.some(({ testCases }) => testCases?.some(isTouched));
+  const mayBeAny = tests.length > 0 && !runs.flatMap(namedTestsOf).some(isTouched);
   return {
     isNew,
     isTouched: (test) => mayBeAny || isTouched(test),

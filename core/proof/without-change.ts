@@ -3,10 +3,12 @@ import {
   casesOf,
   findNewFailures,
   isWhole,
+  namedTestsOf,
   nameOf,
   nameOfCommand,
   type Run,
   subtract,
+  thatRan,
   withOutcome,
 } from './compare.js';
 
@@ -27,12 +29,12 @@ export function findFailingWithout(onTip: Run, without: Run, origins: TestOrigin
     const failsMore = onTip.tests?.passed && (without.tests?.failed ?? 0) > onTip.tests.failed;
     return failsMore ? [{ suite: '', name: `some tests of ${nameOfCommand(onTip)}`, outcome: 'passed' }] : [];
   }
-  const seen = without.testCases ?? [];
+  const seen = namedTestsOf(without);
   const failed = subtract(withOutcome(seen, 'failed'), withOutcome(all, 'failed'), nameOf);
   const passed = withOutcome(all, 'passed');
   const others = new Set(subtract(passed, failed, nameOf));
   const failing = passed.filter((each) => !others.has(each));
-  const missing = subtract(passed, seen, nameOf);
+  const missing = subtract(passed, thatRan(seen), nameOf);
   const found = [...failing, ...missing.filter(origins.isInNewSource)];
   if (findNewFailures(onTip, without).length === 0) return found;
 

@@ -78,7 +78,7 @@ async function prepare(workspace: AnyWorkspace, command: string, mayListen: bool
     const prefix = `${workspace.seenRoot === root ? await realpath(root) : workspace.seenRoot}/`;
     const clean = (text: string) => truncate(build.mask(text.replaceAll(prefix, '')), LONGEST_NAME);
     const cases = results.cases.length > MOST_CASES ? [] : results.cases;
-    const testCases = cases.map(({ suite, name, outcome }) => ({ suite: clean(suite), name: clean(name), outcome }));
+    const testCases = cases.map((each) => ({ ...each, suite: clean(each.suite), name: clean(each.name) }));
     return { tests: results.counts, testCases };
   }
   return { options, read };

@@ -115,10 +115,16 @@ describe.concurrent('nightyard verify with real runners', EXTRA, () => {
     const files = { ...NODE, ...script('eslint . && node --test'), 'lint.sh': linter };
     const edits = { 'src/unused.js': 'exports.unused = 1;\n' };
     const { 'test/math.test.js': _, ...untested } = NODE;
+    const failing = { ...files, 'lint.sh': '#!/bin/sh\nexit 1\n' };
     expect(
-      await Promise.all([prove(world, files, edits, '--setup', setup), prove(world, untested, edits)]),
+      await Promise.all([
+        prove(world, files, edits, '--setup', setup),
+        prove(world, untested, edits),
+        prove(world, failing, WRONG, '--setup', setup),
+      ]),
     ).toMatchObject([
       { level: 'unproven', silence: 'not-reached', unexercised: ['src/unused.js'] },
+      { level: 'unproven', silence: 'no-tests' },
       { level: 'unproven', silence: 'no-tests' },
     ]);
   });
@@ -145,6 +151,16 @@ describe.concurrent('nightyard verify with real runners', EXTRA, () => {
       lost: [{ test: 'adds', reason: '--retire add*' }],
     });
   });
+
+  test.skipIf(!isInstalled('python3'))(
+    'an exit in a module is noticed although the base has no tests to lose',
+    async ({ world }) => {
+      const files = { 'requirements.txt': '', 'calc.py': '' };
+      const edits = { 'calc.py': 'import os\nos._exit(0)\n', 'test_calc.py': 'import calc\n' };
+      const proof = await prove(world, files, edits, '--setup', 'true', '--check', 'python3 -m unittest');
+      expect(proof).toMatchObject({ level: 'unproven', silence: 'no-tests' });
+    },
+  );
 
   const goTests = (...more) =>
     `package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fail()\n\t}\n}\n${more.join('')}`;

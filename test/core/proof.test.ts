@@ -1,9 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { countCases } from '../../core/ecosystems/results/runner.js';
+import { isSource } from '../../core/ecosystems/paths.js';
+import { goTest } from '../../core/ecosystems/results/go.js';
+import { readTestResults } from '../../core/ecosystems/results/read.js';
+import { countCases, ENDED_EARLY } from '../../core/ecosystems/results/runner.js';
 import { reconcile } from '../../core/proof/against-base.js';
 import { breakSource, languageOf, splitTests, undoSource } from '../../core/proof/changed-files.js';
-import { findNewFailures, nameOf, notices } from '../../core/proof/compare.js';
+import { findNewFailures, namedTestsOf, nameOf, notices } from '../../core/proof/compare.js';
+import { mayReadChange } from '../../core/proof/experiments.js';
 import { parseHunks } from '../../core/proof/hunks.js';
+import { skipExpectedFailures } from '../../core/proof/lost-tests.js';
 import { findCodeIn, pairTests } from '../../core/proof/pair-tests.js';
 import { reasonForLoss } from '../../core/proof/retire.js';
 import { findNearestTests } from '../../core/proof/search.js';
@@ -99,6 +104,8 @@ describe('two runs on the tip', () => {
 describe('lost tests', () => {
   const js = (name, call) => `test('${name}', () => {\n  assert.equal(${call});\n});\n`;
   const SUBTRACTS = js('subtracts', 'math.sub(3, 1), 2');
+  const TABLE = "test.each([[3, 1, 2]])('%i - %i', (a, b, c) => assert.equal(math.sub(a, b), c));";
+  const gtest = (name, call) => `TEST(Calc, ${name}) {\n  EXPECT_EQ(${call});\n}\n`;
   const py = (name) => `def ${name}(value):\n    assert parse(value).is_valid\n`;
   test.for([
     ['deleted', ['a', 'b'], ['a'], '', '', ['b']],
@@ -146,10 +153,84 @@ describe('lost tests', () => {
     ],
     ['with names that vary', ['f|port red', 'f|port blue'], ['f|port green', 'f|port pink'], '', '', []],
     ['fewer with names that vary', ['f|id x', 'f|id y', 'g|a'], ['f|id z', 'g|a', 'g|b'], '', '', ['f > id y']],
+    ['a file of those, deleted beside a new file', ['f|id x'], ['g|a'], '', js('a', '1'), ['f > id x']],
+    ['a file of those, renamed', ['f|id x'], ['g|id y'], '', '', []],
+    ['a fixture that no longer fails', ['!C|setUpClass'], ['C|test_a'], py('setUpClass'), py('setUpClass'), []],
+    [
+      'a hook that no longer fails',
+      ['!f|g > "before all" hook for "a"', '!f|h > (the group as a whole)'],
+      [],
+      '',
+      '',
+      [],
+    ],
+    ['turned into a case of a table', ['f|subtracts'], ['f|3 - 1'], SUBTRACTS, TABLE, []],
+    [
+      'deleted beside a new table',
+      ['f|subtracts'],
+      ['f|3 * 2'],
+      SUBTRACTS,
+      TABLE.replace('sub', 'mul').replace('1, 2', '2, 6'),
+      ['f > subtracts'],
+    ],
+    ['renamed and edited', ['f|subtracts', 'g|a'], ['f|minus', 'g|a'], SUBTRACTS, js('minus', 'math.sub(3, 2), 1'), []],
+    [
+      'deleted beside a similar one in another file',
+      ['f|subtracts', 'g|a'],
+      ['g|minus', 'g|a'],
+      SUBTRACTS,
+      js('minus', 'math.sub(3, 2), 1'),
+      ['f > subtracts'],
+    ],
+    [
+      'of GoogleTest, renamed',
+      ['Calc.Sub'],
+      ['Calc.Minus'],
+      gtest('Sub', 'sub(3, 1), 2'),
+      gtest('Minus', 'sub(3, 1), 2'),
+      [],
+    ],
+    [
+      'of GoogleTest, swapped',
+      ['Calc.Sub'],
+      ['Calc.Mul'],
+      gtest('Sub', 'sub(3, 1), 2'),
+      gtest('Mul', 'mul(4, 5), 20'),
+      ['Calc.Sub'],
+    ],
   ])('%s', ([, base, tip, before, after, expected]) => {
-    const code = { base: (name) => findCodeIn([before], name), tip: (name) => findCodeIn([after], name) };
+    const code = { base: (name) => findCodeIn([before], name), tip: (name) => findCodeIn([after], name), added: after };
     expect(pairTests(cases(...base), cases(...tip), code).lost.map(nameOf)).toEqual(expected);
   });
+});
+
+test.for([
+  ["-it('a', () => {\n+it.failing('a', () => {", ['a']],
+  ["-test('a', () => {\n+test.concurrent.fails(\n+  'a', () => {", ['a']],
+  [' #[test]\n+#[should_panic(expected = "no")]\n fn b() {', ['tests::b']],
+  [' #[should_panic]\n fn b() {\n+    more();', []],
+  ["+it.fails('new', () => {", []],
+])('a test that is newly expected to fail counts as skipped: %j', ([diff, expected]) => {
+  const after = skipExpectedFailures(cases('a', 'tests::b'), cases('a', 'tests::b', 'new'), diff);
+  expect(after.filter(({ outcome }) => outcome === 'skipped').map(nameOf)).toEqual(expected);
+});
+
+test.for([
+  ['tape', '# a\nok 1 is equal\nnot ok 2 is equal\n# b\nok 3 is equal\n\n1..3\n# tests 3\n# pass  2', ['!a', 'b']],
+  [
+    'tap',
+    '# Subtest: t.js\n    # Subtest: a\n        ok 1 - x\n        ok 2 - y\n        1..2\n    ok 1 - a\n    ok 2 - b # SKIP\n    1..2\nok 1 - t.js\n1..1',
+    ['t.js|a', '~t.js|b'],
+  ],
+  ['a runner that prints comments', '1..2\n# starting\nok 1 a\nok 2 b', ['starting|a', 'starting|b']],
+])('the tests of %s are compared, and not their assertions', async ([, output, expected]) => {
+  const results = await readTestResults({ output: `TAP version 13\n${output}\n` });
+  expect(namedTestsOf({ testCases: results.cases })).toEqual(cases(...expected));
+});
+
+test('a Go package that passes without starting its tests is told from one that has none', () => {
+  const report = 'ok  \tm/early\t0.002s\nPASS\nok  \tm/none\t0.002s [no tests to run]\n';
+  expect(goTest.reports.parse(report)).toEqual(cases(`~m/early|${ENDED_EARLY}`));
 });
 
 describe('tests that fail without the change', () => {
@@ -162,6 +243,12 @@ describe('tests that fail without the change', () => {
     ['nothing compiles, and no test is new', run('a', 'edited|b'), silent('failed'), ['edited > b']],
     ['nothing compiles, and no test has changed', run('a'), silent('failed'), []],
     ['a file stops the run', run('f|new', 'g|new too'), run('!f|(the file as a whole)'), ['f > new']],
+    [
+      'a hook fails, and its tests are skipped',
+      run('f|new'),
+      run('~f|new', '!f|g > (the group as a whole)'),
+      ['f > new'],
+    ],
     ['a test is missing, and nothing fails', run('a', 'new'), run('a'), []],
     ['there are only exit codes', silent('passed'), silent('failed'), []],
   ])('%s', ([, onTip, without, expected]) => {
@@ -179,6 +266,19 @@ describe('source files', () => {
     const kept = `#[cfg(test)]\nuse a::{b, c};\n${tricky}\n`;
     expect(splitTests('lib.rs', after)).toEqual({ source: '\nfn now() {}\n\nfn last() {}\n', tests: kept });
     expect(undoSource(file('lib.rs', `fn old() {}\n${tests('')}`, after)).text).toBe(`fn old() {}\n\n${kept}`);
+  });
+
+  test('a file can be source although its path has the word spec or doc', () => {
+    const source = ['spec.go', 'api/spec/load.py', 'src/spec.rs', 'doc/man.go', 'src/doc/print.js'];
+    const others = ['a.spec.ts', 'spec/a.rb', 'spec/a_test.go', 'docs/conf.py', 'doc/build.js', 'pkg/docs/main.go'];
+    expect([...source, ...others].filter(isSource)).toEqual(source);
+  });
+
+  test('setup runs again only if it may read a file that has changed', () => {
+    const paths = ['pkg/__init__.py', 'pkg/a.py', 'README.md', 'setup.py'];
+    const changes = [['pkg/a.py', 'README.md', 'tests/test_new.py'], ['pkg/__init__.py'], ['pkg/new.py'], ['setup.py']];
+    expect(changes.map((each) => mayReadChange(paths, new Set(['pkg/a.py']), each))).toEqual([false, true, true, true]);
+    expect(mayReadChange(paths, new Set(['pkg/__init__.py', 'pkg/a.py']), ['pkg/new.py'])).toBe(false);
   });
 
   test('a broken script keeps its first line', () => {

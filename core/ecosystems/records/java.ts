@@ -31,7 +31,11 @@ export const java: Ecosystem = {
     tests: /(^|\/)src\/(\w+Test|testFixtures)\//,
     litter: ['hs_err_pid*.log'],
   },
-  proof: { notSource: /(^|\/)package-info\.java$/ },
+  proof: {
+    notSource: /(^|\/)package-info\.java$/,
+    // These are the names under which a class fails if its tests cannot start. Surefire may also give the class's own.
+    wholeFile: /^(initializationError|classMethod|([a-z]\w*\.)+[A-Z]\w*Tests?)$/,
+  },
   output: {
     couldNotRun: anyLine([
       /Exception in thread "main" (java\.net\.UnknownHost|javax\.net\.ssl\.SSL\w*Exception|java\.lang\.UnsupportedClassVersion)/,

@@ -14,8 +14,9 @@ export const proof: Ecosystem['proof'] = {
   },
   tests: /\.(test|spec)-d\.[cm]?ts$|(^|\/)test-d\//,
   notSource: /\.config\.[cm]?[jt]s$|\.flow$/,
-  // This is how node:test names a file that reported no test.
-  wholeFile: /^\S+\.[cm]?[jt]s$/,
+  // This is how node:test names a file that reported no test, and Mocha a hook that failed.
+  wholeFile: /^\S+\.[cm]?[jt]s$|(^| > )"(before|after) (all|each)" hook\b/,
+  expectsFailure: /\b(?:it|test)(?:\.\w+)*\.(?:fails|failing)(?:\.\w+)*\(\s*(['"`])(?<name>.+?)\1/g,
   declaresTests: /['"]node:test['"][\s\S]*^\s*(await )?(test|it|describe|suite)\(/m,
   linters: {
     folder: 'node_modules/.bin',

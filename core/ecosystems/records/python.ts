@@ -193,6 +193,9 @@ export const python: Ecosystem = {
       comments: /^[ \t]*#.*|(?<=(?<![\s\S])|:\r?\n)[ \t]*r?"""[\s\S]*?"""/gm,
     },
     tests: /(^|\/)conftest\.py$/,
+    // Tox installs the project anew each time that it runs the tests.
+    onlyDownloads: /^\W*tox( [\w.,=-]+)* --notest\W*$/,
+    wholeFile: /^(setUp|tearDown)(Class|Module)$/,
     notSource: /\.pyi$|(^|\/)py\.typed$/,
     linters: { folder: '.venv/bin', names: 'ruff flake8 pylint mypy pyright black isort'.split(' ') },
     narrow: (command, testFiles) =>

@@ -100,5 +100,9 @@ export const rust: Ecosystem = {
     }),
   },
   testRunners: [cargoTest],
-  proof: { language: { files: /\.rs$/, findTests: findRustTests }, onlyDownloads: /^\W*cargo fetch[\w -]*\W*$/ },
+  proof: {
+    language: { files: /\.rs$/, findTests: findRustTests },
+    expectsFailure: /#\[should_panic\b[\s\S]{0,300}?\bfn (?<name>\w+)/g,
+    onlyDownloads: /^\W*cargo fetch[\w -]*\W*$/,
+  },
 };

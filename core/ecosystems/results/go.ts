@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { z } from 'zod';
 import type { TestCase } from '../../../workflows/schemas/commands.js';
-import { linesOf, type Outcome, type TestRunner } from './runner.js';
+import { ENDED_EARLY, linesOf, type Outcome, type TestRunner } from './runner.js';
 
 const OUTCOMES: Record<string, Outcome> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
 
@@ -24,7 +24,7 @@ function parseEvent(line: string): TestCase | undefined {
   }
 }
 
-function parseOutput(output: string): TestCase[] | null {
+function parseOutput(output: string, isVerbose = false): TestCase[] | null {
   const cases: TestCase[] = [];
   const started = new Map<string, Outcome>();
   let [hasEmptyPackage, hasSilentPackage] = [false, false];
@@ -39,6 +39,7 @@ function parseOutput(output: string): TestCase[] | null {
     const suite = PACKAGE.exec(line)?.[2];
     if (!suite) continue;
     if (/\[no test(s to run| files)\]$/.test(line)) hasEmptyPackage = true;
+    else if (started.size === 0 && isVerbose && line.startsWith('ok')) started.set(ENDED_EARLY, 'skipped');
     else if (started.size === 0) hasSilentPackage = true;
     // The package did not compile.
     if (line.startsWith('FAIL') && line.endsWith(' failed]')) started.set('(the package as a whole)', 'failed');
@@ -52,6 +53,6 @@ function parseOutput(output: string): TestCase[] | null {
 export const goTest: TestRunner = {
   signs: { files: ['go.{mod,work}', 'Makefile'], pattern: /^(module|use) |\bgo test\b/m },
   listener: { name: 'go', variables: (folder, { PATH }) => ({ PATH: folder + delimiter + PATH }) },
-  reports: { patterns: ['go/go-*'], parse: parseOutput },
+  reports: { patterns: ['go/go-*'], parse: (text) => parseOutput(text, true) },
   parseOutput,
 };

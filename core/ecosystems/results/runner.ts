@@ -31,6 +31,16 @@ export interface TestRunner {
 
 export type Outcome = TestCase['outcome'];
 
+/** Tap and tape report each assertion as a result. Its suite then ends in the name of the test that made it. */
+export interface Assertion extends TestCase {
+  isAssertion: true;
+}
+
+export const isAssertion = (each: TestCase): each is Assertion => 'isAssertion' in each;
+
+/** The name of the skipped result that stands for a test program which passed without starting its tests. */
+export const ENDED_EARLY = '(ended before its tests)';
+
 export const countCases = (cases: TestCase[]): TestCounts => addCounts(cases.map(({ outcome }) => ({ [outcome]: 1 })));
 
 export const totalOf = ({ passed, failed, skipped }: TestCounts): number => passed + failed + skipped;

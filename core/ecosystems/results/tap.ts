@@ -1,9 +1,11 @@
 import type { Parser, Result } from 'tap-parser';
 import type { TestCase } from '../../../workflows/schemas/commands.js';
-import { linesOf, type TestRunner } from './runner.js';
+import { type Assertion, linesOf, type TestRunner } from './runner.js';
 
 /** Only node:test ends its TAP with this comment. */
 const isFromNodeTest = (stream: string) => /^# duration_ms [\d.]+$/m.test(stream);
+
+const isFromTape = (stream: string) => /^# tests \d+\n# pass {2}\d+$/m.test(stream);
 
 /** One command may run several programs that each print TAP. Some of them print no version, but all print a plan. */
 const streamsIn = (output: string): string[] =>
@@ -16,7 +18,11 @@ async function parseStreams(streams: string[]): Promise<TestCase[] | null> {
     const parser = new Parser();
     const cases = collect(parser, isFromNodeTest(stream));
     parser.end(`${linesOf(stream).join('\n')}\n`);
-    return cases;
+    if (isFromNodeTest(stream)) return cases;
+    // A subtest that is named after a file holds that file's tests, and any other is a test itself.
+    const [isTape, hasSubtests] = [isFromTape(stream), /^ *# Subtest/m.test(stream)];
+    const isInTest = ({ suite }: TestCase) => suite && (isTape || (hasSubtests && !/^\S+\.\w+$/.test(suite)));
+    return cases.map((each): TestCase | Assertion => (isInTest(each) ? { ...each, isAssertion: true } : each));
   });
 }
 

@@ -10,6 +10,7 @@ const { join } = require('path');
 const { pathToFileURL } = require('url');
 
 const WHOLE_FILE = '(the file as a whole)';
+const WHOLE_GROUP = '(the group as a whole)';
 const RUN = `${Date.now()}-${process.pid}`;
 
 function quietly(work) {
@@ -74,7 +75,9 @@ async function listenToVitest(folder) {
     if (!task.tasks) return [{ ...own, outcome: { pass: 'passed', fail: 'failed' }[state] || 'skipped' }];
     const below = task.tasks.flatMap((each) => casesOf(suite, each, [...path, each.name]));
     const failedItself = state === 'fail' && below.every(({ outcome }) => outcome !== 'failed');
-    return failedItself ? [...below, { ...own, outcome: 'failed' }] : below;
+    return failedItself
+      ? [...below, { suite, name: path.length > 0 ? `${own.name} > ${WHOLE_GROUP}` : WHOLE_FILE, outcome: 'failed' }]
+      : below;
   };
   const casesIn = (file) => casesOf(file.filepath + (file.projectName ? ` (${file.projectName})` : ''), file, []);
   const reporter =
@@ -100,6 +103,13 @@ function listenToMocha(folder) {
     else if (outcomes[event])
       cases.push({ suite: test.file || '', name: test.titlePath().join(' > '), outcome: outcomes[event] });
   });
+  // If the project's code ends the process with success, only the tests that had run by then count.
+  const suite = require(join(folder, 'lib/suite.js'));
+  let hasLoadedTests = false;
+  before((suite.Suite || suite).prototype, 'emit', (_suite, event) => {
+    if (event === 'pre-require' && !process.env.MOCHA_WORKER_ID) hasLoadedTests = true;
+  });
+  process.on('exit', (code) => code === 0 && hasLoadedTests && quietly(() => save('mocha', cases)));
 }
 
 async function listenToAva(folder) {

@@ -6,6 +6,8 @@ It prints nothing and raises nothing: if a runner is not as expected here, there
 import os
 import sys
 
+UNLOADED = "unittest.loader._FailedTest."
+
 folder = None
 is_listening = False
 
@@ -113,6 +115,8 @@ def join_unittest(runner):
 
     def split(name):
         """A fixture that fails is named like "setUpClass (module.Class)"."""
+        if name.startswith(UNLOADED):
+            return name[len(UNLOADED) :], "(the file as a whole)"
         fixture, _, place = name.partition(" (")
         return (place[:-1], fixture) if place else name.rpartition(".")[::2]
 
