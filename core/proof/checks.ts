@@ -16,8 +16,8 @@ export interface Check {
 
 const COMPILERS = listAll(({ proof }) => proof?.linters?.compilers);
 
-/** The id of a script whose name leaves open whether it lints or tests. */
-const VAGUE = /^script (.* )?(checks?|verify|validate|ci)\b/;
+/** The id of a script whose name leaves open whether it lints or tests. One called test may only call such a script. */
+const VAGUE = /^script (.* )?(checks?|verify|validate|ci|tests?)\b/;
 
 /** The checks that execute code, and the builds that come before them. A linter says nothing about what code does. */
 export async function chooseChecks(clone: Clone, tip: string, runs: CommandRun[]): Promise<Check[]> {

@@ -208,7 +208,13 @@ describe.concurrent('a build in the sandbox passes on', () => {
       completed(changed),
     ];
     const repo = world.repo(files, "my répo's folder");
-    const { id, end, yard } = await world.run({ repo, tasks: anywhere, deliver: 'merge', script: { implementer } });
+    const { id, end, yard } = await world.run({
+      repo,
+      tasks: anywhere,
+      deliver: 'merge',
+      checks: ['make test'],
+      script: { implementer },
+    });
 
     execFileSync('git', ['apply', '--check', '--reverse'], {
       cwd: repo.path,

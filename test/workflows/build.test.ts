@@ -113,7 +113,9 @@ describe.concurrent('intake', () => {
     expect(await build.answer('clarification', 'answer', { note: 'Make it teal' })).toMatchObject({ state: 'done' });
     for (const request of [build.model.of('intake')[1], build.model.of('verifier')[0]])
       expect(request.text).toContain('Make it teal');
-    expect(await build.yard.report(build.id)).toMatch(/^# .*\n\n## Assumptions\n\n- Dark mode is left alone\./);
+    expect(await build.yard.report(build.id)).toMatch(
+      /^# .*\n\n\*\*Passing:.*\n\n## Assumptions\n\n- Dark mode is left alone\./,
+    );
   });
 
   test('cannot change the repository that it reads', async ({ world }) => {

@@ -30,6 +30,7 @@ describe.concurrent('commit hooks', () => {
     const implementer = change({ 'app/[...slug]/page.js': 'untidy\n' }, { summary });
     const build = await world.run({
       repo,
+      checks: ['make test'],
       tasks: [task('A', { files: ['app/[...slug]/**'] })],
       script: { implementer },
     });

@@ -103,7 +103,7 @@ describe.concurrent('work on an interface', () => {
       ),
       critic: submit({ warnings: ['The empty list says nothing.'] }),
     };
-    const build = await world.run({ repo, script });
+    const build = await world.run({ repo, script, checks: ['make test'] });
     const { model } = build;
 
     expect(build.end).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }, { attempts: 1 }] });
