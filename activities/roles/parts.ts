@@ -1,5 +1,6 @@
 import { STORED } from '../../core/context/build-context.js';
 import { LOCK_FILES } from '../../core/ecosystems/paths.js';
+import { findChecks } from '../checks/commands.js';
 import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -57,6 +58,22 @@ export async function repositoryRules({ build, share }: Briefing): Promise<strin
     }
   }
   return tag('repository_rules', await build.excerpt(texts.join('\n\n'), share / 2));
+}
+
+/** The instructions that apply only to some paths, for a task with these paths or globs. */
+export async function taskRules({ build, share }: Briefing, paths: string[]): Promise<string> {
+  const folders = paths.flatMap((path) => path.split('/').map((_, end, names) => names.slice(0, end).join('/')));
+  const texts: string[] = [];
+  for (const folder of new Set(folders.filter(Boolean))) {
+    const text = await build.clone.read(build.repository.base, `${folder}/AGENTS.md`);
+    if (text) texts.push(`From ${folder}/AGENTS.md:\n${text.trim()}`);
+  }
+  return tag('task_rules', await build.excerpt(texts.join('\n\n'), share / 2));
+}
+
+/** The checks that an implementer's work must pass. */
+export async function checksToPass({ build }: Briefing, checksFrom: string | null): Promise<string> {
+  return tag('checks', await findChecks(build, checksFrom, build.repository.base));
 }
 
 /** The project's files; or, if they are many, its folders as deep as fits. */

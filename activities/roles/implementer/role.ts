@@ -5,11 +5,10 @@ import { describeReference } from '../../../core/plans/tasks.js';
 import type { Agent } from '../../../workflows/schemas/agent.js';
 import { type ImplementerResult, implementerResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { findChecks } from '../../checks/commands.js';
 import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
-import { repositoryRules, taskNotes, userWords } from '../parts.js';
+import { checksToPass, repositoryRules, taskNotes, taskRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectIfAny, role } from '../role.js';
 import { auditsPart, fixedPointsOf, requirementsOf } from '../spec.js';
@@ -52,8 +51,9 @@ export const implementer = role('implementer', {
       tag('decisions', takesOver ? await latestRows(build) : ''),
       has(agent, 'audited') ? await auditsPart(briefing, task.id) : '',
       tag('allowed_paths', task.files),
-      tag('checks', await findChecks(build, checksFrom, build.repository.base)),
+      await checksToPass(briefing, checksFrom),
       await repositoryRules(briefing),
+      await taskRules(briefing, task.files),
       await knownBugsPart(briefing),
       tag('notice', scaffold ? SCAFFOLD : ''),
     ];

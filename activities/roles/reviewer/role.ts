@@ -9,7 +9,7 @@ import { describeProof } from '../../checks/proof/describe.js';
 import type { SubmitContext } from '../../runtime/submit-context.js';
 import { describeReview } from '../../task/reviews.js';
 import { knownBugsPart } from '../learning-parts.js';
-import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
+import { readableDiff, repositoryRules, taskNotes, taskRules } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, type Part, role } from '../role.js';
 import { fixedPointsOf, requirementsOf } from '../spec.js';
@@ -26,6 +26,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   const reviews = earlier.map(
     (each) => `Attempt ${each.attempt}, ${each.role}: ${each.verdict}\n${describeReview(each)}`,
   );
+  const changed = (await build.clone.changes(start, commit)).map(({ path }) => path);
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
   return [
@@ -38,6 +39,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     tag('allowed_paths', [...task.files, ...widened]),
     tag('notice', [...widened.map((path) => `${path}: ${WIDENED}`), ...flags]),
     await repositoryRules(briefing),
+    await taskRules(briefing, changed),
     await knownBugsPart(briefing),
     tag('report', summary),
     tag('checks', await describeChecks(build, checks)),
