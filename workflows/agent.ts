@@ -10,6 +10,7 @@ import type {
   Halted,
   RoleName,
   RoleRequest,
+  RunCounts,
   Submitted,
 } from './schemas/agent.js';
 import { agentIds } from './schemas/ids.js';
@@ -133,6 +134,18 @@ export const roleRequest = <R extends RoleName>(
   assignment: Assignments[R],
 ): RoleRequest<R> => ({ agent, label, assignment, runs: 0 });
 
+/** Has a request's first run go on with an earlier conversation. Should that give no result, the second run is fresh. */
+export function continuing<R extends RoleName>(
+  buildRef: BuildRef,
+  request: RoleRequest<R>,
+  earlier: RunCounts & { run: string },
+  assignment: Assignments[R],
+): RoleRequest<R> {
+  const { run: id, turn, compactions } = earlier;
+  const run = newRun(buildRef, { ...request.agent, id }, assignment);
+  return { ...request, runs: 1, run: { ...run, turn, compactions, maxTurns: turn + run.maxTurns } };
+}
+
 /** Gets a role's result. A run that gives none is followed by one fresh run, and then by a `blocked` card. */
 export async function runRole<R extends RoleName>(
   runtime: AgentRuntime,
@@ -145,7 +158,8 @@ export async function runRole<R extends RoleName>(
     const end = await catchBlocked(() => runAgent(runtime, run, request.label));
     if (end.kind === 'halted') return end;
     delete request.run;
-    if (end.kind === 'submitted') request.result = { ...end, run: run.agent.id };
+    const counts = { turn: run.turn, compactions: run.compactions };
+    if (end.kind === 'submitted') request.result = { ...end, run: run.agent.id, counts };
     else if (request.runs % 2 === 0) {
       const problem = `The ${agent.role} (${request.label}) gave no valid result in two runs: ${end.reason}.`;
       return halted({ why: 'blocked', trouble: `${problem} Retry, perhaps with another --model.` });

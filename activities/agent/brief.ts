@@ -1,5 +1,6 @@
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { ROLES } from '../roles/index.js';
+import { repositoryRules } from '../roles/parts.js';
 import type { Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 
@@ -7,17 +8,24 @@ const MAX_SHARE = 120_000;
 
 export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 
-/** Writes a run's system prompt and opening message. A repeat adds nothing. */
+/** Writes a run's system prompt and opening message, or the message that continues an earlier run. A repeat adds nothing. */
 export const brief: Activity<'brief'> = async (build, { agent, assignment }) => {
   const role = ROLES[agent.role] as Role<RoleName>;
   // A token is about four characters, so this share is about a quarter of the model's window.
   const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
-  const parts = await role.open({ build, agent, share }, assignment);
+  const briefing = { build, agent, share };
+  const parts = await role.open(briefing, assignment);
+  // A provider caches the start of a request, so what all the roles share comes before anything of this one's.
+  const system = [build.mask(await repositoryRules(briefing)), role.system(agent.traits ?? [])].filter(Boolean);
   const text = build.mask(parts.filter((part) => part && typeof part === 'string').join('\n\n'));
   const images = parts.flatMap((part) => (typeof part === 'string' ? [] : part.image));
+  const follows = 'follows' in assignment && assignment.follows;
   await build.write('assignment', assignmentKey(agent), assignment);
   await build.ledger.content.append(build.id, agent, [
-    { key: 'system', message: { role: 'system', text: role.system(agent.traits ?? []) } },
-    { key: 'opening', message: { role: 'user', text, pinned: true, ...(images.length > 0 && { images }) } },
+    { key: 'system', message: { role: 'system', text: system.join('\n\n') } },
+    {
+      key: follows ? `after/${follows}` : 'opening',
+      message: { role: 'user', text, pinned: true, ...(images.length > 0 && { images }) },
+    },
   ]);
 };

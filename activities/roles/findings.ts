@@ -11,7 +11,7 @@ import { readFeatures } from '../planning/design.js';
 import { cite, ownOutput } from '../planning/sources.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
 import { ASK_FOR_A_TEST } from '../task/reviews.js';
-import { fileList, repositoryRules, userWords } from './parts.js';
+import { fileList, userWords } from './parts.js';
 import { briefAndArchitecture } from './plan-docs.js';
 import { tag, withIntro } from './prompt.js';
 import { type Briefing, rejectIfAny } from './role.js';
@@ -47,7 +47,6 @@ export async function openForJudge(
     ...(await userWords(briefing)),
     ...(await briefAndArchitecture(briefing, tip)),
     await fileList(briefing, tip),
-    await repositoryRules(briefing),
     skippedPart(skipped),
     tag('findings', withIntro(again, earlier)),
   ];

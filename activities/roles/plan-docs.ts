@@ -8,7 +8,7 @@ import { decisionFaults } from '../planning/departures.js';
 import { readPlanDoc } from '../planning/design.js';
 import { readWorkspaceFile, type SubmitContext } from '../runtime/submit-context.js';
 import { lessonsPart } from './learning-parts.js';
-import { fileList, repositoryRules, userWords } from './parts.js';
+import { fileList, userWords } from './parts.js';
 import { tag } from './prompt.js';
 import { type Briefing, rejectIfAny } from './role.js';
 import { designContext } from './ui-parts.js';
@@ -71,7 +71,6 @@ export async function openForAuthor(
     await decisionsPart(briefing),
     await findingsPart(briefing, findings),
     await fileList(briefing, tip),
-    await repositoryRules(briefing),
     await lessonsPart(briefing, briefing.build.record.goal),
     await designContext(briefing),
     tag('documents', lines),

@@ -29,7 +29,7 @@ const TAGS = [
   ...['precedents', 'product_brief', 'architecture', 'earlier_tasks', 'revisit_conditions', 'evidence'],
   ...['design_context', 'design_guidance', 'contracts', 'claims', 'browser_check', 'changes'],
   ...['known_bugs', 'lessons', 'open_work', 'events', 'proposals', 'comments', 'proof', 'review_notes'],
-  ...['task_rules', 'skills'],
+  ...['task_rules', 'skills', 'assumptions', 'reply', 'file'],
 ] as const;
 
 const OUR_TAGS = new RegExp(`<(?=/?(?:${TAGS.join('|')})\\s*>)`, 'gi');

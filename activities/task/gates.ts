@@ -43,7 +43,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   }
 
   const submitted = await build.read('report', report);
-  const { commitSubject = '', summary, retire = [] } = submitted;
+  const { commitSubject = '', summary, reply, retire = [] } = submitted;
   const hooked = await passHooks(workspace, step, { task, start, tree: input.tree, subject: commitSubject, summary });
   if ('reason' in hooked) return sendBack(hooked.reason);
   const { tree } = hooked;
@@ -94,7 +94,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const proven = needsProof(build) ? await proveCandidate(build, submission, checked.comparison) : undefined;
   if (proven) await build.log(`${input.step}/proof`, { kind: 'proof', text: summarize(proven.evidence.proof), task });
   const { results: checks } = checked;
-  const evidence = { task, start, commit, summary, flags, checks, report, checksFrom, ...proven?.evidence };
+  const evidence = { task, start, commit, summary, reply, flags, checks, report, checksFrom, ...proven?.evidence };
   const facts = await describeCandidate(build, input, changes, tree);
   const candidate = {
     commit,

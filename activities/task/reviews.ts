@@ -41,12 +41,13 @@ export const recordReviews: Activity<'recordReviews'> = async (build, round, ste
   });
   const who = kind === 'panel' ? 'A panel of reviewers blocked your change' : 'A reviewer failed your change';
   return build.storeText(
-    `${who}. Fix each critical and major issue, then submit again. ${ASK_FOR_A_TEST} If you think an issue is mistaken, say why in your summary.\n\n${mustFix(rows)}`,
+    `${who}. Fix each critical and major issue, then submit again. ${ASK_FOR_A_TEST} If you think an issue is mistaken, say why in "reply".\n\n${mustFix(rows)}`,
   );
 };
 
 export const recordDispute: Activity<'recordDispute'> = async (build, { task, candidate }, step) => {
-  const { summary: implementer, commit } = await build.read('candidate', candidate);
+  const { summary, reply, commit } = await build.read('candidate', candidate);
+  const implementer = reply || summary;
   const reviews = await build.ledger.evidence.reviews(build.id, task);
   const lastAttempt = reviews.at(-1)?.attempt;
   const panel = mustFix(

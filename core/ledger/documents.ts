@@ -54,6 +54,8 @@ export interface CandidateEvidence {
   report?: string;
 
   // A build that began under 0.1.0 has none of these.
+  /** The implementer's answer to a review. Unlike the summary, it is no part of the commit. */
+  reply?: string | undefined;
   checksFrom?: string | null;
   /** The proof of the candidate against the commit that its task began at. */
   proof?: Proof;

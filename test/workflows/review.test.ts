@@ -18,17 +18,22 @@ describe.concurrent('the review ladder', () => {
       fail('It drops the last row.', { verdict: 'pass' }),
       pass({ verdict: 'fail', issues: [minor], confidence: 'low' }),
     );
-    const { id, end, model, yard } = await world.run({ tasks, script: { reviewer } });
+    const implementer = ({ n }) =>
+      change({ 'src/A.txt': long(`A try ${n}`) }, n > 1 && { reply: 'The last row is kept now.' });
+    const { id, end, model, yard, repo } = await world.run({ tasks, script: { implementer, reviewer } });
 
     expect(verdicts(end.tasks[0])).toEqual(['fast fail', 'fast pass']);
     const [first, second] = model.of('reviewer');
     for (const part of ['Criterion of A', '- src/A.txt', '+A try 1 0', '`make test` passed', 'It is done.'])
       expect(first.text).toContain(part);
     expect(first.text + second.text).not.toContain('Brief of A');
-    expect(second.messages).toHaveLength(2);
-    expect(second.text).toMatch(
-      /<earlier_reviews>[\s\S]*It drops the last row[\s\S]*<changes_since_last_review>[\s\S]*-A try 1 0/,
+    expect(first.text).toContain('<goal>\nAdd a file to the app');
+    expect(second.body.messages.slice(0, 2)).toEqual(first.body.messages);
+    expect(second.news).toMatch(
+      /<reply>\nThe last row is kept now.[\s\S]*<changes_since_last_review>[\s\S]*-A try 1 0/,
     );
+    expect(second.news).not.toMatch(/<diff>|<goal>/);
+    expect(repo.git('log', '-1', end.branch)).not.toContain('The last row');
 
     const [before, after] = model.of('implementer');
     expect(after.body.messages.slice(0, 2)).toEqual(before.body.messages);

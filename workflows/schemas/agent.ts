@@ -78,7 +78,8 @@ export interface Assignments {
   auditor: Assignments['cleaner'];
   critic: Assignments['cleaner'];
   reconciler: Record<string, never>;
-  reviewer: { task: TaskSummary; candidate: Ref; widened: string[] };
+  /** With `follows`, the reviewer has already judged that earlier candidate in the same conversation. */
+  reviewer: { task: TaskSummary; candidate: Ref; widened: string[]; follows?: Ref };
   panelist: Assignments['reviewer'];
   coordinator: { task: TaskSummary; why: Notice; strict: boolean };
   verifier: { tip: string; checks: Ref; skipped: string[] };
@@ -153,6 +154,9 @@ export interface Submitted<R extends RoleName> {
 
 export type AgentEnd<R extends RoleName> = Submitted<R> | Halted | { kind: 'failed'; reason: string };
 
+/** The counts that number a conversation's steps. */
+export type RunCounts = Pick<AgentRun, 'turn' | 'compactions'>;
+
 /** A question put to a role other than the implementer, which may take several runs to answer. */
 export interface RoleRequest<R extends RoleName = RoleName> {
   agent: Agent<R>;
@@ -160,7 +164,8 @@ export interface RoleRequest<R extends RoleName = RoleName> {
   assignment: Assignments[R];
   runs: number;
   run?: AgentRun<R>;
-  result?: Submitted<R> & { run: string };
+  /** The counts let a later request go on with the same conversation. Release 0.1.0 did not store them. */
+  result?: Submitted<R> & { run: string; counts?: RunCounts };
 }
 
 export interface AgentRef {

@@ -23,6 +23,7 @@ export const intakeResult = z.object({
   questions: z.array(z.object({ dimension: z.enum(DIMENSIONS), question: words, recommended: z.string().optional() })),
   size: z.enum(['small', 'medium', 'large']),
   title: z.string().optional().describe('The work in a few words'),
+  notes: z.string().optional(),
   assumptions: texts.default([]),
   risk: z.array(z.enum(RISKS)).default([]),
   check: narrowCheck,
@@ -59,6 +60,7 @@ const implementerFields = z.object({
   summary: words,
   files: texts.optional().describe('Every path that differs from where the task began'),
   commitSubject: z.string().optional(),
+  reply: z.string().optional().describe('To a reviewer'),
   options: z.array(words).max(8).optional().describe('If blocked on a choice: the options, best first'),
   against: z.string().optional().describe("If one of them is another agent's choice: whose"),
   tests: z

@@ -1,8 +1,8 @@
-import type { AgentRun, AuditVerdict, Notice, RoleRequest } from './agent.js';
+import type { AgentRun, AuditVerdict, Notice, RoleRequest, RunCounts } from './agent.js';
 import type { Readings, Target } from './large.js';
 import type { TaskStatus } from './status.js';
 import type { TaskSummary } from './task-summary.js';
-import type { Ref, Risk, TaskState } from './vocabulary.js';
+import type { Ref, Risk, TaskState, Tier } from './vocabulary.js';
 
 /** A submission that has passed the gates. */
 export interface Candidate {
@@ -99,6 +99,8 @@ export interface TaskProgress {
   /** How many times a panel has failed it. */
   blocks: number;
   reviews: TaskStatus['reviews'];
+  /** The conversation of its latest single reviewer, which the next review continues. */
+  reviewer?: RunCounts & { run: string; tier: Tier; start: string; candidate: Ref };
   /** It has been sent back for a test that shows its change, which happens only once. */
   askedForTest?: boolean;
   asks?: number;

@@ -1,4 +1,5 @@
-import { roleRequest, runRole } from '../agent.js';
+import { patched } from '@temporalio/workflow';
+import { continuing, roleRequest, runRole } from '../agent.js';
 import { allFinished, sharedActivities } from '../effects.js';
 import type { ReviewRound } from '../ports.js';
 import {
@@ -12,7 +13,7 @@ import {
 } from '../rules/ladder.js';
 import { sendBack } from '../rules/progress.js';
 import { update } from '../rules/update.js';
-import type { Halted } from '../schemas/agent.js';
+import type { Halted, RoleRequest } from '../schemas/agent.js';
 import type { Stage } from '../schemas/task.js';
 import type { Ref } from '../schemas/vocabulary.js';
 import { type At, agentOf, labelOf, stepOf, type TaskContext } from './context.js';
@@ -27,6 +28,21 @@ const assignmentOf = ({ progress }: TaskContext, { candidate }: Reviewing) => ({
   widened: progress.widened,
 });
 
+/** A second review continues the first, unless the task has moved onto another commit or needs another tier. */
+function requestReview(context: TaskContext, stage: At<'review'>): RoleRequest<'reviewer'> {
+  const { buildRef, progress } = context;
+  const { attempts, start, reviewer: earlier } = progress;
+  const tier = reviewerTier(progress, stage.candidate, buildRef.policy.unattended);
+  const assignment = assignmentOf(context, stage);
+  const request = roleRequest(
+    agentOf(context, 'reviewer', attempts, tier),
+    labelOf(context, `review ${attempts}`),
+    assignment,
+  );
+  const continues = earlier?.tier === tier && earlier.start === start && patched('continue-review');
+  return continues ? continuing(buildRef, request, earlier, { ...assignment, follows: earlier.candidate }) : request;
+}
+
 /** Passes a trivial candidate without a model. Any other goes to one reviewer, whose verdict may call for a panel. */
 export async function review(context: TaskContext, stage: At<'review'>): Promise<Stage | Halted> {
   const { child, buildRef, progress } = context;
@@ -39,11 +55,7 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
     return { at: 'land', candidate };
   }
 
-  stage.reviewer ??= roleRequest(
-    agentOf(context, 'reviewer', progress.attempts, reviewerTier(progress, candidate, unattended)),
-    labelOf(context, `review ${progress.attempts}`),
-    assignmentOf(context, stage),
-  );
+  stage.reviewer ??= requestReview(context, stage);
   const end = await runRole(child, stage.reviewer);
   if (end.kind === 'halted') return end;
 
@@ -53,6 +65,9 @@ export async function review(context: TaskContext, stage: At<'review'>): Promise
   const votes = [{ run: end.run, ref: end.ref, verdict }];
   const feedback = await record(context, stage, { kind: 'fast', verdict, escalated: next === 'panel', votes });
   update(progress, { fails, reviews: [...progress.reviews, { kind: 'fast', verdict }] });
+  const { tier } = stage.reviewer.agent;
+  if (end.counts)
+    progress.reviewer = { ...end.counts, run: end.run, tier, start: progress.start, candidate: candidate.ref };
   return next === 'implement' ? sendBack(progress, { ref: feedback }) : { at: next, candidate };
 }
 

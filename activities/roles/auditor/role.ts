@@ -1,7 +1,7 @@
 import { describeReference } from '../../../core/plans/tasks.js';
 import { auditorResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { readableDiff, repositoryRules, taskNotes } from '../parts.js';
+import { readableDiff, taskNotes } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -20,7 +20,6 @@ export const auditor = role('auditor', {
       tag('references', spec.refs?.map(describeReference)),
       await taskNotes(briefing, task.id),
       await decisionsPart(briefing),
-      await repositoryRules(briefing),
       await auditsPart(briefing, task.id),
       tag('report', summary),
       tag('diff', await readableDiff(briefing, start, commit)),

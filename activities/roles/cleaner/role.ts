@@ -1,6 +1,6 @@
 import { cleanerResult } from '../../../workflows/schemas/results.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
-import { readableDiff, repositoryRules } from '../parts.js';
+import { readableDiff } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
@@ -16,7 +16,6 @@ export const cleaner = role('cleaner', {
       tag('task', `${task.id}: ${task.title}`),
       tag('notice', 'Later tasks may use what this one exports, so an export is not dead code.'),
       tag('checks', commands),
-      await repositoryRules(briefing),
       tag('diff', await readableDiff(briefing, start, commit)),
     ];
   },

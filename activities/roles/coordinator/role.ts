@@ -3,7 +3,7 @@ import { describeMessage } from '../../../core/models/transcript.js';
 import { describeContracts, withoutSteps } from '../../../core/plans/contracts.js';
 import { coordinatorResult } from '../../../workflows/schemas/results.js';
 import { STATES } from '../../../workflows/schemas/surface.js';
-import { repositoryRules, userWords } from '../parts.js';
+import { userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
 import { auditsPart, requirementsOf } from '../spec.js';
@@ -44,7 +44,6 @@ export const coordinator = role('coordinator', {
       await auditsPart(briefing, task.id),
       tag('allowed_paths', task.files),
       tag('notice', strict ? 'The user chose these allowed paths, so they cannot be changed.' : ''),
-      await repositoryRules(briefing),
       tag('failure', await build.readNotice(why)),
       tag('last_turns', await build.excerpt(lastTurns, share / 2)),
     ];

@@ -4,7 +4,7 @@ import { describeSource } from '../../../core/plans/tasks.js';
 import { evaluatorResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { type Citable, cite } from '../../planning/sources.js';
-import { fileList, repositoryRules, userWords } from '../parts.js';
+import { fileList, userWords } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -36,7 +36,6 @@ export const evaluator = role('evaluator', {
       tag('criteria', spec.acceptance),
       requirementsOf(spec),
       await fileList(briefing, start),
-      await repositoryRules(briefing),
       await decisionsPart(briefing),
       tag('precedents', precedents.map(({ label, text }) => `${label}\n${text}`).join('\n\n')),
       tag('question', question),

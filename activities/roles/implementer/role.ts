@@ -8,11 +8,12 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
-import { checksToPass, repositoryRules, taskNotes, taskRules, userWords } from '../parts.js';
+import { checksToPass, taskNotes, taskRules, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectIfAny, role } from '../role.js';
 import { auditsPart, fixedPointsOf, requirementsOf } from '../spec.js';
 import { forImplementer } from '../ui-parts.js';
+import { whatIntakeFound } from './from-intake.js';
 import { subtasksOf } from './split.js';
 
 const SCAFFOLD =
@@ -33,7 +34,7 @@ export const implementer = role('implementer', {
   readOnly: false,
   result: implementerResult,
 
-  async open(briefing, { task, scaffold, checksFrom }) {
+  async open(briefing, { task, scaffold, checksFrom, start }) {
     const { build, agent, share } = briefing;
     const spec = await build.read('spec', task.spec);
     const takesOver = !agent.id.endsWith('-1');
@@ -50,9 +51,9 @@ export const implementer = role('implementer', {
       await lessonsPart(briefing, [task.title, spec.brief, ...spec.acceptance].join('\n'), task.files),
       tag('decisions', takesOver ? await latestRows(build) : ''),
       has(agent, 'audited') ? await auditsPart(briefing, task.id) : '',
+      ...(await whatIntakeFound(briefing, task.files, start)),
       tag('allowed_paths', task.files),
       await checksToPass(briefing, checksFrom),
-      await repositoryRules(briefing),
       await taskRules(briefing, task.files),
       await knownBugsPart(briefing),
       tag('notice', scaffold ? SCAFFOLD : ''),

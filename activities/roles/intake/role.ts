@@ -5,7 +5,7 @@ import type { Workspace } from '../../../core/workspace/workspace.js';
 import { intakeResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { lessonsPart, openWorkPart } from '../learning-parts.js';
-import { fileList, repositoryRules, userWords } from '../parts.js';
+import { fileList, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
@@ -18,7 +18,6 @@ export const intake = role('intake', {
   open: async (briefing) => [
     ...(await userWords(briefing)),
     await fileList(briefing),
-    await repositoryRules(briefing),
     await lessonsPart(briefing, briefing.build.record.goal),
     await openWorkPart(briefing),
     tag('notice', briefing.build.settings.unattended ? UNATTENDED : ''),

@@ -1,6 +1,5 @@
 import { describeLesson, saveLesson } from '../../../core/learning/lessons.js';
 import { learnerResult } from '../../../workflows/schemas/learning.js';
-import { repositoryRules } from '../parts.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
@@ -16,7 +15,6 @@ export const learner = role('learner', {
     const events = (await build.read('mishaps', mishaps)).map(({ text }, index) => `${index + 1}. ${text}`);
     return [
       tag('goal', await build.excerpt(build.record.goal, 2000)),
-      await repositoryRules(briefing),
       tag('lessons', known.slice(-MAX_KNOWN).map(describeLesson)),
       tag('events', await build.excerpt(events.join('\n\n'), share)),
     ];

@@ -5,20 +5,28 @@ import type { PlannedTask } from '../../../workflows/schemas/plan.js';
 import { designedPlan, plannerResult } from '../../../workflows/schemas/results.js';
 import type { TaskSummary } from '../../../workflows/schemas/task-summary.js';
 import { lessonsPart } from '../learning-parts.js';
-import { fileList, repositoryRules, userWords } from '../parts.js';
+import { fileList, userWords } from '../parts.js';
 import { promptWith, readPrompt, tag } from '../prompt.js';
 import { type Briefing, has, rejectIfAny, role } from '../role.js';
 import { designContext } from '../ui-parts.js';
 import { checkDesigned, designParts } from './designed.js';
 
 async function intakePart({ build }: Briefing): Promise<string> {
-  const { outcome, scope = [], criteria = [], assumptions = [], risk = [] } = (await build.latest('intake')) ?? {};
+  const {
+    outcome,
+    scope = [],
+    criteria = [],
+    assumptions = [],
+    risk = [],
+    notes,
+  } = (await build.latest('intake')) ?? {};
   const lines = [
     `Outcome: ${outcome}`,
     `Scope: ${scope.join(', ')}`,
     ...criteria.map((criterion) => `Criterion: ${criterion}`),
     ...assumptions.map((assumption) => `Assumed: ${assumption}`),
     ...risk.map((each) => `Risk: ${each}`),
+    ...(notes ? [`Notes: ${notes}`] : []),
   ];
   return tag('intake', lines.join('\n'));
 }
@@ -32,7 +40,6 @@ export const planner = role<'planner', { tasks: PlannedTask[] }>('planner', {
     ...(await userWords(briefing)),
     ...(has(briefing.agent, 'planned') ? await designParts(briefing, assignment) : [await intakePart(briefing)]),
     await fileList(briefing, assignment.tip),
-    await repositoryRules(briefing),
     await lessonsPart(briefing, briefing.build.record.goal),
     await designContext(briefing),
   ],

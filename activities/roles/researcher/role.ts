@@ -2,14 +2,14 @@ import type { ResearchSubject } from '../../../workflows/schemas/large.js';
 import { type ResearcherResult, researcherResult } from '../../../workflows/schemas/results.js';
 import { cite, ownOutput } from '../../planning/sources.js';
 import { offerServer, serverTools } from '../../tools/mcp/servers.js';
-import { attachmentPath, fileList, repositoryRules, userWords } from '../parts.js';
+import { attachmentPath, fileList, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, rejectIfAny, role } from '../role.js';
 
 async function subjectParts(briefing: Briefing, subject: ResearchSubject): Promise<string[]> {
   switch (subject.kind) {
     case 'repository':
-      return [await fileList(briefing), await repositoryRules(briefing), tag('subject', 'The repository.')];
+      return [await fileList(briefing), tag('subject', 'The repository.')];
     case 'attachments':
       return [tag('subject', `These attachments:\n${subject.names.map(attachmentPath).join('\n')}`)];
     case 'server': {

@@ -9,7 +9,7 @@ import { describeProof } from '../../checks/proof/describe.js';
 import type { SubmitContext } from '../../runtime/submit-context.js';
 import { describeReview } from '../../task/reviews.js';
 import { knownBugsPart } from '../learning-parts.js';
-import { readableDiff, repositoryRules, taskNotes, taskRules } from '../parts.js';
+import { readableDiff, taskNotes, taskRules, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, type Part, role } from '../role.js';
 import { fixedPointsOf, requirementsOf } from '../spec.js';
@@ -17,11 +17,20 @@ import { forReviewer } from '../ui-parts.js';
 
 const WIDENED = 'outside the allowed paths, which were widened to take it in; judge whether the task needed that';
 
+const FOLLOW_UP =
+  'The implementer has submitted again, and your copies are now of the new change. Check that your issues were fixed, review what has changed, and submit.';
+
+const noticeOf = (widened: string[], flags: string[]) =>
+  tag('notice', [...widened.map((path) => `${path}: ${WIDENED}`), ...flags]);
+
 /** The brief is left out on purpose: a reviewer who shares the implementer's instructions shares their blind spots. */
 async function open(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer']): Promise<Part[]> {
   const { build } = briefing;
   const spec = await build.read('spec', task.spec);
-  const { start, commit, summary, flags, checks, proof, unknownTests } = await build.read('candidate', candidate);
+  const { start, commit, summary, reply, flags, checks, proof, unknownTests } = await build.read(
+    'candidate',
+    candidate,
+  );
   const earlier = (await build.ledger.evidence.reviews(build.id, task.id)).filter(({ kind }) => kind !== 'auto');
   const reviews = earlier.map(
     (each) => `Attempt ${each.attempt}, ${each.role}: ${each.verdict}\n${describeReview(each)}`,
@@ -30,6 +39,8 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
   return [
+    ...(await userWords(briefing)),
+    tag('assumptions', (await build.latest('intake'))?.assumptions),
     tag('task', `${task.id}: ${task.title}`),
     tag('criteria', spec.acceptance),
     requirementsOf(spec),
@@ -37,17 +48,35 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
     fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
     tag('allowed_paths', [...task.files, ...widened]),
-    tag('notice', [...widened.map((path) => `${path}: ${WIDENED}`), ...flags]),
-    await repositoryRules(briefing),
+    noticeOf(widened, flags),
     await taskRules(briefing, changed),
     await knownBugsPart(briefing),
     tag('report', summary),
+    tag('reply', reply),
     tag('checks', await describeChecks(build, checks)),
     tag('proof', describeProof(proof, unknownTests)),
     tag('earlier_reviews', reviews.join('\n\n')),
     ...(await forReviewer(briefing, spec, candidate)),
     tag('diff', await readableDiff(briefing, start, commit)),
     tag('changes_since_last_review', sameStart ? (await readableDiff(briefing, lastSeen, commit)) || 'None.' : ''),
+  ];
+}
+
+/** What is new to a reviewer who has judged an earlier candidate of the task. */
+async function followUp(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer'], follows: Ref) {
+  const { build } = briefing;
+  const [before, now] = await Promise.all([build.read('candidate', follows), build.read('candidate', candidate)]);
+  const newFlags = now.flags.filter((flag) => !before.flags.includes(flag));
+  return [
+    FOLLOW_UP,
+    await taskNotes(briefing, task.id),
+    noticeOf(widened, newFlags),
+    tag('report', now.summary === before.summary ? '' : now.summary),
+    tag('reply', now.reply),
+    tag('checks', await describeChecks(build, now.checks)),
+    tag('proof', describeProof(now.proof, now.unknownTests)),
+    ...(await forReviewer(briefing, await build.read('spec', task.spec), candidate)),
+    tag('changes_since_last_review', (await readableDiff(briefing, before.commit, now.commit)) || 'None.'),
   ];
 }
 
@@ -71,4 +100,8 @@ async function compares(build: BuildContext, { candidate }: Assignments['reviewe
 /** What the reviewer and a panelist share. */
 export const reviewing = { result: () => reviewResult, open, outcome, compares };
 
-export const reviewer = role('reviewer', reviewing);
+export const reviewer = role('reviewer', {
+  ...reviewing,
+  open: (briefing, assignment) =>
+    assignment.follows ? followUp(briefing, assignment, assignment.follows) : open(briefing, assignment),
+});

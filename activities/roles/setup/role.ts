@@ -1,7 +1,7 @@
 import { describeExit } from '../../../core/system/command.js';
 import { findObstacle } from '../../../core/workspace/trial.js';
 import { setupResult } from '../../../workflows/schemas/commands.js';
-import { fileList, repositoryRules } from '../parts.js';
+import { fileList } from '../parts.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
@@ -18,7 +18,7 @@ export const setup = role('setup', {
       ? `\`${obstacle.command}\` failed (${describeExit({ ...obstacle, timedOut: false })}):\n${await build.excerpt(obstacle.output.trim(), 6000)}`
       : 'Nightyard found no check.';
     const tried = [...setup, ...checks].map(({ command, source }) => `${command} (from ${source})`);
-    return [await fileList(briefing), await repositoryRules(briefing), tag('checks', tried), tag('failure', failure)];
+    return [await fileList(briefing), tag('checks', tried), tag('failure', failure)];
   },
 
   async outcome(result, ref, { build }) {

@@ -1,7 +1,7 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { isProposed, propose, readProposalQueue } from '../../../core/learning/proposals.js';
 import { simplifierResult } from '../../../workflows/schemas/learning.js';
-import { fileList, repositoryRules } from '../parts.js';
+import { fileList } from '../parts.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
@@ -24,12 +24,7 @@ export const simplifier = role('simplifier', {
     );
     const queue = await readProposalQueue(build.ledger, build.repository.location);
     const queued = queue.map(({ title }) => `Proposed already: ${title}`);
-    return [
-      await fileList(briefing),
-      await repositoryRules(briefing),
-      tag('proposals', queued),
-      tag('changes', changes.join('\n\n')),
-    ];
+    return [await fileList(briefing), tag('proposals', queued), tag('changes', changes.join('\n\n'))];
   },
 
   async outcome({ proposals, audits }, _, { build }) {

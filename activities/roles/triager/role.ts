@@ -1,7 +1,6 @@
 import { isStricter } from '../../../core/learning/proposal-rules.js';
 import { readProposalQueue } from '../../../core/learning/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
-import { repositoryRules } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
 
@@ -13,7 +12,7 @@ export const triager = role('triager', {
     const queue = await readProposalQueue(build.ledger, build.repository.location);
     const safe = queue.filter(({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued');
     const listed = safe.map(({ id, detail, files }) => `${id} (${files.join(', ')})\n${detail}`).join('\n\n');
-    return [await repositoryRules(briefing), tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
+    return [tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
   },
 
   async outcome({ stricter }, ref, { build }) {

@@ -1,4 +1,5 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
+import { isSource, isTest } from '../../../core/ecosystems/paths.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
@@ -11,9 +12,11 @@ import { readFeatures } from '../../planning/design.js';
 import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
-import { readableDiff, repositoryRules, userWords } from '../parts.js';
+import { readableDiff, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, role } from '../role.js';
+
+const MOST_OMITTED = 100;
 
 /** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
 async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
@@ -25,6 +28,14 @@ async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
       issues.filter(({ severity }) => severity === 'minor').map(({ description }) => `- ${task}: ${description}`),
     );
   return [...new Set(notes)];
+}
+
+/** The test files that the work has added. The verifier is to try the work itself, and the proof names their tests. */
+async function listNewTests({ clone, repository }: BuildContext, tip: string): Promise<string[]> {
+  const changes = await clone.changes(repository.base, tip);
+  const added = changes.filter(({ path, status }) => status === 'added' && isTest(path)).map(({ path }) => path);
+  // If the tests are the work, they are what there is to judge.
+  return changes.some(({ path }) => isSource(path)) ? added.slice(0, MOST_OMITTED) : [];
 }
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
@@ -48,7 +59,6 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     const planDocs = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
-      await repositoryRules(briefing),
       await knownBugsPart(briefing),
       tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
@@ -56,7 +66,10 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('proof', await build.excerpt(describeProof(proven?.proof), share / 2)),
       tag('review_notes', await build.excerpt((await listMinorNotes(build)).join('\n'), share / 4)),
-      tag('diff', await readableDiff(briefing, build.repository.base, tip, planDocs)),
+      tag(
+        'diff',
+        await readableDiff(briefing, build.repository.base, tip, [...planDocs, ...(await listNewTests(build, tip))]),
+      ),
     ];
   },
 
