@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from 'node:fs';
+import { ps } from './ps.js';
 
 export interface ProcessRow {
   pid: number;
@@ -44,9 +44,8 @@ function listFromProc(): ProcessRow[] {
 
 /** Asks `ps`, for systems that have no /proc. */
 export function listFromPs(): ProcessRow[] {
-  const options = { encoding: 'utf8', maxBuffer: 2 ** 26 } as const;
-  const { stdout } = spawnSync('/bin/ps', ['-A', '-o', 'pid=,ppid=,pgid=,rss=,lstart='], options);
-  return [...(stdout ?? '').matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(.*)$/gm)].map(
+  const table = ps(['-A', '-o', 'pid=,ppid=,pgid=,rss=,lstart=']);
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(.*)$/gm)].map(
     ([, pid, parent, group, kilobytes, started]) => ({
       pid: Number(pid),
       parent: Number(parent),
