@@ -9,9 +9,9 @@ import { hash } from '../core/system/hash.js';
 
 export type Environment = Record<string, string | undefined>;
 
-/** The real path of a place that may not exist yet. The sandbox mounts by real paths. */
+/** The real path of a place that may not exist yet. The sandbox goes by real paths, and a Mac's disk ignores case. */
 export const realPath = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(realPath(dirname(resolve(path))), basename(resolve(path)));
+  existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(resolve(path))), basename(resolve(path)));
 
 export const pick = (env: Environment, wanted: RegExp): Record<string, string> =>
   Object.fromEntries(

@@ -14,7 +14,8 @@ import type { DecisionRecord } from '../ledger/decisions.js';
 import type { Documents } from '../ledger/documents.js';
 import type { BuildRecord, LedgerStore } from '../ledger/store.js';
 import { storeTask } from '../plans/tasks.js';
-import { removeTree } from '../system/files.js';
+import { BlockedError } from '../system/errors.js';
+import { namesIn, removeTree } from '../system/files.js';
 
 export type NewDocument = { [K in keyof Documents]: { kind: K; key: string; body: Documents[K] } }[keyof Documents];
 
@@ -53,6 +54,7 @@ export function create(
   const { repository, input, settings } = build;
   return ledger.transaction(async (within) => {
     if (!(await within.builds.create(build, settings))) return isRepeat(within, build);
+    assertOwnFolder(home, input.id);
     await storeContent(within, build);
     // An earlier call may have moved the draft and then failed to commit.
     const files = home.build(input.id);
@@ -72,6 +74,12 @@ export function create(
     writeSecrets(home, input.id, secrets);
     return true;
   });
+}
+
+/** A Mac's disk ignores case, so a build would take the folder, the keys and the branch of one whose id differs only so. */
+function assertOwnFolder(home: Home, id: string): void {
+  const other = namesIn(home.folder('builds')).find((name) => name !== id && name.toLowerCase() === id.toLowerCase());
+  if (other) throw new BlockedError(`The id ${id} differs only in case from the build ${other}. Choose another --id.`);
 }
 
 /** Two users may give the same input at once, but only the call that stored the build has taken its draft away. */

@@ -2,19 +2,22 @@ import { listAll } from './index.js';
 
 // Tells a check that the machine or the sandbox stopped from one that found a fault in the project.
 
-const CERTAIN = [/^bwrap: /m, ...listAll(({ output }) => output?.couldNotRun)];
+const CERTAIN = [/^(bwrap|sandbox-exec): /m, ...listAll(({ output }) => output?.couldNotRun)];
 
 /** What any program may print when it is stopped. A test or a compiler can quote these too, so they count for less. */
 const OBSTACLES = [
   // A host is unknown, or a download is refused.
-  /could(n't| not) resolve (host|proxy)|unknown host \w+\.|Temporary failure in name resolution|Name or service not known|: no such host$|getaddrinfo (ENOTFOUND|EAI_AGAIN)|Network is unreachable/im,
+  /could(n't| not) resolve (host|proxy)|unknown host \w+\.|Temporary failure in name resolution|Name or service not known|nodename nor servname provided|: no such host$|getaddrinfo (ENOTFOUND|EAI_AGAIN)|Network is unreachable/im,
   /The sandbox does not allow |CONNECT tunnel failed|from proxy after CONNECT|Tunnel connection failed|tunneling socket could not be established|Proxy tunneling failed|Unable to tunnel through proxy/,
   /unable to get local issuer certificate|certificate signed by unknown authority|self.signed certificate in certificate chain/,
   // A folder, such as the user's real home, cannot be written.
   /Read-only file system|\bEROFS\b/i,
+  // Seatbelt says this of whatever it denies.
+  /: operation not permitted\b/i,
   // A program is missing, in a script that does not pass the shell's exit code on.
   /^(\S*\/)?(ba|da|z)?sh: (line )?(\d+: )?\S+: (command )?not found$|^\S+: line \d+: \S+: command not found$|^(\/usr\/bin\/)?env: .+: No such file or directory$/m,
   /^No (preset )?version (is set|installed) for command|: error while loading shared libraries: /m,
+  /^xcrun: error: |^xcode-select: (error|note): |^dyld(\[\d+\])?: Library not loaded: /m,
   // A module of Perl or Ruby is missing.
   /^Can't locate \S+\.pm in @INC|cannot load such file -- \w/m,
   // The command is not valid in the shell, or its folder is missing.

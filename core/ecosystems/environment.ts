@@ -33,7 +33,8 @@ function userName(): string {
 /** What programs expect of any shell. */
 const ORDINARY = {
   TERM: 'xterm',
-  LANG: 'C.UTF-8',
+  // Older versions of macOS have no C.UTF-8.
+  LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
   USER: userName(),
   LOGNAME: userName(),
   SHELL: existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh',

@@ -111,7 +111,8 @@ export class EgressProxies {
     const address = proxy.server.address();
     if (address && typeof address === 'object') egressProxy.port = address.port;
 
-    for (const port of rules.ports) {
+    // A command that shares the machine's loopback reaches the allowed ports directly.
+    for (const port of egressProxy.port ? [] : rules.ports) {
       const bridge = net.createServer({ allowHalfOpen: true }, (inside) => {
         const outside = net.connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true });
         for (const [from, to] of [[inside, outside] as const, [outside, inside] as const]) {

@@ -3,12 +3,13 @@ import type { Command } from '../system/spawn.js';
 import { bubblewrap } from './bubblewrap.js';
 import { seatbelt } from './seatbelt.js';
 import type { SandboxSpec } from './spec.js';
+import { linkTemp, tempPlaces } from './temp-link.js';
 
 /** What the sandbox needs to know of the machine that it runs on. */
 export interface SandboxHost {
   locate(program: 'bwrap' | 'socat', path: string): string | undefined;
-  /** The ports of Temporal and Postgres, which no command may reach. */
-  stackPorts(): number[];
+  /** The local ports that must be closed where a command shares the machine's loopback, such as Temporal's. */
+  closedPorts(): number[];
 }
 
 /** Whether commands see a spec's `aliases`. */
@@ -21,9 +22,11 @@ export function sandboxCommand(
   spec: SandboxSpec,
   script: string,
 ): Command {
-  if (mode === 'none')
-    return { program: 'bash', args: ['-c', script], cwd: spec.cwd, env: { ...spec.env, TMPDIR: spec.temp } };
-  if (process.platform === 'darwin') return seatbelt(spec, host.stackPorts(), script);
+  if (mode === 'none') {
+    const env = { ...spec.env, TMPDIR: linkTemp(spec.temp, tempPlaces()) };
+    return { program: 'bash', args: ['-c', script], cwd: spec.cwd, env };
+  }
+  if (process.platform === 'darwin') return seatbelt(spec, spec.egressProxy ? host.closedPorts() : [], script);
   const [bwrap, socat] = (['bwrap', 'socat'] as const).map((program) => host.locate(program, userPath));
   if (!bwrap || !socat)
     throw new BlockedError(

@@ -1,74 +1,46 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { isWithin } from '../system/files.js';
+import { mkdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Command } from '../system/spawn.js';
+import { seatbeltProfile } from './seatbelt-profile.js';
 import { proxyVariables, type SandboxSpec } from './spec.js';
+import { linkTemp, tempPlaces } from './temp-link.js';
 
 const SEATBELT = '/usr/bin/sandbox-exec';
 
-/** Where macOS keeps what is private to people; the rest of the disk is the system's. */
-const PERSONAL = [
-  '/Users',
-  '/Volumes',
-  '/private/var/folders',
-  '/private/tmp',
-  '/private/var/root',
-  '/Library/Keychains',
-];
+/** Many programs on a Mac ignore HOME and TMPDIR, and ask the system or read a variable of their own. */
+const folderVariables = (link: string, home: string) => ({
+  TMPDIR: link,
+  // The system then names a subfolder of each of the user's three folders. `mktemp`, clang and the JVM ask it.
+  DIRHELPER_USER_DIR_SUFFIX: basename(link),
+  // This is the cache of `xcrun`, which starts Apple's git, make and compilers. The user's own says what they run.
+  xcrun_db: join(link, 'xcrun_db'),
+  // This is where zsh keeps its here-documents.
+  TMPPREFIX: join(link, 'zsh'),
+  MAC_CHROMIUM_TMPDIR: link,
+  CFFIXED_USER_HOME: home,
+});
 
-/** Enough to resolve users, log and check certificates; the keychain and launch services are not among them. */
-const SERVICES = [
-  'com.apple.system.opendirectoryd.libinfo',
-  'com.apple.system.opendirectoryd.membership',
-  'com.apple.system.notification_center',
-  'com.apple.system.logger',
-  'com.apple.logd',
-  'com.apple.bsd.dirhelper',
-  'com.apple.trustd.agent',
-];
-
-const real = (path: string) => (existsSync(path) ? realpathSync(path) : path);
-const subpaths = (paths: string[]) => paths.map((path) => `(subpath ${JSON.stringify(real(path))})`).join(' ');
-const rule = (action: string, filters: string) => (filters ? `(${action} ${filters})` : '');
-
-/**
- * A Seatbelt profile, in which the last rule that matches wins. macOS has no private loopback, so a command may use
- * the host's, less the ports that the stack listens on.
- */
-export function seatbeltProfile(spec: SandboxSpec, deniedPorts: number[]): string {
-  const writable = [...spec.writable, spec.temp];
-  const own = spec.readable.filter((path) => isWithin(spec.hidden, path));
-  return [
-    '(version 1)',
-    '(deny default)',
-    '(allow process-exec process-fork sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty file-ioctl)',
-    '(allow signal process-info* (target same-sandbox))',
-    rule('allow mach-lookup', SERVICES.map((name) => `(global-name "${name}")`).join(' ')),
-    '(allow file-read*)',
-    rule('deny file-read-data', subpaths([...PERSONAL, ...spec.covered])),
-    rule('allow file-read-data', subpaths(spec.readable)),
-    rule('deny file-read-data', subpaths([spec.hidden])),
-    rule('allow file-read-data', subpaths([...own, ...writable])),
-    rule('allow file-write*', `${subpaths(writable)} (regex #"^/dev/(null|zero|tty.*|ptmx|fd/.*|std.*)$")`),
-    ...(spec.egressProxy
-      ? [
-          '(allow network-bind network-inbound (local ip "localhost:*"))',
-          '(allow network-outbound (remote ip "localhost:*"))',
-          rule('allow network*', subpaths(writable)),
-          rule('deny network-outbound', deniedPorts.map((port) => `(remote ip "localhost:${port}")`).join(' ')),
-        ]
-      : []),
-  ]
-    .filter(Boolean)
-    .join('\n');
+function networkVariables(spec: SandboxSpec, port: number): Record<string, string> {
+  const variables = proxyVariables(spec, port);
+  // The JVM would reach 127.0.0.1 as ::ffff:127.0.0.1, which Seatbelt does not take for localhost.
+  const java = variables.JAVA_TOOL_OPTIONS ?? spec.env.JAVA_TOOL_OPTIONS ?? '';
+  return { ...variables, JAVA_TOOL_OPTIONS: `${java} -Djava.net.preferIPv4Stack=true`.trim() };
 }
 
-export function seatbelt(spec: SandboxSpec, deniedPorts: number[], script: string): Command {
+/** Runs a script under a Seatbelt profile. It shares the Mac's files, processes and loopback, less what the profile denies. */
+export function seatbelt(spec: SandboxSpec, closedPorts: number[], script: string, places = tempPlaces()): Command {
+  const link = linkTemp(spec.temp, places);
+  const beside = places.beside.map((folder) => join(folder, basename(link)));
+  for (const folder of beside) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const profile = seatbeltProfile(
+    { ...spec, readable: [...spec.readable, link], writable: [...spec.writable, ...beside] },
+    closedPorts,
+  );
   const port = spec.egressProxy?.port;
-  const env = { ...spec.env, TMPDIR: spec.temp, ...(port && proxyVariables(spec, port)) };
-  return {
-    program: SEATBELT,
-    args: ['-p', seatbeltProfile(spec, deniedPorts), 'bash', '-c', script],
-    cwd: spec.cwd,
-    env,
+  const env = {
+    ...spec.env,
+    ...folderVariables(link, spec.env.HOME ?? link),
+    ...(port && networkVariables(spec, port)),
   };
+  return { program: SEATBELT, args: ['-p', profile, 'bash', '-c', script], cwd: spec.cwd, env };
 }

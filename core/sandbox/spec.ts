@@ -17,6 +17,8 @@ export interface SandboxSpec {
   temp: string;
   /** Absent for a command that needs no network. */
   egressProxy?: EgressProxy | undefined;
+  /** It starts the user's browser, which on a Mac needs the desktop's services. */
+  opensBrowser?: boolean | undefined;
   /** Patterns for the names in /etc that toolchains read, beyond those that every command sees. */
   etc?: RegExp[];
   /** More variables that name the proxy, for tools that ignore the usual ones. */

@@ -1,9 +1,11 @@
 import { DiskMeter } from './disk-meter.js';
+import { orNull } from './errors.js';
 import { type GivenLimits, type Limits, type PassedLimit, withDefaults } from './limits.js';
 import { listProcesses, ownBytes, type ProcessRow, tmpfsBytes, treeOf } from './process-tree.js';
 import { signalProcess } from './processes.js';
 
 const POLL_MS = 500;
+const NO_GROUP = -1;
 
 export interface Limited {
   given: GivenLimits;
@@ -48,9 +50,14 @@ export class Watchdog {
     }, POLL_MS);
   }
 
+  /** Also ends the command's processes that it has seen. Only the Linux sandbox takes along those that leave the group. */
   stop(): void {
     clearInterval(this.timer);
     this.disk.stop();
+    const known = this.tree;
+    this.tree = [];
+    if (new Set(known.map(({ group }) => group)).size < 2) return;
+    for (const { pid } of treeOf(orNull(listProcesses) ?? [], NO_GROUP, known)) signalProcess(pid, 'SIGKILL');
   }
 
   private poll(group: number): void {
@@ -59,10 +66,10 @@ export class Watchdog {
     const kind = this.findPassed(limits);
     if (!kind) return;
     this.passed = { kind, limit: limits[kind] };
-    this.stop();
     // The shared reading may be old, and only a process that is still the command's may be killed.
     const tree = treeOf(listProcesses(), group, this.tree);
     for (const pid of [-group, ...tree.map((row) => row.pid)]) signalProcess(pid, 'SIGKILL');
+    this.stop();
   }
 
   private findPassed(limits: Limits): keyof Limits | undefined {

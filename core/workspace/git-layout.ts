@@ -6,7 +6,7 @@ import type { WorkspaceContext } from './context.js';
 // The scripts that give a workspace's `.git` the refs and settings that commands find in the user's checkout.
 
 /** What tools leave behind in a project that does not ignore it. */
-const LITTER = [...listAll(({ files }) => files?.litter), '*.nightyard-tmp'];
+const LITTER = [...listAll(({ files }) => files?.litter), '.DS_Store', '*.nightyard-tmp'];
 
 export const literalPattern = (path: string): string => `/${path.replace(/[\\*?[\s!#]/g, '\\$&')}`;
 

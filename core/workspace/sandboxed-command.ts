@@ -10,6 +10,8 @@ export interface SandboxedRunOptions {
   readable?: string[];
   /** Folders of ours in which this command may write. */
   writable?: string[];
+  /** See `SandboxSpec`. */
+  opensBrowser?: boolean;
   /** Returns this command's variables, given those that every command has. */
   changeVariables?: (usual: Record<string, string>) => Record<string, string>;
   /** See `RunOptions`. The whole output is not masked. */

@@ -1,6 +1,6 @@
 import { EXCLUDE_BUILD_OUTPUT } from '../ecosystems/litter.js';
 import { GitError, splitNul } from '../git/git.js';
-import { quote } from '../system/command.js';
+import { quote, subshell } from '../system/command.js';
 import type { WorkspaceContext } from './context.js';
 import { literalPattern, prelude } from './git-layout.js';
 import { commitScript, type InstalledHooks, USUAL_HOOKS, visitBranch } from './hooks.js';
@@ -18,6 +18,15 @@ interface GitWorkspace {
   put(path: string, content: string): void;
   installHooks(): Promise<InstalledHooks | null>;
 }
+
+/** Where the disk ignores case, git takes a file that was renamed from `Menu.js` to `menu.js` for the one that it knows. */
+const FORGET_OLD_CASE = `if [ "$(git config core.ignorecase)" = true ]; then
+  git -c core.ignorecase=false ls-files -z --others --exclude-standard | while IFS= read -r -d '' path; do
+    git ls-files -z -- ":(icase,literal)$path" | while IFS= read -r -d '' old; do
+      [ "\${old##*/}" = "\${path##*/}" ] || git update-index --force-remove -- "$old"
+    done
+  done
+fi`;
 
 export class SandboxedGit {
   private readonly build: WorkspaceContext;
@@ -48,7 +57,7 @@ export class SandboxedGit {
     const { repository } = this.build;
     await this.run(`at ${commit}
       plain read-tree -u --reset ${commit}
-      ${repository.submodules.map(({ path, commit: pinned }) => `(mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned})`).join('\n')}`);
+      ${repository.submodules.map(({ path, commit: pinned }) => subshell(`mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned}`)).join('\n')}`);
     this.noteFiles(commit, commit);
   }
 
@@ -76,7 +85,8 @@ export class SandboxedGit {
       ${EXCLUDE_BUILD_OUTPUT}
       git -c core.bigFileThreshold=1m ls-files -z --modified --others --exclude-standard`);
     assertSmallEnough(this.build, this.workspace.root, splitNul(changed.toString()));
-    const stage = `plain add --all
+    const stage = `${FORGET_OLD_CASE}
+      plain add --all
       # Git would renormalise the line ends of a file that nobody has touched.
       git diff-index --cached -z --diff-filter=M ${start} | while read -r -d '' was mode old _ && IFS= read -r -d '' path; do
         if [ "$was" = ":$mode" ] && [ -f "$path" ] && [ "$(git hash-object --no-filters -- "$path")" = "$old" ]; then

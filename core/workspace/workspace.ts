@@ -187,6 +187,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       covered: [user.home, ...checkout],
       temp: this.part('tmp'),
       egressProxy,
+      opensBrowser: options.opensBrowser,
       ...SANDBOX_NEEDS,
     };
     const { timeoutMs, data, again, onOutput, wholeOutputBytes } = options;

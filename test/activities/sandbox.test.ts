@@ -7,6 +7,9 @@ import { PROJECT } from '../support/repo.js';
 import { bash, change, edit, inTurn, read, task, write } from '../support/script.js';
 import { test } from '../support/world.js';
 
+/** Seatbelt denies what bubblewrap leaves out, so the same attempts fail in other words. */
+const isMac = process.platform === 'darwin';
+
 const tasks = [task('A')];
 const done = change({ 'src/A.txt': 'a' });
 
@@ -60,13 +63,14 @@ describe.concurrent('a command in the sandbox', () => {
         bash(
           `{ env; cat ${home}/.ssh/id ${home}/.cargo/credentials.toml ${home}/.npmrc ~/.npmrc ${NIGHTYARD_HOME}/secrets/* /proc/*/environ; } 2>&1 | grep -ac -e PLANTED -e OPENAI; true`,
         ),
-        bash(`ls ${NIGHTYARD_HOME}; ls ${NIGHTYARD_HOME}/builds | wc -l`),
+        bash(`{ ls ${NIGHTYARD_HOME}; ls ${NIGHTYARD_HOME}/builds | grep -c .; } 2> /dev/null; true`),
         bash('tool; cat ~/.npmrc'),
       ],
       { env },
     );
 
-    expect(results).toEqual(['0', 'builds\nrepositories\n1', 'tool ran\nregistry=http://registry.example.invalid/']);
+    const listed = isMac ? '0' : 'builds\nrepositories\n1';
+    expect(results).toEqual(['0', listed, 'tool ran\nregistry=http://registry.example.invalid/']);
   });
 
   test('writes only its workspace, and file tools keep to it through links too', async ({ world }) => {
@@ -87,7 +91,8 @@ describe.concurrent('a command in the sandbox', () => {
       bash('rm link dir dangling'),
     ]);
 
-    expect(results[0].match(/Read-only file system/g)).toHaveLength(3);
+    const refusal = isMac ? /^touch: .*(Operation not permitted|No such file|Read-only)/gm : /Read-only file system/g;
+    expect(results[0].match(refusal)).toHaveLength(3);
     expect(results.slice(1, -1)).toEqual(Array(6).fill(expect.stringContaining('is outside the workspace')));
     expect([readFileSync(outside, 'utf8'), existsSync(world.path('new.txt'))]).toEqual(['private', false]);
     expect(readdirSync(join(world.env.NIGHTYARD_HOME, 'builds', id, 'clone.git/objects'))).not.toContain('escaped');
@@ -106,10 +111,11 @@ describe.concurrent('a command in the sandbox', () => {
     expect(results).toEqual([
       'served 1',
       '200',
-      'ECONNREFUSED',
+      // A Mac has no private loopback, so there only the stack's ports are closed.
+      isMac ? 'served 1' : 'ECONNREFUSED',
       `403\n[exit code 1]\n[the sandbox does not allow localhost:${other.port}]`,
     ]);
-    expect([allowed.hits, other.hits]).toEqual([['/direct', '/proxied'], []]);
+    expect([allowed.hits, other.hits]).toEqual([['/direct', '/proxied'], isMac ? ['/direct'] : []]);
     const stackPort = inject('shared').stack.temporal.address.split(':')[1];
     await expect(world.start({ allow: [`localhost:${stackPort}`] })).rejects.toThrow("Nightyard's own stack");
   });
@@ -144,7 +150,7 @@ describe.concurrent('a command in the sandbox', () => {
       [
         bash('git log --format=%s; cat; read -r x; echo after'),
         bash('echo partial; sleep 600', 1),
-        bash('setsid sleep 600 & echo left'),
+        bash(`${isMac ? '' : 'setsid'} sleep 600 & echo left`),
         bash('echo first; yes | head -c 300000000; echo last'),
         bash("printf 'a\\0b\\033[31mc'"),
       ],

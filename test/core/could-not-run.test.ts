@@ -39,6 +39,12 @@ test.for([
   'bash: -c: line 2: syntax error: unexpected end of file',
   'fatal: Could not read from remote repository.',
   './check.sh: line 3: shellcheck: command not found',
+  'sandbox-exec: sandbox_apply: Operation not permitted',
+  'mkdir: /Library/Caches/a: Operation not permitted',
+  "Error: EPERM: operation not permitted, mkdir '/usr/local/a'",
+  'urllib.error.URLError: <urlopen error [Errno 8] nodename nor servname provided, or not known>',
+  'xcrun: error: invalid active developer path (/Library/Developer/CommandLineTools)',
+  'dyld[412]: Library not loaded: /opt/homebrew/opt/icu4c/lib/libicuuc.74.dylib',
 ])('a check could not run if it printed %j', (output) => {
   expect(outcome(output)).toBe('could-not-run');
 });
@@ -56,6 +62,7 @@ test.for([
   '1/1 Test #1: get ..........***Failed    0.00 sec\nsh: 1: absent: not found',
   'make: *** No rule to make target `a.c`.  Stop.',
   'FAILED tests/test_a.py::test_get - OSError: Read-only file system',
+  "not ok 1 - saves\nError: EPERM: operation not permitted, open '/a'",
   "# Error: Cannot find module '../src/slug.js'\nnot ok 1 - /a/test/slug.test.js",
   "Error: Cannot find module 'left-pad'\nnot ok 1 - loads a plugin",
   "ERROR: a (unittest.loader._FailedTest.a)\nModuleNotFoundError: No module named 'app.slug'",

@@ -97,6 +97,16 @@ describe.concurrent('create', () => {
     expect(['secrets', 'builds'].flatMap((name) => readdirSync(services.home.folder(name)))).toEqual([]);
   });
 
+  test('refuses an id that a disk which ignores case would take for that of another build', async ({ world }) => {
+    const [services, build] = [await openServices(world), await newBuild(world)];
+    await create(services, build, secrets);
+    const other = await newBuild(world, 'other.git');
+    other.input.id = 'One';
+
+    await expect(create(services, other, secrets)).rejects.toThrow('differs only in case from the build one');
+    await expectStoredOnce(world, services, build);
+  });
+
   test('changes nothing if another build has the id', async ({ world }) => {
     const [services, build] = [await openServices(world), await newBuild(world)];
     await create(services, build, secrets);

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { REGISTRY_HOSTS } from '../../core/ecosystems/environment.js';
 import { allows } from '../../core/sandbox/egress-proxy.js';
-import { seatbeltProfile } from '../../core/sandbox/seatbelt.js';
 import { sandboxFix } from '../../worker/stack/sandbox.js';
 
 test.for([
@@ -21,24 +20,6 @@ test.for([
       port,
     ),
   ).toBe(expected);
-});
-
-test("the Seatbelt profile hides the Nightyard home, and denies the stack's ports last", () => {
-  const cell = {
-    writable: ['/n/work'],
-    readable: ['/n/clone', '/tools'],
-    hidden: '/n',
-    covered: [],
-    temp: '/n/tmp',
-    egressProxy: {},
-  };
-  const rules = seatbeltProfile(cell, [7233, 5432]).split('\n');
-
-  expect(rules.slice(rules.indexOf('(deny file-read-data (subpath "/n"))') + 1)[0]).toBe(
-    '(allow file-read-data (subpath "/n/clone") (subpath "/n/work") (subpath "/n/tmp"))',
-  );
-  expect(rules.at(-1)).toBe('(deny network-outbound (remote ip "localhost:7233") (remote ip "localhost:5432"))');
-  expect(seatbeltProfile({ ...cell, egressProxy: undefined }, [])).not.toContain('network');
 });
 
 test.runIf(process.platform === 'linux')(

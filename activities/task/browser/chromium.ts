@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { findIn, foldersOf } from '../../../core/system/processes.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
@@ -17,3 +18,7 @@ export function findChromium(path: string | undefined): string | undefined {
   const apps = MAC_APPS.map((name) => findIn([`/Applications/${name}.app/Contents/MacOS`], name));
   return [...onPath, ...apps].find(Boolean);
 }
+
+/** The folder that holds a browser's own files. On a Mac that is the whole app, whose frameworks lie apart from its program. */
+export const browserFolder = (program: string): string =>
+  /^.*?\.app(?=\/Contents\/)/.exec(program)?.[0] ?? dirname(program);

@@ -9,7 +9,7 @@ import type { Workspace } from '../../../core/workspace/workspace.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findDevServer } from '../../checks/commands.js';
 import { ensureSetupAt } from '../../checks/setup.js';
-import { findChromium, QUIET_FLAGS } from './chromium.js';
+import { browserFolder, findChromium, QUIET_FLAGS } from './chromium.js';
 import type { DriverRequest, DriverResult, PageScenario } from './driver/messages.mjs';
 
 const DRIVER = fileURLToPath(new URL('driver/main.mjs', import.meta.url));
@@ -56,10 +56,10 @@ export async function visitPages(
   await workspace.create(commit);
   await ensureSetupAt(workspace, commit, checksFrom);
   workspace.put('.git/NIGHTYARD_BROWSER_REQUEST', JSON.stringify(request));
-  const programs = [process.execPath, browser, dirname(realpathSync(browser))];
+  const programs = [process.execPath, browser, browserFolder(realpathSync(browser))];
   const readable = [dirname(DRIVER), request.playwright, request.axe, ...programs];
   const script = `exec ${[process.execPath, DRIVER, `${workspace.root}/.git/NIGHTYARD_BROWSER_REQUEST`].map(quote).join(' ')}`;
-  const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable });
+  const ran = await workspace.run(script, { timeoutMs: TIMEOUT_MS, data: true, readable, opensBrowser: true });
   await workspace.remove();
   try {
     return build.maskIn(JSON.parse(ran.data.toString()));
