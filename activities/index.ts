@@ -32,6 +32,7 @@ import { land, rebase } from './task/landing.js';
 import { applyPrecedent } from './task/precedents.js';
 import { recordDispute, recordReviews } from './task/reviews.js';
 import { closeWorkspaces, openWorkspace } from './task/workspaces.js';
+import { Background } from './tools/background.js';
 import { createWrappers } from './wrappers.js';
 
 export function createActivities(services: Services): { shared: SharedActivities; host: HostActivities } {
@@ -68,6 +69,7 @@ export function createActivities(services: Services): { shared: SharedActivities
     host: {
       brief: plain(brief),
       runTools: plain((build, input) => headStart.finish(build, input)),
+      stopBackground: plain((build, { agent }) => new Background(build, agent).stop('failed')),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),
       syncTrackers: plain(async (build, input) =>

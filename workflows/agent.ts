@@ -61,14 +61,17 @@ export async function runAgent<R extends RoleName>(
       run.halts++;
       end = reply;
     } else if (reply.kind === 'full') {
-      if (run.idleCompactions >= MAX_IDLE_COMPACTIONS) return failed('it kept filling its context without progress');
-      end = finishCompaction(run, await compact());
+      if (run.idleCompactions >= MAX_IDLE_COMPACTIONS) end = failed('it kept filling its context without progress');
+      else end = finishCompaction(run, await compact());
     } else {
       await onSpend(reply.spentNanos, reply.capNanos);
       end = finishTurn(run, reply.cutOff, (await startTools()) ?? (await runTools()));
     }
   }
-  return end ?? failed(`it used all ${run.maxTurns} of its turns`);
+  end ??= failed(`it used all ${run.maxTurns} of its turns`);
+  if (end.kind === 'failed' && run.background)
+    await hostActivities(buildRef, `${label} · stop its commands`).stopBackground({ build, agent });
+  return end;
 }
 
 /** The activities of the run's next turn, with their inputs filled in. */
@@ -106,9 +109,10 @@ function finishCompaction(run: AgentRun, outcome: 'folded' | 'bare' | 'paused') 
 function finishTurn<R extends RoleName>(
   run: AgentRun<R>,
   wasCutOff: boolean,
-  { beat: fingerprint, changed, submission }: ToolsOutcome,
+  { beat: fingerprint, changed, submission, background }: ToolsOutcome,
 ): AgentEnd<R> | null {
   update(run, { turn: run.turn + 1, inbox: [], recent: [...run.recent, fingerprint].slice(-LOOP_WINDOW) });
+  if (background || run.background) run.background = background;
   if (wasCutOff) run.cutOffs++;
   if (changed) run.idleCompactions = 0;
   if (submission?.kind === 'submitted') {

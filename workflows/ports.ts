@@ -53,6 +53,8 @@ export type CallOutcome =
 export interface ToolsOutcome {
   beat: TurnFingerprint;
   changed: boolean;
+  /** The agent has background commands running. */
+  background?: boolean;
   submission?: Submitted<RoleName> | { kind: 'invalid'; error: string };
 }
 
@@ -161,6 +163,7 @@ export interface HostActivities {
   closeWorkspaces(input: BuildScoped & { workspaces: string[] }): Promise<void>;
   brief(input: BuildScoped & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
   runTools(input: TurnScoped): Promise<ToolsOutcome>;
+  stopBackground(input: BuildScoped & { agent: Agent }): Promise<void>;
   inspect(
     input: WorkspaceScoped & {
       report: Ref;

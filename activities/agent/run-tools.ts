@@ -4,16 +4,18 @@ import { hash } from '../../core/system/hash.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
-import { stepIds } from '../../workflows/schemas/ids.js';
+import { stepIds, workspaceNames } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { ROLES } from '../roles/index.js';
 import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
+import { Background } from '../tools/background.js';
 import { Copies, inCopies } from '../tools/copies.js';
-import { runTool, TOOLS } from '../tools/index.js';
-import { type ExternalTool, refuse, type ToolResult } from '../tools/tool.js';
+import { runTool, TOOLS, type ToolName } from '../tools/index.js';
+import { findSetUpBase } from '../tools/set-up-base.js';
+import { type ExternalTool, refuse, type ToolContext, type ToolResult } from '../tools/tool.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
 
@@ -27,9 +29,10 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
   const { content } = build.ledger;
   const reply = await content.entry(build.id, agent.id, replyKey(turn));
   if (reply?.role !== 'assistant') throw new Error(`The ledger has no reply for turn ${turn} of ${agent.id}.`);
+  const noteBackground = () => new Background(build, agent).isRunning && { background: true };
   if (reply.calls.length === 0) {
     await content.append(build.id, agent, [{ key: `${turn}/nudge`, message: { role: 'user', text: nudgeFor(reply) } }]);
-    return { beat: { hash: hash(reply.text), kind: 'talked' }, changed: false };
+    return { beat: { hash: hash(reply.text), kind: 'talked' }, changed: false, ...noteBackground() };
   }
 
   // This comes before any call is claimed. Otherwise a command that never ran would later look as if it was cut off.
@@ -57,6 +60,7 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
     },
     changed: done.some(({ changed }) => changed),
     submission: done.findLast(({ submission }) => submission)?.submission,
+    ...noteBackground(),
   };
 };
 
@@ -68,13 +72,24 @@ const nudgeFor = ({ cutOff }: AssistantMessage) =>
     ? 'Your reply reached the output limit, so none of its calls was run. Go on in smaller steps.'
     : 'Nobody reads plain replies. Go on by calling a tool, or call submit if you are done.';
 
+async function runOwnTool(name: ToolName, input: unknown, given: ToolContext, copies?: Copies): Promise<ToolResult> {
+  const { workspace: own, readOnly, background } = given;
+  const wantsSetup = readOnly && own.name === workspaceNames.baseReading() && !background.shellIn(own);
+  const context = { ...given, workspace: (wantsSetup && (await findSetUpBase(own))) || own };
+  const run = () => runTool(copies ? inCopies(name, TOOLS[name], copies) : TOOLS[name], input, context);
+  const { result, notices } = await background.during(name === 'bash' ? run : () => background.whileSuspended(run));
+  return { ...result, text: [result.text, ...notices].join('\n') };
+}
+
 async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[]): Promise<Performed> {
   const role = ROLES[agent.role] as Role<RoleName>;
   const { build } = step;
   const workspace = new Workspace(build, agent.workspace);
   const assignment = () => build.read('assignment', assignmentKey(agent));
-  const { compares } = role;
-  const copies = compares && new Copies(workspace, agent, async () => compares(build, await assignment()));
+  const { compares, readOnly } = role;
+  const own = workspace.forAgent(agent.id, readOnly);
+  const background = new Background(build, agent);
+  const copies = compares && new Copies(own, agent, async () => compares(build, await assignment()));
 
   const invalid = (error: string) => ({
     ...refuse(`the result was not accepted.\n${error}`),
@@ -95,9 +110,8 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
     if (call.masked)
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
     const limit = Math.min(MAX_RESULT, build.settings.tiers[agent.tier].contextWindow);
-    const context = { workspace, step, readOnly: role.readOnly, limit };
     if (!name) return (other as ExternalTool).run(input, limit);
-    return runTool(copies ? inCopies(name, TOOLS[name], copies) : TOOLS[name], input, context);
+    return runOwnTool(name, input, { workspace: own, step, readOnly, background, limit }, copies);
   }
 
   if (call.broken) return invalid(notJson);
@@ -105,6 +119,7 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const given: unknown = JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined);
   const parsed = role.result(agent.traits ?? []).safeParse(given);
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
+  await background.stop('submitted');
   try {
     const outcome = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
     await copies?.remove();

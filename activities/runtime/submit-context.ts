@@ -1,7 +1,8 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { codeOf } from '../../core/system/errors.js';
 import { readIfPresent } from '../../core/system/files.js';
-import { OutsideWorkspaceError, type Workspace } from '../../core/workspace/workspace.js';
+import { OutsideWorkspaceError } from '../../core/workspace/resolve-path.js';
+import type { Workspace } from '../../core/workspace/workspace.js';
 import type { Agent, Assignments, RoleName } from '../../workflows/schemas/agent.js';
 
 /** What a role can use to check and store a submitted result. */

@@ -31,7 +31,8 @@ export class Copies {
   ) {}
 
   private copyOf(side: Side): Workspace {
-    return new Workspace(this.own.build, workspaceNames.copyFor(this.own.name, hash(this.agent.id), side));
+    const { build, name, access } = this.own;
+    return new Workspace(build, workspaceNames.copyFor(name, hash(this.agent.id), side), { scratch: access.scratch });
   }
 
   private isReady(side: Side): boolean {
@@ -49,7 +50,11 @@ export class Copies {
     if (this.isReady(side)) return { workspace };
     const { [side]: commit, checksFrom } = await this.readCompared();
     if (!commit) return { workspace: this.own };
-    const failed = await ensureSetupAt(await workspace.create(commit), commit, checksFrom);
+    const failed = await ensureSetupAt(
+      await new Workspace(workspace.build, workspace.name).create(commit),
+      commit,
+      checksFrom,
+    );
     workspace.put(READY, '');
     return { workspace, ...(failed && { warning: `[the setup \`${failed.command}\` failed in this copy]` }) };
   }

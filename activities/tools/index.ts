@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { codeOf } from '../../core/system/errors.js';
-import { OutsideWorkspaceError } from '../../core/workspace/workspace.js';
+import { OutsideWorkspaceError } from '../../core/workspace/resolve-path.js';
 import { bash } from './bash.js';
 import { read } from './read.js';
 import { refuse, type Tool, type ToolContext, ToolError, type ToolResult } from './tool.js';

@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import type { ToolSpec } from '../../core/models/conversation.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
 import type { Step } from '../runtime/step.js';
+import type { Background } from './background.js';
 
 export interface ToolResult {
   text: string;
@@ -18,6 +19,7 @@ export interface ToolContext {
   workspace: Workspace;
   step: Step;
   readOnly: boolean;
+  background: Background;
   /** How many characters a result may have. */
   limit: number;
 }

@@ -37,10 +37,13 @@ export class Batches {
   private readonly decoder = new StringDecoder();
   private batch: { bytes: Capture; timer: NodeJS.Timeout } | undefined;
 
-  constructor(private readonly onText: (text: string) => void) {}
+  constructor(
+    private readonly onText: (text: string) => void,
+    private readonly delayMs = BATCH_MS,
+  ) {}
 
   add(chunk: Buffer): void {
-    this.batch ??= { bytes: new Capture(), timer: setTimeout(() => this.flush(), BATCH_MS) };
+    this.batch ??= { bytes: new Capture(), timer: setTimeout(() => this.flush(), this.delayMs) };
     this.batch.bytes.add(chunk);
   }
 

@@ -1,4 +1,4 @@
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { Batches, Capture } from './capture.js';
 import { writeAtomically } from './files.js';
 import type { PassedLimit } from './limits.js';
@@ -36,7 +36,11 @@ export interface RunOptions {
   again?: boolean | undefined;
   /** Is given the output while the command runs, a few times a second. */
   onOutput?: ((text: string) => void) | undefined;
+  /** The text that a shell reads. Its output is then passed on at once, since the sender waits for answers. */
+  input?: Readable | undefined;
 }
+
+const ANSWER_BATCH_MS = 5;
 
 export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
@@ -45,7 +49,7 @@ export const subshell = (script: string): string => `(${script}\n); [ $? = 0 ]`;
 
 export const quoteIfNeeded = (word: string): string => (/^[\w./-]+$/.test(word) ? word : quote(word));
 
-/** Runs a program with no terminal and no input, in a process group that does not outlive it or us. */
+/** Runs a program with no terminal, in a process group that does not outlive it or us. */
 export function runCommand(command: Command, options: RunOptions, standby?: Standby): Promise<CommandResult> {
   const { timeoutMs, signal, place = '' } = options;
   signal?.throwIfAborted();
@@ -54,9 +58,10 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   const child = standby?.take(command, place) ?? spawnTethered(command);
   if (child.pid) watchdog?.start(child.pid);
   (child.stdio[4] as Writable | null)?.on('error', () => {}).end(`${command.stdinScript}\0`);
+  if (child.stdin) options.input?.pipe(child.stdin.on('error', () => {}));
   const output = new Capture();
   const data: Buffer[] = [];
-  const live = options.onOutput && new Batches(options.onOutput);
+  const live = options.onOutput && new Batches(options.onOutput, options.input && ANSWER_BATCH_MS);
   const whole: Buffer[] = [];
   let roomInWhole = options.wholeOutputBytes ?? -1;
   const addOutput = (chunk: Buffer) => {
@@ -69,7 +74,12 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   child.stderr?.on('data', addOutput);
 
   let timedOut = false;
-  const kill = () => child.pid && signalProcess(-child.pid, 'SIGKILL');
+  const kill = () => {
+    if (!child.pid) return;
+    // Without a process namespace, only the watchdog knows of a server that has left its group.
+    if (command.isShell) watchdog?.killAll(child.pid);
+    signalProcess(-child.pid, 'SIGKILL');
+  };
   const timers = [
     setTimeout(() => {
       timedOut = true;
@@ -80,6 +90,7 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   child.once('exit', () => {
     watchdog?.stop();
     kill();
+    if (command.isShell) (child.stdio[3] as Writable).on('error', () => {}).end();
     // Without a sandbox, a process that left the group could hold the pipes open for ever.
     timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 2000));
   });

@@ -60,12 +60,12 @@ export const listProcesses = process.platform === 'linux' ? listFromProc : listF
 
 /**
  * The processes of the command that leads `group`: that group, those that were `known` to be its own, and all their
- * descendants. Without a sandbox, only the earlier knowledge finds one that has left both its group and its parent.
+ * descendants and the groups that these lead. Without a sandbox, only the earlier knowledge finds one that has left both its group and its parent.
  */
 export function treeOf(all: ProcessRow[], group: number, known: ProcessRow[]): ProcessRow[] {
   const identities = new Set(known.map(({ identity }) => identity));
   const children = new Map<number, ProcessRow[]>(all.map(({ pid }) => [pid, []]));
-  for (const row of all) children.get(row.parent)?.push(row);
+  for (const row of all) for (const pid of new Set([row.parent, row.group])) children.get(pid)?.push(row);
   const tree = new Set(all.filter((row) => row.group === group || identities.has(row.identity)));
   // A loop over a set also visits what is added meanwhile.
   for (const { pid } of tree) for (const child of children.get(pid) ?? []) tree.add(child);

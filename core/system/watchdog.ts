@@ -60,15 +60,20 @@ export class Watchdog {
     for (const { pid } of treeOf(orNull(listProcesses) ?? [], NO_GROUP, known)) signalProcess(pid, 'SIGKILL');
   }
 
+  /** Kills every process that is known to be the command's. */
+  killAll(group: number): void {
+    // The shared reading may be old, and only a process that is still the command's may be killed.
+    const tree = treeOf(orNull(listProcesses) ?? [], group, this.tree);
+    for (const pid of [-group, ...tree.map((row) => row.pid)]) signalProcess(pid, 'SIGKILL');
+  }
+
   private poll(group: number): void {
     this.tree = treeOf(recentProcesses(), group, this.tree);
     const limits = withDefaults(this.given, this.disk.room);
     const kind = this.findPassed(limits);
     if (!kind) return;
     this.passed = { kind, limit: limits[kind] };
-    // The shared reading may be old, and only a process that is still the command's may be killed.
-    const tree = treeOf(listProcesses(), group, this.tree);
-    for (const pid of [-group, ...tree.map((row) => row.pid)]) signalProcess(pid, 'SIGKILL');
+    this.killAll(group);
     this.stop();
   }
 

@@ -1,4 +1,7 @@
+import type { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import type { CommandResult } from '../system/command.js';
+import { describeLimit } from '../system/limits.js';
 
 export interface SandboxedRunOptions {
   timeoutMs: number;
@@ -20,6 +23,19 @@ export interface SandboxedRunOptions {
   again?: boolean;
   /** Is given the output while the command runs. Unlike the result's, it is not masked: see `OutputMasker`. */
   onOutput?: (unmasked: string) => void;
+  /** Makes the command a shell that reads this. See `Shell`, which the next three options are for as well. */
+  input?: Readable;
+  /** Stops the command in place of the build's signal, so that it can outlast the step that starts it. */
+  signal?: AbortSignal;
+  pidFile?: string;
+  /** Is given the set to which hosts are added as they are refused. */
+  onRefused?: (hosts: Set<string>) => void;
 }
 
 export type SandboxedResult = CommandResult & { refusedHosts: string[] };
+
+/** A command's output as plain text with secrets masked, followed by the limit that stopped it if one did. */
+export const toPlainOutput = (
+  { output, passedLimit }: Pick<CommandResult, 'output' | 'passedLimit'>,
+  mask: (text: string) => string,
+): string => mask(stripVTControlCharacters(output)) + (passedLimit ? `\n[${describeLimit(passedLimit)}]` : '');

@@ -1,7 +1,6 @@
-import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
 import type { BuildContext } from '../context/build-context.js';
 import { ensureClone } from '../context/packs.js';
 import {
@@ -18,13 +17,14 @@ import { assertPresent } from '../git/missing.js';
 import { hasAliases, sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
-import { describeLimit } from '../system/limits.js';
+import { hash } from '../system/hash.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
 import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
 import { copyHooks, findUntrackedHooks, type InstalledHooks } from './hooks.js';
-import type { SandboxedResult, SandboxedRunOptions } from './sandboxed-command.js';
+import { rebase, resolveWithin } from './resolve-path.js';
+import { type SandboxedResult, type SandboxedRunOptions, toPlainOutput } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
 
 interface SetupMark {
@@ -39,8 +39,17 @@ const STEADY = { home: '/run/workspace/home', cache: '/run/workspace/cache' };
 /** Many tools pass over files below a hidden folder, such as `~/.nightyard`. Commands see such a workspace here instead. */
 const VISIBLE_ROOT = '/run/workspace/repo';
 
-/** A path that leads out of the workspace. */
-export class OutsideWorkspaceError extends Error {}
+const SCRATCH = '/run/workspace/scratch';
+
+/** What an agent's commands and file tools have that our own commands and the checks do not. */
+interface AgentAccess {
+  /** The agent's scratch folder. */
+  scratch?: string | undefined;
+  /** Stands in for the workspace's temp folder. */
+  temp?: string;
+  /** The agent's own workspace, if it only looks at this one. It cannot change even the home folder here. */
+  visitor?: { readonly root: string };
+}
 
 /** A throwaway clone, with a home and a temp folder of its own. */
 export class Workspace<Context extends WorkspaceContext = BuildContext> {
@@ -56,6 +65,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   constructor(
     readonly build: Context,
     readonly name: string,
+    readonly access: AgentAccess = {},
   ) {
     this.folder = join(build.services.home.build(build.id).scratch, 'workspaces', name);
     this.root = join(this.folder, 'repo');
@@ -70,6 +80,28 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   get home(): string {
     return this.part('home');
+  }
+
+  private get temp(): string {
+    return this.access.temp ?? this.part('tmp');
+  }
+
+  /** Names the process that may be writing here. */
+  get writerFile(): string {
+    return this.part('writer.json');
+  }
+
+  /** Where an agent that works here keeps what is its alone. */
+  folderFor(agentId: string): string {
+    return join(this.folder, 'agents', hash(agentId));
+  }
+
+  /** This workspace as an agent has it. Agents that only read may be here at once, so each has its own temp folder. */
+  forAgent(agentId: string, readOnly: boolean): Workspace<Context> {
+    const folder = this.folderFor(agentId);
+    const access = { scratch: join(folder, 'scratch'), ...(readOnly && { temp: join(folder, 'tmp') }) };
+    if (existsSync(this.folder)) for (const path of Object.values(access)) mkdirSync(path, { recursive: true });
+    return new Workspace(this.build, this.name, access);
   }
 
   get caches(): string {
@@ -145,9 +177,10 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
   async run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult> {
-    const { services, settings, repository, secrets, clone, signal, mask } = this.build;
+    const { services, settings, repository, secrets, clone, mask } = this.build;
     const { allow, user } = settings;
-    const { readOnly = false, network = true } = options;
+    const { scratch, visitor } = this.access;
+    const { readOnly = false, network = true, signal = this.build.signal, input } = options;
     if (!readOnly) await this.stopWriter();
     if (!readOnly && network) this.copyAllowedFiles();
     const rules = {
@@ -156,8 +189,11 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     };
     const egressProxy =
       network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
+    if (egressProxy) options.onRefused?.(egressProxy.refused);
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };
+    // Until the base's checks have ended, their caches may yet be shared with later builds.
+    const visitorsFolders = () => (this.caches === currentCaches(this.build) ? [folders.cache] : []);
     const toSeen = (path: string) => rebase(path, this.root, this.seenRoot);
     const spec = {
       cwd: toSeen(options.cwd ?? (existsSync(this.project) ? this.project : this.root)),
@@ -165,11 +201,13 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
         ...commandEnvironment(user, { ...this.seen, project: toSeen(this.project), programs: this.part('programs') }),
         ...secrets.variables,
         DESIGN_FILES: this.part('design'),
+        ...(scratch && { SCRATCH: hasAliases(settings.sandbox) ? SCRATCH : scratch }),
       },
-      writable: [...(readOnly ? [] : [this.root]), folders.home, folders.cache],
+      writable: visitor ? visitorsFolders() : [...(readOnly ? [] : [this.root]), folders.home, folders.cache],
       aliases: {
         [STEADY.home]: folders.home,
         [STEADY.cache]: folders.cache,
+        ...(scratch && { [SCRATCH]: scratch }),
         ...(this.seenRoot !== this.root && { [this.seenRoot]: this.root }),
       },
       readable: [
@@ -182,17 +220,18 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
         this.part('design'),
         ...(options.readable ?? []),
         ...(readOnly ? [this.root] : []),
+        ...(visitor ? [visitor.root, folders.home, folders.cache] : []),
       ],
       hidden: services.home.root,
       covered: [user.home, ...checkout],
-      temp: this.part('tmp'),
+      temp: this.temp,
       egressProxy,
       opensBrowser: options.opensBrowser,
       ...SANDBOX_NEEDS,
     };
     const { timeoutMs, data, again, onOutput, wholeOutputBytes } = options;
     const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
-    spec.writable.push(...(options.writable ?? []));
+    spec.writable.push(...(options.writable ?? []), ...(scratch ? [scratch] : []));
     const env = options.changeVariables?.(spec.env) ?? spec.env;
     const command = sandboxCommand(
       services.sandbox,
@@ -200,8 +239,9 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       { ...spec, env },
       fullScript,
     );
-    const pidFile = readOnly ? undefined : this.part('writer.json');
+    const pidFile = options.pidFile ?? (readOnly ? undefined : this.writerFile);
     const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, folders.cache] };
+    limits.folders.push(...[scratch ?? [], this.temp].flat().filter((path) => !isWithin(this.folder, path)));
     const runOptions = {
       timeoutMs,
       limits,
@@ -211,18 +251,18 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       again,
       pidFile,
       onOutput,
+      input,
       wholeOutputBytes,
     };
+    if (input) command.isShell = true;
     const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
     const refusedHosts = [...(egressProxy?.refused ?? [])];
-    const note = finished.passedLimit ? `\n[${describeLimit(finished.passedLimit)}]` : '';
-    return { ...finished, output: mask(stripVTControlCharacters(finished.output)) + note, refusedHosts };
+    return { ...finished, output: toPlainOutput(finished, mask), refusedHosts };
   }
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */
   private async stopWriter(): Promise<void> {
-    const writer: ProcessIdentity | undefined =
-      JSON.parse(readIfPresent(this.part('writer.json')) ?? 'null') ?? undefined;
+    const writer: ProcessIdentity | undefined = JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
     while (isAlive(writer)) {
       signalProcess(-writer.pid, 'SIGKILL');
       await sleep(10);
@@ -231,20 +271,20 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** The real place of a path from the project's folder. Links are followed, and none may lead outside. */
   resolve(path: string, from = this.project): string {
-    let [current, hops] = ['/', 0];
-    const rest = (isAbsolute(path) ? this.fromSeen(path) : `${from}/${path}`).split('/');
-    for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
-      const next = join(current, name);
-      if (!isWithin(this.root, next) || !isLink(next)) current = next;
-      else if (++hops > 40) throw new OutsideWorkspaceError(`${path} is a loop of links.`);
-      else {
-        const target = this.fromSeen(readlinkSync(next));
-        if (isAbsolute(target)) current = '/';
-        rest.unshift(...target.split('/'));
-      }
-    }
-    if (!isWithin(this.root, current)) throw new OutsideWorkspaceError(`${path} is outside the workspace.`);
-    return current;
+    const { scratch, visitor } = this.access;
+    if (!scratch) return resolveWithin({ folders: [this.root], fromSeen: (seen) => this.fromSeen(seen) }, path, from);
+    const folders = [this.root, scratch, this.temp, ...(visitor ? [visitor.root] : [])];
+    const expanded = path.replace(/^\$(SCRATCH|\{SCRATCH\})(?=\/|$)/, () => scratch);
+    return resolveWithin({ folders, fromSeen: (seen) => this.fromSeenByAgent(seen, scratch) }, expanded, from);
+  }
+
+  /** Like `fromSeen`, and for an agent's scratch folder and /tmp too. */
+  private fromSeenByAgent(path: string, scratch: string): string {
+    if (!hasAliases(this.build.settings.sandbox)) return path;
+    // The folder of /tmp that leads to the Nightyard home, if there is one, is no part of the workspace's own /tmp.
+    const topOf = (place: string) => place.split('/', 3).join('/');
+    const isOwnTemp = topOf(path) !== topOf(this.build.services.home.root);
+    return this.fromSeen(rebase(isOwnTemp ? rebase(path, '/tmp', this.temp) : path, SCRATCH, scratch));
   }
 
   /** Writes a file of ours, by its path from the root. */
@@ -283,19 +323,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   }
 }
 
-const rebase = (path: string, from: string, to: string) =>
-  `${path}/`.startsWith(`${from}/`) ? to + path.slice(from.length) : path;
-
 /** Creates the folder that a file will be in, and returns the file's path. */
 function makeParent(file: string): string {
   mkdirSync(dirname(file), { recursive: true });
   return file;
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
 }

@@ -164,7 +164,7 @@ describe.concurrent('a command in the sandbox', () => {
     ]);
     expect(results[3]).toMatch(/^first\n[\s\S]*characters left out; read "nightyard:text\/\w+" for all[\s\S]*last$/);
     expect(results[4]).toBe('a\0bc');
-    expect(JSON.stringify(model.of('implementer')[1].body).length).toBeLessThan(40_000);
+    expect(JSON.stringify(model.of('implementer')[1].body).length).toBeLessThan(60_000);
   });
 
   test('runs unconfined only when told to, and still without our environment', async ({ world }) => {

@@ -2,6 +2,7 @@
 
 export const call = (name, input) => ({ name, input });
 export const bash = (command, timeout) => call('bash', { command, timeout });
+export const background = (command, more) => call('bash', { command, background: true, ...more });
 export const write = (path, content) => call('write', { path, content });
 export const read = (path, more) => call('read', { path, ...more });
 export const edit = (path, old, replacement) => call('edit', { path, old, new: replacement });

@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import type { Launcher } from '../../core/context/build-context.js';
+import type { RunOptions } from '../../core/system/command.js';
 import type { Job, LauncherOutput, LauncherReply, LauncherRequest } from './messages.js';
 
 class LauncherProcess {
@@ -20,7 +21,11 @@ class LauncherProcess {
   }
 
   /** Even an aborted job is waited for, so that its process has gone before another takes its place. */
-  async run<Result>(job: Job, signal: AbortSignal | undefined, onOutput?: (text: string) => void): Promise<Result> {
+  async run<Result>(
+    job: Job,
+    signal: AbortSignal | undefined,
+    { onOutput, input }: Pick<RunOptions, 'onOutput' | 'input'> = {},
+  ): Promise<Result> {
     signal?.throwIfAborted();
     const id = ++this.serial;
     const abort = () => this.child.send({ id, kind: 'abort' } satisfies LauncherRequest);
@@ -30,6 +35,7 @@ class LauncherProcess {
         this.child.ref();
         this.child.channel?.ref();
         this.child.send({ id, ...job });
+        input?.on('data', (text: string) => this.child.send({ id, kind: 'input', text } satisfies LauncherRequest));
         signal?.addEventListener('abort', abort);
       });
       signal?.throwIfAborted();
@@ -64,7 +70,10 @@ export function createLauncher(): Launcher {
   }
   return {
     tryGit: (args, { signal, ...options }) => running().run({ kind: 'git', args, options }, signal),
-    runCommand: (command, { signal, onOutput, ...options }) =>
-      running().run({ kind: 'command', command, options, sendsOutput: onOutput !== undefined }, signal, onOutput),
+    runCommand: (command, { signal, onOutput, input, ...options }) =>
+      running().run({ kind: 'command', command, options, sendsOutput: onOutput !== undefined }, signal, {
+        onOutput,
+        input,
+      }),
   };
 }

@@ -1,3 +1,4 @@
+import { PassThrough } from 'node:stream';
 import { tryGit } from '../../core/git/git.js';
 import { runCommand } from '../../core/system/command.js';
 import { messageOf } from '../../core/system/errors.js';
@@ -6,22 +7,24 @@ import type { LauncherOutput, LauncherReply, LauncherRequest } from './messages.
 
 // The launcher process. It must stay small, so it imports only what starts git and commands.
 
-const running = new Map<number, AbortController>();
+const running = new Map<number, { stop: AbortController; input: PassThrough | undefined }>();
 const standby = new Standby();
 
 async function serve(request: LauncherRequest): Promise<void> {
   const { id } = request;
-  if (request.kind === 'abort') return running.get(id)?.abort();
+  if (request.kind === 'abort') return running.get(id)?.stop.abort();
+  if (request.kind === 'input') return void running.get(id)?.input?.write(request.text);
   const stop = new AbortController();
   const { signal } = stop;
-  running.set(id, stop);
+  const input = request.kind === 'command' && request.command.isShell ? new PassThrough() : undefined;
+  running.set(id, { stop, input });
   const sendOutput = (text: string) => void process.send?.({ id, text } satisfies LauncherOutput, () => {});
   const onOutput = request.kind === 'command' && request.sendsOutput ? sendOutput : undefined;
   let reply: LauncherReply;
   try {
     const result = await (request.kind === 'git'
       ? tryGit(request.args, { ...request.options, signal })
-      : runCommand(request.command, { ...request.options, signal, onOutput }, standby));
+      : runCommand(request.command, { ...request.options, signal, onOutput, input }, standby));
     reply = { id, result };
   } catch (error) {
     reply = { id, error: messageOf(error) };
@@ -32,6 +35,9 @@ async function serve(request: LauncherRequest): Promise<void> {
 
 process.on('message', serve);
 // The channel closes when the worker dies, however it dies. The running commands then end with this process.
-process.on('disconnect', () => process.exit(0));
+process.on('disconnect', () => {
+  for (const { stop, input } of running.values()) if (input) stop.abort();
+  process.exit(0);
+});
 // A signal to the process group is meant for the worker, which needs this process while it drains.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => {});

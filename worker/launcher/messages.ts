@@ -5,9 +5,14 @@ import type { Command } from '../../core/system/spawn.js';
 /** What the launcher process can run, with the arguments that can be sent to it. */
 export type Job =
   | { kind: 'git'; args: string[]; options: Omit<GitOptions, 'signal' | 'runner'> }
-  | { kind: 'command'; command: Command; options: Omit<RunOptions, 'signal' | 'onOutput'>; sendsOutput: boolean };
+  | {
+      kind: 'command';
+      command: Command;
+      options: Omit<RunOptions, 'signal' | 'onOutput' | 'input'>;
+      sendsOutput: boolean;
+    };
 
-export type LauncherRequest = { id: number } & (Job | { kind: 'abort' });
+export type LauncherRequest = { id: number } & (Job | { kind: 'abort' } | { kind: 'input'; text: string });
 
 export type LauncherReply = { id: number } & ({ result: GitResult | CommandResult } | { error: string });
 

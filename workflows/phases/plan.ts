@@ -34,7 +34,8 @@ async function planTasks(run: BuildRun): Promise<TaskSummary[]> {
 async function planFromDesign(run: BuildRun, large: LargeState): Promise<Phase> {
   const { id: build, tip, branch, policy } = run.state;
   const findings = large.rework?.findings ?? [];
-  const workspace = await openWorkspaceAt(run, workspaceNames.plan(run.nextNumber('plan')), tip, { setup: false });
+  const setup = run.state.checksFrom !== null;
+  const workspace = await openWorkspaceAt(run, workspaceNames.plan(run.nextNumber('plan')), tip, { setup });
   const assignment = { tip, findings, plans: large.plans };
   const { ref, outcome } = await askRole(run, 'planner', { tier: 'standard', workspace }, assignment);
   await landPlanDocs(run, 'Add the plan', { plans: [...large.plans, ref] });

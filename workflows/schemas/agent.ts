@@ -131,6 +131,8 @@ export interface AgentRun<R extends RoleName = RoleName> {
   halts: number;
   /** How often it has been resumed after a card of its task. */
   resumes?: number;
+  /** Its last turn left background commands running. */
+  background?: boolean | undefined;
 }
 
 /** Why a child stopped before its work was done. `build` deals with it and starts the child again. */

@@ -66,6 +66,8 @@ export const workspaceNames = {
   baseChecks: () => 'base',
   /** The base, untouched, which intake, researchers and a medium build's planner read. */
   baseReading: () => 'survey',
+  /** The base after setup, for those who read it, if its checks did not have to run. */
+  baseSetUp: () => 'base-set-up',
   /** The base, where the setup agent tries commands. */
   setup: () => 'setup',
   design: (number: number) => `design-${number}`,

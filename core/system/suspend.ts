@@ -1,0 +1,21 @@
+import { listProcesses, type ProcessRow, treeOf } from './process-tree.js';
+import { isAlive, type ProcessIdentity, signalProcess } from './processes.js';
+
+/** Does some work while a command, with all its processes, stands still. */
+export async function whileSuspended<T>(leader: ProcessIdentity, work: () => Promise<T>): Promise<T> {
+  let stopped: ProcessRow[] = [];
+  try {
+    // A process may fork between the reading and the signal, so this goes on until a reading finds no new one.
+    while (isAlive(leader)) {
+      const known = new Set(stopped.map(({ identity }) => identity));
+      const found = treeOf(listProcesses(), leader.pid, stopped).filter(({ identity }) => !known.has(identity));
+      if (found.length === 0) break;
+      for (const { pid } of found) signalProcess(pid, 'SIGSTOP');
+      stopped = [...stopped, ...found];
+    }
+    return await work();
+  } finally {
+    // Children go first, so that no parent finds its child stopped.
+    for (const { pid } of stopped.toReversed()) signalProcess(pid, 'SIGCONT');
+  }
+}
