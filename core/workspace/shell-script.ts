@@ -32,7 +32,7 @@ background() {
     tether &
     trap : TERM INT
     exec > >(trap '' TERM INT; exec /bin/cat >> "$SCRATCH/$3")
-    cd "$start"; bash -c "exec 2>&1; $2" 3<&-
+    cd "$start"; bash -c "$2" 2>&1 3<&-
     echo "[exit code $?]"
     wait
   ) < /dev/null > /dev/null &

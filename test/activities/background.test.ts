@@ -52,6 +52,8 @@ describe.concurrent.for(['auto', 'none'])('with --sandbox %s', (sandbox) => {
     expect(await bash(stop)).toBe('(no output)');
     await eventually(async () => expect(await bash(`tail -n 1 ${log}`)).toBe('[exit code 143]'));
     expect(await bash(FETCH)).toBe('ECONNREFUSED');
+    const mistyped = await start('echo "open');
+    await eventually(async () => expect(await bash(`cat ${mistyped.log}`)).toMatch(/unexpected[\s\S]*code 2]$/));
     await background.stop('submitted');
   });
 
