@@ -22,7 +22,10 @@ export async function findSetUpBase(own: Workspace): Promise<Workspace | undefin
     names
       .map((name) => new Workspace(build, name, { ...access, visitor: own }))
       .find(({ setupMark }) => setupMark.inputs !== undefined);
-  if (!findReady() && (await build.latest('base-commands'))?.setup.length) await setUp(build);
+  const tried = await build.latest('base-commands');
+  // File tools run outside the sandbox, so they must not follow paths that a model's code may be changing meanwhile.
+  if (!tried && (build.repository.ownBase !== true || (await build.latest('proposed-commands')))) return undefined;
+  if (!findReady() && tried?.setup.length) await setUp(build);
   return findReady();
 }
 

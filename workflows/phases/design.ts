@@ -8,7 +8,8 @@ import { landPlanDocs } from './plan-docs.js';
 export async function design(run: BuildRun): Promise<Phase> {
   const { tip, large } = run.state;
   const { from = 'brief', findings = [] } = large?.rework ?? {};
-  const workspace = await openWorkspaceAt(run, workspaceNames.design(run.nextNumber('design')), tip, { setup: false });
+  const setup = run.state.checksFrom !== null;
+  const workspace = await openWorkspaceAt(run, workspaceNames.design(run.nextNumber('design')), tip, { setup });
   const brief =
     from === 'brief'
       ? (await askRole(run, 'product', { tier: 'standard', workspace }, { tip, findings })).outcome.papers
