@@ -2,15 +2,16 @@ import { randomBytes } from 'node:crypto';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { latestRows } from '../../core/learning/decision-log.js';
 import { accountOf } from '../../core/ledger/money.js';
+import { NOTE } from '../../core/models/changes.js';
 import {
   type AssistantMessage,
-  originOf,
   type Reply,
   type Sendable,
   sanitizeToolCall,
   type ToolCall,
 } from '../../core/models/conversation.js';
 import { measure, reservedTokens } from '../../core/models/measure.js';
+import type { Model } from '../../core/models/providers.js';
 import { messagesOf, type TranscriptEntry } from '../../core/models/transcript.js';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
 import { hasSpentShare } from '../../workflows/rules/shares.js';
@@ -19,7 +20,8 @@ import { toolSpecs } from '../roles/index.js';
 import { tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { abandonEarlierTries, meteredCall } from './metered-call.js';
+import { canFold } from './compact.js';
+import { abandonEarlierTries, meteredCall, modelFor } from './metered-call.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
 type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };
@@ -42,18 +44,18 @@ export const callModel: Activity<'callModel'> = async (build, input) => {
 async function answer(step: Step, input: Input): Promise<Answered> {
   const { build } = step;
   const { agent, turn, cutOffs, halts: round } = input;
-  const model = build.settings.tiers[agent.tier];
   await abandonEarlierTries(step);
   if (input.withinShare && agent.task && (await isOverShare(build, agent.task)))
     return { kind: 'halted', halt: { why: 'share' } };
-  const entries = await updateTranscript(build, input);
+  const [entries, usual] = await Promise.all([updateTranscript(build, input), modelFor(build, agent.tier, agent.role)]);
+  const model = followsCutOff(entries) ? withoutMaxOutput(usual) : usual;
   const messages = messagesOf(entries);
   const conversation = {
     messages,
     tools: await toolSpecs(build, agent),
     images: model.images ? await imagesIn(build, messages) : {},
   };
-  const size = measure(entries, conversation, model);
+  const size = measure(conversation, model);
   // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
   const canCompact = turn > 1 && entries.at(-1)?.message.role !== 'summary';
   if (canCompact && size.estimate > model.contextWindow - reservedTokens(model)) return { kind: 'full' };
@@ -61,11 +63,13 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const { outputLimit: setting } = build.settings;
   const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
   const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
-  const result = await meteredCall(step, { agent, model, conversation, inputBound: size.bound, outputLimit, round });
-  if (result.kind === 'overflow') return { kind: 'full' };
-  if (result.kind === 'halted') return result;
+  const summaries = entries.filter(({ message }) => message.role === 'summary').length;
+  const history = { canCompact: canFold(entries), summaries };
+  const result = await meteredCall(step, { agent, model, conversation, outputLimit, round, ...history });
+  if (result.kind !== 'replied') return result;
 
-  const { text, cutOff, raw, usage } = build.maskIn(result.reply);
+  const { origin, changes, request } = result;
+  const { text, cutOff, raw } = build.maskIn(result.reply);
   // The last call of a reply that was cut off may be only half of one, so none of them is run.
   const calls = cutOff ? [] : result.reply.calls.map((call) => maskedCall(build, call));
   const message: AssistantMessage = {
@@ -73,13 +77,26 @@ async function answer(step: Step, input: Input): Promise<Answered> {
     text,
     cutOff,
     model: model.model,
-    raw: { origin: originOf(model), body: raw },
+    raw: { origin, body: raw },
     calls: withUniqueIds(calls, entries),
-    ...(usage?.input && { request: { tokens: usage.input, bytes: size.bytes } }),
+    ...(request && { request }),
+    ...(changes.dropsReasoning && { dropsReasoning: true }),
   };
-  step.onStore((ledger) => ledger.content.append(build.id, agent, [{ key: replyKey(turn), message }]));
+  const note: TranscriptEntry[] = changes.addsNote
+    ? [{ key: `${turn}/note`, message: { role: 'user', text: NOTE } }]
+    : [];
+  step.onStore((ledger) => ledger.content.append(build.id, agent, [...note, { key: replyKey(turn), message }]));
   return { kind: 'replied', cutOff };
 }
+
+function followsCutOff(entries: TranscriptEntry[]): boolean {
+  const last = entries.findLast(({ message }) => message.role === 'assistant')?.message;
+  return last?.role === 'assistant' && last.cutOff;
+}
+
+/** A lowered output limit may have been a wrong guess, or due to credit that has since been added. Asking is free. */
+const withoutMaxOutput = (model: Model): Model =>
+  model.dialect ? { ...model, dialect: { ...model.dialect, maxOutput: undefined } } : model;
 
 async function imagesIn(build: BuildContext, messages: Sendable[]): Promise<Record<string, string>> {
   const keys = messages.flatMap((message) => (message.role === 'user' ? (message.images ?? []) : []));

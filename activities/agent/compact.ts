@@ -1,6 +1,12 @@
 import type { Conversation, Sendable } from '../../core/models/conversation.js';
-import { BYTES_PER_TOKEN, measure, reservedTokens } from '../../core/models/measure.js';
-import { describeMessage, isPinned, partsOf, type SendableEntry } from '../../core/models/transcript.js';
+import { BYTES_PER_TOKEN, reservedTokens } from '../../core/models/measure.js';
+import {
+  describeMessage,
+  isPinned,
+  partsOf,
+  type SendableEntry,
+  type TranscriptEntry,
+} from '../../core/models/transcript.js';
 import { BlockedError } from '../../core/system/errors.js';
 import type { SharedActivities } from '../../workflows/ports.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
@@ -9,7 +15,7 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { readPrompt, tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { abandonEarlierTries, meteredCall } from './metered-call.js';
+import { abandonEarlierTries, meteredCall, modelFor } from './metered-call.js';
 
 const KEPT_TOKENS = 20_000;
 
@@ -22,12 +28,18 @@ export const compact: Activity<'compact'> = (build, { agent, number }) =>
     (outcome) => outcome !== 'paused',
   );
 
+/** Whether a compaction would shorten the transcript. */
+export const canFold = (entries: TranscriptEntry[]): boolean =>
+  partsOf(entries).recent.some(({ message }) => message.role === 'assistant');
+
 async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedActivities['compact']> {
   const { build } = step;
   await abandonEarlierTries(step);
   const { summary: earlier, recent } = partsOf(await build.ledger.content.transcript(build.id, agent.id));
   const { contextWindow } = build.settings.tiers[agent.tier];
-  const cut = cutPoint(recent, Math.min(KEPT_TOKENS, contextWindow / 5) * BYTES_PER_TOKEN);
+  // The real window may be far smaller than the setting says, so most of what there is must go in any case.
+  const third = JSON.stringify(recent.filter((entry) => !isPinned(entry))).length / 3;
+  const cut = cutPoint(recent, Math.min(third, Math.min(KEPT_TOKENS, contextWindow / 5) * BYTES_PER_TOKEN));
   const folded = recent.slice(0, cut).filter((entry) => !isPinned(entry));
   if (folded.length === 0) return 'bare';
 
@@ -64,7 +76,7 @@ async function summarise(
   log: string,
 ): Promise<{ text: string } | 'paused' | null> {
   const { build } = step;
-  const model = build.settings.tiers.economy;
+  const model = await modelFor(build, 'economy', 'summarizer');
   const headroom = Math.max(1000, (model.contextWindow - reservedTokens(model)) * 2 - (earlier?.length ?? 0));
   const messages: Sendable[] = [
     { role: 'system', text: readPrompt('summarizer/prompt.md') },
@@ -80,8 +92,7 @@ async function summarise(
     reservedTokens(model),
     Math.floor(reservedTokens(build.settings.tiers[agent.tier]) / 2),
   );
-  const inputBound = measure([], conversation, model).bound;
-  const request = { agent: summarizer, model, conversation, inputBound, outputLimit, round: 0 };
+  const request = { agent: summarizer, model, conversation, outputLimit, round: 0, canCompact: false, summaries: 0 };
   const result = await meteredCall(step, request).catch((error: unknown) => {
     if (error instanceof BlockedError) return null;
     throw error;

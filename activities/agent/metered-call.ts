@@ -1,196 +1,209 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelSettings } from '../../core/config/settings.js';
-import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
-import { ADAPTERS } from '../../core/models/adapters.js';
-import { type Conversation, originOf, type Reply, type Sendable } from '../../core/models/conversation.js';
-import { classify, type Failure } from '../../core/models/failures.js';
-import { affordableOutput, costOf, worstCase } from '../../core/models/prices.js';
-import { BlockedError, RetryLaterError } from '../../core/system/errors.js';
-import { withTimeout } from '../../core/system/timeout.js';
-import type { Agent, AgentRef, Halt } from '../../workflows/schemas/agent.js';
-import { dollars, toNanos, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { BuildContext } from '../../core/context/build-context.js';
+import type { Documents } from '../../core/ledger/documents.js';
+import { type Changes, withChanges } from '../../core/models/changes.js';
+import {
+  type AssistantMessage,
+  type Conversation,
+  type ModelRequest,
+  originOf,
+  type Reply,
+} from '../../core/models/conversation.js';
+import { withEffort } from '../../core/models/effort.js';
+import { afterCompaction, afterFailure, afterProbe, FIRST_TRY, type Ladder } from '../../core/models/ladder.js';
+import { type Measure, measure } from '../../core/models/measure.js';
+import { worstCase } from '../../core/models/prices.js';
+import { dialectOf, type Model } from '../../core/models/providers.js';
+import { faultOf } from '../../core/models/replies.js';
+import { RetryLaterError } from '../../core/system/errors.js';
+import type { Agent, AgentRef, Halted, RoleName } from '../../workflows/schemas/agent.js';
+import type { Tier } from '../../workflows/schemas/vocabulary.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
+import { meteredTry, type Sent, type Try } from './metered-try.js';
 
-const LEAST_OUTPUT = 2048;
-const MAX_LOSSES = 3;
-const MAX_ADAPTATIONS = 4;
 const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
+const MAX_OUTAGE_CARD_MINUTES = 15;
 
-interface ModelRequest {
+const PROBE: Conversation = { messages: [{ role: 'user', text: 'Reply with OK.' }], tools: [] };
+/** The lowest output limit that every API accepts. */
+const PROBE_OUTPUT = 16;
+
+interface Call extends ModelRequest {
   agent: AgentRef & Pick<Agent, 'advisory'>;
-  model: ModelSettings;
-  conversation: Conversation;
-  /** An upper bound on the request's tokens. */
-  inputBound: number;
-  outputLimit: number;
-  /** How often a person has had this call tried again. */
+  /** How often a person has had this call tried again. Each round starts the ladder afresh. */
   round: number;
+  canCompact: boolean;
+  /** How many summaries the transcript has. */
+  summaries: number;
 }
 
-type Reservation = { id: number; outputLimit: number };
+interface Replied {
+  kind: 'replied';
+  reply: Reply;
+  origin: string;
+  /** What the ladder changed in the request that was answered. */
+  changes: Changes;
+  request: AssistantMessage['request'];
+}
 
-type CallResult = { kind: 'replied'; reply: Reply } | { kind: 'overflow' } | { kind: 'halted'; halt: Halt };
+type CallResult = Replied | { kind: 'full' } | Halted;
+type Recovery = Documents['recovery'];
 
-const blocked = (trouble: string): CallResult => ({ kind: 'halted', halt: { why: 'blocked', trouble } });
+const blocked = (trouble: string, passesAt?: string): Halted => ({
+  kind: 'halted',
+  halt: { why: 'blocked', trouble, ...(passesAt && { passesAt }) },
+});
 
 /** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
 export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
   if (interrupted) await build.ledger.money.abandon(build.id, id);
 }
 
+const dialectKey = ({ endpoint, model, api, apiIsSet }: Model) => `dialect/${apiIsSet ? api : ''} ${endpoint} ${model}`;
+
+/** A tier's model, with a role's reasoning effort and what the build has learned about the endpoint. */
+export async function modelFor(build: BuildContext, tier: Tier, role: RoleName | 'summarizer'): Promise<Model> {
+  const model = withEffort(build.settings.tiers[tier], role, build.settings.roleEfforts);
+  const dialect = await build.ledger.content.get(build.id, 'dialect', dialectKey(model));
+  return dialect ? { ...model, dialect, api: dialect.api ?? model.api } : model;
+}
+
 /** Makes one paid model call. It waits for a slot at the endpoint first, so that a queued call reserves no money. */
-export async function meteredCall(step: Step, request: ModelRequest): Promise<CallResult> {
+export async function meteredCall(step: Step, call: Call): Promise<CallResult> {
   const { services, placement, signal } = step.build;
-  const { endpoint } = request.model;
-  await placement.assertCanCall(request.model);
-  const giveBack = await services.slots.take(endpoint, [signal, services.draining]);
-  return callWithReservation(step, request).finally(giveBack);
+  await placement.assertCanCall(call.model);
+  const giveBack = await services.slots.take(call.model.endpoint, [signal, services.draining]);
+  return followLadder(step, call).finally(giveBack);
 }
 
-/** Each try reserves its worst case first, and is then settled, released or left unconfirmed. */
-async function callWithReservation(step: Step, request: ModelRequest): Promise<CallResult> {
-  const { ledger, mask } = step.build;
-  const { model } = request;
+/** Makes the moves of the recovery ladder. Each try ends in the same transaction that stores the next move. */
+async function followLadder(step: Step, call: Call): Promise<CallResult> {
+  const { ledger, id: build } = step.build;
+  const { model, summaries, canCompact } = call;
+  const key = `${step.id}/recovery/${call.round}`;
+  const stored = step.interrupted ? await ledger.content.get(build, 'recovery', key) : undefined;
+  let recovery: Recovery = stored ?? { ladder: FIRST_TRY, notBefore: 0, summaries };
+  if (summaries > recovery.summaries) recovery = { ...recovery, ladder: afterCompaction(recovery.ladder) };
 
-  for (let adaptations = 0; ; adaptations++) {
-    const reserved = await reserve(step, request);
-    if ('why' in reserved) return { kind: 'halted', halt: reserved };
-    const { id, outputLimit } = reserved;
-    const end = (how: CallEnd) => retryThroughOutages(ledger, () => ledger.money.end(id, how));
-
-    const sent = await send(step, { ...request, outputLimit }).catch(async (error: unknown) => {
-      await end({ state: error instanceof BlockedError ? 'released' : 'unconfirmed', problem: CUT_OFF });
-      throw error;
-    });
-    if ('reply' in sent) {
-      const settlement = settlementOf(model, sent.reply);
-      const cut = silentCut(request, sent.reply);
-      if (cut) {
-        await end(settlement);
-        return blocked(cut);
-      }
-      // The reply and its price are stored together; if a later attempt has taken the step over, the price still is.
-      step.onStore((within) => within.money.end(id, settlement));
-      step.onVoid(() => end(settlement));
-      return { kind: 'replied', reply: sent.reply };
-    }
-
-    const message = mask(sent.message);
-    await end({
-      state: sent.billed ? 'unconfirmed' : 'released',
-      problem: sent.kind === 'lost' ? `the reply to a call that was lost in flight: ${message}` : message,
-      lost: sent.kind === 'lost',
-    });
-    if (sent.kind === 'overflow') return { kind: 'overflow' };
-    if (sent.kind === 'rejected' && adaptations < MAX_ADAPTATIONS && adapt(model, message, outputLimit)) continue;
-    return blocked(await blockOrRetry(step, request, { ...sent, message }));
-  }
-}
-
-/** The output limits that models have been found to have. */
-const ceilings = new Map<string, number>();
-
-/** Learns from an endpoint's refusal of one of our parameters. True if the next request will differ. */
-function adapt(model: ModelSettings, complaint: string, outputLimit: number): boolean {
-  const isTooHigh =
-    /max_\w*tokens/.test(complaint) && /too (large|high)|at most|less than|maximum|range| > /i.test(complaint);
-  if (!isTooHigh || outputLimit <= LEAST_OUTPUT) return ADAPTERS[model.api].adapt?.(model, complaint) ?? false;
-  const numbers = (complaint.match(/\d+/g) ?? []).map(Number);
-  const named = numbers.filter((number) => number >= LEAST_OUTPUT && number < outputLimit);
-  const halved = Math.max(LEAST_OUTPUT, Math.floor(outputLimit / 2));
-  ceilings.set(originOf(model), named.length > 0 ? Math.max(...named) : halved);
-  return true;
-}
-
-function settlementOf({ price }: ModelSettings, { usage, costUsd }: Reply): CallEnd {
-  if (!usage || usage.input + usage.output === 0)
-    return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
-  return { state: 'settled', usage, cost: costUsd === undefined ? costOf(price, usage) : toNanos(costUsd) };
-}
-
-/** Ollama drops what does not fit its window, and says nothing. The model then answers without having seen its task. */
-function silentCut({ model, conversation }: ModelRequest, { usage }: Reply): string | null {
-  const argumentsOf = (message: Sendable) =>
-    message.role === 'assistant' ? message.calls.map((call) => call.arguments).join() : '';
-  const text = conversation.messages.map((message) => message.text + argumentsOf(message)).join(' ');
-  // Few tokens hold more than one of these pieces, however well the text compresses.
-  const least = Math.min(text.match(/[A-Za-z]{1,12}|\d{1,3}|[^\w\s]{1,16}/g)?.length ?? 0, text.length / 4);
-  if (!usage?.input || usage.input > least * 0.7 || least - usage.input < 1500) return null;
-  return (
-    `${model.endpoint} cuts the prompt: it read only ${usage.input} tokens of a request that has far more.\n` +
-    "Raise the server's context window (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), set NIGHTYARD_CONTEXT_WINDOW to the same, then retry."
-  );
-}
-
-/** Returns the text for a card, or throws a retry if the failure may pass by itself. */
-async function blockOrRetry({ build, id }: Step, { agent, model, round }: ModelRequest, failure: Failure) {
-  if (failure.kind === 'blocked') return failure.message;
-  if (failure.kind !== 'wait' && failure.kind !== 'lost') {
-    return `${model.endpoint} refused a request for ${model.model}: ${failure.message}\nFix the settings, then retry.`;
-  }
-  const tries = (await build.ledger.money.calls(build.id, id)).filter((call) => call.round === round);
-  if (failure.kind === 'lost' && tries.filter(({ lost }) => lost).length >= MAX_LOSSES) {
-    return `${model.endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
-  }
-  const backOff = Math.min(60_000, 250 * 2 ** tries.length);
-  const delayMs = (failure.kind === 'wait' && failure.afterMs) || backOff;
-  if (agent.advisory && (tries.length >= ADVISORY_TRIES || delayMs > ADVISORY_WAIT_MS))
-    return `It would have to wait for ${failure.message}`;
-  throw new RetryLaterError(failure.message, delayMs);
-}
-
-/** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
-async function reserve({ build, id: step }: Step, request: ModelRequest): Promise<Reservation | Halt> {
-  const { agent, round, inputBound, model } = request;
-  const wanted = Math.min(request.outputLimit, ceilings.get(originOf(model)) ?? request.outputLimit);
-  const { price } = model;
-  const size = ({ free, busy }: Headroom) => {
-    const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
-    if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
-    return { outputLimit, amount: worstCase(price, inputBound, outputLimit) };
-  };
-  const call = { build: build.id, step, round, agent, model: model.model, price, accounts: [accountOf(build.id)] };
   for (;;) {
-    if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
-    build.signal.throwIfAborted();
-    build.services.draining.throwIfAborted();
-    const { room: headroom, reserved } = await build.ledger.money.reserve(call, size);
-    if (reserved) return reserved;
-    const { busy, cap, dayEndsAt } = headroom;
-    if (!busy) return dayEndsAt ? atDailyCap(cap, dayEndsAt) : { why: 'budget', capNanos: cap };
-    // At the daily cap every build polls the same lock, so they poll less often.
-    await sleep(dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
+    const { ladder } = recovery;
+    const result = resultWithoutTry(call, recovery);
+    if (result) return result;
+
+    const request = tryOf(call, ladder);
+    const sent = await meteredTry(step, request);
+    if ('why' in sent) return { kind: 'halted', halt: sent };
+
+    let next: Ladder;
+    if ('failure' in sent) {
+      // The cap may have lowered the output limit, and an error speaks of the limit that was sent.
+      const isLowered = ladder.move.to === 'send' && sent.outputLimit < request.outputLimit;
+      const asked = isLowered ? { ...call, outputLimit: sent.outputLimit } : call;
+      next = afterFailure(ladder, sent.failure, { request: asked, canCompact, isProven: model.dialect !== undefined });
+    } else if (ladder.move.to === 'probe') next = afterProbe(ladder);
+    else {
+      const fault = faultOf(request, sent.reply);
+      if (!fault) return accept(step, call, ladder, request, sent);
+      next = { ...ladder, wait: undefined, move: { to: 'card', text: step.build.mask(fault) } };
+    }
+    recovery = { ladder: next, notBefore: next.wait ? Date.now() + next.wait.ms : 0, summaries };
+    await retryThroughOutages(ledger, () =>
+      ledger.transaction(async (within) => {
+        await within.money.end(sent.id, sent.end);
+        await within.content.put(build, 'recovery', key, recovery);
+      }),
+    );
   }
 }
 
-const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
-  why: 'blocked',
-  trouble: `The next call does not fit under the daily cap of ${dollars(toUsd(cap))}, which all builds share. The build goes on by itself at 00:00 UTC. To go on now, raise it with \`nightyard daily-cap USD\`, then retry.`,
-  passesAt: dayEndsAt.toISOString(),
-});
+/** Ends the activity if the ladder's next move is to wait, to compact or to open a card. Temporal keeps the timer. */
+function resultWithoutTry({ agent, round }: Call, { ladder, notBefore }: Recovery): CallResult | null {
+  const { move, wait, waits } = ladder;
+  if (wait && agent.advisory && (waits >= ADVISORY_TRIES || wait.ms > ADVISORY_WAIT_MS))
+    return blocked(`It would have to wait for ${wait.reason}`);
+  const left = notBefore - Date.now();
+  if (wait && left > 0) throw new RetryLaterError(wait.reason, left);
+  if (move.to === 'compact') return { kind: 'full' };
+  if (move.to !== 'card') return null;
+  const minutes = Math.min(MAX_OUTAGE_CARD_MINUTES, 2 ** round);
+  return blocked(move.text, move.isOutage ? new Date(Date.now() + minutes * 60_000).toISOString() : undefined);
+}
 
-async function send({ build, id }: Step, request: ModelRequest): Promise<{ reply: Reply } | Failure> {
-  const { agent, model, conversation, outputLimit } = request;
-  const { idleMs, callMs } = build.settings.timeouts;
-  const headers = {
-    'X-Nightyard-Build': build.id,
-    'X-Nightyard-Role': agent.role,
-    ...(agent.task && { 'X-Nightyard-Task': agent.task }),
-    'X-Nightyard-Call': `${build.id}/${id}`,
-  };
-  const key = build.secrets.keys[model.endpoint];
-  return withTimeout(callMs, build.signal, async (signal) => {
-    try {
-      signal.throwIfAborted();
-      const reply = await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal });
-      return { reply };
-    } catch (error) {
-      build.signal.throwIfAborted();
-      if (error instanceof BlockedError) throw error;
-      return signal.aborted
-        ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
-        : classify(error, model);
+function tryOf(call: Call, { move, changes }: Ladder): Try {
+  const { agent, round, model } = call;
+  const request =
+    move.to === 'probe'
+      ? withChanges({ model, conversation: PROBE, outputLimit: PROBE_OUTPUT }, {})
+      : withChanges(call, changes);
+  return { ...request, agent, round, size: sizeOf(request, call, move.to === 'send' && changes.dropsReasoning) };
+}
+
+/** Dropping reasoning also drops the last reported count, whose bound is far tighter than one token for each byte. */
+function sizeOf({ conversation, model }: ModelRequest, unchanged: Call, dropsReasoning: boolean | undefined): Measure {
+  const size = measure(conversation, model);
+  if (!dropsReasoning) return size;
+  const before = measure(unchanged.conversation, model);
+  return { ...size, bound: Math.min(size.bound, before.bound + Math.max(0, size.bytes - before.bytes)) };
+}
+
+/** The reply and its price are stored together. If a later attempt has taken the step over, the price still is. */
+async function accept(
+  step: Step,
+  call: Call,
+  ladder: Ladder,
+  request: Try,
+  sent: Sent & { reply: Reply },
+): Promise<Replied> {
+  const { ledger } = step.build;
+  const { id, end, reply } = sent;
+  step.onStore((within) => within.money.end(id, end));
+  step.onVoid(() => retryThroughOutages(ledger, () => ledger.money.end(id, end)));
+  learn(step, call, ladder, request, sent);
+
+  const tokens = end.state === 'settled' ? end.usage.input : 0;
+  // A count that leaves out the images is no bound for a later request that has them.
+  const isComparable = tokens > 0 && tokens === reply.usage?.input && !ladder.changes.omitsImages;
+  const size = isComparable ? { tokens, bytes: request.size.bytes } : undefined;
+  return { kind: 'replied', reply, origin: originOf(request.model), changes: ladder.changes, request: size };
+}
+
+/** Stores what the reply has shown about the endpoint, for the build's later calls, and logs what a user should know. */
+function learn(step: Step, { model }: Call, ladder: Ladder, request: Try, { end, reply }: Sent & { reply: Reply }) {
+  const { build } = step;
+  const key = dialectKey(model);
+  const warn = (topic: string, text: string) =>
+    step.onStore((within) =>
+      within.content.addEvents(build.id, [{ key: `${key}/${topic}`, kind: 'warning', text: build.mask(text) }]),
+    );
+
+  const { dropsReasoning, addsNote, ...changes } = ladder.changes;
+  // A server error may have passed by chance, so a guess that followed one is not kept.
+  const learned = ladder.cause?.mayBeRequest ? {} : changes;
+  if (learned.omitsEffort && model.reasoningEffort)
+    warn('effort', `${model.endpoint} refuses a reasoning effort for ${model.model}, so none is sent.`);
+  if (learned.omitsImages && Object.keys(request.conversation.images ?? {}).length === 0 && model.images)
+    warn('images', `${model.endpoint} refuses images for ${model.model}, so none are sent.`);
+
+  if (end.state === 'settled' && reply.usage) {
+    const expected = worstCase(model.price, end.usage.input, end.usage.output);
+    const markup = Math.ceil((end.cost / expected) * 100) / 100;
+    if (end.cost > expected * (dialectOf(model).markup ?? 1) + 1) {
+      if (Number.isFinite(markup)) learned.markup = markup;
+      warn('price', `${model.endpoint} charges more for ${model.model} than its price says. Set the right --price.`);
     }
+    if (reply.usage.input > request.size.possible) {
+      const booked = end.usage.input === reply.usage.input ? '' : ` The call is booked at ${end.usage.input} tokens.`;
+      const text = `${model.endpoint} reported ${reply.usage.input} input tokens for a request of ${request.size.bytes} bytes, which cannot hold that many.${booked} Compare the spend with the provider's bill.`;
+      warn('usage', text);
+    }
+  }
+
+  // A limit that was left out after a cut-off reply is stored again, whether it is still needed or not.
+  const isRetested = model.dialect !== undefined && 'maxOutput' in model.dialect && !model.dialect.maxOutput;
+  if (model.dialect && !isRetested && isDeepStrictEqual({ ...model.dialect, ...learned }, model.dialect)) return;
+  step.onStore(async ({ content }) => {
+    const latest = await content.get(build.id, 'dialect', key);
+    await content.put(build.id, 'dialect', key, { ...latest, ...(isRetested && { maxOutput: undefined }), ...learned });
   });
 }

@@ -83,11 +83,12 @@ export const price = readable((text): { value: Price } | string => {
     .map((part) => readDollars(part.trim()));
   const rates = parts.flatMap((part) => (typeof part === 'string' ? [] : part.value));
   const isFree = parts.length === 1 && rates[0] === 0;
-  if (!isFree && (rates.length !== parts.length || rates.length < 2 || rates.length > 3)) {
+  if (!isFree && (rates.length !== parts.length || rates.length < 2 || rates.length > 4)) {
     return 'is not a price. Write IN,OUT in dollars per million tokens, as in 2,10, or 0 for a free model';
   }
-  const [input = 0, output = 0, cached = input] = rates;
-  return { value: { input, output, cached, cacheWrite: input } };
+  // OpenAI and Anthropic both charge a quarter more for input that they write to their cache.
+  const [input = 0, output = 0, cached = input, cacheWrite = input * 1.25] = rates;
+  return { value: { input, output, cached, cacheWrite } };
 });
 
 export const word = z.string().trim().min(1, 'must not be empty');

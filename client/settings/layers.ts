@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../core/config/settings.js';
+import { ROLE_EFFORTS } from '../../core/models/effort.js';
 import type { Environment, Installation } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
@@ -88,6 +89,9 @@ const layerShape = z
   .strictObject({
     ...simpleFields,
     models: z.strictObject({ economy: tier, standard: tier, premium: tier }),
+    roleEfforts: z.strictObject(
+      Object.fromEntries(Object.keys(ROLE_EFFORTS).map((role) => [role, values.word.optional()])),
+    ),
     allow: values.words,
     /** `init --write` found the file's setup and checks, or only its checks; the user did not choose them. */
     detected: z.literal([true, false, 'checks']),

@@ -1,39 +1,23 @@
-import type { ModelApi, ModelSettings } from '../../core/config/settings.js';
+import type { ModelSettings } from '../../core/config/settings.js';
 import { lookUpModel } from '../../core/models/prices.js';
+import {
+  ANTHROPIC as ANTHROPIC_RECORD,
+  OPENAI as OPENAI_RECORD,
+  providerAt,
+  usualApi,
+} from '../../core/models/providers.js';
 import { isLoopback } from '../../core/system/network.js';
 import type { Environment } from '../../worker/installation.js';
 import { TIERS, type Tier } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import { type Layer, type ModelLayer, mergeLayers } from './layers.js';
 
-export interface Provider {
-  name: string;
-  endpoint: string;
-  api: ModelApi;
-  keyVariable: string;
-  models: Record<Tier, string>;
-}
+/** The providers whose key alone is enough to start a build. */
+export const PROVIDERS = [OPENAI_RECORD, ANTHROPIC_RECORD].map(({ name, defaults }) => ({ name, ...defaults }));
+export const OPENAI = OPENAI_RECORD.defaults;
+const ANTHROPIC = ANTHROPIC_RECORD.defaults;
 
-export const OPENAI: Provider = {
-  name: 'OpenAI',
-  endpoint: 'https://api.openai.com/v1',
-  api: 'responses',
-  keyVariable: 'OPENAI_API_KEY',
-  models: { economy: 'gpt-6-luna', standard: 'gpt-6.2-sol', premium: 'gpt-6.3-astra' },
-};
-
-const ANTHROPIC: Provider = {
-  name: 'Anthropic',
-  endpoint: 'https://api.anthropic.com',
-  api: 'messages',
-  keyVariable: 'ANTHROPIC_API_KEY',
-  models: { economy: 'claude-haiku-5-5', standard: 'claude-sonnet-5-5', premium: 'claude-opus-5-5' },
-};
-
-export const PROVIDERS = [OPENAI, ANTHROPIC];
-
-export const providerAt = (endpoint: string): Provider | undefined =>
-  PROVIDERS.find((provider) => `.${new URL(endpoint).hostname}`.endsWith(`.${new URL(provider.endpoint).hostname}`));
+const defaultsAt = (endpoint: string) => providerAt(endpoint)?.defaults;
 
 /** Prices rise above 272,000 tokens, so conversations are compacted well before that, whatever the model. */
 const DEFAULT_WINDOW = 200_000;
@@ -68,7 +52,8 @@ function usualEndpoint({ layers, env, known, workerEndpoints }: Sources): string
     ...PROVIDERS.filter((each) => workerEndpoints.includes(each.endpoint)),
   ];
   const chosen =
-    endpoint ?? (keyed.find((each) => model.startsWith('claude') === (each === ANTHROPIC)) ?? keyed[0])?.endpoint;
+    endpoint ??
+    (keyed.find((each) => model.startsWith('claude') === (each.endpoint === ANTHROPIC.endpoint)) ?? keyed[0])?.endpoint;
   return chosen ?? OPENAI.endpoint;
 }
 
@@ -82,10 +67,10 @@ function keyFor(tier: Tier, { endpoint, api }: ModelSettings, sources: Sources):
     api === 'messages' && ANTHROPIC.keyVariable,
     (api !== 'messages' || env.OPENAI_BASE_URL) && OPENAI.keyVariable,
   ];
-  const variables = (named ? [named] : isUsual ? usual : [providerAt(endpoint)?.keyVariable]).flatMap(
+  const variables = (named ? [named] : isUsual ? usual : [defaultsAt(endpoint)?.keyVariable]).flatMap(
     (name) => name || [],
   );
-  const isForeign = sources.foreign.includes(endpoint) && !providerAt(endpoint);
+  const isForeign = sources.foreign.includes(endpoint) && !defaultsAt(endpoint);
   const variable = isForeign ? undefined : variables.find((name) => env[name]?.trim());
   const key = variable ? env[variable]?.trim() : known[endpoint];
   if (key && /[^\x21-\x7e]/.test(key))
@@ -109,8 +94,9 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
   const given = mergeLayers(own);
   // A tier's own endpoint wins over the default endpoint, whichever layer set that.
   const endpoint = ofTier.endpoint ?? usual;
-  const api = (endpoint === usual ? given.api : ofTier.api) ?? providerAt(endpoint)?.api ?? 'chat';
-  const { model = (api === 'messages' ? ANTHROPIC : OPENAI).models[tier], reasoningEffort } = given;
+  const givenApi = endpoint === usual ? given.api : ofTier.api;
+  const defaults = (givenApi ?? usualApi(endpoint)) === 'messages' ? ANTHROPIC : OPENAI;
+  const { model = defaults.models[tier], reasoningEffort } = given;
 
   // A price applies to the model named in its own layer or a lower one, not to one that a higher layer names.
   const named = own.findIndex((layer) => layer.model !== undefined);
@@ -128,11 +114,12 @@ async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings>
     (published ? Math.min(published.contextWindow ?? DEFAULT_WINDOW, DEFAULT_WINDOW) : UNKNOWN_MODEL_WINDOW);
   // We cannot know whether another model accepts images, and a refused image would block every review.
   const isDefaultModel = PROVIDERS.some((provider) => Object.values(provider.models).includes(model));
-  const images = given.images ?? (isDefaultModel && providerAt(endpoint) !== undefined);
+  const images = given.images ?? (isDefaultModel && defaultsAt(endpoint) !== undefined);
   return {
     model,
     endpoint,
-    api,
+    api: givenApi ?? usualApi(endpoint, model),
+    ...(givenApi && { apiIsSet: true }),
     price,
     contextWindow,
     ...(reasoningEffort && { reasoningEffort }),

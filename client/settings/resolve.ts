@@ -122,6 +122,7 @@ async function resolveRest(
   return {
     settings: {
       outputLimit: given.outputLimit ?? 16_384,
+      roleEfforts: given.roleEfforts,
       unattended: given.unattended ?? false,
       checks: given.checks,
       ...(layers.find(({ checks }) => checks)?.detected && { checksWereDetected: true }),

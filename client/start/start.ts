@@ -1,12 +1,12 @@
 import { create, withDraftClone } from '../../core/builds/create.js';
 import type { Settings } from '../../core/config/settings.js';
+import { providerAt } from '../../core/models/providers.js';
 import type { Installation } from '../../worker/installation.js';
 import { TIERS } from '../../workflows/schemas/vocabulary.js';
 import type { ClientContext } from '../context.js';
 import type { StartOptions } from '../options.js';
 import { retryThroughRestarts } from '../session.js';
 import { homeLayer } from '../settings/layers.js';
-import { providerAt } from '../settings/models.js';
 import { saveSetting } from '../settings/save.js';
 import { attach, findBuild } from './existing.js';
 import { checkId } from './names.js';

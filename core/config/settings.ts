@@ -22,9 +22,11 @@ export interface ModelSettings {
   model: string;
   endpoint: string;
   api: ModelApi;
+  /** The user chose the API, so no other is tried. */
+  apiIsSet?: boolean;
   price: Price;
   contextWindow: number;
-  reasoningEffort?: string;
+  reasoningEffort?: string | undefined;
   /** It takes images. */
   images?: boolean;
 }
@@ -80,6 +82,8 @@ export interface UserEnvironment {
 export interface Settings {
   tiers: Record<Tier, ModelSettings>;
   outputLimit: number;
+  /** The reasoning efforts that the user has set, by role. */
+  roleEfforts?: Record<string, string | undefined> | undefined;
   unattended: boolean;
   checks?: string[];
   /** `init` found these checks and saved them; the user did not choose them. */

@@ -15,6 +15,8 @@ import type {
 import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Severity } from '../../workflows/schemas/vocabulary.js';
 import type { ToolSpec } from '../models/conversation.js';
+import type { Ladder } from '../models/ladder.js';
+import type { Dialect } from '../models/providers.js';
 import type { PassedLimit } from '../system/limits.js';
 import type { Trial } from './evidence.js';
 import type { TrackerState, Tracking } from './tracking.js';
@@ -151,6 +153,10 @@ export interface Documents {
   judgement: { round: number; source: FindingRecord['source']; summary: string; findings: string[] };
   /** The causes of the cards that one step has ended in, oldest first. */
   'blocked-by': string[];
+  /** What the build has learned about one model at one endpoint. It is stored when the model first answers. */
+  dialect: Dialect;
+  /** Where the recovery of one failing model call stands, with the time of its next move and the summaries made so far. */
+  recovery: { ladder: Ladder; notBefore: number; summaries: number };
   /** For each step of one task in which the hooks refused a commit, a hash of what they said. */
   'hook-refusals': Record<string, string>;
   errand: BuildPurpose;

@@ -1,5 +1,6 @@
 import type { ModelSettings } from '../config/settings.js';
 import { orNull } from '../system/errors.js';
+import type { Model } from './providers.js';
 
 export interface Usage {
   /** All input, the cached and cache-written parts included. */
@@ -27,6 +28,8 @@ export interface AssistantMessage {
   cutOff: boolean;
   /** What the provider wants echoed, such as its reasoning. It goes back only to the model that sent it. */
   raw?: { origin: string; body: unknown };
+  /** The request that it answers left out all earlier reasoning, so later requests must too. */
+  dropsReasoning?: boolean;
   /** The size of the request that it answers. */
   request?: { tokens: number; bytes: number };
 }
@@ -52,7 +55,7 @@ export interface Conversation {
   messages: Sendable[];
   tools: ToolSpec[];
   /** JPEGs in base64, by key. An image that is not here is not sent. */
-  images?: Record<string, string>;
+  images?: Record<string, string> | undefined;
 }
 
 export const imagesOf = (message: Sendable, images: Conversation['images'] = {}): string[] =>
@@ -68,12 +71,19 @@ export interface Reply {
   usage?: Usage | undefined;
   /** The charge, if the endpoint states it. */
   costUsd?: number | undefined;
+  /** A gateway's fee, if it states only that. */
+  feeUsd?: number;
+  /** Why the model or its provider's filter declined. */
+  refusal?: string;
 }
 
-export interface AdapterRequest {
-  model: ModelSettings;
+export interface ModelRequest {
+  model: Model;
   conversation: Conversation;
   outputLimit: number;
+}
+
+export interface AdapterRequest extends ModelRequest {
   key: string | undefined;
   headers: Record<string, string>;
   idleMs: number;
@@ -83,10 +93,9 @@ export interface AdapterRequest {
 /** One wire format. */
 export interface Adapter {
   /** The part of the request that the model reads, for measuring. */
-  encode(conversation: Conversation, model: ModelSettings): unknown;
+  encode(conversation: Conversation, model: Model): unknown;
+  body(request: ModelRequest): unknown;
   send(request: AdapterRequest): Promise<Reply>;
-  /** Learns from a refusal of one of our parameters. True if the next request will differ. */
-  adapt?(model: ModelSettings, complaint: string): boolean;
 }
 
 export const originOf = ({ api, endpoint, model }: ModelSettings): string => `${api} ${endpoint} ${model}`;
@@ -94,10 +103,19 @@ export const originOf = ({ api, endpoint, model }: ModelSettings): string => `${
 export const echoOf = ({ raw }: AssistantMessage, model: ModelSettings): unknown =>
   raw?.origin === originOf(model) ? raw.body : undefined;
 
+/** Reasoning is signed together with all that came before it, so it cannot be sent back once any of that has changed. */
+export function withoutReasoning(message: Sendable): Sendable {
+  if (message.role !== 'assistant') return message;
+  const { raw, ...rest } = message;
+  return rest;
+}
+
 /** Makes a call as the model sent it safe to store and to send back. */
 export function sanitizeToolCall(id: string, name: string, given: string): ToolCall {
   const text = given.trim() || '{}';
   const parsed: unknown = orNull(() => JSON.parse(text));
+  // Some servers encode the arguments twice.
+  if (typeof parsed === 'string' && parsed.trim()) return sanitizeToolCall(id, name, parsed);
   const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
   return { id, name: name || 'unnamed', ...(isObject ? { arguments: text } : { arguments: '{}', broken: true }) };
 }

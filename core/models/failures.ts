@@ -1,29 +1,51 @@
 import type { ModelSettings } from '../config/settings.js';
 import { codeOf, messageOf } from '../system/errors.js';
 import { retryAfterMs } from '../system/http.js';
+import { BrokenStream } from './http.js';
 
-/** What a failed try means. `billed` says that the endpoint may have charged for it. */
-export type Failure = { message: string; billed: boolean } & (
-  | { kind: 'wait'; afterMs?: number | undefined }
-  | { kind: 'lost' | 'overflow' | 'rejected' | 'blocked' }
-);
+/**
+ * What a failed try means, as far as its status and code tell.
+ * - `wait`: the endpoint cannot answer now.
+ * - `lost`: the model may have done the work, but no whole reply arrived.
+ * - `overflow`: the request is too long.
+ * - `rejected`: something else is wrong with the request, which the recovery ladder has to find.
+ * - `blocked`: only a person can help.
+ */
+export interface Failure {
+  kind: 'wait' | 'lost' | 'overflow' | 'rejected' | 'blocked';
+  /** For a card if the kind is `blocked`. If it is `wait`, this says what is waited for. */
+  message: string;
+  /** The endpoint may have charged for it. */
+  billed: boolean;
+  /** The endpoint's own words, if it said any. */
+  quote?: string;
+  status?: number | undefined;
+  /** The wait that the endpoint asked for. */
+  afterMs?: number | undefined;
+  /** A server error, which either an outage or this one request may have caused. */
+  mayBeRequest?: boolean;
+}
 
 /** Errors from before a byte of the request was sent. */
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^ERR_SSL_WRONG_VERSION/;
 const GATEWAY_TIMEOUTS = [504, 524];
+const UNAVAILABLE = [408, 409, 503, 529];
 
+// These words only spare the ladder some tries, or a person some waiting. What they miss still ends well.
 const QUOTA = /insufficient_quota|credit.balance|(usage|spend).limit|billing_|insufficient (balance|credits)/i;
-const OVERFLOW = [
-  /context_length_exceeded|context window/i, // OpenAI
-  /exceed_context_size_error|available context size/i, // llama.cpp
-  /maximum context length/i, // OpenRouter, vLLM, DeepSeek
-  /prompt is too long|request_too_large/i, // Anthropic
-  /input token count/i, // Gemini
+const POLICY = /content.?(filter|policy)|_policy\b|policy.violation|usage polic|invalid_prompt|moderation/i;
+const OVERFLOW = /context.(length|window|size)|(prompt|input|request).(is.)?too.(long|large)/i;
+const UNKNOWN_MODEL = /model_not_found|model\b[^.,]{0,60} (not found|not exist)|(unknown|invalid|no such) model\b/i;
+
+/** An error inside a stream has no status, so its type or code stands for one. Any other counts as a 500. */
+const STATUS_IN_STREAM: [RegExp, number][] = [
+  [/rate.limit|slow_down|too.many.requests/i, 429],
+  [/overload|unavailable/i, 503],
+  [/authentication_error|permission_error/, 401],
+  [/"(invalid|unsupported)_/, 400],
 ];
-const UNKNOWN_MODEL =
-  /model_not_found|model.{0,80}(not found|not exist|unknown|invalid)|(unknown|invalid|no such) model/i;
 
 interface EndpointError {
   status?: number | undefined;
@@ -41,60 +63,74 @@ function retryAfter(headers: Headers | undefined): number | undefined {
   return Number.isFinite(wait) ? Math.max(1, Math.ceil(wait)) : undefined;
 }
 
-const blockedBy = (cause: string, fix: string): Failure => ({
-  kind: 'blocked',
-  billed: false,
-  message: `${cause}\n${fix}`,
-});
+/** The text of the card for a request that the provider's policy forbids. */
+export const refusalCard = (model: string, reason: string): string =>
+  `${model} declined a request: ${reason}\nThe same request would be declined again. Retry with another --model, or cancel and reword the goal.`;
 
-export function classify(error: unknown, { endpoint, model }: ModelSettings): Failure {
+export function classify(error: unknown, model: ModelSettings): Failure {
+  if (error instanceof BrokenStream && error.cause) {
+    const failure = classify(error.cause, model);
+    if (failure.kind === 'blocked' || failure.kind === 'lost') return { ...failure, billed: true };
+    return { ...failure, kind: 'lost', billed: true, message: failure.quote ?? failure.message };
+  }
+  const { status, error: body } = error as EndpointError;
+  return status === undefined && body === undefined
+    ? classifyConnection(error, model.endpoint)
+    : classifyAnswer(error, model);
+}
+
+function classifyAnswer(error: unknown, { endpoint, model }: ModelSettings): Failure {
   const { status: sent, headers, error: body } = error as EndpointError;
-  if (sent === undefined && body === undefined) return classifyConnection(error, endpoint);
-
-  // An error inside a reply of status 200 may carry the status as its code, as OpenRouter's do.
-  const inner = typeof body === 'object' && body !== null && 'code' in body ? body.code : undefined;
-  const status = sent ?? (typeof inner === 'number' ? inner : undefined);
-  const reason = messageOf(error).slice(0, 500);
-  const all = `${reason} ${JSON.stringify(body ?? '')}`;
+  const { code, param, metadata } = (body ?? {}) as { code?: unknown; param?: unknown; metadata?: { raw?: unknown } };
+  const message = messageOf(error);
+  // A gateway's own message may say only that the provider failed, with the provider's words beside it.
+  const details = [param, metadata?.raw].filter((detail) => typeof detail === 'string' && !message.includes(detail));
+  const quote = [message, ...details.map((detail) => `(${detail})`)].join(' ').slice(0, 700);
+  const all = `${quote} ${JSON.stringify(body ?? '')}`;
+  const status =
+    sent ?? (Number(code) >= 400 ? Number(code) : (STATUS_IN_STREAM.find(([words]) => words.test(all))?.[1] ?? 500));
   const afterMs = retryAfter(headers);
-  const blocked = (cause: string, fix: string) => blockedBy(`${cause}: ${reason}`, fix);
+  const failure = (kind: Failure['kind'], text = quote): Failure => ({
+    kind,
+    message: text,
+    billed: kind === 'lost',
+    quote,
+    status,
+    afterMs,
+  });
+  const blocked = (cause: string, fix: string) => failure('blocked', `${cause}: ${quote}\n${fix}`);
 
-  if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs)) {
+  if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs))
     return blocked(`The quota or credit at ${endpoint} is used up`, 'Add to it, then retry.');
-  }
   // A request above the limit for a whole minute would be refused for ever, but a shorter one may pass.
-  if (status === 413 || /request too large/i.test(all)) return { kind: 'overflow', billed: false, message: reason };
-  if (status === 429 || status === 402 || /rate_limit|slow_down/.test(all)) {
-    return { kind: 'wait', billed: false, afterMs, message: `a rate limit at ${endpoint}: ${reason}` };
-  }
-  if (OVERFLOW.some((pattern) => pattern.test(all))) return { kind: 'overflow', billed: false, message: reason };
-  if (status === 401 || status === 403)
-    return blocked(`${endpoint} refused the key`, 'Set the right key in your shell, then retry from that shell.');
-  if (sent === undefined || GATEWAY_TIMEOUTS.includes(sent)) {
-    // It had begun to answer, or a gateway gave up on it: either way the model may have done the work.
-    if (status === undefined || status >= 500) return { kind: 'lost', billed: true, message: reason };
-  }
-  if (status !== undefined && (status >= 500 || status === 408 || status === 409)) {
-    return { kind: 'wait', billed: false, afterMs, message: `${endpoint} to recover: ${reason}` };
-  }
-  if (status === 404 || UNKNOWN_MODEL.test(all)) {
+  if (status === 413 || /request too large/i.test(all)) return failure('overflow');
+  if (status === 429 || status === 402 || /rate_limit|slow_down/.test(all))
+    return failure('wait', `a rate limit at ${endpoint}: ${quote}`);
+  if (UNAVAILABLE.includes(status)) return failure('wait', `${endpoint} to recover: ${quote}`);
+  if (POLICY.test(all)) return failure('blocked', refusalCard(model, quote));
+  if (OVERFLOW.test(all)) return failure('overflow');
+  if (status < 500 && UNKNOWN_MODEL.test(all)) {
     return blocked(
-      `${endpoint} does not know the model ${model}, or the path`,
+      `${endpoint} does not know the model ${model}, or does not let this key use it`,
       'Check the endpoint, or retry with --model NAME.',
     );
   }
-  return { kind: 'rejected', billed: false, message: reason };
+  if (status === 401 || status === 403)
+    return blocked(`${endpoint} refused the key`, 'Set the right key in your shell, then retry from that shell.');
+  // A gateway gave up on the model, which may have done the work all the same.
+  if (GATEWAY_TIMEOUTS.includes(status)) return failure('lost');
+  if (status >= 500) return { ...failure('wait', `${endpoint} to recover: ${quote}`), mayBeRequest: true };
+  return failure('rejected');
 }
 
 function classifyConnection(error: unknown, endpoint: string): Failure {
   const causes = [...causesOf(error)];
   const codes = causes.flatMap((cause) => codeOf(cause) ?? []);
   const detail = messageOf(causes.at(-1)) || codes.join();
-  if (codes.some((code) => BAD_CERTIFICATE.test(code)) || detail === 'bad port')
-    return blockedBy(
-      `No safe connection to ${endpoint} can be made: ${detail}`,
-      'Check its address and certificate, then retry.',
-    );
+  if (codes.some((code) => BAD_CERTIFICATE.test(code)) || detail === 'bad port') {
+    const message = `No safe connection to ${endpoint} can be made: ${detail}\nCheck its address and certificate, then retry.`;
+    return { kind: 'blocked', billed: false, message };
+  }
   if (codes.some((code) => NEVER_CONNECTED.test(code)))
     return { kind: 'wait', billed: false, message: `a connection to ${endpoint}: ${detail}` };
   return { kind: 'lost', billed: true, message: detail };

@@ -1,34 +1,49 @@
-import type { ModelSettings } from '../config/settings.js';
 import { ADAPTERS } from './adapters.js';
-import { type Conversation, imagesOf, originOf } from './conversation.js';
-import type { TranscriptEntry } from './transcript.js';
+import { type Conversation, echoOf, imagesOf } from './conversation.js';
+import type { Model } from './providers.js';
 
 export const BYTES_PER_TOKEN = 4;
 /** The tokens of one screenshot. Some small models count many times the usual number, to charge what a large one does. */
 const IMAGE_TOKENS = { usual: 1500, most: 40_000 };
+/** What a server may add to a request, such as its own instructions for calling tools. */
+const ADDED_TOKENS = 4096;
 
 export interface Measure {
   bytes: number;
   /** An upper bound on the tokens: the last request's reported tokens, plus one for each byte added since. */
   bound: number;
   estimate: number;
+  /** A reported count above this cannot be true of the request. */
+  possible: number;
 }
 
-export function measure(entries: TranscriptEntry[], conversation: Conversation, model: ModelSettings): Measure {
-  const bytes = Buffer.byteLength(JSON.stringify(ADAPTERS[model.api].encode({ ...conversation, images: {} }, model)));
-  const last = entries.findLast(({ message }) => message.role === 'assistant' || message.role === 'summary')?.message;
-  const known = last?.role === 'assistant' && last.raw?.origin === originOf(model) ? last.request : undefined;
-  const { tokens, bytes: before } = known && known.bytes <= bytes ? known : { tokens: 0, bytes: 0 };
+export function measure(conversation: Conversation, model: Model): Measure {
+  const bytesOf = (part: Conversation) => Buffer.byteLength(JSON.stringify(ADAPTERS[model.api].encode(part, model)));
+  const { messages } = conversation;
+  const bytes = bytesOf({ ...conversation, images: {} });
   // Only the opening message has images, so a reported count includes them.
-  const images =
-    tokens > 0 ? 0 : conversation.messages.flatMap((message) => imagesOf(message, conversation.images)).length;
-  return {
+  const images = messages.flatMap((message) => imagesOf(message, conversation.images)).length;
+  const possibleIn = (size: number) => size + images * IMAGE_TOKENS.most + ADDED_TOKENS;
+  const bySize = {
     bytes,
-    bound: tokens + bytes - before + images * IMAGE_TOKENS.most,
-    estimate: tokens + Math.ceil((bytes - before) / BYTES_PER_TOKEN) + images * IMAGE_TOKENS.usual,
+    bound: bytes + images * IMAGE_TOKENS.most,
+    estimate: Math.ceil(bytes / BYTES_PER_TOKEN) + images * IMAGE_TOKENS.usual,
+    possible: possibleIn(bytes),
+  };
+
+  const index = messages.findLastIndex(({ role }) => role === 'assistant');
+  const last = messages[index];
+  const known = last?.role === 'assistant' && echoOf(last, model) !== undefined && last.request;
+  if (!known) return bySize;
+  // The new messages are measured by themselves too, because older ones may have shrunk by more bytes than tokens.
+  const added = Math.max(bytes - known.bytes, bytesOf({ messages: messages.slice(index), tools: [] }));
+  const isCredible = known.tokens <= possibleIn(known.bytes);
+  return {
+    ...bySize,
+    bound: known.tokens + added,
+    estimate: isCredible ? known.tokens + Math.ceil(added / BYTES_PER_TOKEN) : bySize.estimate,
   };
 }
 
 /** How many tokens of the window are kept free for the reply. */
-export const reservedTokens = ({ contextWindow }: ModelSettings): number =>
-  Math.min(16_384, Math.floor(contextWindow / 4));
+export const reservedTokens = ({ contextWindow }: Model): number => Math.min(16_384, Math.floor(contextWindow / 4));

@@ -5,11 +5,12 @@ import {
   type Conversation,
   echoOf,
   imagesOf,
+  type ModelRequest,
   type Reply,
   type Sendable,
   sanitizeToolCall,
 } from './conversation.js';
-import { BrokenStream, fetchFor, NO_DEADLINE } from './http.js';
+import { BrokenStream, fetchFor, NO_DEADLINE, type Progress, readStream } from './http.js';
 
 // Anthropic's Messages API.
 
@@ -68,19 +69,25 @@ function encode({ messages, tools, images }: Conversation, model: ModelSettings)
 }
 
 /** The SDK's own helper repairs cut-off arguments into valid ones, which must not be run, so events are joined here. */
-async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>): Promise<Reply> {
+async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>, progress: Progress): Promise<Reply> {
   const blocks: Anthropic.ContentBlock[] = [];
   const given: string[] = [];
   const counts: Record<string, number> = {};
   const count = (usage: object = {}) =>
     Object.assign(counts, Object.fromEntries(Object.entries(usage).filter(([, value]) => typeof value === 'number')));
   let stop: string | null = null;
+  let explanation: string | null | undefined;
   for await (const event of events) {
+    // Thinking may be billed without being shown, so the start of its block counts as output.
+    progress.hasOutput ||=
+      event.type === 'content_block_delta' ||
+      (event.type === 'content_block_start' && event.content_block.type !== 'text');
     if (event.type === 'message_start') count(event.message.usage);
     else if (event.type === 'content_block_start') blocks[event.index] = event.content_block;
     else if (event.type === 'message_delta') {
       count(event.usage);
       stop = event.delta.stop_reason ?? 'end_turn';
+      explanation = event.delta.stop_details?.explanation ?? event.delta.stop_details?.category;
     } else if (event.type === 'content_block_delta') {
       const [block, { delta }] = [blocks[event.index], event];
       if (delta.type === 'input_json_delta') given[event.index] = (given[event.index] ?? '') + delta.partial_json;
@@ -103,6 +110,7 @@ async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>)
   );
   return {
     text: blocks.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    ...(stop === 'refusal' && { refusal: explanation ?? 'the reply ended with "refusal"' }),
     calls: stop === 'refusal' ? [] : calls,
     cutOff: stop === 'max_tokens' || stop === 'model_context_window_exceeded',
     raw: blocks.filter(Boolean),
@@ -111,10 +119,22 @@ async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>)
   };
 }
 
+function body({ model, conversation, outputLimit }: ModelRequest) {
+  const effort = model.reasoningEffort as Anthropic.OutputConfig['effort'];
+  return {
+    model: model.model,
+    ...encode(conversation, model),
+    max_tokens: outputLimit,
+    ...(effort && { output_config: { effort } }),
+    stream: true as const,
+  };
+}
+
 export const messages: Adapter = {
   encode,
+  body,
   async send(request) {
-    const { model, conversation, outputLimit, key, headers, signal } = request;
+    const { model, key, headers, signal } = request;
     const { Anthropic: Client } = await import('@anthropic-ai/sdk');
     const client = new Client({
       baseURL: model.endpoint.replace(/\/v1$/, ''),
@@ -125,10 +145,6 @@ export const messages: Adapter = {
       fetch: fetchFor(request),
       ...NO_DEADLINE,
     });
-    const effort = model.reasoningEffort && {
-      output_config: { effort: model.reasoningEffort as Anthropic.OutputConfig['effort'] },
-    };
-    const body = { model: model.model, ...encode(conversation, model), max_tokens: outputLimit, ...effort };
-    return readReply(await client.messages.create({ ...body, stream: true }, { signal }));
+    return readStream(request, await client.messages.create(body(request), { signal }), readReply);
   },
 };

@@ -25,6 +25,17 @@ export function affordableOutput(price: Price, input: number, headroom: Nanos): 
   return left < 0 ? -1 : Math.floor(left / (ratesFor(price, input).output * 1e3 || Number.MIN_VALUE));
 }
 
+/** The price of a model whose calls can be billed at `markup` times the published rates. */
+export function markedUp(price: Price, markup = 1): Price {
+  const times = ({ input, cached, cacheWrite, output }: Rates): Rates => ({
+    input: input * markup,
+    cached: cached * markup,
+    cacheWrite: cacheWrite * markup,
+    output: output * markup,
+  });
+  return { ...times(price), ...(price.long && { long: { ...price.long, ...times(price.long) } }) };
+}
+
 const withLongContext = (input: number, cached: number, cacheWrite: number, output: number): Price => ({
   input,
   cached,
@@ -41,25 +52,22 @@ const OWN_PRICES: Record<string, Price> = {
   'gpt-6.3-astra': withLongContext(8, 0.4, 10, 40),
 };
 
-/** A model's published price and context window, if they are known. */
-export async function lookUpModel(
-  model: string,
-  endpoint: string,
-): Promise<{ price: Price; contextWindow?: number | undefined } | null> {
-  const own = Object.hasOwn(OWN_PRICES, model) && OWN_PRICES[model];
-  if (own) return { price: own };
-  const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
-  const provider = findProvider({ providerApiUrl: endpoint });
-  const found = calcPrice({ input_tokens: 1 }, model, provider ? { providerId: provider.id } : {});
-  const listed = found?.model_price;
-  if (!found || listed?.input_mtok === undefined || listed.output_mtok === undefined) return null;
+/** A provider may charge more at some hours, or from a date that is near, so a build takes the dearest of its first week. */
+const HOURS_AHEAD = 7 * 24;
 
+type Listed = Record<string, number | { base: number; tiers: { start: number; price: number }[] } | undefined>;
+
+/** The highest of each rate among some price lists. */
+function dearestOf(lists: Listed[]): Price {
   const ratesAt = (level: 'base' | 'top'): Rates => {
-    const rate = (name: string) => {
-      const given = listed[`${name}_mtok`] ?? listed.input_mtok ?? 0;
-      if (typeof given === 'number') return given;
-      return level === 'base' ? given.base : Math.max(given.base, ...given.tiers.map(({ price }) => price));
-    };
+    const rate = (name: string) =>
+      Math.max(
+        ...lists.flatMap((listed) => {
+          const given = listed[`${name}_mtok`] ?? listed.input_mtok ?? 0;
+          if (typeof given === 'number') return given;
+          return level === 'base' ? given.base : [given.base, ...given.tiers.map(({ price }) => price)];
+        }),
+      );
     return {
       input: rate('input'),
       cached: rate('cache_read'),
@@ -67,9 +75,36 @@ export async function lookUpModel(
       output: rate('output'),
     };
   };
-  const above = typeof listed.input_mtok === 'number' ? undefined : listed.input_mtok.tiers[0]?.start;
-  return {
-    price: { ...ratesAt('base'), ...(above && { long: { above, ...ratesAt('top') } }) },
-    contextWindow: found.model.context_window,
-  };
+  const starts = lists.flatMap(({ input_mtok: input }) => (typeof input === 'object' && input.tiers[0]?.start) || []);
+  return { ...ratesAt('base'), ...(starts.length > 0 && { long: { above: Math.min(...starts), ...ratesAt('top') } }) };
+}
+
+interface Published {
+  price: Price;
+  contextWindow?: number | undefined;
+}
+
+async function lookUpAt(model: string, providerId: string | undefined, now: number): Promise<Published | null> {
+  const own = Object.hasOwn(OWN_PRICES, model) && OWN_PRICES[model];
+  if (own) return { price: own };
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  const after = (hours: number) =>
+    calcPrice({ input_tokens: 1 }, model, {
+      ...(providerId && { providerId }),
+      timestamp: new Date(now + hours * 3_600_000),
+    });
+  const found = after(0);
+  if (found?.model_price.input_mtok === undefined || found.model_price.output_mtok === undefined) return null;
+  const hours = Array.isArray(found.model.prices) ? HOURS_AHEAD : 0;
+  const later = Array.from({ length: hours }, (_, hour) => after(hour + 1)?.model_price ?? {});
+  return { price: dearestOf([found.model_price, ...later]), contextWindow: found.model.context_window };
+}
+
+/** A model's published price and context window, if they are known. A gateway's name for it may be `maker/model`. */
+export async function lookUpModel(model: string, endpoint: string, now = Date.now()): Promise<Published | null> {
+  if (Object.hasOwn(OWN_PRICES, model)) return lookUpAt(model, undefined, now);
+  const { findProvider } = await import('@pydantic/genai-prices');
+  const atHost = await lookUpAt(model, findProvider({ providerApiUrl: endpoint })?.id, now);
+  if (atHost || !model.includes('/')) return atHost;
+  return (await lookUpAt(model, 'openrouter', now)) ?? lookUpAt(model.replace(/.*\//, ''), undefined, now);
 }

@@ -15,6 +15,7 @@ const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4)
 /** Answers from a file of recorded replies, whose URL is the endpoint. It lets the demo run with no key. */
 export const replay: Adapter = {
   encode: (conversation) => conversation,
+  body: ({ conversation }) => conversation,
   async send({ model, conversation, headers, signal }) {
     const recording: Recording = parse(readFileSync(new URL(model.endpoint), 'utf8'));
     const [, run = '', turn = ''] = /^[^/]+\/(.+)\/(\d+)$/.exec(headers['X-Nightyard-Call'] ?? '') ?? [];

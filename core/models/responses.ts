@@ -1,17 +1,19 @@
 import type OpenAI from 'openai';
 import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems';
 import type { ModelSettings } from '../config/settings.js';
+import { statedCharge } from './charge.js';
 import {
   type Adapter,
   type Conversation,
   dataUrl,
   echoOf,
   imagesOf,
+  type ModelRequest,
   type Reply,
   type Sendable,
   sanitizeToolCall,
 } from './conversation.js';
-import { BrokenStream, errorInBody, eventsOf, openAiClient } from './http.js';
+import { BrokenStream, errorInBody, eventsOf, openAiClient, type Progress, readStream } from './http.js';
 
 // OpenAI's Responses API, without server-side state: every request replays the model's own output items.
 
@@ -43,10 +45,11 @@ const encode = ({ messages, tools, images }: Conversation, model: ModelSettings)
   ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false }) as const) }),
 });
 
-async function readReply(events: AsyncIterable<unknown>): Promise<Reply> {
+async function readReply(events: AsyncIterable<unknown>, progress: Progress): Promise<Reply> {
   const finished: Output[] = [];
   let response: OpenAI.Responses.Response | undefined;
   for await (const event of events as AsyncIterable<OpenAI.Responses.ResponseStreamEvent | OpenAI.Responses.Response>) {
+    progress.hasOutput ||= 'type' in event && /^response\.output_item\.|\.delta$/.test(event.type);
     if (!('type' in event)) response = event;
     else if (event.type === 'error') throw errorInBody(event);
     else if (event.type === 'response.output_item.done') finished.push(event.item);
@@ -58,22 +61,27 @@ async function readReply(events: AsyncIterable<unknown>): Promise<Reply> {
       response = event.response;
   }
   if (!response) throw new BrokenStream();
+  progress.hasOutput ||= Boolean(response.usage?.output_tokens);
   if (response.error) throw errorInBody(response.error);
 
   const output = finished.length > 0 ? finished : response.output;
   const { usage } = response;
   const details: { cached_tokens?: number; cache_write_tokens?: number } | undefined = usage?.input_tokens_details;
+  const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+  const isFiltered = response.incomplete_details?.reason === 'content_filter';
+  const refusal =
+    parts.map((part) => (part.type === 'refusal' ? part.refusal : '')).join('') ||
+    (isFiltered && 'the reply ended with "content_filter"');
+  const calls = output.flatMap((item) =>
+    item.type === 'function_call' ? sanitizeToolCall(item.call_id, item.name, item.arguments) : [],
+  );
   return {
-    text: output
-      .flatMap((item) =>
-        item.type === 'message' ? item.content.map((part) => ('text' in part ? part.text : part.refusal)) : [],
-      )
-      .join(''),
-    calls: output.flatMap((item) =>
-      item.type === 'function_call' ? sanitizeToolCall(item.call_id, item.name, item.arguments) : [],
-    ),
-    cutOff: response.status === 'incomplete',
+    text: parts.map((part) => ('text' in part ? part.text : '')).join(''),
+    ...(refusal && { refusal }),
+    calls: refusal ? [] : calls,
+    cutOff: response.status === 'incomplete' && !isFiltered,
     raw: output,
+    ...statedCharge(usage),
     usage: usage
       ? {
           input: usage.input_tokens,
@@ -85,18 +93,22 @@ async function readReply(events: AsyncIterable<unknown>): Promise<Reply> {
   };
 }
 
+const body = ({ model, conversation, outputLimit }: ModelRequest): OpenAI.Responses.ResponseCreateParamsStreaming => ({
+  model: model.model,
+  ...encode(conversation, model),
+  max_output_tokens: outputLimit,
+  store: false,
+  // Azure and older models return their reasoning only on request, and it cannot be sent back without.
+  ...(model.reasoningEffort && { include: ['reasoning.encrypted_content'] }),
+  stream: true,
+  ...(model.reasoningEffort && { reasoning: { effort: model.reasoningEffort as OpenAI.ReasoningEffort } }),
+});
+
 export const responses: Adapter = {
   encode,
+  body,
   async send(request) {
-    const { model, conversation, outputLimit, signal } = request;
-    const body: OpenAI.Responses.ResponseCreateParamsStreaming = {
-      model: model.model,
-      ...encode(conversation, model),
-      max_output_tokens: outputLimit,
-      store: false,
-      stream: true,
-      ...(model.reasoningEffort && { reasoning: { effort: model.reasoningEffort as OpenAI.ReasoningEffort } }),
-    };
-    return readReply(eventsOf(await openAiClient(request).responses.create(body, { signal }).asResponse()));
+    const sent = openAiClient(request).responses.create(body(request), { signal: request.signal });
+    return readStream(request, eventsOf(await sent.asResponse()), readReply);
   },
 };

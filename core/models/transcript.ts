@@ -1,5 +1,5 @@
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import type { Message, Sendable } from './conversation.js';
+import { type Message, type Sendable, withoutReasoning } from './conversation.js';
 
 export type SendableEntry = TranscriptEntry & { message: Sendable };
 
@@ -24,12 +24,17 @@ export function partsOf(entries: TranscriptEntry[]): {
   };
 }
 
-/** What the model is sent. It only ever grows at its end, except at a summary. */
+/** What the model is sent. It only ever grows at its end, except at a summary or where reasoning was dropped. */
 export function messagesOf(entries: TranscriptEntry[]): Sendable[] {
   const { pinned, summary, recent } = partsOf(entries);
   const summarised: Sendable[] =
     summary === null ? [] : [{ role: 'user', text: `Your earlier turns were folded into this summary:\n\n${summary}` }];
-  return [...pinned.map(({ message }) => message), ...summarised, ...recent.map(({ message }) => message)];
+  const lastBreak = entries.findLastIndex(
+    ({ message }) => message.role === 'summary' || (message.role === 'assistant' && message.dropsReasoning),
+  );
+  const stale = new Set(entries.slice(0, Math.max(0, lastBreak)));
+  const sent = recent.map((entry) => (stale.has(entry) ? withoutReasoning(entry.message) : entry.message));
+  return [...pinned.map(({ message }) => message), ...summarised, ...sent];
 }
 
 /** A message as a few lines of a log, with long calls and results cut to `limit` characters. */

@@ -133,9 +133,8 @@ test.for([
   ['messages', '{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"AAAA"}'],
 ])('a screenshot goes over %s, and is reserved for as an image', ([api, part]) => {
   const conversation = { messages: [{ role: 'user', text: 'Look.', images: ['a'] }], tools: [], images: { a: 'AAAA' } };
-  expect(JSON.stringify(ADAPTERS[api].encode(conversation, { api }))).toContain(part);
-  const [shown, plain] = [conversation.images, {}].map(
-    (images) => measure([], { ...conversation, images }, { api }).bound,
-  );
+  const model = { api, model: 'm', endpoint: 'http://127.0.0.1/v1' };
+  expect(JSON.stringify(ADAPTERS[api].encode(conversation, model))).toContain(part);
+  const [shown, plain] = [conversation.images, {}].map((images) => measure({ ...conversation, images }, model).bound);
   expect(shown - plain).toBe(40_000);
 });

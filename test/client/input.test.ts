@@ -48,7 +48,7 @@ test.for([
   ['budget', ['5', '$5', '5 USD', 'US$ 5.00', '5 dollars', 5], 5],
   ['budget', ['$1,000.50'], 1000.5],
   ['timeout', ['90m', '1.5h', '1h 30m', '90 minutes'], 5_400_000],
-  ['price', ['2,10', '$2, $10', [2, 10]], { input: 2, output: 10, cached: 2, cacheWrite: 2 }],
+  ['price', ['2,10', '$2, $10', [2, 10]], { input: 2, output: 10, cached: 2, cacheWrite: 2.5 }],
 ])('%s understands %j', ([name, spellings, value]) => {
   for (const spelling of spellings) expect(flagLayer({ [name]: spelling })).toEqual({ [name]: value });
 });

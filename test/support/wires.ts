@@ -4,7 +4,14 @@ const argumentsOf = ({ input }) => (typeof input === 'string' ? input : JSON.str
 const halves = (text) => [text.slice(0, text.length / 2), text.slice(text.length / 2)];
 
 const chat = {
-  texts: (body) => body.messages.map(({ role, content }) => ({ role, text: content ?? '' })),
+  // The acknowledgement between a tool's result and a user's message is ours, and no turn of the model.
+  texts: (body) =>
+    body.messages
+      .filter(({ role, content }) => role !== 'assistant' || content !== 'Noted.')
+      .map(({ role, content }) => ({
+        role,
+        text: Array.isArray(content) ? content.map(({ text }) => text ?? '').join('') : (content ?? ''),
+      })),
   tools: (body) => (body.tools ?? []).map((tool) => tool.function.name),
   limit: (body) => body.max_tokens ?? body.max_completion_tokens,
   events({ text, calls, cutOff, usage, id }) {

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
+import { ADAPTERS } from '../../core/models/adapters.js';
+import { chargeOf } from '../../core/models/charge.js';
+import type { ModelRequest, Reply } from '../../core/models/conversation.js';
+import { classify, type Failure } from '../../core/models/failures.js';
+import type { Measure } from '../../core/models/measure.js';
+import { affordableOutput, markedUp, worstCase } from '../../core/models/prices.js';
+import { dialectOf } from '../../core/models/providers.js';
+import { BlockedError } from '../../core/system/errors.js';
+import { withTimeout } from '../../core/system/timeout.js';
+import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
+import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { retryThroughOutages, type Step } from '../runtime/step.js';
+
+const LEAST_OUTPUT = 2048;
+
+export interface Try extends ModelRequest {
+  agent: AgentRef;
+  size: Measure;
+  /** How often a person has had this call tried again. */
+  round: number;
+}
+
+type Reservation = { id: number; outputLimit: number };
+
+/** A try that was sent. Its reservation is still open, so that the caller can end it together with its own writes. */
+export type Sent = Reservation & { end: CallEnd } & ({ reply: Reply } | { failure: Failure });
+
+/** Reserves the worst case of one request, and sends it. */
+export async function meteredTry(step: Step, request: Try): Promise<Sent | Halt> {
+  const { build } = step;
+  const { ledger } = build;
+  const reserved = await reserve(step, request);
+  if ('why' in reserved) return reserved;
+
+  const sent = await send(step, { ...request, outputLimit: reserved.outputLimit }).catch(async (error: unknown) => {
+    const state = error instanceof BlockedError ? 'released' : 'unconfirmed';
+    await retryThroughOutages(ledger, () => ledger.money.end(reserved.id, { state, problem: CUT_OFF }));
+    throw error;
+  });
+  if ('reply' in sent) return { ...reserved, ...sent, end: settlementOf(request, sent.reply) };
+
+  const failure = build.maskIn(sent);
+  const lost = failure.kind === 'lost';
+  const problem = lost ? `the reply to a call that was lost in flight: ${failure.message}` : failure.message;
+  return { ...reserved, failure, end: { state: failure.billed ? 'unconfirmed' : 'released', problem, lost } };
+}
+
+/**
+ * A count that is too high for the request is still booked, since a gateway may add text and bill for it. Only a count
+ * that the model's window could not hold either is replaced, by the most that the request can have.
+ */
+function settlementOf({ model, size }: Try, reply: Reply): CallEnd {
+  const { usage: reported, costUsd } = reply;
+  if (!reported || (reported.input + reported.output === 0 && !costUsd))
+    return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
+  const isImpossible = reported.input > Math.max(size.possible, size.bound, model.contextWindow);
+  const usage = isImpossible ? { input: size.bound, cached: 0, cacheWrite: 0, output: reported.output } : reported;
+  return { state: 'settled', usage, cost: chargeOf(model.price, reply, usage) };
+}
+
+/** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
+async function reserve({ build, id: step }: Step, request: Try): Promise<Reservation | Halt> {
+  const { agent, round, model, outputLimit: wanted } = request;
+  const inputBound = request.size.bound;
+  const price = markedUp(model.price, dialectOf(model).markup);
+  const size = ({ free, busy }: Headroom) => {
+    const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
+    if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
+    return { outputLimit, amount: worstCase(price, inputBound, outputLimit) };
+  };
+  const call = {
+    build: build.id,
+    step,
+    round,
+    agent,
+    model: model.model,
+    price: model.price,
+    accounts: [accountOf(build.id)],
+  };
+  for (;;) {
+    if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
+    build.signal.throwIfAborted();
+    build.services.draining.throwIfAborted();
+    const { room: headroom, reserved } = await build.ledger.money.reserve(call, size);
+    if (reserved) return reserved;
+    const { busy, cap, dayEndsAt } = headroom;
+    if (!busy) return dayEndsAt ? atDailyCap(cap, dayEndsAt) : { why: 'budget', capNanos: cap };
+    // At the daily cap every build polls the same lock, so they poll less often.
+    await sleep(dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
+  }
+}
+
+const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
+  why: 'blocked',
+  trouble: `The next call does not fit under the daily cap of ${dollars(toUsd(cap))}, which all builds share. The build goes on by itself at 00:00 UTC. To go on now, raise it with \`nightyard daily-cap USD\`, then retry.`,
+  passesAt: dayEndsAt.toISOString(),
+});
+
+async function send({ build, id }: Step, request: Try): Promise<{ reply: Reply } | Failure> {
+  const { agent, model, conversation, outputLimit } = request;
+  const { idleMs, callMs } = build.settings.timeouts;
+  const headers = {
+    'X-Nightyard-Build': build.id,
+    'X-Nightyard-Role': agent.role,
+    ...(agent.task && { 'X-Nightyard-Task': agent.task }),
+    'X-Nightyard-Call': `${build.id}/${id}`,
+  };
+  const key = build.secrets.keys[model.endpoint];
+  return withTimeout(callMs, build.signal, async (signal) => {
+    try {
+      signal.throwIfAborted();
+      const reply = await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal });
+      return { reply };
+    } catch (error) {
+      build.signal.throwIfAborted();
+      if (error instanceof BlockedError) throw error;
+      return signal.aborted
+        ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
+        : classify(error, model);
+    }
+  });
+}
