@@ -6,7 +6,7 @@ import type { ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { stepIds, workspaceNames } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
-import { ROLES } from '../roles/index.js';
+import { ROLES, toolSpecs } from '../roles/index.js';
 import { InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
@@ -18,6 +18,7 @@ import { findSetUpBase } from '../tools/set-up-base.js';
 import { type ExternalTool, refuse, type ToolContext, type ToolResult } from '../tools/tool.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
+import { coerce } from './coerce.js';
 
 const MAX_RESULT = 50_000;
 
@@ -99,7 +100,8 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   if (before.some(({ submission }) => submission?.kind === 'submitted'))
     return refuse('This call came after submit, and was not run.');
 
-  const input: Record<string, unknown> = JSON.parse(call.arguments);
+  const spec = (await toolSpecs(build, agent)).find(({ name }) => name === call.name);
+  const input = coerce(JSON.parse(call.arguments), spec?.parameters) as Record<string, unknown>;
   if (call.name !== 'submit') {
     const name = role.tools.find((tool) => tool === call.name);
     const outside = name ? [] : ((await role.externalTools?.(build, agent)) ?? []);
@@ -116,7 +118,7 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
 
   if (call.broken) return invalid(notJson);
   // Models often write null for a field that they mean to leave out.
-  const given: unknown = JSON.parse(call.arguments, (_, value: unknown) => value ?? undefined);
+  const given: unknown = JSON.parse(JSON.stringify(input), (_, value: unknown) => value ?? undefined);
   const parsed = role.result(agent.traits ?? []).safeParse(given);
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
   await background.stop('submitted');

@@ -120,7 +120,7 @@ describe('the Chat Completions API of', () => {
       streams(chunk({ tool_calls: [named('bash', '{}', { index: 0 })] }, 'content_filter'), usage),
     );
 
-    expect([whole.reply.text, whole.reply.usage.input, filtered.reply.calls]).toEqual(['I cannot.', 10, []]);
+    expect([whole.reply.refusal, whole.reply.usage.input, filtered.reply.calls]).toEqual(['I cannot.', 10, []]);
   });
 });
 
@@ -150,9 +150,9 @@ test.for([
     'overflow',
   ],
   [
-    'Gemini, overflow in an array',
+    'Gemini, in an array',
     answers(400, [{ error: { code: 400, message: 'The input token count (9) exceeds the maximum.' } }]),
-    'overflow',
+    'rejected',
   ],
   ['Gemini, a bad key under 400', answers(400, [{ error: { code: 400, message: 'API key not valid.' } }]), 'rejected'],
   ['llama.cpp, overflow', refuse(400, { type: 'exceed_context_size_error', message: 'No room.' }), 'overflow'],
@@ -185,7 +185,7 @@ test.for([
   [
     'Responses, a failed response',
     streams({ type: 'response.failed', response: { error: { code: 'server_error', message: 'Oops.' } } }),
-    'lost',
+    'wait',
     'responses',
   ],
 ])('an error of %s', async ([, answer, kind, api], { world }) => {

@@ -5,6 +5,7 @@ import { EXTRA, optionsOf, states, test, until } from '../support/world.js';
 // At this price a token of output costs a hundredth of a cent, and input is free.
 const priced = { model: 'm', price: '0,100' };
 const costing = (usd, reply) => ({ calls: [reply].flat(), usage: { input: 5000, output: Math.round(usd * 10_000) } });
+// A reply with exactly as many tokens as the limit counts as cut off, so these tests keep the two apart.
 const limit = (tokens) => ({ NIGHTYARD_OUTPUT_LIMIT: `${tokens}` });
 
 describe.concurrent('the budget', () => {
@@ -30,7 +31,7 @@ describe.concurrent('the budget', () => {
       ...priced,
       budget: 1,
       tasks: [task('A')],
-      env: limit(1000),
+      env: limit(999),
       script: { implementer },
     });
 
@@ -93,7 +94,7 @@ describe.concurrent('the budget', () => {
     const tasks = [...'ABCD'].map((id) => task(id));
     const implementer = ({ task: id, limit: most }) =>
       costing(Math.min(0.8, most / 10_000), change({ [`src/${id}.txt`]: id }));
-    const build = await world.run({ ...priced, budget: 1, tasks, env: limit(8000), script: { implementer } });
+    const build = await world.run({ ...priced, budget: 1, tasks, env: limit(8001), script: { implementer } });
 
     expect(build.model.tally(0, 100)).toBe(0.8);
     expect(Object.values(states(build.end)).sort()).toEqual(['landed', 'waiting', 'waiting', 'waiting']);

@@ -137,7 +137,7 @@ describe.concurrent('a task', () => {
       'implementer A': ({ n }) => costly([write('src/A.txt', `${n}`)]),
       'implementer B': (request) => costly(done(request)),
     };
-    const options = { profile: 'autonomous', budget: 1, model: 'm', price: '0,100', outputLimit: 1000, parallel: 1 };
+    const options = { profile: 'autonomous', budget: 1, model: 'm', price: '0,100', outputLimit: 999, parallel: 1 };
     const build = await world.run({ tasks: [task('A'), task('B')], script, ...options });
 
     expect(build.model.requests.map((request) => request.task).join('')).toBe('AAAAABAAAA');

@@ -193,7 +193,7 @@ async function budget(world) {
   const costly = (calls) => ({ calls, usage: { input: 1, output: 1000 } });
   const build = await start(world, 'budget', {
     ...{ profile: 'autonomous', unattended: true, parallel: 1 },
-    ...{ budget: 1, model: 'm', price: '0,100', outputLimit: 1000 },
+    ...{ budget: 1, model: 'm', price: '0,100', outputLimit: 999 },
     tasks: [task('A'), task('B')],
     script: {
       'implementer A': ({ n }) => costly([write('src/A.txt', `${n}`)]),
