@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished } from 'vitest';
 import { findChromium, QUIET_FLAGS } from '../../activities/task/browser/chromium.js';
@@ -21,10 +21,10 @@ const SOCKET = node(`
   })`);
 
 /** Stands in for Temporal: a process that leads its group, and listens on two ports. */
-async function startServer() {
+async function startServer(env = {}) {
   const script = `const servers = [0, 0].map((port) => require('net').createServer((s) => s.end()).listen(port, '127.0.0.1'));
     servers[1].on('listening', () => console.log(JSON.stringify(servers.map((each) => each.address().port))));`;
-  const child = spawn(process.execPath, ['-e', script], { detached: true, env: {} });
+  const child = spawn(process.execPath, ['-e', script], { detached: true, env });
   onTestFinished(() => void child.kill());
   return { identity: identifyProcess(child.pid), ports: JSON.parse(await once(child.stdout, 'data')) };
 }
@@ -81,6 +81,18 @@ describe('a command', () => {
       })`);
 
     expect((await run(script)).output).toBe('true,false,false\n');
+  });
+
+  test.runIf(process.platform === 'darwin')("cannot ask for another process's environment", async ({ machine }) => {
+    const { identity } = await startServer({ KEY: 'PLANTED' });
+    const { run } = await machine.open(machine.repo(PROJECT));
+    // 1 and 49 are CTL_KERN and KERN_PROCARGS2.
+    const script = `/usr/bin/python3 -c 'from ctypes import *
+text, size = create_string_buffer(1 << 18), c_size_t(1 << 18)
+CDLL(None).sysctl((c_int * 3)(1, 49, ${identity.pid}), 3, text, byref(size), None, c_size_t(0))
+print(b"PLANTED" in text.raw)'`;
+
+    expect([execSync(script).toString(), (await run(script)).output]).toEqual(['True\n', 'False\n']);
   });
 
   test('can start Chromium', EXTRA, async ({ machine }) => {
