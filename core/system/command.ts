@@ -44,9 +44,6 @@ const ANSWER_BATCH_MS = 5;
 
 export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** Runs a script in a subshell. Under `set -e`, the bash 3.2 of macOS would go on after one that failed. */
-export const subshell = (script: string): string => `(${script}\n); [ $? = 0 ]`;
-
 export const quoteIfNeeded = (word: string): string => (/^[\w./-]+$/.test(word) ? word : quote(word));
 
 /** Runs a program with no terminal, in a process group that does not outlive it or us. */

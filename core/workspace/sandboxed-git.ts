@@ -1,6 +1,6 @@
 import { EXCLUDE_BUILD_OUTPUT } from '../ecosystems/litter.js';
 import { GitError, splitNul } from '../git/git.js';
-import { quote, subshell } from '../system/command.js';
+import { quote } from '../system/command.js';
 import type { WorkspaceContext } from './context.js';
 import { literalPattern, prelude } from './git-layout.js';
 import { commitScript, type InstalledHooks, USUAL_HOOKS, visitBranch } from './hooks.js';
@@ -57,7 +57,7 @@ export class SandboxedGit {
     const { repository } = this.build;
     await this.run(`at ${commit}
       plain read-tree -u --reset ${commit}
-      ${repository.submodules.map(({ path, commit: pinned }) => subshell(`mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned}`)).join('\n')}`);
+      ${repository.submodules.map(({ path, commit: pinned }) => `(mkdir -p ${quote(path)}; cd ${quote(path)}; repair; at ${pinned}; plain read-tree -u --reset ${pinned})`).join('\n')}`);
     this.noteFiles(commit, commit);
   }
 

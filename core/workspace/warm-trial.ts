@@ -3,7 +3,6 @@ import { join, posix } from 'node:path';
 import type { ProjectCommands } from '../../workflows/schemas/commands.js';
 import { ECOSYSTEMS } from '../ecosystems/index.js';
 import type { Trial } from '../ledger/evidence.js';
-import { subshell } from '../system/command.js';
 import { removeTree } from '../system/files.js';
 import { recallTrial, rememberTrial, resultsFile } from './base-results.js';
 import { useCaches } from './build-caches.js';
@@ -53,7 +52,7 @@ async function setAsideDependencies(workspace: Workspace<WorkspaceContext>, cach
   const paths = await clone.list(repository.base, clone.fromRoot(''), true);
   const names = new Set(paths.map((path) => posix.basename(path)));
   const scripts = ECOSYSTEMS.flatMap(({ files, workspace: { keepDependencies } = {} }) =>
-    keepDependencies && files?.manifests?.some((name) => names.has(name)) ? subshell(keepDependencies) : [],
+    keepDependencies && files?.manifests?.some((name) => names.has(name)) ? `(${keepDependencies}\n)` : [],
   );
   if (scripts.length === 0) return true;
   const script = ['set -e -o pipefail', 'KEEP=~/.kept; rm -rf "$KEEP"', ...scripts].join('\n');

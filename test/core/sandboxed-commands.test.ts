@@ -2,7 +2,7 @@ import { execSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished } from 'vitest';
 import { findChromium, QUIET_FLAGS } from '../../activities/task/browser/chromium.js';
-import { quote, subshell } from '../../core/system/command.js';
+import { quote } from '../../core/system/command.js';
 import { findIn, identifyProcess, isAlive } from '../../core/system/processes.js';
 import { Installation } from '../../worker/installation.js';
 import { writeStack } from '../../worker/stack/record.js';
@@ -135,13 +135,6 @@ test.runIf(findIn(['/usr/sbin', '/usr/bin'], 'lsof'))(
     expect(sandboxHost(installation).closedPorts).toThrow("cannot close Temporal's ports");
   },
 );
-
-test('a script stops at a subshell that fails', async ({ machine }) => {
-  const { run } = await machine.open(machine.repo(PROJECT));
-  const script = ['set -e', subshell('echo one'), subshell('false; echo two'), 'echo three'].join('\n');
-
-  expect(await run(script)).toMatchObject({ exitCode: 1, output: 'one\n' });
-});
 
 test('a file that is renamed to another case is seen where git ignores case', async ({ machine }) => {
   const { submit, clone, base } = await machine.open(machine.repo({ 'src/Menu.js': 'a', 'src/b.js': 'b' }));
