@@ -41,7 +41,7 @@ describe.concurrent('a check in the sandbox', () => {
     const user = world.repo({ '.gitconfig': '[init]\n\tdefaultBranch = trunk\n', 'wheels/a.whl': '' }, 'person');
     const env = { HOME: user.path, PIP_FIND_LINKS: `/nowhere file://${user.path}/wheels`, COREPACK_INTEGRITY_KEYS: '' };
     const checks = [
-      '[[ ! -v NO_COLOR && $TERM != dumb && $CI == true ]] && printenv USER LOGNAME SHELL COREPACK_INTEGRITY_KEYS',
+      '! printenv NO_COLOR && [[ $TERM != dumb && $CI == true ]] && printenv USER LOGNAME SHELL COREPACK_INTEGRITY_KEYS',
       'echo out > /dev/stdout && echo error > /dev/stderr && cat /dev/stdin <(echo) && echo x > /dev/shm/x',
       'cd "$(mktemp -d)" && git init -q && git commit -q --allow-empty -m x && git rev-parse --verify trunk',
       `ls ${user.path}/wheels/a.whl && ! ls ${user.path}/.gitconfig`,
