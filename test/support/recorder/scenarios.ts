@@ -5,9 +5,11 @@ import { FakeGitHub } from '../github.js';
 import { decision, designed, designedTask, finding, judged, LARGE } from '../large.js';
 import { PROJECT } from '../repo.js';
 import {
+  background,
   bash,
   change,
   completed,
+  DEFAULT_SCRIPT,
   edit,
   fail,
   gate,
@@ -119,6 +121,8 @@ async function stages(world) {
       'evaluator ruled': submit({ option: 1, reason: 'Both say so.', sources }),
       'implementer asks': inTurn(asks('And in YAML?'), small),
       'implementer stuck': submit({ status: 'failed', summary: 'It cannot be done.' }),
+      // Its first run fails while a background command of its own is running.
+      'coordinator stuck': inTurn(background('sleep 600'), ...Array(4).fill(submit({})), DEFAULT_SCRIPT.coordinator),
       'implementer disputed': ({ n }) => change({ 'src/disputed.txt': long(`try ${n}`) }),
       'reviewer disputed': fail('It holds a price as a float.'),
       'panelist disputed': fail('It leaks.'),
