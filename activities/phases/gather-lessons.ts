@@ -5,6 +5,7 @@ import { saysTheOpposite } from '../../core/learning/likeness.js';
 import { readVerdicts } from '../../core/learning/proposals.js';
 import type { Documents } from '../../core/ledger/documents.js';
 import { legacyRevisit } from '../../core/ledger/legacy.js';
+import { firstSentences } from '../../core/system/text.js';
 import { MAX_LESSON } from '../../workflows/schemas/learning.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -16,7 +17,7 @@ const MAX_INCIDENT = 1500;
 async function collectIncidents({ ledger, id: build }: BuildContext): Promise<Documents['mishaps']> {
   const entry = (kind: 'review' | 'dispute' | 'note', task: string | undefined, text: string) => ({
     source: { kind, build, task },
-    text: truncate(text, MAX_INCIDENT),
+    text: firstSentences(text, MAX_INCIDENT),
   });
   const tasks = await ledger.builds.tasks(build);
   const reviews = await ledger.evidence.reviews(build);
@@ -29,16 +30,20 @@ async function collectIncidents({ ledger, id: build }: BuildContext): Promise<Do
       const fails = own.filter(({ verdict, commit }) => verdict === 'fail' && commit !== own.at(-1)?.commit);
       const fix = candidates.findLast(({ task }) => task === id)?.summary;
       const said = [...new Set(fails.map(describeReview))].join('\n');
-      const text = `"${title}" failed its review:\n${truncate(said, 1000)}\nIts last report: ${fix}`;
+      const text = `"${title}" failed its review:\n${firstSentences(said, 1000)}\nIts last report: ${fix}`;
       return said ? entry('review', id, text) : [];
     });
   const disputes = (await ledger.evidence.disputes(build)).map(({ task, implementer, panel }) => {
     const result = `A dispute, which left the task ${tasks.find(({ id }) => id === task)?.state}.`;
-    return entry('dispute', task, `${result} The panel: ${truncate(panel, 800)}\nThe implementer: ${implementer}`);
+    return entry(
+      'dispute',
+      task,
+      `${result} The panel: ${firstSentences(panel, 800)}\nThe implementer: ${implementer}`,
+    );
   });
   const notes = (await ledger.builds.cards(build)).flatMap(({ task, question, answer }) =>
     answer?.note
-      ? entry('note', task, `The user wrote: ${answer.note}\nThey had been asked: ${truncate(question, 400)}`)
+      ? entry('note', task, `The user wrote: ${answer.note}\nThey had been asked: ${firstSentences(question, 400)}`)
       : [],
   );
   const steers = await ledger.content.events(build, { kind: 'steer' });

@@ -1,6 +1,7 @@
 import { openItems } from '../../core/learning/items.js';
 import { describeLesson, findLessons } from '../../core/learning/lessons.js';
-import { firstLine } from '../../workflows/schemas/vocabulary.js';
+import { firstSentences } from '../../core/system/text.js';
+import type { Item } from '../../workflows/schemas/learning.js';
 import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -8,6 +9,11 @@ import type { Briefing } from './role.js';
 
 const TOP_ITEMS = 5;
 const MAX_BUGS = 10;
+const MAX_ITEM = 400;
+
+/** An item's title is often only the start of its detail, cut to fit a column. */
+const describeItem = ({ title, detail }: Item) =>
+  firstSentences(title.endsWith('…') && detail ? detail.replace(/\s+/g, ' ') : title, MAX_ITEM);
 
 /** A lesson that reaches a task's brief is cited, once for the build. */
 export async function lessonsPart({ build, agent }: Briefing, text: string, files: string[] = []): Promise<string> {
@@ -24,7 +30,7 @@ export async function openWorkPart({ build }: Briefing): Promise<string> {
   const lines = items
     .filter((item) => item.kind !== 'proposal' && item.build !== build.id)
     .slice(0, TOP_ITEMS)
-    .map(({ id, kind, title }) => `- ${id} (${kind}): ${firstLine(title, 160)}`);
+    .map((item) => `- ${item.id} (${item.kind}): ${describeItem(item)}`);
   return tag(
     'open_work',
     withIntro('Open in this repository, for your information. Add none of it to the goal.', lines),
@@ -35,7 +41,7 @@ export async function openWorkPart({ build }: Briefing): Promise<string> {
 export async function knownBugsPart({ build: { ledger, repository } }: Briefing): Promise<string> {
   const bugs = (await ledger.items.list(repository.location)).filter(({ kind }) => kind === 'bug');
   const closed = bugs.length > 0 ? await ledger.items.closed(repository.location) : [];
-  const lines = bugs.filter(({ id }) => !closed.some((item) => item.id === id)).map(({ title }) => `- ${title}`);
+  const lines = bugs.filter(({ id }) => !closed.some((item) => item.id === id)).map((bug) => `- ${describeItem(bug)}`);
   return tag(
     'known_bugs',
     withIntro('These are recorded already, so do not report them again.', lines.slice(-MAX_BUGS)),

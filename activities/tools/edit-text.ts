@@ -1,4 +1,4 @@
-export type Edited = { text: string } | { error: string };
+export type Edited = { text: string; places?: number } | { error: string };
 
 interface Line {
   /** The line's text, without its line ending. */
@@ -31,23 +31,41 @@ export function inStyleOf(original: string, content: string): string {
   return original.startsWith(BOM) && !body.startsWith(BOM) ? BOM + body : body;
 }
 
+const split = (text: string) => text.replace(BOM, '').split(/\r?\n/);
+
+/** A line that is replaced keeps its own ending, and a line that is added takes the usual one. */
+function joinLike(replaced: string, lines: string[], usual: string): string {
+  const endings = replaced.match(/\r?\n/g) ?? [];
+  return lines.map((line, index) => (index === 0 ? '' : (endings[index - 1] ?? usual)) + line).join('');
+}
+
+/** Replaces every place where `old` stands exactly. A near miss is forgiven only if there is just one. */
+export function editAll(original: string, old: string, replacement: string): Edited {
+  const [wanted, newLines, usual] = [split(old).join('\n'), split(replacement), endingOf(original)];
+  const between = original.replaceAll('\r\n', '\n').split(wanted);
+  if (wanted === '' || old === replacement || between.length === 1) return editText(original, old, replacement);
+  let position = 0;
+  const take = (plain: string) => {
+    const start = position;
+    for (let seen = 0; seen < plain.length; seen++) position += original.startsWith('\r\n', position) ? 2 : 1;
+    return original.slice(start, position);
+  };
+  const parts = between.map((kept, index) => (index === 0 ? '' : joinLike(take(wanted), newLines, usual)) + take(kept));
+  return { text: parts.join(''), places: between.length - 1 };
+}
+
 /** Replaces the one place where `old` stands. Every byte outside that place stays as it was. */
 export function editText(original: string, old: string, replacement: string): Edited {
   if (old === '') return { error: '"old" is empty. To make a whole file, use write.' };
   if (old === replacement) return { error: '"old" and "new" are the same, so nothing would change.' };
-  const splice = (start: number, end: number, lines: string[]): Edited => {
-    // A line that is replaced keeps its own ending; a line that is added takes the file's first.
-    const endings = original.slice(start, end).match(/\r?\n/g) ?? [];
-    const text = lines
-      .map((line, index) => (index === 0 ? '' : (endings[index - 1] ?? endingOf(original))) + line)
-      .join('');
-    return { text: original.slice(0, start) + text + original.slice(end) };
-  };
-  const split = (text: string) => text.replace(BOM, '').split(/\r?\n/);
+  const splice = (start: number, end: number, lines: string[]): Edited => ({
+    text:
+      original.slice(0, start) + joinLike(original.slice(start, end), lines, endingOf(original)) + original.slice(end),
+  });
   const [oldLines, newLines] = [split(old), split(replacement)];
 
   const exact = exactHits(original, oldLines.join('\n'));
-  if (exact.length > 1) return ambiguous(exact.length);
+  if (exact.length > 1) return ambiguous(exact.length, ', or set "all"');
   if (exact[0]) return splice(...exact[0], newLines);
 
   if (oldLines.length > 1 && oldLines.at(-1) === '') {
@@ -121,8 +139,8 @@ function reindent(found: Line[], oldLines: string[], newLines: string[]): string
   return result;
 }
 
-const ambiguous = (count: number): Edited => ({
-  error: `"old" stands in ${count} places. Add lines around it, so that it stands in only one.`,
+const ambiguous = (count: number, otherwise = ''): Edited => ({
+  error: `"old" stands in ${count} places. Add lines around it, so that it stands in only one${otherwise}.`,
 });
 
 /** Shows the lines that are most like `old`, and names a difference in white space. */

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import type { ToolSpec } from '../../core/models/conversation.js';
@@ -44,9 +43,6 @@ export function readBytes(file: string, path: string): Buffer {
     throw new ToolError(`${path} has ${stats.size} bytes, too many for this tool. Use bash.`);
   return readFileSync(file);
 }
-
-/** A file that is not UTF-8 is taken byte for byte, so that writing it back changes nothing else. */
-export const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1');
 
 /** A tool that an MCP server provides. */
 export interface ExternalTool {

@@ -15,6 +15,7 @@ import type { SandboxHost } from '../sandbox/index.js';
 import type { CommandResult, RunOptions } from '../system/command.js';
 import { hash } from '../system/hash.js';
 import type { Command } from '../system/spawn.js';
+import { endsOf } from '../system/text.js';
 import { secretsInAllowedFiles } from './allowed-files.js';
 import { FIXED_PLACEMENT, type Placement } from './placement.js';
 import { type CommandWatcher, recordCommand, type StartedCommand } from './record-command.js';
@@ -137,12 +138,13 @@ export class BuildContext {
     return 'text' in notice ? Promise.resolve(notice.text) : this.read('text', notice.ref);
   }
 
-  /** Cuts the middle out of a long text, and says how the `read` tool gets all of it. */
+  /** Cuts the middle out of a long text, and says how the `read` tool gets that part. */
   async excerpt(text: string, limit: number): Promise<string> {
     if (text.length <= limit) return text;
-    const half = Math.floor(limit / 2);
-    const gap = `[${text.length - 2 * half} characters left out; read "${STORED}${await this.storeText(text)}" for all]`;
-    return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
+    const { head, tail } = endsOf(text, limit);
+    const place = `"${STORED}${await this.storeText(text)}" from offset ${head.split('\n').length}`;
+    const gap = `[${text.length - head.length - tail.length} characters left out; read ${place}]`;
+    return [head.replace(/\n$/, ''), gap, tail].filter(Boolean).join('\n');
   }
 
   /** Shows a setup command or a check in the build's status while it runs, and in its log afterwards. */
@@ -159,3 +161,6 @@ export class BuildContext {
 
 /** The prefix of a path by which the `read` tool gets a stored text. */
 export const STORED = 'nightyard:';
+
+/** After that prefix, this one names a file of the project as the base has it. */
+export const AT_BASE = 'base/';

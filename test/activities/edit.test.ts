@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { editText, inStyleOf } from '../../activities/tools/edit-text.js';
+import { editAll, editText, inStyleOf } from '../../activities/tools/edit-text.js';
 
 test.for([
   [
@@ -45,4 +45,21 @@ test.for([
 test('a full rewrite keeps the BOM and the line endings', () => {
   expect(inStyleOf('\ufeffa\r\n', 'b\nc\n')).toBe('\ufeffb\r\nc\r\n');
   expect(inStyleOf('a\n', 'b\nc')).toBe('b\nc');
+});
+
+test.for([
+  ['takes dollar signs literally', 'a b a', 'a', '$&a', { text: '$&a b $&a', places: 2 }],
+  [
+    'keeps the endings of each',
+    '\ufeffa\r\nb\r\na\nb\n',
+    'a\nb',
+    'x\ny',
+    { text: '\ufeffx\r\ny\r\nx\ny\n', places: 2 },
+  ],
+  ['takes none that overlap', 'aaa', 'aa', 'b', { text: 'ba', places: 1 }],
+  ['forgives one near miss', 'a \nb\n', 'a\nb', 'c', { text: 'c\n' }],
+  ['refuses two near misses', 'a \nb\na \nb\n', 'a\nb', 'c', { error: expect.stringContaining('2 places') }],
+  ['refuses an empty text', 'ab', '', 'c', { error: expect.stringContaining('is empty') }],
+])('an edit of all places %s', ([, original, old, replacement, expected]) => {
+  expect(editAll(original, old, replacement)).toEqual(expected);
 });

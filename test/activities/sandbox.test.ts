@@ -162,7 +162,9 @@ describe.concurrent('a command in the sandbox', () => {
       expect.stringMatching(/^partial\n\[stopped after \d+ s\]$/),
       'left',
     ]);
-    expect(results[3]).toMatch(/^first\n[\s\S]*characters left out; read "nightyard:text\/\w+" for all[\s\S]*last$/);
+    expect(results[3]).toMatch(
+      /^first\n[\s\S]*characters left out; read "nightyard:text\/\w+" from offset \d+[\s\S]*last$/,
+    );
     expect(results[4]).toBe('a\0bc');
     expect(JSON.stringify(model.of('implementer')[1].body).length).toBeLessThan(60_000);
   });

@@ -6,7 +6,7 @@ import { rejectIfAny, role } from '../role.js';
 const MAX_KNOWN = 40;
 
 export const learner = role('learner', {
-  tools: [],
+  tools: ['read'],
   result: () => learnerResult,
 
   async open(briefing, { mishaps }) {
@@ -14,7 +14,7 @@ export const learner = role('learner', {
     const known = (await build.ledger.lessons.list(build.repository.location)).filter(({ archived }) => !archived);
     const events = (await build.read('mishaps', mishaps)).map(({ text }, index) => `${index + 1}. ${text}`);
     return [
-      tag('goal', await build.excerpt(build.record.goal, 2000)),
+      tag('goal', await build.excerpt(build.record.goal, share / 4)),
       tag('lessons', known.slice(-MAX_KNOWN).map(describeLesson)),
       tag('events', await build.excerpt(events.join('\n\n'), share)),
     ];
