@@ -1,6 +1,10 @@
-import type { BuildContext } from '../../core/context/build-context.js';
+import { type BuildContext, STORED } from '../../core/context/build-context.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
-import type { Checked } from './run.js';
+import type { CommandRun } from '../../core/ledger/evidence.js';
+import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
+import { readFindings } from '../../core/proof/linter-findings.js';
+import { count } from '../../workflows/schemas/vocabulary.js';
+import { type Checked, endingOf } from './run.js';
 
 const RESULT_TEXTS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
 const MOST_NAMED = 30;
@@ -11,19 +15,39 @@ export const asLines = (names: string[]): string =>
     .map((name) => `- ${name}`)
     .join('\n');
 
+const MAX_OUTPUT = 6000;
+const MOST_OLD_TESTS = 5;
+
+/** Old failures would drown the new, so of a check that failed before too, this shows only what has changed. */
+async function describeOutput(build: BuildContext, result: CheckResult): Promise<string> {
+  const { standing, exitCode, output, newOutput } = result;
+  if (standing === 'passed') return output && `, ending:\n${output}`;
+  const exit = ` (exit code ${exitCode ?? 'none'})`;
+  if (standing === 'new-failure' && !newOutput?.length)
+    return `${exit}:\n${await build.excerpt(output.trim(), MAX_OUTPUT)}`;
+  const whole = `[read "${STORED}${await build.storeText(output)}" for all of its output]`;
+  if (!newOutput) return `${exit}, ending:\n${endingOf(output)}\n${whole}`;
+  if (newOutput.length === 0) return `${exit}, and reports nothing new. ${whole}`;
+  return `${exit}. It did not report this before:\n${await build.excerpt(newOutput.join('\n'), MAX_OUTPUT)}\n${whole}`;
+}
+
 /** Check results as text for an agent. */
 export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
   const parts: string[] = [];
-  for (const { command, standing, exitCode, output, passedLimit } of results) {
-    const detail =
-      standing === 'passed'
-        ? output && `, ending:\n${output}`
-        : ` (exit code ${exitCode ?? 'none'}):\n${await build.excerpt(output.trim(), 6000)}`;
-    parts.push(
-      `\`${command}\` ${passedLimit ? 'was stopped before it could pass or fail' : RESULT_TEXTS[standing]}${detail}`,
-    );
+  for (const result of results) {
+    const verdict = result.passedLimit ? 'was stopped before it could pass or fail' : RESULT_TEXTS[result.standing];
+    parts.push(`\`${result.command}\` ${verdict}${await describeOutput(build, result)}`);
   }
   return parts.join('\n') || 'The repository has no checks.';
+}
+
+/** How a check fails on the base, so that an implementer does not take that for its own doing. */
+export function describeOldFailure(run: CommandRun): string {
+  const tests = failuresOf(run).filter((name) => name !== nameOfCommand(run));
+  const findings = run.tests ? 0 : readFindings(run.output).length;
+  const more = tests.length > MOST_OLD_TESTS ? `; and ${tests.length - MOST_OLD_TESTS} more` : '';
+  const how = tests.length > 0 ? `, in ${tests.slice(0, MOST_OLD_TESTS).join('; ')}${more}` : '';
+  return `\`${run.command}\` failed before this build${findings > 0 ? `, with ${count(findings, 'finding')}` : how}.`;
 }
 
 export const newFailures = (results: CheckResult[]): CheckResult[] =>
@@ -36,7 +60,7 @@ export const missingTests = ({ comparison }: Checked): string[] =>
 export async function describeFaults(build: BuildContext, checked: Checked): Promise<string | null> {
   const { results, comparison } = checked;
   const [failed, missing] = [newFailures(results), missingTests(checked)];
-  const hasOld = comparison.oldFailures.length > 0;
+  const hasOld = comparison.oldFailures.length > 0 && failed.some(({ newOutput }) => !newOutput?.length);
   const parts = [
     failed.length > 0 && (await describeChecks(build, failed)),
     failed.length > 0 &&

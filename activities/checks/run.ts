@@ -3,6 +3,7 @@ import type { CheckResult } from '../../core/ledger/documents.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
 import { type Comparison, compareWithBase } from '../../core/proof/against-base.js';
 import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
+import { findNewOutput } from '../../core/proof/linter-findings.js';
 import type { Retirement } from '../../core/proof/retire.js';
 import { hash } from '../../core/system/hash.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
@@ -110,7 +111,7 @@ export async function runChecks(workspace: Workspace, target: CheckTarget, optio
   });
   for (const name of compared.flaky) if (!flaky.includes(name)) await noteFlaky(build, name);
   const comparison = mayLoseTests ? { ...compared, lost: [] } : compared;
-  return { comparison, results: comparison.runs.map((run) => resultOf(run, standingOf(run, comparison))) };
+  return { comparison, results: comparison.runs.map((run) => resultOf(run, comparison)) };
 }
 
 function standingOf(run: CommandRun, { faults, flaky }: Comparison): CheckResult['standing'] {
@@ -118,11 +119,20 @@ function standingOf(run: CommandRun, { faults, flaky }: Comparison): CheckResult
   return run.outcome === 'passed' || failuresOf(run).every((name) => flaky.includes(name)) ? 'passed' : 'old-failure';
 }
 
-const resultOf = ({ command, exitCode, output, passedLimit }: CommandRun, standing: CheckResult['standing']) => ({
-  command,
-  standing,
-  exitCode,
-  ...(passedLimit && { passedLimit }),
-  // The end of a pass is usually its count of tests.
-  output: standing === 'passed' ? output.trim().split('\n').slice(-8).join('\n').slice(-400) : output,
-});
+function resultOf(run: CommandRun, comparison: Comparison): CheckResult {
+  const { command, exitCode, output, passedLimit } = run;
+  const standing = standingOf(run, comparison);
+  const before = comparison.baseRuns.find((each) => each.command === command);
+  const newOutput = standing !== 'passed' && findNewOutput(before, run);
+  return {
+    command,
+    standing,
+    exitCode,
+    ...(passedLimit && { passedLimit }),
+    output: standing === 'passed' ? endingOf(output) : output,
+    ...(newOutput && { newOutput }),
+  };
+}
+
+/** The end of a check's output is usually its count of tests. */
+export const endingOf = (output: string): string => output.trim().split('\n').slice(-8).join('\n').slice(-400);

@@ -11,17 +11,14 @@ const FAILING = [
   ...listAll(({ output }) => output?.failingTests),
 ];
 
+/** Some tools name a file by its whole path, which differs from workspace to workspace. */
+export const withoutWorkspace = (line: string): string =>
+  line.includes('/repo/') ? line.replace(/\S*\/(workspaces\/[^/]+|run\/workspace)\/repo\//g, '') : line;
+
 export function failingTests(output: string): string[] {
   const names = output.split(/\r?\n/).flatMap((line) => {
     const match = line.length < 1000 && FAILING.map((pattern) => pattern.exec(line)).find(Boolean);
-    // Node names a file that fails to load by its whole path, which differs from workspace to workspace.
-    return match
-      ? match
-          .slice(1)
-          .join(' ')
-          .replace(/\S*\/(workspaces\/[^/]+|run\/workspace)\/repo\//g, '')
-          .trim()
-      : [];
+    return match ? withoutWorkspace(match.slice(1).join(' ')).trim() : [];
   });
   return names.sort();
 }

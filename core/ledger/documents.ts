@@ -43,6 +43,8 @@ export interface CheckResult {
   passedLimit?: PassedLimit | undefined;
   exitCode: number | null;
   output: string;
+  /** For a check without tests that failed before too: the findings, or else the lines, that it did not print then. */
+  newOutput?: string[];
 }
 
 export interface CandidateEvidence {
@@ -139,8 +141,10 @@ export interface Documents {
   assignment: Assignments[RoleName];
   /** The names of the files given with `--context`. Each is the text `context/NAME`. */
   attachments: string[];
-  /** What an MCP server offers one researcher. `own` is the server's name for the tool. */
-  'server-tools': { server: string; tools: (ToolSpec & { own: string })[] };
+  /** What MCP servers offer one agent. `own` is the server's name for the tool. Release 0.1.0 names one server for all. */
+  'server-tools': { server?: string; tools: (ToolSpec & { own: string; server?: string })[] };
+  /** The repository's instructions that one agent has been given, by the message that holds them. */
+  instructions: Record<string, string[]>;
   research: ResearcherResult;
   /** Plan documents as their author left them, by name. */
   papers: Record<string, string>;

@@ -2,6 +2,7 @@ import type { Proof } from '../../workflows/schemas/proof.js';
 import type { Clone } from '../git/clone.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { failuresOf, findFlaky, findNewFailures, namedTestsOf, nameOf, subtractNames } from './compare.js';
+import { findNewFindings } from './linter-findings.js';
 import { compareTests, type TestChanges } from './lost-tests.js';
 import { type Retirement, reasonForLoss } from './retire.js';
 
@@ -63,7 +64,9 @@ export async function compareWithBase(clone: Clone, sides: Sides): Promise<Compa
     const isNarrower = run.command === narrower?.command;
     const onBase = baseRuns.find(({ command }) => command === (isNarrower ? narrower.of : run.command));
     const { lost, added, renamed } = await compareTests(clone, sides, onBase, run);
-    const newFailures = findNewFailures(onBase, run, renamed).filter(counts);
+    const failures = findNewFailures(onBase, run, renamed);
+    // A narrower check may look at other things than the one that it stands for.
+    const newFailures = (failures.length > 0 || isNarrower ? failures : findNewFindings(onBase, run)).filter(counts);
     return { run, lost: isNarrower ? [] : lost.filter(counts), added, renamed, newFailures };
   };
   const isSuspect = ({ run, newFailures, lost }: CheckComparison) =>
