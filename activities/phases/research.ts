@@ -1,5 +1,6 @@
 import type { ResearchSubject } from '../../workflows/schemas/large.js';
 import type { Activity } from '../runtime/activity.js';
+import { serversFor } from '../tools/mcp/servers.js';
 
 const MAX_READERS = 4;
 
@@ -10,6 +11,6 @@ export const listSubjects: Activity<'listSubjects'> = async (build) => {
   const subjects: ResearchSubject[] = hasFiles ? [{ kind: 'repository' }] : [];
   for (let from = 0; from < names.length; from += each)
     subjects.push({ kind: 'attachments', names: names.slice(from, from + each) });
-  for (const name of Object.keys(build.secrets.mcpServers ?? {})) subjects.push({ kind: 'server', name });
+  for (const name of serversFor(build, 'researcher')) subjects.push({ kind: 'server', name });
   return subjects;
 };

@@ -17,6 +17,7 @@ export const mcpServer = z
     url: word,
     headers: texts,
     tools: words,
+    roles: z.array(z.enum(['researcher', 'implementer'])),
   })
   .partial()
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), 'needs either "command" or "url"');
@@ -30,7 +31,7 @@ export function resolveServers(
   const servers: Record<string, McpServer> = {};
   const masked: string[] = [];
   for (const [name, entry] of Object.entries(given)) {
-    const { command = '', args = [], env: variables = {}, url, headers = {}, tools } = entry;
+    const { command = '', args = [], env: variables = {}, url, headers = {}, tools, roles } = entry;
     const unset: string[] = [];
     const fill = (value: string) =>
       value.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
@@ -46,8 +47,8 @@ export function resolveServers(
       return Object.fromEntries(filled);
     };
     const server: McpServer = url
-      ? { url: fill(url), headers: fillEach(headers), tools }
-      : { command: fill(command), args: args.map(fill), env: fillEach(variables), tools };
+      ? { url: fill(url), headers: fillEach(headers), tools, roles }
+      : { command: fill(command), args: args.map(fill), env: fillEach(variables), tools, roles };
     // The shell that answers a card may lack variables that the shell which started the build had.
     const kept = unset.length > 0 ? earlier[name] : server;
     if (!kept)

@@ -4,8 +4,13 @@ import { readIfPresent, writeAtomically } from '../system/files.js';
 import { repositoryKey } from '../system/hash.js';
 import type { Home } from './home.js';
 
-/** An MCP server of the user's. Any part of it may hold a key. `tools`, if given, are the only ones offered. */
-export type McpServer = { tools?: string[] | undefined } & (
+/** An MCP server of the user's. Any part of it may hold a key. */
+export type McpServer = {
+  /** If given, these are the only ones offered. */
+  tools?: string[] | undefined;
+  /** Who may use it. By default only researchers may. */
+  roles?: ('researcher' | 'implementer')[] | undefined;
+} & (
   | { command: string; args: string[]; env: Record<string, string> }
   | { url: string; headers: Record<string, string> }
 );

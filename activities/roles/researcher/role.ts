@@ -1,7 +1,7 @@
 import type { ResearchSubject } from '../../../workflows/schemas/large.js';
 import { type ResearcherResult, researcherResult } from '../../../workflows/schemas/results.js';
 import { cite, ownOutput } from '../../planning/sources.js';
-import { offerServer, serverTools } from '../../tools/mcp/servers.js';
+import { offerServers, serverTools } from '../../tools/mcp/servers.js';
 import { attachmentPath, fileList, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, rejectIfAny, role } from '../role.js';
@@ -13,7 +13,7 @@ async function subjectParts(briefing: Briefing, subject: ResearchSubject): Promi
     case 'attachments':
       return [tag('subject', `These attachments:\n${subject.names.map(attachmentPath).join('\n')}`)];
     case 'server': {
-      const names = await offerServer(briefing.build, briefing.agent, subject.name);
+      const names = await offerServers(briefing.build, briefing.agent, [subject.name]);
       const tools = names.join(', ') || 'none';
       return [
         tag('subject', `What can be learnt through the user's server "${subject.name}", with its tools: ${tools}.`),

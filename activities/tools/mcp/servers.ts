@@ -6,18 +6,25 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { type ExternalTool, refuse } from '../tool.js';
 import { withServer } from './connection.js';
 
-// The tools of the user's MCP servers, as a researcher has them.
+// The tools of the user's MCP servers, as an agent has them.
 
 const MAX_TOOLS = 60;
+/** Some providers take no more than 128 tools in a request, and the agent has some of its own. */
+const MAX_OF_ALL_SERVERS = 120;
 
 const keyOf = ({ id }: Agent) => `${id}/server-tools`;
 
-/** Research only reads. Many servers annotate nothing, so only the tools that declare that they write are left out. */
+/** A server is outside the sandbox. Many servers annotate nothing, so only the tools that declare that they write are left out. */
 const saysItWrites = ({ annotations: hints }: Tool) =>
   hints?.readOnlyHint === false || (hints?.destructiveHint === true && !hints.readOnlyHint);
 
-/** Stores a researcher's tools, which must not change between its requests. Returns their names. */
-export async function offerServer(build: BuildContext, agent: Agent, name: string): Promise<string[]> {
+/** The names of the servers that the user lets a role use. */
+export const serversFor = ({ secrets }: BuildContext, role: 'researcher' | 'implementer'): string[] =>
+  Object.entries(secrets.mcpServers ?? {}).flatMap(([name, { roles = ['researcher'] }]) =>
+    roles.includes(role) ? name : [],
+  );
+
+async function listOffered(build: BuildContext, name: string): Promise<Tool[]> {
   const server = build.secrets.mcpServers?.[name];
   const all: Tool[] = [];
   if (server)
@@ -34,16 +41,30 @@ export async function offerServer(build: BuildContext, agent: Agent, name: strin
     throw new BlockedError(
       `The MCP server "${name}" has no tool ${unknown.join(', ')}. It has: ${all.map((tool) => tool.name).join(', ')}.\nFix its "tools" in config.json, then retry.`,
     );
-  const offered = all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
+  return all.filter((tool) => server?.tools?.includes(tool.name) ?? !saysItWrites(tool)).slice(0, MAX_TOOLS);
+}
+
+/** Stores an agent's tools, which must not change between its requests. Returns their names. */
+export async function offerServers(build: BuildContext, agent: Agent, servers: string[]): Promise<string[]> {
+  if (servers.length === 0) return [];
+  const offered: (Tool & { server: string })[] = [];
+  for (const server of servers)
+    offered.push(...(await listOffered(build, server)).map((tool) => ({ ...tool, server })));
+  if (offered.length > MAX_OF_ALL_SERVERS)
+    throw new BlockedError(
+      `The MCP servers ${servers.join(', ')} offer ${offered.length} tools, and an agent can have ${MAX_OF_ALL_SERVERS}.\nList the ones that it needs under their "tools" in config.json, then retry.`,
+    );
   const taken = new Set<string>();
-  const tools = offered.map(({ name: own, description = '', inputSchema: { $schema: _, ...schema } }, index) => {
-    const plain = `mcp_${own.replace(/[^\w-]/g, '_')}`.slice(0, 60);
-    const unique = taken.has(plain) ? `${plain}_${index}` : plain;
-    taken.add(unique);
-    const parameters = { properties: {}, ...schema };
-    return { own, name: unique, description: truncate(description, 1000), parameters };
-  });
-  await build.write('server-tools', keyOf(agent), build.maskIn({ server: name, tools }));
+  const tools = offered.map(
+    ({ server, name: own, description = '', inputSchema: { $schema: _, ...schema } }, index) => {
+      const plain = `mcp_${servers.length > 1 ? `${server}_` : ''}${own}`.replace(/[^\w-]/g, '_').slice(0, 60);
+      const unique = taken.has(plain) ? `${plain}_${index}` : plain;
+      taken.add(unique);
+      const parameters = { properties: {}, ...schema };
+      return { server, own, name: unique, description: truncate(description, 1000), parameters };
+    },
+  );
+  await build.write('server-tools', keyOf(agent), build.maskIn({ tools }));
   return [...taken];
 }
 
@@ -57,9 +78,9 @@ function textOf({ content, structuredContent }: CallToolResult): string {
 }
 
 export async function serverTools(build: BuildContext, agent: Agent): Promise<ExternalTool[]> {
-  const { server: name = '', tools = [] } =
+  const { server: only = '', tools = [] } =
     (await build.ledger.content.get(build.id, 'server-tools', keyOf(agent))) ?? {};
-  return tools.map(({ own, ...spec }) => ({
+  return tools.map(({ server: name = only, own, ...spec }) => ({
     spec,
     async run(input, limit) {
       const server = build.secrets.mcpServers?.[name];
