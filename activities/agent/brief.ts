@@ -1,19 +1,15 @@
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { ROLES } from '../roles/index.js';
-import { repositoryRules } from '../roles/parts.js';
-import type { Role } from '../roles/role.js';
+import { repositoryRules } from '../roles/instructions.js';
+import { briefingOf, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
-
-const MAX_SHARE = 120_000;
 
 export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 
 /** Writes a run's system prompt and opening message, or the message that continues an earlier run. A repeat adds nothing. */
 export const brief: Activity<'brief'> = async (build, { agent, assignment }) => {
   const role = ROLES[agent.role] as Role<RoleName>;
-  // A token is about four characters, so this share is about a quarter of the model's window.
-  const share = Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow);
-  const briefing = { build, agent, share };
+  const briefing = briefingOf(build, agent);
   const parts = await role.open(briefing, assignment);
   // A provider caches the start of a request, so what all the roles share comes before anything of this one's.
   const system = [build.mask(await repositoryRules(briefing)), role.system(agent.traits ?? [])].filter(Boolean);

@@ -7,7 +7,8 @@ import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { stepIds, workspaceNames } from '../../workflows/schemas/ids.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { ROLES, toolSpecs } from '../roles/index.js';
-import { InvalidResult, type Role } from '../roles/role.js';
+import { rulesForCalls } from '../roles/instructions.js';
+import { briefingOf, InvalidResult, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
@@ -53,6 +54,9 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
     };
     done.push(await once(build, stepIds.toolCall(agent.id, turn, index), runCall));
   }
+  const key = `${turn}/rules`;
+  const rules = await rulesForCalls(briefingOf(build, agent), reply.calls, key);
+  if (rules) await content.append(build.id, agent, [{ key, message: { role: 'user', text: rules, pinned: true } }]);
 
   return {
     beat: {
@@ -112,6 +116,8 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
     if (call.masked)
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
     const limit = Math.min(MAX_RESULT, build.settings.tiers[agent.tier].contextWindow);
+    if (!name && step.interrupted)
+      return refuse('A restart cut this call off, and it was not made again. Check what it did before you repeat it.');
     if (!name) return (other as ExternalTool).run(input, limit);
     return runOwnTool(name, input, { workspace: own, step, readOnly, background, limit }, copies);
   }

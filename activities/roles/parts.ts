@@ -1,6 +1,8 @@
 import { STORED } from '../../core/context/build-context.js';
 import { LOCK_FILES } from '../../core/ecosystems/paths.js';
 import { findChecks } from '../checks/commands.js';
+import { describeOldFailure } from '../checks/describe.js';
+import { readRuns } from '../checks/earlier-runs.js';
 import { tag, withIntro } from './prompt.js';
 import type { Briefing } from './role.js';
 
@@ -44,36 +46,13 @@ export async function taskNotes({ build }: Briefing, task: string): Promise<stri
   return [tag('user_notes', notes), tag('precedents', ruled)].filter(Boolean).join('\n\n');
 }
 
-/** AGENTS.md, or else CLAUDE.md, of the root and of the project's folder. They come from the base, which no agent can change. */
-export async function repositoryRules({ build, share }: Briefing): Promise<string> {
-  const { clone, repository } = build;
-  const texts: string[] = [];
-  for (const folder of new Set([clone.fromRoot('') || '.', '.'])) {
-    for (const name of ['AGENTS.md', 'CLAUDE.md']) {
-      const text = (await clone.read(repository.base, `${folder}/${name}`))?.trim();
-      // One of the two is often only a link to the other.
-      if (!text || /^@?(\.\/)?(AGENTS|CLAUDE)\.md$/.test(text)) continue;
-      texts.push(text);
-      break;
-    }
-  }
-  return tag('repository_rules', await build.excerpt(texts.join('\n\n'), share / 2));
-}
-
-/** The instructions that apply only to some paths, for a task with these paths or globs. */
-export async function taskRules({ build, share }: Briefing, paths: string[]): Promise<string> {
-  const folders = paths.flatMap((path) => path.split('/').map((_, end, names) => names.slice(0, end).join('/')));
-  const texts: string[] = [];
-  for (const folder of new Set(folders.filter(Boolean))) {
-    const text = await build.clone.read(build.repository.base, `${folder}/AGENTS.md`);
-    if (text) texts.push(`From ${folder}/AGENTS.md:\n${text.trim()}`);
-  }
-  return tag('task_rules', await build.excerpt(texts.join('\n\n'), share / 2));
-}
-
-/** The checks that an implementer's work must pass. */
+/** The checks that an implementer's work must pass, and how they failed on the base. */
 export async function checksToPass({ build }: Briefing, checksFrom: string | null): Promise<string> {
-  return tag('checks', await findChecks(build, checksFrom, build.repository.base));
+  const { base } = build.repository;
+  const checks = await findChecks(build, checksFrom, base);
+  const old = (await readRuns(build, base, checks)).filter(({ outcome }) => outcome === 'failed');
+  const advice = old.length > 0 ? ['Only new failures count. Leave the old ones, unless your task is about them.'] : [];
+  return tag('checks', [...checks.map((check) => `- ${check}`), ...old.map(describeOldFailure), ...advice].join('\n'));
 }
 
 /** The project's files; or, if they are many, its folders as deep as fits. */

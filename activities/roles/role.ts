@@ -15,6 +15,15 @@ export interface Briefing {
   share: number;
 }
 
+const MAX_SHARE = 120_000;
+
+/** A token is about four characters, so the share is about a quarter of the model's window. */
+export const briefingOf = (build: BuildContext, agent: Agent): Briefing => ({
+  build,
+  agent,
+  share: Math.min(MAX_SHARE, build.settings.tiers[agent.tier].contextWindow),
+});
+
 /** A part of an opening message: text, or a stored image. */
 export type Part = string | { image: Ref };
 

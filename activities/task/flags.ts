@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
+import { loadInstructions } from '../../core/context/instructions/load.js';
 import { listAll } from '../../core/ecosystems/index.js';
 import { flagOf } from '../../core/ecosystems/paths.js';
 import type { FileChange } from '../../core/git/clone.js';
@@ -25,6 +26,10 @@ export async function findFlags(
   const text = [...checks, ...(await Promise.all(called)).flat()].join('\n');
   const hooksFolder = repository.hooks?.inTree ? clone.fromRoot(repository.hooks.inTree) : null;
   const purpose = await build.latest('errand');
-  const ruleFiles = purpose?.kind === 'lessons' ? Object.values(purpose.targets) : [];
+  const { sources } = await loadInstructions(clone, repository.base);
+  const ruleFiles = [
+    ...sources.map((path) => clone.fromRoot(path) + (path.endsWith('/') ? '/' : '')),
+    ...(purpose?.kind === 'lessons' ? Object.values(purpose.targets) : []),
+  ];
   return changes.flatMap((change) => flagOf(change, { text, changedScripts, hooksFolder, ruleFiles }) ?? []);
 }

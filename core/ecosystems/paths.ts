@@ -32,7 +32,7 @@ export const isTest = matchAny(
 const HOOK =
   /(^|\/)(\.husky|\.githooks|\.git-hooks)\/|(^|\/)(\.?lefthook\.ya?ml|\.pre-commit-config\.yaml|\.lintstagedrc[^/]*|lint-staged\.config\.\w+)$/;
 const INSTRUCTIONS =
-  /(^|\/)(AGENTS|CLAUDE|GEMINI|copilot-instructions)(\.\w+)?\.md$|(^|\/)(\.cursorrules|nightyard\.json)$|(^|\/)\.(claude|cursor)\//i;
+  /(^|\/)(AGENTS|CLAUDE|GEMINI|copilot-instructions)(\.\w+)?\.md$|(^|\/)(\.cursorrules|nightyard\.json)$|(^|\/)\.(agents|claude|codex|cursor)(\/|$)/i;
 const isCheckConfig = matchAny(({ files }) => files?.checkConfig, /(^|\/)\.github\/workflows\//);
 
 export interface CheckSources {
@@ -41,7 +41,7 @@ export interface CheckSources {
   /** The manifests whose scripts differ. */
   changedScripts: string[];
   hooksFolder: string | null;
-  /** Instruction files under other names than the usual. */
+  /** Instruction files under other names than the usual. One that ends in `/` is a folder of them. */
   ruleFiles?: string[];
 }
 
@@ -53,7 +53,8 @@ export function flagOf(
   const stem = path.replace(/\.[cm]?[jt]s$/, '');
   const isCalled =
     status !== 'added' && text.split(/[\s'"=;&|()]+/).some((word) => [path, stem].includes(word.replace(/^\.\//, '')));
-  if (INSTRUCTIONS.test(path) || ruleFiles.includes(path)) return `${path}: agent instructions were ${status}`;
+  const isRule = ruleFiles.some((each) => (each.endsWith('/') ? path.startsWith(each) : path === each));
+  if (INSTRUCTIONS.test(path) || isRule) return `${path}: agent instructions were ${status}`;
   if (HOOK.test(path) || (hooksFolder && path.startsWith(`${hooksFolder}/`))) return `${path}: a hook was ${status}`;
   // Without its rule there, a file that should be encrypted is committed in plain text the next time.
   if (/(^|\/)\.gitattributes$/.test(path) && !onlyGrew) return `${path}: git attributes were ${status}`;

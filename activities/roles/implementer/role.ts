@@ -7,8 +7,10 @@ import { type ImplementerResult, implementerResult } from '../../../workflows/sc
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { decisionFaults, findConflict, undisputedDepartures } from '../../planning/departures.js';
 import { attestationFaults } from '../../task/claims.js';
+import { offerServers, serversFor, serverTools } from '../../tools/mcp/servers.js';
+import { taskRules } from '../instructions.js';
 import { knownBugsPart, lessonsPart } from '../learning-parts.js';
-import { checksToPass, taskNotes, taskRules, userWords } from '../parts.js';
+import { checksToPass, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectIfAny, role } from '../role.js';
 import { auditsPart, fixedPointsOf, requirementsOf } from '../spec.js';
@@ -31,12 +33,14 @@ async function keepTestClaims(build: BuildContext, { id }: Agent, result: Implem
 export const implementer = role('implementer', {
   system: promptWith('implementer', ['splits', 'planned', 'attests']),
   tools: ['read', 'write', 'edit', 'bash'],
+  externalTools: serverTools,
   readOnly: false,
   result: implementerResult,
 
   async open(briefing, { task, scaffold, checksFrom, start }) {
     const { build, agent, share } = briefing;
     const spec = await build.read('spec', task.spec);
+    await offerServers(build, agent, serversFor(build, 'implementer'));
     const takesOver = !agent.id.endsWith('-1');
     return [
       ...(await userWords(briefing)),

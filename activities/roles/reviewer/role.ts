@@ -8,8 +8,9 @@ import { describeChecks } from '../../checks/describe.js';
 import { describeProof } from '../../checks/proof/describe.js';
 import type { SubmitContext } from '../../runtime/submit-context.js';
 import { describeReview } from '../../task/reviews.js';
+import { taskRules } from '../instructions.js';
 import { knownBugsPart } from '../learning-parts.js';
-import { readableDiff, taskNotes, taskRules, userWords } from '../parts.js';
+import { readableDiff, taskNotes, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, type Part, role } from '../role.js';
 import { fixedPointsOf, requirementsOf } from '../spec.js';
@@ -66,11 +67,13 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
 async function followUp(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer'], follows: Ref) {
   const { build } = briefing;
   const [before, now] = await Promise.all([build.read('candidate', follows), build.read('candidate', candidate)]);
+  const changed = (await build.clone.changes(now.start, now.commit)).map(({ path }) => path);
   const newFlags = now.flags.filter((flag) => !before.flags.includes(flag));
   return [
     FOLLOW_UP,
     await taskNotes(briefing, task.id),
     noticeOf(widened, newFlags),
+    await taskRules(briefing, changed, candidate),
     tag('report', now.summary === before.summary ? '' : now.summary),
     tag('reply', now.reply),
     tag('checks', await describeChecks(build, now.checks)),
