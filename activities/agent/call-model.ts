@@ -21,7 +21,8 @@ import { tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { canFold } from './compact.js';
-import { abandonEarlierTries, meteredCall, modelFor } from './metered-call.js';
+import { modelFor } from './dialects.js';
+import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
 type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };

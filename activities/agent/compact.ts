@@ -15,7 +15,8 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { readPrompt, tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { abandonEarlierTries, meteredCall, modelFor } from './metered-call.js';
+import { modelFor } from './dialects.js';
+import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 const KEPT_TOKENS = 20_000;
 

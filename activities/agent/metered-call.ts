@@ -1,5 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { BuildContext } from '../../core/context/build-context.js';
 import type { Documents } from '../../core/ledger/documents.js';
 import { type Changes, withChanges } from '../../core/models/changes.js';
 import {
@@ -9,16 +7,13 @@ import {
   originOf,
   type Reply,
 } from '../../core/models/conversation.js';
-import { withEffort } from '../../core/models/effort.js';
 import { afterCompaction, afterFailure, afterProbe, FIRST_TRY, type Ladder } from '../../core/models/ladder.js';
 import { type Measure, measure } from '../../core/models/measure.js';
-import { worstCase } from '../../core/models/prices.js';
-import { dialectOf, type Model } from '../../core/models/providers.js';
 import { faultOf } from '../../core/models/replies.js';
 import { RetryLaterError } from '../../core/system/errors.js';
-import type { Agent, AgentRef, Halted, RoleName } from '../../workflows/schemas/agent.js';
-import type { Tier } from '../../workflows/schemas/vocabulary.js';
+import type { Agent, AgentRef, Halted } from '../../workflows/schemas/agent.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
+import { learn } from './dialects.js';
 import { meteredTry, type Sent, type Try } from './metered-try.js';
 
 const ADVISORY_TRIES = 3;
@@ -58,15 +53,6 @@ const blocked = (trouble: string, passesAt?: string): Halted => ({
 /** What a dead attempt had in flight becomes unconfirmed spend, so that no other call waits on it. */
 export async function abandonEarlierTries({ build, id, interrupted }: Step): Promise<void> {
   if (interrupted) await build.ledger.money.abandon(build.id, id);
-}
-
-const dialectKey = ({ endpoint, model, api, apiIsSet }: Model) => `dialect/${apiIsSet ? api : ''} ${endpoint} ${model}`;
-
-/** A tier's model, with a role's reasoning effort and what the build has learned about the endpoint. */
-export async function modelFor(build: BuildContext, tier: Tier, role: RoleName | 'summarizer'): Promise<Model> {
-  const model = withEffort(build.settings.tiers[tier], role, build.settings.roleEfforts);
-  const dialect = await build.ledger.content.get(build.id, 'dialect', dialectKey(model));
-  return dialect ? { ...model, dialect, api: dialect.api ?? model.api } : model;
 }
 
 /** Makes one paid model call. It waits for a slot at the endpoint first, so that a queued call reserves no money. */
@@ -159,51 +145,11 @@ async function accept(
   const { id, end, reply } = sent;
   step.onStore((within) => within.money.end(id, end));
   step.onVoid(() => retryThroughOutages(ledger, () => ledger.money.end(id, end)));
-  learn(step, call, ladder, request, sent);
+  learn(step, call.model, ladder, request, sent);
 
   const tokens = end.state === 'settled' ? end.usage.input : 0;
   // A count that leaves out the images is no bound for a later request that has them.
   const isComparable = tokens > 0 && tokens === reply.usage?.input && !ladder.changes.omitsImages;
   const size = isComparable ? { tokens, bytes: request.size.bytes } : undefined;
   return { kind: 'replied', reply, origin: originOf(request.model), changes: ladder.changes, request: size };
-}
-
-/** Stores what the reply has shown about the endpoint, for the build's later calls, and logs what a user should know. */
-function learn(step: Step, { model }: Call, ladder: Ladder, request: Try, { end, reply }: Sent & { reply: Reply }) {
-  const { build } = step;
-  const key = dialectKey(model);
-  const warn = (topic: string, text: string) =>
-    step.onStore((within) =>
-      within.content.addEvents(build.id, [{ key: `${key}/${topic}`, kind: 'warning', text: build.mask(text) }]),
-    );
-
-  const { dropsReasoning, addsNote, ...changes } = ladder.changes;
-  // A server error may have passed by chance, so a guess that followed one is not kept.
-  const learned = ladder.cause?.mayBeRequest ? {} : changes;
-  if (learned.omitsEffort && model.reasoningEffort)
-    warn('effort', `${model.endpoint} refuses a reasoning effort for ${model.model}, so none is sent.`);
-  if (learned.omitsImages && Object.keys(request.conversation.images ?? {}).length === 0 && model.images)
-    warn('images', `${model.endpoint} refuses images for ${model.model}, so none are sent.`);
-
-  if (end.state === 'settled' && reply.usage) {
-    const expected = worstCase(model.price, end.usage.input, end.usage.output);
-    const markup = Math.ceil((end.cost / expected) * 100) / 100;
-    if (end.cost > expected * (dialectOf(model).markup ?? 1) + 1) {
-      if (Number.isFinite(markup)) learned.markup = markup;
-      warn('price', `${model.endpoint} charges more for ${model.model} than its price says. Set the right --price.`);
-    }
-    if (reply.usage.input > request.size.possible) {
-      const booked = end.usage.input === reply.usage.input ? '' : ` The call is booked at ${end.usage.input} tokens.`;
-      const text = `${model.endpoint} reported ${reply.usage.input} input tokens for a request of ${request.size.bytes} bytes, which cannot hold that many.${booked} Compare the spend with the provider's bill.`;
-      warn('usage', text);
-    }
-  }
-
-  // A limit that was left out after a cut-off reply is stored again, whether it is still needed or not.
-  const isRetested = model.dialect !== undefined && 'maxOutput' in model.dialect && !model.dialect.maxOutput;
-  if (model.dialect && !isRetested && isDeepStrictEqual({ ...model.dialect, ...learned }, model.dialect)) return;
-  step.onStore(async ({ content }) => {
-    const latest = await content.get(build.id, 'dialect', key);
-    await content.put(build.id, 'dialect', key, { ...latest, ...(isRetested && { maxOutput: undefined }), ...learned });
-  });
 }

@@ -4,7 +4,7 @@ import { ADAPTERS } from '../../core/models/adapters.js';
 import { chargeOf } from '../../core/models/charge.js';
 import type { ModelRequest, Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
-import type { Measure } from '../../core/models/measure.js';
+import { billableUsage, type Measure } from '../../core/models/measure.js';
 import { affordableOutput, markedUp, worstCase } from '../../core/models/prices.js';
 import { dialectOf } from '../../core/models/providers.js';
 import { BlockedError } from '../../core/system/errors.js';
@@ -47,17 +47,12 @@ export async function meteredTry(step: Step, request: Try): Promise<Sent | Halt>
   return { ...reserved, failure, end: { state: failure.billed ? 'unconfirmed' : 'released', problem, lost } };
 }
 
-/**
- * A count that is too high for the request is still booked, since a gateway may add text and bill for it. Only a count
- * that the model's window could not hold either is replaced, by the most that the request can have.
- */
-function settlementOf({ model, size }: Try, reply: Reply): CallEnd {
+function settlementOf(request: Try, reply: Reply): CallEnd {
   const { usage: reported, costUsd } = reply;
   if (!reported || (reported.input + reported.output === 0 && !costUsd))
     return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
-  const isImpossible = reported.input > Math.max(size.possible, size.bound, model.contextWindow);
-  const usage = isImpossible ? { input: size.bound, cached: 0, cacheWrite: 0, output: reported.output } : reported;
-  return { state: 'settled', usage, cost: chargeOf(model.price, reply, usage) };
+  const usage = billableUsage(request, request.size, reported);
+  return { state: 'settled', usage, cost: chargeOf(request.model.price, reply, usage) };
 }
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ADAPTERS } from './adapters.js';
-import { type ModelRequest, withoutReasoning } from './conversation.js';
+import { echoOf, type ModelRequest, withoutReasoning } from './conversation.js';
 import type { Failure } from './failures.js';
 import { type Dialect, dialectOf, needsResponses, PROVIDERS } from './providers.js';
 
@@ -62,10 +62,11 @@ const lowerLimit = ({ outputLimit }: ModelRequest, divisor: number): Changes => 
 });
 
 /** The other API that the endpoint may serve, if the error or the model's name gives a reason to try it. */
-export function otherApi({ model }: ModelRequest, { quote = '', status }: Failure): Changes | undefined {
+export function otherApi({ model, conversation }: ModelRequest, { quote = '', status }: Failure): Changes | undefined {
   if (model.apiIsSet) return undefined;
   if (model.api === 'responses') return status === 404 || status === 405 ? { api: 'chat' } : undefined;
-  const isWanted = /\/responses|responses api/i.test(quote) || needsResponses(model.model);
+  const hasWorked = conversation.messages.some((message) => message.role === 'assistant' && echoOf(message, model));
+  const isWanted = /\/responses|responses api/i.test(quote) || (needsResponses(model.model) && !hasWorked);
   return model.api === 'chat' && isWanted ? { api: 'responses' } : undefined;
 }
 

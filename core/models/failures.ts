@@ -100,14 +100,17 @@ function classifyAnswer(error: unknown, { endpoint, model }: ModelSettings): Fai
   });
   const blocked = (cause: string, fix: string) => failure('blocked', `${cause}: ${quote}\n${fix}`);
 
-  if ((QUOTA.test(all) || status === 402) && !(status === 402 && afterMs))
+  // A server error may quote what the model wrote, so words in it do not stop a build.
+  const says = (words: RegExp) => (sent ?? 0) < 500 && words.test(all);
+
+  if ((says(QUOTA) || status === 402) && !(status === 402 && afterMs))
     return blocked(`The quota or credit at ${endpoint} is used up`, 'Add to it, then retry.');
   // A request above the limit for a whole minute would be refused for ever, but a shorter one may pass.
   if (status === 413 || /request too large/i.test(all)) return failure('overflow');
-  if (status === 429 || status === 402 || /rate_limit|slow_down/.test(all))
+  if (status === 429 || status === 402 || says(/rate_limit|slow_down/))
     return failure('wait', `a rate limit at ${endpoint}: ${quote}`);
   if (UNAVAILABLE.includes(status)) return failure('wait', `${endpoint} to recover: ${quote}`);
-  if (POLICY.test(all)) return failure('blocked', refusalCard(model, quote));
+  if (says(POLICY)) return failure('blocked', refusalCard(model, quote));
   if (OVERFLOW.test(all)) return failure('overflow');
   if (status < 500 && UNKNOWN_MODEL.test(all)) {
     return blocked(

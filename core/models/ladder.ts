@@ -10,8 +10,8 @@ const ERRORS_BEFORE_PROBE = 4;
 const MAX_LOSSES = 3;
 const MAX_NAMED_CHANGES = 10;
 const MAX_COMPACTIONS = 2;
-/** About a minute for a model that has not yet answered in this build, and a quarter of an hour for one that has. */
-const ERRORS_BEFORE_NOTICE = { unproven: 8, proven: 20 };
+/** How long every request may fail with a 500 before a card says so. A model is proven once it has answered. */
+const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
 const MAX_BACK_OFF_MS = 60_000;
 
 export type Move =
@@ -39,6 +39,8 @@ export interface Ladder {
   waits: number;
   /** Server errors in a row. */
   errors: number;
+  /** How long they have been waited out. */
+  waitedMs: number;
   losses: number;
   compactions: number;
 }
@@ -62,13 +64,15 @@ export const FIRST_TRY: Ladder = {
   isUp: false,
   waits: 0,
   errors: 0,
+  waitedMs: 0,
   losses: 0,
   compactions: 0,
 };
 
 /** The state after the request or the probe has failed. */
 export function afterFailure(before: Ladder, failure: Failure, situation: Situation): Ladder {
-  const ladder = { ...before, wait: undefined };
+  const waitedMs = before.errors > 0 ? before.waitedMs + (before.wait?.ms ?? 0) : 0;
+  const ladder = { ...before, wait: undefined, waitedMs };
   const { model } = situation.request;
   if (failure.kind === 'lost') return afterLoss(ladder, failure, model.endpoint);
   if (failure.kind === 'wait' && !failure.mayBeRequest) return waiting({ ...ladder, move: SEND, errors: 0 }, failure);
@@ -125,12 +129,11 @@ function afterLoss(ladder: Ladder, failure: Failure, endpoint: string): Ladder {
     const text = `${endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
     return { ...ladder, losses, move: { to: 'card', text } };
   }
-  // Each of these tries is paid for, so the last one gets the change that is likeliest to help.
+  // Each of these tries is paid for, so the last one gets the change that is likeliest to help. A server that
+  // hangs up on the other API does not serve it.
   const addsNote = failure.mayBeRequest && losses === MAX_LOSSES - 1;
-  return waiting(
-    { ...ladder, losses, move: SEND, changes: { ...ladder.changes, ...(addsNote && { addsNote }) } },
-    failure,
-  );
+  const changes = ladder.changes.api && !failure.quote ? {} : { ...ladder.changes, ...(addsNote && { addsNote }) };
+  return waiting({ ...ladder, losses, move: SEND, changes }, failure);
 }
 
 /**
@@ -140,7 +143,8 @@ function afterLoss(ladder: Ladder, failure: Failure, endpoint: string): Ladder {
 function afterFailedProbe(ladder: Ladder, failure: Failure, { request, isProven }: Situation): Ladder {
   const errors = ladder.errors + 1;
   const next = waiting({ ...ladder, errors, isUp: false, move: SEND }, failure);
-  if (failure.status !== 500 || errors < ERRORS_BEFORE_NOTICE[isProven ? 'proven' : 'unproven']) return next;
+  const isLasting = ladder.waitedMs >= MINUTES_BEFORE_CARD[isProven ? 'proven' : 'unproven'] * 60_000;
+  if (failure.status !== 500 || !isLasting) return next;
   const { endpoint, model } = request.model;
   const text = `${endpoint} fails every request for ${model}, even a tiny one: ${failure.quote}\nIf this is an outage, do nothing: the build keeps trying by itself. Otherwise fix the server and retry, or retry with another --model.`;
   return { ...next, move: { to: 'card', text, isOutage: true }, wait: askedWait(failure) };

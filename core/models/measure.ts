@@ -1,5 +1,5 @@
 import { ADAPTERS } from './adapters.js';
-import { type Conversation, echoOf, imagesOf } from './conversation.js';
+import { type Conversation, echoOf, imagesOf, type ModelRequest, type Usage } from './conversation.js';
 import type { Model } from './providers.js';
 
 export const BYTES_PER_TOKEN = 4;
@@ -42,6 +42,23 @@ export function measure(conversation: Conversation, model: Model): Measure {
     ...bySize,
     bound: known.tokens + added,
     estimate: isCredible ? known.tokens + Math.ceil(added / BYTES_PER_TOKEN) : bySize.estimate,
+  };
+}
+
+/**
+ * A count that is too high for the request is still booked, since a gateway may add text and bill for it. Only a count
+ * that the model's window could not hold either is replaced, by the most that the call can have had.
+ */
+export function billableUsage({ model, outputLimit }: ModelRequest, size: Measure, reported: Usage): Usage {
+  const input = Math.max(reported.input, reported.cached + reported.cacheWrite);
+  return {
+    ...reported,
+    ...(input > Math.max(size.possible, size.bound, model.contextWindow) && {
+      input: size.bound,
+      cached: 0,
+      cacheWrite: 0,
+    }),
+    ...(reported.output > Math.max(outputLimit, model.contextWindow) && { output: outputLimit }),
   };
 }
 

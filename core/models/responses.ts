@@ -32,7 +32,9 @@ function encodeMessage(message: Sendable, model: ModelSettings, images: string[]
   );
   const echo = echoOf(message, model) as Output[] | undefined;
   // Reasoning must be followed by the item that it led to, so a reply that was cut short is replayed as text alone.
-  if (!echo || message.cutOff || echo.at(-1)?.type === 'reasoning') {
+  // So is one whose reasoning came as an id alone, which means nothing to a server that stores no state.
+  const isBare = (item: Output) => item.type === 'reasoning' && !item.encrypted_content && !item.content?.length;
+  if (!echo || message.cutOff || echo.some(isBare) || echo.at(-1)?.type === 'reasoning') {
     return [...(message.text ? [{ role: 'assistant', content: message.text } as const] : []), ...calls];
   }
   return toResponseInputItems(echo).map((item) =>
