@@ -166,6 +166,8 @@ export interface HostActivities {
       report: Ref;
       files: string[];
       strict: boolean;
+      /** An activity that release 0.1.0 scheduled has none. */
+      spec?: Ref;
       mayBeEmpty: boolean;
       keepPlans?: boolean;
     },

@@ -27,7 +27,10 @@ export async function runAndRecord(
 export async function readRuns(build: BuildContext, treeish: string, commands: string[]): Promise<RecordedRun[]> {
   const all = await build.ledger.evidence.checkRuns(build.id, await build.clone.readTreeId(treeish));
   return commands.flatMap((command) => {
-    const own = all.filter((run) => run.command === command);
+    const tried = all.filter((run) => run.command === command);
+    // A run that could not start knows no tests, so comparing with it would hide every loss.
+    const ran = tried.filter(({ outcome }) => outcome !== 'could-not-run');
+    const own = ran.length > 0 ? ran : tried;
     const trusted = own.some(({ fresh }) => fresh) ? own.filter(({ fresh }) => fresh) : own;
     const run = trusted.findLast(({ outcome }) => outcome === 'passed') ?? trusted.at(-1);
     return run ? { ...run, tests: run.tests ?? null, refusedHosts: [] } : [];

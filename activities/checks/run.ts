@@ -2,10 +2,10 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
 import { type Comparison, compareWithBase } from '../../core/proof/against-base.js';
-import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
-import type { Retirement } from '../../core/proof/retire.js';
+import { casesOf, failuresOf, nameOfCommand } from '../../core/proof/compare.js';
 import { hash } from '../../core/system/hash.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
+import type { Retirement } from '../../workflows/schemas/proof.js';
 import { findChecks } from './commands.js';
 import { readRuns, runAndRecord, runsOnEarlier } from './earlier-runs.js';
 import { type CheckTarget, ensureSetup } from './setup.js';
@@ -30,6 +30,8 @@ interface CheckOptions {
 export interface Checked {
   results: CheckResult[];
   comparison: Comparison;
+  /** The comparison names every test that is lost. It cannot after a narrower check or a merge, or if a runner only counts. */
+  namesLosses: boolean;
 }
 
 /** Whether a build is held to the proof. One that began under 0.1.0 finishes without it. */
@@ -96,7 +98,8 @@ export async function runChecks(workspace: Workspace, target: CheckTarget, optio
   ];
   const mayLoseTests = options.mayLoseTests || !needsProof(build);
   // A whole command that is flaky must still pass once, or it could never fail again.
-  const flaky = options.excusesFlaky ? (await listFlaky(build)).filter((name) => !/^`.*`$/s.test(name)) : [];
+  const excusesFlaky = options.excusesFlaky === true && needsProof(build);
+  const flaky = excusesFlaky ? (await listFlaky(build)).filter((name) => !/^`.*`$/s.test(name)) : [];
   const compared = await compareWithBase(build.clone, {
     base: against,
     tip: tree,
@@ -110,12 +113,17 @@ export async function runChecks(workspace: Workspace, target: CheckTarget, optio
   });
   for (const name of compared.flaky) if (!flaky.includes(name)) await noteFlaky(build, name);
   const comparison = mayLoseTests ? { ...compared, lost: [] } : compared;
-  return { comparison, results: comparison.runs.map((run) => resultOf(run, standingOf(run, comparison))) };
+  const results = comparison.runs.map((run) => resultOf(run, standingOf(run, comparison, excusesFlaky)));
+  const lacksNames = comparison.runs.some((run) => run.tests && !casesOf(run));
+  return { comparison, results, namesLosses: !narrower && !mayLoseTests && !lacksNames };
 }
 
-function standingOf(run: CommandRun, { faults, flaky }: Comparison): CheckResult['standing'] {
+function standingOf(run: CommandRun, { faults, flaky }: Comparison, excusesFlaky: boolean): CheckResult['standing'] {
   if (faults.includes(run)) return 'new-failure';
-  return run.outcome === 'passed' || failuresOf(run).every((name) => flaky.includes(name)) ? 'passed' : 'old-failure';
+  if (run.outcome === 'passed') return 'passed';
+  if (!failuresOf(run).every((name) => flaky.includes(name))) return 'old-failure';
+  // Each of its runs has failed in another test, so the check has never been seen to pass.
+  return excusesFlaky ? 'passed' : 'new-failure';
 }
 
 const resultOf = ({ command, exitCode, output, passedLimit }: CommandRun, standing: CheckResult['standing']) => ({

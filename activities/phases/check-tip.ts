@@ -1,8 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { describeFaults, missingTests, newFailures } from '../checks/describe.js';
-import { retirementsOf } from '../checks/proof/candidate.js';
-import { explainLosses, readLanded } from '../checks/proof/landed.js';
+import { findLosses, readLanded } from '../checks/proof/landed.js';
 import { proveTip } from '../checks/proof/tip.js';
 import { needsProof, runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
@@ -26,15 +25,16 @@ export const checkTip: Activity<'checkTip'> = async (build, { step, tip, checksF
   const tree = await build.clone.readTreeId(tip);
   const proves = needsProof(build) && !onlyChecks;
   const [{ against, mayLoseTests }, tasks] = await Promise.all([findOwnBase(build, tip), readLanded(build, tip)]);
-  const reports = await Promise.all(tasks.flatMap(({ report }) => (report ? build.read('report', report) : [])));
   const options = {
     against,
     fresh: true,
     mayLoseTests: mayLoseTests || !proves,
-    retired: reports.flatMap(retirementsOf),
+    retired: tasks.flatMap(({ retired = [] }) => retired),
   };
-  const { results, comparison: found } = await runChecks(workspace, { start: tip, tree, checksFrom }, options);
-  const checked = { results, comparison: { ...found, lost: explainLosses(found, tasks) } };
+  const found = await runChecks(workspace, { start: tip, tree, checksFrom }, options);
+  const { results, comparison } = found;
+  const lost = proves ? await findLosses(build, tip, comparison, tasks) : [];
+  const checked = { ...found, comparison: { ...comparison, lost } };
 
   const failed = newFailures(results).map(({ command }) => `\`${command}\``);
   const title =
@@ -44,10 +44,10 @@ export const checkTip: Activity<'checkTip'> = async (build, { step, tip, checksF
   const faults = await describeFaults(build, checked);
   const change = { base: against, tip, checksFrom, workspace: input.workspace };
   return {
-    ref: await build.write('tip-checks', step, { commit: tip, checks: results, checksFrom }),
+    ref: await build.write('tip-checks', step, { commit: tip, base: against, checks: results, checksFrom }),
     count: results.length,
     oldFailures: results.filter(({ standing }) => standing === 'old-failure').map(({ command }) => command),
-    findings: faults ? [await storeFinding(build, step, title, [], faults)] : [],
+    findings: faults ? [await storeFinding(build, step, title, [], faults, missingTests(checked))] : [],
     ...(proves && (await proveTip(build, step, change, checked.comparison, tasks))),
   };
 };

@@ -1,6 +1,7 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import { assertPresent } from '../../core/git/missing.js';
 import { pushBranch } from '../../core/git/remote.js';
+import type { TaskSpec } from '../../core/ledger/documents.js';
 import type { Activity } from '../runtime/activity.js';
 
 /** Returns why the remote refused, or null. With `from`, the branch must still be at that commit. */
@@ -21,8 +22,20 @@ export const publish: Activity<'publish'> = async (build, { tip }) => {
   return build.mask(`The branch ${branch} could not be moved to ${tip.slice(0, 7)}:\n${reason}\n${fix}`);
 };
 
-export async function storeFinding(build: BuildContext, step: string, title: string, files: string[], detail: string) {
-  const spec = { brief: `${title}.\n${detail}`, acceptance: [`${title}.`, 'No test or check is weakened.'] };
+export async function storeFinding(
+  build: BuildContext,
+  step: string,
+  title: string,
+  files: string[],
+  detail: string,
+  missingTests: string[] = [],
+) {
+  const spec: TaskSpec = {
+    brief: `${title}.\n${detail}`,
+    acceptance: [`${title}.`, 'No test or check is weakened.'],
+    hasStockCriteria: true,
+    ...(missingTests.length > 0 && { missingTests }),
+  };
   return { title, files, spec: await build.write('spec', `${step}/fix`, spec) };
 }
 

@@ -104,7 +104,7 @@ export const draftPlanDocs: Activity<'draftPapers'> = async (build, { step, tip,
     spec: await build.write('spec', `${step}/spec`, {
       brief: `${summary} They are written already, and are in your workspace. Make the repository's hooks and checks accept them, by formatting them or exempting them. Change nothing that they say.`,
       acceptance: ['The documents pass the checks, and no check is weakened for any other file.'],
-      isSeeded: true,
+      hasStockCriteria: true,
     }),
     seed: { tree, report: await build.write('report', `${step}/report`, report) },
   };

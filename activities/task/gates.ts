@@ -9,7 +9,8 @@ import { isAllowed } from '../../workflows/rules/allowed-paths.js';
 import { isLongDiff } from '../../workflows/rules/ladder.js';
 import { summarize } from '../../workflows/rules/proof.js';
 import { describeChecks, describeFaults } from '../checks/describe.js';
-import { proveCandidate, retirementsOf } from '../checks/proof/candidate.js';
+import { proveCandidate } from '../checks/proof/candidate.js';
+import { retirementsOf, settleRetirements } from '../checks/proof/retirements.js';
 import { needsProof, runChecks } from '../checks/run.js';
 import { ensureSetup } from '../checks/setup.js';
 import type { Activity } from '../runtime/activity.js';
@@ -43,7 +44,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   }
 
   const submitted = await build.read('report', report);
-  const { commitSubject = '', summary, retire = [] } = submitted;
+  const { commitSubject = '', summary } = submitted;
   const hooked = await passHooks(workspace, step, { task, start, tree: input.tree, subject: commitSubject, summary });
   if ('reason' in hooked) return sendBack(hooked.reason);
   const { tree } = hooked;
@@ -78,10 +79,8 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   await workspace.git.restore(start, tree);
 
   const commit = await clone.pinCommit(await clone.commit(tree, [start], hooked.message, { deliverable: false }));
-  const flags = [
-    ...(await findFlags(build, changes, { start, tree, checksFrom })),
-    ...retire.map(({ test, reason }) => `The implementer retires the test "${test}", so judge its reason: ${reason}`),
-  ];
+  const retired = settleRetirements(tests.retired, spec, checked);
+  const flags = [...(await findFlags(build, changes, { start, tree, checksFrom })), ...retired.flags];
   const submission = {
     task,
     spec,
@@ -91,10 +90,12 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
     checksFrom,
     workspace: workspace.name,
   };
-  const proven = needsProof(build) ? await proveCandidate(build, submission, checked.comparison) : undefined;
+  const comparison = { ...checked.comparison, lost: retired.lost };
+  const proven = needsProof(build) ? await proveCandidate(build, submission, comparison) : undefined;
   if (proven) await build.log(`${input.step}/proof`, { kind: 'proof', text: summarize(proven.evidence.proof), task });
   const { results: checks } = checked;
-  const evidence = { task, start, commit, summary, flags, checks, report, checksFrom, ...proven?.evidence };
+  const compared = { base: against, checksFrom, retired: retired.accepted, ...proven?.evidence };
+  const evidence = { task, start, commit, summary, flags, checks, report, ...compared };
   const facts = await describeCandidate(build, input, changes, tree);
   const candidate = {
     commit,

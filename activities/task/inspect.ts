@@ -5,6 +5,7 @@ import { DECISIONS, PLANS, placeOf, VISUAL, WRITTEN } from '../../core/plans/nam
 import { RefusedFilesError } from '../../core/workspace/refused-files.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
+import { retireMissing, retirementsOf } from '../checks/proof/retirements.js';
 import type { Activity } from '../runtime/activity.js';
 import { isWorkspaceIntact, WORK_LOST } from './checkpoints.js';
 import { failGate, listed } from './gate-failure.js';
@@ -30,10 +31,14 @@ export const inspect: Activity<'inspect'> = async (build, input, step) => {
 
   const changes = await build.clone.changes(start, tree);
   const changed = pathsOf(changes);
-  if (changed.length === 0 && input.mayBeEmpty) return { kind: 'empty' };
-  if (changed.length === 0) return failGate(build, input, 'The diff is empty: no file has changed.');
+  const report = await build.read('report', input.report);
+  if (changed.length === 0) {
+    const retires = input.spec && retireMissing(await build.read('spec', input.spec), retirementsOf(report)).length > 0;
+    if (retires) return { kind: 'taken', tree, outside: [] };
+    return input.mayBeEmpty ? { kind: 'empty' } : failGate(build, input, 'The diff is empty: no file has changed.');
+  }
 
-  const { files = [] } = await build.read('report', input.report);
+  const { files = [] } = report;
   const claims = files.map((path) =>
     posix.normalize(isAbsolute(path) ? relative(workspace.project, workspace.fromSeen(path)) : path),
   );

@@ -4,7 +4,6 @@ import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { findChecks } from '../checks/commands.js';
 import { describeFaults } from '../checks/describe.js';
-import { retirementsOf } from '../checks/proof/candidate.js';
 import { runChecks } from '../checks/run.js';
 import { findConflict, logDepartures } from '../planning/departures.js';
 import type { Activity } from '../runtime/activity.js';
@@ -17,15 +16,18 @@ export const land: Activity<'land'> = async (build, input) => {
   const { tip, candidate, checksFrom, mergeTarget } = input;
   const { clone } = build;
   const fail = (reason: string) => failGate(build, input, reason);
-  const { report } = input.evidence ? await build.read('candidate', input.evidence) : {};
-  const { departures = [], retire } = report ? await build.read('report', report) : {};
+  const { report, retired } = input.evidence ? await build.read('candidate', input.evidence) : {};
+  const { departures = [] } = report ? await build.read('report', report) : {};
   const conflict = await findConflict(build, input.task, departures);
   if (conflict)
     return fail(
       `Another task has decided otherwise than you. Follow it, or submit your departure again to have it ruled on.\n${MOVED}\n${describeDecision(conflict.row)}`,
     );
   let tree = await clone.readTreeId(candidate);
-  if (!mergeTarget && (await clone.run(['rev-parse', `${candidate}^`])) !== tip) {
+  const [start = '', startTree] = (await clone.run(['rev-parse', `${candidate}^`, `${candidate}^^{tree}`])).split('\n');
+  // A candidate that only retires tests has nothing to merge.
+  if (!mergeTarget && tree === startTree) tree = await clone.readTreeId(tip);
+  else if (!mergeTarget && start !== tip) {
     const workspace = await new Workspace(build, workspaceNames.landing()).create(tip);
     const { conflicts, tree: merged } = await workspace.git.combine(tip, candidate, 'pick');
     tree = merged;
@@ -35,7 +37,7 @@ export const land: Activity<'land'> = async (build, input) => {
       );
     if (tree === (await clone.readTreeId(tip))) return fail(`The diff is empty on the merged tree.\n${MOVED}`);
     const { check: narrower } = await build.read('spec', input.spec);
-    const options = { against: tip, fresh: true, narrower, retired: retirementsOf({ retire }), excusesFlaky: true };
+    const options = { against: tip, fresh: true, narrower, retired, excusesFlaky: true };
     const faults = await describeFaults(build, await runChecks(workspace, { start: tip, tree, checksFrom }, options));
     await workspace.remove();
     if (faults) return fail(`A check fails on the merged tree.\n${MOVED}\n${faults}`);

@@ -4,7 +4,7 @@ import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
 import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
-import type { Proof, ProofOfTip } from '../../workflows/schemas/proof.js';
+import type { Proof, ProofOfTip, Retirement } from '../../workflows/schemas/proof.js';
 import type {
   ImplementerResult,
   IntakeResult,
@@ -29,8 +29,10 @@ export interface TaskSpec
   check?: string | undefined;
   /** A test should fail without the task's change. */
   changesBehaviour?: boolean | undefined;
-  /** Code wrote the task to land plan documents, so its criteria are no part of the build's proof. */
-  isSeeded?: true;
+  /** Code wrote the criteria, to land plan documents or to fix the checks, so they are no part of the build's proof. */
+  hasStockCriteria?: true;
+  /** On a fix task: the tests that no longer run on the tip. Its implementer may retire them without changing a file. */
+  missingTests?: string[];
 }
 
 /** A check's run, judged against its run on the base. */
@@ -55,8 +57,13 @@ export interface CandidateEvidence {
 
   // A build that began under 0.1.0 has none of these.
   checksFrom?: string | null;
-  /** The proof of the candidate against the commit that its task began at. */
+  /** The commit that the candidate is compared with. It is `start`, unless that holds the conflicts of a merge. */
+  base?: string;
   proof?: Proof;
+  /** The tests that the candidate adds. */
+  added?: string[];
+  /** The losses that its reviewer was shown, and that its landing and the build's verification therefore accept. */
+  retired?: Retirement[];
   renamed?: { was: string; now: string }[];
   /** What the implementer named as a criterion's test, though no such test passed. */
   unknownTests?: string[];
@@ -121,7 +128,7 @@ export interface Documents {
   'test-claims': Pick<ImplementerResult, 'tests' | 'retire' | 'untestable'>;
   /** The candidate that a commit was made from. */
   landing: { commit: string; candidate: string };
-  'tip-checks': { commit: string; checks: CheckResult[]; checksFrom?: string | null };
+  'tip-checks': { commit: string; base?: string; checks: CheckResult[]; checksFrom?: string | null };
   /** What the experiments on one change have found. */
   experiments: Pick<Proof, 'silence' | 'unexercised' | 'failWithoutChange' | 'flaky' | 'complete'>;
   /** The name of a test or a command that gave two results on the same tree. */

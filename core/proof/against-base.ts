@@ -1,9 +1,9 @@
-import type { Proof } from '../../workflows/schemas/proof.js';
+import type { Proof, Retirement } from '../../workflows/schemas/proof.js';
 import type { Clone } from '../git/clone.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { failuresOf, findFlaky, findNewFailures, namedTestsOf, nameOf, subtractNames } from './compare.js';
 import { compareTests, type TestChanges } from './lost-tests.js';
-import { type Retirement, reasonForLoss } from './retire.js';
+import { reasonForLoss } from './retire.js';
 
 /** One run of a check on the tip, compared with its run on the base. */
 export interface CheckComparison extends TestChanges {
@@ -36,7 +36,7 @@ export interface Sides {
   /** A check that runs only some of the tests of another. It is compared with that one, and can lose no test. */
   narrower?: { command: string; of: string } | undefined;
   retired?: Retirement[];
-  /** Tests that are known to be flaky. */
+  /** Tests that are known to be flaky. Their failures do not count, but they may no more go missing than any other. */
   flaky?: string[];
 }
 
@@ -64,7 +64,7 @@ export async function compareWithBase(clone: Clone, sides: Sides): Promise<Compa
     const onBase = baseRuns.find(({ command }) => command === (isNarrower ? narrower.of : run.command));
     const { lost, added, renamed } = await compareTests(clone, sides, onBase, run);
     const newFailures = findNewFailures(onBase, run, renamed).filter(counts);
-    return { run, lost: isNarrower ? [] : lost.filter(counts), added, renamed, newFailures };
+    return { run, lost: isNarrower ? [] : lost, added, renamed, newFailures };
   };
   const isSuspect = ({ run, newFailures, lost }: CheckComparison) =>
     run.outcome !== 'could-not-run' && (newFailures.length > 0 || lost.some((test) => !reasonForLoss(test, retired)));

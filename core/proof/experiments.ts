@@ -4,6 +4,7 @@ import { isSource, isTest } from '../ecosystems/paths.js';
 import { splitNul } from '../git/git.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { quote } from '../system/command.js';
+import { BlockedError } from '../system/errors.js';
 import { runProjectCommand, runSetup } from '../workspace/commands.js';
 import type { WorkspaceContext } from '../workspace/context.js';
 import { listUnreadBySetup } from '../workspace/saved-setup.js';
@@ -81,13 +82,9 @@ export class Experiments {
     this.isDamaged = edits.length > 0;
     this.readsSource ||= await this.setupReadsSource(edits);
     if (!this.installed || this.readsSource || (this.isDisarmed && !withoutLinters)) {
-      [this.installed, this.isDisarmed] = [undefined, false];
-      await workspace.create(tip);
-      if (edits.length > 0) await workspace.git.restore(tip, tree);
-      this.writtenAt = Date.now();
-      const failed = (await runSetup(workspace, this.setup, { start: tip, tree })).at(-1);
-      if (failed && failed.outcome !== 'passed') return failed;
-      this.installed = await this.listIgnored();
+      const first = await this.setUp(edits, tree);
+      const failed = first && edits.length > 0 ? await this.confirmFailure(first, edits, tree) : first;
+      if (failed) return failed;
     } else {
       // Python and some versions of make take a file for unchanged if it is written twice within a second.
       await sleep(Math.max(0, Math.ceil(this.writtenAt / 1000) * 1000 + 20 - Date.now()));
@@ -102,6 +99,35 @@ export class Experiments {
 
   run(command: string, timeoutMs?: number): Promise<CommandRun> {
     return runProjectCommand(this.workspace, command, timeoutMs, this.isDamaged ? 'experiment' : 'check');
+  }
+
+  /** Makes the workspace anew with these files. Returns the setup command that fails, if one does. */
+  private async setUp(edits: Edit[], tree: string): Promise<CommandRun | undefined> {
+    const { workspace, tip } = this;
+    const isExperiment = edits.length > 0;
+    [this.installed, this.isDisarmed] = [undefined, false];
+    await workspace.create(tip);
+    if (isExperiment) await workspace.git.restore(tip, tree);
+    this.writtenAt = Date.now();
+    const failed = (await runSetup(workspace, this.setup, { start: tip, tree }, { isExperiment })).at(-1);
+    if (failed && failed.outcome !== 'passed') return failed;
+    this.installed = await this.listIgnored();
+    return undefined;
+  }
+
+  /**
+   * A setup that fails on damaged files counts as having noticed the damage, which a broken download must not. So unless it
+   * names a damaged file, it must pass without the damage and then fail with it again.
+   */
+  private async confirmFailure(failed: CommandRun, edits: Edit[], tree: string): Promise<CommandRun | undefined> {
+    if (edits.some(({ path }) => failed.output.includes(path))) return failed;
+    const onTip = await this.setUp([], await this.workspace.build.clone.readTreeId(this.tip));
+    const again = onTip ?? (await this.setUp(edits, tree));
+    if (!again || (!onTip && this.readsSource)) return again;
+    const ending = again.output.trim().split('\n').slice(-12).join('\n');
+    throw new BlockedError(
+      `The setup \`${this.workspace.build.mask(again.command)}\` has stopped working, so the proof cannot be made:\n${ending}\nFix the cause, then try again.`,
+    );
   }
 
   /** A setup that compiles or copies the source must run again for each experiment, or the tests would see its old output. */

@@ -1,11 +1,8 @@
-/** Accepts the loss of the tests whose names contain the pattern, in which `*` stands for any text. */
-export interface Retirement {
-  pattern: string;
-  reason: string;
-}
+import type { Retirement } from '../../workflows/schemas/proof.js';
 
 export function reasonForLoss(test: string, retired: Retirement[]): string | null {
-  const matches = ({ pattern }: Retirement) => {
+  const matches = ({ pattern, isExact }: Retirement) => {
+    if (isExact) return test === pattern;
     let from = 0;
     return pattern.split('*').every((part) => {
       const start = test.indexOf(part, from);

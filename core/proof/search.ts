@@ -3,6 +3,7 @@ import type { Proof } from '../../workflows/schemas/proof.js';
 import { listAll } from '../ecosystems/index.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { quoteIfNeeded } from '../system/command.js';
+import { BlockedError } from '../system/errors.js';
 import type { Change } from './change.js';
 import { breakSource, type ChangedFile, holdsTests } from './changed-files.js';
 import { type Check, chooseChecks, patienceFor } from './checks.js';
@@ -66,11 +67,15 @@ export async function searchGaps(
     return narrowed.get(command);
   }
 
-  /** Whether a check notices an experiment on a file, or null if the time runs out first. */
+  /** Whether a check notices an experiment on a file, or null if the time runs out or the setup stops working. */
   async function isNoticed(file: ChangedFile, experiment: Experiment): Promise<boolean | null> {
     const nearest = await narrowCheck(file);
     if (Date.now() >= deadline) return null;
-    if (await experiments.prepare(experiment)) return true;
+    const failedSetup = await experiments.prepare(experiment).catch((error: unknown) => {
+      if (error instanceof BlockedError) return null;
+      throw error;
+    });
+    if (failedSetup !== undefined) return failedSetup && true;
     const order = nearest ? [...builds, nearest, ...checks.filter(({ executes }) => executes)] : checks;
     for (const { onTip, executes } of order) {
       const run = await runInTime(onTip.command, patienceFor(onTip));

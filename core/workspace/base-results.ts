@@ -10,7 +10,7 @@ import type { WorkspaceContext } from './context.js';
 import { CACHE_LIFE_MS } from './shared-caches.js';
 
 /** Raise this when a `Trial` changes its form, so that older results are not read. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** Changes with anything that could change what these lists of commands do on the base. */
 export async function hashConditions(build: WorkspaceContext, commands: string[][]): Promise<string> {

@@ -17,12 +17,13 @@ export function runProjectCommand(
   command: string,
   timeoutMs = workspace.build.settings.timeouts.checkMs,
   kind: CommandKind = 'check',
+  shownAs = kind,
 ): Promise<CommandRun> {
   const { build } = workspace;
   // Commands that share a port of the host would overwrite each other's data, so they take turns.
   const ports = build.settings.allow.ports.map((port) => `port ${port}`);
   return inTurns(ports, build.signal, async () => {
-    const watcher = build.watchCommand?.({ kind, command: build.mask(command), workspace: workspace.name });
+    const watcher = build.watchCommand?.({ kind: shownAs, command: build.mask(command), workspace: workspace.name });
     const masker = new OutputMasker(build.secrets);
     const onOutput = (piece: string) => watcher?.onOutput(masker.add(piece));
     let run: CommandRun | undefined;
@@ -77,7 +78,7 @@ export async function runSetup(
   workspace: Workspace<WorkspaceContext>,
   commands: string[],
   { start, tree }: { start: string; tree: string },
-  { save = false } = {},
+  { save = false, isExperiment = false } = {},
 ): Promise<CommandRun[]> {
   if (commands.length === 0) return [];
   const inputs = await hashSetupInputs(workspace.build.clone, tree, commands);
@@ -87,7 +88,15 @@ export async function runSetup(
   const runs: CommandRun[] = [];
   const runAll = async () => {
     for (const command of commands) {
-      runs.push(await runProjectCommand(workspace, command, workspace.build.settings.timeouts.checkMs, 'setup'));
+      runs.push(
+        await runProjectCommand(
+          workspace,
+          command,
+          workspace.build.settings.timeouts.checkMs,
+          'setup',
+          isExperiment ? 'experiment' : 'setup',
+        ),
+      );
       if (runs.at(-1)?.outcome !== 'passed') return false;
     }
     return true;

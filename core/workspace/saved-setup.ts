@@ -115,6 +115,12 @@ export async function saveSetup(
 const readSaved = (caches: string): SavedSetup | null =>
   JSON.parse(readIfPresent(join(caches, 'installed', 'about.json')) ?? 'null');
 
+/** Whether these caches hold a setup that was saved on another base, or with other settings. */
+export async function holdsOtherSetup(build: WorkspaceContext, caches: string, commands: string[]): Promise<boolean> {
+  const saved = readSaved(caches);
+  return saved !== null && saved.conditions !== (await hashConditions(build, [commands]));
+}
+
 /** The base's files that these commands are known not to read, from the root. It is null if no setup was saved. */
 export async function listUnreadBySetup(build: WorkspaceContext, commands: string[]): Promise<Set<string> | null> {
   const saved = readSaved(currentCaches(build));

@@ -7,6 +7,7 @@ import { removeTree } from '../system/files.js';
 import { recallTrial, rememberTrial, resultsFile } from './base-results.js';
 import { useCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
+import { holdsOtherSetup } from './saved-setup.js';
 import { copySharedCaches, hasSharedCaches, shareCaches } from './shared-caches.js';
 import type { Workspace } from './workspace.js';
 
@@ -30,9 +31,11 @@ export async function withOwnCaches(
   const mayShare = trusted && build.repository.ownBase === true;
   // A server behind an allowed port may have changed or stopped, and nothing here would show it.
   const file = trusted && build.settings.allow.ports.length === 0 ? await resultsFile(build, found) : undefined;
-  // Without shared caches the trial is worth running again, since it fills them.
-  const recalled = file && recall && hasSharedCaches(build) && recallTrial(file, found);
+  const remembered = file && recall && hasSharedCaches(build) && recallTrial(file, found);
   const caches = await copySharedCaches(build);
+  // Without shared caches, or this base's saved setup, the trial is worth running again, since it makes them.
+  const setup = found.setup.map(({ command }) => command);
+  const recalled = remembered && !(await holdsOtherSetup(build, caches.path, setup)) && remembered;
   if (!recalled) await removeTree(join(caches.path, 'installed'));
   const trial = recalled || (await runTrial(caches.path));
   if (!recalled) {

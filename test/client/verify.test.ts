@@ -138,6 +138,22 @@ describe.concurrent('nightyard verify with real runners', EXTRA, () => {
     expect(await prove(world, files, built(FEATURE), '--setup', 'cp -r src dist')).toMatchObject({ level: 'proven' });
   });
 
+  test('does not take a setup that fails by chance, or for good, for a check that notices', async ({ world }) => {
+    const unreached = { 'src/other.js': 'exports.other = 1;\n' };
+    const withFailures = async (condition) => {
+      const count = world.path(`count-${condition.length}`);
+      const setup = `echo >> ${count}; [ ! $(wc -l < ${count}) ${condition} ] || { echo 'connection reset'; exit 1; }`;
+      return prove(world, NODE, unreached, '--sandbox', 'none', '--setup', setup);
+    };
+
+    // The third run of the setup is that of the first experiment.
+    expect(await withFailures('= 3')).toMatchObject({ level: 'unproven', silence: 'not-reached' });
+    expect(await withFailures('-ge 3')).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/has stopped working/),
+    });
+  });
+
   test('reports a flaky test, and accepts a retired one', async ({ world }) => {
     // The home folder lasts from the first run on the tip to the second.
     const flaky = `test('flips', () => {

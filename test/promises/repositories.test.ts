@@ -394,6 +394,7 @@ describe.concurrent('checks', () => {
         'test -f src/A.txt: passed',
         'sleep 2: passed',
         'sleep 2: passed',
+        'sleep 2: passed',
       ]);
       expect(end.verified).toBe(true);
     },

@@ -1,5 +1,18 @@
 import { describe, expect } from 'vitest';
-import { bash, call, change, fail, inTurn, met, pass, read, task, understood } from '../support/script.js';
+import {
+  bash,
+  call,
+  change,
+  completed,
+  fail,
+  inTurn,
+  met,
+  pass,
+  read,
+  task,
+  understood,
+  write,
+} from '../support/script.js';
 import { ADD, ADDS, DOUBLING, DOUBLING_TEST, TESTED, testFile } from '../support/tested-project.js';
 import { EXTRA, test, verdicts } from '../support/world.js';
 
@@ -144,5 +157,61 @@ describe.concurrent("a build's proof", () => {
     expect(model.of('verifier')[0].text).toContain('<proof>\nWeakened: ');
     expect(end.tasks[1].title).toBe('Bring back the tests that no longer run in a fresh checkout');
     expect(end).toMatchObject({ verified: true, proof: { level: 'passing', lost: [] } });
+  });
+
+  test(
+    'misses a test that the build added, and lets a fix task retire what a narrower check hid',
+    EXTRA,
+    async ({ world }) => {
+      const unlessQuick = (name, body) => testFile(`test('${name}', { skip: math.quick }, () => ${body});`);
+      const files = {
+        ...TESTED,
+        'test/old.test.js': testFile("test('old', () => {});"),
+        'test/fold.test.js': unlessQuick('folds accents', 'assert.ok(math.add)'),
+      };
+      const added = { ...DOUBLING, 'test/double.test.js': unlessQuick('doubles', 'assert.equal(math.double(4), 8)') };
+      const script = {
+        'implementer A': [
+          bash('rm test/old.test.js'),
+          ...Object.entries(added).map(([path, text]) => write(path, text)),
+          completed(['src', 'test'], { retire: [{ test: 'old', reason: 'It is obsolete.' }] }),
+        ],
+        'implementer B': change({ 'src/math.js': `${DOUBLING['src/math.js']}export const quick = true;\n` }),
+        'implementer F1': completed([], { retire: [{ test: '*', reason: 'Quick mode has neither.' }] }),
+      };
+      const tasks = [anywhere('A'), anywhere('B', { check: 'node --test test/math.test.js', dependsOn: ['A'] })];
+      const { end, model } = await world.run({ files, tasks, script, slowCheck: '1ms' });
+
+      // The pattern "old" is a part of "folds accents", but its reviewer saw only the one test go.
+      expect(model.of('implementer', 'F1')[0].text).toMatch(/absent or skipped:\n- .*folds accents\n- .*doubles\n/);
+      expect(model.of('reviewer', 'F1')[0].text).toContain('Quick mode has neither.');
+      expect(end.verified).toBe(true);
+      expect(end.proof.lost.map(({ test, reason }) => `${test.split(' > ').at(-1)}: ${reason}`).sort()).toEqual([
+        'doubles: Quick mode has neither.',
+        'folds accents: Quick mode has neither.',
+        'old: It is obsolete.',
+      ]);
+    },
+  );
+
+  test('does not verify a check that fails in another test each time', EXTRA, async ({ world }) => {
+    const seesaw = testFile(
+      ADDS,
+      "const fs = await import('node:fs');",
+      "const isWarm = fs.existsSync('cache');",
+      "if (math.double) isWarm ? fs.rmSync('cache') : fs.writeFileSync('cache', '');",
+      "test('cold', () => assert.ok(!math.double || isWarm));",
+      "test('warm', () => assert.ok(!isWarm));",
+    );
+    const files = { ...TESTED, '.gitignore': 'cache\n', 'test/math.test.js': seesaw };
+    const script = {
+      'implementer A': change(DOUBLING),
+      'implementer F1': change({
+        'test/math.test.js': testFile(ADDS, "test('cold', () => {});", "test('warm', () => {});"),
+      }),
+    };
+    const { end } = await world.run({ files, tasks: [anywhere('A')], script });
+
+    expect(end.tasks.map(({ title }) => title)).toContain('Make `npm test` pass in a fresh checkout');
   });
 });

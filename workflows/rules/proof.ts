@@ -104,7 +104,7 @@ export type Progress = Pick<Status, 'phase' | 'state'>;
 export function describeSearch({ complete }: Proof, build?: Progress): string | null {
   if (complete) return null;
   const search = 'The search for files and lines that the tests miss';
-  if (build?.phase !== 'verify') return `${search} ran out of time (the proofTimeout setting).`;
+  if (build?.phase !== 'verify') return `${search} ran out of time (the proofTimeout setting) or could not run.`;
   return `${search} ${build.state === 'running' ? 'is still running' : 'has not finished'}.`;
 }
 

@@ -31,6 +31,14 @@ export interface Proof {
   untestable: { task: string; reason: string }[];
 }
 
+/** Accepts the loss of the tests whose names contain the pattern, in which `*` stands for any text. */
+export interface Retirement {
+  pattern: string;
+  reason: string;
+  /** The pattern is the whole name of one test, as it is written. */
+  isExact?: true;
+}
+
 /** The proof of a build's whole change, as one verification found it. */
 export interface ProofOfTip {
   commit: string;

@@ -52,6 +52,7 @@ const subtask = plannedTask.pick({
   files: true,
   acceptance: true,
   dependsOn: true,
+  changesBehaviour: true,
 });
 
 const implementerFields = z.object({

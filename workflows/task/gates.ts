@@ -14,6 +14,7 @@ export async function inspect(context: TaskContext, { report }: At<'inspect'>): 
     report,
     files: allowedPathsOf(progress),
     strict: rules.hasFixedPaths,
+    spec: progress.outline.spec,
     mayBeEmpty: mayChangeNothing(progress),
     keepPlans: rules.hasPlanDocs && rules.isCode,
   });

@@ -1,12 +1,11 @@
 import type { CommandRun } from '../../../core/ledger/evidence.js';
-import { nameOf, withOutcome } from '../../../core/proof/compare.js';
+import { namedTestsOf, nameOf, withOutcome } from '../../../core/proof/compare.js';
 import { writtenName } from '../../../core/proof/pair-tests.js';
 import type { TestCase } from '../../../workflows/schemas/commands.js';
 import type { Proof } from '../../../workflows/schemas/proof.js';
 import type { ImplementerResult } from '../../../workflows/schemas/results.js';
 
-export const passedTests = (runs: CommandRun[]): TestCase[] =>
-  runs.flatMap(({ testCases }) => withOutcome(testCases ?? [], 'passed'));
+export const passedTests = (runs: CommandRun[]): TestCase[] => withOutcome(runs.flatMap(namedTestsOf), 'passed');
 
 /** Runners join a test's file, groups and name in different ways, and so do models. */
 const SEPARATOR = /\s+[>›]\s+|::/;

@@ -20,7 +20,7 @@ export async function subtasksOf(
   const { build } = context;
   const { task: parent } = await context.assignment();
   const spec = await build.read('spec', parent.spec);
-  const { brief: _, acceptance, fixed = [], quotes = [], check, surfaces = [], ...inherited } = spec;
+  const { brief: _, acceptance, fixed = [], quotes = [], check, surfaces = [], changesBehaviour, ...inherited } = spec;
   rejectIfAny([
     ...(subtasks.length < 2 ? ['A split needs at least two subtasks.'] : []),
     ...graphProblems(subtasks),
@@ -35,6 +35,8 @@ export async function subtasksOf(
   const last = subtasks.findLast(({ id }) => !subtasks.some(({ dependsOn }) => dependsOn.includes(id)));
   const asked = [...quotes.map(describeSource), ...fixed.map(describeFixed)];
   const reminder = asked.length > 0 ? `\n\nKeep to these where your part meets them:\n- ${asked.join('\n- ')}` : '';
+  // A part may only prepare for the new behaviour, but some part must show it.
+  const lastMustShow = changesBehaviour === true && !subtasks.some((each) => each.changesBehaviour);
   const summaries: TaskSummary[] = [];
   for (const subtask of subtasks) {
     const closing = subtask === last &&
@@ -52,6 +54,7 @@ export async function subtasksOf(
       .filter(({ file }) => isAllowed(subtask.files, file))
       .map((each) => withoutSteps(each, ['route']));
     const whole = { ...inherited, ...subtask, brief: subtask.brief + reminder, surfaces: own, ...closing };
+    if (subtask === last && lastMustShow) whole.changesBehaviour = true;
     summaries.push(await storeTask(build.ledger, build.id, ref, { ...whole, tier: parent.tier, risk: parent.risk }));
   }
   return summaries;

@@ -62,8 +62,8 @@ async function outcome(
 }
 
 async function compares(build: BuildContext, { candidate }: Assignments['reviewer']) {
-  const { start, commit, checksFrom = build.repository.base } = await build.read('candidate', candidate);
-  return { base: start, change: commit, checksFrom };
+  const { start, base = start, commit, checksFrom = build.repository.base } = await build.read('candidate', candidate);
+  return { base, change: commit, checksFrom };
 }
 
 /** What the reviewer and a panelist share. */

@@ -34,8 +34,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
   result: (traits) => (traits.includes('planned') ? provenVerifierResult : verifierResult),
 
   async compares(build, { checks }) {
-    const { base } = build.repository;
-    const { checksFrom = base } = await build.read('tip-checks', checks);
+    const { base = build.repository.base, checksFrom = build.repository.base } = await build.read('tip-checks', checks);
     return { base, checksFrom };
   },
 
