@@ -53,6 +53,7 @@ const subtask = plannedTask.pick({
   files: true,
   acceptance: true,
   dependsOn: true,
+  changesBehaviour: true,
 });
 
 const implementerFields = z.object({
