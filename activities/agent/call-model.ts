@@ -64,7 +64,8 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const { outputLimit: setting } = build.settings;
   const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
   const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
-  const summaries = entries.filter(({ message }) => message.role === 'summary').length;
+  const sinceReply = entries.slice(entries.findLastIndex(({ message }) => message.role === 'assistant') + 1);
+  const summaries = sinceReply.filter(({ message }) => message.role === 'summary').length;
   const history = { canCompact: canFold(entries), summaries };
   const result = await meteredCall(step, { agent, model, conversation, outputLimit, round, ...history });
   if (result.kind !== 'replied') return result;

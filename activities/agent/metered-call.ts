@@ -29,7 +29,7 @@ interface Call extends ModelRequest {
   /** How often a person has had this call tried again. Each round starts the ladder afresh. */
   round: number;
   canCompact: boolean;
-  /** How many summaries the transcript has. */
+  /** How often the conversation has been compacted since the model's last reply, in this round or an earlier one. */
   summaries: number;
 }
 
@@ -69,7 +69,7 @@ async function followLadder(step: Step, call: Call): Promise<CallResult> {
   const { model, summaries, canCompact } = call;
   const key = `${step.id}/recovery/${call.round}`;
   const stored = step.interrupted ? await ledger.content.get(build, 'recovery', key) : undefined;
-  let recovery: Recovery = stored ?? { ladder: FIRST_TRY, notBefore: 0, summaries };
+  let recovery: Recovery = stored ?? { ladder: { ...FIRST_TRY, compactions: summaries }, notBefore: 0, summaries };
   if (summaries > recovery.summaries) recovery = { ...recovery, ladder: afterCompaction(recovery.ladder) };
 
   for (;;) {
