@@ -4,6 +4,7 @@ import type { CommandRun } from '../../core/ledger/evidence.js';
 import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
 import { readFindings } from '../../core/proof/linter-findings.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
+import { outputLimit } from './output-limit.js';
 import { type Checked, endingOf } from './run.js';
 
 const RESULT_TEXTS = { passed: 'passed', 'old-failure': 'fails as it did before this work', 'new-failure': 'failed' };
@@ -15,28 +16,27 @@ export const asLines = (names: string[]): string =>
     .map((name) => `- ${name}`)
     .join('\n');
 
-const MAX_OUTPUT = 6000;
 const MOST_OLD_TESTS = 5;
 
 /** Old failures would drown the new, so of a check that failed before too, this shows only what has changed. */
-async function describeOutput(build: BuildContext, result: CheckResult): Promise<string> {
+async function describeOutput(build: BuildContext, result: CheckResult, limit: number): Promise<string> {
   const { standing, exitCode, output, newOutput } = result;
   if (standing === 'passed') return output && `, ending:\n${output}`;
   const exit = ` (exit code ${exitCode ?? 'none'})`;
-  if (standing === 'new-failure' && !newOutput?.length)
-    return `${exit}:\n${await build.excerpt(output.trim(), MAX_OUTPUT)}`;
+  if (standing === 'new-failure' && !newOutput?.length) return `${exit}:\n${await build.excerpt(output.trim(), limit)}`;
   const whole = `[read "${STORED}${await build.storeText(output)}" for all of its output]`;
   if (!newOutput) return `${exit}, ending:\n${endingOf(output)}\n${whole}`;
   if (newOutput.length === 0) return `${exit}, and reports nothing new. ${whole}`;
-  return `${exit}. It did not report this before:\n${await build.excerpt(newOutput.join('\n'), MAX_OUTPUT)}\n${whole}`;
+  return `${exit}. It did not report this before:\n${await build.excerpt(newOutput.join('\n'), limit)}\n${whole}`;
 }
 
 /** Check results as text for an agent. */
 export async function describeChecks(build: BuildContext, results: CheckResult[]): Promise<string> {
+  const limit = outputLimit(build) / Math.max(1, results.filter(({ standing }) => standing !== 'passed').length);
   const parts: string[] = [];
   for (const result of results) {
     const verdict = result.passedLimit ? 'was stopped before it could pass or fail' : RESULT_TEXTS[result.standing];
-    parts.push(`\`${result.command}\` ${verdict}${await describeOutput(build, result)}`);
+    parts.push(`\`${result.command}\` ${verdict}${await describeOutput(build, result, limit)}`);
   }
   return parts.join('\n') || 'The repository has no checks.';
 }

@@ -11,9 +11,11 @@ const TOP_ITEMS = 5;
 const MAX_BUGS = 10;
 const MAX_ITEM = 400;
 
-/** An item's title is often only the start of its detail, cut to fit a column. */
-const describeItem = ({ title, detail }: Item) =>
-  firstSentences(title.endsWith('…') && detail ? detail.replace(/\s+/g, ' ') : title, MAX_ITEM);
+/** An item's title is often only the start of its detail, cut at the end of a line or to fit a column. */
+export function describeItem({ title, detail }: Item): string {
+  const isStart = detail && (title.endsWith('…') || detail.startsWith(title));
+  return firstSentences(isStart ? detail.replace(/\s+/g, ' ') : title, MAX_ITEM);
+}
 
 /** A lesson that reaches a task's brief is cited, once for the build. */
 export async function lessonsPart({ build, agent }: Briefing, text: string, files: string[] = []): Promise<string> {

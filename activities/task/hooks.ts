@@ -8,6 +8,7 @@ import { RefusedFilesError } from '../../core/workspace/refused-files.js';
 import type { SandboxedResult } from '../../core/workspace/sandboxed-command.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
 import { commandBlocked, hookBlocked } from '../checks/blocked.js';
+import { outputLimit } from '../checks/output-limit.js';
 import type { Step } from '../runtime/step.js';
 import { commitMessage, ourTrailers, wantedTrailers, withTrailers } from './message.js';
 
@@ -106,7 +107,7 @@ async function commitOrExplain(workspace: Workspace, step: Step, { task, start, 
         ),
       );
   }
-  const output = await build.excerpt(refusal.output.trim(), 6000);
+  const output = await build.excerpt(refusal.output.trim(), outputLimit(build));
   return {
     reason: `The repository's hooks refused the commit (${describeExit(refusal)}):\n${output}\n${MESSAGE_HINT}`,
   };

@@ -2,13 +2,12 @@ import { z } from 'zod';
 import { describeExit } from '../../core/system/command.js';
 import { hash } from '../../core/system/hash.js';
 import type { SandboxedResult } from '../../core/workspace/sandboxed-command.js';
+import { MAX_OUTPUT } from '../checks/output-limit.js';
 import { type ToolContext, ToolError, type ToolResult, tool } from './tool.js';
 
 const MAX_COMMAND_SECONDS = 3600;
 // Linux takes no single argument above 128 KiB.
 const MAX_COMMAND_BYTES = 100_000;
-// Claude Code shows as many characters, and Codex 10,000 tokens.
-const MAX_OUTPUT = 30_000;
 
 export const bashArguments = z.object({
   command: z.string(),
@@ -18,7 +17,7 @@ export const bashArguments = z.object({
 
 export const bash = tool({
   description:
-    'Run a command in a fresh shell, in the project folder. What it starts ends with it, unless background is true. timeout is in seconds.',
+    'Run a command in a fresh shell, in the project folder. What it starts ends with it, unless background is true. timeout is in seconds. Scratch files go in $SCRATCH, which lasts.',
   schema: bashArguments,
   async run({ command, timeout, background: isBackground }, context) {
     const { workspace, step, readOnly, background } = context;

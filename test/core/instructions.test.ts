@@ -25,7 +25,7 @@ test('instructions are found under every name, with the files that they are for'
   const found = await load(machine, {
     'AGENTS.md': 'Overridden.',
     'AGENTS.override.md': 'Override.',
-    'CLAUDE.md': Buffer.from('\ufeffClaude.\r\n\r\n<!-- For people. -->\r\n', 'utf16le'),
+    'CLAUDE.md': '\ufeffClaude.\r\n\r\n<!-- For people. -->\r\n',
     '.claude/CLAUDE.md': 'Hidden.',
     '.claude/rules/a/list.md': '---\npaths:\n  - "src/**/*.ts"\n  - lib/**\n---\nListed.',
     '.claude/rules/bare.md': '---\npaths: {src,lib}/*.{c,h}, **/*.py\n---\nUnquoted.',

@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect } from 'vitest';
 import { ROLES } from '../../activities/roles/index.js';
+import { describeItem } from '../../activities/roles/learning-parts.js';
+import { itemOf } from '../../core/learning/items.js';
 import { PROJECT } from '../support/repo.js';
 import { bash, call, change, completed, edit, inTurn, long, read, task, write } from '../support/script.js';
 import { EXTRA, test } from '../support/world.js';
@@ -12,6 +14,17 @@ const inFolder = (folder, files) =>
 
 test('every role can read the rest of a text that was cut', () => {
   expect(Object.keys(ROLES).filter((name) => !ROLES[name].tools.includes('read'))).toEqual([]);
+});
+
+test('a known bug is told in whole sentences', () => {
+  const sentence = `The total is ${'very '.repeat(30)}wrong.`;
+  const bugs = ['The total is\nwrong.', sentence, `${sentence} `.repeat(9)];
+
+  expect(bugs.map((text) => describeItem(itemOf('bug', text)))).toEqual([
+    'The total is wrong.',
+    sentence,
+    `${sentence} ${sentence}`,
+  ]);
 });
 
 describe.concurrent('an agent', () => {

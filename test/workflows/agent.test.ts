@@ -160,7 +160,7 @@ describe.concurrent('compaction', () => {
     const { end, model, yard, id } = await world.run({ ...small, script: { implementer: untilFolded('summarised') } });
 
     const { messages, text } = model.of('implementer').at(-1);
-    expect(text).toMatch(/The pinned goal[\s\S]*Brief of A[\s\S]*Mind the rules\.[\s\S]*Progress: summarised\./);
+    expect(text).toMatch(/Mind the rules\.[\s\S]*The pinned goal[\s\S]*Brief of A[\s\S]*Progress: summarised\./);
     for (const [index, { role }] of messages.entries())
       if (role === 'tool') expect(messages[index - 1].role).toBe('assistant');
     expect(Math.max(...model.billed.map(({ input }) => input))).toBeLessThan(8000);

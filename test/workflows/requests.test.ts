@@ -1,13 +1,29 @@
 import { describe, expect } from 'vitest';
 import { PROJECT } from '../support/repo.js';
-import { bash, change, inTurn, long, read, understood } from '../support/script.js';
-import { test } from '../support/world.js';
+import { bash, change, inTurn, long, read, understood, write } from '../support/script.js';
+import { EXTRA, test } from '../support/world.js';
 
 describe.concurrent('the requests of a build', () => {
   test("keep the implementer's first one under 5,500 bytes on a one-line task", async ({ world }) => {
     const { model } = await world.run({ script: { implementer: change({ 'src/T1.txt': 'one line\n' }) } });
 
     expect(Buffer.byteLength(JSON.stringify(model.of('implementer')[0].body))).toBeLessThan(5500);
+  });
+
+  test('name a scratch folder that lasts, and show the middle of a failing check', EXTRA, async ({ world }) => {
+    const check = 'if grep -rq BROKEN src; then seq 10000 14000; exit 1; fi\n';
+    const folderIn = ({ body }) => /Scratch files go in ([^\s,]+)/.exec(JSON.stringify(body))[1];
+    const implementer = inTurn(
+      (request) => [write(`${folderIn(request)}/note`, 'kept'), ...change({ 'src/T1.txt': 'BROKEN\n' })],
+      (request) => [bash(`cat ${folderIn(request)}/note`)],
+      change({ 'src/T1.txt': long() }),
+    );
+    const { model } = await world.run({ files: { ...PROJECT, 'check.sh': check }, script: { implementer } });
+
+    const [, refused, last] = model.of('implementer');
+    expect(refused.news).toContain('11999\n12000\n12001');
+    expect(last.results).toEqual(['kept']);
+    for (const role of ['intake', 'reviewer', 'verifier']) expect(folderIn(model.of(role)[0])).toBe(folderIn(last));
   });
 
   test('begin with what all roles share, and hand the implementer what intake found', async ({ world }) => {

@@ -1,6 +1,7 @@
 import { describeExit } from '../../../core/system/command.js';
 import { findObstacle } from '../../../core/workspace/trial.js';
 import { setupResult } from '../../../workflows/schemas/commands.js';
+import { outputLimit } from '../../checks/output-limit.js';
 import { fileList } from '../parts.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
@@ -15,7 +16,7 @@ export const setup = role('setup', {
     const { setup, checks } = trial.commands;
     const obstacle = findObstacle(trial);
     const failure = obstacle
-      ? `\`${obstacle.command}\` failed (${describeExit({ ...obstacle, timedOut: false })}):\n${await build.excerpt(obstacle.output.trim(), 6000)}`
+      ? `\`${obstacle.command}\` failed (${describeExit({ ...obstacle, timedOut: false })}):\n${await build.excerpt(obstacle.output.trim(), outputLimit(build))}`
       : 'Nightyard found no check.';
     const tried = [...setup, ...checks].map(({ command, source }) => `${command} (from ${source})`);
     return [await fileList(briefing), tag('checks', tried), tag('failure', failure)];

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { Clone } from '../../git/clone.js';
 import { GitError, splitNul } from '../../git/git.js';
-import { decode } from '../../system/text.js';
 
 const LINK = '120000';
 const MAX_HOPS = 40;
@@ -68,7 +67,7 @@ export class Tree {
     const file = this.files.get(real);
     const bytes = file && (await this.blob(file.id));
     if (!bytes || bytes.length > MAX_BYTES) return null;
-    const text = decode(bytes).replace(/^\ufeff/, '');
+    const text = new TextDecoder().decode(bytes);
     return text.includes('\0') ? null : { path: real, text: text.replaceAll('\r\n', '\n') };
   }
 
