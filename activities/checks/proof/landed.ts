@@ -39,7 +39,7 @@ function follow(test: string, tasks: Landed[]): { name: string; reason: string |
 }
 
 /** A test that has changed a little in each of several tasks may be past recognising, but it is not lost. */
-function explainLosses({ lost, runs }: Pick<Comparison, 'lost' | 'runs'>, tasks: Landed[]): Proof['lost'] {
+export function explainLosses({ lost, runs }: Pick<Comparison, 'lost' | 'runs'>, tasks: Landed[]): Proof['lost'] {
   const passing = new Set(passedTests(runs).map(nameOf));
   return lost.flatMap(({ test, reason }) => {
     const fate = follow(test, tasks);

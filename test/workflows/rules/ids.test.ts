@@ -44,6 +44,7 @@ test('step ids, agent ids and workspace names keep their formats', () => {
         "baseChecks": "base",
         "baseFor": "<1>-base",
         "baseReading": "survey",
+        "baseSetUp": "base-set-up",
         "browserCheck": "<1>-tour",
         "copyFor": "<1>-<2>-<3>45678cut",
         "design": "design-<1>",
