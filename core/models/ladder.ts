@@ -78,8 +78,7 @@ export function afterFailure(before: Ladder, failure: Failure, situation: Situat
   if (failure.kind === 'wait' && !failure.mayBeRequest) return waiting({ ...ladder, move: SEND, errors: 0 }, failure);
   if (ladder.move.to === 'probe' && failure.kind !== 'blocked') {
     if (failure.kind === 'wait') return afterFailedProbe(ladder, failure, situation);
-    // An endpoint that finds fault with the probe is up.
-    return afterProbe(ladder);
+    return afterRefusedProbe(ladder, failure, situation);
   }
   // Whatever the other API says, the first one may still be made to work.
   if (failure.kind === 'blocked' && !ladder.changes.api) {
@@ -95,8 +94,8 @@ export function afterFailure(before: Ladder, failure: Failure, situation: Situat
   if (!ladder.isUp)
     return waiting({ ...ladder, errors, move: errors < ERRORS_BEFORE_PROBE ? SEND : probeThen(SEND) }, failure);
   const next = climb(ladder, failure, situation);
-  // An outage may have begun since the last probe, and it is no reason to compact or to open a card.
-  return { ...next, move: next.move.to === 'send' ? SEND : probeThen(next.move), wait: askedWait(failure) };
+  // An outage may have begun since the last probe, and it is no reason to open a card.
+  return { ...next, move: next.move.to === 'card' ? probeThen(next.move) : next.move, wait: askedWait(failure) };
 }
 
 /** The state after the probe was answered. */
@@ -150,6 +149,16 @@ function afterFailedProbe(ladder: Ladder, failure: Failure, { request, isProven 
   return { ...next, move: { to: 'card', text, isOutage: true }, wait: askedWait(failure) };
 }
 
+/**
+ * An endpoint that finds fault with the probe is up. But unless it names something that we can change, it would refuse
+ * any conversation, as for a model that it no longer serves, and a compaction would lose turns for nothing.
+ */
+function afterRefusedProbe(ladder: Ladder, failure: Failure, { request }: Situation): Ladder {
+  const next = afterProbe(ladder);
+  if (next.move.to !== 'compact' || namedChanges(request, failure).length > 0) return next;
+  return { ...next, move: { to: 'card', text: refusedCard(request, failure, ladder) } };
+}
+
 const withNamedChange = (ladder: Ladder, changes: Changes): Ladder => ({
   ...ladder,
   move: SEND,
@@ -182,7 +191,7 @@ function climb(ladder: Ladder, failure: Failure, { request, canCompact }: Situat
     const hasTriedOtherApi = ladder.hasTriedOtherApi || changes.api !== undefined;
     return { ...next, changes, guesses: [...ladder.guesses, name], hasTriedOtherApi };
   }
-  if (canCompact && ladder.compactions < MAX_COMPACTIONS) return { ...next, move: { to: 'compact' } };
+  if (canCompact && ladder.compactions < MAX_COMPACTIONS) return { ...next, move: probeThen({ to: 'compact' }) };
   return { ...next, move: { to: 'card', text: refusedCard(request, cause ?? failure, ladder) } };
 }
 

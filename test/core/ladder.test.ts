@@ -68,14 +68,27 @@ describe('a refusal that explains nothing', () => {
 
   test("and is about the length ends in a compaction, as LM Studio's does", () => {
     const words = 'Trying to keep the first 9000 tokens when context the overflows.';
-    const end = follow(({ compactions }) => compactions === 0 && error(400, words));
+    const end = follow(({ compactions, isProbe }) => !isProbe && compactions === 0 && error(400, words));
     expect([end.changes, count(end, 'compact')]).toEqual([{}, 1]);
   });
 
   test('and lasts ends in a card that quotes the first refusal, after a bounded number of tries', () => {
-    const end = follow(({ body }) => error(400, body.max_tokens ? 'The moon is full.' : 'Due to a guess.'));
+    const end = follow(
+      ({ body, isProbe }) => !isProbe && error(400, body.max_tokens ? 'The moon is full.' : 'Due to a guess.'),
+    );
     expect(end.card.text).toContain('refused a request for m: 400 The moon is full.');
     expect([count(end, 'send'), count(end, 'compact')]).toEqual([13, 2]);
+  });
+
+  test('and meets a tiny request too, as for a retired model, ends in a card with no compaction', () => {
+    const end = follow(() => error(404, 'model: m'));
+    expect([end.card.text, count(end, 'compact')]).toEqual([expect.stringContaining('404 model: m'), 0]);
+  });
+
+  test('is still compacted if the tiny request is refused only for a field that we can change', () => {
+    const field = error(400, "Unsupported parameter: 'max_tokens'.");
+    const end = follow(({ isProbe, compactions }) => (isProbe ? field : compactions === 0 && NO));
+    expect([end.card, count(end, 'compact')]).toEqual([undefined, 1]);
   });
 
   test('is bounded even if each refusal names something to change', () => {

@@ -34,7 +34,8 @@ describe.concurrent('a build', () => {
 
   test('whose request is always refused compacts twice, and quotes the endpoint on a card', async ({ world }) => {
     let isMended = false;
-    const implementer = ({ turn }) => {
+    const implementer = ({ turn, ...request }) => {
+      if (isProbe(request)) return { text: 'OK' };
       if (turn <= 14) return bash(`seq ${turn}00 ${turn}99`);
       return isMended ? done : refuse(400, { message: 'The moon is full.' });
     };
