@@ -25,11 +25,13 @@ export class VendorServer {
   refusals = [];
   /** The replies that were given, each with its `usage` and its price in `usd`. */
   billed = [];
+  /** The models that it has stopped serving. */
+  retired = new Set();
   prefixes = new Set();
 
   static async start(vendor, script = {}) {
     const server = new VendorServer();
-    Object.assign(server, { vendor, script: { ...DEFAULT_SCRIPT, ...script }, models: { ...vendor.models } });
+    Object.assign(server, { vendor, script: { ...DEFAULT_SCRIPT, ...script } });
     server.http = http.createServer((request, response) =>
       server.answer(request, response).catch((error) => {
         server.refusals.push(`a fault of this server: ${error.stack}`);
@@ -68,7 +70,8 @@ export class VendorServer {
     if (!route) return refuse({ status: 404, message: 'Not found' }, 'an unknown path');
     const key = headers.authorization?.replace(/^Bearer /, '') ?? headers[vendor.keyHeader];
     if (vendor.wrongKey && key !== KEY) return refuse(vendor.wrongKey, 'a wrong key');
-    if (!this.models[body.model]) return refuse(vendor.unknownModel(body.model), 'an unknown model');
+    if (!vendor.models[body.model] || this.retired.has(body.model))
+      return refuse(vendor.unknownModel(body.model), 'an unknown model');
     for (const rule of route.rules) {
       const complaint = rule.refuses(body);
       if (complaint) return refuse(complaint, rule.name);
@@ -97,7 +100,7 @@ export class VendorServer {
     const hit = cacheable.findLast((prefix) => this.prefixes.has(digest(body.model, prefix)));
     for (const prefix of cacheable) this.prefixes.add(digest(body.model, prefix));
 
-    const rates = this.models[body.model];
+    const rates = this.vendor.models[body.model];
     const input = tokensIn(prefixes.at(-1));
     const cached = hit ? tokensIn(hit) : 0;
     const written = rates.written && cacheable.length > 0 ? input - cached : 0;
