@@ -13,22 +13,26 @@ import { findProgram, type Program } from '../worker/stack/programs.js';
 import { readStack } from '../worker/stack/record.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import { count } from '../workflows/schemas/vocabulary.js';
+import type { Diagnosis } from './diagnosis.js';
+import { InputError } from './errors.js';
 import { Session } from './session.js';
-import { userLayers } from './settings/layers.js';
-import { resolveModels } from './settings/models.js';
+import { flagLayer, userLayers } from './settings/layers.js';
+import { type Models, resolveModels } from './settings/models.js';
 import { userEnvironment } from './settings/user.js';
 import { IDENTITY_FIX, IDENTITY_VARIABLES } from './start/repository.js';
 import { endpointsOf } from './team.js';
 
-export interface Diagnosis {
-  name: string;
-  ok: boolean;
-  /** What was found, or else what is missing and how to fix it. */
-  detail: string;
+export interface DoctorOptions {
+  /** Also tries each tier's model, for less than a cent in all. A name tries that model instead. */
+  model?: boolean | string;
+  /** The model's price, as for a build. */
+  price?: string | number;
 }
 
-/** Checks everything that a build needs. It installs nothing, starts nothing and calls no model. */
-export async function diagnose(installation: Installation): Promise<Diagnosis[]> {
+/** Checks everything that a build needs. It installs nothing, starts nothing, and calls a model only if asked to. */
+export async function diagnose(installation: Installation, { model, price }: DoctorOptions = {}): Promise<Diagnosis[]> {
+  if (price !== undefined && !model) throw new InputError('--price applies only when a model is tried. Add --model.');
+  const flags = flagLayer({ model: typeof model === 'string' ? model : undefined, price });
   const { env, home, databaseUrl } = installation;
   const user = userEnvironment(installation);
   const results: Diagnosis[] = [];
@@ -87,10 +91,11 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
       return fail(['None is serving. Start one with `nightyard worker`.', ...lines].join('\n'));
     });
   }
+  let models: Models | undefined;
   await check('models', async () => {
     const { keys } = readSecrets(home, SAVED);
-    const { tiers } = await resolveModels(await userLayers(installation), env, keys, [], workerEndpoints);
-    return Object.entries(tiers)
+    models = await resolveModels([flags, ...(await userLayers(installation))], env, keys, [], workerEndpoints);
+    return Object.entries(models.tiers)
       .map(([tier, { model, endpoint }]) => `${tier}: ${model} at ${endpoint}`)
       .join('\n');
   });
@@ -101,5 +106,8 @@ export async function diagnose(installation: Installation): Promise<Diagnosis[]>
     const { problem } = readStack(installation);
     return problem ? fail(problem) : 'Not running. Any command that needs it starts it.';
   });
-  return results;
+  if (!model || !models) return results;
+  // The vendors' SDKs are slow to load, and no other command needs them.
+  const { tryModels } = await import('./model-trial/index.js');
+  return [...results, ...(await tryModels(models, workerEndpoints))];
 }

@@ -15,7 +15,8 @@ import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { ClientContext } from './context.js';
 import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
-import { type Diagnosis, diagnose } from './doctor.js';
+import type { Diagnosis } from './diagnosis.js';
+import { type DoctorOptions, diagnose } from './doctor.js';
 import { collectGarbage, type GcOptions } from './gc.js';
 import type { InitOptions, InitResult } from './init.js';
 import { Lessons, mergeSuggestions } from './learning/lessons.js';
@@ -266,8 +267,8 @@ export class Nightyard {
     return collectGarbage(await this.session(), options);
   }
 
-  doctor(): Promise<Diagnosis[]> {
-    return diagnose(this.installation);
+  doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> {
+    return diagnose(this.installation, options);
   }
 
   async up(): Promise<StackInfo> {

@@ -6,7 +6,7 @@ import { assertNotLater, readStack, servicesOf } from '../../worker/stack/record
 import { supervise } from '../../worker/stack/supervisor.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
-import { InputError, type Nightyard } from '../index.js';
+import { type DoctorOptions, InputError, type Nightyard } from '../index.js';
 import { print, printProgress } from './output.js';
 import { COMMAND, doctorView, stackView } from './views.js';
 
@@ -75,8 +75,10 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
   program
     .command('doctor')
     .description('check what Nightyard needs, and say how to fix what is missing')
-    .action(async () => {
-      const checks = await yard.doctor();
+    .option('--model [name]', "also try each tier's model, or the one named, for less than a cent in all")
+    .option('--price <in,out>', "the model's price in dollars per million tokens, or 0 if it is free")
+    .action(async (options: DoctorOptions) => {
+      const checks = await yard.doctor(options);
       const ok = checks.every((check) => check.ok);
       print({ ok, checks }, () => doctorView(checks));
       process.exitCode = ok ? 0 : 1;

@@ -184,8 +184,9 @@ export function logView({ events, commands, transcripts }: BuildLog): string {
 
 export function doctorView(checks: Diagnosis[]): string {
   const width = Math.max(...checks.map(({ name }) => name.length));
-  const line = ({ ok, name, detail }: Diagnosis) =>
-    `${ok ? paint.green('✓') : paint.red('✗')}  ${name.padEnd(width)}  ${indent(safe(detail), ' '.repeat(width + 5)).trimStart()}`;
+  const marks = { untested: paint.dim('-'), warning: paint.yellow('!') };
+  const line = ({ ok, caveat, name, detail }: Diagnosis) =>
+    `${caveat ? marks[caveat] : ok ? paint.green('✓') : paint.red('✗')}  ${name.padEnd(width)}  ${indent(safe(detail), ' '.repeat(width + 5)).trimStart()}`;
   return checks.map(line).join('\n');
 }
 

@@ -17,6 +17,8 @@ export interface Dialect {
   shortCallIds?: boolean;
   /** Fields that a message, or its first call, must have when its own reasoning cannot be sent back. */
   withoutReasoning?: { message?: object; call?: object };
+  /** The most tokens of instructions that the provider adds to a request with tools. */
+  toolPromptTokens?: number;
   /** A call can be billed at this many times its price. */
   markup?: number;
 }
@@ -61,7 +63,7 @@ export const ANTHROPIC = {
   hosts: /(^|\.)api\.anthropic\.com$/,
   models: /claude/i,
   api: { name: 'messages' },
-  dialect: { marksCache: true },
+  dialect: { marksCache: true, toolPromptTokens: 500 },
   takeEffort: /claude-(opus-4[.-][5-9]|sonnet-4[.-][6-9]|[a-z]+-[5-9])\b/i,
   defaults: {
     endpoint: 'https://api.anthropic.com',
