@@ -22,9 +22,14 @@ const failWith = (error) => () => Promise.reject(error);
 describe.concurrent('a step', () => {
   test('that was blocked before its command began runs the command, unlike one that was cut off', async ({ world }) => {
     const build = await openBuild(world);
+    const background = { shellIn: () => undefined };
     const runBash = (id, run) =>
       once(build, id, (step) =>
-        runTool(TOOLS.bash, { command: 'make', timeout: 1 }, { step, workspace: { build, run }, limit: 1000 }),
+        runTool(
+          TOOLS.bash,
+          { command: 'make', timeout: 1 },
+          { step, background, workspace: { build, run }, limit: 1000 },
+        ),
       );
     const succeed = async () => ({ exitCode: 0, output: 'It ran.' });
     await expect(runBash('blocked', failWith(new BlockedError('No sandbox.')))).rejects.toThrow('No sandbox.');
