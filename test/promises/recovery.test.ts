@@ -101,6 +101,25 @@ describe.concurrent('a build', () => {
     expect([sent('implementer'), sent('verifier')]).toEqual([['chat', 'chat', 'medium', 'medium'], ['xhigh']]);
   });
 
+  test("books a provider's charge beside a gateway's fee, and then reserves by it", EXTRA, async ({ world }) => {
+    // The price makes this $0.25, a quarter of what is charged.
+    const usage = { prompt_tokens: 100, completion_tokens: 2500, is_byok: true, cost: 0.05 };
+    const dear = streams({
+      choices: [{ index: 0, delta: { content: 'Let me see.' }, finish_reason: 'stop' }],
+      usage: { ...usage, cost_details: { upstream_inference_cost: 0.95 } },
+    });
+    const build = await world.run({
+      ...priced,
+      price: '0,100',
+      budget: 2,
+      script: { implementer: inTurn(dear, done) },
+    });
+
+    expect(build.end.budget.spentUsd).toBeCloseTo(1 + build.model.tally(0, 100), 9);
+    expect(build.model.of('implementer').map(({ limit }) => limit)).toEqual([16_384, 2500]);
+    expect(await build.events('warning')).toContainEqual(expect.stringContaining('charges more for m'));
+  });
+
   test('counts a probe against the cap', EXTRA, async ({ world }) => {
     // The least request fits under this cap only until the probe has been paid for.
     const implementer = (request) =>
