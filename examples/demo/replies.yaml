@@ -120,8 +120,7 @@ T1/reviewer-1.1:
           - { severity: major, description: A comma in a note splits it over two columns. }
         feedback: expenses.txt has such a note. Quote the field in src/csv.js, double its quotes, and test that.
         confidence: high
-
-T1/reviewer-2.1:
+  # The second review continues the first.
   - - name: submit
       arguments:
         { verdict: pass, issues: [], feedback: "Notes are now quoted, and a test covers it.", confidence: high }

@@ -44,7 +44,11 @@ const TASKS = [
     renamed: ['a', 'x', 'p'].map((was) => ({ was, now: `${was}2` })),
     proof: { lost: [], criteria: [{ text: 'One', tests: ['a2', 'x2'] }] },
   },
-  { renamed: [{ was: 'a2', now: 'a3' }], proof: { lost: [{ test: 'x2', reason: 'Obsolete.' }], criteria: [] } },
+  {
+    renamed: [{ was: 'a2', now: 'a3' }],
+    retired: [{ pattern: 'x2', reason: 'Obsolete.' }],
+    proof: { lost: [], criteria: [] },
+  },
 ];
 
 test('a test is followed through the tasks that renamed or retired it', () => {
