@@ -50,5 +50,7 @@ describe.concurrent('the requests of a build', () => {
       '<file>\nsrc/app.txt\none\ntwo\nthree\n',
     ]);
     expect(reviewer.text).toContain('<assumptions>\n- It is in English.');
+    expect(reviewer.text).toContain('+++ b/src/T1.txt');
+    expect(verifier.text).toMatch(/<diff>\nA reviewer has read[^<+]*src\/T1.txt\n<\/diff>/);
   });
 });

@@ -1,27 +1,31 @@
-import { listDetails, summarize } from '../../../workflows/rules/proof.js';
+import type { CandidateEvidence } from '../../../core/ledger/documents.js';
+import { listDetails, listFirst, summarize } from '../../../workflows/rules/proof.js';
 import type { Proof } from '../../../workflows/schemas/proof.js';
 import { asLines } from '../describe.js';
+
+/** The summary counts the tests that prove a change, so a few examples of them will do. */
+const MOST_PROVING = 3;
 
 /** What the experiments found, as text for an agent. */
 const describeFindings = (proof: Proof): string[] => [
   summarize(proof),
-  ...listDetails({ ...proof, criteria: [], untestable: [] }).map(
+  ...listDetails({ ...proof, failWithoutChange: listFirst(proof.failWithoutChange, MOST_PROVING, String) }).map(
     ({ heading, items }) => `${heading}:\n${asLines(items)}`,
   ),
 ];
 
-/** A proof as text for a reviewer or the verifier. */
-export function describeProof(proof: Proof | undefined, unknownTests: string[] = []): string {
+/** A proof as text for the verifier, or with `claims` for a reviewer, who has the numbered criteria and judges their tests. */
+export function describeProof(proof: Proof | undefined, claims?: Pick<CandidateEvidence, 'unknownTests'>): string {
   if (!proof) return '';
-  const covered = proof.criteria.filter(({ tests }) => tests.length > 0);
+  const covered = (claims ? proof.criteria : []).flatMap(({ tests }, index) =>
+    tests.length > 0 ? `${index + 1}: ${tests.slice(0, 5).join('; ')}` : [],
+  );
   const lists = {
     'An implementer says that no test can show its change. Judge whether that is so': proof.untestable.map(
       ({ task, reason }) => `${task}: ${reason}`,
     ),
-    'Criteria with the tests that were named for them, and that passed': covered.map(
-      ({ text, tests }) => `${text} (tests: ${tests.slice(0, 5).join('; ')})`,
-    ),
-    'The implementer also named these, but no such test passed': unknownTests,
+    'The passing tests that were named for each criterion': covered,
+    'The implementer also named these, but no such test passed': claims?.unknownTests ?? [],
   };
   const bare = proof.criteria.filter(({ tests }) => tests.length === 0).map(({ text }) => `- ${text}`);
   return [

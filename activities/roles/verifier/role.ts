@@ -2,6 +2,7 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { isSource, isTest } from '../../../core/ecosystems/paths.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
+import { listFirst } from '../../../workflows/rules/proof.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
@@ -13,8 +14,8 @@ import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, userWords } from '../parts.js';
-import { promptWith, tag } from '../prompt.js';
-import { has, role } from '../role.js';
+import { promptWith, tag, withIntro } from '../prompt.js';
+import { type Briefing, has, role } from '../role.js';
 
 const MOST_OMITTED = 100;
 
@@ -36,6 +37,26 @@ async function listNewTests({ clone, repository }: BuildContext, tip: string): P
   const added = changes.filter(({ path, status }) => status === 'added' && isTest(path)).map(({ path }) => path);
   // If the tests are the work, they are what there is to judge.
   return changes.some(({ path }) => isSource(path)) ? added.slice(0, MOST_OMITTED) : [];
+}
+
+/** Whether one reviewer has read and passed exactly this whole change, as happens in a build of one task. */
+async function wasReviewedWhole({ clone, ledger, id, repository }: BuildContext, tip: string): Promise<boolean> {
+  const review = (await ledger.evidence.reviews(id)).at(-1);
+  if (!review?.commit || review.kind === 'auto' || review.verdict !== 'pass') return false;
+  const { commit } = review;
+  const trees = await Promise.all([commit, `${commit}^`, tip, repository.base].map((each) => clone.readTreeId(each)));
+  return trees[0] === trees[2] && trees[1] === trees[3];
+}
+
+async function changePart(briefing: Briefing, tip: string, omitted: string[]): Promise<string> {
+  const { build } = briefing;
+  const { base } = build.repository;
+  if (!(await wasReviewedWhole(build, tip)))
+    return tag('diff', await readableDiff(briefing, base, tip, [...omitted, ...(await listNewTests(build, tip))]));
+  const paths = (await build.clone.changes(base, tip)).map(({ path }) => path);
+  const intro =
+    'A reviewer has read and passed the diff of these files, so try what it does rather than read it again:';
+  return tag('diff', withIntro(intro, listFirst(paths, MOST_OMITTED, String)));
 }
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
@@ -65,10 +86,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('proof', await build.excerpt(describeProof(proven?.proof), share / 2)),
       tag('review_notes', await build.excerpt((await listMinorNotes(build)).join('\n'), share / 4)),
-      tag(
-        'diff',
-        await readableDiff(briefing, build.repository.base, tip, [...planDocs, ...(await listNewTests(build, tip))]),
-      ),
+      await changePart(briefing, tip, planDocs),
     ];
   },
 
