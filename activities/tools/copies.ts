@@ -5,6 +5,7 @@ import { hash } from '../../core/system/hash.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
+import { count } from '../../workflows/schemas/vocabulary.js';
 import { ensureSetupAt } from '../checks/setup.js';
 import { bash, bashArguments } from './bash.js';
 import { type Tool, type ToolContext, type ToolResult, tool } from './tool.js';
@@ -70,6 +71,21 @@ async function runInCopy(side: Side, input: unknown, context: ToolContext, copie
   return { ...result, text: [warning, result.text].filter(Boolean).join('\n') };
 }
 
+/** Two outputs of one command. The base's leaves out the lines that the change's has in the same place, so differences stand out. */
+export function showBoth(inBase: string, inChange: string): string {
+  if (inBase === inChange) return `[the same in the base and in the change]\n${inChange}`;
+  const others = inChange.split('\n');
+  const shown: (string | number)[] = [];
+  for (const [index, line] of inBase.split('\n').entries()) {
+    const last = shown.at(-1);
+    if (line !== others[index]) shown.push(line);
+    else if (typeof last === 'number') shown.splice(-1, 1, last + 1);
+    else shown.push(1);
+  }
+  const lines = shown.map((each) => (typeof each === 'number' ? `[${count(each, 'line')} the same]` : each));
+  return `[in the base]\n${lines.join('\n')}\n\n[in the change]\n${inChange}`;
+}
+
 /** What `bash` is to an agent that compares a change with its base. */
 export const comparingBash = {
   description: `${bash.description} It runs in a throwaway copy of the change, where you may write. Set copy to base for the code before the change, or to both to run it in each.`,
@@ -87,8 +103,7 @@ export function inCopies(name: string, usual: Tool, copies: Copies): Tool {
       const halved = { ...context, limit: context.limit / 2 };
       const before = await runInCopy('base', input, halved, copies);
       const after = await runInCopy('change', input, halved, copies);
-      const text = `[in the base]\n${before.text}\n\n[in the change]\n${after.text}`;
-      return { text, failed: Boolean(before.failed && after.failed) };
+      return { text: showBoth(before.text, after.text), failed: Boolean(before.failed && after.failed) };
     },
   });
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { findTestsNamed, matchCriteria } from '../../activities/checks/proof/criteria.js';
 import { explainLosses, gatherCriteria } from '../../activities/checks/proof/landed.js';
+import { showBoth } from '../../activities/tools/copies.js';
 import { nameOf } from '../../core/proof/compare.js';
 import { firstReview, isLongDiff, reviewerTier } from '../../workflows/rules/ladder.js';
 import { currentProof } from '../../workflows/schemas/proof.js';
@@ -78,4 +79,16 @@ test('a status has no proof of a tip that a fix has replaced', () => {
   expect(currentProof(latest, { tip: 'first', verified: null })).toBe(latest.proof);
   expect(currentProof(latest, { tip: 'fixed', verified: null })).toBeNull();
   expect(currentProof(latest, { tip: 'merged', verified: true })).toBe(latest.proof);
+});
+
+test.for([
+  ['a\nb', 'a\nb', '[the same in the base and in the change]\na\nb'],
+  [
+    'a\nb\nc\nd',
+    'a\nb\nC\nd',
+    '[in the base]\n[2 lines the same]\nc\n[1 line the same]\n\n[in the change]\na\nb\nC\nd',
+  ],
+  ['a\nb', 'b\na', '[in the base]\na\nb\n\n[in the change]\nb\na'],
+])('the outputs %j and %j of the two copies are shown with each line once', ([inBase, inChange, shown]) => {
+  expect(showBoth(inBase, inChange)).toBe(shown);
 });

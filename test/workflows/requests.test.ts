@@ -37,7 +37,10 @@ describe.concurrent('the requests of a build', () => {
       [bash('cat ./src/app.txt README.md'), read('src/a b.txt')],
       understood({ notes: 'Numbers are spelt out.', assumptions: ['It is in English.'] }),
     );
-    const { model } = await world.run({ files, script: { intake, implementer: change({ 'src/T1.txt': long() }) } });
+    const { model } = await world.run({
+      files,
+      script: { intake, implementer: change({ 'src/T1.txt': long(), 'src/new.js': 'export {};\n' }) },
+    });
 
     const [implementer, reviewer, verifier] = ['implementer', 'reviewer', 'verifier'].map((role) => model.of(role)[0]);
     for (const { messages } of [implementer, reviewer, verifier]) {
@@ -51,6 +54,8 @@ describe.concurrent('the requests of a build', () => {
     ]);
     expect(reviewer.text).toContain('<assumptions>\n- It is in English.');
     expect(reviewer.text).toContain('+++ b/src/T1.txt');
-    expect(verifier.text).toMatch(/<diff>\nA reviewer has read[^<+]*src\/T1.txt\n<\/diff>/);
+    expect(verifier.text).toMatch(
+      /A reviewer has read all of this change[\s\S]*b\/src\/new.js[\s\S]*not shown: src\/T1.txt\n/,
+    );
   });
 });

@@ -2,7 +2,6 @@ import type { BuildContext } from '../../../core/context/build-context.js';
 import { isSource, isTest } from '../../../core/ecosystems/paths.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { DECISIONS, placeOf, WRITTEN } from '../../../core/plans/names.js';
-import { listFirst } from '../../../workflows/rules/proof.js';
 import { provenVerifierResult, type VerifierResult, verifierResult } from '../../../workflows/schemas/results.js';
 import type { Finding } from '../../../workflows/schemas/task-summary.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
@@ -14,10 +13,13 @@ import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, userWords } from '../parts.js';
-import { promptWith, tag, withIntro } from '../prompt.js';
-import { type Briefing, has, role } from '../role.js';
+import { promptWith, tag } from '../prompt.js';
+import { has, role } from '../role.js';
 
 const MOST_OMITTED = 100;
+
+const REVIEWED =
+  'A reviewer has read all of this change, and has tried edge cases against the base. So keep your script to the cases that the goal names.';
 
 /** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
 async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
@@ -31,14 +33,6 @@ async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
   return [...new Set(notes)];
 }
 
-/** The test files that the work has added. The verifier is to try the work itself, and the proof names their tests. */
-async function listNewTests({ clone, repository }: BuildContext, tip: string): Promise<string[]> {
-  const changes = await clone.changes(repository.base, tip);
-  const added = changes.filter(({ path, status }) => status === 'added' && isTest(path)).map(({ path }) => path);
-  // If the tests are the work, they are what there is to judge.
-  return changes.some(({ path }) => isSource(path)) ? added.slice(0, MOST_OMITTED) : [];
-}
-
 /** Whether one reviewer has read and passed exactly this whole change, as happens in a build of one task. */
 async function wasReviewedWhole({ clone, ledger, id, repository }: BuildContext, tip: string): Promise<boolean> {
   const review = (await ledger.evidence.reviews(id)).at(-1);
@@ -48,15 +42,17 @@ async function wasReviewedWhole({ clone, ledger, id, repository }: BuildContext,
   return trees[0] === trees[2] && trees[1] === trees[3];
 }
 
-async function changePart(briefing: Briefing, tip: string, omitted: string[]): Promise<string> {
-  const { build } = briefing;
-  const { base } = build.repository;
-  if (!(await wasReviewedWhole(build, tip)))
-    return tag('diff', await readableDiff(briefing, base, tip, [...omitted, ...(await listNewTests(build, tip))]));
-  const paths = (await build.clone.changes(base, tip)).map(({ path }) => path);
-  const intro =
-    'A reviewer has read and passed the diff of these files, so try what it does rather than read it again:';
-  return tag('diff', withIntro(intro, listFirst(paths, MOST_OMITTED, String)));
+/**
+ * The files to leave out of the diff. The verifier is to try the work itself, so it needs no new test file, and after a
+ * review of the whole change it needs only the source.
+ */
+async function listOmitted({ clone, repository }: BuildContext, tip: string, wasReviewed: boolean): Promise<string[]> {
+  const changes = await clone.changes(repository.base, tip);
+  const omitted = changes.filter(({ path, status }) =>
+    wasReviewed ? !isSource(path) : status === 'added' && isTest(path),
+  );
+  // If tests or documents are the work, they are what there is to judge.
+  return changes.some(({ path }) => isSource(path)) ? omitted.slice(0, MOST_OMITTED).map(({ path }) => path) : [];
 }
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
@@ -74,19 +70,24 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     const { build, agent, share } = briefing;
     const proven = await build.ledger.content.get(build.id, 'proof', proofKey(checks));
     await resetWorkspace(briefing, tip);
+    const { base } = build.repository;
+    const wasReviewed = await wasReviewedWhole(build, tip);
     const isPlanned = has(agent, 'planned');
     const features = isPlanned ? await readFeatures(build, tip) : [];
     const planDocs = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
       await knownBugsPart(briefing),
-      tag('notice', `The work began at commit ${build.repository.base.slice(0, 12)}.`),
+      tag('notice', wasReviewed ? REVIEWED : `The work began at commit ${base.slice(0, 12)}.`),
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       skippedPart(skipped),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('proof', await build.excerpt(describeProof(proven?.proof), share / 2)),
       tag('review_notes', await build.excerpt((await listMinorNotes(build)).join('\n'), share / 4)),
-      await changePart(briefing, tip, planDocs),
+      tag(
+        'diff',
+        await readableDiff(briefing, base, tip, [...planDocs, ...(await listOmitted(build, tip, wasReviewed))]),
+      ),
     ];
   },
 
