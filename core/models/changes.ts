@@ -85,10 +85,12 @@ export function namedChanges(request: ModelRequest, failure: Failure): Changes[]
   const { quote = '' } = failure;
   const naming = (field: RegExp, changes: Changes | undefined) => (field.test(quote) && changes) || [];
   const isFieldRefused = UNSUPPORTED.test(quote);
+  // A server error may quote what the model wrote. It is no reason to give up a field that the probe had too.
+  const unlessProbed = (changes: Changes) => (failure.mayBeRequest ? undefined : changes);
   return [
     namedLimit(request, quote) ?? [],
-    naming(LIMIT_FIELD, isFieldRefused ? otherLimitField(request) : lowerLimit(request, 2)),
-    naming(/stream_options|include_usage/, { omitsStreamUsage: true }),
+    naming(LIMIT_FIELD, isFieldRefused ? unlessProbed(otherLimitField(request)) : lowerLimit(request, 2)),
+    naming(/stream_options|include_usage/, unlessProbed({ omitsStreamUsage: true })),
     naming(/cache_control/, { marksCache: false }),
     naming(/\/responses|responses api|tools.*effort|effort.*tools/i, otherApi(request, failure)),
     naming(/effort|output_config/i, { omitsEffort: true }),

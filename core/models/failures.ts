@@ -87,8 +87,8 @@ function classifyAnswer(error: unknown, { endpoint, model }: ModelSettings): Fai
   const details = [param, metadata?.raw].filter((detail) => typeof detail === 'string' && !message.includes(detail));
   const quote = [message, ...details.map((detail) => `(${detail})`)].join(' ').slice(0, 700);
   const all = `${quote} ${JSON.stringify(body ?? '')}`;
-  const status =
-    sent ?? (Number(code) >= 400 ? Number(code) : (STATUS_IN_STREAM.find(([words]) => words.test(all))?.[1] ?? 500));
+  const stated = sent ?? (Number(code) >= 400 ? Number(code) : undefined);
+  const status = stated ?? STATUS_IN_STREAM.find(([words]) => words.test(all))?.[1] ?? 500;
   const afterMs = retryAfter(headers);
   const failure = (kind: Failure['kind'], text = quote): Failure => ({
     kind,
@@ -101,7 +101,7 @@ function classifyAnswer(error: unknown, { endpoint, model }: ModelSettings): Fai
   const blocked = (cause: string, fix: string) => failure('blocked', `${cause}: ${quote}\n${fix}`);
 
   // A server error may quote what the model wrote, so words in it do not stop a build.
-  const says = (words: RegExp) => (sent ?? 0) < 500 && words.test(all);
+  const says = (words: RegExp) => (stated ?? 0) < 500 && words.test(all);
 
   if ((says(QUOTA) || status === 402) && !(status === 402 && afterMs))
     return blocked(`The quota or credit at ${endpoint} is used up`, 'Add to it, then retry.');

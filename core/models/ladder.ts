@@ -30,6 +30,9 @@ export interface Ladder {
   changes: Changes;
   /** The names of the guesses that have been tried. */
   guesses: string[];
+  /** The changes that errors have named, which outlast a guess and a compaction. */
+  named: Changes;
+  /** How many of those have been tried since the last compaction. */
   namedChanges: number;
   hasTriedOtherApi: boolean;
   /** The failure that no change has cured yet. Later ones may be caused by our guesses. */
@@ -59,6 +62,7 @@ export const FIRST_TRY: Ladder = {
   move: SEND,
   changes: {},
   guesses: [],
+  named: {},
   namedChanges: 0,
   hasTriedOtherApi: false,
   isUp: false,
@@ -110,6 +114,7 @@ export const afterProbe = (ladder: Ladder): Ladder => ({
 export const afterCompaction = (ladder: Ladder): Ladder => ({
   ...ladder,
   move: SEND,
+  namedChanges: 0,
   compactions: ladder.compactions + 1,
 });
 
@@ -163,33 +168,41 @@ const withNamedChange = (ladder: Ladder, changes: Changes): Ladder => ({
   ...ladder,
   move: SEND,
   changes: { ...ladder.changes, ...changes },
+  // A guess returns to the first API, so it needs nothing that the other one has asked for.
+  named: changes.api || ladder.changes.api ? ladder.named : { ...ladder.named, ...changes },
   namedChanges: ladder.namedChanges + 1,
   hasTriedOtherApi: ladder.hasTriedOtherApi || changes.api !== undefined,
 });
 
-/** The request is at fault. A guess starts from the unchanged request, so that a wrong change does not spoil the next. */
+/** A named change has helped if the error no longer points to its field. */
+const thoseThatHelped = (named: Changes, pointedTo: Changes[]): Changes =>
+  Object.fromEntries(Object.entries(named).filter(([field]) => !pointedTo.some((changes) => field in changes)));
+
+/** The request is at fault. A guess keeps only the changes that have helped, so that a wrong one does not spoil the next. */
 function climb(ladder: Ladder, failure: Failure, { request, canCompact }: Situation): Ladder {
   if (failure.kind === 'overflow' && canCompact) return { ...ladder, move: { to: 'compact' } };
 
   const sent = withChanges(request, ladder.changes);
   const isUntried = ({ api }: Changes) => !(api && ladder.hasTriedOtherApi);
-  const named = namedChanges(sent, failure).find((changes) => isUntried(changes) && makesDifference(sent, changes));
+  const pointedTo = namedChanges(sent, failure);
+  const named = pointedTo.find((changes) => isUntried(changes) && makesDifference(sent, changes));
   if (named && ladder.namedChanges < MAX_NAMED_CHANGES) return withNamedChange(ladder, named);
 
   const isOnOtherApi = ladder.changes.api !== undefined;
   const cause = ladder.cause ?? (isOnOtherApi && failure.status !== 400 ? undefined : failure);
-  const next = { ...ladder, cause, move: SEND, changes: {} };
+  const kept = thoseThatHelped(ladder.named, pointedTo);
+  const next = { ...ladder, cause, move: SEND, changes: kept, named: kept };
   const isFirstRefusal = ladder.guesses.length === 0 && failure.kind === 'rejected';
   if (isFirstRefusal) return { ...next, guesses: ['the same request'] };
 
-  const unchanged = withChanges(request, {});
+  const unchanged = withChanges(request, kept);
   const [name, changes] =
     guessedChanges(unchanged, cause ?? failure).find(
       ([each, guess]) => !ladder.guesses.includes(each) && isUntried(guess) && makesDifference(unchanged, guess),
     ) ?? [];
   if (name && changes) {
     const hasTriedOtherApi = ladder.hasTriedOtherApi || changes.api !== undefined;
-    return { ...next, changes, guesses: [...ladder.guesses, name], hasTriedOtherApi };
+    return { ...next, changes: { ...kept, ...changes }, guesses: [...ladder.guesses, name], hasTriedOtherApi };
   }
   if (canCompact && ladder.compactions < MAX_COMPACTIONS) return { ...next, move: probeThen({ to: 'compact' }) };
   return { ...next, move: { to: 'card', text: refusedCard(request, cause ?? failure, ladder) } };

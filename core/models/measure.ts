@@ -1,5 +1,5 @@
 import { ADAPTERS } from './adapters.js';
-import { type Conversation, echoOf, imagesOf, type ModelRequest, type Usage } from './conversation.js';
+import { type Conversation, echoOf, imagesOf, type ModelRequest, type Sendable, type Usage } from './conversation.js';
 import type { Model } from './providers.js';
 
 export const BYTES_PER_TOKEN = 4;
@@ -10,7 +10,7 @@ const ADDED_TOKENS = 4096;
 
 export interface Measure {
   bytes: number;
-  /** An upper bound on the tokens: the last request's reported tokens, plus one for each byte added since. */
+  /** An upper bound on the tokens: the last request's reported tokens, plus the most that what was added since can have. */
   bound: number;
   estimate: number;
   /** A reported count above this cannot be true of the request. */
@@ -21,8 +21,8 @@ export function measure(conversation: Conversation, model: Model): Measure {
   const bytesOf = (part: Conversation) => Buffer.byteLength(JSON.stringify(ADAPTERS[model.api].encode(part, model)));
   const { messages } = conversation;
   const bytes = bytesOf({ ...conversation, images: {} });
-  // Only the opening message has images, so a reported count includes them.
-  const images = messages.flatMap((message) => imagesOf(message, conversation.images)).length;
+  const imagesIn = (part: Sendable[]) => part.flatMap((message) => imagesOf(message, conversation.images)).length;
+  const images = imagesIn(messages);
   const possibleIn = (size: number) => size + images * IMAGE_TOKENS.most + ADDED_TOKENS;
   const bySize = {
     bytes,
@@ -37,11 +37,13 @@ export function measure(conversation: Conversation, model: Model): Measure {
   if (!known) return bySize;
   // The new messages are measured by themselves too, because older ones may have shrunk by more bytes than tokens.
   const added = Math.max(bytes - known.bytes, bytesOf({ messages: messages.slice(index), tools: [] }));
+  const addedImages = imagesIn(messages.slice(index));
+  const addedEstimate = Math.ceil(added / BYTES_PER_TOKEN) + addedImages * IMAGE_TOKENS.usual;
   const isCredible = known.tokens <= possibleIn(known.bytes);
   return {
     ...bySize,
-    bound: known.tokens + added,
-    estimate: isCredible ? known.tokens + Math.ceil(added / BYTES_PER_TOKEN) : bySize.estimate,
+    bound: known.tokens + added + addedImages * IMAGE_TOKENS.most,
+    estimate: isCredible ? known.tokens + addedEstimate : bySize.estimate,
   };
 }
 

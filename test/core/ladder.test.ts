@@ -91,10 +91,26 @@ describe('a refusal that explains nothing', () => {
     expect([end.card, count(end, 'compact')]).toEqual([undefined, 1]);
   });
 
+  describe.for(['first', 'last'])('and meets a field that the endpoint refuses by name, and checks %s', (order) => {
+    const field = error(400, "Unsupported parameter: 'max_tokens'.");
+    const withField = (refusal) => (request) => {
+      const refusals = [request.body.max_tokens && field, !request.isProbe && refusal(request)];
+      return (order === 'first' ? refusals : refusals.toReversed()).find(Boolean);
+    };
+
+    test.for([
+      ['a compaction', ({ compactions }) => compactions === 0 && NO, {}],
+      ['a late guess', ({ text }) => !text.includes(NOTE) && NO, { addsNote: true }],
+      ['a compaction, despite its words', ({ compactions }) => compactions === 0 && error(400, 'Thinking failed.'), {}],
+    ])('is still cured by %s', ([, refusal, changes]) => {
+      expect(follow(withField(refusal)).changes).toEqual({ limitField: 'max_completion_tokens', ...changes });
+    });
+  });
+
   test('is bounded even if each refusal names something to change', () => {
     const end = follow(({ body }) => error(400, `max_tokens is not supported: ${body.max_tokens} stream_options`));
     expect(end.card).toBeDefined();
-    expect(count(end, 'send')).toBeLessThan(30);
+    expect(count(end, 'send')).toBeLessThan(50);
   });
 });
 
@@ -150,10 +166,17 @@ describe('a server error', () => {
     expect(end.changes).toEqual({ addsNote: true });
   });
 
-  test('of one request that lasts ends in a card, with a probe before each costly move', () => {
+  const inStream = (message) => Object.assign(new Error(message), { error: { code: 500, message } });
+
+  test.for([
+    unparsed,
+    inStream('Failed to parse tool call: {"command": "grep rate_limit'),
+    inStream('Failed to parse tool call: {"command": "grep billing_ content_filter'),
+    error(500, 'Failed to parse tool call: {"command": "grep max_tokens include_usage: unexpected end of input'),
+  ])('of one request that lasts ends in a card, with a probe before each costly move: %s', (failure) => {
     const end = follow(({ body, isProbe }) => {
       expect(body).toMatchObject({ max_tokens: expect.any(Number), stream_options: { include_usage: true } });
-      return !isProbe && unparsed;
+      return !isProbe && failure;
     });
     expect(end.card).toEqual({ to: 'card', text: expect.stringContaining('Failed to parse tool call') });
     expect(end.trail.map(({ to }) => to).join(' ')).toMatch(/(probe compact send ){2}probe card$/);

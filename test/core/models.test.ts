@@ -260,3 +260,16 @@ describe('money', () => {
     expect(booked({ input: 50_000, output: 600 })).toMatchObject({ input: 50_000, output: 600 });
   });
 });
+
+test.for(APIS)('an image that is new since the last reported count is reserved for, over %s', (api) => {
+  const model = modelOf('m', api);
+  const shot = (key) => ({ ...user('Look.'), images: [key] });
+  const earlier = turn('a', model, api === 'chat' ? { message: {}, calls: [] } : [], {
+    request: { tokens: 2000, bytes: 100 },
+  });
+  const sizeWith = (last) =>
+    measure({ messages: [shot('old'), ...earlier, last], tools: [], images: { old: 'AA', new: 'BB' } }, model);
+  const [without, withImage] = [sizeWith(user('Look.')), sizeWith(shot('new'))];
+  expect(without.bound).toBeLessThan(3000);
+  expect([withImage.bound - without.bound, withImage.estimate - without.estimate]).toEqual([40_000, 1500]);
+});
