@@ -103,6 +103,17 @@ describe.concurrent('a task', () => {
     expect(status).toMatchObject({ state: 'done', verified: true });
   });
 
+  test('keeps its reviewer until its brief is rewritten', async () => {
+    const continued = [];
+    await engine.run({
+      implementer: oneByOne(completes, completes, givesUp, completes),
+      reviewer: oneByOne(objects, objects, approves),
+      brief: ({ agent, assignment }) => agent.role === 'reviewer' && continued.push('follows' in assignment),
+    });
+
+    expect(continued).toEqual([false, true, false]);
+  });
+
   test('lands although every optional role fails, and logs each failure', async () => {
     const failing = { cleaner: blocked, critic: blocked, adversary: blocked, auditor: blocked };
     const { status, trace, events } = await engine.run({ ...everyStep(), ...failing });

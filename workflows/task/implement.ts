@@ -78,5 +78,7 @@ export async function rewrite(context: TaskContext, stage: At<'rewrite'>): Promi
   const keepsPaths = rules.hasFixedPaths || files.length === 0;
   progress.outline = { ...progress.outline, spec, files: keepsPaths ? progress.outline.files : files };
   progress.rewrites++;
+  // The last reviewer knows only the old allowed paths, and the work of another implementer.
+  delete progress.reviewer;
   return { at: 'requeue' };
 }
