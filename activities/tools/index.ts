@@ -14,6 +14,7 @@ const FILE_ERRORS: Record<string, string> = {
   ENOTDIR: 'A part of the path is a file, not a folder.',
   EEXIST: 'A part of the path is a file, not a folder.',
   EISDIR: 'The path is a folder.',
+  ELOOP: 'A command has just replaced the file with a link.',
   EACCES: 'Permission denied.',
   ENAMETOOLONG: 'The path is too long.',
   ERR_INVALID_ARG_VALUE: 'The path is not valid.',

@@ -43,11 +43,12 @@ async function textAt(path: string, workspace: Workspace, limit: number): Promis
   const place = placeOf(build.repository, name);
   const file = workspace.resolve((anchor || !isThere(name)) && isThere(place) ? place : name);
   if (statSync(file).isDirectory()) {
-    return readdirSync(file, { withFileTypes: true })
+    return workspace
+      .pinned(`${file}/.`, (folder) => readdirSync(folder, { withFileTypes: true }))
       .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
       .join('\n');
   }
-  const bytes = readBytes(file, path);
+  const bytes = readBytes(workspace, file, path);
   const decoded = decode(bytes);
   if (decoded.includes('\0')) throw new ToolError(`${path} is a binary file of ${bytes.length} bytes.`);
   const text = build.mask(decoded.replace(/^\ufeff/, ''));

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import type { ToolSpec } from '../../core/models/conversation.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
@@ -36,12 +36,18 @@ export class ToolError extends Error {}
 
 const MAX_FILE_BYTES = 20_000_000;
 
-export function readBytes(file: string, path: string): Buffer {
+export function readBytes(workspace: Workspace, file: string, path: string): Buffer {
   const stats = statSync(file);
   if (!stats.isFile()) throw new ToolError(`${path} is not a regular file.`);
   if (stats.size > MAX_FILE_BYTES)
     throw new ToolError(`${path} has ${stats.size} bytes, too many for this tool. Use bash.`);
-  return readFileSync(file);
+  const { O_NOFOLLOW, O_NONBLOCK } = constants;
+  const descriptor = workspace.pinned(file, (pinned) => openSync(pinned, O_NOFOLLOW | O_NONBLOCK));
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** A tool that an MCP server provides. */

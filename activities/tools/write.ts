@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { MASK } from '../../core/config/secrets.js';
 import { writeAtomically } from '../../core/system/files.js';
@@ -19,8 +18,7 @@ export const write = tool({
   async run({ path, content }, { workspace }) {
     const file = workspace.resolve(path);
     const exists = existsSync(file);
-    mkdirSync(dirname(file), { recursive: true });
-    const bytes = exists ? readBytes(file, path) : Buffer.of();
+    const bytes = exists ? readBytes(workspace, file, path) : Buffer.of();
     const before = decode(bytes);
     if (content.includes(MASK) && workspace.build.mask(before) !== before)
       throw new ToolError(`${path} holds a secret, which you saw as ${MASK}. Use edit, so that it stays.`);
@@ -28,7 +26,8 @@ export const write = tool({
     const old = isBinary ? 'utf8' : encodingOf(bytes);
     const encoding = canEncode(content, old) ? old : 'utf8';
     const styled = isBinary ? content : inStyleOf(before, content);
-    writeAtomically(file, encode(styled, encoding), exists ? statSync(file).mode & 0o777 : undefined);
+    const mode = exists ? statSync(file).mode & 0o777 : undefined;
+    workspace.pinned(file, (pinned) => writeAtomically(pinned, encode(styled, encoding), mode), { makesFolders: true });
     const note =
       encoding === old ? `, in ${NAMES[old]} as before` : ', in UTF-8: its old encoding cannot hold this text';
     return { text: `Wrote ${path}${old === 'utf8' ? '' : note}.`, changed: true };
@@ -40,7 +39,7 @@ export const edit = tool({
   schema: z.object({ path: z.string(), old: z.string(), new: z.string(), all: z.boolean().nullish() }),
   async run({ path, old, new: replacement, all }, { workspace, step }) {
     const file = workspace.resolve(path);
-    const bytes = readBytes(file, path);
+    const bytes = readBytes(workspace, file, path);
     const done = { text: `Edited ${path}.`, changed: true };
     // After a crash, a file that differs from how this step first found it has been edited already.
     const before = await once(step.build, stepIds.beforeEdit(step.id), async () => hash(bytes));
@@ -49,7 +48,8 @@ export const edit = tool({
     if (!canEncode(replacement, encoding)) throw new ToolError(`${path} is not UTF-8, and cannot hold this text.`);
     const edited = (all ? editAll : editText)(decode(bytes), old, replacement);
     if ('error' in edited) throw new ToolError(workspace.build.mask(edited.error));
-    writeAtomically(file, encode(edited.text, encoding), statSync(file).mode & 0o777);
+    const mode = statSync(file).mode & 0o777;
+    workspace.pinned(file, (pinned) => writeAtomically(pinned, encode(edited.text, encoding), mode));
     return all ? { ...done, text: `Edited ${path} in ${count(edited.places ?? 1, 'place')}.` } : done;
   },
 });

@@ -1,6 +1,18 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { isAbsolute, join, relative } from 'node:path';
 import { promisify } from 'node:util';
@@ -20,8 +32,15 @@ export function readIfPresent(path: string | URL): string | null {
 export function writeAtomically(path: string, content: string | Buffer, mode?: number, durable = false): void {
   const draft = `${path}.${randomBytes(4).toString('hex')}.nightyard-tmp`;
   try {
-    writeFileSync(draft, content, { flag: 'wx', mode, flush: durable });
-    if (mode !== undefined) chmodSync(draft, mode);
+    const descriptor = openSync(draft, 'wx', mode);
+    try {
+      writeFileSync(descriptor, content);
+      // By now, a command may have put a link in the draft's place.
+      if (mode !== undefined) fchmodSync(descriptor, mode);
+      if (durable) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });

@@ -23,6 +23,7 @@ import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
 import { copyHooks, findUntrackedHooks, type InstalledHooks } from './hooks.js';
+import { type PinOptions, withPinnedPath } from './pinned-path.js';
 import { rebase, resolveWithin } from './resolve-path.js';
 import { type SandboxedResult, type SandboxedRunOptions, toPlainOutput } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
@@ -269,11 +270,22 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     }
   }
 
+  /** The folders in which file tools work. */
+  private get folders(): string[] {
+    const { scratch, visitor } = this.access;
+    return scratch ? [this.root, scratch, this.temp, ...(visitor ? [visitor.root] : [])] : [this.root];
+  }
+
+  /** Uses a place that `resolve` has given, while a background command may be changing the way to it. */
+  pinned<T>(file: string, use: (path: string) => T, options?: PinOptions): T {
+    return withPinnedPath(this.folders.find((folder) => isWithin(folder, file)) ?? '/', file, use, options);
+  }
+
   /** The real place of a path from the project's folder. Links are followed, and none may lead outside. */
   resolve(path: string, from = this.project): string {
-    const { scratch, visitor } = this.access;
-    if (!scratch) return resolveWithin({ folders: [this.root], fromSeen: (seen) => this.fromSeen(seen) }, path, from);
-    const folders = [this.root, scratch, this.temp, ...(visitor ? [visitor.root] : [])];
+    const { folders } = this;
+    const { scratch } = this.access;
+    if (!scratch) return resolveWithin({ folders, fromSeen: (seen) => this.fromSeen(seen) }, path, from);
     const expanded = path.replace(/^\$(SCRATCH|\{SCRATCH\})(?=\/|$)/, () => scratch);
     return resolveWithin({ folders, fromSeen: (seen) => this.fromSeenByAgent(seen, scratch) }, expanded, from);
   }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, vi } from 'vitest';
 import { Background } from '../../activities/tools/background.js';
@@ -137,6 +137,37 @@ describe.concurrent('background commands', () => {
       await end();
       await eventually(() => expect([background.isRunning, commandsWith(word)]).toEqual([false, []]));
     }
+  });
+
+  test.runIf(process.platform === 'linux')('cannot lead a file tool outside with a late link', async ({ machine }) => {
+    const { plain, build } = await agentOn(machine);
+    const workspace = plain.forAgent('one', false);
+    const [inside, outside] = [join(plain.root, 'in'), join(plain.root, '..', 'outside')];
+    mkdirSync(outside);
+    writeFileSync(join(outside, 'key'), 'private');
+    const resolve = workspace.resolve.bind(workspace);
+    const call = (tool, input, [link, target] = [inside, outside]) => {
+      // The link appears just after the path has been checked.
+      workspace.resolve = (path) => {
+        rmSync(inside, { recursive: true, force: true });
+        const file = resolve(path);
+        if (link !== inside) mkdirSync(inside);
+        symlinkSync(target, link);
+        return file;
+      };
+      return runTool(TOOLS[tool], input, { workspace, step: { id: 'step', build }, limit: 1000 });
+    };
+
+    const results = [
+      await call('read', { path: 'in/key' }),
+      await call('read', { path: 'in/key' }, [join(inside, 'key'), join(outside, 'key')]),
+      await call('read', { path: 'in' }),
+      await call('edit', { path: 'in/key', old: 'private', new: 'changed' }),
+      await call('write', { path: 'in/new', content: 'x' }),
+      await call('write', { path: 'in/deep/new', content: 'x' }),
+    ];
+    expect(results.filter(({ failed }) => !failed)).toEqual([]);
+    expect(readdirSync(outside)).toEqual(['key']);
   });
 
   test('stand still while a file tool runs', async ({ machine }) => {
