@@ -12,6 +12,7 @@ const MAX_NAMED_CHANGES = 10;
 const MAX_COMPACTIONS = 2;
 /** How long every request may fail with a 500 before a card says so. A model is proven once it has answered. */
 const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
+const MAX_QUICK_WAITS = 20;
 const MAX_BACK_OFF_MS = 60_000;
 
 export type Move =
@@ -124,7 +125,9 @@ const askedWait = ({ afterMs, message }: Failure) => (afterMs ? { ms: afterMs, r
 
 function waiting(ladder: Ladder, { afterMs, message }: Failure): Ladder {
   const waits = ladder.waits + 1;
-  return { ...ladder, waits, wait: { ms: afterMs ?? Math.min(MAX_BACK_OFF_MS, 250 * 2 ** waits), reason: message } };
+  // A server that keeps saying "Retry-After: 0" must not be called in a tight loop for hours.
+  const asked = afterMs === undefined || waits <= MAX_QUICK_WAITS ? afterMs : Math.max(afterMs, 1000);
+  return { ...ladder, waits, wait: { ms: asked ?? Math.min(MAX_BACK_OFF_MS, 250 * 2 ** waits), reason: message } };
 }
 
 function afterLoss(ladder: Ladder, failure: Failure, endpoint: string): Ladder {

@@ -235,3 +235,8 @@ test('a task that is too long by itself is a card that quotes the endpoint', () 
   const end = follow(() => error(400, 'The context length is 512.'), { canCompact: false });
   expect([count(end, 'send'), end.card.text]).toEqual([2, expect.stringMatching(/length is 512.\nThe task alone/)]);
 });
+
+test('an endpoint that keeps saying "Retry-After: 0" is soon called only once a second', () => {
+  const { trail } = follow(() => error(429, 'Slow down.', { 'retry-after': '0' }), { moves: 30 });
+  expect(trail.at(-1)).toEqual({ to: 'send', after: 1000 });
+});
