@@ -218,7 +218,7 @@ describe('a server error', () => {
   });
 
   test('of 500 that asks for short waits is given as long as any other', () => {
-    expect(follow(() => error(500, 'Oops.', { 'retry-after-ms': '10' })).card).toBeUndefined();
+    expect(follow(() => error(500, 'Oops.', { 'retry-after-ms': '10' }), { moves: 100 }).card).toBeUndefined();
   });
 });
 
