@@ -31,6 +31,8 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   id?: string;
   profile?: 'supervised' | 'bounded' | 'autonomous';
   pipeline?: 'auto' | 'quick' | 'full';
+  /** An outside agent to be the implementer, by its name. */
+  agent?: string;
   /** Text files, or folders of them, for the agents to read. */
   context?: string[];
   /** Lets a large build change the plan documents that the repository has. */

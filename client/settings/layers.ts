@@ -10,6 +10,7 @@ import { TIERS } from '../../workflows/schemas/vocabulary.js';
 import { type Located, parseData, validate } from '../input/data.js';
 import { readText } from '../input/text.js';
 import * as values from '../input/values.js';
+import { agentEntry } from './agents.js';
 import { mcpServer } from './servers.js';
 import { githubShape, jiraShape } from './trackers.js';
 
@@ -35,6 +36,7 @@ const tier = z
 const simpleFields = {
   ...modelFields,
   outputLimit: values.count(256, 1_000_000),
+  agent: values.word,
   profile: values.choice(['supervised', 'bounded', 'autonomous']),
   pipeline: values.choice(['auto', 'quick', 'full']),
   budget: values.cap,
@@ -101,6 +103,7 @@ const layerShape = z
     github: githubShape,
     jira: jiraShape,
     mcpServers: z.record(z.string(), mcpServer),
+    agents: z.record(z.string(), agentEntry),
     repos: z.record(z.string(), z.strictObject({ allow: values.words, selfReview: selfReviewShape }).partial()),
     selfReview: selfReviewShape,
   })
@@ -173,7 +176,7 @@ export async function userLayers({ env, home }: Installation): Promise<[environm
 
 /** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|mcpServers|overwritePlans|maxFileMegabytes|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|webhook|sandbox|allow|repos|agents?|mcpServers|overwritePlans|maxFileMegabytes|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
 
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = parseSettings(text, name);

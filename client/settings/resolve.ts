@@ -10,6 +10,7 @@ import { workflowTaskTimeout } from '../../workflows/rules/timeouts.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
+import { resolveAgent } from './agents.js';
 import { resolveAllowances } from './allow.js';
 import { type Layer, mergeLayers, readSettingsText, repositoryLayer, userLayers } from './layers.js';
 import { type Models, OPENAI, resolveModels } from './models.js';
@@ -74,7 +75,8 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   const { tiers, keys } =
     options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
   const { settings, secrets } = await resolveRest(options, read, keys);
-  return { settings: { tiers, ...settings }, secrets, given: read.given };
+  const agent = resolveAgent(read.given.agent, read.given.agents, earlier?.settings.agent);
+  return { settings: { tiers, agent, ...settings }, secrets, given: read.given };
 }
 
 /** All settings but the models, for a command that only runs checks. Any key in sight is still kept from the checks. */

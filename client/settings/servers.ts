@@ -4,7 +4,7 @@ import type { Environment } from '../../worker/installation.js';
 import { InputError } from '../errors.js';
 import { word, words } from '../input/values.js';
 
-const text = z.union([z.string(), z.number(), z.boolean()], 'must be text, in quotes').transform(String);
+export const text = z.union([z.string(), z.number(), z.boolean()], 'must be text, in quotes').transform(String);
 const texts = z.record(z.string(), text);
 
 /** The form that other MCP clients use, so that an entry can be copied from one. */

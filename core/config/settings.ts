@@ -78,10 +78,23 @@ export interface UserEnvironment {
   variableNames: string[];
 }
 
+/** A program that speaks the Agent Client Protocol, and takes the place of our own implementer. */
+export interface OutsideAgent {
+  name: string;
+  /** The program and its arguments. It runs in the sandbox. */
+  command: string[];
+  env: Record<string, string>;
+  /** Absolute paths that it needs to see, such as the folder that it is installed in. */
+  readable: string[];
+  /** The user's own instructions and skills that it may have, by path from the home folder. */
+  personal: string[];
+}
+
 /** One numbered record of a build's settings, as the client resolved them. It holds no secret. */
 export interface Settings {
   tiers: Record<Tier, ModelSettings>;
   outputLimit: number;
+  agent?: OutsideAgent | undefined;
   /** The reasoning efforts that the user has set, by role. */
   roleEfforts?: Record<string, string | undefined> | undefined;
   unattended: boolean;
