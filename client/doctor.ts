@@ -14,6 +14,7 @@ import { readStack } from '../worker/stack/record.js';
 import { probeSandbox, SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import { count } from '../workflows/schemas/vocabulary.js';
 import type { Diagnosis } from './diagnosis.js';
+import { diagnoseAgent } from './doctor-agent.js';
 import { InputError } from './errors.js';
 import { Session } from './session.js';
 import { flagLayer, userLayers } from './settings/layers.js';
@@ -27,12 +28,17 @@ export interface DoctorOptions {
   model?: boolean | string;
   /** The model's price, as for a build. */
   price?: string | number;
+  /** An outside agent to check, in place of the one that the settings name. */
+  agent?: string;
 }
 
-/** Checks everything that a build needs. It installs nothing, starts nothing, and calls a model only if asked to. */
-export async function diagnose(installation: Installation, { model, price }: DoctorOptions = {}): Promise<Diagnosis[]> {
+/** Checks everything that a build needs. It installs nothing, starts no server, and calls a model only if asked to. */
+export async function diagnose(
+  installation: Installation,
+  { model, price, agent }: DoctorOptions = {},
+): Promise<Diagnosis[]> {
   if (price !== undefined && !model) throw new InputError('--price applies only when a model is tried. Add --model.');
-  const flags = flagLayer({ model: typeof model === 'string' ? model : undefined, price });
+  const flags = flagLayer({ model: typeof model === 'string' ? model : undefined, price, agent });
   const { env, home, databaseUrl } = installation;
   const user = userEnvironment(installation);
   const results: Diagnosis[] = [];
@@ -99,6 +105,7 @@ export async function diagnose(installation: Installation, { model, price }: Doc
       .map(([tier, { model, endpoint }]) => `${tier}: ${model} at ${endpoint}`)
       .join('\n');
   });
+  results.push(...(await diagnoseAgent(installation, flags, user, models)));
   await check('stack', async () => {
     if (databaseUrl) await (await Session.connect(installation)).close();
     if (!installation.hasWorker) return 'Your Postgres and Temporal answer.';

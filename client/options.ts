@@ -31,7 +31,7 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   id?: string;
   profile?: 'supervised' | 'bounded' | 'autonomous';
   pipeline?: 'auto' | 'quick' | 'full';
-  /** An outside agent to be the implementer, by its name. */
+  /** The implementer: `claude`, `codex`, a name from `agents` in config.json, or `nightyard` for our own. */
   agent?: string;
   /** Text files, or folders of them, for the agents to read. */
   context?: string[];

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 const FLOORS = [
   ['core/system'],
   ['core/config'],
-  ['core/design', 'core/git', 'core/models', 'core/sandbox'],
+  ['core/agents', 'core/design', 'core/git', 'core/models', 'core/sandbox'],
   ['core/ledger'],
   ['core/context', 'core/ecosystems'],
   ['core/learning', 'core/plans', 'core/workspace'],

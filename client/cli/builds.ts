@@ -33,7 +33,7 @@ export const withBuildOptions = (command: Command) =>
     .option('--budget <usd>', "the most that the build may spend (default: the profile's cap)")
     .option('--timeout <duration>', 'how long a card waits for an answer, such as 90s or 2h; 0 for CI (default: 24h)')
     .option('--parallel <n>', 'how many tasks may run at once (default: 4)')
-    .option('--agent <name>', 'an outside agent to be the implementer')
+    .option('--agent <name>', 'the implementer: claude, codex, or one of "agents" in config.json (default: nightyard)')
     .option('--unattended', 'review more strictly, retry more, and make assumptions instead of asking small questions')
     .option('--deliver <how>', 'branch, merge or pr (default: branch; merge for a new project)')
     .option('--sandbox <mode>', 'auto or none')

@@ -77,6 +77,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
     .description('check what Nightyard needs, and say how to fix what is missing')
     .option('--model [name]', "also try each tier's model, or the one named, for less than a cent in all")
     .option('--price <in,out>', "the model's price in dollars per million tokens, or 0 if it is free")
+    .option('--agent <name>', 'also start this outside agent in the sandbox (default: the one that the settings name)')
     .action(async (options: DoctorOptions) => {
       const checks = await yard.doctor(options);
       const ok = checks.every((check) => check.ok);

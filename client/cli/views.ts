@@ -70,7 +70,7 @@ function spendLine({ budget }: Status, running: boolean): string {
 
 /** The phase, the proof, each task, the running commands, the spend and the link: what a running build shows. */
 export function board(status: Status, { brief = false } = {}): string {
-  const { id, state, phase, proof, tasks, commands = [], waitingFor, ui } = status;
+  const { id, state, phase, proof, tasks, commands = [], waitingFor, ui, agent } = status;
   const active = [
     ...tasks.filter((task) => task.state !== 'pending' && isUnfinished(task)),
     ...tasks.filter((task) => task.state === 'pending'),
@@ -78,7 +78,7 @@ export function board(status: Status, { brief = false } = {}): string {
   const shown = brief && tasks.length > MAX_LIVE_TASKS ? active.slice(0, MAX_LIVE_TASKS) : tasks;
   const landed = tasks.filter((task) => task.state === 'landed').length;
   return [
-    `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}`,
+    `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}${agent ? paint.dim(` · implementer: ${agent}`) : ''}`,
     proof && `  ${proofLine(proof)}`,
     ...columns(shown.map(taskRow)).map((row) => `  ${row}`),
     shown.length < tasks.length && paint.dim(`  ${landed} of ${tasks.length} tasks have landed`),

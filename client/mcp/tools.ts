@@ -58,6 +58,12 @@ export const TOOLS = {
         .enum(['auto', 'quick', 'full'])
         .optional()
         .describe('full adds research and design; quick never does.'),
+      agent: z
+        .string()
+        .optional()
+        .describe(
+          "The implementer: claude, codex, or an agent in the user's settings. Give it only if the user asks for one.",
+        ),
     }),
     annotations: { destructiveHint: false },
     async run({ budgetUsd, ...options }, { yard }) {

@@ -1,29 +1,69 @@
+import { isAbsolute } from 'node:path';
 import { z } from 'zod';
+import { BUILT_IN_AGENTS, meterVariables } from '../../core/agents/index.js';
+import { isDistinctive, looksSecret } from '../../core/config/secrets.js';
 import type { OutsideAgent } from '../../core/config/settings.js';
 import { InputError } from '../errors.js';
+import { flag } from '../input/values.js';
 import { text } from './servers.js';
 
-/** One entry of `agents` in config.json. */
-export const agentEntry = z.strictObject({
-  command: z.array(text, 'must be a list: the program, then its arguments').min(1, 'must name a program'),
-  env: z.record(z.string(), text).optional(),
-  /** Absolute paths that the program needs and the sandbox would hide, such as the folder that it is installed in. */
-  readable: z.array(z.string().startsWith('/', 'must be an absolute path')).optional(),
+/** The name of our own implementer, for a user whose settings name an outside agent. */
+const OWN_IMPLEMENTER = 'nightyard';
+
+const METER_VARIABLES = Object.keys(meterVariables({ origin: '', token: '' }));
+
+const variables = z.record(z.string(), text).superRefine((env, context) => {
+  for (const [name, value] of Object.entries(env)) {
+    const refuse = (message: string) => context.addIssue({ code: 'custom', path: [name], message, input: undefined });
+    if (METER_VARIABLES.includes(name)) refuse('is set by Nightyard, and leads to its meter. Remove it');
+    // A limit such as MAX_TOKENS has a secret's name, but is a number.
+    else if (looksSecret(name, value) && isDistinctive(value) && !/^\d+$/.test(value))
+      refuse('looks like a secret, and an agent never holds one. Remove it');
+  }
+});
+
+const entry = z
+  .strictObject({
+    command: z
+      .array(text, 'must be a list: the program, then its arguments')
+      .refine(([program]) => program?.trim(), 'must name a program')
+      .refine(
+        ([program = '']) => isAbsolute(program) || !program.includes('/'),
+        'must begin with an absolute path, or with the name of a program on the PATH',
+      ),
+    env: variables,
+    /** Absolute paths that the program needs and the sandbox would hide, such as the folder that it is installed in. */
+    readable: z.array(z.string().startsWith('/', 'must be an absolute path')),
+    /** Gives a built-in agent the user's own instructions and skills. */
+    personal: flag,
+  })
+  .partial();
+
+/** `agents` in config.json. An entry with a built-in agent's name adds to that agent. */
+export const agentEntries = z.record(z.string(), entry).superRefine((entries, context) => {
+  for (const [name, { command, personal }] of Object.entries(entries)) {
+    if (BUILT_IN_AGENTS.has(name)) continue;
+    if (!command) context.addIssue({ code: 'custom', path: [name], message: 'needs a "command"' });
+    if (personal)
+      context.addIssue({ code: 'custom', path: [name, 'personal'], message: 'is only for the built-in agents' });
+  }
 });
 
 /** Finds the agent that `--agent` names. A build keeps the one that it has, if config.json no longer lists it. */
 export function resolveAgent(
   name: string | undefined,
-  entries: Record<string, z.output<typeof agentEntry>> = {},
+  entries: z.output<typeof agentEntries> = {},
   earlier?: OutsideAgent,
 ): OutsideAgent | undefined {
-  if (name === undefined) return undefined;
-  const entry = Object.hasOwn(entries, name) ? entries[name] : undefined;
-  if (entry)
-    return { name, command: entry.command, env: entry.env ?? {}, readable: entry.readable ?? [], personal: [] };
+  if (name === undefined || name === OWN_IMPLEMENTER) return undefined;
+  const [record, given] = [BUILT_IN_AGENTS.get(name), Object.hasOwn(entries, name) ? entries[name] : undefined];
+  if (record || given) {
+    const { command = [], env = {}, readable = [], personal } = given ?? {};
+    return { name, command, env, readable, personal: (personal && record?.personal) || [] };
+  }
   if (earlier?.name === name) return earlier;
-  const known = Object.keys(entries);
+  const known = new Set([...BUILT_IN_AGENTS.keys(), ...Object.keys(entries)]);
   throw new InputError(
-    `--agent: there is no agent "${name}". ${known.length > 0 ? `Choose ${known.join(' or ')}, or add` : 'Add'} it to "agents" in config.json.`,
+    `--agent: there is no agent "${name}". Choose ${[...known].join(', ')} or ${OWN_IMPLEMENTER}, or add it to "agents" in config.json.`,
   );
 }

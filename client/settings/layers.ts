@@ -10,7 +10,7 @@ import { TIERS } from '../../workflows/schemas/vocabulary.js';
 import { type Located, parseData, validate } from '../input/data.js';
 import { readText } from '../input/text.js';
 import * as values from '../input/values.js';
-import { agentEntry } from './agents.js';
+import { agentEntries } from './agents.js';
 import { mcpServer } from './servers.js';
 import { githubShape, jiraShape } from './trackers.js';
 
@@ -103,7 +103,7 @@ const layerShape = z
     github: githubShape,
     jira: jiraShape,
     mcpServers: z.record(z.string(), mcpServer),
-    agents: z.record(z.string(), agentEntry),
+    agents: agentEntries,
     repos: z.record(z.string(), z.strictObject({ allow: values.words, selfReview: selfReviewShape }).partial()),
     selfReview: selfReviewShape,
   })

@@ -1,3 +1,4 @@
+import { BUILT_IN_AGENTS } from '../../core/agents/index.js';
 import type { ModelSettings } from '../../core/config/settings.js';
 import { lookUpModel } from '../../core/models/prices.js';
 import {
@@ -23,6 +24,8 @@ const defaultsAt = (endpoint: string) => providerAt(endpoint)?.defaults;
 const DEFAULT_WINDOW = 200_000;
 const UNKNOWN_MODEL_WINDOW = 128_000;
 
+const builtInAgent = (layers: Layer[]) => BUILT_IN_AGENTS.get(mergeLayers(layers).agent ?? '');
+
 /** There is no key and no endpoint. On a terminal, the CLI then asks for them. */
 export class NotConfigured extends InputError {}
 
@@ -43,9 +46,14 @@ interface Sources {
   workerEndpoints: string[];
 }
 
-/** With no endpoint set, the available key picks the provider. A provider with a stored key comes first. */
+/**
+ * With no endpoint set, the available key picks the provider. A provider with a stored key comes first.
+ * A built-in agent picks its own maker.
+ */
 function usualEndpoint({ layers, env, known, workerEndpoints }: Sources): string {
   const { endpoint, model = '' } = mergeLayers(layers);
+  const agent = builtInAgent(layers);
+  if (agent && !endpoint) return (agent.api === 'messages' ? ANTHROPIC : OPENAI).endpoint;
   const keyed = [
     ...PROVIDERS.filter((each) => known[each.endpoint]),
     ...PROVIDERS.filter((each) => env[each.keyVariable]),
@@ -77,14 +85,17 @@ function keyFor(tier: Tier, { endpoint, api }: ModelSettings, sources: Sources):
     throw new InputError(`${variable} holds a space or an unusual character. Set it to the key alone.`);
   if (key || sources.workerEndpoints.includes(endpoint) || isLoopback(new URL(endpoint).hostname)) return key;
 
-  if (isUsual && !mergeLayers(layers).endpoint) {
+  const agent = builtInAgent(layers);
+  if (isUsual && !mergeLayers(layers).endpoint && !agent) {
     throw new NotConfigured(
       'There is no key. Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or set OPENAI_BASE_URL to a local server. `nightyard demo` needs none.',
     );
   }
-  throw new InputError(
-    `There is no key for ${endpoint}. ${variables[0] ? `Set ${variables[0]}` : `Name its variable in the setting models.${tier}.keyVariable`}.`,
-  );
+  const fix = variables[0] ? `Set ${variables[0]}` : `Name its variable in the setting models.${tier}.keyVariable`;
+  const noLogin = agent
+    ? ` ${agent.title} cannot use a ${agent.subscription} subscription here, because a cap cannot be held on one.`
+    : '';
+  throw new InputError(`There is no key for ${endpoint}. ${fix}.${noLogin}`);
 }
 
 async function resolveTier(tier: Tier, sources: Sources): Promise<ModelSettings> {

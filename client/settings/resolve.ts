@@ -17,6 +17,7 @@ import { type Models, OPENAI, resolveModels } from './models.js';
 import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts } from './user.js';
 
+export const DEFAULT_OUTPUT_LIMIT = 16_384;
 const PROFILE_CAPS = { supervised: 2, bounded: 10, autonomous: undefined };
 const PROFILE_DEPTHS = { supervised: 0, bounded: 1, autonomous: 3 };
 
@@ -69,13 +70,15 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   const { installation, earlier } = options;
   const read = await readLayers(options);
   const { before, now, layers } = read;
+  // Recorded replies are for our own implementer.
+  const isRecorded = options.models?.tiers.standard.api === 'replay';
+  const agent = isRecorded ? undefined : resolveAgent(read.given.agent, read.given.agents, earlier?.settings.agent);
   const saved = readSecrets(installation.home, SAVED).keys;
   const known = { ...saved, ...earlier?.secrets.keys };
   const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
   const { tiers, keys } =
     options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
   const { settings, secrets } = await resolveRest(options, read, keys);
-  const agent = resolveAgent(read.given.agent, read.given.agents, earlier?.settings.agent);
   return { settings: { tiers, agent, ...settings }, secrets, given: read.given };
 }
 
@@ -123,7 +126,7 @@ async function resolveRest(
   const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
   return {
     settings: {
-      outputLimit: given.outputLimit ?? 16_384,
+      outputLimit: given.outputLimit ?? DEFAULT_OUTPUT_LIMIT,
       roleEfforts: given.roleEfforts,
       unattended: given.unattended ?? false,
       checks: given.checks,

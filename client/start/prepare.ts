@@ -10,6 +10,7 @@ import { InputError } from '../errors.js';
 import { retryThroughRestarts } from '../session.js';
 import { policyOf, resolveSettings } from '../settings/resolve.js';
 import { workersEndpoints } from '../team.js';
+import { prepareAgent } from './agent.js';
 import { readDesignContext } from './design.js';
 import { earlierBuild } from './existing.js';
 import { newId } from './names.js';
@@ -70,6 +71,7 @@ export async function prepare(
   if (earlier) documents.push({ kind: 'earlier-build', key: 'earlier-build', body: earlier.context });
   if (purpose) documents.push({ kind: 'errand', key: 'errand', body: purpose });
   await prepareSandbox(context, settings);
+  await prepareAgent(context, settings, secrets.keys);
 
   const input: BuildInput = {
     id,

@@ -56,9 +56,10 @@ async function saveAllowances(installation: Installation, location: string, allo
   await saveSetting(installation, ['repos', location, 'allow'], [...new Set([...saved, ...allow])]);
 }
 
-function describeModels({ tiers }: Settings): string {
+function describeModels({ tiers, agent }: Settings): string {
   const endpoints = [...new Set(TIERS.map((tier) => tiers[tier].endpoint))];
   const isOne = TIERS.every((tier) => tiers[tier].model === tiers.standard.model);
   const names = isOne ? tiers.standard.model : TIERS.map((tier) => `${tiers[tier].model} (${tier})`).join(', ');
-  return `Using ${names} at ${endpoints.map((endpoint) => providerAt(endpoint)?.name ?? endpoint).join(' and ')}.`;
+  const places = endpoints.map((endpoint) => providerAt(endpoint)?.name ?? endpoint).join(' and ');
+  return `Using ${names} at ${places}${agent ? `, with ${agent.name} as the implementer` : ''}.`;
 }

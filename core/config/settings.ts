@@ -81,12 +81,12 @@ export interface UserEnvironment {
 /** A program that speaks the Agent Client Protocol, and takes the place of our own implementer. */
 export interface OutsideAgent {
   name: string;
-  /** The program and its arguments. It runs in the sandbox. */
+  /** The program and its arguments. It runs in the sandbox. It is empty for a built-in agent, which each host finds. */
   command: string[];
   env: Record<string, string>;
   /** Absolute paths that it needs to see, such as the folder that it is installed in. */
   readable: string[];
-  /** The user's own instructions and skills that it may have, by path from the home folder. */
+  /** The user's own instructions and skills that it may have, as globs from the home folder. */
   personal: string[];
 }
 

@@ -84,13 +84,14 @@ async function assumptions(sources: Sources) {
 }
 
 function result({ status, repo }: Sources) {
-  const { id, state, outcome = '', verified, branch, base, tip, pullRequest } = status;
+  const { id, state, outcome = '', verified, branch, base, tip, pullRequest, agent } = status;
   const summary = `Build ${id} is ${state}. ${outcome}`;
   if (status.kind === 'design') return bullets([summary, `Project: ${status.repo}`]);
   return bullets([
     summary,
     `Verified: ${verified === null ? 'not judged' : verified ? 'yes' : 'no'}`,
     `Branch: \`${branch}\` of ${repo ?? status.repo}, from ${base.slice(0, 7)} to ${tip.slice(0, 7)}`,
+    ...(agent ? [`Implementer: the outside agent ${agent}`] : []),
     ...(pullRequest && !repo ? [`Pull request: ${pullRequest.url}`] : []),
   ]);
 }

@@ -23,6 +23,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
   const { capNanos, alerts, settings: _, ...headline } = record.headline;
   const { location: repo, base, branch } = record.repository;
   const commands = hasEnded(headline.state) ? [] : await ledger.commands.running(id);
+  const { agent } = record.input.kind ? {} : await ledger.builds.settings(id);
   const proof = currentProof((await ledger.content.all(id, 'proof')).at(-1)?.body, headline);
   return {
     id,
@@ -33,6 +34,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
     ...headline,
     proof,
     ...(record.input.kind && { kind: record.input.kind }),
+    ...(agent && { agent: agent.name }),
     budget: { capUsd: toUsd(capNanos), ...spending, alerts },
     tasks,
     cards: cards.filter(({ state }) => state === 'open').map(cardStatus),

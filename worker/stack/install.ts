@@ -6,7 +6,7 @@ import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { removeTree, writeAtomically } from '../../core/system/files.js';
 import { findIn, foldersOf } from '../../core/system/processes.js';
 import { type Installation, pick } from '../installation.js';
-import { findProgram, foldersIn, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
+import { findProgram, foldersIn, OLDEST_AGENT_NODE, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
 
 const INSTALL_TIMEOUT_MS = 30 * 60_000;
 
@@ -38,7 +38,7 @@ const pixi = (path: string): Installer => ({
   async install({ program, prefix, run }) {
     const name = PROGRAMS[program].conda;
     await run(path, ['global', 'install', '--channel', 'conda-forge', name], { env: { PIXI_HOME: prefix } });
-    return join(prefix, 'envs', name, 'bin');
+    return join(prefix, 'envs', name.replace(/=.*/, ''), 'bin');
   },
 });
 
@@ -110,14 +110,17 @@ export function installersFor({ env }: Installation, program: Program): Installe
     ...['micromamba', 'mamba', 'conda'].flatMap((name) => using(name, (path) => conda(path, name))),
     ...using('pixi', pixi),
     ...using('brew', brew),
-    ...(debian ? using('apt-get', (path) => apt(path, debian)) : [temporalSdk]),
+    ...(debian ? using('apt-get', (path) => apt(path, debian)) : []),
+    ...(program === 'temporal' ? [temporalSdk] : []),
   ];
 }
+
+const described = (program: Program) => (program === 'node' ? `Node ${OLDEST_AGENT_NODE} or later` : program);
 
 export function installAdvice(program: Program): string {
   const { conda: name, brew: formula, apt: debian } = PROGRAMS[program];
   const ways = [debian && `apt install ${debian}`, `brew install ${formula}`, `conda install -c conda-forge ${name}`];
-  return `Put ${program} on the PATH, with one of: ${ways.filter(Boolean).join('; ')}.`;
+  return `Put ${described(program)} on the PATH, with one of: ${ways.filter(Boolean).join('; ')}.`;
 }
 
 /** Finds a program, or else installs it in the cache folder. */
@@ -129,10 +132,7 @@ export async function ensureProgram(
   const found = findProgram(installation, program);
   if (found) return found;
   const prefix = prefixOf(installation, program);
-  mkdirSync(dirname(prefix), { recursive: true });
-  const retries = { forever: true, minTimeout: 200, maxTimeout: 1000 };
-  const release = await lock(prefix, { realpath: false, retries, stale: 20_000, onCompromised: () => {} });
-  try {
+  return whileLocked(prefix, async () => {
     const failures: string[] = [];
     for (const { name, install } of installersFor(installation, program)) {
       if (findProgram(installation, program)) break;
@@ -147,8 +147,22 @@ export async function ensureProgram(
     }
     const installed = findProgram(installation, program);
     if (installed) return installed;
-    const lines = [`${program} is missing, and could not be installed.`, ...failures, installAdvice(program)];
+    const lines = [
+      `${described(program)} is missing, and could not be installed.`,
+      ...failures,
+      installAdvice(program),
+    ];
     throw new BlockedError(lines.join('\n'));
+  });
+}
+
+/** Only one process at a time installs into a folder. The lock of one that was killed soon lapses. */
+export async function whileLocked<T>(folder: string, install: () => Promise<T>): Promise<T> {
+  mkdirSync(dirname(folder), { recursive: true });
+  const retries = { forever: true, minTimeout: 200, maxTimeout: 1000 };
+  const release = await lock(folder, { realpath: false, retries, stale: 20_000, onCompromised: () => {} });
+  try {
+    return await install();
   } finally {
     await release().catch(() => {});
   }
@@ -156,7 +170,7 @@ export async function ensureProgram(
 
 const INSTALLER_ENV = /^(PATH|TMPDIR|(CONDA|MAMBA|HOMEBREW|PIXI)\w*|\w*(_proxy|_PROXY|CA_BUNDLE)|SSL_CERT_\w+)$/;
 
-function runner(installation: Installation, folder: string): Job['run'] {
+export function runner(installation: Installation, folder: string): Job['run'] {
   return async (program, args, { cwd = folder, env: extra } = {}) => {
     const env = { ...pick(installation.env, INSTALLER_ENV), HOME: installation.userHome, LC_ALL: 'C', ...extra };
     const { exitCode, output } = await runCommand({ program, args, cwd, env }, { timeoutMs: INSTALL_TIMEOUT_MS });

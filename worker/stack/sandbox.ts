@@ -2,11 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { UserEnvironment } from '../../core/config/settings.js';
+import type { Settings, UserEnvironment } from '../../core/config/settings.js';
 import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { EgressProxies } from '../../core/sandbox/egress-proxy.js';
 import { type SandboxHost, sandboxCommand } from '../../core/sandbox/index.js';
-import { runCommand } from '../../core/system/command.js';
+import { type CommandResult, type RunOptions, runCommand } from '../../core/system/command.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { readIfPresent, removeTree } from '../../core/system/files.js';
 import { isLoopback, proxySettings } from '../../core/system/network.js';
@@ -74,33 +74,52 @@ function localProxyPorts({ env }: Installation): number[] {
   });
 }
 
-/** Runs a command in the sandbox. Returns what went wrong and how to fix it on this system, or null if it works. */
-export async function probeSandbox(installation: Installation, user: UserEnvironment): Promise<string | null> {
+interface EmptySandbox extends RunOptions {
+  env?: Record<string, string>;
+  readable?: string[];
+  /** Fills the folder in which the script runs, which is also its home. */
+  prepare?(home: string): void;
+}
+
+/** Runs a script in a sandbox that has the user's toolchains, an empty folder, and no host to reach. */
+export async function runInEmptySandbox(
+  installation: Installation,
+  { sandbox, user }: Pick<Settings, 'sandbox' | 'user'>,
+  script: string,
+  { env, readable = [], prepare, ...options }: EmptySandbox,
+): Promise<CommandResult & { program: string }> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'nightyard-probe-')));
-  const temp = join(folder, 'work');
+  const [home, temp] = [join(folder, 'work'), join(folder, 'temp')];
   const egressProxies = new EgressProxies();
   try {
-    mkdirSync(temp);
-    const egressProxy = await egressProxies.lend({ hosts: [], ports: [] }, folder);
+    for (const each of [home, temp]) mkdirSync(each);
+    prepare?.(home);
     const spec = {
-      cwd: temp,
-      env: { PATH: user.path, HOME: temp },
-      writable: [],
-      readable: toolchainPaths(user),
+      cwd: home,
+      env: { ...user.toolchain, PATH: user.path, HOME: home, ...env },
+      writable: [home],
+      readable: [...toolchainPaths(user), ...readable],
       hidden: folder,
       covered: [],
       temp,
-      egressProxy,
+      egressProxy: await egressProxies.lend({ hosts: [], ports: [] }, folder),
     };
-    const settings = { mode: 'auto', userPath: user.path } as const;
-    const command = sandboxCommand(sandboxHost(installation), settings, spec, 'git --version');
-    const { exitCode, output } = await runCommand(command, { timeoutMs: 30_000 });
-    if (exitCode === 0) return null;
-    const fix = sandboxFix(command.program, readIfPresent);
-    return `The sandbox does not work here: ${output.trim()}\n${fix}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
+    const command = sandboxCommand(sandboxHost(installation), { mode: sandbox, userPath: user.path }, spec, script);
+    return { ...(await runCommand(command, options)), program: command.program };
   } finally {
     await Promise.all([egressProxies.close(), removeTree(folder)]);
   }
+}
+
+/** Runs a command in the sandbox. Returns what went wrong and how to fix it on this system, or null if it works. */
+export async function probeSandbox(installation: Installation, user: UserEnvironment): Promise<string | null> {
+  const settings = { sandbox: 'auto', user } as const;
+  const { exitCode, output, program } = await runInEmptySandbox(installation, settings, 'git --version', {
+    timeoutMs: 30_000,
+  });
+  if (exitCode === 0) return null;
+  const fix = sandboxFix(program, readIfPresent);
+  return `The sandbox does not work here: ${output.trim()}\n${fix}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
 }
 
 export function sandboxFix(program: string, read: (path: string) => string | null): string {

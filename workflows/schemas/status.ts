@@ -18,6 +18,8 @@ export interface Status {
   verified: boolean | null;
   /** The proof of the whole change, from verification on. A build that began under 0.1.0 has none. */
   proof: Proof | null;
+  /** The outside agent that is the implementer, if there is one. */
+  agent?: string;
   budget: BudgetStatus;
   tasks: TaskStatus[];
   /** The unanswered cards, expired or not. */
