@@ -10,7 +10,7 @@ import {
   sanitizeToolCall,
   type ToolCall,
 } from '../../core/models/conversation.js';
-import { measure, reservedTokens } from '../../core/models/measure.js';
+import { measure, outputLimitAfter, reservedTokens } from '../../core/models/measure.js';
 import type { Model } from '../../core/models/providers.js';
 import { messagesOf, type TranscriptEntry } from '../../core/models/transcript.js';
 import type { CallOutcome, SharedActivities } from '../../workflows/ports.js';
@@ -26,9 +26,6 @@ import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 type Input = Parameters<SharedActivities['callModel']>[0];
 type Answered = Exclude<CallOutcome, { kind: 'replied' }> | { kind: 'replied'; cutOff: boolean };
-
-/** Doubling stops here, below what current models refuse. */
-const MAX_DOUBLED_OUTPUT = 65_536;
 
 export const replyKey = (turn: number): string => `${turn}/reply`;
 
@@ -61,8 +58,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const canCompact = turn > 1 && entries.at(-1)?.message.role !== 'summary';
   if (canCompact && size.estimate > model.contextWindow - reservedTokens(model)) return { kind: 'full' };
 
-  const { outputLimit: setting } = build.settings;
-  const doubled = Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
+  const doubled = outputLimitAfter(cutOffs, build.settings.outputLimit);
   const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
   const sinceReply = entries.slice(entries.findLastIndex(({ message }) => message.role === 'assistant') + 1);
   const summaries = sinceReply.filter(({ message }) => message.role === 'summary').length;
@@ -105,7 +101,7 @@ async function imagesIn(build: BuildContext, messages: Sendable[]): Promise<Reco
   return Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await build.read('image', key)])));
 }
 
-async function isOverShare({ ledger, id, record }: BuildContext, task: string): Promise<boolean> {
+export async function isOverShare({ ledger, id, record }: BuildContext, task: string): Promise<boolean> {
   const [tasks, spending] = await Promise.all([ledger.builds.tasks(id), ledger.money.byTask(id)]);
   return hasSpentShare(task, tasks, spending, record.headline.capNanos);
 }

@@ -8,21 +8,29 @@ import { dialectOf, type Model } from '../../core/models/providers.js';
 import type { RoleName } from '../../workflows/schemas/agent.js';
 import type { Tier } from '../../workflows/schemas/vocabulary.js';
 import type { Step } from '../runtime/step.js';
-import type { Sent, Try } from './metered-try.js';
+import { dearestPrice, type Sent, type Try } from './metered-try.js';
 
 // What a build learns about its endpoints. It is kept in the ledger, so that every worker knows it after a restart.
 
 const dialectKey = ({ endpoint, model, api, apiIsSet }: Model) => `dialect/${apiIsSet ? api : ''} ${endpoint} ${model}`;
 
 /** A tier's model, with a role's reasoning effort and what the build has learned about the endpoint. */
-export async function modelFor(build: BuildContext, tier: Tier, role: RoleName | 'summarizer'): Promise<Model> {
-  const model = withEffort(build.settings.tiers[tier], role, build.settings.roleEfforts);
+export const modelFor = (build: BuildContext, tier: Tier, role: RoleName | 'summarizer'): Promise<Model> =>
+  withDialect(build, withEffort(build.settings.tiers[tier], role, build.settings.roleEfforts));
+
+export async function withDialect(build: BuildContext, model: Model): Promise<Model> {
   const dialect = await build.ledger.content.get(build.id, 'dialect', dialectKey(model));
   return dialect ? { ...model, dialect, api: dialect.api ?? model.api } : model;
 }
 
 /** Stores what the reply has shown about the endpoint, for the build's later calls, and logs what a user should know. */
-export function learn(step: Step, model: Model, ladder: Ladder, request: Try, { end, reply }: Sent & { reply: Reply }) {
+export function learn(
+  step: Pick<Step, 'build' | 'onStore'>,
+  model: Model,
+  ladder: Ladder,
+  request: Try,
+  { end, reply }: Sent & { reply: Reply },
+) {
   const { build } = step;
   const key = dialectKey(model);
   const warn = (topic: string, text: string) =>
@@ -39,7 +47,7 @@ export function learn(step: Step, model: Model, ladder: Ladder, request: Try, { 
     warn('images', `${model.endpoint} refuses images for ${model.model}, so none are sent.`);
 
   if (end.state === 'settled' && reply.usage) {
-    const expected = worstCase(model.price, end.usage.input, end.usage.output);
+    const expected = worstCase(dearestPrice(request), end.usage.input, end.usage.output);
     const markup = Math.ceil((end.cost / expected) * 100) / 100;
     if (end.cost > expected * (dialectOf(model).markup ?? 1) + 1) {
       if (Number.isFinite(markup)) learned.markup = markup;

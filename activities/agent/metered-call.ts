@@ -1,4 +1,5 @@
 import type { Documents } from '../../core/ledger/documents.js';
+import { ADAPTERS } from '../../core/models/adapters.js';
 import { type Changes, withChanges } from '../../core/models/changes.js';
 import {
   type AssistantMessage,
@@ -7,7 +8,14 @@ import {
   originOf,
   type Reply,
 } from '../../core/models/conversation.js';
-import { afterCompaction, afterFailure, afterProbe, FIRST_TRY, type Ladder } from '../../core/models/ladder.js';
+import {
+  afterCompaction,
+  afterFailure,
+  afterProbe,
+  FIRST_TRY,
+  type Ladder,
+  outageRetryTime,
+} from '../../core/models/ladder.js';
 import { type Measure, measure } from '../../core/models/measure.js';
 import { faultOf } from '../../core/models/replies.js';
 import { RetryLaterError } from '../../core/system/errors.js';
@@ -18,7 +26,6 @@ import { meteredTry, type Sent, type Try } from './metered-try.js';
 
 const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
-const MAX_OUTAGE_CARD_MINUTES = 15;
 
 const PROBE: Conversation = { messages: [{ role: 'user', text: 'Reply with OK.' }], tools: [] };
 /** The lowest output limit that every API accepts. */
@@ -78,7 +85,9 @@ async function followLadder(step: Step, call: Call): Promise<CallResult> {
     if (result) return result;
 
     const request = tryOf(call, ladder);
-    const sent = await meteredTry(step, request);
+    const sent = await meteredTry(step, request, (sending) =>
+      ADAPTERS[request.model.api].send({ ...request, ...sending }),
+    );
     if ('why' in sent) return { kind: 'halted', halt: sent };
 
     let next: Ladder;
@@ -112,11 +121,10 @@ function resultWithoutTry({ agent, round }: Call, { ladder, notBefore }: Recover
   if (wait && left > 0) throw new RetryLaterError(wait.reason, left);
   if (move.to === 'compact') return { kind: 'full' };
   if (move.to !== 'card') return null;
-  const minutes = Math.min(MAX_OUTAGE_CARD_MINUTES, 2 ** round);
-  return blocked(move.text, move.isOutage ? new Date(Date.now() + minutes * 60_000).toISOString() : undefined);
+  return blocked(move.text, move.isOutage ? outageRetryTime(round) : undefined);
 }
 
-function tryOf(call: Call, { move, changes }: Ladder): Try {
+function tryOf(call: Call, { move, changes }: Ladder): Try & ModelRequest {
   const { agent, round, model } = call;
   const request =
     move.to === 'probe'

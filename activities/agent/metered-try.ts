@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Price } from '../../core/config/settings.js';
 import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
-import { ADAPTERS } from '../../core/models/adapters.js';
 import { chargeOf } from '../../core/models/charge.js';
-import type { ModelRequest, Reply } from '../../core/models/conversation.js';
+import type { AdapterRequest, ModelRequest, Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
 import { billableUsage, type Measure } from '../../core/models/measure.js';
-import { affordableOutput, markedUp, worstCase } from '../../core/models/prices.js';
+import { affordableOutput, markedUp, withHourCache, worstCase } from '../../core/models/prices.js';
 import { dialectOf } from '../../core/models/providers.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { withTimeout } from '../../core/system/timeout.js';
@@ -15,12 +15,27 @@ import { retryThroughOutages, type Step } from '../runtime/step.js';
 
 const LEAST_OUTPUT = 2048;
 
-export interface Try extends ModelRequest {
+export interface Try extends Omit<ModelRequest, 'conversation'> {
   agent: AgentRef;
   size: Measure;
   /** How often a person has had this call tried again. */
   round: number;
+  /** The request asks for its input to be cached for an hour, which costs more. */
+  cachesForAnHour?: boolean;
 }
+
+/** Sends a request, given what the reservation and the build add to it. */
+export type Send = (sending: Omit<AdapterRequest, keyof ModelRequest> & { outputLimit: number }) => Promise<Reply>;
+
+/** For a caller that follows the wait for money. */
+interface Waiting {
+  /** Ends the wait, but not a request that has been sent. */
+  signal: AbortSignal;
+  onBusy(): void;
+}
+
+export const dearestPrice = ({ model, cachesForAnHour }: Try): Price =>
+  cachesForAnHour ? withHourCache(model.price) : model.price;
 
 type Reservation = { id: number; outputLimit: number };
 
@@ -28,17 +43,19 @@ type Reservation = { id: number; outputLimit: number };
 export type Sent = Reservation & { end: CallEnd } & ({ reply: Reply } | { failure: Failure });
 
 /** Reserves the worst case of one request, and sends it. */
-export async function meteredTry(step: Step, request: Try): Promise<Sent | Halt> {
+export async function meteredTry(step: Step, request: Try, send: Send, waiting?: Waiting): Promise<Sent | Halt> {
   const { build } = step;
   const { ledger } = build;
-  const reserved = await reserve(step, request);
+  const reserved = await reserve(step, request, waiting);
   if ('why' in reserved) return reserved;
 
-  const sent = await send(step, { ...request, outputLimit: reserved.outputLimit }).catch(async (error: unknown) => {
-    const state = error instanceof BlockedError ? 'released' : 'unconfirmed';
-    await retryThroughOutages(ledger, () => ledger.money.end(reserved.id, { state, problem: CUT_OFF }));
-    throw error;
-  });
+  const sent = await sendInTime(step, { ...request, outputLimit: reserved.outputLimit }, send).catch(
+    async (error: unknown) => {
+      const state = error instanceof BlockedError ? 'released' : 'unconfirmed';
+      await retryThroughOutages(ledger, () => ledger.money.end(reserved.id, { state, problem: CUT_OFF }));
+      throw error;
+    },
+  );
   if ('reply' in sent) return { ...reserved, ...sent, end: settlementOf(request, sent.reply) };
 
   const failure = build.maskIn(sent);
@@ -52,14 +69,15 @@ function settlementOf(request: Try, reply: Reply): CallEnd {
   if (!reported || (reported.input + reported.output === 0 && !costUsd))
     return { state: 'unconfirmed', problem: 'The endpoint reported no usage.' };
   const usage = billableUsage(request, request.size, reported);
-  return { state: 'settled', usage, cost: chargeOf(request.model.price, reply, usage) };
+  const hourCacheWrite = reply.hourCacheWrite ?? (request.cachesForAnHour ? usage.cacheWrite : 0);
+  return { state: 'settled', usage, cost: chargeOf(request.model.price, { ...reply, hourCacheWrite }, usage) };
 }
 
 /** A call that does not fit waits for open reservations, then lowers its output limit, and only then is refused. */
-async function reserve({ build, id: step }: Step, request: Try): Promise<Reservation | Halt> {
+async function reserve({ build, id: step }: Step, request: Try, waiting?: Waiting): Promise<Reservation | Halt> {
   const { agent, round, model, outputLimit: wanted } = request;
   const inputBound = request.size.bound;
-  const price = markedUp(model.price, dialectOf(model).markup);
+  const price = markedUp(dearestPrice(request), dialectOf(model).markup);
   const size = ({ free, busy }: Headroom) => {
     const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
     if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
@@ -78,10 +96,12 @@ async function reserve({ build, id: step }: Step, request: Try): Promise<Reserva
     if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };
     build.signal.throwIfAborted();
     build.services.draining.throwIfAborted();
+    waiting?.signal.throwIfAborted();
     const { room: headroom, reserved } = await build.ledger.money.reserve(call, size);
     if (reserved) return reserved;
     const { busy, cap, dayEndsAt } = headroom;
     if (!busy) return dayEndsAt ? atDailyCap(cap, dayEndsAt) : { why: 'budget', capNanos: cap };
+    waiting?.onBusy();
     // At the daily cap every build polls the same lock, so they poll less often.
     await sleep(dayEndsAt ? 500 : 50, undefined, { signal: build.signal });
   }
@@ -93,8 +113,8 @@ const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
   passesAt: dayEndsAt.toISOString(),
 });
 
-async function send({ build, id }: Step, request: Try): Promise<{ reply: Reply } | Failure> {
-  const { agent, model, conversation, outputLimit } = request;
+async function sendInTime({ build, id }: Step, request: Try, send: Send): Promise<{ reply: Reply } | Failure> {
+  const { agent, model, outputLimit } = request;
   const { idleMs, callMs } = build.settings.timeouts;
   const headers = {
     'X-Nightyard-Build': build.id,
@@ -106,8 +126,7 @@ async function send({ build, id }: Step, request: Try): Promise<{ reply: Reply }
   return withTimeout(callMs, build.signal, async (signal) => {
     try {
       signal.throwIfAborted();
-      const reply = await ADAPTERS[model.api].send({ model, conversation, outputLimit, key, headers, idleMs, signal });
-      return { reply };
+      return { reply: await send({ outputLimit, key, headers, idleMs, signal }) };
     } catch (error) {
       build.signal.throwIfAborted();
       if (error instanceof BlockedError) throw error;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import type { Price } from '../config/settings.js';
 import type { Reply, Usage } from './conversation.js';
-import { costOf } from './prices.js';
+import { costOf, withHourCache } from './prices.js';
 
 // What a reply cost.
 
@@ -22,5 +22,9 @@ export function statedCharge(usage: object | null | undefined): Pick<Reply, 'cos
   return cost > 0 ? { costUsd: cost } : {};
 }
 
-export const chargeOf = (price: Price, { costUsd, feeUsd = 0 }: Reply, usage: Usage): Nanos =>
-  costUsd === undefined ? costOf(price, usage) + toNanos(feeUsd) : toNanos(costUsd);
+export function chargeOf(price: Price, { costUsd, feeUsd = 0, hourCacheWrite = 0 }: Reply, usage: Usage): Nanos {
+  if (costUsd !== undefined) return toNanos(costUsd);
+  const keptLonger = { ...usage, cacheWrite: Math.min(usage.cacheWrite, hourCacheWrite) };
+  const surcharge = costOf(withHourCache(price), keptLonger) - costOf(price, keptLonger);
+  return costOf(price, usage) + surcharge + toNanos(feeUsd);
+}

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { statedCharge } from './charge.js';
-import { type Reply, sanitizeToolCall } from './conversation.js';
-import { BrokenStream, errorInBody, type Progress } from './http.js';
+import { type Progress, type Reply, sanitizeToolCall } from './conversation.js';
+import { BrokenStream, errorInBody } from './http.js';
 
 // A reply of the Chat Completions API, with the variations of the many servers that imitate it. The SDK's own stream
 // helper drops or refuses too much of what they send, so chunks are joined here.

@@ -69,6 +69,8 @@ export interface Reply {
   cutOff: boolean;
   raw?: unknown;
   usage?: Usage | undefined;
+  /** How many of the tokens written to the cache are kept for an hour, if the endpoint says so. */
+  hourCacheWrite?: number | undefined;
   /** The charge, if the endpoint states it. */
   costUsd?: number | undefined;
   /** A gateway's fee, if it states only that. */
@@ -89,6 +91,14 @@ export interface AdapterRequest extends ModelRequest {
   idleMs: number;
   signal: AbortSignal;
 }
+
+export interface Progress {
+  /** The model has begun to generate, so the call may be billed even if it fails. */
+  hasOutput: boolean;
+}
+
+/** Joins the events of a reply, or reads its whole body if that is the only event. */
+export type ReplyReader<Event = unknown> = (events: AsyncIterable<Event>, progress: Progress) => Promise<Reply>;
 
 /** One wire format. */
 export interface Adapter {

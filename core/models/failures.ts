@@ -24,6 +24,8 @@ export interface Failure {
   afterMs?: number | undefined;
   /** A server error, which either an outage or this one request may have caused. */
   mayBeRequest?: boolean;
+  /** What blocks it is its model or its content, so other requests to the endpoint may still be answered. */
+  sparesOthers?: boolean;
 }
 
 /** Errors from before a byte of the request was sent. */
@@ -110,13 +112,11 @@ function classifyAnswer(error: unknown, { endpoint, model }: ModelSettings): Fai
   if (status === 429 || status === 402 || says(/rate_limit|slow_down/))
     return failure('wait', `a rate limit at ${endpoint}: ${quote}`);
   if (UNAVAILABLE.includes(status)) return failure('wait', `${endpoint} to recover: ${quote}`);
-  if (says(POLICY)) return failure('blocked', refusalCard(model, quote));
+  if (says(POLICY)) return { ...failure('blocked', refusalCard(model, quote)), sparesOthers: true };
   if (OVERFLOW.test(all)) return failure('overflow');
   if (status < 500 && UNKNOWN_MODEL.test(all)) {
-    return blocked(
-      `${endpoint} does not know the model ${model}, or does not let this key use it`,
-      'Check the endpoint, or retry with --model NAME.',
-    );
+    const cause = `${endpoint} does not know the model ${model}, or does not let this key use it`;
+    return { ...blocked(cause, 'Check the endpoint, or retry with --model NAME.'), sparesOthers: true };
   }
   if (status === 401 || status === 403)
     return blocked(`${endpoint} refused the key`, 'Set the right key in your shell, then retry from that shell.');

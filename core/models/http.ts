@@ -2,10 +2,10 @@ import OpenAI from 'openai';
 import { Stream } from 'openai/streaming';
 import { orNull } from '../system/errors.js';
 import { httpFetch } from '../system/http.js';
-import type { AdapterRequest, Reply } from './conversation.js';
+import type { AdapterRequest, Reply, ReplyReader } from './conversation.js';
 
 /** The `fetch` that the SDKs use. Its only deadline is the build's idle timeout. */
-export function fetchFor({ idleMs }: AdapterRequest): typeof fetch {
+export function fetchFor({ idleMs }: Pick<AdapterRequest, 'idleMs'>): typeof fetch {
   return async (url, init) => {
     const response = await httpFetch(`${url}`, { ...init, body: wellFormed(`${init?.body}`) }, idleMs);
     if (response.ok) return response;
@@ -44,9 +44,11 @@ export function openAiClient(request: AdapterRequest): OpenAI {
   });
 }
 
+export const isWhole = ({ headers }: Response): boolean => headers.get('content-type')?.includes('json') ?? false;
+
 /** The events of a streamed reply. A server that ignores `stream` gives one, its whole body. */
 export async function* eventsOf(response: Response): AsyncGenerator<unknown> {
-  if (response.headers.get('content-type')?.includes('json')) yield await response.json();
+  if (isWhole(response)) yield await response.json();
   else yield* Stream.fromSSEResponse<unknown>(response, new AbortController());
 }
 
@@ -57,16 +59,11 @@ export class BrokenStream extends Error {
   }
 }
 
-export interface Progress {
-  /** The model has begun to generate, so the call may be billed even if it fails. */
-  hasOutput: boolean;
-}
-
 /** Reads a reply with one API's reader, and applies the rules that hold for all. */
 export async function readStream<Event>(
-  { outputLimit }: AdapterRequest,
+  { outputLimit }: Pick<AdapterRequest, 'outputLimit'>,
   events: AsyncIterable<Event>,
-  read: (events: AsyncIterable<Event>, progress: Progress) => Promise<Reply>,
+  read: ReplyReader<Event>,
 ): Promise<Reply> {
   const progress = { hasOutput: false };
   const reply = await read(events, progress).catch((error: unknown) => {

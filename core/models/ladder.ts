@@ -7,12 +7,24 @@ import type { Failure } from './failures.js';
 
 /** A server error is waited out this often before a probe asks whether the endpoint answers at all. */
 const ERRORS_BEFORE_PROBE = 4;
-const MAX_LOSSES = 3;
+export const MAX_LOSSES = 3;
 const MAX_NAMED_CHANGES = 10;
 const MAX_COMPACTIONS = 2;
 /** How long every request may fail with a 500 before a card says so. A model is proven once it has answered. */
-const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
+export const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
 const MAX_BACK_OFF_MS = 60_000;
+const MAX_OUTAGE_CARD_MINUTES = 15;
+
+/** How long to wait after a failure. `waits` counts this wait too. */
+export const waitAfter = ({ afterMs }: Failure, waits: number): number =>
+  afterMs ?? Math.min(MAX_BACK_OFF_MS, 250 * 2 ** waits);
+
+/** When a call whose outage is on a card is tried again without an answer. */
+export const outageRetryTime = (round: number): string =>
+  new Date(Date.now() + Math.min(MAX_OUTAGE_CARD_MINUTES, 2 ** round) * 60_000).toISOString();
+
+export const lossesCard = (endpoint: string, { message }: Failure): string =>
+  `${endpoint} lost the same call in flight ${MAX_LOSSES} times: ${message}\nEach counts as spent. Retry once the endpoint is sound.`;
 
 export type Move =
   | { to: 'send' }
@@ -117,17 +129,14 @@ const probeThen = (ifUp: Move): Move => ({ to: 'probe', ifUp });
 
 const askedWait = ({ afterMs, message }: Failure) => (afterMs ? { ms: afterMs, reason: message } : undefined);
 
-function waiting(ladder: Ladder, { afterMs, message }: Failure): Ladder {
+function waiting(ladder: Ladder, failure: Failure): Ladder {
   const waits = ladder.waits + 1;
-  return { ...ladder, waits, wait: { ms: afterMs ?? Math.min(MAX_BACK_OFF_MS, 250 * 2 ** waits), reason: message } };
+  return { ...ladder, waits, wait: { ms: waitAfter(failure, waits), reason: failure.message } };
 }
 
 function afterLoss(ladder: Ladder, failure: Failure, endpoint: string): Ladder {
   const losses = ladder.losses + 1;
-  if (losses >= MAX_LOSSES) {
-    const text = `${endpoint} lost the same call in flight ${MAX_LOSSES} times: ${failure.message}\nEach counts as spent. Retry once the endpoint is sound.`;
-    return { ...ladder, losses, move: { to: 'card', text } };
-  }
+  if (losses >= MAX_LOSSES) return { ...ladder, losses, move: { to: 'card', text: lossesCard(endpoint, failure) } };
   // Each of these tries is paid for, so the last one gets the change that is likeliest to help. A server that
   // hangs up on the other API does not serve it.
   const addsNote = failure.mayBeRequest && losses === MAX_LOSSES - 1;

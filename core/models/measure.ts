@@ -4,9 +4,9 @@ import type { Model } from './providers.js';
 
 export const BYTES_PER_TOKEN = 4;
 /** The tokens of one screenshot. Some small models count many times the usual number, to charge what a large one does. */
-const IMAGE_TOKENS = { usual: 1500, most: 40_000 };
+export const IMAGE_TOKENS = { usual: 1500, most: 40_000 };
 /** What a server may add to a request, such as its own instructions for calling tools. */
-const ADDED_TOKENS = 4096;
+export const ADDED_TOKENS = 4096;
 
 export interface Measure {
   bytes: number;
@@ -49,7 +49,11 @@ export function measure(conversation: Conversation, model: Model): Measure {
  * A count that is too high for the request is still booked, since a gateway may add text and bill for it. Only a count
  * that the model's window could not hold either is replaced, by the most that the call can have had.
  */
-export function billableUsage({ model, outputLimit }: ModelRequest, size: Measure, reported: Usage): Usage {
+export function billableUsage(
+  { model, outputLimit }: Omit<ModelRequest, 'conversation'>,
+  size: Measure,
+  reported: Usage,
+): Usage {
   const input = Math.max(reported.input, reported.cached + reported.cacheWrite);
   return {
     ...reported,
@@ -61,6 +65,13 @@ export function billableUsage({ model, outputLimit }: ModelRequest, size: Measur
     ...(reported.output > Math.max(outputLimit, model.contextWindow) && { output: outputLimit }),
   };
 }
+
+/** Doubling stops here, below what current models refuse. */
+const MAX_DOUBLED_OUTPUT = 65_536;
+
+/** The output limit doubles with each reply that was cut off. */
+export const outputLimitAfter = (cutOffs: number, setting: number): number =>
+  Math.min(setting * 2 ** cutOffs, Math.max(setting, MAX_DOUBLED_OUTPUT));
 
 /** How many tokens of the window are kept free for the reply. */
 export const reservedTokens = ({ contextWindow }: Model): number => Math.min(16_384, Math.floor(contextWindow / 4));

@@ -6,11 +6,12 @@ import {
   echoOf,
   imagesOf,
   type ModelRequest,
+  type Progress,
   type Reply,
   type Sendable,
   sanitizeToolCall,
 } from './conversation.js';
-import { BrokenStream, fetchFor, NO_DEADLINE, type Progress, readStream } from './http.js';
+import { BrokenStream, fetchFor, NO_DEADLINE, readStream } from './http.js';
 
 // Anthropic's Messages API.
 
@@ -69,20 +70,26 @@ function encode({ messages, tools, images }: Conversation, model: ModelSettings)
 }
 
 /** The SDK's own helper repairs cut-off arguments into valid ones, which must not be run, so events are joined here. */
-async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>, progress: Progress): Promise<Reply> {
+export async function readReply(events: AsyncIterable<unknown>, progress: Progress): Promise<Reply> {
   const blocks: Anthropic.ContentBlock[] = [];
   const given: string[] = [];
   const counts: Record<string, number> = {};
-  const count = (usage: object = {}) =>
-    Object.assign(counts, Object.fromEntries(Object.entries(usage).filter(([, value]) => typeof value === 'number')));
+  const count = (usage?: Partial<Anthropic.Usage> | Anthropic.MessageDeltaUsage) => {
+    const all = { ...usage, ...(usage && 'cache_creation' in usage && usage.cache_creation) };
+    Object.assign(counts, Object.fromEntries(Object.entries(all).filter(([, value]) => typeof value === 'number')));
+  };
   let stop: string | null = null;
   let explanation: string | null | undefined;
-  for await (const event of events) {
+  for await (const event of events as AsyncIterable<Anthropic.RawMessageStreamEvent | Anthropic.Message>) {
     // Thinking may be billed without being shown, so the start of its block counts as output.
     progress.hasOutput ||=
       event.type === 'content_block_delta' ||
       (event.type === 'content_block_start' && event.content_block.type !== 'text');
-    if (event.type === 'message_start') count(event.message.usage);
+    if (event.type === 'message') {
+      count(event.usage);
+      blocks.push(...event.content);
+      stop = event.stop_reason ?? 'end_turn';
+    } else if (event.type === 'message_start') count(event.message.usage);
     else if (event.type === 'content_block_start') blocks[event.index] = event.content_block;
     else if (event.type === 'message_delta') {
       count(event.usage);
@@ -116,6 +123,7 @@ async function readReply(events: AsyncIterable<Anthropic.RawMessageStreamEvent>,
     raw: blocks.filter(Boolean),
     // Unlike the others, this API leaves cached input out of its input count.
     usage: { input: input + cached + cacheWrite, cached, cacheWrite, output },
+    hourCacheWrite: counts.ephemeral_1h_input_tokens,
   };
 }
 

@@ -25,16 +25,24 @@ export function affordableOutput(price: Price, input: number, headroom: Nanos): 
   return left < 0 ? -1 : Math.floor(left / (ratesFor(price, input).output * 1e3 || Number.MIN_VALUE));
 }
 
+const withRates = (price: Price, change: (rates: Rates) => Partial<Rates>): Price => ({
+  ...price,
+  ...change(price),
+  ...(price.long && { long: { ...price.long, ...change(price.long) } }),
+});
+
 /** The price of a model whose calls can be billed at `markup` times the published rates. */
-export function markedUp(price: Price, markup = 1): Price {
-  const times = ({ input, cached, cacheWrite, output }: Rates): Rates => ({
+export const markedUp = (price: Price, markup = 1): Price =>
+  withRates(price, ({ input, cached, cacheWrite, output }) => ({
     input: input * markup,
     cached: cached * markup,
     cacheWrite: cacheWrite * markup,
     output: output * markup,
-  });
-  return { ...times(price), ...(price.long && { long: { ...price.long, ...times(price.long) } }) };
-}
+  }));
+
+/** Anthropic bills input that is cached for an hour at twice the rate of plain input. */
+export const withHourCache = (price: Price): Price =>
+  withRates(price, ({ input, cacheWrite }) => ({ cacheWrite: Math.max(cacheWrite, input * 2) }));
 
 const withLongContext = (input: number, cached: number, cacheWrite: number, output: number): Price => ({
   input,

@@ -9,11 +9,12 @@ import {
   echoOf,
   imagesOf,
   type ModelRequest,
+  type Progress,
   type Reply,
   type Sendable,
   sanitizeToolCall,
 } from './conversation.js';
-import { BrokenStream, errorInBody, eventsOf, openAiClient, type Progress, readStream } from './http.js';
+import { BrokenStream, errorInBody, eventsOf, openAiClient, readStream } from './http.js';
 
 // OpenAI's Responses API, without server-side state: every request replays the model's own output items.
 
@@ -47,7 +48,7 @@ const encode = ({ messages, tools, images }: Conversation, model: ModelSettings)
   ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false }) as const) }),
 });
 
-async function readReply(events: AsyncIterable<unknown>, progress: Progress): Promise<Reply> {
+export async function readReply(events: AsyncIterable<unknown>, progress: Progress): Promise<Reply> {
   const finished: Output[] = [];
   let response: OpenAI.Responses.Response | undefined;
   for await (const event of events as AsyncIterable<OpenAI.Responses.ResponseStreamEvent | OpenAI.Responses.Response>) {

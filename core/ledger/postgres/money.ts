@@ -146,7 +146,10 @@ export const moneyStore = (database: Database): MoneyStore => ({
   pendingProblem: (build) =>
     database.value(
       `select problem from calls join steps on steps.build = calls.build and steps.id = calls.step
-       where calls.build = $1 and problem is not null and result is null order by calls.id desc limit 1`,
+       where calls.build = $1 and problem is not null and result is null and not exists (
+         select from calls as later where (later.build, later.step) = (calls.build, calls.step)
+           and later.state = 'settled' and later.ended_at > calls.ended_at
+       ) order by calls.id desc limit 1`,
       build,
     ),
 });

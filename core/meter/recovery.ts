@@ -1,0 +1,58 @@
+import type { Halt } from '../../workflows/schemas/agent.js';
+import type { Failure } from '../models/failures.js';
+import { lossesCard, MAX_LOSSES, MINUTES_BEFORE_CARD, outageRetryTime, waitAfter } from '../models/ladder.js';
+import type { Model } from '../models/providers.js';
+import type { Wire } from './wire.js';
+
+// What follows a failed try of an outside agent's request. The request is the agent's, so unlike the recovery ladder
+// this never changes it.
+
+export type Next =
+  | { to: 'wait'; ms: number; reason: string }
+  | { to: 'halt'; halt: Halt }
+  /** The agent gets the endpoint's error. */
+  | { to: 'pass' }
+  | { to: 'refuse'; text: string };
+
+export interface Situation {
+  wire: Wire;
+  model: Model;
+  /** The request is for another model than the implementer's, so the agent may be able to do without it. */
+  isSideCall: boolean;
+  round: number;
+}
+
+export const wrongFormat = ({ name }: Wire, endpoint: string, quote: string): string =>
+  `The agent speaks ${name}, and ${endpoint} does not: ${quote}\nUse an endpoint that does, or another agent, then retry.`;
+
+const blocked = (trouble: string, passesAt?: string): Next => ({
+  to: 'halt',
+  halt: { why: 'blocked', trouble, ...(passesAt && { passesAt }) },
+});
+
+/** `earlier` are the failures of the request's earlier tries, oldest first. */
+export function nextAfter(failure: Failure, earlier: Failure[], { wire, model, isSideCall, round }: Situation): Next {
+  const { kind, status = 0, message } = failure;
+  if (kind === 'blocked') return isSideCall && failure.sparesOthers ? { to: 'pass' } : blocked(message);
+  if (status === 404 || status === 405 || status === 501 || (status >= 300 && status < 400)) {
+    const text = wrongFormat(wire, model.endpoint, failure.quote ?? message);
+    return isSideCall ? { to: 'refuse', text } : blocked(text);
+  }
+  if (kind === 'overflow' || kind === 'rejected') return { to: 'pass' };
+
+  const all = [...earlier, failure];
+  if (all.filter((each) => each.kind === 'lost').length >= MAX_LOSSES)
+    return blocked(lossesCard(model.endpoint, failure));
+  // Nothing tells an outage from a request that the server can never answer, so a lasting 500 is put on a card.
+  const waitedMs = earlier.reduce(
+    (sum, each, index) => (each.status === 500 ? sum + waitAfter(each, index + 1) : 0),
+    0,
+  );
+  if (status === 500 && waitedMs >= MINUTES_BEFORE_CARD[model.dialect ? 'proven' : 'unproven'] * 60_000) {
+    return blocked(
+      `${model.endpoint} keeps failing the agent's request for ${model.model}: ${failure.quote}\nIf this is an outage, do nothing: the build keeps trying by itself. Otherwise fix the server and retry, or retry with another --model.`,
+      outageRetryTime(round),
+    );
+  }
+  return { to: 'wait', ms: waitAfter(failure, all.length), reason: message };
+}
