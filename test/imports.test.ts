@@ -9,7 +9,7 @@ const FLOORS = [
   ['core/system'],
   ['core/config'],
   ['core/agents', 'core/design', 'core/git', 'core/models', 'core/sandbox'],
-  ['core/ledger'],
+  ['core/ledger', 'core/meter'],
   ['core/context', 'core/ecosystems'],
   ['core/learning', 'core/plans', 'core/workspace'],
   ['core/proof'],
