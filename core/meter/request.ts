@@ -7,6 +7,7 @@ import { messages } from './messages.js';
 import { responses } from './responses.js';
 import {
   type Contents,
+  fieldOf,
   isJson,
   isSet,
   type Json,
@@ -73,9 +74,10 @@ export function readRequest(wire: Wire, text: string): AgentRequest {
 function sizeOf(body: Json, { images, hasDocument }: Contents): Measure {
   const bytes = Buffer.byteLength(JSON.stringify(body)) - images.reduce((sum, length) => sum + length, 0);
   const most = Math.max(bytes + images.length * IMAGE_TOKENS.most, hasDocument ? DOCUMENT_TOKENS : 0);
+  const hasTools = isSet(body.tools) || [body.input].flat().some((item) => fieldOf(item, 'tools'));
   return {
     bytes,
-    bound: most + (isSet(body.tools) ? ADDED_TOKENS : 0),
+    bound: most + (hasTools ? ADDED_TOKENS : 0),
     estimate: Math.ceil(bytes / BYTES_PER_TOKEN) + images.length * IMAGE_TOKENS.usual,
     possible: most + ADDED_TOKENS,
   };
@@ -101,7 +103,11 @@ export async function pricedModel(name: string, own: ModelSettings, tiers: Setti
 }
 
 /** They tell a gateway who is calling, or keep a session's calls on one cache. None chooses an account or a price. */
-const HARMLESS_HEADERS = ['user-agent', 'x-app', 'originator', 'session-id', 'session_id', 'x-claude-code-session-id'];
+const HARMLESS_HEADERS = [
+  ...['user-agent', 'x-app', 'originator', 'session-id', 'session_id', 'thread-id', 'x-claude-code-session-id'],
+  // Codex sends this one with a request that has its tools and instructions in `input`.
+  'x-openai-internal-codex-responses-lite',
+];
 
 export const harmlessHeaders = (given: Headers): Record<string, string> =>
   Object.fromEntries([...given].filter(([name]) => HARMLESS_HEADERS.includes(name)));

@@ -112,6 +112,7 @@ describe.concurrent('the meter', () => {
     const headers = {
       'x-api-key': TOKEN,
       'user-agent': 'agent/1',
+      'x-openai-internal-codex-responses-lite': 'true',
       cookie: 'a',
       'x-nightyard-build': 'other',
       'anthropic-beta': 'fast-mode-2026-02-01,claude-code-20250219',
@@ -121,6 +122,7 @@ describe.concurrent('the meter', () => {
 
     expect(run.requests[0].headers).toMatchObject({
       'user-agent': 'agent/1',
+      'x-openai-internal-codex-responses-lite': 'true',
       'x-nightyard-build': run.id,
       'anthropic-beta': 'claude-code-20250219',
     });
