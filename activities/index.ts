@@ -9,6 +9,8 @@ import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
 import { checkBase } from './checks/base.js';
 import { searchProof } from './checks/proof/tip.js';
+import { promptAgent } from './outside/prompt-agent.js';
+import { recallAgent } from './outside/watch.js';
 import { checkTip } from './phases/check-tip.js';
 import { describeRevision, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
@@ -60,6 +62,7 @@ export function createActivities(services: Services): { shared: SharedActivities
         return outcome;
       }),
       compact: plain(compact),
+      recallAgent: plain(recallAgent),
       notify: stepped(notify),
       describeRevision: stepped(describeRevision),
       describeRound: stepped(describeRound),
@@ -69,6 +72,7 @@ export function createActivities(services: Services): { shared: SharedActivities
     host: {
       brief: plain(brief),
       runTools: plain((build, input) => headStart.finish(build, input)),
+      promptAgent: plain(promptAgent),
       stopBackground: plain((build, { agent }) => new Background(build, agent).stop('failed')),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),

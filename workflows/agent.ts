@@ -1,6 +1,6 @@
 import { catchBlocked, halted, hostActivities, localActivities, sharedActivities } from './effects.js';
 import type { ToolsOutcome } from './ports.js';
-import { detectLoop, LOOP_WINDOW } from './rules/loops.js';
+import { detectLoop, LOOP_WINDOW, loopWarning, MAX_CORRECTIONS } from './rules/loops.js';
 import { update } from './rules/update.js';
 import type {
   Agent,
@@ -17,7 +17,6 @@ import { agentIds } from './schemas/ids.js';
 import type { BuildRef } from './schemas/state.js';
 import { firstLine, type Nanos } from './schemas/vocabulary.js';
 
-const MAX_CORRECTIONS = 3;
 const MAX_IDLE_COMPACTIONS = 3;
 
 /** What the agent loop needs from the workflow that it runs in. */
@@ -126,7 +125,7 @@ function finishTurn<R extends RoleName>(
   if (!loop) return null;
   if (run.warned) return failed(`it was going in circles: ${loop}`);
   run.warned = true;
-  run.inbox.push({ text: `You are going in circles: ${loop}. Try something else, or submit.` });
+  run.inbox.push({ text: loopWarning(loop) });
   return null;
 }
 

@@ -1,4 +1,4 @@
-import type { Agent, Assignments, Halted, Notice, RoleName, Submitted, TurnFingerprint } from './schemas/agent.js';
+import type { Agent, AgentEnd, Assignments, Halted, Notice, RoleName, Submitted, TurnFingerprint } from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
 import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
@@ -58,6 +58,16 @@ export interface ToolsOutcome {
   submission?: Submitted<RoleName> | { kind: 'invalid'; error: string };
 }
 
+/** One prompt to an outside agent. `turn` is its number. */
+export interface PromptInput extends TurnScoped {
+  inbox: Notice[];
+  /** How many model calls the agent may make, for all its prompts together. */
+  maxTurns: number;
+  halts: number;
+  resumes?: number;
+  withinShare?: boolean;
+}
+
 export interface ReviewRound extends StepScoped {
   task: string;
   attempt: number;
@@ -91,6 +101,8 @@ export interface SharedActivities {
   startTools(input: TurnScoped): Promise<ToolsOutcome | null>;
   /** Summarises the older part of a transcript. `bare` means that nothing is left to summarise. */
   compact(input: TurnScoped & { number: number }): Promise<'folded' | 'bare' | 'paused'>;
+  /** Makes the `promptAgent` with the same input halt at the agent's next model call. */
+  recallAgent(input: PromptInput): Promise<void>;
   readPlan(input: BuildScoped & { plan: Ref }): Promise<TaskSummary[]>;
   describeRevision(input: StepScoped & { note: string }): Promise<Ref>;
   describeRound(input: StepScoped & { target: Target; value: number | null }): Promise<Finding>;
@@ -163,6 +175,8 @@ export interface HostActivities {
   closeWorkspaces(input: BuildScoped & { workspaces: string[] }): Promise<void>;
   brief(input: BuildScoped & { agent: Agent; assignment: Assignments[RoleName] }): Promise<void>;
   runTools(input: TurnScoped): Promise<ToolsOutcome>;
+  /** Lets an outside agent work until it submits, fails or must halt. */
+  promptAgent(input: PromptInput): Promise<AgentEnd<'implementer'>>;
   stopBackground(input: BuildScoped & { agent: Agent }): Promise<void>;
   inspect(
     input: WorkspaceScoped & {

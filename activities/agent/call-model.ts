@@ -122,7 +122,10 @@ function withUniqueIds(calls: Reply['calls'], entries: TranscriptEntry[]): ToolC
 }
 
 /** Adds this turn's notices and any new steering to the transcript, and returns all of it. */
-async function updateTranscript(build: BuildContext, input: Input): Promise<TranscriptEntry[]> {
+export async function updateTranscript(
+  build: BuildContext,
+  input: Pick<Input, 'agent' | 'turn' | 'inbox' | 'halts' | 'resumes'>,
+): Promise<TranscriptEntry[]> {
   const { agent, turn, inbox, halts, resumes = 0 } = input;
   const { content } = build.ledger;
   const [entries, steering] = await Promise.all([

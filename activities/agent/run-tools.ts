@@ -1,14 +1,13 @@
-import { z } from 'zod';
+import type { BuildContext } from '../../core/context/build-context.js';
 import type { AssistantMessage, ToolCall } from '../../core/models/conversation.js';
 import { hash } from '../../core/system/hash.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { ToolsOutcome } from '../../workflows/ports.js';
 import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
 import { stepIds, workspaceNames } from '../../workflows/schemas/ids.js';
-import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { ROLES, toolSpecs } from '../roles/index.js';
 import { rulesForCalls } from '../roles/instructions.js';
-import { briefingOf, InvalidResult, type Role } from '../roles/role.js';
+import { briefingOf, type Role } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
@@ -20,8 +19,13 @@ import { type ExternalTool, refuse, type ToolContext, type ToolResult } from '..
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
 import { coerce } from './coerce.js';
+import { invalid, submit } from './submit.js';
 
 const MAX_RESULT = 50_000;
+
+/** How many characters a tool's result may have. */
+export const resultLimit = ({ settings }: BuildContext, { tier }: Agent): number =>
+  Math.min(MAX_RESULT, settings.tiers[tier].contextWindow);
 
 type Performed = ToolResult & Pick<ToolsOutcome, 'submission'>;
 type Done = Omit<Performed, 'text'> & { hash: string };
@@ -70,7 +74,7 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
 };
 
 /** A test runner prints how long it took, which would make each repeat of the same run look new. */
-const withoutTimings = (text: string) => text.replace(/duration_ms:? [\d.]+|\b[\d.]+ ?m?s\b/g, '');
+export const withoutTimings = (text: string) => text.replace(/duration_ms:? [\d.]+|\b[\d.]+ ?m?s\b/g, '');
 
 const nudgeFor = ({ cutOff }: AssistantMessage) =>
   cutOff
@@ -96,10 +100,6 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const background = new Background(build, agent);
   const copies = compares && new Copies(own, agent, async () => compares(build, await assignment()));
 
-  const invalid = (error: string) => ({
-    ...refuse(`the result was not accepted.\n${error}`),
-    submission: { kind: 'invalid', error: truncate(error, 300) } as const,
-  });
   const notJson = 'The arguments were not a valid JSON object, so nothing was run.';
   if (before.some(({ submission }) => submission?.kind === 'submitted'))
     return refuse('This call came after submit, and was not run.');
@@ -115,7 +115,7 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
     if (call.broken) return refuse(notJson);
     if (call.masked)
       return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
-    const limit = Math.min(MAX_RESULT, build.settings.tiers[agent.tier].contextWindow);
+    const limit = resultLimit(build, agent);
     if (!name && step.interrupted)
       return refuse('A restart cut this call off, and it was not made again. Check what it did before you repeat it.');
     if (!name) return (other as ExternalTool).run(input, limit);
@@ -123,17 +123,11 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   }
 
   if (call.broken) return invalid(notJson);
-  // Models often write null for a field that they mean to leave out.
-  const given: unknown = JSON.parse(JSON.stringify(input), (_, value: unknown) => value ?? undefined);
-  const parsed = role.result(agent.traits ?? []).safeParse(given);
-  if (!parsed.success) return invalid(z.prettifyError(parsed.error));
-  await background.stop('submitted');
-  try {
-    const outcome = await role.outcome(parsed.data, step.id, { build, agent, workspace, assignment });
-    await copies?.remove();
-    return { text: 'Submitted.', submission: { kind: 'submitted', ref: step.id, digest: outcome } };
-  } catch (error) {
-    if (error instanceof InvalidResult) return invalid(error.message);
-    throw error;
-  }
+  const context = { build, agent, workspace, assignment };
+  const result = await submit(input, step.id, context, async (accept) => {
+    await background.stop('submitted');
+    return accept();
+  });
+  if (!result.failed) await copies?.remove();
+  return result;
 }

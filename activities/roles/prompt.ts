@@ -12,9 +12,9 @@ export function readPrompt(file: string, variables: Record<string, string> = {})
 }
 
 /** A role's prompt, and after it the `TRAIT.md` of each of these traits that the agent has. */
-export const promptWith = (role: string, known: Trait[]) => (traits: Trait[]) => {
+export const promptWith = (role: string, known: Trait[]) => (traits: Trait[], variables?: Record<string, string>) => {
   const names = ['prompt', ...known.filter((trait) => traits.includes(trait))];
-  return names.map((name) => readPrompt(`${role}/${name}.md`)).join('\n\n');
+  return names.map((name) => readPrompt(`${role}/${name}.md`, variables)).join('\n\n');
 };
 
 /** Puts a sentence of introduction above some lines. If there are no lines, the result is empty. */

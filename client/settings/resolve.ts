@@ -187,7 +187,7 @@ export function profileOf(given: Layer) {
 
 /** Returns the cap, and the settings that the workflow reads. */
 export function policyOf(
-  { given, secrets }: Resolved,
+  { given, settings, secrets }: Resolved,
   repository: Repository,
   newProject: boolean,
 ): { policy: Policy; capNanos: Nanos } {
@@ -222,6 +222,7 @@ export function policyOf(
       rulings: true,
       learns: true,
       proves: true,
+      ...(settings.agent && { outsideAgent: true }),
       cleanup: given.cleanup,
       audit: given.audit,
       qualityRounds: given.qualityRounds ?? 5,

@@ -1,4 +1,4 @@
-import type { Assignments, RoleName } from '../../workflows/schemas/agent.js';
+import type { Assignments, RoleName, Submitted } from '../../workflows/schemas/agent.js';
 import type { ProjectCommands, SetupResult } from '../../workflows/schemas/commands.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
@@ -170,6 +170,10 @@ export interface Documents {
   recovery: { ladder: Ladder; notBefore: number; summaries: number };
   /** For each step of one task in which the hooks refused a commit, a hash of what they said. */
   'hook-refusals': Record<string, string>;
+  /** What must outlast a restart while an outside agent answers one prompt. */
+  'prompt-state': { invalid: number; warned: boolean; submission?: Submitted<'implementer'> };
+  /** The workflow has asked an outside agent's activity to halt. */
+  recall: true;
   errand: BuildPurpose;
   /** What went wrong in a build, or was said by a person, for the learner to read. */
   mishaps: { source: LessonSource; text: string }[];

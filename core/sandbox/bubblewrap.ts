@@ -84,7 +84,7 @@ function mountTemp(temp: string, mounts: string[]): string[] {
  * Nothing reads the log after that.
  */
 function bridges(socat: string, ports: number[]): string {
-  const listen = `TCP-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr,backlog=128 UNIX-CONNECT:${SOCKETS}/$2`;
+  const listen = `TCP-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr,nodelay,backlog=128 UNIX-CONNECT:${SOCKETS}/$2`;
   return [
     'bridge() {',
     `  while read -r -t 10 line; do [[ $line != *' listening on '* ]] || return 0; done < <(`,

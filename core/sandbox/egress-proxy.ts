@@ -48,6 +48,18 @@ function newRoot(): string {
   return mkdtempSync(join(tmpdir(), `nightyard-gateways-${process.pid}-`));
 }
 
+/** Passes connections from a socket in the proxy's folder to a port of the host's loopback. */
+async function openBridge({ folder }: EgressProxy, port: number, host = 'localhost'): Promise<net.Server> {
+  const bridge = net.createServer({ allowHalfOpen: true }, (inside) => {
+    const outside = net.connect({ host, port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
+    for (const [from, to] of [[inside, outside] as const, [outside, inside] as const]) {
+      from.on('error', () => to.destroy()).pipe(to);
+    }
+  });
+  await once(bridge.listen(join(folder, `${port}`)), 'listening');
+  return bridge;
+}
+
 /** A worker's egress proxies. Each serves one command at a time, so it is known who asked for a refused host. */
 export class EgressProxies {
   // A socket's path may have only about 100 bytes, so these cannot live under the Nightyard home.
@@ -60,8 +72,9 @@ export class EgressProxies {
   /**
    * Lends a proxy to one command, until it calls `giveBack`. A workspace gets the proxy that it had last, because the
    * sandbox that stands by there is connected to it. Once no such sandbox can be left, any workspace may get it.
+   * `serverPort` is a further port, which is open only until then.
    */
-  async lend(rules: EgressRules, workspace: string): Promise<EgressProxy & { giveBack(): void }> {
+  async lend(rules: EgressRules, workspace: string, serverPort?: number): Promise<EgressProxy & { giveBack(): void }> {
     const key = JSON.stringify(rules);
     // Systems clear old files out of the temp folder, and a worker may run for weeks.
     if (this.root && !existsSync(this.root)) this.idle = [];
@@ -72,7 +85,13 @@ export class EgressProxies {
     this.idle = this.idle.filter((each) => each !== found);
     const proxy = found?.proxy ?? (await this.start(rules));
     proxy.refused = new Set();
-    return { ...proxy, giveBack: () => void this.idle.push({ key, workspace, proxy, since: Date.now() }) };
+    const needsBridge = serverPort !== undefined && !proxy.port && !proxy.ports.includes(serverPort);
+    const bridge = needsBridge ? await openBridge(proxy, serverPort, '127.0.0.1') : undefined;
+    const giveBack = () => {
+      bridge?.close();
+      this.idle.push({ key, workspace, proxy, since: Date.now() });
+    };
+    return { ...proxy, ports: needsBridge ? [...proxy.ports, serverPort] : proxy.ports, giveBack };
   }
 
   async close(): Promise<void> {
@@ -113,14 +132,8 @@ export class EgressProxies {
 
     // A command that shares the machine's loopback reaches the allowed ports directly.
     for (const port of egressProxy.port ? [] : rules.ports) {
-      const bridge = net.createServer({ allowHalfOpen: true }, (inside) => {
-        const outside = net.connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true });
-        for (const [from, to] of [[inside, outside] as const, [outside, inside] as const]) {
-          from.on('error', () => to.destroy()).pipe(to);
-        }
-      });
+      const bridge = await openBridge(egressProxy, port);
       this.closers.push(() => bridge.close());
-      await once(bridge.listen(join(egressProxy.folder, `${port}`)), 'listening');
     }
     return egressProxy;
   }

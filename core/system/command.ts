@@ -36,7 +36,10 @@ export interface RunOptions {
   again?: boolean | undefined;
   /** Is given the output while the command runs, a few times a second. */
   onOutput?: ((text: string) => void) | undefined;
-  /** The text that a shell reads. Its output is then passed on at once, since the sender waits for answers. */
+  /**
+   * The text that the command reads. Its output is then passed on at once, since the sender waits for answers. With `data`,
+   * all of stdout goes to `onOutput`, and nothing else does.
+   */
   input?: Readable | undefined;
 }
 
@@ -58,7 +61,8 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   if (child.stdin) options.input?.pipe(child.stdin.on('error', () => {}));
   const output = new Capture();
   const data: Buffer[] = [];
-  const live = options.onOutput && new Batches(options.onOutput, options.input && ANSWER_BATCH_MS);
+  const onData = options.data && options.input && options.onOutput;
+  const live = options.onOutput && !onData ? new Batches(options.onOutput, options.input && ANSWER_BATCH_MS) : undefined;
   const whole: Buffer[] = [];
   let roomInWhole = options.wholeOutputBytes ?? -1;
   const addOutput = (chunk: Buffer) => {
@@ -67,7 +71,8 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
     output.add(chunk);
     live?.add(chunk);
   };
-  child.stdout?.on('data', (chunk: Buffer) => (options.data ? data.push(chunk) : addOutput(chunk)));
+  if (onData) child.stdout?.setEncoding('utf8').on('data', onData);
+  else child.stdout?.on('data', (chunk: Buffer) => (options.data ? data.push(chunk) : addOutput(chunk)));
   child.stderr?.on('data', addOutput);
 
   let timedOut = false;

@@ -2,7 +2,7 @@ import { listProcesses, type ProcessRow, treeOf } from './process-tree.js';
 import { isAlive, type ProcessIdentity, signalProcess } from './processes.js';
 
 /** Does some work while a command, with all its processes, stands still. */
-export async function whileSuspended<T>(leader: ProcessIdentity, work: () => Promise<T>): Promise<T> {
+export async function whileSuspended<T>(leader: ProcessIdentity | undefined, work: () => Promise<T>): Promise<T> {
   let stopped: ProcessRow[] = [];
   try {
     // A process may fork between the reading and the signal, so this goes on until a reading finds no new one.

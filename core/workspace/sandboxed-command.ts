@@ -13,6 +13,8 @@ export interface SandboxedRunOptions {
   readable?: string[];
   /** Folders of ours in which this command may write. */
   writable?: string[];
+  /** The port of a server of ours on the host's loopback, which this command alone may reach. */
+  serverPort?: number;
   /** See `SandboxSpec`. */
   opensBrowser?: boolean;
   /** Returns this command's variables, given those that every command has. */

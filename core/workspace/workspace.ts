@@ -91,6 +91,10 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     return this.part('writer.json');
   }
 
+  get writer(): ProcessIdentity | undefined {
+    return JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
+  }
+
   /** Where an agent that works here keeps what is its alone. */
   folderFor(agentId: string): string {
     return join(this.folder, 'agents', hash(agentId));
@@ -120,6 +124,11 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** The path by which commands know the root. */
   get seenRoot(): string {
     return hasAliases(this.build.settings.sandbox) && this.root.includes('/.') ? VISIBLE_ROOT : this.root;
+  }
+
+  /** The path by which commands know the project's folder. */
+  get seenProject(): string {
+    return existsSync(this.project) ? rebase(this.project, this.root, this.seenRoot) : this.seenRoot;
   }
 
   /** Turns an absolute path that a command has printed into the same place on this machine. */
@@ -188,7 +197,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
     const egressProxy =
-      network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
+      network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder, options.serverPort) : undefined;
     if (egressProxy) options.onRefused?.(egressProxy.refused);
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };
@@ -196,7 +205,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const visitorsFolders = () => (this.caches === currentCaches(this.build) ? [folders.cache] : []);
     const toSeen = (path: string) => rebase(path, this.root, this.seenRoot);
     const spec = {
-      cwd: toSeen(options.cwd ?? (existsSync(this.project) ? this.project : this.root)),
+      cwd: options.cwd ? toSeen(options.cwd) : this.seenProject,
       env: {
         ...commandEnvironment(user, { ...this.seen, project: toSeen(this.project), programs: this.part('programs') }),
         ...secrets.variables,
@@ -262,7 +271,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */
   private async stopWriter(): Promise<void> {
-    const writer: ProcessIdentity | undefined = JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
+    const { writer } = this;
     while (isAlive(writer)) {
       signalProcess(-writer.pid, 'SIGKILL');
       await sleep(10);

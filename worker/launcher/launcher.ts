@@ -36,6 +36,7 @@ class LauncherProcess {
         this.child.channel?.ref();
         this.child.send({ id, ...job });
         input?.on('data', (text: string) => this.child.send({ id, kind: 'input', text } satisfies LauncherRequest));
+        input?.on('end', () => this.child.send({ id, kind: 'end-input' } satisfies LauncherRequest));
         signal?.addEventListener('abort', abort);
       });
       signal?.throwIfAborted();

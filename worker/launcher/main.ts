@@ -14,6 +14,7 @@ async function serve(request: LauncherRequest): Promise<void> {
   const { id } = request;
   if (request.kind === 'abort') return running.get(id)?.stop.abort();
   if (request.kind === 'input') return void running.get(id)?.input?.write(request.text);
+  if (request.kind === 'end-input') return void running.get(id)?.input?.end();
   const stop = new AbortController();
   const { signal } = stop;
   const input = request.kind === 'command' && request.command.isShell ? new PassThrough() : undefined;

@@ -2,6 +2,11 @@ import type { TurnFingerprint } from '../schemas/agent.js';
 
 export const LOOP_WINDOW = 6;
 
+/** How often an invalid result goes back to its agent. */
+export const MAX_CORRECTIONS = 3;
+
+export const loopWarning = (loop: string): string => `You are going in circles: ${loop}. Try something else, or submit.`;
+
 /**
  * Names the loop that the latest turns are in, if any. A turn's hash covers results as well as calls, so running the
  * tests again after an edit is progress.

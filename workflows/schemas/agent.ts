@@ -97,8 +97,11 @@ export interface TurnFingerprint {
   kind: 'acted' | 'failed' | 'talked';
 }
 
-/** What adds to a role's prompt and result. `planned` marks a large build, which has plan documents. */
-export type Trait = 'planned' | 'splits' | 'attests' | 'audited';
+/**
+ * What changes a role's prompt and result. `planned` marks a large build, which has plan documents, and `outside` an agent
+ * that brings its own tools.
+ */
+export type Trait = 'planned' | 'splits' | 'attests' | 'audited' | 'outside';
 
 /** One conversation with a model: its role, its model tier and the workspace that its tools act on. */
 export interface Agent<R extends RoleName = RoleName> {
@@ -119,6 +122,7 @@ export interface AgentRun<R extends RoleName = RoleName> {
   /** Held until the opening message is written. */
   assignment?: Assignments[R];
   inbox: Notice[];
+  /** The turns that it has completed. For an outside agent, the prompts that it has answered. */
   turn: number;
   maxTurns: number;
   invalid: number;

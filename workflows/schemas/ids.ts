@@ -45,6 +45,8 @@ export const stepIds = {
   toolCall: (agent: string, turn: number, index: number) => `${agent}/${turn}/tool/${index}`,
   /** Stores the hash that a file had before the tool call `toolCall` edited it. */
   beforeEdit: (toolCall: string) => `${toolCall}/before`,
+  /** One prompt to an outside agent, with all the model calls that it makes in answer. */
+  prompt: (agent: string, number: number) => `${agent}/prompt-${number}`,
   compaction: (agent: string, number: number) => `${agent}/summary-${number}`,
 
   designEdits: () => 'edits',

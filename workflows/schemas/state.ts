@@ -45,6 +45,8 @@ export interface Policy {
   audit?: boolean | undefined;
   /** The most rounds that one quality target may get. */
   qualityRounds?: number;
+  /** The implementer is the outside agent that the settings name. */
+  outsideAgent?: boolean;
   /** Its commits are kept in the ledger, so that another host can take it over. */
   movable?: boolean;
   /** A `track` workflow keeps GitHub or Jira up to date, and is nudged when the build changes. */

@@ -1,5 +1,6 @@
 import { newRun, roleRequest, runAgent, runRole } from '../agent.js';
 import { hostActivities } from '../effects.js';
+import { runOutsideAgent } from '../outside-agent.js';
 import { MAX_REWRITES, workspaceOf } from '../rules/progress.js';
 import { update } from '../rules/update.js';
 import type { Halted, Trait } from '../schemas/agent.js';
@@ -32,13 +33,15 @@ export async function start(context: TaskContext): Promise<Stage> {
   return { at: 'gates', ...seed };
 }
 
-function traitsOf({ progress, rules }: TaskContext): Trait[] {
-  if (rules.isSeeded) return [];
+function traitsOf({ buildRef, progress, rules }: TaskContext): Trait[] {
+  const outside = buildRef.policy.outsideAgent;
+  if (rules.isSeeded) return outside ? ['outside'] : [];
   const has: Record<Trait, boolean | undefined> = {
     planned: rules.hasPlanDocs,
     splits: rules.maySplit,
     attests: progress.outline.attests,
     audited: rules.auditsAreOn,
+    outside,
   };
   return (Object.keys(has) as Trait[]).filter((trait) => has[trait]);
 }
@@ -47,7 +50,8 @@ function traitsOf({ progress, rules }: TaskContext): Trait[] {
 export async function implement(context: TaskContext): Promise<Stage | Halted> {
   const { child, progress } = context;
   if (!progress.implementer) return { at: 'start' };
-  const end = await runAgent(child, progress.implementer, labelOf(context, `attempt ${progress.attempts + 1}`));
+  const askForSubmission = context.buildRef.policy.outsideAgent ? runOutsideAgent : runAgent<'implementer'>;
+  const end = await askForSubmission(child, progress.implementer, labelOf(context, `attempt ${progress.attempts + 1}`));
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed')
     return { at: 'rewrite', why: { text: `The implementer was stopped: ${end.reason.replace(/\.$/, '')}.` } };

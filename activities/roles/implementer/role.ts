@@ -1,4 +1,4 @@
-import type { BuildContext } from '../../../core/context/build-context.js';
+import { type BuildContext, STORED } from '../../../core/context/build-context.js';
 import { latestRows } from '../../../core/learning/decision-log.js';
 import { reportBugs } from '../../../core/learning/items.js';
 import { describeReference } from '../../../core/plans/tasks.js';
@@ -21,6 +21,18 @@ import { subtasksOf } from './split.js';
 const SCAFFOLD =
   'This is the first task of a new project. Even if your allowed paths leave them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
+const prompt = promptWith('implementer', ['splits', 'planned', 'attests']);
+
+/** The ends of two paragraphs of the prompt, which depend on whose tools the implementer has. */
+const ON_OUR_TOOLS = {
+  calls: ' One reply can hold several calls, which run in order.',
+  submitting: ', so you can submit in the same reply as your last edits.',
+};
+const ON_OUTSIDE_TOOLS = {
+  calls: ' Nobody reads your messages while you work, so do not wait for an answer.',
+  submitting: `. The tool submit is on the MCP server nightyard, whose tool read opens paths that start with "${STORED}".`,
+};
+
 /** A model that submits again often leaves out what it has said already, so its earlier words on tests stand. */
 async function keepTestClaims(build: BuildContext, { id }: Agent, result: ImplementerResult) {
   const key = `${id}/test-claims`;
@@ -31,7 +43,7 @@ async function keepTestClaims(build: BuildContext, { id }: Agent, result: Implem
 }
 
 export const implementer = role('implementer', {
-  system: promptWith('implementer', ['splits', 'planned', 'attests']),
+  system: (traits) => prompt(traits, traits.includes('outside') ? ON_OUTSIDE_TOOLS : ON_OUR_TOOLS),
   tools: ['read', 'write', 'edit', 'bash'],
   externalTools: serverTools,
   readOnly: false,

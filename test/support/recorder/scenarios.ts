@@ -1,8 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { DesignContext } from 'nightyard';
 import { expect } from 'vitest';
 import { FakeGitHub } from '../github.js';
 import { decision, designed, designedTask, finding, judged, LARGE } from '../large.js';
+import { ACP_AGENT, outsideAgent } from '../outside.js';
 import { PROJECT } from '../repo.js';
 import {
   background,
@@ -299,8 +300,27 @@ async function proven(world) {
   expect(await build.wait()).toMatchObject({ state: 'done', proof: { level: 'proven', complete: true } });
 }
 
+/** Has an outside agent. Its first task works until the others have made the build continue as new, which recalls it. */
+async function outside(world) {
+  // A fixture names no path of this machine, so Node is reached by a link.
+  symlinkSync(process.execPath, world.path('node'));
+  const build = await start(world, 'outside', {
+    ...outsideAgent(),
+    agents: { scripted: { command: [world.path('node'), ACP_AGENT] } },
+    tasks: ['A', 'B', 'C', 'D'].map((id) => task(id)),
+    historyEvents: 100,
+    parallel: 2,
+    script: {
+      'implementer A': (request) =>
+        request.text.includes('You were interrupted') ? small(request) : bash(`sleep 0.3; echo ${request.n}`),
+      'reviewer B': inTurn(fail(), pass()),
+    },
+  });
+  expect(await build.wait()).toMatchObject({ state: 'done', verified: true });
+}
+
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven],
+  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, outside],
   team: [movable],
 };

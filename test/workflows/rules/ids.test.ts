@@ -27,6 +27,7 @@ test('step ids, agent ids and workspace names keep their formats', () => {
         "proofSearch": "<1>/search",
         "proposedChecks": "base/proposed-checks",
         "qualityRound": "round-<1>",
+        "prompt": "<1>/prompt-<2>",
         "rebase": "<1>/rebase-<3>45678-<2>",
         "revision": "revision-<1>",
         "taskWorkspace": "<1>/workspace-<2>",

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { StopReason } from '@agentclientprotocol/sdk';
+import ms from 'ms';
+import { messageOf } from '../../core/system/errors.js';
+import type { AgentProcess } from './agent-process.js';
+import type { Gateway } from './gateway.js';
+import type { Prompt } from './prompt.js';
+import type { Session } from './session.js';
+import { Transcriber } from './transcriber.js';
+
+const TICK_MS = 25;
+/** What the agent has said is recorded once it has been quiet for this long. */
+const FLUSH_MS = 500;
+/** How long an interruption waits for an agent that does not come to a model call, and for one that is running a tool. */
+const QUIET_MS = 2000;
+const TOOL_MS = 30_000;
+const CANCEL_MS = 5000;
+
+export type TurnEnd =
+  /** The agent ended the turn of its own accord. */
+  | { kind: 'ended'; reason: StopReason; lastMessage: string }
+  /** We interrupted it. If it did not answer that, its process is of no more use. */
+  | { kind: 'interrupted'; hasAnswered: boolean }
+  | { kind: 'crashed'; problem: string };
+
+/** Sends the agent what it has yet to be told, and follows its turn until that ends or must be interrupted. */
+export async function runTurn(prompt: Prompt, process: AgentProcess, gateway: Gateway, session: Session): Promise<TurnEnd> {
+  const { idleMs, checkMs } = prompt.build.settings.timeouts;
+  const { content, keys } = await session.compose();
+  const transcriber = new Transcriber(prompt);
+  let updatedAt = Date.now();
+  process.onUpdate = (update) => {
+    updatedAt = Date.now();
+    transcriber.add(update);
+  };
+  gateway.hasCalledModel = false;
+  const turn: { end?: Exclude<TurnEnd, { kind: 'interrupted' }>; dueAt?: number; cancelledAt?: number } = {};
+  session.send(content).then(
+    ({ stopReason }) => {
+      turn.end = { kind: 'ended', reason: stopReason, lastMessage: transcriber.lastMessage };
+    },
+    (error: unknown) => {
+      turn.end = { kind: 'crashed', problem: describeError(error) };
+    },
+  );
+
+  let busyAt = Date.now();
+  for (; !turn.end && Date.now() - (turn.cancelledAt ?? Date.now()) < CANCEL_MS; await sleep(TICK_MS)) {
+    const now = Date.now();
+    const { toolStartedAt } = transcriber;
+    busyAt = gateway.callsInFlight > 0 ? now : Math.max(busyAt, updatedAt, gateway.activeAt);
+    if (now - updatedAt > FLUSH_MS) transcriber.flush();
+    const isSilent = now - busyAt > idleMs && (toolStartedAt === undefined || now - toolStartedAt > checkMs);
+    if (isSilent) prompt.fail(`it was silent for ${ms(idleMs, { long: true })}`);
+    if (!prompt.mustInterrupt || turn.cancelledAt) continue;
+
+    // The best moment is the agent's next model call: all that was paid for has then been used, and saved in its session.
+    const isPaying = gateway.callsInFlight > 0 && !gateway.isWaiting;
+    turn.dueAt = isPaying ? now : (turn.dueAt ?? now);
+    const isAtCall = gateway.isHolding || gateway.isWaiting || gateway.hasHalted;
+    const patience = toolStartedAt === undefined ? QUIET_MS : TOOL_MS;
+    if (!isSilent && (isPaying || (!isAtCall && now - turn.dueAt < patience))) continue;
+    turn.cancelledAt = now;
+    session.cancel();
+  }
+  process.onUpdate = () => {};
+  transcriber.close();
+  gateway.dropHeldCalls();
+
+  const { end } = turn;
+  const hasAnswered = end?.kind === 'ended';
+  const wasInterrupted = !end || turn.cancelledAt !== undefined || gateway.hasHalted;
+  if (hasAnswered && (!wasInterrupted || gateway.hasCalledModel)) session.markTold(keys);
+  return wasInterrupted ? { kind: 'interrupted', hasAnswered } : end;
+}
+
+/** An agent's error often has its cause in `data`. */
+export function describeError(error: unknown): string {
+  const data = error instanceof Error && 'data' in error && error.data;
+  return data ? `${messageOf(error)} ${JSON.stringify(data)}` : messageOf(error);
+}
