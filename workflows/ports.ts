@@ -1,4 +1,13 @@
-import type { Agent, AgentEnd, Assignments, Halted, Notice, RoleName, Submitted, TurnFingerprint } from './schemas/agent.js';
+import type {
+  Agent,
+  AgentEnd,
+  Assignments,
+  Halted,
+  Notice,
+  RoleName,
+  Submitted,
+  TurnFingerprint,
+} from './schemas/agent.js';
 import type { Card } from './schemas/card.js';
 import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';

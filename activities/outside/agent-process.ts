@@ -23,11 +23,7 @@ export class AgentProcess {
   private readonly killing = new AbortController();
   private readonly ended: Promise<SandboxedResult | undefined>;
 
-  constructor(
-    prompt: Prompt,
-    { command, env, readable }: OutsideAgent,
-    { url, port, token }: Gateway,
-  ) {
+  constructor(prompt: Prompt, { command, env, readable }: OutsideAgent, { url, port, token }: Gateway) {
     const { build, workspace, input } = prompt;
     const output = new PassThrough();
     const meter = {
@@ -58,7 +54,8 @@ export class AgentProcess {
       .onNotification('session/update', ({ params }) => this.onUpdate(params.update))
       .onRequest('session/request_permission', ({ params: { options } }) => {
         // The sandbox is what limits the agent. A lasting permission could be saved in the workspace, so it comes second.
-        const option = options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
+        const option =
+          options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
         return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
       })
       .connect(ndJsonStream(Writable.toWeb(this.input), Readable.toWeb(output) as ReadableStream<Uint8Array>)).agent;

@@ -72,7 +72,8 @@ export class Gateway {
     });
     this.server.on('upgrade', (request, socket, head) => {
       socket.on('error', () => {});
-      if (request.url !== MCP_PATH || !this.hasToken(request)) return void socket.end('HTTP/1.1 426 Upgrade Required\r\n\r\n');
+      if (request.url !== MCP_PATH || !this.hasToken(request))
+        return void socket.end('HTTP/1.1 426 Upgrade Required\r\n\r\n');
       socket.unshift(head);
       serveStdio(newServer, { transport: new StdioServerTransport(socket, socket) });
     });

@@ -30,7 +30,10 @@ export async function launch(prompt: Prompt, outside: OutsideAgent): Promise<Lau
 async function converse(prompt: Prompt, process: AgentProcess, gateway: Gateway): Promise<Outcome> {
   const startMs = Math.min(Math.max(prompt.build.settings.timeouts.idleMs, START_MS.least), START_MS.most);
   const session = await withTimeout(startMs, undefined, (signal) =>
-    Promise.race([Session.open(prompt, process, gateway), once(signal, 'abort').then(() => describeError(signal.reason))]),
+    Promise.race([
+      Session.open(prompt, process, gateway),
+      once(signal, 'abort').then(() => describeError(signal.reason)),
+    ]),
   ).catch(describeError);
   if (typeof session === 'string') return { kind: 'not-started', problem: session };
 

@@ -48,7 +48,9 @@ async function answer(prompt: Prompt): Promise<End> {
   const { build, workspace } = prompt;
   const { agent: outside } = build.settings;
   if (!outside)
-    throw new BlockedError('This build began with an outside agent, and its settings no longer name one. Set "agent" in config.json again, then retry.');
+    throw new BlockedError(
+      'This build began with an outside agent, and its settings no longer name one. Set "agent" in config.json again, then retry.',
+    );
   const restarts = { inARow: 0, inAll: 0 };
   while (!prompt.end) {
     build.services.draining.throwIfAborted();
@@ -107,7 +109,8 @@ async function submitFiles(prompt: Prompt, tree: string | null, lastMessage: str
   const summary = firstSentences(build.mask(lastMessage).trim(), MAX_SUMMARY) || task.title;
   const result = { status: 'completed', summary, files, commitSubject: task.title };
   const { text, failed } = await prompt.submit(result, (accept) => accept());
-  if (failed) prompt.tell(`You ended your turn without calling submit, and this task needs what only that tool takes.\n${text}`);
+  if (failed)
+    prompt.tell(`You ended your turn without calling submit, and this task needs what only that tool takes.\n${text}`);
 }
 
 /** Prepares the agent's next start, or throws the error for a card if another start is of no use. */
@@ -131,9 +134,14 @@ async function afterCrash(
     const fix = isMissing
       ? `Install it, or correct agents.${name} in config.json. The sandbox hides your home folder, so list the folders that it needs under "readable" there.`
       : 'It must speak version 1 of the Agent Client Protocol on its standard input and output. Fix the cause.';
-    throw new BlockedError(`The agent "${name}" (${command.map(quoteIfNeeded).join(' ')}) did not start: ${cause}${stderr}\n${fix} Then retry.`);
+    throw new BlockedError(
+      `The agent "${name}" (${command.map(quoteIfNeeded).join(' ')}) did not start: ${cause}${stderr}\n${fix} Then retry.`,
+    );
   }
-  if (isTooOften) throw new BlockedError(`The agent "${name}" keeps stopping in the middle of its work: ${cause}${stderr}\nFix the cause, then retry.`);
+  if (isTooOften)
+    throw new BlockedError(
+      `The agent "${name}" keeps stopping in the middle of its work: ${cause}${stderr}\nFix the cause, then retry.`,
+    );
   if (exit?.passedLimit) prompt.tell(`You were ${describeExit(exit)}, together with your commands. Use less.`);
   const text = `The agent "${name}" stopped (${cause}), and is started again.`;
   await build.log(`${step.id}/restart/${Date.now()}`, { kind: 'warning', text, task: input.agent.task });

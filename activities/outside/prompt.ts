@@ -45,7 +45,9 @@ export class Prompt {
   static async open(step: Step, input: PromptInput): Promise<Prompt> {
     const { ledger, id } = step.build;
     const state = (await ledger.content.get(id, 'prompt-state', `${step.id}/state`)) ?? { invalid: 0, warned: false };
-    const calls = (await ledger.money.calls(id)).filter(({ run, state }) => run === input.agent.id && state !== 'released');
+    const calls = (await ledger.money.calls(id)).filter(
+      ({ run, state }) => run === input.agent.id && state !== 'released',
+    );
     return new Prompt(step, input, state, calls.length);
   }
 

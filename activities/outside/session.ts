@@ -38,17 +38,23 @@ export class Session {
     const { peer } = process;
     const hello = await peer.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
     if (hello.protocolVersion !== PROTOCOL_VERSION)
-      throw new Error(`it speaks version ${hello.protocolVersion} of the protocol, and not version ${PROTOCOL_VERSION}`);
+      throw new Error(
+        `it speaks version ${hello.protocolVersion} of the protocol, and not version ${PROTOCOL_VERSION}`,
+      );
     const { loadSession, mcpCapabilities, promptCapabilities } = hello.agentCapabilities ?? {};
     const takesImages = promptCapabilities?.image === true;
-    const place = { cwd: prompt.workspace.seenProject, mcpServers: [gateway.mcpServer(mcpCapabilities?.http === true)] };
+    const place = {
+      cwd: prompt.workspace.seenProject,
+      mcpServers: [gateway.mcpServer(mcpCapabilities?.http === true)],
+    };
 
     const saved: Saved | null = JSON.parse(readIfPresent(fileOf(prompt)) ?? 'null');
     if (saved && loadSession) {
       let replayed = '';
       // The agent replays the session as updates. The transcript has them already.
       process.onUpdate = (update) => {
-        if (update.sessionUpdate === 'user_message_chunk' && update.content.type === 'text') replayed += update.content.text;
+        if (update.sessionUpdate === 'user_message_chunk' && update.content.type === 'text')
+          replayed += update.content.text;
       };
       const isLoaded = await peer.request('session/load', { ...place, sessionId: saved.id }).then(
         () => true,

@@ -11,7 +11,8 @@ interface Call extends ToolCallUpdate {
   isRecorded?: boolean;
 }
 
-const isRecord = (value: unknown): value is object => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isRecord = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 const hasInput = ({ rawInput }: Call) => isRecord(rawInput) && Object.keys(rawInput).length > 0;
 
 function describePart(part: ToolCallContent): string {
@@ -107,7 +108,11 @@ export class Transcriber {
     this.running.delete(call.toolCallId);
     const [text, limit] = [build.mask(result), resultLimit(build, input.agent)];
     const ends = text.length > limit && endsOf(text, limit);
-    this.prompt.record({ role: 'tool', callId: call.toolCallId, text: ends ? `${ends.head}\n[…]\n${ends.tail}` : text });
+    this.prompt.record({
+      role: 'tool',
+      callId: call.toolCallId,
+      text: ends ? `${ends.head}\n[…]\n${ends.tail}` : text,
+    });
   }
 
   private recordReply(text: string, calls: { id: string; name: string; arguments: string }[] = []): void {

@@ -24,7 +24,12 @@ export type TurnEnd =
   | { kind: 'crashed'; problem: string };
 
 /** Sends the agent what it has yet to be told, and follows its turn until that ends or must be interrupted. */
-export async function runTurn(prompt: Prompt, process: AgentProcess, gateway: Gateway, session: Session): Promise<TurnEnd> {
+export async function runTurn(
+  prompt: Prompt,
+  process: AgentProcess,
+  gateway: Gateway,
+  session: Session,
+): Promise<TurnEnd> {
   const { idleMs, checkMs } = prompt.build.settings.timeouts;
   const { content, keys } = await session.compose();
   const transcriber = new Transcriber(prompt);

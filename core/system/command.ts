@@ -62,7 +62,8 @@ export function runCommand(command: Command, options: RunOptions, standby?: Stan
   const output = new Capture();
   const data: Buffer[] = [];
   const onData = options.data && options.input && options.onOutput;
-  const live = options.onOutput && !onData ? new Batches(options.onOutput, options.input && ANSWER_BATCH_MS) : undefined;
+  const live =
+    options.onOutput && !onData ? new Batches(options.onOutput, options.input && ANSWER_BATCH_MS) : undefined;
   const whole: Buffer[] = [];
   let roomInWhole = options.wholeOutputBytes ?? -1;
   const addOutput = (chunk: Buffer) => {

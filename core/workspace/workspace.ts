@@ -197,7 +197,9 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
     const egressProxy =
-      network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder, options.serverPort) : undefined;
+      network && settings.sandbox === 'auto'
+        ? await services.egressProxies.lend(rules, this.folder, options.serverPort)
+        : undefined;
     if (egressProxy) options.onRefused?.(egressProxy.refused);
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };

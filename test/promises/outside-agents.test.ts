@@ -4,7 +4,22 @@ import { describeMessage } from '../../core/models/transcript.js';
 import { identifyProcess, isAlive } from '../../core/system/processes.js';
 import { ACP_AGENT, outsideAgent } from '../support/outside.js';
 import { PROJECT } from '../support/repo.js';
-import { bash, call, change, completed, fail, gate, inTurn, long, pass, read, submit, task, understood, write } from '../support/script.js';
+import {
+  bash,
+  call,
+  change,
+  completed,
+  fail,
+  gate,
+  inTurn,
+  long,
+  pass,
+  read,
+  submit,
+  task,
+  understood,
+  write,
+} from '../support/script.js';
 import { forget, host, serveGit } from '../support/team.js';
 import { outsideStack, workerProcess } from '../support/workers.js';
 import { EXTRA, historiesOf, states, test, until, verdicts } from '../support/world.js';
@@ -27,7 +42,10 @@ describe.concurrent('an outside agent', () => {
     writeFileSync(world.path('notes.md'), 'Orders close at noon.\n');
     const held = gate();
     const implementer = inTurn(
-      { text: 'I will look around.', calls: [bash('env; cat /proc/*/environ'), read('nightyard:context/notes.md'), read('README.md')] },
+      {
+        text: 'I will look around.',
+        calls: [bash('env; cat /proc/*/environ'), read('nightyard:context/notes.md'), read('README.md')],
+      },
       held.after([write('src/A.txt', long('first')), submit({ status: 'completed', summary: 'No files are named.' })]),
       completed(['src/A.txt']),
       [write('src/A.txt', long('second')), bash('echo "$SHOP_TOKEN"')],
@@ -62,13 +80,18 @@ describe.concurrent('an outside agent', () => {
     expect(build.model.of('reviewer')[1].news).toContain('The lines are right now.');
 
     const lines = await linesOf(build);
-    expect(lines.slice(0, 2)).toEqual(['[assistant] I will look around.', '[call] bash {"command":"env; cat /proc/*/environ"}']);
+    expect(lines.slice(0, 2)).toEqual([
+      '[assistant] I will look around.',
+      '[call] bash {"command":"env; cat /proc/*/environ"}',
+    ]);
     expect(lines.filter((line) => line.startsWith('[call]'))).toHaveLength(8);
     expect(lines.at(-1)).toBe('[assistant] The lines are right now.');
     expect(lines.join()).not.toContain('tok_4eC39HqLyjW');
   });
 
-  test('that cannot load a session or use HTTP is told what has been done, after a crash and after a gate', async ({ world }) => {
+  test('that cannot load a session or use HTTP is told what has been done, after a crash and after a gate', async ({
+    world,
+  }) => {
     const implementer = inTurn(
       write('src/A.txt', 'early work'),
       call('crash', {}),
@@ -82,7 +105,9 @@ describe.concurrent('an outside agent', () => {
     expect([afterCrash.messages.length, afterGate.messages.length]).toEqual([1, 1]);
     expect(afterCrash.text).toMatch(/Brief of A.*<log>.*early work.*<\/log>/s);
     expect(afterGate.text).toMatch(/<\/log>.*src\/other.txt/s);
-    expect(await build.events('warning')).toContain('The agent "scripted" stopped (exit code 3), and is started again.');
+    expect(await build.events('warning')).toContain(
+      'The agent "scripted" stopped (exit code 3), and is started again.',
+    );
   });
 
   test('is steered, paused and cancelled while it works', async ({ world }) => {
@@ -113,7 +138,9 @@ describe.concurrent('an outside agent', () => {
     expect(isAlive(second)).toBe(false);
   });
 
-  test('sets off the alerts while it works, stops at its share and at the cap, and goes on after a raise', async ({ world }) => {
+  test('sets off the alerts while it works, stops at its share and at the cap, and goes on after a raise', async ({
+    world,
+  }) => {
     // Each call costs ten cents, and B cannot begin before A has stopped.
     const costly = (calls) => ({ calls, usage: { input: 1, output: 1000 } });
     const alerted = gate();
@@ -132,7 +159,10 @@ describe.concurrent('an outside agent', () => {
     const halted = await build.until(({ budget }) => budget.alerts.includes(100));
     expect(build.model.requests.map((request) => request.task).join('')).toBe('AAAAABAAAA');
     expect(halted.budget.spentUsd).toBe(1);
-    expect(await build.answer('budget', 'raise', { budget: 5 })).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }, {}] });
+    expect(await build.answer('budget', 'raise', { budget: 5 })).toMatchObject({
+      state: 'done',
+      tasks: [{ attempts: 1 }, {}],
+    });
     expect(countIn(build.model.of('implementer', 'A').at(-1).text, 'Brief of A')).toBe(1);
   });
 
@@ -181,20 +211,29 @@ describe.concurrent('an outside agent', () => {
 
     expect(await questionOf(build.wait())).toMatch(/did not start: exit code 127.*No such file.*Install it/s);
     install('echo "Cannot find its licence." >&2; exit 1');
-    expect(await questionOf(build.answer('blocked', 'retry'))).toMatch(/did not start: exit code 1\nCannot find its licence/);
+    expect(await questionOf(build.answer('blocked', 'retry'))).toMatch(
+      /did not start: exit code 1\nCannot find its licence/,
+    );
     expect(build.model.of('implementer')).toEqual([]);
     install(works);
-    expect(await questionOf(build.answer('blocked', 'retry'))).toMatch(/keeps stopping.*exit code 3\nThe scripted agent broke/);
+    expect(await questionOf(build.answer('blocked', 'retry'))).toMatch(
+      /keeps stopping.*exit code 3\nThe scripted agent broke/,
+    );
     expect(build.model.of('implementer')).toHaveLength(4);
     expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
   });
 
-  test('goes on in the same session when its worker is killed, and is not asked again for a stored submission', async ({ world }) => {
+  test('goes on in the same session when its worker is killed, and is not asked again for a stored submission', async ({
+    world,
+  }) => {
     await outsideStack(world);
     world.env.NIGHTYARD_HEARTBEAT_TIMEOUT = '6s';
     let worker = await workerProcess(world);
     const hang = (name) => bash(`echo $$ > ${world.path(name)}; exec sleep 600`);
-    const implementer = inTurn({ text: 'I begin.', calls: [write('src/A.txt', 'a')] }, hang('first'), [completed(['src/A.txt']), hang('second')]);
+    const implementer = inTurn({ text: 'I begin.', calls: [write('src/A.txt', 'a')] }, hang('first'), [
+      completed(['src/A.txt']),
+      hang('second'),
+    ]);
     const build = await world.start({ ...outsideAgent(), tasks, sandbox: 'none', script: { implementer } });
 
     for (const name of ['first', 'second']) {
@@ -244,7 +283,13 @@ describe.concurrent('an outside agent', () => {
     const script = {
       'implementer A': ({ n, text }) => (text.includes('You were interrupted') ? done : bash(`sleep 0.3; echo ${n}`)),
     };
-    const build = await world.run({ ...outsideAgent(), tasks: [...tasks, ...others], historyEvents: 100, parallel: 2, script });
+    const build = await world.run({
+      ...outsideAgent(),
+      tasks: [...tasks, ...others],
+      historyEvents: 100,
+      parallel: 2,
+      script,
+    });
 
     expect(build.end).toMatchObject({ state: 'done', budget: { unconfirmedUsd: 0 } });
     expect(JSON.stringify(await historiesOf(await world.temporal(), build.id))).toContain('recallAgent');

@@ -37,21 +37,30 @@ async function connectMcp(server) {
   const overHttp = async (method, params) => {
     const response = await fetch(server.url, {
       method: 'POST',
-      headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...byName(server.headers) },
+      headers: {
+        'content-type': 'application/json',
+        accept: 'application/json, text/event-stream',
+        ...byName(server.headers),
+      },
       body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
     });
     const body = await response.text();
     return (eventsOf(body)[0] ?? JSON.parse(body)).result;
   };
   const request = child ? connect(child.stdout, child.stdin).request : overHttp;
-  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'scripted', version: '1' } });
+  await request('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'scripted', version: '1' },
+  });
   return { request, tools: (await request('tools/list', {})).tools };
 }
 
 let session;
 let turn;
 const fileOf = (id) => join(env.HOME, `session-${id}.json`);
-const update = (sessionUpdate, fields) => client.notify('session/update', { sessionId: session.id, update: { sessionUpdate, ...fields } });
+const update = (sessionUpdate, fields) =>
+  client.notify('session/update', { sessionId: session.id, update: { sessionUpdate, ...fields } });
 const say = (kind, text) => text && update(`${kind}_message_chunk`, { content: { type: 'text', text } });
 
 function add(message) {
@@ -68,9 +77,16 @@ const TOOLS = {
   },
   async bash({ command }, toolCallId) {
     const options = ['reject_once', 'allow_once'].map((kind) => ({ kind, name: kind, optionId: kind }));
-    const { outcome } = await client.request('session/request_permission', { sessionId: session.id, toolCall: { toolCallId }, options });
+    const { outcome } = await client.request('session/request_permission', {
+      sessionId: session.id,
+      toolCall: { toolCallId },
+      options,
+    });
     if (outcome.optionId !== 'allow_once') return 'Not allowed.';
-    const child = spawn('bash', ['-c', `exec 2>&1; ${command}`], { signal: turn.signal, stdio: ['ignore', 'pipe', 'ignore'] });
+    const child = spawn('bash', ['-c', `exec 2>&1; ${command}`], {
+      signal: turn.signal,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
     return (await Promise.all([readText(child.stdout), once(child, 'exit')]))[0];
   },
   crash() {
@@ -80,10 +96,12 @@ const TOOLS = {
 };
 
 async function callModel() {
-  const tools = [...Object.keys(TOOLS).map((name) => ({ name })), ...session.mcp.tools].map(({ name, inputSchema }) => ({
-    type: 'function',
-    function: { name, parameters: inputSchema ?? { type: 'object' } },
-  }));
+  const tools = [...Object.keys(TOOLS).map((name) => ({ name })), ...session.mcp.tools].map(
+    ({ name, inputSchema }) => ({
+      type: 'function',
+      function: { name, parameters: inputSchema ?? { type: 'object' } },
+    }),
+  );
   const response = await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, {
     method: 'POST',
     headers: { authorization: `Bearer ${env.OPENAI_API_KEY}`, 'content-type': 'application/json' },
@@ -108,7 +126,11 @@ async function runCall({ id: toolCallId, function: { name, arguments: given } })
     ? await TOOLS[name](rawInput, toolCallId)
     : (await session.mcp.request('tools/call', { name, arguments: rawInput })).content[0].text;
   add({ role: 'tool', tool_call_id: toolCallId, content: text });
-  update('tool_call_update', { toolCallId, status: 'completed', content: [{ type: 'content', content: { type: 'text', text } }] });
+  update('tool_call_update', {
+    toolCallId,
+    status: 'completed',
+    content: [{ type: 'content', content: { type: 'text', text } }],
+  });
 }
 
 async function work() {
@@ -138,7 +160,8 @@ const client = connect(process.stdin, process.stdout, {
     session = { id, messages: JSON.parse(readFileSync(fileOf(id), 'utf8')), mcp: await connectMcp(mcpServers[0]) };
     for (const { role, content, tool_calls = [] } of session.messages) {
       if (role !== 'tool') say(role === 'user' ? 'user' : 'agent', content);
-      for (const call of tool_calls) update('tool_call', { toolCallId: call.id, title: call.function.name, status: 'completed' });
+      for (const call of tool_calls)
+        update('tool_call', { toolCallId: call.id, title: call.function.name, status: 'completed' });
     }
     return {};
   },

@@ -12,7 +12,12 @@ export type Job =
       sendsOutput: boolean;
     };
 
-export type LauncherRequest = { id: number } & (Job | { kind: 'abort' } | { kind: 'end-input' } | { kind: 'input'; text: string });
+export type LauncherRequest = { id: number } & (
+  | Job
+  | { kind: 'abort' }
+  | { kind: 'end-input' }
+  | { kind: 'input'; text: string }
+);
 
 export type LauncherReply = { id: number } & ({ result: GitResult | CommandResult } | { error: string });
 

@@ -5,7 +5,8 @@ export const LOOP_WINDOW = 6;
 /** How often an invalid result goes back to its agent. */
 export const MAX_CORRECTIONS = 3;
 
-export const loopWarning = (loop: string): string => `You are going in circles: ${loop}. Try something else, or submit.`;
+export const loopWarning = (loop: string): string =>
+  `You are going in circles: ${loop}. Try something else, or submit.`;
 
 /**
  * Names the loop that the latest turns are in, if any. A turn's hash covers results as well as calls, so running the
