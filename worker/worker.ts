@@ -15,6 +15,7 @@ import type { Installation } from './installation.js';
 import { createLauncher } from './launcher/launcher.js';
 import { Presence } from './presence.js';
 import { findServers } from './servers.js';
+import { ensureAgent } from './stack/agents.js';
 import { sandboxHost } from './stack/sandbox.js';
 import { keepSweeping } from './sweep.js';
 
@@ -89,6 +90,7 @@ export async function startWorker(installation: Installation, options: WorkerOpt
     isCutOff: () => reports && presence.isCutOff,
     sandbox: sandboxHost(installation),
     launcher: createLauncher(),
+    ensureAgent: (agent, path) => ensureAgent(installation, agent, path, console.error),
   });
 
   const common = {

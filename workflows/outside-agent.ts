@@ -12,6 +12,7 @@ export async function runOutsideAgent(
   { buildRef, mustYield }: AgentRuntime,
   run: AgentRun<'implementer'>,
   label: string,
+  start: string,
 ): Promise<AgentEnd<'implementer'>> {
   const { build, withinShare } = buildRef;
   const { agent, assignment, inbox, maxTurns, halts, resumes } = run;
@@ -19,7 +20,7 @@ export async function runOutsideAgent(
   delete run.assignment;
   if (mustYield()) return halted({ why: 'history' });
 
-  const input = { build, agent, turn: run.turn + 1, inbox, maxTurns, halts, resumes, withinShare };
+  const input = { build, agent, turn: run.turn + 1, inbox, start, maxTurns, halts, resumes, withinShare };
   let hasEnded = false;
   const working = hostActivities(buildRef, `${label} · prompt ${input.turn}`)
     .promptAgent(input)

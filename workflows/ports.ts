@@ -70,6 +70,8 @@ export interface ToolsOutcome {
 /** One prompt to an outside agent. `turn` is its number. */
 export interface PromptInput extends TurnScoped {
   inbox: Notice[];
+  /** The commit that the workspace's files are a change to. */
+  start: string;
   /** How many model calls the agent may make, for all its prompts together. */
   maxTurns: number;
   halts: number;

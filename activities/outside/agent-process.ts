@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { type ClientContext, client, ndJsonStream, type SessionUpdate } from '@agentclientprotocol/sdk';
+import { agentLaunch } from '../../core/agents/index.js';
+import { personalFiles } from '../../core/agents/personal.js';
+import { secretValues } from '../../core/config/secrets.js';
 import type { OutsideAgent } from '../../core/config/settings.js';
 import { quote } from '../../core/system/command.js';
-import { orNull } from '../../core/system/errors.js';
 import type { SandboxedResult } from '../../core/workspace/sandboxed-command.js';
 import type { Gateway } from './gateway.js';
 import type { Prompt } from './prompt.js';
@@ -13,9 +13,19 @@ const LIFE_MS = 7 * 24 * 3600_000;
 /** An agent that is told to exit may first have to save its session. */
 const EXIT_MS = 2000;
 
-const isFile = (path: string) => isAbsolute(path) && orNull(() => statSync(path).isFile());
+/** Ends any earlier process, and writes the agent's settings and the user's own instructions. Returns the agent's variables. */
+async function prepareHome({ build, workspace, input }: Prompt, outside: OutsideAgent, { url, token }: Gateway) {
+  const { tiers, outputLimit, user } = build.settings;
+  const model = tiers[input.agent.tier];
+  const { files, env } = agentLaunch(outside, { origin: url, token, model, outputLimit });
+  await workspace.stopWriter();
+  for (const { path, content, mode } of personalFiles(user.home, outside.personal, secretValues(build.secrets)))
+    workspace.putInHome(path, content, mode);
+  for (const [path, text] of Object.entries(files)) workspace.putInHome(path, text);
+  return { NIGHTYARD_MODEL: model.model, ...env };
+}
 
-/** An outside agent's program in the sandbox, and our connection to it. It is the workspace's one writer, so it ends any earlier one. */
+/** An outside agent's program in the sandbox, and our connection to it. It is the workspace's one writer. */
 export class AgentProcess {
   readonly peer: ClientContext;
   onUpdate: (update: SessionUpdate) => void = () => {};
@@ -23,16 +33,13 @@ export class AgentProcess {
   private readonly killing = new AbortController();
   private readonly ended: Promise<SandboxedResult | undefined>;
 
-  constructor(prompt: Prompt, { command, env, readable }: OutsideAgent, { url, port, token }: Gateway) {
-    const { build, workspace, input } = prompt;
+  static async start(prompt: Prompt, outside: OutsideAgent, gateway: Gateway): Promise<AgentProcess> {
+    return new AgentProcess(prompt, outside, await prepareHome(prompt, outside, gateway), gateway.port);
+  }
+
+  private constructor(prompt: Prompt, { command, readable }: OutsideAgent, env: Record<string, string>, port: number) {
+    const { build, workspace } = prompt;
     const output = new PassThrough();
-    const meter = {
-      OPENAI_BASE_URL: `${url}/v1`,
-      OPENAI_API_KEY: token,
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: token,
-      NIGHTYARD_MODEL: build.settings.tiers[input.agent.tier].model,
-    };
     this.ended = workspace
       .run(`exec ${command.map(quote).join(' ')} 3<&-`, {
         timeoutMs: LIFE_MS,
@@ -41,8 +48,8 @@ export class AgentProcess {
         data: true,
         onOutput: (text) => output.write(text),
         serverPort: port,
-        readable: [...readable, ...command.filter(isFile)],
-        changeVariables: (usual) => ({ ...usual, ...env, ...meter }),
+        readable,
+        changeVariables: (usual) => ({ ...usual, ...env }),
       })
       .catch((error: unknown) => {
         if (error !== this.killing.signal.reason) prompt.fault ??= { error };

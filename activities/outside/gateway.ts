@@ -14,9 +14,9 @@ import { SERVER_NAME, serverOf } from './tools.js';
 
 const MCP_PATH = '/mcp';
 
-/** Joins its input and output to the gateway. It needs only bash, which every sandbox has. */
+/** Joins its input and output to the gateway, whose every tunnel leads to our MCP server. It needs only bash, which every sandbox has. */
 const STDIO_BRIDGE = `exec 3<> "/dev/tcp/127.0.0.1/$PORT" || exit
-printf 'GET ${MCP_PATH} HTTP/1.1\\r\\nHost: 127.0.0.1\\r\\nAuthorization: Bearer %s\\r\\nConnection: upgrade\\r\\nUpgrade: mcp\\r\\n\\r\\n' "$TOKEN" >&3
+printf 'CONNECT mcp:0 HTTP/1.1\\r\\nHost: mcp\\r\\nAuthorization: Bearer %s\\r\\n\\r\\n' "$TOKEN" >&3
 cat <&3 &
 cat >&3
 kill $!`;
@@ -70,10 +70,9 @@ export class Gateway {
       else if (this.hasToken(request)) void serveMcp(request, response);
       else response.writeHead(401).end();
     });
-    this.server.on('upgrade', (request, socket, head) => {
+    this.server.on('connect', (request, socket, head) => {
       socket.on('error', () => {});
-      if (request.url !== MCP_PATH || !this.hasToken(request))
-        return void socket.end('HTTP/1.1 426 Upgrade Required\r\n\r\n');
+      if (!this.hasToken(request)) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
       socket.unshift(head);
       serveStdio(newServer, { transport: new StdioServerTransport(socket, socket) });
     });

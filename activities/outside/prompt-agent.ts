@@ -11,7 +11,7 @@ import type { Activity } from '../runtime/activity.js';
 import { once } from '../runtime/step.js';
 import { type LaunchEnd, launch } from './launch.js';
 import { type End, Prompt } from './prompt.js';
-import { forgetSession, hasSavedSession } from './session.js';
+import { forgetSession } from './session.js';
 import { watch } from './watch.js';
 
 /** How often a crashed agent is started again: in a row with no tool call finished between, and for one prompt in all. */
@@ -35,7 +35,7 @@ export const promptAgent: Activity<'promptAgent'> = (build, input) =>
       const done = new AbortController();
       const watching = watch(prompt, done.signal);
       try {
-        return await answer(prompt);
+        return prompt.end ?? (await answer(prompt));
       } finally {
         done.abort();
         await Promise.all([watching, prompt.stored()]);
@@ -46,11 +46,12 @@ export const promptAgent: Activity<'promptAgent'> = (build, input) =>
 
 async function answer(prompt: Prompt): Promise<End> {
   const { build, workspace } = prompt;
-  const { agent: outside } = build.settings;
-  if (!outside)
+  const { agent: named, user } = build.settings;
+  if (!named)
     throw new BlockedError(
       'This build began with an outside agent, and its settings no longer name one. Set "agent" in config.json again, then retry.',
     );
+  const outside = await build.services.ensureAgent(named, user.path);
   const restarts = { inARow: 0, inAll: 0 };
   while (!prompt.end) {
     build.services.draining.throwIfAborted();
@@ -61,7 +62,7 @@ async function answer(prompt: Prompt): Promise<End> {
     build.signal.throwIfAborted();
     if (prompt.fault) throw prompt.fault.error;
     // The gates checkpoint a submission's files, and a failed run's are not needed again.
-    if (prompt.isDecided) break;
+    if (prompt.isDecided) continue;
 
     const tree = await checkpoint(prompt);
     if (end.kind === 'ended' && end.reason === 'end_turn') await submitFiles(prompt, tree, end.lastMessage);
@@ -72,7 +73,7 @@ async function answer(prompt: Prompt): Promise<End> {
       await afterCrash(prompt, outside, end, isTooOften);
     }
   }
-  return prompt.end as End;
+  return prompt.end;
 }
 
 async function noteLostFiles(prompt: Prompt): Promise<void> {
@@ -85,15 +86,10 @@ async function noteLostFiles(prompt: Prompt): Promise<void> {
   await placement.touch(name);
 }
 
-const assignmentOf = async (prompt: Prompt) => {
-  const { task, start = '' } = (await prompt.assignment()) as Assignments['implementer'];
-  return { task, start };
-};
-
 /** Keeps the files where another host can restore them. Returns their tree, unless git refuses them, which the gates will report. */
 async function checkpoint(prompt: Prompt): Promise<string | null> {
   const { build, workspace } = prompt;
-  const tree = await workspace.git.snapshot((await assignmentOf(prompt)).start).catch((error: unknown) => {
+  const tree = await workspace.git.snapshot(prompt.input.start).catch((error: unknown) => {
     if (error instanceof GitError) return null;
     throw error;
   });
@@ -104,8 +100,8 @@ async function checkpoint(prompt: Prompt): Promise<string | null> {
 /** Submits for an agent that has ended its turn without doing so. */
 async function submitFiles(prompt: Prompt, tree: string | null, lastMessage: string): Promise<void> {
   const { build } = prompt;
-  const { task, start } = await assignmentOf(prompt);
-  const files = tree ? (await build.clone.changes(start, tree)).map(({ path }) => path) : [];
+  const { task } = (await prompt.assignment()) as Assignments['implementer'];
+  const files = tree ? (await build.clone.changes(prompt.input.start, tree)).map(({ path }) => path) : [];
   const summary = firstSentences(build.mask(lastMessage).trim(), MAX_SUMMARY) || task.title;
   const result = { status: 'completed', summary, files, commitSubject: task.title };
   const { text, failed } = await prompt.submit(result, (accept) => accept());
@@ -130,9 +126,9 @@ async function afterCrash(
 
   if (end.kind === 'not-started' && (isTooOften || !wasKilled)) {
     // The saved session may be what it cannot start with.
-    if (hasSavedSession(prompt) && !isMissing) return forgetSession(prompt);
+    if (end.triedToLoad) return forgetSession(prompt);
     const fix = isMissing
-      ? `Install it, or correct agents.${name} in config.json. The sandbox hides your home folder, so list the folders that it needs under "readable" there.`
+      ? `If it needs files that the sandbox hides, list them in agents.${name}.readable in config.json.`
       : 'It must speak version 1 of the Agent Client Protocol on its standard input and output. Fix the cause.';
     throw new BlockedError(
       `The agent "${name}" (${command.map(quoteIfNeeded).join(' ')}) did not start: ${cause}${stderr}\n${fix} Then retry.`,

@@ -1,7 +1,12 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { type ContentBlock, PROTOCOL_VERSION, type PromptResponse } from '@agentclientprotocol/sdk';
+import {
+  type ContentBlock,
+  type NewSessionRequest,
+  PROTOCOL_VERSION,
+  type PromptResponse,
+} from '@agentclientprotocol/sdk';
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
 import { updateTranscript } from '../agent/call-model.js';
 import type { AgentProcess } from './agent-process.js';
@@ -18,8 +23,6 @@ interface Saved {
 /** The agent keeps its sessions in the workspace's home. This file lies beside that, so both are lost together. */
 const fileOf = ({ workspace, input }: Prompt) => join(workspace.folderFor(input.agent.id), 'session.json');
 
-export const hasSavedSession = (prompt: Prompt): boolean => readIfPresent(fileOf(prompt)) !== null;
-
 export const forgetSession = (prompt: Prompt): void => rmSync(fileOf(prompt), { force: true });
 
 /** An agent's session. The transcript says what the agent should know, and each turn tells it the part that it lacks. */
@@ -34,7 +37,7 @@ export class Session {
   ) {}
 
   /** Loads the run's session, or makes a new one if there is none or the agent cannot load it. */
-  static async open(prompt: Prompt, process: AgentProcess, gateway: Gateway): Promise<Session> {
+  static async open(prompt: Prompt, process: AgentProcess, gateway: Gateway, onLoad: () => void): Promise<Session> {
     const { peer } = process;
     const hello = await peer.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
     if (hello.protocolVersion !== PROTOCOL_VERSION)
@@ -43,13 +46,14 @@ export class Session {
       );
     const { loadSession, mcpCapabilities, promptCapabilities } = hello.agentCapabilities ?? {};
     const takesImages = promptCapabilities?.image === true;
-    const place = {
+    const place: NewSessionRequest = {
       cwd: prompt.workspace.seenProject,
       mcpServers: [gateway.mcpServer(mcpCapabilities?.http === true)],
     };
 
     const saved: Saved | null = JSON.parse(readIfPresent(fileOf(prompt)) ?? 'null');
     if (saved && loadSession) {
+      onLoad();
       let replayed = '';
       // The agent replays the session as updates. The transcript has them already.
       process.onUpdate = (update) => {

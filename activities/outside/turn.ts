@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StopReason } from '@agentclientprotocol/sdk';
+import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import ms from 'ms';
 import { messageOf } from '../../core/system/errors.js';
 import type { AgentProcess } from './agent-process.js';
@@ -39,12 +39,18 @@ export async function runTurn(
     transcriber.add(update);
   };
   gateway.hasCalledModel = false;
-  const turn: { end?: Exclude<TurnEnd, { kind: 'interrupted' }>; dueAt?: number; cancelledAt?: number } = {};
+  const turn: {
+    end?: Exclude<TurnEnd, { kind: 'interrupted' }>;
+    dueAt?: number;
+    cancelledAt?: number;
+    isErrorAnswer?: boolean;
+  } = {};
   session.send(content).then(
     ({ stopReason }) => {
       turn.end = { kind: 'ended', reason: stopReason, lastMessage: transcriber.lastMessage };
     },
     (error: unknown) => {
+      turn.isErrorAnswer = error instanceof RequestError;
       turn.end = { kind: 'crashed', problem: describeError(error) };
     },
   );
@@ -75,7 +81,9 @@ export async function runTurn(
   const { end } = turn;
   const hasAnswered = end?.kind === 'ended';
   const wasInterrupted = !end || turn.cancelledAt !== undefined || gateway.hasHalted;
-  if (hasAnswered && (!wasInterrupted || gateway.hasCalledModel)) session.markTold(keys);
+  // An agent that was stopped before it called its model, or that died, may not have saved the turn.
+  const hasSaved = gateway.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
+  if (hasSaved) session.markTold(keys);
   return wasInterrupted ? { kind: 'interrupted', hasAnswered } : end;
 }
 

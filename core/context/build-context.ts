@@ -3,7 +3,7 @@ import type { BuildEvent, LogEvent } from '../../workflows/schemas/events.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Home } from '../config/home.js';
 import { masker, maskStrings, readSecrets, type Secrets, withWorkerSecrets } from '../config/secrets.js';
-import type { Repository, Settings } from '../config/settings.js';
+import type { OutsideAgent, Repository, Settings } from '../config/settings.js';
 import { Checkout } from '../git/checkout.js';
 import { Clone } from '../git/clone.js';
 import type { GitRunner } from '../git/git.js';
@@ -47,6 +47,8 @@ export interface Services {
   isCutOff(): boolean;
   sandbox: SandboxHost;
   launcher: Launcher;
+  /** Finds an outside agent's program on this host, given the user's PATH. A built-in one is installed if it is missing. */
+  ensureAgent(agent: OutsideAgent, path: string): Promise<OutsideAgent>;
 }
 
 /** One activity's view of its build. */

@@ -272,7 +272,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   }
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */
-  private async stopWriter(): Promise<void> {
+  async stopWriter(): Promise<void> {
     const { writer } = this;
     while (isAlive(writer)) {
       signalProcess(-writer.pid, 'SIGKILL');
@@ -301,6 +301,13 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** Writes a file of ours, by its path from the root. */
   put(path: string, content: string | Buffer, mode?: number): void {
     writeAtomically(makeParent(this.resolve(path, this.root)), content, mode);
+  }
+
+  /** Writes a file of ours in the home folder. Commands can make links there, so none may be running. */
+  putInHome(path: string, content: string | Buffer, mode?: number): void {
+    const { home } = this;
+    const bounds = { folders: [home], fromSeen: (seen: string) => rebase(seen, this.seen.home, home) };
+    writeAtomically(makeParent(resolveWithin(bounds, path, home)), content, mode);
   }
 
   /** Puts the design context's files beside the checkout, where commands can read them. */

@@ -111,12 +111,16 @@ describe.concurrent('an outside agent', () => {
   });
 
   test('is steered, paused and cancelled while it works', async ({ world }) => {
-    const implementer = ({ n }) => bash(`sleep 0.2; echo $PPID > ${world.path('pid')}; echo round ${n}`);
+    const implementer = ({ n }) =>
+      bash(`sleep 0.2; echo $PPID > ${world.path('pid')}; echo round ${n}; echo $ANTHROPIC_BASE_URL`);
     const build = await world.start({ ...outsideAgent(), tasks, sandbox: 'none', script: { implementer } });
     const { yard, id, model } = build;
     const running = () => identifyProcess(Number(readFileSync(world.path('pid'), 'utf8')));
     await until(() => model.requests.length >= 2);
     const first = await until(running);
+
+    const gateway = model.requests[1].results[0].split('\n')[1];
+    expect((await fetch(`${gateway}/mcp`, { method: 'POST', body: '{}' })).status).toBe(401);
 
     await yard.steer(id, 'Use tabs.');
     await until(() => model.requests.at(-1).text.includes('Use tabs.'));
@@ -209,7 +213,7 @@ describe.concurrent('an outside agent', () => {
     removed.open();
     const questionOf = async (status) => (await status).cards[0]?.question;
 
-    expect(await questionOf(build.wait())).toMatch(/did not start: exit code 127.*No such file.*Install it/s);
+    expect(await questionOf(build.wait())).toMatch(/missing or not executable. Install it/);
     install('echo "Cannot find its licence." >&2; exit 1');
     expect(await questionOf(build.answer('blocked', 'retry'))).toMatch(
       /did not start: exit code 1\nCannot find its licence/,
@@ -258,6 +262,7 @@ describe.concurrent('an outside agent', () => {
       if (text.includes('<log>')) return completed(['src/A.txt']);
       return n === 1 ? write('src/A.txt', 'from the first host') : bash(`sleep 0.2; echo ${n}`);
     };
+    world.env.NIGHTYARD_HEARTBEAT_TIMEOUT = '6s';
     const model = await world.model({ implementer });
     const first = await host(world, 'first');
     const repo = world.repo();
@@ -277,6 +282,29 @@ describe.concurrent('an outside agent', () => {
     expect(repo.show(end, 'src/A.txt')).toBe('from the first host');
     expect(model.of('implementer').at(-1).text).not.toContain('was lost');
   });
+
+  test(
+    'that never calls submit is credited with only its own files after a failed landing',
+    EXTRA,
+    async ({ world }) => {
+      const landed = gate();
+      const script = {
+        'implementer A': done,
+        'implementer B': inTurn(landed.after(write('src/B.txt', 'clash')), { text: 'Done.' }, write('src/B.txt', 'b'), {
+          text: 'Mended.',
+        }),
+      };
+      const checks = ['[ ! -f src/A.txt ] || ! grep -qs clash src/B.txt'];
+      const build = await world.start({ ...outsideAgent(), tasks: [task('A'), task('B')], checks, script });
+      await build.until((status) => states(status).A === 'landed');
+      landed.open();
+
+      expect(await build.wait()).toMatchObject({
+        state: 'done',
+        tasks: [{ attempts: 1 }, { attempts: 2 }],
+      });
+    },
+  );
 
   test('halts so that its build can continue as new', EXTRA, async ({ world }) => {
     const others = ['B', 'C', 'D'].map((id) => task(id));

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { BUILT_IN_AGENTS } from '../../core/agents/index.js';
 import type { AgentRecord } from '../../core/agents/record.js';
@@ -87,7 +87,9 @@ export function findAgent(installation: Installation, agent: OutsideAgent, path:
     throw new BlockedError(
       `The agent ${agent.name} runs ${program}, which is ${isAbsolute(program) ? 'missing or not executable' : 'not on the PATH'}. Install it, or correct agents.${agent.name}.command in config.json.`,
     );
-  const readable = new Set([found, withPackages(realpathSync(found)), ...agent.readable]);
+  // An argument may name the script that the program runs.
+  const files = [found, ...args.filter((each) => isAbsolute(each) && orNull(() => statSync(each).isFile()))];
+  const readable = new Set([...files.flatMap((file) => [file, withPackages(realpathSync(file))]), ...agent.readable]);
   return { ...agent, command: [found, ...args], readable: [...readable] };
 }
 

@@ -50,8 +50,10 @@ function traitsOf({ buildRef, progress, rules }: TaskContext): Trait[] {
 export async function implement(context: TaskContext): Promise<Stage | Halted> {
   const { child, progress } = context;
   if (!progress.implementer) return { at: 'start' };
-  const askForSubmission = context.buildRef.policy.outsideAgent ? runOutsideAgent : runAgent<'implementer'>;
-  const end = await askForSubmission(child, progress.implementer, labelOf(context, `attempt ${progress.attempts + 1}`));
+  const label = labelOf(context, `attempt ${progress.attempts + 1}`);
+  const end = await (context.buildRef.policy.outsideAgent
+    ? runOutsideAgent(child, progress.implementer, label, progress.start)
+    : runAgent(child, progress.implementer, label));
   if (end.kind === 'halted') return end;
   if (end.kind === 'failed')
     return { at: 'rewrite', why: { text: `The implementer was stopped: ${end.reason.replace(/\.$/, '')}.` } };
