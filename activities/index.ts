@@ -9,7 +9,6 @@ import { compact } from './agent/compact.js';
 import { HeadStart } from './agent/head-start.js';
 import { checkBase } from './checks/base.js';
 import { searchProof } from './checks/proof/tip.js';
-import { promptAgent } from './outside/prompt-agent.js';
 import { recallAgent } from './outside/watch.js';
 import { checkTip } from './phases/check-tip.js';
 import { describeRevision, publish } from './phases/delivery.js';
@@ -72,7 +71,7 @@ export function createActivities(services: Services): { shared: SharedActivities
     host: {
       brief: plain(brief),
       runTools: plain((build, input) => headStart.finish(build, input)),
-      promptAgent: plain(promptAgent),
+      promptAgent: plain(async (build, input) => (await import('./outside/prompt-agent.js')).promptAgent(build, input)),
       stopBackground: plain((build, { agent }) => new Background(build, agent).stop('failed')),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),

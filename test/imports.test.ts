@@ -21,6 +21,7 @@ const FLOORS = [
   ['activities/task'],
   ['activities/roles'],
   ['activities/agent', 'activities/phases'],
+  ['activities/outside'],
   ['worker'],
   ['client'],
 ];
