@@ -74,7 +74,7 @@ class OpenMeter implements Meter {
     response.on('close', () => unwanted.abort());
     this.options.onTraffic();
     const served = this.serve(request, response, unwanted)
-      .catch((error: unknown) => this.fail(error, response, unwanted.signal))
+      .catch((error: unknown) => this.fail(error, response, unwanted))
       .finally(() => {
         this.open.delete(unwanted);
         this.noteWait(unwanted, null);
@@ -139,15 +139,18 @@ class OpenMeter implements Meter {
     if (halt) this.halt(halt, response);
   }
 
-  private async fail(error: unknown, response: ServerResponse, unwanted: AbortSignal): Promise<void> {
+  private async fail(error: unknown, response: ServerResponse, unwanted: AbortController): Promise<void> {
     const { build } = this.step;
     if (error instanceof Refusal) {
       await this.logOnce(error.message);
       return sendJson(response, error.status, build.maskIn(errorBody(error)));
     }
     // A worker that is stopping pays for nothing new. The request is held until the step moves to another.
-    if (build.services.draining.aborted && !unwanted.aborted) await once(unwanted, 'abort');
-    if (unwanted.aborted) return sendStopped(response);
+    if (build.services.draining.aborted && !unwanted.signal.aborted) {
+      this.noteWait(unwanted, 'another worker, since this one is stopping');
+      await once(unwanted.signal, 'abort');
+    }
+    if (unwanted.signal.aborted) return sendStopped(response);
     const lacksKey = error instanceof RetryLaterError || error instanceof WrongWorkerError;
     const trouble = lacksKey
       ? `The agent runs on ${build.services.name}, which has no key for ${build.settings.tiers[this.options.agent.tier].endpoint}. Set it where \`nightyard worker\` runs there, restart that, then retry.`

@@ -94,6 +94,7 @@ export function noteCaching(part: Json, contents: Contents): void {
 
 export function noteImageUrl(url: unknown, contents: Contents): void {
   if (typeof url !== 'string' || !url.startsWith('data:')) refuse('an image given by URL', REMOTE);
+  if (!url.startsWith('data:image/')) refuse('data that is no image in the place of one', UNKNOWN);
   contents.images.push(url.length);
 }
 

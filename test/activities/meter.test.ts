@@ -264,6 +264,27 @@ describe.concurrent('the meter', () => {
     expect([paused.requests, daily.requests]).toEqual([[], []]);
   });
 
+  test('halts once the task has spent its share', async ({ start }) => {
+    const costly = (response) => stream(response, eventsFor(MESSAGES, { usage: { input: 300, output: 16_000 } }));
+    const run = await start(costly, { capUsd: 0.3, withinShare: true });
+    const { headline } = await run.ledger.builds.find(run.id);
+    const tasks = ['T1', 'T2'].map((id, position) => ({ id, position, state: 'running' }));
+    await run.ledger.builds.record({ build: run.id, revision: 1, headline, tasks, cards: [], events: [] });
+
+    expect([(await ask(run)).status, (await ask(run)).status, run.halts]).toEqual([200, 400, [{ why: 'share' }]]);
+  });
+
+  test('pays for nothing new on a worker that is stopping, and opens no card for that', async ({ start }) => {
+    const run = await start(failing(503, 'Busy', { 'retry-after-ms': '1' }));
+    const held = ask(run);
+    await until(() => run.waits[0]);
+    run.drain.abort();
+    await until(() => run.waits.at(-1)?.includes('another worker'));
+    await run.meter.close();
+
+    expect([(await held).status, run.halts]).toEqual([400, []]);
+  });
+
   test('waits out an outage unseen by the agent, and shows the wait only while it lasts', async ({ start }) => {
     const now = { 'retry-after-ms': '1' };
     const overloaded = (response) =>

@@ -7,6 +7,7 @@ import { task } from '../../support/script.js';
 import type { Agent, PeerName } from './agents.js';
 import type { Request } from './endpoint.js';
 import { pssOf } from './memory.js';
+import { meterOverhead } from './meter.js';
 import { messagesOf, runTrial, type Stage } from './trial.js';
 
 export interface Bench extends Stage {
@@ -94,6 +95,14 @@ export const ROWS = {
       }
       return samples;
     },
+  },
+
+  meter: {
+    title: "What the meter adds to an outside agent's request of 80 kB, to the end of its streamed reply",
+    unit: 'ms',
+    target: ours(20, 1),
+    oursOnly: true,
+    measure: async (bench) => ({ nightyard: await meterOverhead(bench) }),
   },
 
   // It restarts the stack, which would leave a cold worker to any row after it.
