@@ -174,7 +174,7 @@ describe.concurrent('an outside agent', () => {
     const replies = [
       // A tool that takes longer than the limit is no silence.
       ({ messages }) => (messages.length === 1 ? bash('sleep 4; echo slept') : { text: 'Hang.' }),
-      () => bash('echo same'),
+      () => bash('sleep 0.1; echo same'),
       () => submit({ status: 'done' }),
       ({ n }) => bash(`echo ${n}`),
       () => done,
@@ -184,7 +184,7 @@ describe.concurrent('an outside agent', () => {
       if (request.messages.length === 1) run++;
       return replies[run](request);
     };
-    const options = { idleTimeout: '3s', implementerTurns: 7 };
+    const options = { idleTimeout: '3s', implementerTurns: 15 };
     const build = await world.run({ ...outsideAgent(), ...options, tasks, script: { implementer } });
 
     expect(build.model.of('coordinator').map(({ text }) => /was stopped: [\w ]+/.exec(text)?.[0])).toEqual([
@@ -192,10 +192,13 @@ describe.concurrent('an outside agent', () => {
       'was stopped: it was going in circles',
       'was stopped: its result stayed invalid',
     ]);
-    expect(build.end.cards).toMatchObject([{ kind: 'stuck', question: expect.stringContaining('all 7 of its turns') }]);
+    expect(build.end.cards).toMatchObject([
+      { kind: 'stuck', question: expect.stringContaining('all 15 of its turns') },
+    ]);
     const callsOf = (brief) => build.model.requests.filter(({ call }) => call.includes(`implementer-${brief}/`));
-    expect([1, 2, 3, 4].map((brief) => callsOf(brief).length)).toEqual([2, 5, 4, 7]);
-    expect(callsOf(2)[4].news).toContain('You are going in circles');
+    expect([1, 3, 4].map((brief) => callsOf(brief).length)).toEqual([2, 4, 15]);
+    // An agent's next call can overtake its report of the last one, so the number of calls in a circle varies.
+    expect(countIn(callsOf(2).at(-1).text, 'You are going in circles')).toBe(1);
   });
 
   test('that is missing, breaks at its start or keeps crashing opens a card that says why', async ({ world }) => {
