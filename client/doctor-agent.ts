@@ -7,7 +7,6 @@ import type { Diagnosis } from './diagnosis.js';
 import { resolveAgent } from './settings/agents.js';
 import { type Layer, mergeLayers, userLayers } from './settings/layers.js';
 import type { Models } from './settings/models.js';
-import { DEFAULT_OUTPUT_LIMIT } from './settings/resolve.js';
 import { checkEndpoints } from './start/agent.js';
 
 /** Makes the checks that the start of a build makes of its outside agent, if it would have one, but installs nothing. */
@@ -29,10 +28,9 @@ export async function diagnoseAgent(
     if (!installation.hasWorker) return untested(`${named.name} runs where \`nightyard worker\` does.`);
     const agent = findAgent(installation, named, user.path);
     if (!agent) return untested(`${named.name} is not installed yet. The first build that uses it installs it.`);
-    const { outputLimit = DEFAULT_OUTPUT_LIMIT, sandbox = 'auto' } = given;
+    const { sandbox = 'auto' } = given;
     const { loadsSessions } = await probeAgent(installation, agent, {
       tiers: models.tiers,
-      outputLimit,
       sandbox,
       user,
     });

@@ -4,6 +4,7 @@ import { agentLaunch } from '../../core/agents/index.js';
 import { personalFiles } from '../../core/agents/personal.js';
 import { secretValues } from '../../core/config/secrets.js';
 import type { OutsideAgent } from '../../core/config/settings.js';
+import { withEffort } from '../../core/models/effort.js';
 import { quote } from '../../core/system/command.js';
 import type { SandboxedResult } from '../../core/workspace/sandboxed-command.js';
 import type { Gateway } from './gateway.js';
@@ -15,9 +16,9 @@ const EXIT_MS = 2000;
 
 /** Ends any earlier process, and writes the agent's settings and the user's own instructions. Returns the agent's variables. */
 async function prepareHome({ build, workspace, input }: Prompt, outside: OutsideAgent, { url, token }: Gateway) {
-  const { tiers, outputLimit, user } = build.settings;
-  const model = tiers[input.agent.tier];
-  const { files, env } = agentLaunch(outside, { origin: url, token, model, outputLimit });
+  const { tiers, roleEfforts, user } = build.settings;
+  const model = withEffort(tiers[input.agent.tier], input.agent.role, roleEfforts);
+  const { files, env } = agentLaunch(outside, { origin: url, token, model });
   await workspace.stopWriter();
   for (const { path, content, mode } of personalFiles(user.home, outside.personal, secretValues(build.secrets)))
     workspace.putInHome(path, content, mode);

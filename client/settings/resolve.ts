@@ -17,7 +17,6 @@ import { type Models, OPENAI, resolveModels } from './models.js';
 import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts } from './user.js';
 
-export const DEFAULT_OUTPUT_LIMIT = 16_384;
 const PROFILE_CAPS = { supervised: 2, bounded: 10, autonomous: undefined };
 const PROFILE_DEPTHS = { supervised: 0, bounded: 1, autonomous: 3 };
 
@@ -126,7 +125,7 @@ async function resolveRest(
   const { spotChecks = true, devServer, devPort, browser, routes, signIn } = given;
   return {
     settings: {
-      outputLimit: given.outputLimit ?? DEFAULT_OUTPUT_LIMIT,
+      outputLimit: given.outputLimit ?? 16_384,
       roleEfforts: given.roleEfforts,
       unattended: given.unattended ?? false,
       checks: given.checks,

@@ -38,7 +38,7 @@ export const claude: AgentRecord = {
   api: 'messages',
   subscription: 'Claude',
   personal: ['.claude/CLAUDE.md', '.claude/{rules,skills,agents,commands}/**'],
-  launch: ({ model, outputLimit }) => ({
+  launch: ({ model }) => ({
     files: { '.claude/settings.json': JSON.stringify(SETTINGS) },
     env: {
       ...Object.fromEntries([
@@ -47,7 +47,6 @@ export const claude: AgentRecord = {
         ...DEADLINES.map((name) => [name, `${PATIENCE_MS}`]),
       ]),
       ...(model.reasoningEffort && { CLAUDE_CODE_EFFORT_LEVEL: model.reasoningEffort }),
-      CLAUDE_CODE_MAX_OUTPUT_TOKENS: `${outputLimit}`,
       CLAUDE_CODE_AUTO_COMPACT_WINDOW: `${model.contextWindow}`,
       // Otherwise the model has to search for `submit` before it can call it.
       ENABLE_TOOL_SEARCH: 'false',

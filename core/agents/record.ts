@@ -7,7 +7,6 @@ export interface Connection {
   /** It stands in for the key, and works only for this run. */
   token: string;
   model: Pick<ModelSettings, 'model' | 'contextWindow' | 'reasoningEffort'>;
-  outputLimit: number;
 }
 
 export interface Launch {

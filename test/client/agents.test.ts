@@ -62,7 +62,7 @@ describe('the settings', () => {
 
 test('an agent starts with the meter in place of a key, and with the model of its tier', () => {
   const model = { model: 'm', contextWindow: 100_000 };
-  const connection = { origin: 'http://127.0.0.1:0', token: 't', model, outputLimit: 4096 };
+  const connection = { origin: 'http://127.0.0.1:0', token: 't', model };
   const launch = (name) =>
     agentLaunch(resolveAgent(name, { mine: { command: ['mine'], env: { A: 'b' } } }), connection);
 

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { agentLaunch } from '../../core/agents/index.js';
 import type { OutsideAgent, Settings } from '../../core/config/settings.js';
-import { describeExit, quote } from '../../core/system/command.js';
+import { describeExit, quote, quoteIfNeeded } from '../../core/system/command.js';
 import { BlockedError, orNull } from '../../core/system/errors.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Installation } from '../installation.js';
@@ -42,10 +42,10 @@ const answerIn = (output: string): Answer | undefined =>
 export async function probeAgent(
   installation: Installation,
   agent: OutsideAgent,
-  { tiers, outputLimit, sandbox, user }: Pick<Settings, 'tiers' | 'outputLimit' | 'sandbox' | 'user'>,
+  { tiers, sandbox, user }: Pick<Settings, 'tiers' | 'sandbox' | 'user'>,
 ): Promise<{ loadsSessions: boolean }> {
   // Nothing can listen on port 0.
-  const connection = { origin: 'http://127.0.0.1:0', token: 'none', model: tiers.standard, outputLimit };
+  const connection = { origin: 'http://127.0.0.1:0', token: 'none', model: tiers.standard };
   const { files, env } = agentLaunch(agent, connection);
   const answered = new AbortController();
   let heard = '';
@@ -76,6 +76,6 @@ export async function probeAgent(
     ? `it did not answer (${describeExit(ending)}).${printed && ` It printed:\n${printed}`}`
     : `it answered ${error ? `with the error "${error.message}"` : `with version ${result?.protocolVersion}`}.`;
   throw new BlockedError(
-    `The agent ${name} does not start: ${cause}\n\`${command.join(' ')}\` must speak version ${PROTOCOL_VERSION} of the Agent Client Protocol on stdio. If it needs files that the sandbox hides, list them in agents.${name}.readable in config.json.`,
+    `The agent ${name} does not start: ${cause}\n\`${command.map(quoteIfNeeded).join(' ')}\` must speak version ${PROTOCOL_VERSION} of the Agent Client Protocol on stdio. If it needs files that the sandbox hides, list them in agents.${name}.readable in config.json.`,
   );
 }
