@@ -34,6 +34,9 @@ export class Gateway {
   /** The meter is holding a call through an outage, or until there is money for it. */
   isWaiting = false;
   hasCalledModel = false;
+  /** The agent got no reply to the latest call of its conversation. */
+  lastCallFailed = false;
+  private answeredBytes = 0;
   private readonly held = new Set<ServerResponse>();
   private readonly sockets = new Set<Duplex>();
   private readonly server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 });
@@ -131,7 +134,16 @@ export class Gateway {
       return;
     }
     this.hasCalledModel ||= isTurn;
+    if (isTurn) response.on('close', () => this.noteOutcome(request, response));
     this.meter.handle(request, response);
+  }
+
+  /** A conversation grows, so a failed call that is shorter than the last answered one is taken for a side call. */
+  private noteOutcome({ headers }: IncomingMessage, { statusCode, writableEnded }: ServerResponse): void {
+    const bytes = Number(headers['content-length'] ?? 0);
+    const isAnswered = statusCode < 400 && writableEnded;
+    this.lastCallFailed = !isAnswered && (this.lastCallFailed || bytes >= this.answeredBytes);
+    if (isAnswered) this.answeredBytes = bytes;
   }
 
   private hasToken({ headers }: IncomingMessage): boolean {

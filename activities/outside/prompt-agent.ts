@@ -124,9 +124,10 @@ async function afterCrash(
   const wasKilled = exit && (exit.exitCode === null || exit.exitCode === KILLED);
   const isMissing = NOT_RUNNABLE.includes(exit?.exitCode ?? 0);
 
-  if (end.kind === 'not-started' && (isTooOften || !wasKilled)) {
-    // The saved session may be what it cannot start with.
-    if (end.triedToLoad) return forgetSession(prompt);
+  // The saved session may be what it cannot start with.
+  if (end.kind === 'not-started' && end.triedToLoad && (isTooOften || !wasKilled)) return forgetSession(prompt);
+  // One failed start proves nothing: an adapter also reports an error when a process of its own is killed.
+  if (end.kind === 'not-started' && isTooOften) {
     const fix = isMissing
       ? `If it needs files that the sandbox hides, list them in agents.${name}.readable in config.json.`
       : 'It must speak version 1 of the Agent Client Protocol on its standard input and output. Fix the cause.';

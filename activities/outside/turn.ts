@@ -84,7 +84,10 @@ export async function runTurn(
   // An agent that was stopped before it called its model, or that died, may not have saved the turn.
   const hasSaved = gateway.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
   if (hasSaved) session.markTold(keys);
-  return wasInterrupted ? { kind: 'interrupted', hasAnswered } : end;
+  if (wasInterrupted) return { kind: 'interrupted', hasAnswered };
+  // Codex shows a failed call as a message, and ends its turn as if the work were done.
+  const hasGivenUp = hasAnswered && end.reason === 'end_turn' && gateway.hasCalledModel && gateway.lastCallFailed;
+  return hasGivenUp ? { kind: 'crashed', problem: `its model call failed. ${end.lastMessage.trim()}` } : end;
 }
 
 /** An agent's error often has its cause in `data`. */

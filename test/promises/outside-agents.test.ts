@@ -15,6 +15,7 @@ import {
   long,
   pass,
   read,
+  refuse,
   submit,
   task,
   understood,
@@ -228,6 +229,23 @@ describe.concurrent('an outside agent', () => {
     );
     expect(build.model.of('implementer')).toHaveLength(4);
     expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
+  });
+
+  test('uses no attempt on one failed start, or on a turn that it ends because its call failed', async ({ world }) => {
+    const { agents, ...options } = outsideAgent('no-errors');
+    const failsOnce = '[ ! -e src ] || [ -e ~/started ] || { : > ~/started; exit 1; }; exec "$@"';
+    const build = await world.run({
+      ...options,
+      agents: { scripted: { command: ['sh', '-c', failsOnce, 'sh', ...agents.scripted.command] } },
+      tasks,
+      script: { implementer: inTurn(refuse(400, { message: 'That is malformed.' }), done) },
+    });
+
+    expect(build.end).toMatchObject({ state: 'done', agent: 'scripted', tasks: [{ attempts: 1 }] });
+    expect(await build.events('warning')).toEqual([
+      expect.stringContaining('stopped (exit code 1)'),
+      expect.stringMatching(/its model call failed.*That is malformed/),
+    ]);
   });
 
   test('goes on in the same session when its worker is killed, and is not asked again for a stored submission', async ({

@@ -1,5 +1,6 @@
 // A small agent that speaks the Agent Client Protocol, and does what the scripted model tells it. It imports no package,
-// so the sandbox needs to show only this file. Its arguments take abilities away: `no-load` and `no-http`.
+// so the sandbox needs to show only this file. Its arguments take abilities away: `no-load`, `no-http` and
+// `no-errors`.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -109,6 +110,7 @@ async function callModel() {
     signal: turn.signal,
   });
   const body = await response.text();
+  if (!response.ok && argv.includes('no-errors')) return { content: body, calls: [] };
   if (!response.ok) throw new Error(`${response.status} ${body}`);
   const deltas = eventsOf(body).flatMap(({ choices }) => choices[0]?.delta ?? []);
   const calls = [];
