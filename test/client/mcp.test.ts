@@ -40,7 +40,7 @@ test("an assistant takes a build from its start to its report, and stays within 
   const { tools } = await client.listTools();
   expect(Object.fromEntries(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)]))).toEqual(
     {
-      start_build: ['goal', 'repo', 'base', 'id', 'budgetUsd', 'pipeline'],
+      start_build: ['goal', 'repo', 'base', 'id', 'budgetUsd', 'pipeline', 'agent'],
       list_builds: [],
       build_status: ['build', 'waitSeconds'],
       build_report: ['build'],
