@@ -31,6 +31,8 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   id?: string;
   profile?: 'supervised' | 'bounded' | 'autonomous';
   pipeline?: 'auto' | 'quick' | 'full';
+  /** The implementer: `claude`, `codex`, a name from `agents` in config.json, or `nightyard` for our own. */
+  agent?: string;
   /** Text files, or folders of them, for the agents to read. */
   context?: string[];
   /** Lets a large build change the plan documents that the repository has. */

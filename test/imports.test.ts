@@ -8,8 +8,8 @@ import { expect, onTestFinished, test } from 'vitest';
 const FLOORS = [
   ['core/system'],
   ['core/config'],
-  ['core/design', 'core/git', 'core/models', 'core/sandbox'],
-  ['core/ledger'],
+  ['core/agents', 'core/design', 'core/git', 'core/models', 'core/sandbox'],
+  ['core/ledger', 'core/meter'],
   ['core/context', 'core/ecosystems'],
   ['core/learning', 'core/plans', 'core/workspace'],
   ['core/proof'],
@@ -21,6 +21,7 @@ const FLOORS = [
   ['activities/task'],
   ['activities/roles'],
   ['activities/agent', 'activities/phases'],
+  ['activities/outside'],
   ['worker'],
   ['client'],
 ];

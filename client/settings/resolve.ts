@@ -10,6 +10,7 @@ import { workflowTaskTimeout } from '../../workflows/rules/timeouts.js';
 import type { Policy } from '../../workflows/schemas/state.js';
 import { type Nanos, toNanos } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
+import { resolveAgent } from './agents.js';
 import { resolveAllowances } from './allow.js';
 import { type Layer, mergeLayers, readSettingsText, repositoryLayer, userLayers } from './layers.js';
 import { type Models, OPENAI, resolveModels } from './models.js';
@@ -68,13 +69,16 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   const { installation, earlier } = options;
   const read = await readLayers(options);
   const { before, now, layers } = read;
+  // Recorded replies are for our own implementer.
+  const isRecorded = options.models?.tiers.standard.api === 'replay';
+  const agent = isRecorded ? undefined : resolveAgent(read.given.agent, read.given.agents, earlier?.settings.agent);
   const saved = readSecrets(installation.home, SAVED).keys;
   const known = { ...saved, ...earlier?.secrets.keys };
   const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
   const { tiers, keys } =
     options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
   const { settings, secrets } = await resolveRest(options, read, keys);
-  return { settings: { tiers, ...settings }, secrets, given: read.given };
+  return { settings: { tiers, agent, ...settings }, secrets, given: read.given };
 }
 
 /** All settings but the models, for a command that only runs checks. Any key in sight is still kept from the checks. */
@@ -182,7 +186,7 @@ export function profileOf(given: Layer) {
 
 /** Returns the cap, and the settings that the workflow reads. */
 export function policyOf(
-  { given, secrets }: Resolved,
+  { given, settings, secrets }: Resolved,
   repository: Repository,
   newProject: boolean,
 ): { policy: Policy; capNanos: Nanos } {
@@ -217,6 +221,7 @@ export function policyOf(
       rulings: true,
       learns: true,
       proves: true,
+      ...(settings.agent && { outsideAgent: true }),
       cleanup: given.cleanup,
       audit: given.audit,
       qualityRounds: given.qualityRounds ?? 5,

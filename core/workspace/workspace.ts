@@ -92,6 +92,10 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     return this.part('writer.json');
   }
 
+  get writer(): ProcessIdentity | undefined {
+    return JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
+  }
+
   /** Where an agent that works here keeps what is its alone. */
   folderFor(agentId: string): string {
     return join(this.folder, 'agents', hash(agentId));
@@ -121,6 +125,11 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** The path by which commands know the root. */
   get seenRoot(): string {
     return hasAliases(this.build.settings.sandbox) && this.root.includes('/.') ? VISIBLE_ROOT : this.root;
+  }
+
+  /** The path by which commands know the project's folder. */
+  get seenProject(): string {
+    return existsSync(this.project) ? rebase(this.project, this.root, this.seenRoot) : this.seenRoot;
   }
 
   /** Turns an absolute path that a command has printed into the same place on this machine. */
@@ -189,7 +198,9 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       ports: [...new Set([...settings.registryPorts, ...allow.ports])],
     };
     const egressProxy =
-      network && settings.sandbox === 'auto' ? await services.egressProxies.lend(rules, this.folder) : undefined;
+      network && settings.sandbox === 'auto'
+        ? await services.egressProxies.lend(rules, this.folder, options.serverPort)
+        : undefined;
     if (egressProxy) options.onRefused?.(egressProxy.refused);
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };
@@ -197,7 +208,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const visitorsFolders = () => (this.caches === currentCaches(this.build) ? [folders.cache] : []);
     const toSeen = (path: string) => rebase(path, this.root, this.seenRoot);
     const spec = {
-      cwd: toSeen(options.cwd ?? (existsSync(this.project) ? this.project : this.root)),
+      cwd: options.cwd ? toSeen(options.cwd) : this.seenProject,
       env: {
         ...commandEnvironment(user, { ...this.seen, project: toSeen(this.project), programs: this.part('programs') }),
         ...secrets.variables,
@@ -262,8 +273,8 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   }
 
   /** There is never more than one writer: a command that another worker left running is stopped first. */
-  private async stopWriter(): Promise<void> {
-    const writer: ProcessIdentity | undefined = JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
+  async stopWriter(): Promise<void> {
+    const { writer } = this;
     while (isAlive(writer)) {
       signalProcess(-writer.pid, 'SIGKILL');
       await sleep(10);
@@ -302,6 +313,13 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** Writes a file of ours, by its path from the root. */
   put(path: string, content: string | Buffer, mode?: number): void {
     writeAtomically(makeParent(this.resolve(path, this.root)), content, mode);
+  }
+
+  /** Writes a file of ours in the home folder. Commands can make links there, so none may be running. */
+  putInHome(path: string, content: string | Buffer, mode?: number): void {
+    const { home } = this;
+    const bounds = { folders: [home], fromSeen: (seen: string) => rebase(seen, this.seen.home, home) };
+    writeAtomically(makeParent(resolveWithin(bounds, path, home)), content, mode);
   }
 
   /** Puts the design context's files beside the checkout, where commands can read them. */

@@ -24,6 +24,7 @@ test('step ids, agent ids and workspace names keep their formats', () => {
         "modelCall": "<1>/<2>",
         "openWorkspace": "<1>/workspace",
         "planDocs": "papers-<1>",
+        "prompt": "<1>/prompt-<2>",
         "proofSearch": "<1>/search",
         "proposedChecks": "base/proposed-checks",
         "qualityRound": "round-<1>",
