@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import { STORED } from '../../core/context/build-context.js';
-import { LOCK_FILES } from '../../core/ecosystems/paths.js';
+import { isTest, LOCK_FILES } from '../../core/ecosystems/paths.js';
 import { findChecks } from '../checks/commands.js';
 import { describeOldFailure } from '../checks/describe.js';
 import { readRuns } from '../checks/earlier-runs.js';
@@ -9,6 +10,8 @@ import type { Briefing } from './role.js';
 // Parts of opening messages that several roles share.
 
 const MAX_LISTED = 150;
+const MANY_TESTS = 30;
+const SHOWN_TESTS = 5;
 
 export const attachmentPath = (name: string): string => `${STORED}context/${name}`;
 
@@ -55,11 +58,27 @@ export async function checksToPass({ build }: Briefing, checksFrom: string | nul
   return tag('checks', [...checks.map((check) => `- ${check}`), ...old.map(describeOldFailure), ...advice].join('\n'));
 }
 
+/** Many tests in one folder are shown by a few of them, which is enough to tell how a new one is named. */
+export function withFewerTests(paths: string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const folder of paths.filter(isTest).map(posix.dirname)) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  const seen = new Map<string, number>();
+  return paths.flatMap((path) => {
+    const folder = posix.dirname(path);
+    const total = counts.get(folder) ?? 0;
+    if (total <= MANY_TESTS || !isTest(path)) return path;
+    const index = seen.get(folder) ?? 0;
+    seen.set(folder, index + 1);
+    if (index < SHOWN_TESTS) return path;
+    return index === SHOWN_TESTS ? `and ${total - SHOWN_TESTS} more tests in ${folder}` : [];
+  });
+}
+
 /** The project's files; or, if they are many, its folders as deep as fits. */
 export async function fileList({ build }: Briefing, commit = build.repository.base): Promise<string> {
   const paths = await build.clone.list(commit, '', true);
   if (paths.length === 0) return tag('files', 'None: this is a new project.');
-  let lines = paths;
+  let lines = withFewerTests(paths);
   for (let depth = 3; lines.length > MAX_LISTED && depth > 0; depth--) {
     const counts = new Map<string, number>();
     for (const path of paths) {

@@ -15,11 +15,12 @@ const bugs = texts
     'Bugs outside the task, which you leave alone. Each is its symptom, then lines "Steps:", "Files:", "Errors:", "Affects users: yes|no", "Blocks: yes|no"',
   );
 
+/** Its prompt says what the fields mean. */
 export const intakeResult = z.object({
-  outcome: z.string().describe('What will be true when the work is done'),
-  scope: z.array(projectPath).describe('Paths or globs to change or create, tests included'),
-  criteria: texts.describe('Statements that can be checked'),
-  needs: texts.describe('Bare names of system programs that the work must run'),
+  outcome: z.string(),
+  scope: z.array(projectPath),
+  criteria: texts,
+  needs: texts,
   questions: z.array(z.object({ dimension: z.enum(DIMENSIONS), question: words, recommended: z.string().optional() })),
   size: z.enum(['small', 'medium', 'large']),
   title: z.string().optional().describe('The work in a few words'),
