@@ -14,6 +14,8 @@ import { describeRevision, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
 import { mergeIntoTarget } from './phases/merge.js';
 import { placeBuild } from './phases/place-build.js';
+import { awaitQueueMove, holdQueued, startQueued } from './phases/queue.js';
+import { reportDryQueue } from './phases/queue-report.js';
 import { listSubjects } from './phases/research.js';
 import { selfReviewRunner } from './phases/self-review.js';
 import { readPlan, record } from './phases/status.js';
@@ -43,6 +45,9 @@ export function createActivities(services: Services): { shared: SharedActivities
     shared: {
       findHost: async () => services.hostQueue,
       startTools: (input) => headStart.collect(input, Context.current().cancellationSignal),
+      awaitQueueMove: () => awaitQueueMove(services),
+      holdQueued: ({ id, cause }) => holdQueued(services, id, cause),
+      reportDryQueue: ({ builds }) => reportDryQueue(services, builds),
       placeBuild: plain(placeBuild),
       // A card reaches people through this activity, so its own failure cannot open one.
       record: retryWhileBlocked(
@@ -75,6 +80,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       syncTrackers: plain(async (build, input) =>
         (await import('./phases/sync-trackers.js')).syncTrackers(build, input),
       ),
+      startQueued: ({ id }) => startQueued(services, id),
       runSelfReview: selfReviewRunner(services),
       gatherLessons: plain(gatherLessons),
       listSubjects: plain(listSubjects),

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { masker, readSecrets, writeSecrets } from '../core/config/secrets.js';
 import type { Allowances, Settings } from '../core/config/settings.js';
 import type { BuildRecord } from '../core/ledger/store.js';
+import { messageOf } from '../core/system/errors.js';
 import { Installation, pick } from '../worker/installation.js';
 import { validateDecision } from '../workflows/rules/decisions.js';
 import type { Decision } from '../workflows/schemas/card.js';
@@ -14,6 +15,7 @@ import { InputError } from './errors.js';
 import { validate } from './input/data.js';
 import { cap } from './input/values.js';
 import type { AnswerOptions } from './options.js';
+import { findSameCause, passOnFix } from './queue/shared-cause.js';
 import type { Session } from './session.js';
 import { flagLayer, type Layer } from './settings/layers.js';
 import { type Resolved, type ResolveOptions, resolveSettings } from './settings/resolve.js';
@@ -93,14 +95,41 @@ function applyOnlyFlags(before: Settings, now: Settings, flags: Layer): Settings
   };
 }
 
-/** Answers a card. If the card asks for a fix, the build's settings are resolved again. */
+interface Answerer {
+  onProgress(line: string): void;
+  fromShell: boolean;
+}
+
+/** Answers a card. The retry of a queued build also serves the rest of the queue, if that has the same problem. */
 export async function answerCard(
   session: Session,
   id: string,
   card: string,
   option: string,
   options: AnswerOptions,
-  { onProgress, fromShell }: { onProgress(line: string): void; fromShell: boolean },
+  answerer: Answerer,
+): Promise<void> {
+  const others = (option === 'retry' && (await findSameCause(session, id, card))) || [];
+  if (others.length === 0) return answerOne(session, id, card, option, options, answerer);
+  // The queue goes on as soon as one card is answered, so its items get the fix after the checks but before that.
+  const beforeSending = () => passOnFix(session, id, options, answerer.fromShell);
+  await answerOne(session, id, card, option, options, answerer, beforeSending);
+  for (const other of others)
+    await answerOne(session, other.build, other.card, option, options, answerer).then(
+      () => answerer.onProgress(`The build ${other.build} was blocked for the same cause, and goes on too.`),
+      (error: unknown) => answerer.onProgress(`The build ${other.build} is still blocked: ${messageOf(error)}`),
+    );
+}
+
+/** If the card asks for a fix, the build's settings are resolved again. */
+async function answerOne(
+  session: Session,
+  id: string,
+  card: string,
+  option: string,
+  options: AnswerOptions,
+  { onProgress, fromShell }: Answerer,
+  beforeSending?: () => Promise<void>,
 ): Promise<void> {
   const { installation, ledger } = session;
   const { note = '', budget, ...fixes } = options;
@@ -134,6 +163,7 @@ export async function answerCard(
     const settings = isColleagues ? applyOnlyFlags(earlier.settings, resolved.settings, flags) : resolved.settings;
     decision.settings = await ledger.builds.addSettings(id, settings);
   }
+  await beforeSending?.();
   await update(session, id, answerUpdate, decision);
 }
 

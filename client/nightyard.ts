@@ -24,6 +24,7 @@ import { resolveRepository } from './learning/repository.js';
 import { Tasks } from './learning/tasks.js';
 import { adviseMerge, type MergeAdvice } from './merge-command.js';
 import type { AnswerOptions, StartOptions } from './options.js';
+import { Queue } from './queue/index.js';
 import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './records.js';
 import type { Refs } from './refs.js';
 import { SelfReviews } from './self-review/index.js';
@@ -110,6 +111,11 @@ export class Nightyard {
   /** Starts a build, or attaches to the one that has `options.id`. Throws `InputError` before anything is started or spent. */
   start({ task, ...options }: StartOptions): Promise<{ id: string; attached: boolean }> {
     return task === undefined ? startBuild(this.context, options) : this.tasks(options.repo).build(task, options);
+  }
+
+  /** The builds that wait for their turn. */
+  queue(): Queue {
+    return new Queue(this.context);
   }
 
   /** Finds a repository's setup and checks, and runs them in the sandbox. It needs no model, and starts no stack. */

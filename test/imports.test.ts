@@ -12,7 +12,7 @@ const FLOORS = [
   ['core/ledger'],
   ['core/context', 'core/ecosystems'],
   ['core/learning', 'core/plans', 'core/workspace'],
-  ['core/proof'],
+  ['core/proof', 'core/queue'],
   ['core/reports'],
   ['core/builds', 'core/trackers'],
   ['activities/runtime'],

@@ -1,12 +1,13 @@
 import { build } from './build.js';
 import { designBatch } from './design-batch.js';
+import { queue } from './queue.js';
 import type { Workflows } from './schemas/workflows.js';
 import { selfReview } from './self-review.js';
 import { track } from './track.js';
 
 export { adviser, agent } from './child.js';
 export { task } from './task/task.js';
-export { build, designBatch, selfReview, track };
+export { build, designBatch, queue, selfReview, track };
 
 // The compiler checks here that each workflow accepts what the client starts it with.
-({ build, designBatch, selfReview, track }) satisfies Workflows;
+({ build, designBatch, queue, selfReview, track }) satisfies Workflows;

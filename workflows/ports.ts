@@ -3,6 +3,7 @@ import type { Card } from './schemas/card.js';
 import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
 import type { Proof } from './schemas/proof.js';
+import type { QueueMove } from './schemas/queue.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, TaskProgress } from './schemas/task.js';
 import type { Finding, TaskSummary } from './schemas/task-summary.js';
@@ -71,6 +72,9 @@ export interface ReviewRound extends StepScoped {
 
 /** Activities that any worker can run. */
 export interface SharedActivities {
+  awaitQueueMove(): Promise<QueueMove>;
+  holdQueued(input: { id: string; cause: string }): Promise<void>;
+  reportDryQueue(input: { builds: string[] }): Promise<void>;
   findHost(): Promise<string>;
   /** Waits until a movable build has a live host, and returns that host's queue. */
   placeBuild(input: BuildScoped): Promise<string>;
@@ -215,6 +219,8 @@ export interface HostActivities {
   gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;
   /** Returns how many milliseconds to wait before the next sync, or null if nothing is left to do. */
   syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
+  /** Starts the build of a queued item. If the item's input has gone bad, it holds the item instead. */
+  startQueued(input: { id: string }): Promise<void>;
   runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
   listSubjects(input: BuildScoped): Promise<ResearchSubject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */

@@ -39,6 +39,40 @@ export const withBuildOptions = (command: Command) =>
     .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
     .option('--detach', 'return as soon as the build has started');
 
+export type RunFlags = Flags<StartOptions> & { file?: string };
+
+/** The argument and all the options of `run`. */
+export const withGoalOptions = (command: Command) =>
+  withBuildOptions(
+    command
+      .argument('[goal]', 'what to build, in quotes')
+      .option('--repo <path|url>', 'the repository; an empty or missing folder starts a new project (default: here)')
+      .option('--from <build>', "continue from that build's last commit, with its settings")
+      .option('--file <file>', 'read the goal from a text file, or - for stdin')
+      .option('--issue <url|key>', 'take the goal from a GitHub issue or a Jira ticket')
+      .option('--task <id>', 'build an open item, as `tasks` lists them')
+      .option('--plan <file>', 'build the tasks in this JSON or YAML file, and skip intake and planning')
+      .option('--context <path>', 'a text file, or a folder of them, for the agents to read (repeatable)', collect)
+      .option('--pipeline <name>', 'auto, quick (skip research and design) or full (always do them)')
+      .option('--overwrite-plans', 'let a large build change the existing documents in docs/plans'),
+  ).option('--save-allow', "keep each --allow for this repository's later builds");
+
+export async function readRunFlags(goal: string | undefined, flags: RunFlags): Promise<StartOptions> {
+  const { file, detach: _, check: checks, ...rest } = flags;
+  if (file !== undefined && goal !== undefined)
+    throw new InputError('The goal is given twice, as an argument and with --file. Keep one.');
+  return { ...rest, checks, goal: file === undefined ? goal : await readText(file, MAX_GOAL_BYTES) };
+}
+
+/** If no provider is set up, asks for one on a terminal, and then does the work again. */
+export const askingForProvider = <T>(yard: Nightyard, work: () => Promise<T>): Promise<T> =>
+  work().catch(async (error: unknown) => {
+    if (!(error instanceof NotConfigured && canAsk())) throw error;
+    const { askProvider } = await import('./ask.js');
+    if (!(await askProvider(yard.installation))) throw error;
+    return work();
+  });
+
 /** Follows a build that has been started, or with `detach` only says so. */
 export async function showStarted(
   yard: Nightyard,
@@ -57,34 +91,12 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     print(await yard.status(id), ({ state }) => `${done} The build ${id} is ${state}.`);
   }
 
-  const run = program
-    .command('run')
-    .description('start a build and follow it; Ctrl-C detaches')
-    .argument('[goal]', 'what to build, in quotes')
-    .option('--repo <path|url>', 'the repository; an empty or missing folder starts a new project (default: here)')
-    .option('--from <build>', "continue from that build's last commit, with its settings")
-    .option('--file <file>', 'read the goal from a text file, or - for stdin')
-    .option('--issue <url|key>', 'take the goal from a GitHub issue or a Jira ticket')
-    .option('--task <id>', 'build an open item, as `tasks` lists them')
-    .option('--plan <file>', 'build the tasks in this JSON or YAML file, and skip intake and planning')
-    .option('--context <path>', 'a text file, or a folder of them, for the agents to read (repeatable)', collect)
-    .option('--pipeline <name>', 'auto, quick (skip research and design) or full (always do them)')
-    .option('--overwrite-plans', 'let a large build change the existing documents in docs/plans');
-  withBuildOptions(run)
-    .option('--save-allow', "keep each --allow for this repository's later builds")
-    .action(async (goal: string | undefined, flags: Flags<StartOptions> & { file?: string }) => {
-      const { file, detach, check: checks, ...rest } = flags;
-      if (file !== undefined && goal !== undefined)
-        throw new InputError('The goal is given twice, as an argument and with --file. Keep one.');
-      const options = { ...rest, checks, goal: file === undefined ? goal : await readText(file, MAX_GOAL_BYTES) };
-      const started = await yard.start(options).catch(async (error: unknown) => {
-        if (!(error instanceof NotConfigured && canAsk())) throw error;
-        const { askProvider } = await import('./ask.js');
-        if (!(await askProvider(yard.installation))) throw error;
-        return yard.start(options);
-      });
-      await showStarted(yard, started, detach);
-    });
+  withGoalOptions(program.command('run').description('start a build and follow it; Ctrl-C detaches')).action(
+    async (goal: string | undefined, flags: RunFlags) => {
+      const options = await readRunFlags(goal, flags);
+      await showStarted(yard, await askingForProvider(yard, () => yard.start(options)), flags.detach);
+    },
+  );
 
   program
     .command('demo')

@@ -7,6 +7,7 @@ import { addInitCommand } from './init.js';
 import { addLearningCommands } from './learning.js';
 import { addMcpCommand } from './mcp.js';
 import { format, print, printProgress } from './output.js';
+import { addQueueCommands } from './queue.js';
 import { addSelfReviewCommands } from './self-review.js';
 import { addStackCommands } from './stack.js';
 import { addTeamCommands } from './team.js';
@@ -35,6 +36,7 @@ export async function main(argv: string[], version: string): Promise<void> {
   addInitCommand(program, yard);
   addVerifyCommand(program, yard);
   addBuildCommands(program, yard);
+  addQueueCommands(program, yard);
   addDesignCommands(program, yard);
   addLearningCommands(program, yard);
   addMcpCommand(program, yard);

@@ -1,5 +1,5 @@
 import { itemOf, openItems } from '../../core/learning/items.js';
-import type { Item } from '../../workflows/schemas/learning.js';
+import type { BuildPurpose, Item } from '../../workflows/schemas/learning.js';
 import { InputError } from '../errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { StartOptions } from '../options.js';
@@ -54,11 +54,17 @@ export class Tasks extends RepositoryRecords {
 
   /** Builds an item, which is closed once that build is delivered. A goal adds to what the item says. */
   async build(id: string, options: StartOptions): Promise<{ id: string; attached: boolean }> {
-    if (options.plan !== undefined) throw new InputError('--task and --plan both say what to build. Give one.');
-    if (options.issue !== undefined) throw new InputError('--task and --issue both say what to build. Give one.');
     const begun = options.id && (await (await this.open()).ledger.content.get(options.id, 'errand', 'errand'));
     if (options.id && begun && begun.kind === 'item' && begun.item === id)
       return startBuild(this.context, { ...options, goal: undefined });
+    const request = await this.requestFor(id, options);
+    return startBuild(this.context, request.options, { purpose: request.purpose });
+  }
+
+  /** What a build of an item is started with. The queue uses this, and it is not part of the public API. */
+  async requestFor(id: string, options: StartOptions): Promise<{ options: StartOptions; purpose: BuildPurpose }> {
+    if (options.plan !== undefined) throw new InputError('--task and --plan both say what to build. Give one.');
+    if (options.issue !== undefined) throw new InputError('--task and --issue both say what to build. Give one.');
     const { detail, files, proposal } = await this.find(id);
     if (proposal?.state === 'undone' && !options.goal?.trim())
       throw new InputError(`${id} has failed before: ${proposal.failure}\nGive your diagnosis as the goal.`);
@@ -67,6 +73,6 @@ export class Tasks extends RepositoryRecords {
     if (ofItself) await prepareSelfChange(this.context.installation, repository, `${id}-${Date.now()}`);
     const goal = [detail, files.length > 0 && `Files: ${files.join(', ')}`, options.goal].filter(Boolean).join('\n\n');
     const purpose = { kind: 'item', item: id, ofItself } as const;
-    return startBuild(this.context, { ...options, goal, ...(ofItself && { parallel: 1 }) }, { purpose });
+    return { options: { ...options, goal, ...(ofItself && { parallel: 1 }) }, purpose };
   }
 }

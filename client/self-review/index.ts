@@ -9,11 +9,12 @@ import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
 import { choice, count } from '../input/values.js';
 import { resolveRepository } from '../learning/repository.js';
+import { environmentToKeep } from '../settings/kept-environment.js';
 import { homeLayer, mergeLayers, selfReviewShape } from '../settings/layers.js';
 import { saveSetting } from '../settings/save.js';
 import type { Builds } from './apply.js';
 import { type ReviewContext, type Reviewed, review } from './review.js';
-import { type Cadence, environmentToKeep, readSchedule, setSchedule } from './schedules.js';
+import { type Cadence, readSchedule, setSchedule } from './schedules.js';
 
 const DEFAULTS = { light: 'daily', deep: 'weekly', autonomy: 'propose', budget: 5 } as const;
 const DAYS = { light: 7, deep: 30 };

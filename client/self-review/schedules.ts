@@ -4,14 +4,10 @@ import {
   type ScheduleOptions,
   type ScheduleOptionsStartWorkflowAction,
 } from '@temporalio/client';
-import { readIfPresent } from '../../core/system/files.js';
 import { repositoryKey } from '../../core/system/hash.js';
-import { type Installation, pick } from '../../worker/installation.js';
 import type { ScheduledReview } from '../../workflows/ports.js';
 import type { Workflows } from '../../workflows/schemas/workflows.js';
 import type { Session } from '../session.js';
-import { gitCredentials, userEnvironment } from '../settings/user.js';
-import { IDENTITY_VARIABLES } from '../start/repository.js';
 
 export type Cadence = 'daily' | 'weekly' | 'disabled';
 
@@ -53,20 +49,4 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
 export async function readSchedule(session: Session, review: ScheduledReview) {
   const found = await (await getScheduleHandle(session, review)).describe().catch(unlessAbsent);
   return found && { scheduleId: found.scheduleId, nextAt: found.info.nextActionTimes[0]?.toISOString() ?? null };
-}
-
-/** What a review needs of this shell in order to start builds: no more than `run` would read. */
-export function environmentToKeep(installation: Installation): Record<string, string> {
-  const { env, home, daemonEnv } = installation;
-  const { toolchain, git } = userEnvironment(installation);
-  const named = new Set([...(readIfPresent(home.config)?.match(/\w+/g) ?? []), env.NIGHTYARD_KEY_VARIABLE]);
-  return {
-    ...Object.fromEntries(Object.entries(pick(env, /./)).filter(([name]) => named.has(name))),
-    ...pick(env, /^(NIGHTYARD|OPENAI|ANTHROPIC)_/),
-    ...pick(env, IDENTITY_VARIABLES),
-    ...toolchain,
-    ...git,
-    ...gitCredentials(env),
-    ...daemonEnv,
-  };
 }

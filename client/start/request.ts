@@ -17,7 +17,9 @@ import { locate } from './repository.js';
 export interface StartedFor {
   /** The demo's recorded models, which stand in for the configured ones. */
   models?: Models;
-  purpose?: BuildPurpose;
+  purpose?: BuildPurpose | undefined;
+  /** Files that were read when the build was queued. */
+  attachments?: Map<string, string>;
   /** The build is a self-review's survey, which makes no branch. */
   survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
 }
@@ -39,7 +41,7 @@ export async function readRequest(context: ClientContext, options: StartOptions,
   const goal = checkGoal(plan?.goal ?? givenGoal);
   if (plan && flags.pipeline === 'full')
     throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');
-  const attachments = await readAttachments([files].flat(), onProgress);
+  const attachments = startedFor.attachments ?? (await readAttachments([files].flat(), onProgress));
   const user = userEnvironment(installation);
   const ownGitEnv = gitEnvironment(installation, user);
   const gitEnv = trackers?.logIn(ownGitEnv) ?? ownGitEnv;

@@ -51,7 +51,7 @@ export async function startBuild(
   });
 }
 
-async function saveAllowances(installation: Installation, location: string, allow: string[]): Promise<void> {
+export async function saveAllowances(installation: Installation, location: string, allow: string[]): Promise<void> {
   const saved = (await homeLayer(installation.home.config)).repos?.[location]?.allow ?? [];
   await saveSetting(installation, ['repos', location, 'allow'], [...new Set([...saved, ...allow])]);
 }

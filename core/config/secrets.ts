@@ -39,6 +39,9 @@ export const SAVED = '.saved';
 /** The owner of the environment that a repository's scheduled reviews run in. */
 export const reviewOwner = (repository: string): string => `.review-${repositoryKey(repository)}`;
 
+/** The owner of the environment that an item of the queue is started in. */
+export const queueOwner = (item: string): string => `.queue-${item}`;
+
 const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
 
 export function readSecrets(home: Home, owner: string): Secrets {

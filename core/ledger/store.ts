@@ -16,6 +16,7 @@ import type { EvidenceStore } from './evidence.js';
 import type { HostStore } from './hosts.js';
 import type { HistoryStore, ItemStore, LessonStore, SelfReviewStore } from './learning.js';
 import type { MoneyStore } from './money.js';
+import type { QueueStore } from './queue.js';
 
 /** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
 export interface LedgerStore {
@@ -33,6 +34,7 @@ export interface LedgerStore {
   items: ItemStore;
   history: HistoryStore;
   selfReviews: SelfReviewStore;
+  queue: QueueStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;

@@ -7,7 +7,12 @@ import { observe, replay } from './replay.js';
  * What has been added since the last recording, such as 'activity runLinter' or 'stage lint'. When you add a line here,
  * also make a scenario in test/support/recorder/scenarios.ts reach it. The next recording then empties this list.
  */
-const NOT_YET_RECORDED = ['activity searchProof', 'activity stopBackground'];
+const NOT_YET_RECORDED = [
+  'activity searchProof',
+  'activity stopBackground',
+  'workflow type queue',
+  ...['awaitQueueMove', 'holdQueued', 'reportDryQueue', 'startQueued'].map((name) => `activity ${name}`),
+];
 
 const HISTORIES = Object.fromEntries(RELEASES.map((release) => [release, recordedHistories(release)]));
 const ALL = Object.values(HISTORIES).flat();

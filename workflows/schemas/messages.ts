@@ -27,5 +27,5 @@ export const progressSignal = { type: 'signal', name: 'progress' } as SignalDefi
 /** `build` asks a child workflow to stop at its next turn, so that `build` can continue as new. */
 export const recallSignal = { type: 'signal', name: 'recall' } as SignalDefinition;
 
-/** `build` or the client asks `track` to compare the trackers with the ledger again. */
+/** Asks `track` to compare the trackers with the ledger again, or `queue` to look for items. */
 export const nudgeSignal = { type: 'signal', name: 'nudge' } as SignalDefinition<[Nudge]>;

@@ -5,6 +5,7 @@ import type { BuildInput, BuildRef } from './state.js';
 export interface Workflows {
   build: (input: BuildInput) => Promise<unknown>;
   designBatch: (input: BuildInput) => Promise<unknown>;
+  queue: () => Promise<unknown>;
   selfReview: (review: ScheduledReview & { hostQueue: string }) => Promise<unknown>;
   track: (buildRef: BuildRef) => Promise<unknown>;
 }

@@ -13,6 +13,7 @@ import { itemStore, selfReviewStore } from './items.js';
 import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
+import { queueStore } from './queue.js';
 
 /** Opens the ledger in the schema `nightyard` of a Postgres database, and migrates it. */
 export async function openLedger(url: string): Promise<LedgerStore> {
@@ -65,6 +66,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     lessons: lessonStore(database),
     items: itemStore(database),
     selfReviews: selfReviewStore(database),
+    queue: queueStore(database),
     history: historyStore(database),
     transaction: (work) => database.transaction((tx) => work(storeOf(tx, close))),
     snapshot: (read) =>

@@ -299,8 +299,22 @@ async function proven(world) {
   expect(await build.wait()).toMatchObject({ state: 'done', proof: { level: 'proven', complete: true } });
 }
 
+/** Starts one item, holds another whose host is away, and runs dry. */
+async function queued(world) {
+  await world.model();
+  const [queue, repo] = [world.yard().queue(), world.repo().path];
+  await queue.pause();
+  for (const id of ['away', 'queued']) await queue.add({ id, goal: 'Add a file', repo, profile: 'bounded' });
+  await world.sql(`update queue_items set host = 'away' where id = 'away'`);
+  await queue.resume();
+  await until(async () => (await world.sql('select from queue_items where reported')).length > 0, 500);
+  await queue.remove('away');
+  const [{ id }] = await world.sql('select id from ledger');
+  return [`queue/${id}`];
+}
+
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven],
+  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, queued],
   team: [movable],
 };

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
+import type { Nightyard, QueueChanges, QueueEntry, QueueOptions, QueueSettings } from '../index.js';
+import { askingForProvider, type RunFlags, readRunFlags, withGoalOptions } from './builds.js';
+import { indent, oneLine, print, safe, table } from './output.js';
+import { COMMAND } from './views.js';
+
+/** Many items are held for one reason, so each reason is printed once, under the table. */
+export function queueView(entries: QueueEntry[]): string {
+  const rows = entries.map(({ id, state, goal }) => [id, state, oneLine(firstLine(goal, 60))]);
+  const byReason = new Map<string, string[]>();
+  for (const { id, reason } of entries) if (reason) byReason.set(reason, [...(byReason.get(reason) ?? []), id]);
+  const reasons = [...byReason].map(
+    ([reason, ids]) => `${ids.length > 3 ? count(ids.length, 'item') : ids.join(', ')}:\n${indent(safe(reason))}`,
+  );
+  const none = `The queue is empty. Add to it with: ${COMMAND} queue add "GOAL"`;
+  return [table(['ITEM', 'STATE', 'GOAL'], rows, none), ...reasons].join('\n\n');
+}
+
+function settingsView({ atOnce, between, paused }: QueueSettings): string {
+  const hours = between ? `between ${between.from} and ${between.to} (${between.timeZone})` : 'at any time';
+  const usual = `The queue runs ${count(atOnce, 'build')} at once, and starts them ${hours}.`;
+  return paused ? `${usual} It is paused: builds that have started go on, and no more start.` : usual;
+}
+
+export function addQueueCommands(program: Command, yard: Nightyard): void {
+  const queue = program.command('queue').description('queue builds, to run a few at a time');
+  const printList = async () => print(await yard.queue().list(), queueView);
+
+  withGoalOptions(queue.command('add').description('check a build as `run` does, and queue it; spends nothing'))
+    .option('--after <id>', 'begin at the tip of this item or build, once it is done')
+    .action(async (goal: string | undefined, flags: RunFlags & Pick<QueueOptions, 'after'>) => {
+      const options = await readRunFlags(goal, flags);
+      const entry = await askingForProvider(yard, () => yard.queue().add(options));
+      print(entry, ({ id, reason }) => safe(`Queued ${id}. ${reason ?? `See the queue with: ${COMMAND} queue list`}`));
+    });
+
+  queue
+    .command('list', { isDefault: true })
+    .description('show the items whose builds have not ended')
+    .action(printList);
+
+  queue
+    .command('remove <id>')
+    .description('take out an item that has not started')
+    .action((id: string) => yard.queue().remove(id).then(printList));
+
+  queue
+    .command('move <id> <place>')
+    .description('put an item at this place among those that have not started; 1 is next')
+    .action((id: string, place: string) => yard.queue().move(id, place).then(printList));
+
+  queue
+    .command('pause')
+    .description('start no more items')
+    .action(async () => print(await yard.queue().pause(), settingsView));
+
+  queue
+    .command('resume')
+    .description('start items again, and retry those that could not be started')
+    .action(async () => print(await yard.queue().resume(), settingsView));
+
+  queue
+    .command('set')
+    .description("change the queue's settings, or with no option show them")
+    .option('--at-once <n>', 'how many queued builds run at once (default: 2)')
+    .option('--between <from-to>', 'when builds may start, such as 22:00-06:00, or "any" (default: any)')
+    .action(async (changes: QueueChanges) => print(await yard.queue().set(changes), settingsView));
+}

@@ -1,0 +1,113 @@
+import { withDraftClone } from '../../core/builds/create.js';
+import { forgetSecrets, masker, maskStrings, queueOwner, writeSecrets } from '../../core/config/secrets.js';
+import type { NewQueueItem } from '../../core/ledger/queue.js';
+import { pick } from '../../worker/installation.js';
+import { hasEnded } from '../../workflows/schemas/vocabulary.js';
+import type { ClientContext } from '../context.js';
+import { InputError } from '../errors.js';
+import type { StartOptions } from '../options.js';
+import { retryThroughRestarts } from '../session.js';
+import { environmentToKeep } from '../settings/kept-environment.js';
+import { checkId } from '../start/names.js';
+import { prepare } from '../start/prepare.js';
+import { readRequest, type StartedFor } from '../start/request.js';
+import { saveAllowances } from '../start/start.js';
+import { type QueuedRequest, SECRET_OPTIONS } from './request.js';
+import { nudgeQueue } from './workflow.js';
+
+const TRACKER_VARIABLES = /^((GITHUB|GH)_(TOKEN|API_URL|SERVER_URL)|JIRA_\w+)$/;
+
+export interface QueueOptions extends StartOptions {
+  /** The id of an item or a build. This one begins at its tip, once it is done. */
+  after?: string;
+}
+
+/** The options under which an item is checked now, though the build that it begins after may not exist yet. */
+async function optionsAfter(context: ClientContext, after: string, options: StartOptions): Promise<StartOptions> {
+  if (options.from !== undefined || options.base !== undefined)
+    throw new InputError(`--after and --${options.from ? 'from' : 'base'} both say where to begin. Give one.`);
+  const [build, item] = await retryThroughRestarts(context, ({ ledger }) =>
+    Promise.all([ledger.builds.find(after), ledger.queue.find(after)]),
+  );
+  const state = build?.headline.state;
+  if (state && state !== 'done' && hasEnded(state))
+    throw new InputError(`--after: ${after} has ended ${state}. To continue from its tip anyway, use --from.`);
+  if (build) return { ...options, from: after };
+  if (!item)
+    throw new InputError(`--after: there is no item or build "${after}". \`nightyard queue list\` lists them.`);
+  const { goal, plan, issue, id, ...inherited } = (item.request as QueuedRequest).options;
+  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  return { ...inherited, repo: inherited.repo ?? item.repo, ...given };
+}
+
+/** Checks all that starting a build checks, and stores an item. It spends nothing, and returns the item's id. */
+export async function addItem(
+  context: ClientContext,
+  { after, saveAllow, ...options }: QueueOptions,
+  startedFor: Pick<StartedFor, 'purpose'> = {},
+): Promise<string> {
+  const { installation } = context;
+  const { home, env } = installation;
+  if (options.id !== undefined) checkId(options.id);
+  const checked = after === undefined ? options : await optionsAfter(context, after, options);
+  const request = await readRequest(context, checked, startedFor);
+  const { build, secrets } = await withDraftClone(home, (draftClone) => prepare(context, request, draftClone));
+  const { repository, goal, tasks, documents = [] } = build;
+  const { id } = build.input;
+  const { location, remote, subdir, target } = repository;
+
+  const { webhook, mcpServers, context: _, ...plain }: StartOptions & { mcpServers?: unknown } = options;
+  const beginsHere = after === undefined && options.from === undefined;
+  // The base is taken when the item starts, from the branch that is checked out now.
+  const pinsBranch = beginsHere && !remote && !build.unborn && options.issue === undefined;
+  const mask = masker(secrets);
+  const stored: QueuedRequest = {
+    options: {
+      ...maskStrings(plain, mask),
+      id,
+      ...(options.issue === undefined && { goal }),
+      ...(tasks && { plan: { tasks } }),
+      ...(beginsHere ? { repo: remote ? location : `${location}/${subdir}` } : { repo: undefined }),
+      ...(after !== undefined && { from: after }),
+      ...(pinsBranch && { base: options.base ?? target ?? undefined }),
+    },
+    attachments: documents.flatMap(({ kind, key, body }) =>
+      kind === 'text' && key.startsWith('context/') ? [[key.slice('context/'.length), body]] : [],
+    ),
+    purpose: startedFor.purpose,
+    cwd: process.cwd(),
+  };
+  // The options may name further variables, such as a tier's key or one that commands are allowed.
+  const named = new Set([...(JSON.stringify(options).match(/\w+/g) ?? []), ...Object.keys(secrets.variables)]);
+  const variables = {
+    ...Object.fromEntries(Object.entries(pick(env, /./)).filter(([name]) => named.has(name))),
+    ...pick(env, TRACKER_VARIABLES),
+    ...environmentToKeep(installation),
+    [SECRET_OPTIONS]: JSON.stringify({ webhook, mcpServers }),
+  };
+
+  await retryThroughRestarts(context, async (session) => {
+    const { ledger } = session;
+    const host = installation.hasWorker ? installation.queues(await ledger.id()).host : null;
+    const item: NewQueueItem = { id, goal, repo: location, after: after ?? null, host, request: stored };
+    const earlier = after === undefined ? undefined : await ledger.queue.find(after);
+    if (earlier && earlier.repo !== location)
+      throw new InputError(`--after: ${after} is of another repository, ${earlier.repo}. Leave out --repo.`);
+    await nudgeQueue(session);
+    await ledger.transaction(async ({ queue }) => {
+      if (!(await queue.add(item))) return assertSame(await queue.find(id), item);
+      // The keys are written before the commit, so that an item which the ledger knows always has them.
+      if (host) writeSecrets(home, queueOwner(id), { ...secrets, variables });
+      else forgetSecrets(home, queueOwner(id));
+    });
+    await nudgeQueue(session);
+  });
+  if (saveAllow) await saveAllowances(installation, location, request.flags.allow ?? []);
+  return id;
+}
+
+/** Adding the same item twice is no error, so that a script can be run again. */
+function assertSame(found: NewQueueItem | undefined, { id, goal, repo }: NewQueueItem): void {
+  if (found?.goal === goal && found.repo === repo) return;
+  throw new InputError(`${found ? 'Another item of the queue' : 'A build'} has the id ${id}. Choose another --id.`);
+}

@@ -1,0 +1,14 @@
+import type { BuildPurpose } from '../../workflows/schemas/learning.js';
+import type { StartOptions } from '../options.js';
+
+/** What is stored with an item so that its build can be started. Files have been read, so the user may since delete them. */
+export interface QueuedRequest {
+  options: StartOptions;
+  attachments: [name: string, text: string][];
+  purpose?: BuildPurpose | undefined;
+  /** The folder from which relative paths in the options are meant. */
+  cwd: string;
+}
+
+/** The options that may hold a key. They are kept with the item's environment, as JSON in this variable. */
+export const SECRET_OPTIONS = 'QUEUED_SECRET_OPTIONS';
