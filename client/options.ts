@@ -47,6 +47,8 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   parallel?: number | string;
   unattended?: boolean;
   deliver?: 'branch' | 'merge' | 'pr';
+  /** With `deliver: 'pr'`: answers the pull request's failing checks, reviews and conflicts, under the same cap. */
+  follow?: boolean;
   sandbox?: 'auto' | 'none';
   /** Accepts that workspaces hold only the pointers of files in Git LFS. */
   lfs?: 'pointers';

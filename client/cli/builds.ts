@@ -35,6 +35,8 @@ export const withBuildOptions = (command: Command) =>
     .option('--parallel <n>', 'how many tasks may run at once (default: 4)')
     .option('--unattended', 'review more strictly, retry more, and make assumptions instead of asking small questions')
     .option('--deliver <how>', 'branch, merge or pr (default: branch; merge for a new project)')
+    .option('--follow', "with --deliver pr: answer the pull request's failing checks, reviews and conflicts")
+    .option('--no-follow', 'leave the pull request alone once it is open')
     .option('--sandbox <mode>', 'auto or none')
     .option('--lfs <mode>', 'pointers: work without the content of files in Git LFS')
     .option('--detach', 'return as soon as the build has started');

@@ -1,5 +1,6 @@
 import { readTracking } from '../../core/reports/tracker-state.js';
 import type { ClientContext } from '../context.js';
+import { InputError } from '../errors.js';
 import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
@@ -15,7 +16,10 @@ export async function openTrackers(
   const earlier = from ? await readTracking((await session()).ledger, from) : undefined;
   const before = from ? ((await (await session()).ledger.builds.settings(from)).sources as Sources) : undefined;
   const layers = [flags, before?.flags ?? {}, environment, before?.environment ?? {}, home];
-  const { deliver, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
+  const { deliver, follow = false, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
+  // As a setting it applies to the builds that open a pull request, and must not stop the others.
+  if (flags.follow && deliver !== 'pr')
+    throw new InputError('--follow needs a pull request to follow. Add --deliver pr, or leave out --follow.');
   const wantsJira =
     JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
   if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
@@ -30,6 +34,7 @@ export async function openTrackers(
     pushed,
     wantsJira,
     wantsPull: deliver === 'pr',
+    follow,
     waitMs,
   });
 }

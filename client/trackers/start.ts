@@ -37,6 +37,7 @@ interface TrackerOptions {
   pushed: string | undefined;
   wantsPull: boolean;
   wantsJira: boolean;
+  follow?: boolean;
   waitMs: number;
 }
 
@@ -155,7 +156,7 @@ export class Trackers {
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
     const origin = await findOrigin(place, gitEnv, site, issue?.replace(/#.*/, '') ?? env.GITHUB_REPOSITORY);
-    this.pull = { ...site, ...origin, issue, base: null };
+    this.pull = { ...site, ...origin, issue, base: null, ...(this.options.follow && { follow: true }) };
     [this.logins[site.api], this.gitEnv] = [token, gitEnv];
     if (!this.source && !earlier) {
       if (!named) return undefined;

@@ -39,6 +39,8 @@ export interface PullTarget extends GitHubSite {
   held?: string[];
   /** The issue that merging it closes. */
   issue?: string | undefined;
+  /** Its failing checks, reviews and conflicts start further builds. */
+  follow?: true;
   /** The pull request of an earlier build that this one continues, and the report in its body. */
   continues?: { number: number; branch: string; report: string; head?: string } | undefined;
 }
