@@ -1,15 +1,28 @@
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdtempSync } from 'node:fs';
+import { checkReply, checkRequest } from './github/description.js';
+import { reviewRoutes, storageRoutes } from './github/reviews.js';
 import { Repo } from './repo.js';
 import { answer, Service } from './service.js';
 
 const PAGE = 2;
 const NAME = 'acme/shop';
+const FORK = 'me/shop';
 const REPO = `/repos/${NAME}`;
 
 const invalid = (message) =>
   answer(422, { message: 'Validation Failed', errors: [{ resource: 'PullRequest', code: 'custom', message }] });
 
-/** GitHub with one private repository: git over HTTP, and the REST and GraphQL calls for issues and pull requests. */
+/** Leaves out the fields that only the stand-in has: `on`, and any whose name begins with an underscore. */
+const shown = (body) =>
+  JSON.parse(JSON.stringify(body, (name, value) => (/^(on$|_(?!links))/.test(name) ? undefined : value)));
+
+/**
+ * GitHub with one private repository: git over HTTP, and the REST and GraphQL calls for issues and pull requests. Every
+ * REST request and reply is held against GitHub's published description, and a departure from it fails the test.
+ * Further routes go in a file of `github/`, and are added to `routes`.
+ */
 export class FakeGitHub extends Service {
   root = '/api/v3';
   token = 'ghs_0nlyForTheseTests';
@@ -20,6 +33,13 @@ export class FakeGitHub extends Service {
   issues = {};
   pulls = [];
   comments = [];
+  checks = [];
+  statuses = [];
+  /** Whose token it is. */
+  login = 'github-actions[bot]';
+  /** How many conditional requests were answered with 304. */
+  unchanged = 0;
+  departures = [];
 
   static async start(world) {
     const github = await new FakeGitHub().listen(world);
@@ -28,7 +48,50 @@ export class FakeGitHub extends Service {
     github.bare = new Repo(`${github.folder}/${NAME}.git`, world.env);
     github.cloneUrl = `${github.url}/${NAME}.git`;
     Object.assign(world.env, { GITHUB_SERVER_URL: github.url, GITHUB_TOKEN: github.token });
+    github.storage = await Object.assign(new Service(), { root: '', routes: storageRoutes(github) }).listen(world);
+    // The first in the list runs last, so all else is cleaned up before this can throw.
+    world.cleanups.unshift(() => {
+      if (github.departures.length > 0) throw new Error(`Not as GitHub describes it:\n${github.departures.join('\n')}`);
+    });
     return github;
+  }
+
+  respond(request) {
+    const { line, url, query, headers } = request;
+    if (line.includes('.git/') || line === 'POST /api/graphql') return super.respond(request);
+    const body = Buffer.isBuffer(request.body) ? undefined : request.body;
+    const call = { method: line.split(' ')[0], path: url.pathname.replace(this.root, ''), query, body };
+    const depart = (faults) => this.departures.push(...faults.map((fault) => `${line}: ${fault}`));
+    // Nightyard tests a token's right to comment with an empty body, which is invalid on purpose.
+    if (!(line.endsWith('/comments') && JSON.stringify(body) === '{}')) depart(checkRequest(call));
+    const given = super.respond(request);
+    const reply = given?.isAnswer ? given : answer(200, given);
+    const checked = checkReply(call, { ...reply, body: reply.body && shown(reply.body) });
+    depart(checked.faults);
+    if (call.method !== 'GET' || reply.status !== 200) return { ...reply, body: checked.body };
+    const etag = `W/"${createHash('sha1').update(JSON.stringify(reply)).digest('hex')}"`;
+    if (headers['if-none-match'] !== etag) return answer(200, checked.body, { ...reply.headers, etag });
+    this.unchanged++;
+    return answer(304, undefined, { etag });
+  }
+
+  /** Makes the user's own fork, to which alone the token may then push. Returns its URL. */
+  addFork() {
+    this.bare.git('clone', '--quiet', '--bare', this.bare.path, `${this.folder}/${FORK}.git`);
+    this.fork = new Repo(`${this.folder}/${FORK}.git`, this.bare.env);
+    this.login = 'me';
+    return `${this.url}/${FORK}.git`;
+  }
+
+  /** A finished job of Actions on a commit. `more` may hold its `log`. */
+  addCheck(sha, name, conclusion, more = {}) {
+    const run = { id: this.checks.length + 1, head_sha: sha, status: 'completed', app: { slug: 'github-actions' } };
+    this.checks.push({ sha, name, conclusion, ...run, ...more });
+    return this.checks.at(-1);
+  }
+
+  addStatus(sha, context, state, more = {}) {
+    this.statuses.push({ sha, context, state, id: this.statuses.length + 1, ...more });
   }
 
   /** A checkout of one commit, as Actions makes it. */
@@ -55,14 +118,17 @@ export class FakeGitHub extends Service {
     const id = this.comments.length + 1;
     const user = { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' };
     const author_association = login === 'owner' ? 'OWNER' : 'NONE';
-    this.comments.push({ on, id, user, body, author_association, created_at: new Date(id * 1000).toJSON(), ...more });
+    const time = { [on.endsWith('reviews') ? 'submitted_at' : 'created_at']: new Date(id * 1000).toJSON() };
+    const html_url = `${this.url}/${NAME}/${on}/${id}`;
+    this.comments.push({ on, id, user, body, author_association, html_url, ...time, ...more });
     return this.comments.at(-1);
   }
 
   addPull({ head, base = 'main', from = NAME, ...rest }) {
     const number = this.nextNumber;
     const names = { number, node_id: `PR_${number}`, html_url: `${this.url}/${NAME}/pull/${number}` };
-    const ends = { head: { ref: head, sha: this.tip(head), repo: { full_name: from } }, base: { ref: base } };
+    const ends = { head: { ref: head, sha: this.tip(head, from), repo: { full_name: from } }, base: { ref: base } };
+    rest.user ??= { login: this.login };
     this.pulls.push({ ...names, ...ends, state: 'open', draft: false, merged_at: null, body: null, ...rest });
     return this.pulls.at(-1);
   }
@@ -80,15 +146,42 @@ export class FakeGitHub extends Service {
     return commit;
   }
 
-  tip(branch) {
-    return this.bare.git('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
+  /** Someone else's commit of these files on a branch. */
+  commitFiles(branch, files) {
+    const path = mkdtempSync(`${this.folder}/edit-`);
+    this.bare.git('clone', '--quiet', '--branch', branch, this.bare.path, path);
+    const repo = new Repo(path, this.bare.env);
+    repo.write(files);
+    repo.git('add', '--all');
+    repo.git('-c', 'user.name=Teammate', '-c', 'user.email=teammate@example.invalid', 'commit', '-qm', 'By hand');
+    repo.git('push', '--quiet');
+    return this.tip(branch);
+  }
+
+  /** A pull request as it is when read alone: with its latest commit, and whether it can be merged. */
+  readPull(pull) {
+    if (pull.state !== 'open') return pull;
+    const { ref, repo } = pull.head;
+    pull.head.sha = this.tip(ref, repo.full_name);
+    if (repo.full_name === FORK) this.bare.git('fetch', '--quiet', this.fork.path, ref);
+    const merge = ['merge-tree', '--write-tree', pull.base.ref, pull.head.sha];
+    return { ...pull, mergeable: spawnSync('git', merge, { cwd: this.bare.path, env: this.bare.env }).status !== 1 };
+  }
+
+  tip(branch, repo = NAME) {
+    return (repo === FORK ? this.fork : this.bare).git(
+      'for-each-ref',
+      '--format=%(objectname)',
+      `refs/heads/${branch}`,
+    );
   }
 
   refuse({ line, url, headers, body }) {
     if (line.includes('.git/')) {
       if (headers.authorization !== `Basic ${btoa(`x-access-token:${this.token}`)}`)
         return answer(401, {}, { 'www-authenticate': 'Basic realm="GitHub"' });
-      return url.href.includes('receive-pack') && !this.rights.contents ? answer(403) : undefined;
+      const mayPush = this.rights.contents && (!this.fork || line.includes(FORK));
+      return url.href.includes('receive-pack') && !mayPush ? answer(403) : undefined;
     }
     if (!headers.authorization) return answer(404, { message: 'Not Found' });
     if (headers.authorization !== `Bearer ${this.token}`) return answer(401, { message: 'Bad credentials' });
@@ -118,51 +211,60 @@ export class FakeGitHub extends Service {
     };
     const { stdout } = spawnSync('git', ['http-backend'], { env, input: body });
     for (const pull of line.endsWith('receive-pack') ? this.pulls : [])
-      if (pull.state === 'open') pull.head.sha = this.tip(pull.head.ref);
+      if (pull.state === 'open') pull.head.sha = this.tip(pull.head.ref, pull.head.repo.full_name);
     const type = /Content-Type: (.*)/.exec(`${stdout}`)[1];
     return answer(200, stdout.subarray(stdout.indexOf('\r\n\r\n') + 4), { 'content-type': type });
   }
 
-  openPull({ title, body, head, base, draft = false }) {
-    if (!this.tip(head) || !this.tip(base) || this.tip(head) === this.tip(base))
+  openPull({ title, body, head: label, base, draft = false }) {
+    const [head, from] = [label.replace(/.*:/, ''), label.startsWith('me:') ? FORK : NAME];
+    if (!this.tip(head, from) || !this.tip(base) || this.tip(head, from) === this.tip(base))
       return invalid(`No commits between ${base} and ${head}`);
     if (this.pulls.some((pull) => pull.state === 'open' && pull.head.ref === head))
       return invalid(`A pull request already exists for acme:${head}.`);
     if (draft && !this.hasDrafts) return invalid('Draft pull requests are not supported in this repository.');
-    return answer(201, this.addPull({ title, body, head, base, draft }));
+    return answer(201, this.addPull({ title, body, head, from, base, draft }));
   }
 
   pull = (number) => this.pulls.find((pull) => pull.number === Number(number));
 
   routes = {
-    [`\\w+ /${NAME}.git/.*`]: (request) => this.git(request),
+    ...reviewRoutes(this, REPO),
+    [`\\w+ /(?:${NAME}|${FORK}).git/.*`]: (request) => this.git(request),
+    [`GET /repos/${FORK}`]: () => ({
+      ...{ full_name: FORK, fork: true, parent: { full_name: NAME } },
+      permissions: { push: true },
+    }),
     [`GET ${REPO}`]: () => {
       // An app's token is shown no rights, whatever it has.
-      const permissions = { push: this.rights.contents && !this.token.startsWith('ghs_') };
+      const permissions = { push: this.rights.contents && !this.fork && !this.token.startsWith('ghs_') };
       const scopes = this.scopes === undefined ? {} : { 'x-oauth-scopes': this.scopes };
       return answer(200, { full_name: NAME, default_branch: 'main', archived: false, permissions }, scopes);
     },
     [`GET ${REPO}/collaborators/(.*)/permission`]: (_, login) => ({
-      permission: this.writers.includes(login) ? 'write' : 'read',
+      permission: [...this.writers, 'owner'].includes(login) ? 'write' : 'read',
     }),
     [`GET ${REPO}/issues/(\\d+)`]: (_, number) =>
       this.issues[number] ??
-      (this.pull(number) ? { ...this.pull(number), pull_request: {} } : answer(404, { message: 'Not Found' })),
+      (this.pull(number)
+        ? { number: Number(number), title: 'A pull request', pull_request: {} }
+        : answer(404, { message: 'Not Found' })),
     [`GET ${REPO}/(\\w+/\\d+/(?:comments|reviews))`]: (request, on) =>
       this.page(
         request,
         this.comments.filter((comment) => comment.on === on),
       ),
     [`POST ${REPO}/(issues/\\d+/comments)`]: ({ body }, on) =>
-      body.body ? answer(201, this.say(on, 'github-actions[bot]', body.body)) : invalid('"body" is missing'),
+      body.body ? answer(201, this.say(on, this.login, body.body)) : invalid('"body" is missing'),
     [`PATCH ${REPO}/issues/comments/(\\d+)`]: ({ body }, id) => Object.assign(this.comments[id - 1], body),
     [`GET ${REPO}/pulls`]: (request) => {
       const { state = 'open', head } = request.query;
-      const isWanted = (pull) => ['all', pull.state].includes(state) && (!head || head === `acme:${pull.head.ref}`);
+      const labelOf = ({ repo, ref }) => `${repo.full_name.split('/')[0]}:${ref}`;
+      const isWanted = (pull) => ['all', pull.state].includes(state) && (!head || head === labelOf(pull.head));
       return this.page(request, this.pulls.filter(isWanted).reverse());
     },
     [`POST ${REPO}/pulls`]: ({ body }) => this.openPull(body),
-    [`GET ${REPO}/pulls/(\\d+)`]: (_, number) => this.pull(number),
+    [`GET ${REPO}/pulls/(\\d+)`]: (_, number) => this.readPull(this.pull(number)),
     [`PATCH ${REPO}/pulls/(\\d+)`]: ({ body: { draft: _, ...change } }, number) =>
       Object.assign(this.pull(number), change),
     'POST /api/graphql': ({ body: { query, variables } }) => {

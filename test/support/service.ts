@@ -40,12 +40,16 @@ export class Service {
     this.requests.push(line);
     const fault = this.faults.find(({ pattern, times }) => times > 0 && pattern.test(line));
     if (fault) fault.times--;
-    const reply = fault && fault.how !== 'lost' ? fault.how : (this.refuse(request) ?? this.route(request));
+    const reply = fault && fault.how !== 'lost' ? fault.how : this.respond(request);
     if (fault?.how === 'lost') return response.destroy();
     const { status, headers, body: given } = reply?.isAnswer ? reply : answer(200, reply);
     response
       .writeHead(status, { 'content-type': 'application/json', ...headers })
       .end(Buffer.isBuffer(given) ? given : JSON.stringify(given));
+  }
+
+  respond(request) {
+    return this.refuse?.(request) ?? this.route(request);
   }
 
   route(request) {
