@@ -81,6 +81,8 @@ export function createActivities(services: Services): { shared: SharedActivities
         (await import('./phases/sync-trackers.js')).syncTrackers(build, input),
       ),
       startQueued: ({ id }) => startQueued(services, id),
+      pollWatch: async ({ id, sharedQueue }) =>
+        (await import('./phases/watch.js')).pollWatch(services, id, sharedQueue),
       runSelfReview: selfReviewRunner(services),
       gatherLessons: plain(gatherLessons),
       listSubjects: plain(listSubjects),

@@ -4,7 +4,7 @@ export type { DecisionRecord } from '../core/ledger/decisions.js';
 export type { Item, Lesson } from '../workflows/schemas/learning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { Level, Proof } from '../workflows/schemas/proof.js';
-export type { QueueEntry, QueueSettings } from '../workflows/schemas/queue.js';
+export type { QueueEntry, QueueSettings, WatchEntry } from '../workflows/schemas/queue.js';
 export type { BudgetStatus, CardStatus, RunningCommand, Status, TaskStatus } from '../workflows/schemas/status.js';
 export type { PullRequest, TrackerStatus } from '../workflows/schemas/tracking.js';
 export { DesignContext, type DesignOptions } from './design/context.js';
@@ -21,6 +21,7 @@ export { Nightyard, type NightyardOptions, type StackInfo } from './nightyard.js
 export type { AnswerOptions, FixOptions, FixOptions as MendOptions, StartOptions } from './options.js';
 export type { QueueOptions } from './queue/add.js';
 export type { Queue, QueueChanges } from './queue/index.js';
+export type { UnwatchOptions, WatchOptions } from './queue/watch.js';
 export type { BuildLog, LogEntry } from './records.js';
 export type { Refs } from './refs.js';
 export type { SelfReviewOptions, SelfReviewStatus, SelfReviews } from './self-review/index.js';

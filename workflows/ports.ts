@@ -221,6 +221,8 @@ export interface HostActivities {
   syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
   /** Starts the build of a queued item. If the item's input has gone bad, it holds the item instead. */
   startQueued(input: { id: string }): Promise<void>;
+  /** Polls a watch's tracker once. A problem with the tracker is stored with the watch. */
+  pollWatch(input: { id: string; sharedQueue: string }): Promise<void>;
   runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
   listSubjects(input: BuildScoped): Promise<ResearchSubject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */

@@ -1,8 +1,17 @@
 import type { Command } from 'commander';
-import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
-import type { Nightyard, QueueChanges, QueueEntry, QueueOptions, QueueSettings } from '../index.js';
+import { count, elapsed, firstLine } from '../../workflows/schemas/vocabulary.js';
+import type {
+  Nightyard,
+  QueueChanges,
+  QueueEntry,
+  QueueOptions,
+  QueueSettings,
+  UnwatchOptions,
+  WatchEntry,
+  WatchOptions,
+} from '../index.js';
 import { askingForProvider, type RunFlags, readRunFlags, withGoalOptions } from './builds.js';
-import { indent, oneLine, print, safe, table } from './output.js';
+import { indent, oneLine, print, printHint, safe, table } from './output.js';
 import { COMMAND } from './views.js';
 
 /** Many items are held for one reason, so each reason is printed once, under the table. */
@@ -17,6 +26,16 @@ export function queueView(entries: QueueEntry[]): string {
   return [table(['ITEM', 'STATE', 'GOAL'], rows, none), ...reasons].join('\n\n');
 }
 
+function watchView({ label, name, everySeconds, polledAt, problem, ignored }: WatchEntry): string {
+  const polled = polledAt ? ` It was last polled at ${new Date(polledAt).toLocaleString()}.` : '';
+  const notes = [
+    ...(problem ? [problem] : []),
+    ...ignored.map(({ issue, reason }) => `${issue} is ignored. ${reason}`),
+  ];
+  const head = `Watching ${name} for the label ${label}, every ${elapsed(everySeconds)}.${polled}`;
+  return safe([head, ...notes.map((note) => indent(note))].join('\n'));
+}
+
 function settingsView({ atOnce, between, paused }: QueueSettings): string {
   const hours = between ? `between ${between.from} and ${between.to} (${between.timeZone})` : 'at any time';
   const usual = `The queue runs ${count(atOnce, 'build')} at once, and starts them ${hours}.`;
@@ -25,7 +44,10 @@ function settingsView({ atOnce, between, paused }: QueueSettings): string {
 
 export function addQueueCommands(program: Command, yard: Nightyard): void {
   const queue = program.command('queue').description('queue builds, to run a few at a time');
-  const printList = async () => print(await yard.queue().list(), queueView);
+  async function printList(): Promise<void> {
+    print(await yard.queue().list(), queueView);
+    for (const watch of await yard.queue().watches()) printHint(watchView(watch));
+  }
 
   withGoalOptions(queue.command('add').description('check a build as `run` does, and queue it; spends nothing'))
     .option('--after <id>', 'begin at the tip of this item or build, once it is done')
@@ -49,6 +71,36 @@ export function addQueueCommands(program: Command, yard: Nightyard): void {
     .command('move <id> <place>')
     .description('put an item at this place among those that have not started; 1 is next')
     .action((id: string, place: string) => yard.queue().move(id, place).then(printList));
+
+  withGoalOptions(queue.command('watch').description('queue the GitHub issues or Jira tickets that get a label'))
+    .option('--label <name>', 'the label; only someone on the team can give it')
+    .option('--tracker <name>', 'github or jira (default: jira if a project is set)')
+    .option('--every <duration>', 'how often to poll (default: 1m)')
+    .option('--no-unattended', 'let the builds ask their questions')
+    .action(async (goal: string | undefined, flags: RunFlags & Pick<WatchOptions, 'label'>) => {
+      const options = { ...(await readRunFlags(goal, flags)), label: flags.label };
+      print(await askingForProvider(yard, () => yard.queue().watch(options)), watchView);
+    });
+
+  queue
+    .command('watches')
+    .description('show the labels that are watched, and their problems')
+    .action(async () =>
+      print(await yard.queue().watches(), (all) => all.map(watchView).join('\n') || 'No label is watched.'),
+    );
+
+  queue
+    .command('unwatch')
+    .description('stop watching, and withdraw the issues whose builds have not started')
+    .option('--repo <path|url>', 'the repository (default: here, or the only one that is watched)')
+    .option('--label <name>', 'only this label')
+    .action(async (options: UnwatchOptions) => {
+      const line = ({ name, label }: WatchEntry) => `${name} is no longer watched for the label ${label}.`;
+      print(
+        await yard.queue().unwatch(options),
+        (ended) => safe(ended.map(line).join('\n')) || 'No label was watched.',
+      );
+    });
 
   queue
     .command('pause')

@@ -40,12 +40,12 @@ async function optionsAfter(context: ClientContext, after: string, options: Star
   return { ...inherited, repo: inherited.repo ?? item.repo, ...given };
 }
 
-/** Checks all that starting a build checks, and stores an item. It spends nothing, and returns the item's id. */
-export async function addItem(
+/** Checks all that starting a build checks, and returns what an item keeps in order to start it later. */
+export async function checkItem(
   context: ClientContext,
-  { after, saveAllow, ...options }: QueueOptions,
+  { after, ...options }: QueueOptions,
   startedFor: Pick<StartedFor, 'purpose'> = {},
-): Promise<string> {
+) {
   const { installation } = context;
   const { home, env } = installation;
   if (options.id !== undefined) checkId(options.id);
@@ -85,7 +85,19 @@ export async function addItem(
     ...environmentToKeep(installation),
     [SECRET_OPTIONS]: JSON.stringify({ webhook, mcpServers }),
   };
+  return { id, goal, repo: location, stored, secrets: { ...secrets, variables }, allow: request.flags.allow ?? [] };
+}
 
+/** Checks an item and stores it. It spends nothing, and returns the item's id. */
+export async function addItem(
+  context: ClientContext,
+  { saveAllow, ...options }: QueueOptions,
+  startedFor: Pick<StartedFor, 'purpose'> = {},
+): Promise<string> {
+  const { installation } = context;
+  const { home } = installation;
+  const { after } = options;
+  const { id, goal, repo: location, stored, secrets, allow } = await checkItem(context, options, startedFor);
   await retryThroughRestarts(context, async (session) => {
     const { ledger } = session;
     const host = installation.hasWorker ? installation.queues(await ledger.id()).host : null;
@@ -97,12 +109,12 @@ export async function addItem(
     await ledger.transaction(async ({ queue }) => {
       if (!(await queue.add(item))) return assertSame(await queue.find(id), item);
       // The keys are written before the commit, so that an item which the ledger knows always has them.
-      if (host) writeSecrets(home, queueOwner(id), { ...secrets, variables });
+      if (host) writeSecrets(home, queueOwner(id), secrets);
       else forgetSecrets(home, queueOwner(id));
     });
     await nudgeQueue(session);
   });
-  if (saveAllow) await saveAllowances(installation, location, request.flags.allow ?? []);
+  if (saveAllow) await saveAllowances(installation, location, allow);
   return id;
 }
 

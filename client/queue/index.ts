@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { forgetSecrets, queueOwner } from '../../core/config/secrets.js';
 import { planQueue, readQueue } from '../../core/queue/plan.js';
-import type { Hours, QueueEntry, QueueSettings } from '../../workflows/schemas/queue.js';
+import { describeWatch, listWatches } from '../../core/queue/watches.js';
+import type { Hours, QueueEntry, QueueSettings, WatchEntry } from '../../workflows/schemas/queue.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
@@ -11,6 +12,7 @@ import { Tasks } from '../learning/tasks.js';
 import { retryThroughRestarts, type Session } from '../session.js';
 import { reconcile } from '../status.js';
 import { addItem, type QueueOptions } from './add.js';
+import type { UnwatchOptions, WatchOptions } from './watch.js';
 import { reviveQueue } from './workflow.js';
 
 export interface QueueChanges {
@@ -82,6 +84,26 @@ export class Queue {
       const ids = (await queue.list()).map((item) => item.id);
       throw new InputError(`The queue has no item "${id}".${didYouMean(id, ids)} \`nightyard queue list\` lists them.`);
     });
+  }
+
+  /**
+   * Queues the issues that someone on the team gives a label, now and from now on. They are built unattended, delivered
+   * as pull requests and followed, unless the options say otherwise. Watching again replaces the options and the keys.
+   */
+  async watch(options: WatchOptions): Promise<WatchEntry> {
+    const watch = await (await import('./watch.js')).startWatch(this.context, options);
+    return this.use(({ ledger }) => describeWatch(ledger, watch));
+  }
+
+  /** Ends a repository's watches, and withdraws their items that have not started. Returns the watches that it ended. */
+  async unwatch(options: UnwatchOptions = {}): Promise<WatchEntry[]> {
+    const ended = await (await import('./watch.js')).endWatches(this.context, options);
+    return this.use(({ ledger }) => Promise.all(ended.map((watch) => describeWatch(ledger, watch))));
+  }
+
+  /** The labels that are watched, each with the problem of its last poll. */
+  watches(): Promise<WatchEntry[]> {
+    return this.use(({ ledger }) => listWatches(ledger));
   }
 
   /** Starts no more items. The builds that have started go on. */

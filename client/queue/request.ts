@@ -1,3 +1,4 @@
+import type { LabelledIssue } from '../../core/ledger/watches.js';
 import type { BuildPurpose } from '../../workflows/schemas/learning.js';
 import type { StartOptions } from '../options.js';
 
@@ -8,6 +9,8 @@ export interface QueuedRequest {
   purpose?: BuildPurpose | undefined;
   /** The folder from which relative paths in the options are meant. */
   cwd: string;
+  /** Set if a watch added the item. */
+  labelled?: LabelledIssue;
 }
 
 /** The options that may hold a key. They are kept with the item's environment, as JSON in this variable. */

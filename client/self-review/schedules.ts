@@ -1,12 +1,8 @@
-import {
-  ScheduleAlreadyRunning,
-  ScheduleNotFoundError,
-  type ScheduleOptions,
-  type ScheduleOptionsStartWorkflowAction,
-} from '@temporalio/client';
+import type { ScheduleOptions, ScheduleOptionsStartWorkflowAction } from '@temporalio/client';
 import { repositoryKey } from '../../core/system/hash.js';
 import type { ScheduledReview } from '../../workflows/ports.js';
 import type { Workflows } from '../../workflows/schemas/workflows.js';
+import { putSchedule, unlessAbsent } from '../schedules.js';
 import type { Session } from '../session.js';
 
 export type Cadence = 'daily' | 'weekly' | 'disabled';
@@ -16,8 +12,6 @@ const HOURS = { light: 9, deep: 3 };
 async function getScheduleHandle({ temporal, ledger }: Session, { repository, mode }: ScheduledReview) {
   return temporal.schedule.getHandle(`review-${mode}-${repositoryKey(`${await ledger.id()} ${repository}`)}`);
 }
-
-const unlessAbsent = (error: unknown) => (error instanceof ScheduleNotFoundError ? null : Promise.reject(error));
 
 export async function setSchedule(session: Session, review: ScheduledReview, cadence: Cadence): Promise<void> {
   const handle = await getScheduleHandle(session, review);
@@ -39,10 +33,7 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
     // A laptop is often asleep at that hour, so a missed review runs later on the same day.
     policies: { overlap: 'SKIP', catchupWindow: '23h' },
   } satisfies Omit<ScheduleOptions<ScheduleOptionsStartWorkflowAction<Workflows['selfReview']>>, 'scheduleId'>;
-  await session.temporal.schedule.create({ scheduleId, ...options }).catch(async (error: unknown) => {
-    if (!(error instanceof ScheduleAlreadyRunning)) throw error;
-    await handle.update(({ state }) => ({ ...options, state }));
-  });
+  await putSchedule(session, scheduleId, options);
 }
 
 /** Null if there is no such Schedule. */

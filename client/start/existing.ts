@@ -12,11 +12,22 @@ import { requireClone } from '../team.js';
 import type { RepositoryLocation } from './repository.js';
 
 /** A home whose stack has never run holds no build, so the stack is not started to find that out. */
+const mayHaveBuilds = ({ installation }: ClientContext) =>
+  installation.databaseUrl || existsSync(recordFile(installation));
+
 export async function findBuild(context: ClientContext, id: string): Promise<BuildRecord | undefined> {
-  const { installation } = context;
-  return installation.databaseUrl || existsSync(recordFile(installation))
-    ? retryThroughRestarts(context, ({ ledger }) => ledger.builds.find(id))
-    : undefined;
+  return mayHaveBuilds(context) ? retryThroughRestarts(context, ({ ledger }) => ledger.builds.find(id)) : undefined;
+}
+
+/** An issue has one pull request, so of two builds at once, one would be spent in vain. */
+export async function assertOnlyBuildOf(context: ClientContext, issue: string | undefined): Promise<void> {
+  if (issue === undefined || !mayHaveBuilds(context)) return;
+  const builds = await retryThroughRestarts(context, ({ ledger }) => ledger.watches.buildsOf(issue));
+  const { id } = builds.find(({ state }) => state === 'running') ?? {};
+  if (id)
+    throw new InputError(
+      `The build ${id} of this issue is still running. Wait for it with \`nightyard watch ${id}\`, or cancel it.`,
+    );
 }
 
 export async function attach(session: Session, record: BuildRecord, goal?: string, location?: string) {

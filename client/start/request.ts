@@ -9,6 +9,7 @@ import { flagLayer } from '../settings/layers.js';
 import type { Models } from '../settings/models.js';
 import { gitEnvironment, userEnvironment } from '../settings/user.js';
 import { openTrackers } from '../trackers/open.js';
+import type { Labelled } from '../trackers/start.js';
 import { findBuild } from './existing.js';
 import { checkGoal } from './names.js';
 import { locate } from './repository.js';
@@ -20,6 +21,7 @@ export interface StartedFor {
   purpose?: BuildPurpose | undefined;
   /** Files that were read when the build was queued. */
   attachments?: Map<string, string>;
+  labelled?: Labelled | undefined;
   /** The build is a self-review's survey, which makes no branch. */
   survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
 }
@@ -35,7 +37,9 @@ export async function readRequest(context: ClientContext, options: StartOptions,
   // The demo and the builds that a self-review starts must not appear in a team's tracker.
   const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
   const before = from === undefined ? undefined : await findBuild(context, from);
-  const trackers = isOwn ? undefined : await openTrackers(context, { issue, from: before?.id, flags });
+  const trackers = isOwn
+    ? undefined
+    : await openTrackers(context, { issue, from: before?.id, flags, labelled: startedFor.labelled });
   const givenGoal = trackers?.goalWith(ownGoal) ?? ownGoal;
   const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
   const goal = checkGoal(plan?.goal ?? givenGoal);

@@ -8,7 +8,7 @@ import type { StartOptions } from '../options.js';
 import { retryThroughRestarts } from '../session.js';
 import { homeLayer } from '../settings/layers.js';
 import { saveSetting } from '../settings/save.js';
-import { attach, findBuild } from './existing.js';
+import { assertOnlyBuildOf, attach, findBuild } from './existing.js';
 import { checkId } from './names.js';
 import { prepare } from './prepare.js';
 import { locate } from './repository.js';
@@ -34,6 +34,7 @@ export async function startBuild(
     return retryThroughRestarts(context, (session) => attach(session, existing, goal, location));
   }
 
+  await assertOnlyBuildOf(context, request.trackers?.issueToDeliver);
   return withDraftClone(home, async (draftClone) => {
     const { build, secrets } = await prepare(context, request, draftClone);
     const { id, repo } = build.input;

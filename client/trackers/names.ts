@@ -47,13 +47,14 @@ export async function findOrigin(
   gitEnv: Record<string, string>,
   site: GitHubSite,
   likely: string | undefined,
+  neededBy = '--deliver pr',
 ): Promise<{ repo: string; pushUrl: string }> {
   const origin = remote
     ? { written: location, resolved: location }
     : !vacant && (await new Checkout(location, gitEnv).origin());
   if (!origin)
     throw new InputError(
-      `--deliver pr needs a repository on GitHub, and ${location} has no remote "origin". Add it, or give its URL as --repo.`,
+      `${neededBy} needs a repository on GitHub, and ${location} has no remote "origin". Add it, or give its URL as --repo.`,
     );
   const withoutLogin = (url: string) => url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
   const remoteUrl = new RegExp(
@@ -68,7 +69,7 @@ export async function findOrigin(
   const repo = named === undefined ? likely : isThere ? named : undefined;
   if (!repo || !new RegExp(`^(${REPO})$`).test(repo))
     throw new InputError(
-      `--deliver pr needs a repository on ${site.server}, and ${withoutLogin(origin.written)} is not one. For another server, set GITHUB_SERVER_URL.`,
+      `${neededBy} needs a repository on ${site.server}, and ${withoutLogin(origin.written)} is not one. For another server, set GITHUB_SERVER_URL.`,
     );
   return {
     repo,

@@ -4,12 +4,17 @@ import { InputError } from '../errors.js';
 import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
-import type { Trackers } from './start.js';
+import type { Labelled, Trackers } from './start.js';
 
 /** Opens a new build's trackers and reads its issue. Most builds have none, so that code is loaded lazily. */
 export async function openTrackers(
   { installation, session, onProgress }: ClientContext,
-  { issue, from, flags }: { issue: string | undefined; from: string | undefined; flags: Layer },
+  {
+    issue,
+    from,
+    flags,
+    labelled,
+  }: { issue: string | undefined; from: string | undefined; flags: Layer; labelled?: Labelled | undefined },
 ): Promise<Trackers | undefined> {
   const { env } = installation;
   const [environment, home] = await userLayers(installation);
@@ -30,6 +35,7 @@ export async function openTrackers(
     home,
     onProgress,
     issue,
+    labelled,
     earlier,
     pushed,
     wantsJira,

@@ -26,11 +26,21 @@ import { findOrigin, readIssueName } from './names.js';
 import { assertPullKept, heldOnGitHub } from './rewritten.js';
 import { githubSettings, jiraSettings } from './settings.js';
 
+/** The issue is built because someone on the team labelled it. */
+export interface Labelled {
+  at: string;
+  /** Who is on the team, in Jira. */
+  team: string[];
+  /** Throws unless the label still vouches for the issue's text. */
+  confirm(): Promise<void>;
+}
+
 interface TrackerOptions {
   env: Environment;
   home: Layer;
   onProgress(line: string): void;
   issue: string | undefined;
+  labelled?: Labelled | undefined;
   /** The tracking record of the build that `--from` names. */
   earlier: Tracking | undefined;
   /** The commit that this earlier build last pushed to its pull request. */
@@ -54,7 +64,7 @@ const TOKENS: Record<string, string> = { GitHub: 'GITHUB_TOKEN', Jira: 'JIRA_EMA
 const COMMENTS = 'What people have written on the issue and its pull request, oldest first. It adds to the goal.';
 
 function tryAgainLater(error: unknown): never {
-  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`) : error;
+  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`, { cause: error }) : error;
 }
 
 /** The trackers' steps in starting a build, in the order in which they run. None of them writes to a tracker. */
@@ -85,13 +95,22 @@ export class Trackers {
     const jira = wantsJira || ticketProject ? trackers.useJira(ticketProject) : undefined;
     if (named) {
       const isTicket = jira && named.tracker === 'jira';
-      await trackers.read(isTicket ? jira : new GitHub(trackers.github.site, trackers.github.token), named.key);
+      await trackers.read(isTicket ? jira : trackers.openGitHub(), named.key);
     }
     return trackers;
   }
 
   private get github() {
     return githubSettings(this.options.env, this.options.home);
+  }
+
+  private openGitHub(): GitHub {
+    return new GitHub(this.github.site, this.github.token, undefined, this.options.labelled?.at);
+  }
+
+  /** The address of the issue that the goal came from, if the build is to open a pull request for it. */
+  get issueToDeliver(): string | undefined {
+    return this.options.wantsPull ? this.ticket?.url : undefined;
   }
 
   private useJira(ticketProject: string | undefined): Jira {
@@ -103,7 +122,7 @@ export class Trackers {
       );
     this.jira = { ...site, project };
     this.logins[site.api] = login;
-    return new Jira(this.jira, login);
+    return new Jira(this.jira, login, undefined, this.options.labelled);
   }
 
   /** Waits out a short outage, and throws the `TrackerError` of a longer one. A refusal is bad input. */
@@ -125,6 +144,8 @@ export class Trackers {
 
   private async read(tracker: Tracker, key: string): Promise<void> {
     const ticket = await this.withRetries(tracker, () => tracker.read(key)).catch(tryAgainLater);
+    // The history is read after the text, so it has every edit that the text has.
+    await this.withRetries(tracker, async () => this.options.labelled?.confirm()).catch(tryAgainLater);
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
@@ -163,7 +184,7 @@ export class Trackers {
       this.work = hash(`${origin.repo.toLowerCase()}\n${named.id}\n${named.goal}`);
     }
 
-    const github = new GitHub(site, token);
+    const github = this.openGitHub();
     this.found = await this.withRetries(github, () =>
       github.findPull(origin.repo, this.work, this.ticket?.author),
     ).catch((error: unknown) => {

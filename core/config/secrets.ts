@@ -42,6 +42,9 @@ export const reviewOwner = (repository: string): string => `.review-${repository
 /** The owner of the environment that an item of the queue is started in. */
 export const queueOwner = (item: string): string => `.queue-${item}`;
 
+/** The owner of the environment that a watch hands on to its items. */
+export const watchOwner = (watch: string): string => `.watch-${watch}`;
+
 const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
 
 export function readSecrets(home: Home, owner: string): Secrets {

@@ -2,6 +2,9 @@ import type { Card } from '../../workflows/schemas/card.js';
 import type { QueueSettings } from '../../workflows/schemas/queue.js';
 import type { BuildStateName } from '../../workflows/schemas/vocabulary.js';
 
+/** The time of the next try of an item that waits until it is released. */
+export const NEVER = new Date('9999-01-01');
+
 export interface NewQueueItem {
   id: string;
   goal: string;
@@ -44,6 +47,8 @@ export interface QueueStore {
   finishStart(id: string): Promise<void>;
   /** Puts an item back that could not be started, unless its build has been stored. */
   hold(id: string, problem: string, retryAt: Date): Promise<void>;
+  /** Holds an item that has not started, or with nulls releases it. False if it is not such an item. */
+  setHold(id: string, problem: string | null, retryAt: Date | null): Promise<boolean>;
   /** Has every item that could not be started tried again now. */
   retryAll(): Promise<void>;
   /** The items that have started since the queue last ran dry. */

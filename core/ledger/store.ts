@@ -17,6 +17,7 @@ import type { HostStore } from './hosts.js';
 import type { HistoryStore, ItemStore, LessonStore, SelfReviewStore } from './learning.js';
 import type { MoneyStore } from './money.js';
 import type { QueueStore } from './queue.js';
+import type { WatchStore } from './watches.js';
 
 /** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
 export interface LedgerStore {
@@ -35,6 +36,7 @@ export interface LedgerStore {
   history: HistoryStore;
   selfReviews: SelfReviewStore;
   queue: QueueStore;
+  watches: WatchStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;

@@ -87,11 +87,17 @@ export class TrackerApi {
     await this.exchange(method, path, body, z.unknown());
   }
 
-  async exchange<T>(method: string, path: string, body: object | undefined, shape: z.ZodType<T>) {
+  async exchange<T>(
+    method: string,
+    path: string,
+    body: object | undefined,
+    shape: z.ZodType<T>,
+    more: Record<string, string> = {},
+  ) {
     const url = new URL(/^https?:/.test(path) ? path : `${this.root}${path}`);
     if (url.origin !== new URL(this.root).origin)
       throw new TrackerError(`${this.name} pointed to ${url.origin}, where its token is not sent.`);
-    const { status, headers, text } = await this.fetch(method, url, body);
+    const { status, headers, text } = await this.fetch(method, url, body, more);
     const request = `${method} ${url.pathname}`;
     const json: unknown = orNull(() => JSON.parse(text));
     if (status >= 300) {
@@ -108,12 +114,17 @@ export class TrackerApi {
     throw new TrackerError(message, { isOutage: true, isUnsure: true });
   }
 
-  private async fetch(method: string, url: URL, body: object | undefined) {
+  private async fetch(method: string, url: URL, body: object | undefined, more: Record<string, string>) {
     try {
       return await withTimeout(TIMEOUT_MS, this.signal, async (signal) => {
         const response = await httpFetch(url, {
           method,
-          headers: { 'user-agent': 'nightyard', ...(body && { 'content-type': 'application/json' }), ...this.headers },
+          headers: {
+            'user-agent': 'nightyard',
+            ...(body && { 'content-type': 'application/json' }),
+            ...this.headers,
+            ...more,
+          },
           body: body && JSON.stringify(body),
           signal,
         });

@@ -11,6 +11,8 @@ const NOT_YET_RECORDED = [
   'activity searchProof',
   'activity stopBackground',
   'workflow type queue',
+  'workflow type watchLabel',
+  'activity pollWatch',
   ...['awaitQueueMove', 'holdQueued', 'reportDryQueue', 'startQueued'].map((name) => `activity ${name}`),
 ];
 

@@ -46,7 +46,7 @@ async function ledgerBuild(world, { id = 'b1', github, jira, ...more }) {
 
   const [hub, board] = [githubSettings(world.env, {}), jiraSettings(world.env, { jira: more.names })];
   await ledger.content.put(id, 'tracking', 'tracking', {
-    ...{ work: 'work', title: more.title ?? 'Show totals' },
+    ...{ work: 'work', title: more.title ?? 'Show totals', ticket: more.issue },
     github: github && {
       ...hub.site,
       repo: 'acme/shop',
@@ -493,6 +493,22 @@ describe('a rerun', () => {
     github.merge(github.pulls[0]);
     await first.sync();
     expect(jira.issues.map(({ status }) => status)).toEqual(['Done', 'Done']);
+  });
+
+  test('that ends together with another build of its issue opens no second pull request', async ({ world }) => {
+    const github = await FakeGitHub.start(world);
+    const issue = { key: 'acme/shop#1', url: github.addIssue('Show totals', '') };
+    const builds = [await ledgerBuild(world, { github, issue }), await ledgerBuild(world, { id: 'b2', github, issue })];
+    for (const build of builds) await build.land();
+    const ends = await Promise.all(builds.map(({ sync }) => sync({ state: 'done' })));
+
+    expect(github.pulls).toHaveLength(1);
+    const { build, sync } = builds[ends.findIndex(({ pullRequest }) => !pullRequest)];
+    expect((await world.ledger.content.events(build.id, { kind: 'tracker' })).at(-1).text).toContain(
+      `is open for this issue already, so the work stays on the branch nightyard/${build.id}`,
+    );
+    github.pulls[0].state = 'closed';
+    expect(await sync()).toMatchObject({ pullRequest: { branch: `nightyard/${build.id}` } });
   });
 
   test('with the same id on a new machine writes comments of its own', async ({ world }) => {

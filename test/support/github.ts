@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdtempSync } from 'node:fs';
 import { checkReply, checkRequest } from './github/description.js';
+import { IssueActs, issueRoutes } from './github/issues.js';
 import { reviewRoutes, storageRoutes } from './github/reviews.js';
 import { Repo } from './repo.js';
 import { answer, Service } from './service.js';
@@ -40,6 +41,7 @@ export class FakeGitHub extends Service {
   /** How many conditional requests were answered with 304. */
   unchanged = 0;
   departures = [];
+  acts = new IssueActs(this);
 
   static async start(world) {
     const github = await new FakeGitHub().listen(world);
@@ -230,6 +232,7 @@ export class FakeGitHub extends Service {
 
   routes = {
     ...reviewRoutes(this, REPO),
+    ...issueRoutes(this, REPO),
     [`\\w+ /(?:${NAME}|${FORK}).git/.*`]: (request) => this.git(request),
     [`GET /repos/${FORK}`]: () => ({
       ...{ full_name: FORK, fork: true, parent: { full_name: NAME } },
@@ -268,6 +271,7 @@ export class FakeGitHub extends Service {
     [`PATCH ${REPO}/pulls/(\\d+)`]: ({ body: { draft: _, ...change } }, number) =>
       Object.assign(this.pull(number), change),
     'POST /api/graphql': ({ body: { query, variables } }) => {
+      if (query.includes('userContentEdits')) return this.acts.edits(variables.number);
       const draft = query.includes('convertPullRequestToDraft');
       if (draft && !this.hasDrafts)
         return { errors: [{ type: 'UNPROCESSABLE', message: 'Drafts are not supported.' }] };

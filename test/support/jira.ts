@@ -23,6 +23,13 @@ const isDocument = (given) =>
   JSON.stringify(given).length <= 32_767 &&
   nodesOf(given).every(({ type, text, content }) => (type === 'text' ? text : content?.length > 0));
 
+const BOT = 'bot';
+const accountOf = (id) => ({
+  accountId: id,
+  displayName: id,
+  ...(id === BOT && { emailAddress: 'bot@example.invalid' }),
+});
+
 /** Jira Cloud's REST API, version 3, with the one project SHOP. Its workflow moves an issue only to a neighbouring status. */
 export class FakeJira extends Service {
   root = '/rest/api/3';
@@ -36,6 +43,9 @@ export class FakeJira extends Service {
   isLagging = false;
   issues = [];
   links = [];
+  /** Who wrote each comment and when, by its document. */
+  signatures = new Map();
+  seconds = 0;
 
   static async start(world) {
     const jira = await new FakeJira().listen(world);
@@ -50,8 +60,33 @@ export class FakeJira extends Service {
   add(summary, { type = 'Task', status = this.statuses[1], ...rest } = {}) {
     const key = `SHOP-${this.issues.length + 1}`;
     const blank = { labels: [], description: null, comments: [], pages: {}, isIndexed: !this.isLagging };
-    this.issues.push({ key, summary, type, status, history: [], ...blank, ...rest });
+    const origin = { creator: BOT, created: this.now(), changes: [] };
+    this.issues.push({ key, summary, type, status, history: [], ...blank, ...origin, ...rest });
     return this.issues.at(-1);
+  }
+
+  /** Each act is a second later than the one before. */
+  now() {
+    return new Date(Date.UTC(2026, 0, 2, 0, 0, ++this.seconds)).toJSON().replace('Z', '+0000');
+  }
+
+  /** Someone changes an issue's fields, which its changelog records. */
+  change(issue, by, fields) {
+    const text = (value) => (Array.isArray(value) ? value.join(' ') : value?.type ? linesOf(value) : value);
+    const items = Object.entries(fields).map(([field, to]) => ({
+      field,
+      fromString: text(issue[field]),
+      toString: text(to),
+    }));
+    const created = this.now();
+    issue.changes.push({ id: `${this.seconds}`, author: accountOf(by), created, items });
+    Object.assign(issue, fields);
+  }
+
+  say(issue, by, words) {
+    const body = typeof words === 'string' ? doc(paragraph(words)) : words;
+    this.signatures.set(body, { author: accountOf(by), created: this.now() });
+    return issue.comments.push(body);
   }
 
   /** The one issue whose summary holds the text. */
@@ -63,7 +98,7 @@ export class FakeJira extends Service {
 
   statusOf = (name) => ({ name, statusCategory: { key: name === this.statuses.at(-1) ? 'done' : 'indeterminate' } });
 
-  show({ key, summary, description, labels, type, status, parent }, wanted = []) {
+  show({ key, summary, description, labels, type, status, parent, creator, created, changes }, wanted = []) {
     const all = {
       summary,
       description,
@@ -71,6 +106,9 @@ export class FakeJira extends Service {
       issuetype: { name: type },
       status: this.statusOf(status),
       parent: parent && { key: parent },
+      creator: accountOf(creator),
+      created,
+      updated: changes.at(-1)?.created ?? created,
     };
     return wanted.length > 0
       ? { id: key, key, fields: Object.fromEntries(wanted.map((name) => [name, all[name]])) }
@@ -139,7 +177,7 @@ export class FakeJira extends Service {
   };
 
   routes = {
-    'GET /myself': () => ({ accountId: '1' }),
+    'GET /myself': () => accountOf(BOT),
     'GET /mypermissions': ({ query: { projectKey, permissions } }) =>
       projectKey === 'SHOP'
         ? {
@@ -176,15 +214,30 @@ export class FakeJira extends Service {
       total: comments.length,
       comments: comments
         .map((body, at) => ({
+          id: `${at + 1}`,
           body,
           author: { displayName: 'A teammate' },
           created: `2026-01-01T00:00:0${at}.000+0000`,
+          ...this.signatures.get(body),
         }))
         .slice(query.startAt, Number(query.startAt) + PAGE),
     })),
-    'POST /issue/([\\w-]+)/comment': this.ofIssue(({ comments }, { body }) =>
-      isDocument(body.body) ? answer(201, { id: `${comments.push(body.body)}` }) : badField('comment', 'INVALID_INPUT'),
+    'POST /issue/([\\w-]+)/comment': this.ofIssue((issue, { body }) =>
+      isDocument(body.body)
+        ? answer(201, { id: `${this.say(issue, BOT, body.body)}` })
+        : badField('comment', 'INVALID_INPUT'),
     ),
+    'PUT /issue/([\\w-]+)/comment/\\d+': this.ofIssue(({ comments }, { body, line }) => {
+      if (!isDocument(body.body)) return badField('comment', 'INVALID_INPUT');
+      const at = Number(line.split('/').at(-1)) - 1;
+      this.signatures.set(body.body, { ...this.signatures.get(comments[at]), updated: this.now() });
+      comments[at] = body.body;
+      return { id: `${at + 1}` };
+    }),
+    'GET /issue/([\\w-]+)/changelog': this.ofIssue(({ changes }, { query }) => ({
+      total: changes.length,
+      values: changes.slice(query.startAt, Number(query.startAt) + PAGE),
+    })),
     'POST /issue/([\\w-]+)/remotelink': this.ofIssue(({ pages }, { body }) => {
       pages[body.globalId] = body.object.url;
       return answer(201, { id: 1 });

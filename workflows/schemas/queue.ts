@@ -35,3 +35,25 @@ export type QueueMove =
 
 /** No build's id has a slash. Two ledgers can share a Temporal, so the id names the ledger. */
 export const queueId = (ledger: string): string => `queue/${ledger}`;
+
+/** A label whose issues are queued. */
+export interface WatchEntry {
+  label: string;
+  tracker: 'GitHub' | 'Jira';
+  /** The repository on GitHub, as `owner/name`, or the key of the Jira project. */
+  name: string;
+  /** The repository in which they are built. */
+  repo: string;
+  everySeconds: number;
+  /** When the last poll ended. */
+  polledAt: string | null;
+  /** What went wrong in that poll. */
+  problem: string | null;
+  /** The issues that have the label and are not queued, because nobody on the team gave it to them. */
+  ignored: { issue: string; reason: string }[];
+}
+
+export interface ScheduledPoll {
+  id: string;
+  hostQueue: string;
+}

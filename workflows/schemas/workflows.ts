@@ -1,4 +1,5 @@
 import type { ScheduledReview } from '../ports.js';
+import type { ScheduledPoll } from './queue.js';
 import type { BuildInput, BuildRef } from './state.js';
 
 /** The workflows that the client starts. It starts them by name, because it may not load their code. */
@@ -8,4 +9,5 @@ export interface Workflows {
   queue: () => Promise<unknown>;
   selfReview: (review: ScheduledReview & { hostQueue: string }) => Promise<unknown>;
   track: (buildRef: BuildRef) => Promise<unknown>;
+  watchLabel: (poll: ScheduledPoll) => Promise<unknown>;
 }

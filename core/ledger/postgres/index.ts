@@ -14,6 +14,7 @@ import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
 import { queueStore } from './queue.js';
+import { watchStore } from './watches.js';
 
 /** Opens the ledger in the schema `nightyard` of a Postgres database, and migrates it. */
 export async function openLedger(url: string): Promise<LedgerStore> {
@@ -67,6 +68,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     items: itemStore(database),
     selfReviews: selfReviewStore(database),
     queue: queueStore(database),
+    watches: watchStore(database),
     history: historyStore(database),
     transaction: (work) => database.transaction((tx) => work(storeOf(tx, close))),
     snapshot: (read) =>

@@ -1,5 +1,5 @@
 import type { QueueSettings } from '../../../workflows/schemas/queue.js';
-import type { QueueStore } from '../queue.js';
+import { NEVER, type QueueStore } from '../queue.js';
 import { type Database, IF_NEW, json } from './database.js';
 
 const DEFAULTS: QueueSettings = { atOnce: 2, between: null, paused: false };
@@ -61,7 +61,14 @@ export const queueStore = ({ query, first, column, value, exists, run, transacti
       ...[id, problem, retryAt],
     ),
 
-  retryAll: () => run('update queue_items set problem = null, retry_at = null where problem is not null'),
+  setHold: (id, problem, retryAt) =>
+    exists(
+      `update queue_items set problem = $2, retry_at = $3 where id = $1 and stage = 'queued' returning 1`,
+      ...[id, problem, retryAt],
+    ),
+
+  retryAll: () =>
+    run('update queue_items set problem = null, retry_at = null where problem is not null and retry_at < $1', NEVER),
 
   unreported: () => column(`select id from queue_items where stage = 'started' and not reported order by position`),
 

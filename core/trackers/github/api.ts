@@ -38,6 +38,7 @@ export const commentShape = z.object({
   user: z.object({ login: z.string(), type: text }).nullish(),
   author_association: text,
   created_at: text,
+  updated_at: text,
   submitted_at: text,
   path: text,
   line: z.number().nullish(),
@@ -55,6 +56,12 @@ export function readMark(body: string): { work: string; build: string } | undefi
   return work && build ? { work, build } : undefined;
 }
 
+/** Stands for the build in the mark of a watch's comment, which serves every build of its issue. No build has this id. */
+export const WATCH = '*';
+
+export const nextPageOf = (headers: Headers): string | undefined =>
+  /<([^>]+)>;\s*rel="next"/.exec(headers.get('link') ?? '')?.[1];
+
 export class GitHubApi extends TrackerApi {
   private readonly graphqlUrl: string;
 
@@ -71,7 +78,7 @@ export class GitHubApi extends TrackerApi {
     for (let page = 0; next && page < MAX_PAGES; page++) {
       const reply = await this.exchange('GET', next, undefined, z.array(shape));
       found.push(...reply.body);
-      next = /<([^>]+)>;\s*rel="next"/.exec(reply.headers.get('link') ?? '')?.[1] as string | undefined;
+      next = nextPageOf(reply.headers);
     }
     return found;
   }
@@ -80,11 +87,22 @@ export class GitHubApi extends TrackerApi {
   async setDraft({ node_id: id }: Pull, draft: boolean): Promise<void> {
     const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
     const query = `mutation($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
-    const shape = z.object({ errors: z.array(z.object({ type: text, message: z.string() })).default([]) });
-    const [error] = (await this.send('POST', this.graphqlUrl, { query, variables: { id } }, shape)).errors;
-    if (error)
-      throw new TrackerError(`GitHub refused ${mutation}: ${error.message}`, {
-        isOutage: error.type === 'RATE_LIMITED',
-      });
+    await this.query(mutation, query, { id }, z.unknown());
+  }
+
+  /** Sends a request to the GraphQL API, which answers 200 even when it refuses. `name` is for the error. */
+  async query<T>(name: string, query: string, variables: object, shape: z.ZodType<T>): Promise<T> {
+    const errors = z.array(z.object({ type: text, message: z.string() })).default([]);
+    const reply = await this.send(
+      'POST',
+      this.graphqlUrl,
+      { query, variables },
+      z.object({ errors, data: z.unknown().optional() }),
+    );
+    const [error] = reply.errors;
+    const parsed = shape.safeParse(reply.data);
+    if (!error && parsed.success) return parsed.data;
+    const facts = error?.type === 'RATE_LIMITED' ? { isOutage: true, pauseMs: 60_000 } : {};
+    throw new TrackerError(`GitHub refused ${name}: ${error?.message ?? 'Its answer was not as expected.'}`, facts);
   }
 }

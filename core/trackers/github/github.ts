@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { GitHubSite, PullTarget, Ticket } from '../../ledger/tracking.js';
+import { isSince } from '../../queue/labels.js';
 import { visible } from '../../reports/tracker-text.js';
 import { isRefusal, TrackerError } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
@@ -38,6 +39,8 @@ export class GitHub implements Tracker {
     private readonly site: GitHubSite | PullTarget,
     private readonly token: string | undefined,
     signal?: AbortSignal,
+    /** When the team labelled the issue. Its author counts for no more than any stranger from then on. */
+    private readonly labelledAt?: string,
   ) {
     this.api = new GitHubApi(site, token, signal);
   }
@@ -78,10 +81,12 @@ export class GitHub implements Tracker {
   private async trustedComments(repo: string, all: GitHubComment[], reporter?: string) {
     const written = all.filter(({ body }) => body.trim());
     const comments: Ticket['comments'] = [];
-    for (const { user, author_association: association, body, path, line, created_at, submitted_at } of written) {
+    for (const comment of written) {
+      const { user, author_association: association, body, path, line, created_at, submitted_at } = comment;
+      const isLate = this.labelledAt && isSince(comment.updated_at || created_at || submitted_at, this.labelledAt);
       const author = user?.login ?? 'ghost';
       const isOurs = readMark(body) !== undefined;
-      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(association) || author === reporter;
+      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(association) || (author === reporter && !isLate);
       if (!isTeam && !(user?.type === 'Bot' ? isOurs : await this.mayWrite(repo, author))) continue;
       const place = path && `On ${path}${line ? `:${line}` : ''}: `;
       comments.push({

@@ -3,7 +3,16 @@ import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
 import { neutralizeForTrackers } from '../../reports/tracker-text.js';
 import { isRefusal } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
-import { commentShape, issuePath, type Pull, pullRequestOf, pullShape } from './api.js';
+import {
+  commentShape,
+  type GitHubComment,
+  issuePath,
+  type Pull,
+  pullRequestOf,
+  pullShape,
+  readMark,
+  WATCH,
+} from './api.js';
 import { commentMark, issueComment, pullBody } from './bodies.js';
 import { assertBaseKept, type PullJob, pushNew, pushOnto } from './push.js';
 
@@ -37,6 +46,7 @@ export async function syncPull(job: PullJob): Promise<void> {
   if (hasNewWork) await assertBaseKept(job);
   if (pull && hasNewWork) await pushOnto(job, pull.head.ref);
   pull ??= await findOrOpen(job, await pushNew(job));
+  if (!pull) return;
   await sync.save({ pullRequest: pullRequestOf(pull), ...(hasNewWork && { carried: carriedWith(sync, pull) }) });
   await sync.remember('pushed', hasNewWork ? tip : (sync.recall('pushed') ?? base));
   await sync.note(`The pull request is ${pull.html_url}`);
@@ -54,7 +64,8 @@ function titleOf(sync: SyncContext): string {
   return neutralizeForTrackers(sync, key ? `${key}: ${tracking.title}` : tracking.title);
 }
 
-async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise<Pull> {
+/** Returns nothing if another build of the issue has a pull request open. */
+async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise<Pull | undefined> {
   const { repo } = target;
   const path = `/repos/${repo}/pulls`;
   const found = await api.list(path, pullShape, { head: `${repo.split('/')[0]}:${head}`, state: 'all' });
@@ -67,11 +78,25 @@ async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise
     target.base ?? (await api.get(`/repos/${repo}`, z.object({ default_branch: z.string() }))).default_branch;
   const fields = { head, base, title: titleOf(sync), body: await pullBody(sync, target) };
   const draft = sync.status.state !== 'done';
-  return api.send('POST', path, { ...fields, draft }, pullShape).catch((error: unknown) => {
-    // Not every GitHub plan has drafts. The body still says that the build stopped short.
-    if (!draft || !isRefusal(error, 422) || !/draft/i.test(error.message)) throw error;
-    return api.send('POST', path, fields, pullShape);
+  const open = () =>
+    api.send('POST', path, { ...fields, draft }, pullShape).catch((error: unknown) => {
+      // Not every GitHub plan has drafts. The body still says that the build stopped short.
+      if (!draft || !isRefusal(error, 422) || !/draft/i.test(error.message)) throw error;
+      return api.send('POST', path, fields, pullShape);
+    });
+  const { ticket, work } = sync.tracking;
+  if (!ticket) return open();
+  const pull = await sync.build.ledger.watches.alone(ticket.url, async () => {
+    // Anyone can copy the mark into a pull request from a fork.
+    const isOfIssue = (each: Pull) =>
+      readMark(each.body)?.work === work && each.head.repo?.full_name.toLowerCase() === repo.toLowerCase();
+    return (await api.list(path, pullShape, { state: 'open' })).find(isOfIssue) ?? open();
   });
+  if (pull.head.ref === head) return pull;
+  await sync.note(
+    `${pull.html_url} is open for this issue already, so the work stays on the branch ${head}. To have it instead, close that and run: nightyard sync ${sync.build.id}`,
+  );
+  return undefined;
 }
 
 async function updatePull({ api, target, sync }: PullJob, pull: Pull): Promise<void> {
@@ -94,13 +119,17 @@ async function updatePull({ api, target, sync }: PullJob, pull: Pull): Promise<v
   });
 }
 
-/** Keeps one comment for each build, and rewrites it if the build stops again. */
+/** Keeps one comment for each build, and rewrites it if the build stops again. A watch's comment serves instead. */
 async function comment({ api, target: { issue }, sync }: PullJob): Promise<void> {
   if (!issue || !(PUSHING_STATES.includes(sync.status.state) || sync.recall('comment'))) return;
+  if (await sync.build.ledger.watches.shows(sync.build.id)) return;
   const body = issueComment(sync);
   await sync.onChange('comment', body, async () => {
     const path = `${issuePath(issue)}/comments`;
-    const own = (await api.list(path, commentShape)).find((each) => each.body.startsWith(commentMark(sync)));
+    // A build whose label is no longer watched takes over the comment that names it.
+    const isOwn = ({ body: text }: GitHubComment) =>
+      text.startsWith(commentMark(sync)) || (readMark(text)?.build === WATCH && text.includes(` ${sync.build.id}`));
+    const own = (await api.list(path, commentShape)).find(isOwn);
     if (own) await api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
     else await api.write('POST', path, { body });
     await sync.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Comment, JIRA_STAGES, type JiraSite, type JiraStage } from '../../ledger/tracking.js';
+import { JIRA_STAGES, type JiraSite, type JiraStage } from '../../ledger/tracking.js';
 import { isRefusal, TrackerApi } from '../http.js';
 import { type AdfSection, documentOf, node, textOf } from './adf.js';
 
@@ -9,7 +9,18 @@ const MAX_PAGES = 30;
 const plain = (name: string) => name.replace(/\s+/g, ' ').toLowerCase();
 export const isSameName = (a: string, b: string): boolean => plain(a) === plain(b);
 
-const statusShape = z.object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() });
+export const accountShape = z.object({
+  accountId: z.string().default(''),
+  displayName: z.string().default('Someone'),
+  emailAddress: z.string().nullish(),
+});
+export type Account = z.output<typeof accountShape>;
+
+/** People choose their own display names, so only an id or an address counts. Jira may hide the address. */
+export const isListed = (account: Account | null | undefined, team: string[]): boolean =>
+  team.some((member) => [account?.accountId, account?.emailAddress].some((name) => name && isSameName(name, member)));
+
+export const statusShape = z.object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() });
 
 const issueStatusShape = z.object({ fields: z.object({ status: statusShape }) });
 
@@ -22,6 +33,7 @@ const foundShape = z
       status: statusShape,
       issuetype: z.object({ name: z.string() }),
       parent: z.object({ key: z.string() }).nullish(),
+      updated: z.string().optional(),
     }),
   })
   .transform(({ key, fields }) => ({ key, ...fields }));
@@ -30,9 +42,16 @@ export type FoundIssue = z.output<typeof foundShape>;
 const commentsShape = z.object({
   total: z.number(),
   comments: z.array(
-    z.object({ body: node, created: z.string().default(''), author: z.object({ displayName: z.string() }).optional() }),
+    z.object({
+      id: z.string().default(''),
+      body: node,
+      created: z.string().default(''),
+      updated: z.string().optional(),
+      author: accountShape.optional(),
+    }),
   ),
 });
+type StoredComment = z.output<typeof commentsShape>['comments'][number];
 
 export interface NewIssue {
   type: keyof JiraSite['types'];
@@ -76,7 +95,7 @@ export class JiraApi extends TrackerApi {
     const shape = z.object({ issues: z.array(foundShape), nextPageToken: z.string().nullish() });
     const [found, tokens] = [[] as FoundIssue[], [] as string[]];
     for (;;) {
-      const query = { jql, fields: ['summary', 'labels', 'status', 'issuetype', 'parent'], maxResults: 100 };
+      const query = { jql, fields: ['summary', 'labels', 'status', 'issuetype', 'parent', 'updated'], maxResults: 100 };
       const page = await this.send('POST', '/search/jql', { ...query, nextPageToken: tokens.at(-1) }, shape);
       found.push(...page.issues);
       if (!page.nextPageToken || tokens.includes(page.nextPageToken) || tokens.length >= MAX_PAGES) return found;
@@ -135,13 +154,12 @@ export class JiraApi extends TrackerApi {
     return true;
   }
 
-  async comments(key: string): Promise<Comment[]> {
-    const found: Comment[] = [];
+  async comments(key: string): Promise<StoredComment[]> {
+    const found: StoredComment[] = [];
     for (let page = 0; page < MAX_PAGES; page++) {
       const path = `/issue/${key}/comment?startAt=${found.length}&maxResults=100`;
       const { comments, total } = await this.get(path, commentsShape);
-      for (const { author, created, body } of comments)
-        found.push({ author: author?.displayName ?? 'Someone', at: created, text: textOf(body) });
+      found.push(...comments);
       if (comments.length === 0 || found.length >= total) break;
     }
     return found;
@@ -149,7 +167,7 @@ export class JiraApi extends TrackerApi {
 
   /** Adds a comment, unless one ends with the mark already. */
   async comment(key: string, mark: string, sections: AdfSection[]): Promise<void> {
-    if ((await this.comments(key)).some(({ text }) => text.endsWith(mark))) return;
+    if ((await this.comments(key)).some(({ body }) => textOf(body).endsWith(mark))) return;
     await this.write('POST', `/issue/${key}/comment`, { body: documentOf([...sections, ['', mark]]) });
   }
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { JIRA_STAGES, type JiraSite, type Ticket } from '../../ledger/tracking.js';
+import { isSince } from '../../queue/labels.js';
 import { isRefusal, TrackerError } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
 import { node, textOf } from './adf.js';
-import { isSameName, JiraApi } from './api.js';
+import { isListed, isSameName, JiraApi } from './api.js';
 import { syncEpic } from './epic.js';
 import { fileFindings } from './findings.js';
 import { JiraWriter } from './writer.js';
@@ -30,6 +31,8 @@ export class Jira implements Tracker {
     private readonly site: JiraSite,
     private readonly login: string | undefined,
     signal?: AbortSignal,
+    /** When the team labelled the ticket. What others have written since then is left out. */
+    private readonly labelled?: { at: string; team: string[] },
   ) {
     this.api = new JiraApi(site, login, signal);
   }
@@ -37,6 +40,18 @@ export class Jira implements Tracker {
   async read(given: string): Promise<Ticket> {
     await this.api.logIn();
     const { key, fields } = await this.api.get(`/issue/${given}?fields=summary,description,issuetype`, ticketShape);
+    const { labelled } = this;
+    const written = await this.api.comments(key);
+    const comments = written
+      .filter(
+        ({ author, created, updated = created }) =>
+          !labelled || isListed(author, labelled.team) || !isSince(updated, labelled.at),
+      )
+      .map(({ author, created, body }) => ({
+        author: author?.displayName ?? 'Someone',
+        at: created,
+        text: textOf(body),
+      }));
     return {
       key,
       url: await this.api.urlOf(key),
@@ -44,8 +59,8 @@ export class Jira implements Tracker {
       body: textOf(fields.description),
       kind:
         (['epic', 'bug'] as const).find((type) => isSameName(this.site.types[type], fields.issuetype.name)) ?? 'other',
-      comments: await this.api.comments(key),
-      omitted: 0,
+      comments,
+      omitted: written.length - comments.length,
     };
   }
 

@@ -313,8 +313,23 @@ async function queued(world) {
   return [`queue/${id}`];
 }
 
+/** Polls a label that no issue has. */
+async function watched(world) {
+  await world.model();
+  const github = await FakeGitHub.start(world);
+  const [queue, temporal] = [world.yard().queue(), await world.temporal()];
+  const repo = world.repo();
+  repo.git('remote', 'add', 'origin', github.cloneUrl);
+  await queue.watch({ label: 'night', repo: repo.path });
+  const polls = () =>
+    temporal.workflow.list({ query: "WorkflowType = 'watchLabel' AND ExecutionStatus = 'Completed'" });
+  const poll = await until(async () => (await polls()[Symbol.asyncIterator]().next()).value, 500);
+  await queue.unwatch({ repo: repo.path });
+  return [poll.workflowId];
+}
+
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, queued],
+  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, queued, watched],
   team: [movable],
 };
