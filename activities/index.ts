@@ -12,7 +12,7 @@ import { searchProof } from './checks/proof/tip.js';
 import { checkTip } from './phases/check-tip.js';
 import { describeRevision, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
-import { mergeIntoTarget } from './phases/merge.js';
+import { mergeBase, mergeIntoTarget } from './phases/merge.js';
 import { placeBuild } from './phases/place-build.js';
 import { awaitQueueMove, holdQueued, startQueued } from './phases/queue.js';
 import { reportDryQueue } from './phases/queue-report.js';
@@ -102,6 +102,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       land: stepped(land),
       checkTip: inWorkspace(checkTip, { setup: ({ checksFrom }) => ({ setup: true, checksFrom }) }),
       searchProof: stepped(searchProof),
+      mergeBase: stepped(mergeBase),
       mergeIntoTarget: stepped(mergeIntoTarget),
     },
   };

@@ -49,6 +49,8 @@ export interface StartOptions extends FixOptions, BrowserCheckSettings {
   deliver?: 'branch' | 'merge' | 'pr';
   /** With `deliver: 'pr'`: answers the pull request's failing checks, reviews and conflicts, under the same cap. */
   follow?: boolean;
+  /** How long nothing new must have happened on the pull request before a round starts, such as `"30s"`. */
+  followWait?: string | 0;
   sandbox?: 'auto' | 'none';
   /** Accepts that workspaces hold only the pointers of files in Git LFS. */
   lfs?: 'pointers';

@@ -4,6 +4,7 @@ import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
 import type { Proof } from './schemas/proof.js';
 import type { QueueMove } from './schemas/queue.js';
+import type { BuildInput } from './schemas/state.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, TaskProgress } from './schemas/task.js';
 import type { Finding, TaskSummary } from './schemas/task-summary.js';
@@ -149,6 +150,9 @@ export type MergeOutcome =
   | { kind: 'advanced'; commit: string; allPassed: boolean }
   | { kind: 'clash'; conflicted: string; target: string; finding: Finding };
 
+/** What `track` is to do about a follow-up build of its pull request. */
+export type RoundOrder = { start: BuildInput } | { cancel: string };
+
 export interface ScheduledReview {
   repository: string;
   mode: 'light' | 'deep';
@@ -209,6 +213,8 @@ export interface HostActivities {
   searchProof(input: StepScoped & ChecksSource & { workspace: string; checks: Ref }): Promise<Proof>;
   /** With `isLastTry`, it declines if the target has moved again. */
   mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string; isLastTry?: boolean }): Promise<MergeOutcome>;
+  /** Merges a pull request's base into a round's tip, and checks the result. */
+  mergeBase(input: StepScoped & ChecksSource & { tip: string; branch: string; commit: string }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */
   applyEdits(input: StepScoped): Promise<void>;
   /** `kept` are the documents that the user has changed meanwhile. */
@@ -218,7 +224,7 @@ export interface HostActivities {
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
   gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;
   /** Returns how many milliseconds to wait before the next sync, or null if nothing is left to do. */
-  syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
+  syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null | (RoundOrder & { waitMs: number })>;
   /** Starts the build of a queued item. If the item's input has gone bad, it holds the item instead. */
   startQueued(input: { id: string }): Promise<void>;
   /** Polls a watch's tracker once. A problem with the tracker is stored with the watch. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
+import { accountsOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
 import { ADAPTERS } from '../../core/models/adapters.js';
 import { chargeOf } from '../../core/models/charge.js';
 import type { ModelRequest, Reply } from '../../core/models/conversation.js';
@@ -72,7 +72,7 @@ async function reserve({ build, id: step }: Step, request: Try): Promise<Reserva
     agent,
     model: model.model,
     price: model.price,
-    accounts: [accountOf(build.id)],
+    accounts: accountsOf(build.record.input),
   };
   for (;;) {
     if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };

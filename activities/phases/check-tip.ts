@@ -11,12 +11,14 @@ import { storeFinding } from './delivery.js';
  * The commit that the build's own work is compared with. That is its base, until the target branch has been merged in:
  * other people's changes are not the build's to prove.
  */
-async function findOwnBase({ clone, repository }: BuildContext, tip: string) {
+async function findOwnBase({ clone, repository, record }: BuildContext, tip: string) {
   const { base } = repository;
   const merge = await clone.run(['rev-list', '--first-parent', '--merges', '-n1', `${base}..${tip}`]);
   const target = merge && (await clone.run(['rev-parse', `${merge}^2`]));
   const holdsBase = target !== '' && (await clone.contains(target, base));
-  return { against: holdsBase ? target : base, mayLoseTests: target !== '' && !holdsBase };
+  // A round begins at a pull request's head, which the target never holds.
+  const isOwnBase = holdsBase || (target !== '' && record.input.merges !== undefined);
+  return { against: isOwnBase ? target : base, mayLoseTests: target !== '' && !holdsBase };
 }
 
 /** Runs the checks on the tip in a fresh workspace, which is then left for the verifier, and proves the whole change. */

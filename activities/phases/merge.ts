@@ -68,6 +68,9 @@ export const mergeIntoTarget: Activity<'mergeIntoTarget'> = async (build, input)
   }
 };
 
+export const mergeBase: Activity<'mergeBase'> = (build, input) =>
+  mergeAndCheck(build, input, input.branch, input.commit);
+
 /** Git would call the files that a partial clone has not downloaded a corruption. */
 async function describeUnread({ repository, checkout }: BuildContext, problem: string): Promise<string> {
   const { remote, target, location } = repository;
@@ -101,7 +104,7 @@ async function mergeAndCheck(
   target: string,
 ): Promise<MergeOutcome> {
   const { clone } = build;
-  const { branch } = build.repository;
+  const branch = build.record.input.follows ? 'the pull request' : build.repository.branch;
   const workspace = await new Workspace(build, workspaceNames.merge()).create(tip);
   const { tree, conflicts } = await workspace.git.combine(tip, target, 'merge');
   const unsafe = await declineIfFiltered(build, step, target, tree);

@@ -1,5 +1,7 @@
-import { STORED } from '../../core/context/build-context.js';
+import { type BuildContext, STORED } from '../../core/context/build-context.js';
 import { LOCK_FILES } from '../../core/ecosystems/paths.js';
+import { readAnswers } from '../../core/reports/rounds.js';
+import { readTracking } from '../../core/reports/tracker-state.js';
 import { findChecks } from '../checks/commands.js';
 import { describeOldFailure } from '../checks/describe.js';
 import { readRuns } from '../checks/earlier-runs.js';
@@ -11,6 +13,15 @@ import type { Briefing } from './role.js';
 const MAX_LISTED = 150;
 
 export const attachmentPath = (name: string): string => `${STORED}context/${name}`;
+
+/** Whoever judges a round must know why its implementer left an item alone. */
+async function answersSoFar({ ledger, id }: BuildContext): Promise<string> {
+  const items = (await readTracking(ledger, id))?.github?.round?.items ?? [];
+  if (items.length === 0) return '';
+  const answerTo = await readAnswers(ledger, id);
+  const lines = items.flatMap((_, index) => (answerTo(index + 1) ? `Item ${index + 1}: ${answerTo(index + 1)}` : []));
+  return withIntro("The implementer's answers, which will be posted:", lines);
+}
 
 /** The user's own words: the goal, what it follows on from, and what they have said on cards. */
 export async function userWords({ build, share }: Briefing): Promise<string[]> {
@@ -27,6 +38,7 @@ export async function userWords({ build, share }: Briefing): Promise<string[]> {
     tag('earlier_build', earlier && (await build.excerpt(`Its goal: ${earlier.goal}\n\n${earlier.report}`, share / 4))),
     tag('goal', await build.excerpt(build.record.goal, share)),
     tag('comments', comments && (await build.excerpt(comments, share / 2))),
+    tag('reply', await answersSoFar(build)),
     tag('attachments', withIntro('The user attached these, which read opens:', attached.map(attachmentPath))),
     tag('user_notes', notes.join('\n\n')),
   ];

@@ -3,6 +3,7 @@ import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { describeResult } from '../../core/reports/report.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
+import type { Following } from '../../workflows/schemas/tracking.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import { FLAG_FOR } from '../control.js';
 import type {
@@ -124,9 +125,19 @@ function nextSteps({ id, state, branch, base, tip, trackers }: Status, merge: Me
   return [steps.filter((step) => step !== false), merging].flatMap((group) => columns(group.map(row)));
 }
 
+function followingFacts({ state, reason, rounds, leftAlone, spentUsd, capUsd }: Following): string[][] {
+  const dot = paint.dim('·');
+  return [
+    ['Following', state === 'stopped' ? paint.yellow(oneLine(reason)) : oneLine(reason)],
+    ...leftAlone.map((name) => ['Left alone', `${oneLine(name)} ${dot} fails on the base branch too`]),
+    ...rounds.map((round) => ['Round', `${round.id} ${dot} ${round.state} ${dot} ${oneLine(round.about)}`]),
+    ...(rounds.length > 0 ? [['With rounds', `${dollars(spentUsd)} of ${dollars(capUsd)}`]] : []),
+  ];
+}
+
 /** A build in full: the board, what its proof leaves in doubt, its cards or its result, and what to type next. */
 export function summary(status: Status, checks: CheckResult[], merge: MergeAdvice = null): string {
-  const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers } = status;
+  const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers, following } = status;
   const judged = verified
     ? paint.green('verified')
     : verified === false
@@ -136,6 +147,8 @@ export function summary(status: Status, checks: CheckResult[], merge: MergeAdvic
   const facts = [
     tip !== base && branch !== '' && ['Branch', `${branch} ${paint.dim('·')} ${judged}`],
     pull !== undefined && ['Pull request', `${oneLine(pull.url)} ${paint.dim('·')} ${pull.state}`],
+    ...(following ? followingFacts(following) : []),
+    status.follows !== undefined && ['Round of', status.follows],
     trackers?.epic !== undefined && ['Epic', oneLine(trackers.epic)],
     ...(trackers?.problems ?? []).map((problem) => ['Out of date', paint.yellow(oneLine(problem))]),
     ...checks.map(({ command, ...result }, index) => [

@@ -43,6 +43,7 @@ const simpleFields = {
   unattended: values.flag,
   deliver: values.choice(['branch', 'merge', 'pr']),
   follow: values.flag,
+  followWait: values.duration,
   checks: values.words,
   setup: z.string().trim(),
   testReports: values.words.pipe(
@@ -174,7 +175,7 @@ export async function userLayers({ env, home }: Installation): Promise<[environm
 
 /** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */
 const BARRED =
-  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|follow|webhook|sandbox|allow|repos|mcpServers|overwritePlans|maxFileMegabytes|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
+  /^(endpoint|baseUrl|api|apiKey|key|keyVariable|prices?|budget|profile|unattended|deliver|follow|followWait|webhook|sandbox|allow|repos|mcpServers|overwritePlans|maxFileMegabytes|browser|selfReview|github|jira|trackerWait|(memory|process|disk)Limit)$/;
 
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = parseSettings(text, name);

@@ -21,7 +21,7 @@ export async function openTrackers(
   const earlier = from ? await readTracking((await session()).ledger, from) : undefined;
   const before = from ? ((await (await session()).ledger.builds.settings(from)).sources as Sources) : undefined;
   const layers = [flags, before?.flags ?? {}, environment, before?.environment ?? {}, home];
-  const { deliver, follow = false, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
+  const { deliver, follow = false, followWait, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
   // As a setting it applies to the builds that open a pull request, and must not stop the others.
   if (flags.follow && deliver !== 'pr')
     throw new InputError('--follow needs a pull request to follow. Add --deliver pr, or leave out --follow.');
@@ -40,7 +40,7 @@ export async function openTrackers(
     pushed,
     wantsJira,
     wantsPull: deliver === 'pr',
-    follow,
+    follow: follow ? { follow, followWaitMs: followWait } : undefined,
     waitMs,
   });
 }

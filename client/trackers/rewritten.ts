@@ -3,12 +3,13 @@ import { fetchBranch } from '../../core/git/remote.js';
 import { describeDropped, sharedWith } from '../../core/git/target.js';
 import type { PullTarget } from '../../core/ledger/tracking.js';
 import type { Pull } from '../../core/trackers/github/api.js';
+import { baseUrlOf } from '../../core/trackers/github/push.js';
 import { InputError } from '../errors.js';
 
 /** The newest commits of a build's base that the pull request's base branch, now at `there`, has on GitHub. */
 export async function heldOnGitHub(clone: Clone, pull: PullTarget, base: string, there: string): Promise<string[]> {
   if (await clone.contains(base, there)) return [there];
-  const fetched = pull.base && (await fetchBranch(clone, pull.pushUrl, pull.base));
+  const fetched = pull.base && (await fetchBranch(clone, baseUrlOf(pull), pull.base));
   return sharedWith(clone, base, typeof fetched === 'string' ? [fetched] : []);
 }
 

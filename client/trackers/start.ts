@@ -14,6 +14,7 @@ import { hash } from '../../core/system/hash.js';
 import { readMark } from '../../core/trackers/github/api.js';
 import { reportIn } from '../../core/trackers/github/bodies.js';
 import { GitHub } from '../../core/trackers/github/github.js';
+import { baseUrlOf } from '../../core/trackers/github/push.js';
 import { isRefusal, TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
@@ -22,6 +23,7 @@ import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
 import type { OpenRepositoryOptions, RepositoryLocation } from '../start/repository.js';
+import { findUpstream } from './fork.js';
 import { findOrigin, readIssueName } from './names.js';
 import { assertPullKept, heldOnGitHub } from './rewritten.js';
 import { githubSettings, jiraSettings } from './settings.js';
@@ -47,7 +49,7 @@ interface TrackerOptions {
   pushed: string | undefined;
   wantsPull: boolean;
   wantsJira: boolean;
-  follow?: boolean;
+  follow?: Pick<PullTarget, 'follow' | 'followWaitMs'> | undefined;
   waitMs: number;
 }
 
@@ -177,7 +179,12 @@ export class Trackers {
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
     const origin = await findOrigin(place, gitEnv, site, issue?.replace(/#.*/, '') ?? env.GITHUB_REPOSITORY);
-    this.pull = { ...site, ...origin, issue, base: null, ...(this.options.follow && { follow: true }) };
+    const upstream = await this.withRetries(new GitHub(site, token), () =>
+      findUpstream(this.github, { place, gitEnv }, origin.repo, issue?.replace(/#.*/, '')),
+    ).catch(tryAgainLater);
+    if (upstream) onProgress(`The branch goes to your fork ${origin.repo}, and the pull request to ${upstream}.`);
+    const repos = upstream ? { repo: upstream, fork: origin.repo } : { repo: origin.repo };
+    this.pull = { ...site, ...origin, ...repos, issue, base: null, ...this.options.follow };
     [this.logins[site.api], this.gitEnv] = [token, gitEnv];
     if (!this.source && !earlier) {
       if (!named) return undefined;
@@ -185,14 +192,14 @@ export class Trackers {
     }
 
     const github = this.openGitHub();
-    this.found = await this.withRetries(github, () =>
-      github.findPull(origin.repo, this.work, this.ticket?.author),
-    ).catch((error: unknown) => {
-      // Most builds with an id are not reruns, so an outage does not stop them.
-      if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
-      onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build starts from its base.');
-      return null;
-    });
+    this.found = await this.withRetries(github, () => github.findPull(repos, this.work, this.ticket?.author)).catch(
+      (error: unknown) => {
+        // Most builds with an id are not reruns, so an outage does not stop them.
+        if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
+        onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build starts from its base.');
+        return null;
+      },
+    );
     const { pull } = this.found ?? {};
     if (!pull || earlier) return undefined;
     if (base !== undefined && base.replace(/^origin\//, '') !== pull.base.ref)
@@ -263,10 +270,11 @@ export class Trackers {
     repository.branch = pull.continues?.branch ?? name;
 
     const theirs = await remoteBranches(clone, pull.pushUrl, [`${name}*`, ...(target ? [target] : [])]);
-    const there = target && !('reason' in theirs) ? theirs.get(target) : undefined;
+    const bases = pull.fork && target ? await remoteBranches(clone, baseUrlOf(pull), [target]) : theirs;
+    const there = target && !('reason' in bases) ? bases.get(target) : undefined;
     if (there) pull.held = [...(earlier?.github?.held ?? []), ...(await heldOnGitHub(clone, pull, commit, there))];
     if (!('reason' in theirs) && !pull.continues) {
-      if (target && !there)
+      if (target && !there && !('reason' in bases))
         throw new InputError(
           `${pull.repo} has no branch ${target} for the pull request to go into. Push it, or name another with --base.`,
         );
@@ -284,7 +292,7 @@ export class Trackers {
       onProgress(`${pull.repo} cannot be reached by git. The build continues without checking that it may push.`);
     else if (failure)
       throw new InputError(
-        `Git may not push to ${pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,
+        `Git may not push to ${pull.fork ?? pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,
       );
   }
 }

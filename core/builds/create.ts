@@ -62,6 +62,12 @@ export function create(
     const clone = new Clone(isPlaced ? files.clone : build.draftClone, repository, settings.user.git);
     if (input.policy.movable && repository.root)
       await within.hosts.addPack(input.id, repository.base, await clone.pack(repository.base, [repository.root]));
+    if (input.policy.movable && input.merges)
+      await within.hosts.addPack(
+        input.id,
+        input.merges.commit,
+        await clone.pack(input.merges.commit, [repository.base]),
+      );
     const checkout = new Checkout(repository.location, clone.env);
     if (build.unborn) await checkout.startProject(clone, repository.base, repository.target ?? 'main');
     // The files are put in place last, so that a failed start leaves no keys behind, but before the commit, so that a

@@ -54,6 +54,10 @@ export const CUT_OFF = 'another try of a call that was cut off';
 
 export const accountOf = (build: string): string => `build/${build}`;
 
+/** The accounts that a build's calls are charged to. A round also spends from the build that it follows. */
+export const accountsOf = ({ id, follows }: { id: string; follows?: string }): string[] =>
+  [id, ...(follows ? [follows] : [])].map(accountOf);
+
 export interface MoneyStore {
   /** Locks the accounts, lets `size` choose what to reserve from what they have left, and reserves it. */
   reserve(

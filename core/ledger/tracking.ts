@@ -1,4 +1,5 @@
-import type { PullRequest } from '../../workflows/schemas/tracking.js';
+import type { Following, PullRequest } from '../../workflows/schemas/tracking.js';
+import type { Nanos } from '../../workflows/schemas/vocabulary.js';
 
 export interface Comment {
   author: string;
@@ -32,6 +33,8 @@ export interface GitHubSite {
 export interface PullTarget extends GitHubSite {
   /** `owner/name`. */
   repo: string;
+  /** The user's fork of it, if the branch is there. */
+  fork?: string | undefined;
   pushUrl: string;
   /** The branch to merge into; without one, the repository's default. */
   base: string | null;
@@ -40,9 +43,63 @@ export interface PullTarget extends GitHubSite {
   /** The issue that merging it closes. */
   issue?: string | undefined;
   /** Its failing checks, reviews and conflicts start further builds. */
-  follow?: true;
+  follow?: true | undefined;
+  /** How long nothing new must have happened before one of those starts. */
+  followWaitMs?: number | undefined;
+  /** Set if the build is one of those. */
+  round?: Round;
   /** The pull request of an earlier build that this one continues, and the report in its body. */
   continues?: { number: number; branch: string; report: string; head?: string } | undefined;
+}
+
+/** A failing check, a comment or a review thread, which gets one answer. */
+export interface RoundItem {
+  kind: 'check' | 'comment';
+  /** The check's name, or the comment's author. */
+  name: string;
+  url: string;
+  /** The id of a review thread's first comment. */
+  thread?: number;
+}
+
+/** What a follow-up build of a pull request was started for. */
+export interface Round {
+  pull: number;
+  /** Its purpose, in a few words. */
+  about: string;
+  /** The events that it deals with. */
+  keys: string[];
+  /** All that the team had written when it began. */
+  heard: string[];
+  items: RoundItem[];
+  /** The branch that it merges in, to end a conflict. */
+  merges?: string | undefined;
+}
+
+export interface NewRound {
+  id: string;
+  round: Round;
+  /** The items, as its agents read them. */
+  text: string;
+  /** The commits of the pull request's head, and of the branch to merge in. */
+  head: string;
+  base: string | undefined;
+  capNanos: Nanos;
+}
+
+/** Events that wait for others, so that they make one round. */
+export interface Gathering {
+  keys: string[];
+  since: number;
+  lastNews: number;
+}
+
+export interface FollowState extends Pick<Following, 'state' | 'reason'> {
+  leftAlone?: string[] | undefined;
+  head?: string;
+  gathering?: Gathering;
+  /** When something last happened. */
+  changedAt: number;
 }
 
 export interface JiraSite {
@@ -86,6 +143,9 @@ export interface TrackerState {
   /** The number of the pull request that each task was pushed to. Absent until something is pushed. */
   carried?: Record<string, number>;
   epic?: { key: string; url: string };
+  following?: FollowState;
+  /** The build is a round whose work was not pushed, because someone else pushed first. */
+  overtaken?: boolean;
   /** Nothing more will be written. */
   finished?: boolean;
 }

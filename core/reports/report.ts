@@ -40,6 +40,7 @@ interface Sources extends Audience {
 const SECTIONS: Record<string, (sources: Sources) => string[] | Promise<string[]>> = {
   Assumptions: assumptions,
   Result: result,
+  'Following the pull request': following,
   Goal: longGoal,
   Gaps: gaps,
   'Open cards': ({ status }) => bullets(status.cards.map((card) => `${card.id} (${card.kind}): ${card.question}`)),
@@ -92,6 +93,18 @@ function result({ status, repo }: Sources) {
     `Verified: ${verified === null ? 'not judged' : verified ? 'yes' : 'no'}`,
     `Branch: \`${branch}\` of ${repo ?? status.repo}, from ${base.slice(0, 7)} to ${tip.slice(0, 7)}`,
     ...(pullRequest && !repo ? [`Pull request: ${pullRequest.url}`] : []),
+  ]);
+}
+
+/** A pull request's text is rewritten whenever the report changes, so it gets only what seldom does. */
+function following({ status, repo }: Sources) {
+  if (!status.following) return [];
+  const { state, reason, rounds, leftAlone, spentUsd, capUsd } = status.following;
+  return bullets([
+    repo && state !== 'stopped' ? 'Nightyard answers failing checks, conflicts and the comments of the team.' : reason,
+    ...rounds.map((round) => `${round.id}, for ${round.about}${repo ? '' : `, is ${round.state}`}.`),
+    ...leftAlone.map((name) => `The check "${name}" fails on the base branch too, and is left alone.`),
+    ...(repo ? [] : [`With its rounds, the build has spent ${dollars(spentUsd)} of ${dollars(capUsd)}.`]),
   ]);
 }
 

@@ -33,6 +33,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
     ...headline,
     proof,
     ...(record.input.kind && { kind: record.input.kind }),
+    ...(record.input.follows && { follows: record.input.follows }),
     budget: { capUsd: toUsd(capNanos), ...spending, alerts },
     tasks,
     cards: cards.filter(({ state }) => state === 'open').map(cardStatus),

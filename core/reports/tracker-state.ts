@@ -1,6 +1,7 @@
 import type { Status } from '../../workflows/schemas/status.js';
 import type { LedgerStore } from '../ledger/store.js';
 import type { TrackerState, Tracking } from '../ledger/tracking.js';
+import { followingStatus } from './rounds.js';
 import { neutralizeForTrackers } from './tracker-text.js';
 
 export const readTracking = ({ content }: LedgerStore, build: string): Promise<Tracking | undefined> =>
@@ -18,9 +19,10 @@ export async function readMentionNeutralizer(ledger: LedgerStore, build: string)
 /** What trackers add to a build's status. */
 export async function trackerStatus(ledger: LedgerStore, build: string): Promise<Partial<Status>> {
   const tracking = await readTracking(ledger, build);
-  const { pullRequest, epic, problems } = await readState(ledger, build);
+  const { pullRequest, epic, problems, following } = await readState(ledger, build);
   return {
     ...(pullRequest && { pullRequest, branch: pullRequest.branch }),
+    ...(tracking?.github?.follow && { following: await followingStatus(ledger, build, following) }),
     trackers: {
       ...(tracking?.ticket && { issue: tracking.ticket.url }),
       ...(epic && { epic: epic.url }),

@@ -109,7 +109,7 @@ export class TrackerApi {
       throw new TrackerError(`${this.name} answered ${status} to ${request}${reason && `: ${reason}`}.`, facts);
     }
     const parsed = shape.safeParse(json);
-    if (parsed.success) return { body: parsed.data, headers };
+    if (parsed.success) return { body: parsed.data, headers, text };
     const message = `${this.name} gave an unexpected answer to ${request}. Check that ${this.root} is its API.`;
     throw new TrackerError(message, { isOutage: true, isUnsure: true });
   }

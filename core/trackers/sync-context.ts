@@ -1,7 +1,7 @@
 import type { Card } from '../../workflows/schemas/card.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import type { BuildContext } from '../context/build-context.js';
-import type { TrackerState, Tracking } from '../ledger/tracking.js';
+import type { NewRound, TrackerState, Tracking } from '../ledger/tracking.js';
 import { readLedgerStatus } from '../reports/status.js';
 import { readState } from '../reports/tracker-state.js';
 import { hash } from '../system/hash.js';
@@ -11,6 +11,8 @@ import { hash } from '../system/hash.js';
  * whose answer was lost is missing from it, so each write also checks the tracker first.
  */
 export class SyncContext {
+  /** The round that this sync has found to be needed. */
+  nextRound: NewRound | undefined;
   private allCards: Promise<Card[]> | undefined;
 
   private constructor(

@@ -8,6 +8,7 @@ import { observe, replay } from './replay.js';
  * also make a scenario in test/support/recorder/scenarios.ts reach it. The next recording then empties this list.
  */
 const NOT_YET_RECORDED = [
+  'activity mergeBase',
   'activity searchProof',
   'activity stopBackground',
   'workflow type queue',

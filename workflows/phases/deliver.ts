@@ -13,6 +13,8 @@ const MAX_MERGE_ROUNDS = 20;
 
 export async function deliver(run: BuildRun): Promise<Phase> {
   const { state } = run;
+  if (state.follows && state.tip === state.base)
+    return done(run, 'pr', 'The pull request gets answers, and no change.');
   if (state.policy.supervised || !state.verified) {
     const gaps = state.tasks.filter((task) => task.state === 'skipped').map(({ id }) => id);
     const answer = await ask(run, approvalCard(state.branch, state.unmet, gaps));

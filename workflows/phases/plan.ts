@@ -5,14 +5,34 @@ import { askRole, openWorkspaceAt } from '../control/roles.js';
 import { hostActivities, sharedActivities } from '../effects.js';
 import { planCard } from '../rules/cards.js';
 import { newTask } from '../rules/progress.js';
-import { workspaceNames } from '../schemas/ids.js';
+import { stepIds, workspaceNames } from '../schemas/ids.js';
 import type { LargeState } from '../schemas/large.js';
 import type { TaskSummary } from '../schemas/task-summary.js';
 import { count, type Phase } from '../schemas/vocabulary.js';
+import { addFix } from '../task/add.js';
 import { landPlanDocs } from './plan-docs.js';
 
 export async function plan(run: BuildRun): Promise<Phase> {
+  if (run.state.follows) return planRound(run);
   return run.state.large ? planFromDesign(run, run.state.large) : addPlannedTasks(run, await planTasks(run));
+}
+
+/** A round of a pull request first merges the base in, if that conflicts, and then does its ready tasks. */
+async function planRound(run: BuildRun): Promise<Phase> {
+  const { state } = run;
+  const { id: build, tip, checksFrom, merges } = state;
+  if (merges) {
+    const input = { build, step: stepIds.merge(run.nextNumber('merge')), tip, checksFrom, ...merges };
+    const outcome = await withRetryCard(run, hostActivities, 'merge the base in').mergeBase(input);
+    if (outcome.kind === 'clash')
+      addFix(run, outcome.finding, { conflicted: outcome.conflicted, target: outcome.target });
+    if (outcome.kind === 'advanced') state.tip = outcome.commit;
+    if (outcome.kind === 'declined') run.end('failed', outcome.reason);
+    if (state.ending) return 'plan';
+  }
+  const dependsOn = state.tasks.map(({ id }) => id);
+  for (const task of await planTasks(run)) state.tasks.push(newTask({ ...task, dependsOn }, { answers: true }));
+  return 'execute';
 }
 
 function addPlannedTasks(run: BuildRun, tasks: TaskSummary[]): Phase {

@@ -16,7 +16,9 @@ const MAX_FIX_ROUNDS = 2;
 export async function verify(run: BuildRun): Promise<Phase> {
   const { state } = run;
   const { tip } = state;
-  if (!hasLandedCode(state.tasks)) return conclude(run, ['Nothing has landed.']);
+  // A round may have only a clean merge to show, or only answers.
+  if (state.follows && tip === state.base) return 'deliver';
+  if (!state.follows && !hasLandedCode(state.tasks)) return conclude(run, ['Nothing has landed.']);
 
   const workspace = workspaceNames.verify(run.nextNumber('verify'));
   let checks = await checkTip(run, workspace, stepIds.tipChecks(workspace));

@@ -37,13 +37,15 @@ export const TASK_KINDS: Record<TaskKind, KindRules> = {
   merge: { ...USUAL, isCode: false, maySplit: false, setsUpFirst: false },
   docs: { ...USUAL, isCode: false, isSeeded: true, maySplit: false, mayScaffold: false },
   round: { ...USUAL, maySplit: false, isOptional: true },
+  answer: { ...USUAL, maySplit: false },
 };
 
 /** The fields of a task's progress that say where the task came from. */
-export type Origin = Partial<Pick<TaskProgress, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round'>>;
+export type Origin = Partial<Pick<TaskProgress, 'strict' | 'merge' | 'foundAt' | 'seed' | 'round' | 'answers'>>;
 
 /** The kind is derived, because the tasks of running builds have only their origin stored. */
-export function kindOf({ seed, round, merge, foundAt, strict }: Origin): TaskKind {
+export function kindOf({ seed, round, merge, foundAt, strict, answers }: Origin): TaskKind {
+  if (answers) return 'answer';
   if (seed) return 'docs';
   if (round) return 'round';
   if (merge) return 'merge';
@@ -92,8 +94,11 @@ export function rulesFor(progress: TaskProgress, { policy, large = false, scaffo
   };
 }
 
-/** A quality round may find nothing to improve, and a fix may find that another has landed first and solved its problem. */
+/**
+ * A quality round may find nothing to improve, a comment may need only an answer, and a fix may find that another has
+ * landed first and solved its problem.
+ */
 export function mayChangeNothing(progress: TaskProgress): boolean {
   const kind = kindOf(progress);
-  return TASK_KINDS[kind].isOptional || (kind === 'fix' && progress.foundAt !== progress.start);
+  return TASK_KINDS[kind].isOptional || kind === 'answer' || (kind === 'fix' && progress.foundAt !== progress.start);
 }

@@ -98,7 +98,7 @@ export interface TurnFingerprint {
 }
 
 /** What adds to a role's prompt and result. `planned` marks a large build, which has plan documents. */
-export type Trait = 'planned' | 'splits' | 'attests' | 'audited';
+export type Trait = 'planned' | 'splits' | 'attests' | 'audited' | 'answers';
 
 /** One conversation with a model: its role, its model tier and the workspace that its tools act on. */
 export interface Agent<R extends RoleName = RoleName> {

@@ -78,6 +78,7 @@ const implementerFields = z.object({
   departures: z.array(decisionDraft).max(5).optional(),
   attestations: z.array(attestation).optional(),
   auditResponse: z.string().optional().describe('Only after an audit'),
+  answers: z.array(z.object({ item: z.number(), text: words })).optional(),
 });
 export type ImplementerResult = z.output<typeof implementerFields>;
 
@@ -86,6 +87,7 @@ const FIELD_OF = {
   planned: 'departures',
   attests: 'attestations',
   audited: 'auditResponse',
+  answers: 'answers',
 } as const;
 
 /** Every request carries the schema, so it has only the fields that this implementer can use. */

@@ -84,6 +84,10 @@ export interface BuildInput {
   ofItself?: boolean;
   /** Ready tasks, which stand in for intake and the planner. */
   plan?: Ref;
+  /** Set on a round: the build whose pull request it works on, and whose cap it shares. */
+  follows?: string;
+  /** Set on a round that ends a conflict: the pull request's base, which is merged in first. */
+  merges?: { branch: string; commit: string };
   /** Set when the client's own machine has a worker, and the clone with it. */
   hostQueue?: string;
   /** The queue of the home in which a movable build was started, whether or not that has a worker. */

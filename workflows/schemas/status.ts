@@ -1,6 +1,6 @@
 import type { CardKind, CardOption } from './card.js';
 import type { Proof } from './proof.js';
-import type { PullRequest, TrackerStatus } from './tracking.js';
+import type { Following, PullRequest, TrackerStatus } from './tracking.js';
 import type { BuildStateName, Delivery, Phase, ReviewKind, TaskState, Verdict } from './vocabulary.js';
 
 export interface Status {
@@ -30,6 +30,10 @@ export interface Status {
   pullRequest?: PullRequest;
   /** Set if the build is tracked in GitHub or Jira. */
   trackers?: TrackerStatus;
+  /** Set if the build was started with `--follow`. */
+  following?: Following;
+  /** Set on a round: the build whose pull request it works on. */
+  follows?: string;
   /** What holds up a running build: a rate limit, say. */
   waitingFor?: string;
   /** The setup commands and checks that have been running for a second or more, if there are any. */

@@ -84,6 +84,8 @@ export interface TaskProgress {
   seed?: { tree: string; report: Ref };
   /** Set on a quality round: the readings that it must not make worse. */
   round?: { targets: Target[]; before: Readings };
+  /** Set on the task that deals with a pull request's checks and comments. */
+  answers?: boolean;
   /** How many times its ancestors were split. */
   depth?: number;
   /** The commit that the workspace began at. */
@@ -115,10 +117,10 @@ export interface TaskProgress {
 
 /**
  * Where a task came from: the planner or intake (`planned`), a person's plan (`given`), a finding or a requested
- * revision (`fix`), a conflict at delivery (`merge`), plan documents that must land (`docs`), or a quality target that
- * is missed (`round`). `rules/task-kinds.ts` says what applies to each.
+ * revision (`fix`), a conflict at delivery (`merge`), plan documents that must land (`docs`), a quality target that
+ * is missed (`round`), or a pull request (`answer`). `rules/task-kinds.ts` says what applies to each.
  */
-export type TaskKind = 'planned' | 'given' | 'fix' | 'merge' | 'docs' | 'round';
+export type TaskKind = 'planned' | 'given' | 'fix' | 'merge' | 'docs' | 'round' | 'answer';
 
 export interface Task extends TaskStatus {
   state: TaskState;

@@ -67,6 +67,11 @@ async function advance(driver: Driver): Promise<Next> {
       log({ kind: 'brief-rewritten', text: `The brief was rewritten (${progress.rewrites} of ${MAX_REWRITES}).` });
       return 'requeue';
     case 'moot':
+      if (progress.answers) {
+        update(task, { state: 'cancelled', step: 'answered with no change', work: undefined });
+        log({ kind: 'task-moot', text: 'The implementer found that nothing needs to change.' });
+        return 'finished';
+      }
       update(task, { state: 'cancelled', step: 'another fix had solved it', work: undefined });
       log({ kind: 'task-moot', text: 'Nothing was left to do: another fix had already solved the problem.' });
       return 'finished';

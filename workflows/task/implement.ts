@@ -39,6 +39,7 @@ function traitsOf({ progress, rules }: TaskContext): Trait[] {
     splits: rules.maySplit,
     attests: progress.outline.attests,
     audited: rules.auditsAreOn,
+    answers: progress.answers,
   };
   return (Object.keys(has) as Trait[]).filter((trait) => has[trait]);
 }

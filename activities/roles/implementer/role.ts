@@ -31,7 +31,7 @@ async function keepTestClaims(build: BuildContext, { id }: Agent, result: Implem
 }
 
 export const implementer = role('implementer', {
-  system: promptWith('implementer', ['splits', 'planned', 'attests']),
+  system: promptWith('implementer', ['splits', 'planned', 'attests', 'answers']),
   tools: ['read', 'write', 'edit', 'bash'],
   externalTools: serverTools,
   readOnly: false,

@@ -1,11 +1,23 @@
 import type { BuildSummary } from '../../../workflows/ports.js';
 import type { Settings } from '../../config/settings.js';
-import { accountOf } from '../money.js';
+import { accountOf, accountsOf } from '../money.js';
 import type { BuildStore } from '../store.js';
 import { contentStore } from './content.js';
 import { type Database, IF_NEW, json } from './database.js';
+import { lockAccounts } from './money.js';
 
 const SELECT = 'select id, goal, repository, input, headline, revision, created_at as "createdAt" from builds';
+
+/** Raising a round's cap raises the cap that it shares by as much. */
+async function setCap(tx: Database, id: string, cap: number): Promise<void> {
+  const sql = `select $2 - cap as more, input->>'follows' as follows from accounts, builds
+     where accounts.id = $3 and builds.id = $1 and cap <> $2`;
+  const change = await tx.first<{ more: number; follows?: string }>(sql, id, cap, accountOf(id));
+  if (!change) return;
+  const accounts = accountsOf({ id, follows: change.follows });
+  await lockAccounts(tx, accounts);
+  await tx.query('update accounts set cap = cap + $2 where id = any($1)', accounts, change.more);
+}
 
 export const buildStore = ({ query, first, column, value, exists, transaction }: Database): BuildStore => ({
   create: ({ goal, repository, input }, settings) =>
@@ -48,7 +60,7 @@ export const buildStore = ({ query, first, column, value, exists, transaction }:
         ...[build, revision, json(headline), headline.state, headline.settings],
       );
       if (!isNewer) return;
-      await tx.query('update accounts set cap = $2 where id = $1 and cap <> $2', accountOf(build), headline.capNanos);
+      await setCap(tx, build, headline.capNanos);
       for (const { position, ...task } of tasks) {
         const sql = `insert into tasks (build, id, position, body) values ($1, $2, $3, $4)
            on conflict (build, id) do update set position = $3, body = $4`;

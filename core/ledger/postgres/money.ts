@@ -5,7 +5,7 @@ import { type Database, json } from './database.js';
 const BURN_WINDOW_MINUTES = 5;
 
 // Every caller locks accounts in the same order, so that two calls can never deadlock.
-const lockAccounts = (tx: Database, ids: string[]) =>
+export const lockAccounts = (tx: Database, ids: string[]) =>
   tx.query<{ cap: number; spent: number; reserved: number }>(
     'select cap, spent, reserved from accounts where id = any($1) order by id for update',
     ids,

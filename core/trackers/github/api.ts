@@ -4,6 +4,7 @@ import type { GitHubSite } from '../../ledger/tracking.js';
 import { TrackerApi, TrackerError } from '../http.js';
 
 const MAX_PAGES = 30;
+export const PAGE_SIZE = 100;
 
 export const text = z
   .string()
@@ -18,6 +19,9 @@ export const pullShape = z.object({
   state: z.string(),
   draft: z.boolean().optional(),
   merged_at: z.string().nullish(),
+  /** Null while GitHub is working it out, and absent in a list. */
+  mergeable: z.boolean().nullish(),
+  user: z.object({ login: z.string() }).nullish(),
   body: text,
   head: z.object({ ref: z.string(), sha: text, repo: z.object({ full_name: z.string() }).nullish() }),
   base: z.object({ ref: z.string() }),
@@ -72,11 +76,21 @@ export class GitHubApi extends TrackerApi {
   }
 
   /** Every page of a list. */
-  async list<T>(path: string, shape: z.ZodType<T>, query: Record<string, string> = {}): Promise<T[]> {
+  list<T>(path: string, shape: z.ZodType<T>, query: Record<string, string> = {}): Promise<T[]> {
+    return this.pages(path, z.array(shape), query);
+  }
+
+  /** The text of a file. GitHub redirects to another origin for it, where `fetch` does not send the token. */
+  async download(path: string): Promise<string> {
+    return (await super.exchange('GET', path, undefined, z.unknown())).text;
+  }
+
+  /** Like `list`, where `shape` picks the items out of each page. */
+  async pages<T>(path: string, shape: z.ZodType<T[]>, query: Record<string, string> = {}): Promise<T[]> {
     const found: T[] = [];
-    let next: string | undefined = `${path}?${new URLSearchParams({ ...query, per_page: '100' })}`;
+    let next: string | undefined = `${path}?${new URLSearchParams({ ...query, per_page: `${PAGE_SIZE}` })}`;
     for (let page = 0; next && page < MAX_PAGES; page++) {
-      const reply = await this.exchange('GET', next, undefined, z.array(shape));
+      const reply = await this.exchange('GET', next, undefined, shape);
       found.push(...reply.body);
       next = nextPageOf(reply.headers);
     }

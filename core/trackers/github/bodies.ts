@@ -19,7 +19,7 @@ const REPORT_BEGINS = '<!-- report -->';
 export const reportIn = (body: string): string =>
   visible(body.split(new RegExp(`^${REPORT_BEGINS}$`, 'm')).at(-1) ?? '').replace(/^<\/?details>.*$/gm, '');
 
-const cardLines = ({ cards }: Status): string[] =>
+export const cardLines = ({ cards }: Status): string[] =>
   cards.flatMap(({ id, kind, question, options }) => [
     ...bullets([`${id} (${kind}): ${truncate(question, 2000)}`]),
     ...bullets(options.map((option) => `${option.id}: ${option.label}`)).map((line) => `  ${line}`),

@@ -2,6 +2,9 @@ import { z } from 'zod';
 import type { GitHubSite, PullTarget, Ticket } from '../../ledger/tracking.js';
 import { isSince } from '../../queue/labels.js';
 import { visible } from '../../reports/tracker-text.js';
+import { followPull } from '../follow/follow.js';
+import { PollingApi } from '../follow/polling-api.js';
+import { syncRound } from '../follow/round.js';
 import { isRefusal, TrackerError } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
@@ -42,7 +45,7 @@ export class GitHub implements Tracker {
     /** When the team labelled the issue. Its author counts for no more than any stranger from then on. */
     private readonly labelledAt?: string,
   ) {
-    this.api = new GitHubApi(site, token, signal);
+    this.api = new ('repo' in site && site.follow ? PollingApi : GitHubApi)(site, token, signal);
   }
 
   async read(key: string): Promise<Ticket> {
@@ -62,13 +65,13 @@ export class GitHub implements Tracker {
 
   /** The open pull request that an earlier build of this work has left, and people's comments on it. */
   async findPull(
-    repo: string,
+    { repo, fork = repo }: Pick<PullTarget, 'repo' | 'fork'>,
     work: string,
     reporter?: string,
   ): Promise<(Pick<Ticket, 'comments' | 'omitted'> & { pull: Pull }) | null> {
     // Anyone can copy the mark into a pull request from a fork.
     const pull = (await this.api.list(`/repos/${repo}/pulls`, pullShape, { state: 'open' })).find(
-      ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === repo.toLowerCase(),
+      ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === fork.toLowerCase(),
     );
     if (!pull) return null;
     const written: GitHubComment[] = [];
@@ -113,7 +116,7 @@ export class GitHub implements Tracker {
 
   async check(): Promise<string[]> {
     if (!('repo' in this.site)) return [];
-    const { repo, issue, base } = this.site;
+    const { repo, fork, issue, base } = this.site;
     const { body, headers } = await this.api.exchange('GET', `/repos/${repo}`, undefined, repoShape);
     if (body.archived) throw new TrackerError(`${repo} is archived, so no pull request can be opened there.`);
     if (body.full_name.toLowerCase() !== repo.toLowerCase())
@@ -125,7 +128,8 @@ export class GitHub implements Tracker {
       return [];
     }
     const scopes = headers.get('x-oauth-scopes');
-    if (body.permissions?.push === false || (scopes !== null && !/\b(public_)?repo(,|$)/.test(scopes)))
+    // Anyone may open a pull request from a fork, and git has tried the push to that.
+    if ((!fork && body.permissions?.push === false) || (scopes !== null && !/\b(public_)?repo(,|$)/.test(scopes)))
       throw new TrackerError(
         `The token may not write to ${repo}. Give its user write access, and give the token the scope "repo".`,
       );
@@ -141,6 +145,9 @@ export class GitHub implements Tracker {
   async sync(sync: SyncContext): Promise<void> {
     if (!('repo' in this.site)) return;
     if (!this.token) throw new TrackerError('The worker has no token for GitHub. Set GITHUB_TOKEN.');
-    await syncPull({ api: this.api, target: this.site, token: this.token, sync });
+    const job = { api: this.api, target: this.site, token: this.token, sync };
+    if (this.site.round) return syncRound(job, this.site.round);
+    await syncPull(job);
+    if (this.site.follow) await followPull(job);
   }
 }

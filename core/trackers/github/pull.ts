@@ -68,7 +68,8 @@ function titleOf(sync: SyncContext): string {
 async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise<Pull | undefined> {
   const { repo } = target;
   const path = `/repos/${repo}/pulls`;
-  const found = await api.list(path, pullShape, { head: `${repo.split('/')[0]}:${head}`, state: 'all' });
+  const label = `${(target.fork ?? repo).split('/')[0]}:${head}`;
+  const found = await api.list(path, pullShape, { head: label, state: 'all' });
   const own = found.find(
     (pull) => pull.head.ref === head && (pull.state === 'open' || pull.head.sha === sync.status.tip),
   );
@@ -76,7 +77,7 @@ async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise
 
   const base =
     target.base ?? (await api.get(`/repos/${repo}`, z.object({ default_branch: z.string() }))).default_branch;
-  const fields = { head, base, title: titleOf(sync), body: await pullBody(sync, target) };
+  const fields = { head: target.fork ? label : head, base, title: titleOf(sync), body: await pullBody(sync, target) };
   const draft = sync.status.state !== 'done';
   const open = () =>
     api.send('POST', path, { ...fields, draft }, pullShape).catch((error: unknown) => {
@@ -89,7 +90,8 @@ async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise
   const pull = await sync.build.ledger.watches.alone(ticket.url, async () => {
     // Anyone can copy the mark into a pull request from a fork.
     const isOfIssue = (each: Pull) =>
-      readMark(each.body)?.work === work && each.head.repo?.full_name.toLowerCase() === repo.toLowerCase();
+      readMark(each.body)?.work === work &&
+      each.head.repo?.full_name.toLowerCase() === (target.fork ?? repo).toLowerCase();
     return (await api.list(path, pullShape, { state: 'open' })).find(isOfIssue) ?? open();
   });
   if (pull.head.ref === head) return pull;

@@ -30,8 +30,7 @@ export async function pushOnto(job: PullJob, branch: string): Promise<void> {
   const { sync, target } = job;
   const { base, tip } = sync.status;
   const pushed = sync.recall('pushed');
-  const head = await fetchBranch(cloneOf(job), target.pushUrl, branch);
-  if (typeof head !== 'string') throw gitError(`The branch ${branch} of ${target.repo} could not be read`, head);
+  const head = await readBranch(job, target.pushUrl, branch);
   const held = pushed && pushed !== base ? pushed : (target.continues?.head ?? base);
   refuseIfDropped(job, branch, await findDropped(sync.build.clone, [held], head));
   if (await push(job, branch, (await sync.build.clone.contains(tip, head)) ? head : undefined)) return;
@@ -51,7 +50,7 @@ export async function assertBaseKept(job: PullJob): Promise<void> {
   const local = `refs/heads/${target.base}`;
   if (!repository.remote && !describeIfMissing(repository) && (await checkout.resolveCommit(local)))
     refuseIfDropped(job, `Your ${target.base}`, await findDropped(checkout, heldAtStart(repository), local));
-  const theirs = await fetchBranch(cloneOf(job), target.pushUrl, target.base);
+  const theirs = await fetchBranch(cloneOf(job), baseUrlOf(target), target.base);
   const held = target.held ?? (repository.remote ? heldAtStart(repository) : []);
   if (typeof theirs === 'string') refuseIfDropped(job, target.base, await findDropped(sync.build.clone, held, theirs));
   // A base branch that is gone has nothing to get back. GitHub moves its pull requests to another.
@@ -66,10 +65,21 @@ function refuseIfDropped({ sync }: PullJob, branch: string, dropped: string | un
     );
 }
 
-const cloneOf = ({ sync, target, token }: PullJob) =>
+/** Copies a branch to the build's clone, and returns its commit. */
+export async function readBranch(job: PullJob, url: string, branch: string): Promise<string> {
+  const head = await fetchBranch(cloneOf(job), url, branch);
+  if (typeof head !== 'string') throw gitError(`The branch ${branch} of ${job.target.repo} could not be read`, head);
+  return head;
+}
+
+/** Where the branch is that the pull request goes into. */
+export const baseUrlOf = ({ fork, server, repo, pushUrl }: PullTarget): string =>
+  fork ? `${server}/${repo}.git` : pushUrl;
+
+export const cloneOf = ({ sync, target, token }: PullJob) =>
   sync.build.clone.within((env) => withLogin(env, target.server, token));
 
-const gitError = (what: string, { reason, isOutage }: RemoteFailure) =>
+export const gitError = (what: string, { reason, isOutage }: RemoteFailure) =>
   new TrackerError(`${what}: ${truncate(reason, 1000)}`, { isOutage });
 
 /** Uses the build's own branch. Work that had no Jira key at the start is named after its epic instead. */
