@@ -45,6 +45,9 @@ export class Poll {
     const labelledAt = ({ history }: WatchedIssue) => Date.parse(history.labelling?.at ?? '') || 0;
     const inOrder = [...issues.values()].sort((a, b) => labelledAt(a) - labelledAt(b));
     for (const issue of inOrder) await updateItem({ ...this.context, ...workflows }, issue);
+    // What kept the polls from working has probably kept items from starting too.
+    if (watch.state.problem && !this.state.problem)
+      for (const { item, heldFor } of inOrder) if (item && !heldFor) await ledger.queue.setHold(item, null, null);
     await this.updateComments(inOrder);
     await ledger.watches.setState(watch.id, { ...this.state, polledAt: new Date().toISOString() });
   }
