@@ -44,10 +44,13 @@ export async function attach(session: Session, record: BuildRecord, goal?: strin
 }
 
 export async function earlierBuild(context: ClientContext, id: string, named: RepositoryLocation | undefined) {
-  const { home } = context.installation;
   if (!(await findBuild(context, id)))
     throw new InputError(`--from: there is no build "${id}". \`nightyard status\` lists them.`);
-  const session = await context.session();
+  return retryThroughRestarts(context, (session) => readEarlierBuild(session, id, named));
+}
+
+async function readEarlierBuild(session: Session, id: string, named: RepositoryLocation | undefined) {
+  const { home } = session.installation;
   const record = await session.build(id);
   const { goal, repository, headline, input } = record;
   if (input.kind) throw new InputError(`--from: ${id} made no branch to continue from. Name a build that did.`);

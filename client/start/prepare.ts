@@ -106,7 +106,7 @@ async function readPlacement(
   policy: Policy,
 ): Promise<Pick<BuildInput, 'policy' | 'hostQueue' | 'origin'>> {
   const { installation } = context;
-  const searchAttributes = await (await context.session()).hasSearchAttributes();
+  const searchAttributes = await retryThroughRestarts(context, (session) => session.hasSearchAttributes());
   const { shared, host } = installation.queues(await retryThroughRestarts(context, ({ ledger }) => ledger.id()));
   // Only servers of the user's own can have a second host.
   const movable = installation.databaseUrl !== undefined;

@@ -1,6 +1,7 @@
 import { readTracking } from '../../core/reports/tracker-state.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
+import { retryThroughRestarts, type Session } from '../session.js';
 import { type Layer, mergeLayers, userLayers } from '../settings/layers.js';
 import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
@@ -18,8 +19,9 @@ export async function openTrackers(
 ): Promise<Trackers | undefined> {
   const { env } = installation;
   const [environment, home] = await userLayers(installation);
-  const earlier = from ? await readTracking((await session()).ledger, from) : undefined;
-  const before = from ? ((await (await session()).ledger.builds.settings(from)).sources as Sources) : undefined;
+  const read = <T>(work: (session: Session) => Promise<T>) => retryThroughRestarts({ installation, session }, work);
+  const earlier = from ? await read(({ ledger }) => readTracking(ledger, from)) : undefined;
+  const before = from ? ((await read(({ ledger }) => ledger.builds.settings(from))).sources as Sources) : undefined;
   const layers = [flags, before?.flags ?? {}, environment, before?.environment ?? {}, home];
   const { deliver, follow = false, followWait, trackerWait: waitMs = 20_000 } = mergeLayers(layers);
   // As a setting it applies to the builds that open a pull request, and must not stop the others.
@@ -28,7 +30,7 @@ export async function openTrackers(
   const wantsJira =
     JIRA.project.some((name) => env[name]?.trim()) || home.jira?.project !== undefined || earlier?.jira !== undefined;
   if (issue === undefined && deliver !== 'pr' && !wantsJira) return undefined;
-  const pushed = from && (await (await session()).ledger.content.get(from, 'tracker-write', 'tracker/pushed'));
+  const pushed = from && (await read(({ ledger }) => ledger.content.get(from, 'tracker-write', 'tracker/pushed')));
   const { Trackers } = await import('./start.js');
   return Trackers.open({
     env,
