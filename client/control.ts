@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import type { UpdateDefinition } from '@temporalio/common';
 import { z } from 'zod';
@@ -7,6 +6,7 @@ import type { Allowances, Settings } from '../core/config/settings.js';
 import type { BuildRecord } from '../core/ledger/store.js';
 import { messageOf } from '../core/system/errors.js';
 import { Installation, pick } from '../worker/installation.js';
+import { FLAG_FOR } from '../workflows/rules/cards.js';
 import { validateDecision } from '../workflows/rules/decisions.js';
 import type { Decision } from '../workflows/schemas/card.js';
 import { answerUpdate, pauseUpdate } from '../workflows/schemas/messages.js';
@@ -25,9 +25,6 @@ import { openClone, workersEndpoints } from './team.js';
 
 const MAX_NOTE = 50_000;
 const LOCATION_VARIABLES = /^(HOME|NIGHTYARD_(HOME|CACHE|DATABASE_URL|LOCAL_WORKER)|TEMPORAL_.*)$/;
-
-/** The flag of `nightyard answer` that gives what a card's option needs. */
-export const FLAG_FOR = { note: '--note TEXT', budgetUsd: '--budget USD' };
 
 async function requireActiveBuild(session: Session, id: string): Promise<BuildRecord> {
   await reconcile(session, await session.build(id));
@@ -167,12 +164,13 @@ async function answerOne(
   await update(session, id, answerUpdate, decision);
 }
 
-export async function steerBuild(session: Session, id: string, text: string): Promise<void> {
+/** A repeat with the same key adds nothing. */
+export async function steerBuild(session: Session, id: string, text: string, key: string): Promise<void> {
   if (!text.trim()) throw new InputError('The guidance is empty. Say what the agents should know.');
   checkNote(text, 'The guidance');
   await requireActiveBuild(session, id);
   const masked = masker(readSecrets(session.installation.home, id))(text.trim());
-  await session.ledger.content.addEvents(id, [{ key: `steer/${randomUUID()}`, kind: 'steer', text: masked }]);
+  await session.ledger.content.addEvents(id, [{ key: `steer/${key}`, kind: 'steer', text: masked }]);
 }
 
 export async function setPaused(session: Session, id: string, paused: boolean): Promise<void> {

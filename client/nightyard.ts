@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { rowsOf } from '../core/learning/decision-log.js';
 import { readStats, type Stats } from '../core/learning/stats.js';
 import type { DecisionRecord } from '../core/ledger/decisions.js';
@@ -10,6 +11,7 @@ import { dashboardLink } from '../worker/stack/dashboard.js';
 import { ensureProgram } from '../worker/stack/install.js';
 import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
+import type { Morning } from '../workflows/schemas/morning.js';
 import type { CardStatus, Status } from '../workflows/schemas/status.js';
 import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { ClientContext } from './context.js';
@@ -23,11 +25,13 @@ import { Lessons, mergeSuggestions } from './learning/lessons.js';
 import { resolveRepository } from './learning/repository.js';
 import { Tasks } from './learning/tasks.js';
 import { adviseMerge, type MergeAdvice } from './merge-command.js';
+import { type MorningOptions, morningReader } from './morning.js';
 import type { AnswerOptions, StartOptions } from './options.js';
 import { Queue } from './queue/index.js';
 import { type BuildLog, exportBuild, readDiff, readLog, readReport } from './records.js';
 import type { Refs } from './refs.js';
 import { SelfReviews } from './self-review/index.js';
+import { LoginService } from './service/index.js';
 import { retryThroughRestarts, Session } from './session.js';
 import { startBuild } from './start/start.js';
 import { checkedStatus } from './status.js';
@@ -144,6 +148,11 @@ export class Nightyard {
     return statuses;
   }
 
+  /** What needs a person, what is ready, what failed or is held, and what is still queued. */
+  async morning(options: MorningOptions = {}): Promise<Morning> {
+    return this.read(morningReader(options));
+  }
+
   /** Yields each change until the build ends, even across a restart of the stack. A stale build has not ended. */
   watch(id: string, signal?: AbortSignal): AsyncGenerator<Update> {
     return watchBuild(this.context, id, signal);
@@ -168,8 +177,8 @@ export class Nightyard {
 
   /** The open cards of all builds. */
   async cards(): Promise<(CardStatus & { build: string })[]> {
-    const builds = await this.read(({ ledger }) => ledger.builds.list());
-    const open = builds.filter(({ headline }) => !hasEnded(headline.state));
+    const builds = await this.read(({ ledger }) => ledger.overview.outlines());
+    const open = builds.filter(({ state }) => !hasEnded(state));
     const statuses = await Promise.all(open.map(({ id }) => this.status(id)));
     return statuses.flatMap(({ id, cards }) => cards.map((card) => ({ build: id, ...card })));
   }
@@ -180,15 +189,16 @@ export class Nightyard {
 
   /** Gives guidance that every agent reads on its next turn. */
   async steer(id: string, text: string): Promise<void> {
-    await steerBuild(await this.session(), id, text);
+    const key = randomUUID();
+    await this.read((session) => steerBuild(session, id, text, key));
   }
 
   async pause(id: string): Promise<void> {
-    await setPaused(await this.session(), id, true);
+    await this.read((session) => setPaused(session, id, true));
   }
 
   async resume(id: string): Promise<void> {
-    await setPaused(await this.session(), id, false);
+    await this.read((session) => setPaused(session, id, false));
   }
 
   async cancel(id: string): Promise<void> {
@@ -295,6 +305,11 @@ export class Nightyard {
       dashboard: pidOf('dashboard'),
     };
     return { temporal, databaseUrl, dashboard, pids };
+  }
+
+  /** The service that starts the stack at login. */
+  service(): LoginService {
+    return new LoginService(this.installation);
   }
 
   /** Stops the local stack. Returns whether any of it was running. */

@@ -5,6 +5,30 @@ import type { Activity } from '../runtime/activity.js';
 
 const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
 
+/** Tries a few times, and returns the problem if no try succeeded. `key` lets the receiver drop a repeat. */
+export async function postToWebhook<Message extends { event: string; text: string }>(
+  webhook: string,
+  key: string,
+  message: Message,
+): Promise<string | undefined> {
+  // Chat tools show `text`, and take <!channel> and <url|label> in it as markup.
+  const body = JSON.stringify({ ...message, text: message.text.replaceAll('&', '&amp;').replaceAll('<', '&lt;') });
+  let problem = '';
+  for (const delay of WEBHOOK_DELAYS_MS) {
+    await sleep(delay);
+    try {
+      const headers = { 'content-type': 'application/json', 'idempotency-key': key };
+      const response = await httpFetch(webhook, { method: 'POST', headers, body, signal: AbortSignal.timeout(5000) });
+      await response.body?.cancel();
+      if (response.ok) return undefined;
+      problem = `it answered ${response.status}`;
+    } catch (error) {
+      problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+    }
+  }
+  return problem;
+}
+
 /** Posts a card to the user's webhook. If the webhook is down, that is logged and the build goes on. */
 export const notify: Activity<'notify'> = async (build, { step, card }) => {
   const { webhook } = build.secrets;
@@ -20,24 +44,10 @@ export const notify: Activity<'notify'> = async (build, { step, card }) => {
   if (!webhook) return;
   const { id, kind, question, expiresAt, options, task } = card;
   const answer = `nightyard answer ${build.id} ${id} ${options.map((option) => option.id).join('|')}`;
-  // Chat tools show `text`, and take <!channel> and <url|label> in it as markup.
-  const text = `Nightyard build ${build.id} asks (${kind}):\n${question}\n${answer}`
-    .replaceAll('&', '&amp;')
-    .replaceAll('<', '&lt;');
+  const text = `Nightyard build ${build.id} asks (${kind}):\n${question}\n${answer}`;
   const shown = { id, kind, question, expiresAt, options, task };
-  const body = JSON.stringify({ event: 'card', build: build.id, card: shown, answer, text });
-  let problem = '';
-  for (const delay of WEBHOOK_DELAYS_MS) {
-    await sleep(delay);
-    try {
-      const headers = { 'content-type': 'application/json', 'idempotency-key': `${build.id}/${id}` };
-      const response = await httpFetch(webhook, { method: 'POST', headers, body, signal: AbortSignal.timeout(5000) });
-      await response.body?.cancel();
-      if (response.ok) return;
-      problem = `it answered ${response.status}`;
-    } catch (error) {
-      problem = messageOf(error instanceof Error ? (error.cause ?? error) : error);
-    }
-  }
-  await build.log(step, { kind: 'webhook-failed', text: `The webhook did not receive card ${id}: ${problem}.` });
+  const message = { event: 'card', build: build.id, card: shown, answer, text };
+  const problem = await postToWebhook(webhook, `${build.id}/${id}`, message);
+  if (problem !== undefined)
+    await build.log(step, { kind: 'webhook-failed', text: `The webhook did not receive card ${id}: ${problem}.` });
 };

@@ -6,9 +6,11 @@ import { addDesignCommands } from './design.js';
 import { addInitCommand } from './init.js';
 import { addLearningCommands } from './learning.js';
 import { addMcpCommand } from './mcp.js';
+import { addMorningCommand } from './morning.js';
 import { format, print, printProgress } from './output.js';
 import { addQueueCommands } from './queue.js';
 import { addSelfReviewCommands } from './self-review.js';
+import { addServiceCommands } from './service.js';
 import { addStackCommands } from './stack.js';
 import { addTeamCommands } from './team.js';
 import { addVerifyCommand } from './verify.js';
@@ -37,11 +39,13 @@ export async function main(argv: string[], version: string): Promise<void> {
   addVerifyCommand(program, yard);
   addBuildCommands(program, yard);
   addQueueCommands(program, yard);
+  addMorningCommand(program, yard);
   addDesignCommands(program, yard);
   addLearningCommands(program, yard);
   addMcpCommand(program, yard);
   addSelfReviewCommands(program, yard);
   addStackCommands(program, yard);
+  addServiceCommands(program, yard);
   addTeamCommands(program, yard);
   for (const group of program.commands) group.hook('preSubcommand', refuseUnknown);
   try {

@@ -2,10 +2,10 @@ import type { CheckResult } from '../../core/ledger/documents.js';
 import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { describeResult } from '../../core/reports/report.js';
+import { FLAG_FOR } from '../../workflows/rules/cards.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
 import type { Following } from '../../workflows/schemas/tracking.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
-import { FLAG_FOR } from '../control.js';
 import type {
   BuildLog,
   CardStatus,

@@ -36,6 +36,9 @@ export const MASK = '[masked]';
 /** The owner of the keys that the user asked us to remember. No build id has this form. */
 export const SAVED = '.saved';
 
+/** The owner of the environment in which the stack is started at login. */
+export const SERVICE = '.service';
+
 /** The owner of the environment that a repository's scheduled reviews run in. */
 export const reviewOwner = (repository: string): string => `.review-${repositoryKey(repository)}`;
 

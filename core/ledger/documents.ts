@@ -3,6 +3,7 @@ import type { ProjectCommands, SetupResult } from '../../workflows/schemas/comma
 import type { Source } from '../../workflows/schemas/evidence.js';
 import type { Area, FindingRoute } from '../../workflows/schemas/large.js';
 import type { BuildPurpose, LessonSource } from '../../workflows/schemas/learning.js';
+import type { ChangeSize } from '../../workflows/schemas/morning.js';
 import type { DesignedTask } from '../../workflows/schemas/plan.js';
 import type { Proof, ProofOfTip, Retirement } from '../../workflows/schemas/proof.js';
 import type {
@@ -139,7 +140,8 @@ export interface Documents {
   experiments: Pick<Proof, 'silence' | 'unexercised' | 'failWithoutChange' | 'flaky' | 'complete'>;
   /** The name of a test or a command that gave two results on the same tree. */
   flaky: string;
-  proof: ProofOfTip & { base: string };
+  /** Earlier releases did not store the size. */
+  proof: ProofOfTip & { base: string; size?: ChangeSize };
   /** The setup and checks that could run on the base, and that the build therefore uses. */
   'base-commands': ProjectCommands;
   /** The run on the base that called for the setup agent, and that agent's answer. */

@@ -16,6 +16,7 @@ import type { EvidenceStore } from './evidence.js';
 import type { HostStore } from './hosts.js';
 import type { HistoryStore, ItemStore, LessonStore, SelfReviewStore } from './learning.js';
 import type { MoneyStore } from './money.js';
+import type { OverviewStore } from './overview.js';
 import type { QueueStore } from './queue.js';
 import type { WatchStore } from './watches.js';
 
@@ -24,6 +25,7 @@ export interface LedgerStore {
   /** Names this ledger, and so its task queues. */
   id(): Promise<string>;
   builds: BuildStore;
+  overview: OverviewStore;
   content: ContentStore;
   steps: StepStore;
   money: MoneyStore;

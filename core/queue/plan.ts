@@ -38,7 +38,7 @@ export function isWithin({ from, to, timeZone }: Hours, now: Date): boolean {
 }
 
 /** The `blocked` cards of queued builds, in groups that differ only in ids, counts and times. */
-export function groupByCause(items: QueueItem[]): BlockedBuild[][] {
+export function groupByCause(items: Pick<QueueItem, 'id' | 'blockedBy'>[]): BlockedBuild[][] {
   const groups = new Map<string, BlockedBuild[]>();
   for (const { id: build, blockedBy } of items)
     for (const { id: card, question } of blockedBy) {

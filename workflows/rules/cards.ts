@@ -130,6 +130,9 @@ export const blockedCard = (problem: string): CardDraft => ({
   options: [{ id: 'retry', label: 'Try again, once you have fixed the problem' }, CANCEL],
 });
 
+/** The flag of `nightyard answer` that gives what a card's option needs. */
+export const FLAG_FOR = { note: '--note TEXT', budgetUsd: '--budget USD' };
+
 export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {
   return { id, kind, question, expiresAt, options, ...(task && { task }) };
 }

@@ -31,15 +31,16 @@ export async function proveTip(
   const found = await prove(build, change, { ...comparison, flaky: await listFlaky(build) });
   const untestable = tasks.flatMap(({ proof }) => proof?.untestable ?? []);
   const proof = build.maskIn({ ...found, criteria: gatherCriteria(comparison, tasks), untestable });
-  await build.write('proof', proofKey(step), { commit: change.tip, base: change.base, proof });
+  const changes = (await clone.changes(change.base, change.tip)).filter(({ path }) => !isLockFile(path));
+  const size = { files: changes.length, lines: changes.reduce((sum, { lines }) => sum + (lines ?? 0), 0) };
+  await build.write('proof', proofKey(step), { commit: change.tip, base: change.base, proof, size });
   await build.log(proofKey(step), { kind: 'proof', text: summarize(proof) });
 
-  const changes = (await clone.changes(change.base, change.tip)).filter(({ path }) => !isLockFile(path));
   const userNamedChecks = settings.checks !== undefined && !settings.checksWereDetected;
   const withholds = proof.level === 'unproven' && !userNamedChecks && comparison.runs.length > 0;
   return {
     proof: forHistory(proof),
-    isLong: isLongDiff(changes.reduce((sum, { lines }) => sum + (lines ?? 0), 0)),
+    isLong: isLongDiff(size.lines),
     ...(withholds && { unproven: summarize(proof) }),
   };
 }

@@ -13,6 +13,7 @@ import { itemStore, selfReviewStore } from './items.js';
 import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
+import { overviewStore } from './overview.js';
 import { queueStore } from './queue.js';
 import { watchStore } from './watches.js';
 
@@ -57,6 +58,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
   return {
     id: async () => (await database.value<string>('select id from ledger')) ?? '',
     builds: buildStore(database),
+    overview: overviewStore(database),
     content: contentStore(database),
     steps: stepStore(database),
     money: moneyStore(database),

@@ -8,7 +8,7 @@ const LIST = `select item.id, left(item.goal, 500) as goal, repo, after, host, s
     own.state as build, earlier.state as "afterBuild",
     case when own.id is null then '[]' else (
       select coalesce(json_agg(body order by serial), '[]') from cards
-      where build = item.id and state = 'open' and body->>'kind' = 'blocked'
+      where build = item.id and state = 'open' and strpos(body::text, '"kind":"blocked"') > 0
     ) end as "blockedBy"
   from queue_items item left join builds own on own.id = item.id left join builds earlier on earlier.id = item.after
   where own.id is null or stage <> 'started' or own.state not in ('done', 'rejected', 'cancelled', 'failed')

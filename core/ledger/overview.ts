@@ -1,0 +1,41 @@
+import type { BuildSummary } from '../../workflows/ports.js';
+import type { Card } from '../../workflows/schemas/card.js';
+import type { TaskStatus } from '../../workflows/schemas/status.js';
+import type { BuildStateName, Nanos } from '../../workflows/schemas/vocabulary.js';
+import type { Documents } from './documents.js';
+import type { TrackerState } from './tracking.js';
+
+/** The least that is needed to count a build, and to decide whether to show it. */
+export interface BuildOutline {
+  id: string;
+  repo: string;
+  state: BuildStateName;
+  /** False for a batch of design edits and for a self-review's survey. */
+  hasBranch: boolean;
+  endedAt: Date | null;
+  spent: Nanos;
+}
+
+/** What a list shows of a build. */
+export interface BuildOverview {
+  id: string;
+  /** A long goal is cut. */
+  goal: string;
+  repo: string;
+  branch: string;
+  headline: BuildSummary;
+  spent: Nanos;
+  tasks: TaskStatus[];
+  /** The open ones. */
+  cards: Card[];
+  proof: Documents['proof'] | null;
+  trackers: TrackerState | null;
+}
+
+/** Reads many builds at once, with one query however many there are. */
+export interface OverviewStore {
+  /** All builds, with those that have not ended first, and then the latest to end. */
+  outlines(): Promise<BuildOutline[]>;
+  /** In the order of the ids. */
+  of(ids: string[]): Promise<BuildOverview[]>;
+}

@@ -1,0 +1,112 @@
+import { cardStatus, FLAG_FOR } from '../../workflows/rules/cards.js';
+import { summarize } from '../../workflows/rules/proof.js';
+import type { Card } from '../../workflows/schemas/card.js';
+import type { Held, Morning, MorningBuild, Need } from '../../workflows/schemas/morning.js';
+import { currentProof } from '../../workflows/schemas/proof.js';
+import type { QueueEntry } from '../../workflows/schemas/queue.js';
+import { firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
+import type { BuildOverview } from '../ledger/overview.js';
+import type { LedgerStore } from '../ledger/store.js';
+import { groupByCause, planQueue, readQueue } from '../queue/plan.js';
+import { groupBy } from '../system/collections.js';
+
+function describeBuild({ id, goal, repo, branch, headline, spent, ...found }: BuildOverview): MorningBuild {
+  const { state, verified, outcome, delivered } = headline;
+  const proof = currentProof(found.proof ?? undefined, headline);
+  const pullRequest = found.trackers?.pullRequest;
+  return {
+    ...{ id, goal: firstLine(goal, 120), repo, state, branch, verified },
+    proof: proof && { level: proof.level, summary: summarize(proof) },
+    size: (proof && found.proof?.size) ?? null,
+    spentUsd: toUsd(spent),
+    capUsd: toUsd(headline.capNanos),
+    ...(outcome && { outcome: truncate(outcome, 500) }),
+    ...(delivered && { delivered }),
+    ...(pullRequest && { pullRequest, branch: pullRequest.branch }),
+  };
+}
+
+function answerCommand(build: string, { id, options: [first] }: Card): string {
+  return `nightyard answer ${build} ${id} ${first?.id}${first?.needs ? ` ${FLAG_FOR[first.needs]}` : ''}`;
+}
+
+/** The cards and pauses that only a person can end. Those that hold up the most builds come first. */
+export function listNeeds(open: BuildOverview[], fromQueue: Set<string>): Need[] {
+  const blocked = open.map(({ id, cards }) => ({
+    id,
+    blockedBy: cards.filter(({ kind, passesAt }) => kind === 'blocked' && !passesAt),
+  }));
+  // Only queued builds share an answer, so the two kinds are never in one group. The oldest build stands for its group.
+  const groups = [true, false].flatMap((isQueued) =>
+    groupByCause(blocked.filter(({ id }) => fromQueue.has(id) === isQueued).reverse()),
+  );
+  const groupOf = new Map(groups.flatMap((group) => group.map(({ build, card }) => [`${build}/${card}`, group])));
+
+  const needs = open.flatMap((overview): Need[] => {
+    const { id, cards, headline } = overview;
+    const alone = { build: describeBuild(overview), others: 0, answersOthers: false };
+    const asked = cards.flatMap((card) => {
+      const group = groupOf.get(`${id}/${card.id}`) ?? [{ build: id }];
+      if (card.passesAt || group[0]?.build !== id) return [];
+      const others = new Set(group.map(({ build }) => build)).size - 1;
+      const answersOthers = others > 0 && fromQueue.has(id);
+      return { ...alone, card: cardStatus(card), command: answerCommand(id, card), others, answersOthers };
+    });
+    const resume = { ...alone, card: null, command: `nightyard resume ${id}` };
+    return headline.state === 'paused' ? [...asked, resume] : asked;
+  });
+  return needs.sort((a, b) => b.others - a.others);
+}
+
+/** The held items, and the builds whose problem ends by itself, by reason. */
+function listHeld(entries: QueueEntry[], open: BuildOverview[]): Held[] {
+  const passing = open.map(({ id, cards }) => ({ id, blockedBy: cards.filter(({ passesAt }) => passesAt) }));
+  const items = groupBy(
+    // An item whose start was cut off counts as started, and has the problem as its reason.
+    entries.filter(({ state, reason }) => state !== 'queued' && reason),
+    ({ reason }) => reason ?? '',
+  );
+  return [
+    ...groupByCause(passing).map((group) => ({
+      reason: group[0]?.question ?? '',
+      ids: [...new Set(group.map(({ build }) => build))],
+    })),
+    ...[...items].map(([reason, alike]) => ({ reason, ids: alike.map(({ id }) => id) })),
+  ]
+    .map((group) => ({ ...group, count: group.ids.length }))
+    .sort((a, b) => b.count - a.count);
+}
+
+/** Reads the morning from the ledger alone. `limit` is the most entries that each list has. */
+export const readMorning = (ledger: LedgerStore, since: Date, limit?: number): Promise<Morning> =>
+  ledger.snapshot(async (tx) => {
+    const { entries } = planQueue(await readQueue(tx));
+    const outlines = (await tx.overview.outlines()).filter(({ endedAt }) => !endedAt || endedAt >= since);
+    const open = await tx.overview.of(outlines.flatMap(({ id, endedAt }) => (endedAt ? [] : id)));
+    const ended = outlines.filter(({ endedAt }) => endedAt);
+    const ready = ended.filter(({ state, hasBranch }) => state === 'done' && hasBranch);
+    const failed = ended.filter(({ state }) => state !== 'done');
+    const describeFirst = async (builds: { id: string }[]) =>
+      (await tx.overview.of(builds.slice(0, limit).map(({ id }) => id))).map(describeBuild);
+
+    const needs = listNeeds(open, new Set(entries.map(({ id }) => id)));
+    const held = listHeld(entries, open);
+    const queued = entries.filter(({ state }) => state === 'queued');
+    return {
+      since: since.toISOString(),
+      needsYou: needs.slice(0, limit),
+      ready: await describeFirst(ready),
+      failed: await describeFirst(failed),
+      held: held.slice(0, limit).map((group) => ({ ...group, ids: group.ids.slice(0, limit) })),
+      queued: queued.slice(0, limit).map(({ id, goal, reason }) => ({ id, goal: firstLine(goal, 120), reason })),
+      totals: {
+        needsYou: needs.length,
+        ready: ready.length,
+        failed: failed.length,
+        held: held.reduce((sum, { count }) => sum + count, 0),
+        queued: queued.length,
+        running: outlines.filter(({ state }) => state === 'running').length,
+      },
+      spentUsd: toUsd(outlines.reduce((sum, { spent }) => sum + spent, 0)),
+    };
+  });
