@@ -15,7 +15,7 @@ const MAX_DIFF_BYTES = 2 * 2 ** 20;
 
 const settled = new WeakMap<Session, Map<string, Status>>();
 
-/** The page asks every few seconds, so a status that can no longer change is read only once. */
+/** A script may ask every few seconds, so a status that can no longer change is read only once. */
 export async function listBuilds(yard: Nightyard): Promise<Status[]> {
   const session = await yard.session();
   const known = settled.get(session) ?? new Map<string, Status>();

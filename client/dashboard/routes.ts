@@ -5,8 +5,10 @@ import { readStats } from '../../core/learning/stats.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
+import { readBoard } from './board.js';
 import { checked, readBody } from './body.js';
 import { parseMarkdown } from './markdown.js';
+import { queueRoutes } from './queue.js';
 import { listBuilds, readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
 
 const MAX_BODY_BYTES = 2 ** 20;
@@ -22,6 +24,7 @@ const serial = z
   .transform(Number)
   .optional();
 const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
+const listsShape = z.object({ since: z.string().optional(), limit: serial });
 
 /** The routes of one build. Each POST answers with the build's status. */
 function oneBuild(yard: Nightyard) {
@@ -72,9 +75,11 @@ export function buildRoutes(yard: Nightyard): Hono {
   const app = new Hono();
   app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MiB.' }, 413) }));
   app.get('/builds', async (c) => c.json(await listBuilds(yard)));
+  app.get('/board', async (c) => c.json(await readBoard(yard, checked(listsShape, c.req.query()).limit ?? 20)));
+  app.get('/morning', async (c) => c.json(await yard.morning(checked(listsShape, c.req.query()))));
   app.get('/cards', async (c) => c.json(await yard.cards()));
   app.get('/stats', async (c) =>
     c.json(await readStats((await yard.session()).ledger, { repository: c.req.query('repo') || undefined })),
   );
-  return app.route('/builds', oneBuild(yard));
+  return app.route('/queue', queueRoutes(yard)).route('/builds', oneBuild(yard));
 }

@@ -1,6 +1,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { withTimeout } from '../../core/system/timeout.js';
+import type { QueueEntry } from '../../workflows/schemas/queue.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
@@ -25,10 +26,33 @@ const tool = <Input>(definition: Tool<Input>): Tool<unknown> => definition;
 /** Clients commonly give up on a call after a minute. */
 const MAX_WAIT_SECONDS = 50;
 const MAX_LISTED = 20;
+const MAX_IN_MORNING = 10;
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const build = z.string().describe("The build's id.");
 const usd = z.number().positive();
+
+const newBuild = z.strictObject({
+  goal: z.string().describe('What to build, and how to tell that it is done. The agents know nothing of your chat.'),
+  repo: z.string().min(1).describe('An absolute path, or a git URL. An empty or missing folder starts a new project.'),
+  base: z.string().optional().describe('The ref to begin at; by default HEAD.'),
+  id: z.string().optional().describe('An id for the build. With it, a repeated call starts no second build.'),
+  budgetUsd: usd.optional().describe("The cap, in dollars. The user's setting is the default, and the most."),
+  pipeline: z.enum(['auto', 'quick', 'full']).optional().describe('full adds research and design; quick never does.'),
+});
+
+async function withinLimits({ budgetUsd, ...options }: z.output<typeof newBuild>, { installation }: Nightyard) {
+  const settings = await userSettings(installation);
+  return { ...options, budget: permittedCap(settings, budgetUsd), deliver: permittedDelivery(settings) };
+}
+
+const item = z.string().describe("The item's id.");
+const briefEntry = (entry: QueueEntry) => ({ ...entry, goal: truncate(entry.goal, 200) });
+
+async function listQueue(yard: Nightyard, offset = 0): Promise<object> {
+  const entries = await yard.queue().list();
+  return { items: entries.slice(offset, offset + MAX_LISTED).map(briefEntry), total: entries.length };
+}
 
 function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Promise<void> {
   return withTimeout(seconds * 1000, signal, async (stop) => {
@@ -43,28 +67,54 @@ function waitForBuild({ yard, signal }: Call, id: string, seconds: number): Prom
 export const TOOLS = {
   start_build: tool({
     description: 'Start a build from the committed state of a repository. Returns its status at once.',
-    inputSchema: z.strictObject({
-      goal: z
-        .string()
-        .describe('What to build, and how to tell that it is done. The agents know nothing of your chat.'),
-      repo: z
-        .string()
-        .min(1)
-        .describe('An absolute path, or a git URL. An empty or missing folder starts a new project.'),
-      base: z.string().optional().describe('The ref to begin at; by default HEAD.'),
-      id: z.string().optional().describe('An id for the build. With it, a repeated call starts no second build.'),
-      budgetUsd: usd.optional().describe("The cap, in dollars. The user's setting is the default, and the most."),
-      pipeline: z
-        .enum(['auto', 'quick', 'full'])
-        .optional()
-        .describe('full adds research and design; quick never does.'),
-    }),
+    inputSchema: newBuild,
     annotations: { destructiveHint: false },
-    async run({ budgetUsd, ...options }, { yard }) {
-      const settings = await userSettings(yard.installation);
-      const limits = { budget: permittedCap(settings, budgetUsd), deliver: permittedDelivery(settings) };
-      return brief(await yard.status((await yard.start({ ...options, ...limits })).id));
+    async run(options, { yard }) {
+      return brief(await yard.status((await yard.start(await withinLimits(options, yard))).id));
     },
+  }),
+
+  queue_build: tool({
+    description: "Check a build now, and queue it to start in its turn. The item's id becomes the build's id.",
+    inputSchema: newBuild,
+    annotations: { destructiveHint: false },
+    run: async (options, { yard }) => briefEntry(await yard.queue().add(await withinLimits(options, yard))),
+  }),
+
+  list_queue: tool({
+    description: `List the queue's items in order, ${MAX_LISTED} at a time, with why any of them waits.`,
+    inputSchema: z.strictObject({ offset: z.int().min(0).optional().describe('How many items to skip.') }),
+    annotations: READS,
+    run: ({ offset }, { yard }) => listQueue(yard, offset),
+  }),
+
+  move_queue_item: tool({
+    description: 'Put an item at a place among those that have not started. Returns the start of the queue.',
+    inputSchema: z.strictObject({ item, place: z.int().min(1).describe('1 is next.') }),
+    annotations: { destructiveHint: false, idempotentHint: true },
+    async run({ item: id, place }, { yard }) {
+      await yard.queue().move(id, place);
+      return listQueue(yard);
+    },
+  }),
+
+  remove_queue_item: tool({
+    description: 'Take out an item that has not started. Returns the start of the queue.',
+    inputSchema: z.strictObject({ item }),
+    annotations: { destructiveHint: true },
+    async run({ item: id }, { yard }) {
+      await yard.queue().remove(id);
+      return listQueue(yard);
+    },
+  }),
+
+  morning: tool({
+    description: `Read what needs the user, what is ready, what failed or is held, and what is queued: ${MAX_IN_MORNING} of each, and their totals.`,
+    inputSchema: z.strictObject({
+      since: z.string().optional().describe('How far to look back for ended builds, such as 3d; by default 24h.'),
+    }),
+    annotations: READS,
+    run: ({ since }, { yard }) => yard.morning({ since, limit: MAX_IN_MORNING }),
   }),
 
   list_builds: tool({

@@ -2,10 +2,9 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
 import { join } from 'node:path';
-import axe from 'axe-core';
 import { describe, expect } from 'vitest';
 import { layOut } from '../../client/dashboard/page/tabs/layout.js';
-import { openPage } from '../support/browser.js';
+import { faultsOf, openPage } from '../support/browser.js';
 import { change, gate, inTurn, long, pass, submit, task } from '../support/script.js';
 import { test, until } from '../support/world.js';
 
@@ -20,13 +19,6 @@ function caller(link) {
     const response = await fetch(`${origin}/api${path}`, { headers, ...(body && { method: 'POST', body }) });
     return { status: response.status, json: await response.json() };
   };
-}
-
-async function faultsOf(page) {
-  const violations = await page.evaluate(`${axe.source}; axe.run().then(({ violations }) => violations)`);
-  const overflow = await page.evaluate('document.documentElement.scrollWidth - innerWidth');
-  const faults = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
-  return overflow > 0 ? [...faults, `${overflow} px too wide`] : faults;
 }
 
 describe('the dashboard', () => {

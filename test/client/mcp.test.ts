@@ -41,6 +41,11 @@ test("an assistant takes a build from its start to its report, and stays within 
   expect(Object.fromEntries(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)]))).toEqual(
     {
       start_build: ['goal', 'repo', 'base', 'id', 'budgetUsd', 'pipeline'],
+      queue_build: ['goal', 'repo', 'base', 'id', 'budgetUsd', 'pipeline'],
+      list_queue: ['offset'],
+      move_queue_item: ['item', 'place'],
+      remove_queue_item: ['item'],
+      morning: ['since'],
       list_builds: [],
       build_status: ['build', 'waitSeconds'],
       build_report: ['build'],
@@ -97,6 +102,28 @@ test("an assistant's answer leaves a build its own endpoint, price and sandbox",
   expect(await ledger.builds.settings(build)).toMatchObject({ tiers, sandbox: 'auto' });
   expect([model.requests.length, other.requests.length]).toEqual([2, 0]);
   expect(await use('cancel_build', { build })).toMatchObject({ state: 'cancelled' });
+});
+
+test('an assistant adds to the queue within the same limits, and orders it', async ({ world }) => {
+  world.ownHome();
+  await world.model();
+  const queue = world.yard().queue();
+  await queue.pause();
+  const { use } = await assistant(world, { NIGHTYARD_BUDGET: '3', NIGHTYARD_DELIVER: 'merge' });
+  const item = { goal: 'Add a file', repo: world.repo().path };
+  const idsOf = ({ items }) => items.map(({ id }) => id);
+
+  expect(await use('queue_build', { ...item, budgetUsd: 4 })).toEqual(refusal("over the user's limit of $3.00"));
+  expect(await use('queue_build', { ...item, after: 'other' })).toEqual(refusal('after'));
+  for (const id of ['a', 'b']) expect(await use('queue_build', { ...item, id })).toMatchObject({ id, state: 'queued' });
+  const [{ request }] = await world.sql('select request from queue_items');
+  expect(request.options).toMatchObject({ budget: 3, deliver: 'branch' });
+
+  expect(idsOf(await use('move_queue_item', { item: 'b', place: 1 }))).toEqual(['b', 'a']);
+  expect(await use('list_queue', { offset: 1 })).toMatchObject({ items: [{ id: 'a' }], total: 2 });
+  expect(idsOf(await use('remove_queue_item', { item: 'b' }))).toEqual(['a']);
+  expect(await use('remove_queue_item', { item: 'b' })).toEqual(refusal('The queue has no item "b"'));
+  expect(await use('morning')).toMatchObject({ queued: [{ id: 'a' }], totals: { queued: 1 } });
 });
 
 test('the server ends with its input, and writes only MCP on stdout', async ({ world }) => {

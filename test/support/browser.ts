@@ -1,3 +1,4 @@
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { findChromium, QUIET_FLAGS } from '../../activities/task/browser/chromium.js';
 
@@ -10,4 +11,12 @@ export async function openPage(world, options = {}) {
   const page = await browser.newPage(options);
   page.setDefaultTimeout(120_000);
   return page;
+}
+
+/** What the page has against the rules of accessibility, and whether it is wider than its window. */
+export async function faultsOf(page) {
+  const violations = await page.evaluate(`${axe.source}; axe.run().then(({ violations }) => violations)`);
+  const overflow = await page.evaluate('document.documentElement.scrollWidth - innerWidth');
+  const faults = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+  return overflow > 0 ? [...faults, `${overflow} px too wide`] : faults;
 }

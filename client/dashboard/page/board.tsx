@@ -1,17 +1,20 @@
-import type { Status } from '../../../workflows/schemas/status.js';
-import { Cards } from './cards.js';
-import { count, dollars, firstLine, hasEnded, percent, repoName } from './format.js';
+import { useRef, useState } from 'preact/hooks';
+import { describeNeeds, describeTotals } from '../../../workflows/rules/morning.js';
+import type { BoardData, BoardRow, Part } from '../board.js';
+import { count, dollars, hasEnded, percent, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
+import { MorningLead } from './morning.js';
 import { colourOf, Signal } from './parts.js';
+import { Queue } from './queue.js';
 import { linkTo } from './route.js';
 import { ReviewStats } from './stats.js';
 
 const MAX_TASK_MARKS = 40;
+const FIRST_LIMIT = 20;
 
-function Row({ status: { id, goal, repo, state, phase, tasks, budget, verified } }: { status: Status }) {
-  const work = tasks.filter((task) => task.state !== 'split');
-  const landed = work.filter((task) => task.state === 'landed').length;
+function Row({ build: { id, goal, repo, state, phase, tasks, budget, verified } }: { build: BoardRow }) {
+  const landed = tasks.filter((task) => task === 'landed').length;
   return (
     <li>
       <div>
@@ -19,18 +22,18 @@ function Row({ status: { id, goal, repo, state, phase, tasks, budget, verified }
         <small>{!hasEnded(state) ? phase : verified ? 'verified' : verified === false && 'not verified'}</small>
       </div>
       <div class="what">
-        <a href={linkTo(id)}>{firstLine(goal, 120)}</a>
+        <a href={linkTo(id)}>{goal}</a>
         <small>
           <code>{id}</code> in {repoName(repo)}
         </small>
       </div>
       <div>
         <span class="train" aria-hidden="true">
-          {work.slice(-MAX_TASK_MARKS).map((task) => (
-            <i key={task.id} class={colourOf(task.state)} />
+          {tasks.slice(-MAX_TASK_MARKS).map((task, index) => (
+            <i key={index} class={colourOf(task)} />
           ))}
         </span>
-        <small>{work.length > 0 ? `${landed} of ${count(work.length, 'task')} landed` : 'No tasks'}</small>
+        <small>{tasks.length > 0 ? `${landed} of ${count(tasks.length, 'task')} landed` : 'No tasks'}</small>
       </div>
       <div>
         <span class={`gauge ${budget.alerts.length > 1 ? 'amber' : 'blue'}`} aria-hidden="true">
@@ -44,13 +47,16 @@ function Row({ status: { id, goal, repo, state, phase, tasks, budget, verified }
   );
 }
 
-const Group = ({ title, builds }: { title: string; builds: Status[] }) =>
-  builds.length === 0 ? null : (
+const Group = ({ title, builds }: { title: string; builds: Part<BoardRow> }) =>
+  builds.total === 0 ? null : (
     <section>
-      <h2 class="label">{title}</h2>
+      <h2 class="label">
+        {title}
+        {builds.first.length < builds.total && `, ${builds.first.length} of ${builds.total}`}
+      </h2>
       <ul class="departures">
-        {builds.map((status) => (
-          <Row key={status.id} status={status} />
+        {builds.first.map((build) => (
+          <Row key={build.id} build={build} />
         ))}
       </ul>
     </section>
@@ -64,31 +70,41 @@ const Welcome = () => (
   </div>
 );
 
-/** All builds, with the cards that need a person first. */
+/** The morning, and under it the queue and all builds. */
 export function Board() {
-  const live = useLive<Status[]>('/builds');
-  const cards = live.data?.flatMap((status) => status.cards).length ?? 0;
+  const [limit, setLimit] = useState(FIRST_LIMIT);
+  const live = useLive<BoardData>(`/board?limit=${limit}`);
+  // The page stays as it is while longer lists load.
+  const latest = useRef(live.data);
+  latest.current = live.data ?? latest.current;
+  const needs = latest.current?.morning.totals.needsYou ?? 0;
   return (
-    <Frame title={cards > 0 ? `(${cards}) Nightyard` : 'Nightyard'} live={live}>
-      {(builds) => {
-        if (builds.length === 0) return <Welcome />;
-        const open = builds.filter(({ state }) => !hasEnded(state));
-        const spent = builds.reduce((sum, { budget }) => sum + budget.spentUsd, 0);
+    <Frame title={needs > 0 ? `(${needs}) Nightyard` : 'Nightyard'} live={{ ...live, data: latest.current }}>
+      {({ morning, open, ended, queue, repos, spentUsd }) => {
+        const builds = open.total + ended.total;
         return (
           <>
-            <div class="lead">
-              <h1 aria-live="polite">
-                {cards === 0 ? 'Nothing needs you' : `${count(cards, 'card')} ${cards === 1 ? 'needs' : 'need'} you`}
-              </h1>
-              <p>
-                {count(builds.length, 'build')}, {builds.filter(({ state }) => state === 'running').length} running.{' '}
-                {dollars(spent)} spent in all.
-              </p>
-            </div>
-            <Cards builds={open} named />
+            {builds + queue.total === 0 ? (
+              <Welcome />
+            ) : (
+              <div class="lead">
+                <h1 aria-live="polite">{describeNeeds(morning)}</h1>
+                <p>{describeTotals(morning)}</p>
+              </div>
+            )}
+            <MorningLead morning={morning} />
             <Group title="In the yard" builds={open} />
-            <ReviewStats builds={builds} />
-            <Group title="Ended" builds={builds.filter(({ state }) => hasEnded(state))} />
+            <Queue queue={queue} repos={repos} />
+            {builds > 0 && <ReviewStats builds={[...open.first, ...ended.first]} repos={repos} />}
+            <Group title="Ended" builds={ended} />
+            <p class="row">
+              {Math.max(needs, open.total, ended.total, queue.total) > limit && (
+                <button type="button" onClick={() => setLimit(limit * 5)}>
+                  Show longer lists
+                </button>
+              )}
+              {builds > 0 && <small>{`${count(builds, 'build')}, and ${dollars(spentUsd)} spent in all.`}</small>}
+            </p>
           </>
         );
       }}

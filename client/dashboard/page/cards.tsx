@@ -28,7 +28,10 @@ const OptionLabel = ({ option: { id, label } }: { option: CardOption }) =>
     </>
   );
 
-function Card({ status, card, named }: { status: Status; card: CardStatus; named: boolean }) {
+/** What a card shows of its build. `about` is a line under its question. */
+type Asker = Pick<Status, 'id' | 'goal' | 'cards'> & { budget: { capUsd: number }; about?: string };
+
+function Card({ status, card, named }: { status: Asker; card: CardStatus; named: boolean }) {
   const { busy, refusal, send } = useAction();
   const [isAnswered, setAnswered] = useState(false);
   const [suggestedCap] = useState(status.budget.capUsd * 2);
@@ -66,6 +69,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
           </a>
         )}
         <p class="verbatim">{card.question}</p>
+        {status.about && <b>{status.about}</b>}
         <p class="row">
           {EVIDENCE[card.kind]?.map(([tab, words]) => (
             <a key={tab} href={linkTo(status.id, tab, card.task ?? '')}>
@@ -122,7 +126,7 @@ function Card({ status, card, named }: { status: Status; card: CardStatus; named
 }
 
 /** Cards keep the order in which they appeared, so that a new one never moves a button under the pointer. */
-export function Cards({ builds, named = false }: { builds: Status[]; named?: boolean }) {
+export function Cards({ builds, named = false }: { builds: Asker[]; named?: boolean }) {
   const order = useRef<string[]>([]).current;
   const cards = builds.flatMap((status) =>
     status.cards.map((card) => ({ key: `${status.id}/${card.id}`, status, card })),

@@ -6,6 +6,7 @@ import './styles/parts.css';
 import './styles/frame.css';
 import './styles/board.css';
 import './styles/cards.css';
+import './styles/morning.css';
 import './styles/build.css';
 import './styles/timeline.css';
 import './styles/overview.css';

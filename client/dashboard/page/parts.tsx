@@ -12,7 +12,7 @@ export interface TabProps {
 const COLOURS: Record<string, string[]> = {
   green: ['done', 'landed', 'pass', 'passed', 'resolved'],
   blue: ['running'],
-  amber: ['waiting', 'stale', 'paused', 'skipped', 'triggered'],
+  amber: ['waiting', 'stale', 'paused', 'held', 'skipped', 'triggered'],
   red: ['failed', 'fail', 'rejected'],
 };
 
@@ -101,8 +101,24 @@ export const TableHead = ({ labels, numbers = [] }: { labels: string[]; numbers?
 export const Entries = ({ none, children }: { none: string; children: ComponentChildren }) =>
   toChildArray(children).length > 0 ? <ul class="entries">{children}</ul> : <Empty>{none}</Empty>;
 
-/** A button that asks before it cancels a build. */
-export function CancelButton(props: { build: string; onConfirm(): void; children: ComponentChildren }) {
+/** A message whose commands are in backticks. */
+export const WithCode = ({ text }: { text: string }) => (
+  <>{text.split('`').map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>
+);
+
+type ButtonProps = { onConfirm(): void; children: ComponentChildren };
+
+export const CancelButton = ({ build, ...props }: ButtonProps & { build: string }) => (
+  <ConfirmButton
+    question={`Cancel ${build}?`}
+    effect="Work stops for good. What has landed stays on the branch."
+    yes="Yes, cancel it"
+    {...props}
+  />
+);
+
+/** A button that asks before it does what cannot be undone. */
+export function ConfirmButton(props: ButtonProps & { question: string; effect: string; yes: string; label?: string }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const title = useId();
   const confirm = () => {
@@ -111,18 +127,18 @@ export function CancelButton(props: { build: string; onConfirm(): void; children
   };
   return (
     <>
-      <button type="button" onClick={() => dialog.current?.showModal()}>
+      <button type="button" aria-label={props.label} onClick={() => dialog.current?.showModal()}>
         {props.children}
       </button>
       <dialog class="confirm" ref={dialog} aria-labelledby={title}>
-        <h2 id={title}>Cancel {props.build}?</h2>
-        <p>Work stops for good. What has landed stays on the branch.</p>
+        <h2 id={title}>{props.question}</h2>
+        <p>{props.effect}</p>
         <div class="row">
           <button type="button" onClick={() => dialog.current?.close()}>
             Keep it
           </button>
           <button type="button" class="danger" onClick={confirm}>
-            Yes, cancel it
+            {props.yes}
           </button>
         </div>
       </dialog>

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { type Figures, GOALS, isOff, showFigure, showGoal } from '../../../core/learning/metrics.js';
 import type { Stats } from '../../../core/learning/stats.js';
-import type { Status } from '../../../workflows/schemas/status.js';
+import type { BoardRow } from '../board.js';
 import { day, dollars, repoName } from './format.js';
 import { useLive } from './live.js';
 import { Empty, Loaded, Panel, Picker, Scroller, Signal, TableHead } from './parts.js';
@@ -53,14 +53,14 @@ const ByBuild = ({ trend }: Pick<Stats, 'trend'>) => (
 );
 
 /** The review statistics, with a trend across builds. */
-export function ReviewStats({ builds }: { builds: Status[] }) {
+export function ReviewStats({ builds, repos }: { builds: BoardRow[]; repos: string[] }) {
   const [repo, setRepo] = useState('');
-  const version = builds.map(({ state, tasks }) => state + tasks.flatMap(({ reviews }) => reviews).length).join();
+  const version = builds.map(({ state, reviews }) => state + reviews).join();
   const live = useLive<Stats>(`/stats?repo=${encodeURIComponent(repo)}`, version);
   const picker = (
     <Picker label="Repository" value={repo} onPick={setRepo}>
       <option value="">All</option>
-      {[...new Set(builds.map((build) => build.repo))].map((each) => (
+      {repos.map((each) => (
         <option key={each} value={each}>
           {repoName(each)}
         </option>

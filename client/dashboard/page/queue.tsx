@@ -1,0 +1,149 @@
+import { useId, useState } from 'preact/hooks';
+import type { QueueEntry, QueueSettings } from '../../../workflows/schemas/queue.js';
+import type { BoardData } from '../board.js';
+import type { AddingModel } from '../queue.js';
+import { count, repoName } from './format.js';
+import { useAction, useLive } from './live.js';
+import { ConfirmButton, ErrorNotice, Loaded, Panel, Signal, WithCode } from './parts.js';
+
+function describeSettings({ atOnce, between, paused }: QueueSettings): string {
+  if (paused) return 'Paused';
+  return `${count(atOnce, 'build')} at once${between ? `, from ${between.from} to ${between.to}` : ''}`;
+}
+
+function Item({ entry, place, total }: { entry: QueueEntry; place: number; total: number }) {
+  const { id, goal, repo, state, reason } = entry;
+  const { busy, refusal, send } = useAction();
+  const path = `/queue/${encodeURIComponent(id)}`;
+  const move = (label: string, to: number) => {
+    const canMove = to !== place && to >= 1 && to <= total;
+    return (
+      <button
+        type="button"
+        aria-label={`${label}: ${id}`}
+        aria-disabled={busy || !canMove}
+        // The second half of a double click would land on the item that has taken this one's place.
+        onClick={({ detail }) => canMove && detail < 2 && send(`${path}/move`, { place: to })}
+      >
+        {label}
+      </button>
+    );
+  };
+  return (
+    <li>
+      <span class="place">{place}</span>
+      <div>
+        <b>{goal}</b>
+        <small>
+          <code>{id}</code> in {repoName(repo)} {state === 'held' && <Signal state="held" />}{' '}
+          <WithCode text={reason ?? ''} />
+        </small>
+        <ErrorNotice text={refusal} />
+      </div>
+      <div class="moves">
+        {move('Next', 1)}
+        {move('Up', place - 1)}
+        {move('Down', place + 1)}
+        <ConfirmButton
+          label={`Remove: ${id}`}
+          question={`Remove ${id}?`}
+          effect="It will not be built, and any item that begins after it is held."
+          yes="Yes, remove it"
+          onConfirm={() => send(`${path}/remove`)}
+        >
+          Remove
+        </ConfirmButton>
+      </div>
+    </li>
+  );
+}
+
+function AddForm({ repos }: { repos: string[] }) {
+  const live = useLive<AddingModel>('/queue/model');
+  const { busy, refusal, send } = useAction();
+  const [isAdded, setAdded] = useState(false);
+  const known = useId();
+  async function submit(event: Event & { currentTarget: HTMLFormElement }) {
+    event.preventDefault();
+    const form = event.currentTarget;
+    const fields = new FormData(form);
+    const text = (name: string) => `${fields.get(name) ?? ''}`.trim() || undefined;
+    const options = { repo: text('repo'), after: text('after'), unattended: fields.has('unattended') || undefined };
+    setAdded(false);
+    if (!(await send('/queue', { goal: text('goal'), budgetUsd: text('cap') && Number(text('cap')), ...options })))
+      return;
+    setAdded(true);
+    const goal = form.querySelector('textarea');
+    if (goal) goal.value = '';
+  }
+  return (
+    <Loaded live={live}>
+      {(found) =>
+        'problem' in found ? (
+          <p class="notice">
+            <WithCode text={found.problem} />
+          </p>
+        ) : (
+          <form class="adding" onSubmit={submit}>
+            <label class="field whole">
+              Goal
+              <textarea name="goal" rows={2} required />
+            </label>
+            <label class="field">
+              Repository, as an absolute path or a URL
+              <input name="repo" list={known} />
+            </label>
+            <datalist id={known}>
+              {repos.map((repo) => (
+                <option key={repo} value={repo} />
+              ))}
+            </datalist>
+            <label class="field">
+              Begin after this item or build (optional)
+              <input name="after" />
+            </label>
+            <label class="field">
+              Cap, in dollars (optional)
+              <input name="cap" type="number" step="any" min={0} />
+            </label>
+            <div class="row whole">
+              <button type="submit" class="primary" aria-disabled={busy}>
+                {busy ? 'Checking …' : 'Add to the queue'}
+              </button>
+              <label>
+                <input name="unattended" type="checkbox" /> Unattended
+              </label>
+              <small role="status">{isAdded && 'Added.'}</small>
+            </div>
+            <small class="whole">
+              It uses your saved settings, with {found.model} at {found.endpoint}, and nothing that is set only in your
+              shell.
+            </small>
+            <ErrorNotice text={refusal} />
+          </form>
+        )
+      }
+    </Loaded>
+  );
+}
+
+/** The items that have not started, and the form that adds one. */
+export function Queue({ queue: { first, total, settings }, repos }: Pick<BoardData, 'queue' | 'repos'>) {
+  const [isAdding, setAdding] = useState(false);
+  const shown = first.length < total ? `${first.length} of ${count(total, 'item')}` : count(total, 'item');
+  return (
+    <Panel title="Queue" aside={<small>{`${shown} · ${describeSettings(settings)}`}</small>}>
+      <details onToggle={({ currentTarget }) => setAdding(currentTarget.open)}>
+        <summary>Add a build</summary>
+        {isAdding && <AddForm repos={repos} />}
+      </details>
+      {total > 0 && (
+        <ol class="queue">
+          {first.map((entry, index) => (
+            <Item key={entry.id} entry={entry} place={index + 1} total={total} />
+          ))}
+        </ol>
+      )}
+    </Panel>
+  );
+}
