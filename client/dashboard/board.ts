@@ -1,5 +1,6 @@
 import type { BuildOverview } from '../../core/ledger/overview.js';
 import { planQueue, readQueue } from '../../core/queue/plan.js';
+import { totalSpent } from '../../core/reports/morning.js';
 import type { Morning } from '../../workflows/schemas/morning.js';
 import type { QueueEntry, QueueSettings } from '../../workflows/schemas/queue.js';
 import type { Status } from '../../workflows/schemas/status.js';
@@ -56,6 +57,6 @@ export async function readBoard(yard: Nightyard, limit: number): Promise<BoardDa
     ended: await partOf(outlines.filter(({ endedAt }) => endedAt)),
     queue: { first, total: waiting.length, settings: facts.settings },
     repos: [...new Set([...outlines, ...waiting].map(({ repo }) => repo))],
-    spentUsd: toUsd(outlines.reduce((sum, { spent }) => sum + spent, 0)),
+    spentUsd: totalSpent(outlines),
   };
 }

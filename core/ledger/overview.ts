@@ -12,7 +12,12 @@ export interface BuildOutline {
   state: BuildStateName;
   /** False for a batch of design edits and for a self-review's survey. */
   hasBranch: boolean;
+  /** For a round, the build whose pull request it works on. */
+  follows: string | null;
+  /** Its pull request is open, and is no longer being fixed. */
+  hasStopped: boolean;
   endedAt: Date | null;
+  /** It includes what the build's rounds have spent. */
   spent: Nanos;
 }
 

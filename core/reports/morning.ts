@@ -3,11 +3,12 @@ import { summarize } from '../../workflows/rules/proof.js';
 import type { Card } from '../../workflows/schemas/card.js';
 import type { Held, Morning, MorningBuild, Need } from '../../workflows/schemas/morning.js';
 import { currentProof } from '../../workflows/schemas/proof.js';
-import type { QueueEntry } from '../../workflows/schemas/queue.js';
+import type { QueueEntry, WatchEntry } from '../../workflows/schemas/queue.js';
 import { firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
-import type { BuildOverview } from '../ledger/overview.js';
+import type { BuildOutline, BuildOverview } from '../ledger/overview.js';
 import type { LedgerStore } from '../ledger/store.js';
 import { groupByCause, planQueue, readQueue } from '../queue/plan.js';
+import { listWatches } from '../queue/watches.js';
 import { groupBy } from '../system/collections.js';
 
 function describeBuild({ id, goal, repo, branch, headline, spent, ...found }: BuildOverview): MorningBuild {
@@ -58,39 +59,59 @@ export function listNeeds(open: BuildOverview[], fromQueue: Set<string>): Need[]
   return needs.sort((a, b) => b.others - a.others);
 }
 
-/** The held items, and the builds whose problem ends by itself, by reason. */
-function listHeld(entries: QueueEntry[], open: BuildOverview[]): Held[] {
+interface Holdups {
+  entries: QueueEntry[];
+  watches: WatchEntry[];
+  open: BuildOverview[];
+  /** The builds whose pull requests are no longer being fixed. */
+  stopped: BuildOverview[];
+}
+
+/** What does not move and has no card for a person, by reason. */
+export function listHeld({ entries, watches, open, stopped }: Holdups): Held[] {
   const passing = open.map(({ id, cards }) => ({ id, blockedBy: cards.filter(({ passesAt }) => passesAt) }));
-  const items = groupBy(
+  const all = [
+    ...watches.map(({ name, label, problem }) => ({ id: `${name} (label ${label})`, reason: problem })),
+    ...stopped.map(({ id, trackers }) => ({ id, reason: trackers?.following?.reason })),
     // An item whose start was cut off counts as started, and has the problem as its reason.
-    entries.filter(({ state, reason }) => state !== 'queued' && reason),
-    ({ reason }) => reason ?? '',
-  );
+    ...entries.filter(({ state }) => state !== 'queued'),
+  ].filter(({ reason }) => reason);
   return [
     ...groupByCause(passing).map((group) => ({
       reason: group[0]?.question ?? '',
       ids: [...new Set(group.map(({ build }) => build))],
     })),
-    ...[...items].map(([reason, alike]) => ({ reason, ids: alike.map(({ id }) => id) })),
+    ...[...groupBy(all, ({ reason }) => reason ?? '')].map(([reason, alike]) => ({
+      reason,
+      ids: alike.map(({ id }) => id),
+    })),
   ]
     .map((group) => ({ ...group, count: group.ids.length }))
     .sort((a, b) => b.count - a.count);
+}
+
+/** What these builds have spent. A round spends from the build that it follows, and is counted once. */
+export function totalSpent(builds: BuildOutline[]): number {
+  const ids = new Set(builds.map(({ id }) => id));
+  return toUsd(builds.reduce((sum, { follows, spent }) => sum + (follows && ids.has(follows) ? 0 : spent), 0));
 }
 
 /** Reads the morning from the ledger alone. `limit` is the most entries that each list has. */
 export const readMorning = (ledger: LedgerStore, since: Date, limit?: number): Promise<Morning> =>
   ledger.snapshot(async (tx) => {
     const { entries } = planQueue(await readQueue(tx));
-    const outlines = (await tx.overview.outlines()).filter(({ endedAt }) => !endedAt || endedAt >= since);
+    const all = await tx.overview.outlines();
+    const stopped = await tx.overview.of(all.flatMap(({ id, hasStopped }) => (hasStopped ? id : [])));
+    const outlines = all.filter(({ endedAt }) => !endedAt || endedAt >= since);
     const open = await tx.overview.of(outlines.flatMap(({ id, endedAt }) => (endedAt ? [] : id)));
     const ended = outlines.filter(({ endedAt }) => endedAt);
-    const ready = ended.filter(({ state, hasBranch }) => state === 'done' && hasBranch);
+    const ready = ended.filter((each) => each.state === 'done' && each.hasBranch && !each.follows && !each.hasStopped);
     const failed = ended.filter(({ state }) => state !== 'done');
     const describeFirst = async (builds: { id: string }[]) =>
       (await tx.overview.of(builds.slice(0, limit).map(({ id }) => id))).map(describeBuild);
 
     const needs = listNeeds(open, new Set(entries.map(({ id }) => id)));
-    const held = listHeld(entries, open);
+    const held = listHeld({ entries, open, stopped, watches: await listWatches(tx) });
     const queued = entries.filter(({ state }) => state === 'queued');
     return {
       since: since.toISOString(),
@@ -107,6 +128,6 @@ export const readMorning = (ledger: LedgerStore, since: Date, limit?: number): P
         queued: queued.length,
         running: outlines.filter(({ state }) => state === 'running').length,
       },
-      spentUsd: toUsd(outlines.reduce((sum, { spent }) => sum + spent, 0)),
+      spentUsd: totalSpent(outlines),
     };
   });

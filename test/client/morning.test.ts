@@ -78,6 +78,13 @@ describe.concurrent('the night shift', () => {
     await see('Ended, 20 of 31');
     await press('Show longer lists');
     await see('queued-30');
+
+    // A round is part of its pull request, and one that is no longer being fixed is not ready.
+    const stopped = { problems: {}, following: { state: 'stopped', reason: 'Three rounds have not helped.' } };
+    await world.sql(`update builds set input = replace(input::text, '{"id"', '{"follows":"${id}","id"')::json where id = 'ended-1';
+      insert into documents (build, key, kind, body) values ('ended-2', 'tracker-state', 'tracker-state', '${JSON.stringify(stopped)}')`);
+    await see('26 ready, 3 failed, 2 held');
+    await see('Three rounds have not helped.');
   });
 
   test('can be steered and continued from while Postgres restarts', EXTRA, async ({ world }) => {

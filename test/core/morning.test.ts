@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listNeeds } from '../../core/reports/morning.js';
+import { listHeld, listNeeds, totalSpent } from '../../core/reports/morning.js';
 import { renderMorning } from '../../core/reports/morning-text.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -35,6 +35,32 @@ test('cards with one cause are one need, and a card that passes by itself is non
     ['nightyard answer asks c2 raise --budget USD', 0, false],
     ['nightyard resume paused', 0, false],
   ]);
+});
+
+test('what is held is listed by reason, the commonest first', () => {
+  const item = (id, state, reason) => ({ id, state, reason });
+  const held = listHeld({
+    entries: [item('a', 'held', 'No money.'), item('b', 'held', 'No money.'), item('c', 'queued', 'Not its hour.')],
+    open: [open('slow', [blocked('The endpoint is down.', { passesAt: '2027-01-01T00:00:00Z' }), blocked('No key.')])],
+    watches: [null, 'The token was refused.'].map((problem) => ({ name: 'acme/shop', label: 'night', problem })),
+    stopped: [{ id: 'red', trackers: { following: { reason: 'Three rounds have not helped.' } } }],
+  });
+
+  expect(held.map(({ ids, reason }) => `${ids}: ${reason}`)).toEqual([
+    'a,b: No money.',
+    'slow: The endpoint is down.',
+    'acme/shop (label night): The token was refused.',
+    'red: Three rounds have not helped.',
+  ]);
+});
+
+test("a round's spend is counted once", () => {
+  const [first, round] = [
+    { id: 'a', spent: 3e9 },
+    { id: 'a-round-1', follows: 'a', spent: 1e9 },
+  ];
+
+  expect([totalSpent([first, round]), totalSpent([round])]).toEqual([3, 1]);
 });
 
 test('a short night is shown whole', () => {

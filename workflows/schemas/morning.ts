@@ -39,7 +39,7 @@ export interface Need {
   answersOthers: boolean;
 }
 
-/** Items or builds that are held for one reason. */
+/** Items, builds or watches that are held for one reason. */
 export interface Held {
   reason: string;
   count: number;
@@ -57,7 +57,7 @@ export interface Morning {
   held: Held[];
   /** The items that wait for their turn, in order. */
   queued: { id: string; goal: string; reason: string | null }[];
-  /** A limit may have cut the lists, and these count them whole. `held` counts items and builds, not reasons. */
+  /** A limit may have cut the lists, and these count them whole. `held` counts what is held, not the reasons. */
   totals: Record<'needsYou' | 'ready' | 'failed' | 'held' | 'queued' | 'running', number>;
   /** What the builds have spent that have not ended, or have ended since. */
   spentUsd: number;

@@ -82,6 +82,11 @@ export function Board() {
     <Frame title={needs > 0 ? `(${needs}) Nightyard` : 'Nightyard'} live={{ ...live, data: latest.current }}>
       {({ morning, open, ended, queue, repos, spentUsd }) => {
         const builds = open.total + ended.total;
+        // The morning's lists are shorter than the others, so that they fit the first screen.
+        const most = limit / 4;
+        const isCut =
+          Math.max(needs, open.total, ended.total, queue.total) > limit ||
+          Math.max(morning.ready.length, morning.failed.length, morning.held.length) > most;
         return (
           <>
             {builds + queue.total === 0 ? (
@@ -92,13 +97,13 @@ export function Board() {
                 <p>{describeTotals(morning)}</p>
               </div>
             )}
-            <MorningLead morning={morning} />
+            <MorningLead morning={morning} most={most} />
             <Group title="In the yard" builds={open} />
             <Queue queue={queue} repos={repos} />
             {builds > 0 && <ReviewStats builds={[...open.first, ...ended.first]} repos={repos} />}
             <Group title="Ended" builds={ended} />
             <p class="row">
-              {Math.max(needs, open.total, ended.total, queue.total) > limit && (
+              {isCut && (
                 <button type="button" onClick={() => setLimit(limit * 5)}>
                   Show longer lists
                 </button>

@@ -7,9 +7,6 @@ import { useAction } from './live.js';
 import { ErrorNotice, Panel, Signal, WithCode } from './parts.js';
 import { linkTo, pathOf } from './route.js';
 
-/** The lists further down the page have the rest. */
-const MOST_SHOWN = 5;
-
 const sizeAndCost = (build: MorningBuild) => [describeSize(build), dollars(build.spentUsd)].filter(Boolean).join(' · ');
 
 function aboutCard(need: Need): string {
@@ -61,9 +58,9 @@ const Count = ({ shown, total }: { shown: number; total: number }) => (
 );
 
 /** What `nightyard morning` prints, with cards that can be answered. */
-export function MorningLead({ morning: { needsYou, totals, ...lists } }: { morning: Morning }) {
-  const [ready, failed] = [lists.ready.slice(0, MOST_SHOWN), lists.failed.slice(0, MOST_SHOWN)];
-  const held = lists.held.slice(0, MOST_SHOWN);
+export function MorningLead({ morning: { needsYou, totals, ...lists }, most }: { morning: Morning; most: number }) {
+  const [ready, failed] = [lists.ready.slice(0, most), lists.failed.slice(0, most)];
+  const held = lists.held.slice(0, most);
   const asking = needsYou.flatMap((need) =>
     need.card ? { ...need.build, budget: need.build, cards: [need.card], about: aboutCard(need) } : [],
   );

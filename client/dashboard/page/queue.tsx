@@ -11,7 +11,18 @@ function describeSettings({ atOnce, between, paused }: QueueSettings): string {
   return `${count(atOnce, 'build')} at once${between ? `, from ${between.from} to ${between.to}` : ''}`;
 }
 
-function Item({ entry, place, total }: { entry: QueueEntry; place: number; total: number }) {
+/** `isRepeat` says that the item above waits for the same reason. */
+function Item({
+  entry,
+  place,
+  total,
+  isRepeat,
+}: {
+  entry: QueueEntry;
+  place: number;
+  total: number;
+  isRepeat: boolean;
+}) {
   const { id, goal, repo, state, reason } = entry;
   const { busy, refusal, send } = useAction();
   const path = `/queue/${encodeURIComponent(id)}`;
@@ -35,8 +46,11 @@ function Item({ entry, place, total }: { entry: QueueEntry; place: number; total
       <div>
         <b>{goal}</b>
         <small>
-          <code>{id}</code> in {repoName(repo)} {state === 'held' && <Signal state="held" />}{' '}
-          <WithCode text={reason ?? ''} />
+          <code>{id}</code> in {repoName(repo)}
+        </small>
+        <small>
+          {state === 'held' && <Signal state="held">held: </Signal>}
+          {reason && (isRepeat ? state === 'held' && 'as above' : <WithCode text={reason} />)}
         </small>
         <ErrorNotice text={refusal} />
       </div>
@@ -140,7 +154,13 @@ export function Queue({ queue: { first, total, settings }, repos }: Pick<BoardDa
       {total > 0 && (
         <ol class="queue">
           {first.map((entry, index) => (
-            <Item key={entry.id} entry={entry} place={index + 1} total={total} />
+            <Item
+              key={entry.id}
+              entry={entry}
+              place={index + 1}
+              total={total}
+              isRepeat={entry.reason === first[index - 1]?.reason}
+            />
           ))}
         </ol>
       )}

@@ -8,8 +8,10 @@ const SPENT = 'coalesce((select spent from accounts where accounts.id = $1 || bu
 const latest = (kind: string) =>
   `(select body from documents where build = builds.id and kind = '${kind}' order by serial desc limit 1)`;
 
-// Postgres cannot look into JSON that holds a NUL, so the input, which holds the goal, is matched as text.
+// Postgres cannot look into JSON that holds a NUL, so whatever has a person's or a model's text is matched as text.
 const OUTLINES = `select id, repository ->> 'location' as repo, state, strpos(input::text, '"kind":"') = 0 as "hasBranch", ${SPENT},
+    substring(input::text from '"follows":"([^"]+)"') as follows,
+    coalesce(strpos(${latest('tracker-state')}::text, '"state":"stopped"') > 0, false) as "hasStopped",
     case when state = any($2) then coalesce(
       (select at from events where build = builds.id and kind = 'ended' order by at desc limit 1), created_at
     ) end as "endedAt"
