@@ -57,7 +57,8 @@ export interface RoundItem {
   kind: 'check' | 'comment';
   /** The check's name, or the comment's author. */
   name: string;
-  url: string;
+  /** How a comment begins. */
+  opening?: string;
   /** The id of a review thread's first comment. */
   thread?: number;
 }

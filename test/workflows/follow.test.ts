@@ -92,7 +92,7 @@ describe.concurrent('a pull request that is followed', () => {
     expect(build.ours('issues/1/comments').map(({ body }) => body)).toEqual([
       expect.stringContaining('"audit" fails on main too'),
       expect.stringMatching(
-        /owner: Left as it is, @\u200bowner.\n.*"test": Added the tax.\n.*"coverage": All of it is done/,
+        /owner, on "Why not round up\?": Left as it is, @\u200bowner.\n.*"test": Added the tax.\n.*"coverage": All of it is done/,
       ),
     ]);
 

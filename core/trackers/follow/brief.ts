@@ -32,17 +32,17 @@ export async function describeEvents(
 ): Promise<{ items: RoundItem[]; text: string }> {
   const entries: [RoundItem, string][] = [];
   for (const remark of remarks) {
-    const { thread, url, author } = remark;
-    if (!thread) entries.push([{ kind: 'comment', name: author, url }, said(remark)]);
+    const { thread, author } = remark;
+    if (!thread) entries.push([{ kind: 'comment', name: author, opening: firstLine(remark.text, 60) }, said(remark)]);
     if (!thread || entries.some(([item]) => item.thread === thread.id)) continue;
     const inThread = all.filter((each) => each.thread?.id === thread.id && each.by !== 'other');
     const lines = quote(`${thread.place}\n${thread.lines}`.trim());
     const text = ['A review thread on these lines:', lines, ...inThread.map(said)].join('\n');
-    entries.push([{ kind: 'comment', name: author, url, thread: thread.id }, text]);
+    entries.push([{ kind: 'comment', name: author, thread: thread.id }, text]);
   }
   for (const check of checks) {
     const text = `A check fails on GitHub. Its name and its log:\n${quote(`${check.name}\n${await readLog(job, check)}`.trim())}`;
-    entries.push([{ kind: 'check', name: firstLine(check.name, 200), url: check.url }, text]);
+    entries.push([{ kind: 'check', name: firstLine(check.name, 200) }, text]);
   }
   return {
     items: entries.map(([item]) => item),

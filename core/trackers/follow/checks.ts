@@ -9,7 +9,6 @@ import type { Check } from './rule.js';
 const MAX_LOG = 12_000;
 
 export interface GitHubCheck extends Check {
-  url: string;
   /** What the check says of itself. */
   summary: string;
   /** The id of its job, if it ran in Actions. No other service's log can be read with GitHub's token. */
@@ -22,25 +21,22 @@ const runShape = z
     name: z.string(),
     status: z.string(),
     conclusion: text,
-    html_url: text,
     app: z.object({ slug: text }).nullish(),
     output: z.object({ title: text, summary: text, text }),
   })
   .transform(
-    ({ id, name, status, conclusion, html_url: url, app, output }): GitHubCheck => ({
+    ({ id, name, status, conclusion, app, output }): GitHubCheck => ({
       name,
       state: status !== 'completed' ? 'pending' : /^(failure|timed_out)$/.test(conclusion) ? 'failed' : 'other',
-      url,
       summary: [output.title, output.summary, output.text].filter(Boolean).join('\n'),
       job: app?.slug === 'github-actions' ? id : undefined,
     }),
   );
 
-const statusShape = z.object({ context: z.string(), state: z.string(), description: text, target_url: text }).transform(
-  ({ context: name, state, description: summary, target_url: url }): GitHubCheck => ({
+const statusShape = z.object({ context: z.string(), state: z.string(), description: text }).transform(
+  ({ context: name, state, description: summary }): GitHubCheck => ({
     name,
     state: state === 'pending' ? 'pending' : state === 'success' ? 'other' : 'failed',
-    url,
     summary,
   }),
 );

@@ -8,13 +8,11 @@ import type { Remark } from './rule.js';
 export interface GitHubRemark extends Remark {
   author: string;
   text: string;
-  url: string;
   /** Set for a comment on some lines: the id of its thread's first comment, and those lines. */
   thread?: { id: number; place: string; lines: string };
 }
 
 export const remarkShape = commentShape.extend({
-  html_url: text,
   state: text,
   in_reply_to_id: z.number().nullish(),
   pull_request_review_id: z.number().nullish(),
@@ -76,7 +74,6 @@ export async function readRemarks(job: PullJob, pull: Pull): Promise<GitHubRemar
         approves,
         author: each.user?.login ?? '',
         text: said,
-        url: each.html_url,
         ...(kind === 'line' && { thread: threadOf(each) }),
       });
     }

@@ -45,12 +45,12 @@ export async function syncRound(job: PullJob, round: Round): Promise<void> {
     hasWork && proof && proofHeadline(proof),
     hasWork && !sync.status.verified && 'It is not verified, but a person approved it.',
     state !== 'done' && answers.length === 0 && whyNot(sync),
-    others.map((item) => `- ${nameOf(item)}: ${item.answer.replace(/\s*\n\s*/g, ' ')}`).join('\n'),
+    others.map((item) => `- ${nameOf(item)}: ${item.answer}`).join('\n'),
   );
 }
 
-const nameOf = ({ kind, name }: RoundItem) =>
-  kind === 'check' ? `The check "${prose(name)}"` : `The comment of ${prose(name)}`;
+const nameOf = ({ kind, name, opening = '' }: RoundItem) =>
+  kind === 'check' ? `The check "${prose(name)}"` : `To ${prose(name)}, on "${prose(opening)}"`;
 
 const whyNot = ({ status: { state, outcome = '' } }: SyncContext) =>
   `Nothing was changed for this, because ${state === 'done' ? 'a person skipped the task.' : `the build is ${state}. ${prose(outcome)}`}`;

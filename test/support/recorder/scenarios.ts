@@ -239,6 +239,20 @@ async function tracked(world) {
   return ['tracked · trackers'];
 }
 
+/** Follows a pull request through one round, which ends a conflict and answers a comment. */
+async function followed(world) {
+  const github = await FakeGitHub.start(world);
+  const options = { id: 'followed', repo: github.cloneUrl, deliver: 'pr', follow: true, followWait: 0 };
+  const script = { 'implementer F1': change({ 'src/A.txt': 'both\n' }) };
+  const { yard } = await world.run({ ...options, tasks: [task('A')], script });
+  github.commitFiles('main', { 'src/A.txt': 'theirs\n' });
+  github.say('issues/1/comments', 'owner', 'Add another file.');
+  await until(() => github.comments.some(({ body }) => body.includes('To owner')), 500);
+  github.merge(github.pulls[0]);
+  await yard.sync('followed');
+  return ['followed · trackers'];
+}
+
 /** Runs a deep self-review of a repository that passes for Nightyard's own, and then a light one from a Schedule. */
 async function selfReview(world) {
   const repo = world.repo({ ...PROJECT, 'package.json': '{"name": "nightyard"}', 'workflows/build.ts': '' }, 'itself');
@@ -330,6 +344,6 @@ async function watched(world) {
 
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, queued, watched],
+  local: [large, stages, medium, budget, hostless, tracked, followed, selfReview, designBatch, proven, queued, watched],
   team: [movable],
 };

@@ -11,6 +11,7 @@ const ORIGINS = {
   merge: { foundAt: 'tip', merge: { conflicted: 'c', target: 't' } },
   docs: { seed: { tree: 't', report: 'r' } },
   round: { round: { targets: [], before: {} } },
+  answer: { answers: true },
 };
 const kindsWhere = (holds) => Object.keys(ORIGINS).filter((kind) => holds(newTask(summary, ORIGINS[kind]).work));
 
@@ -19,10 +20,10 @@ test('a task has the kind of its origin', () => {
 });
 
 test.for([
-  ['isAudited', ['planned', 'given', 'fix', 'round']],
-  ['isCleanedUp', ['planned', 'given', 'fix', 'round']],
+  ['isAudited', ['planned', 'given', 'fix', 'round', 'answer']],
+  ['isCleanedUp', ['planned', 'given', 'fix', 'round', 'answer']],
   ['maySplit', ['planned', 'given', 'fix']],
-  ['scaffolds', ['planned', 'fix', 'merge', 'round']],
+  ['scaffolds', ['planned', 'fix', 'merge', 'round', 'answer']],
   ['hasFixedPaths', ['given']],
 ])('in a large build of a new project, %s holds for %s', ([rule, kinds]) => {
   expect(
@@ -30,9 +31,13 @@ test.for([
   ).toEqual(kinds);
 });
 
-test('a fix may change nothing only once the tip has moved, and a quality round always may', () => {
-  expect(kindsWhere((progress) => mayChangeNothing({ ...progress, start: 'tip' }))).toEqual(['round']);
-  expect(kindsWhere((progress) => mayChangeNothing({ ...progress, start: 'later' }))).toEqual(['fix', 'round']);
+test('a fix may change nothing only once the tip has moved, and a quality round or an answer always may', () => {
+  expect(kindsWhere((progress) => mayChangeNothing({ ...progress, start: 'tip' }))).toEqual(['round', 'answer']);
+  expect(kindsWhere((progress) => mayChangeNothing({ ...progress, start: 'later' }))).toEqual([
+    'fix',
+    'round',
+    'answer',
+  ]);
 });
 
 test('state from release 0.1.0 gets task kinds and bare readings, and keeps them', () => {
