@@ -45,7 +45,8 @@ export class FakeGitHub extends Service {
 
   static async start(world) {
     const github = await new FakeGitHub().listen(world);
-    github.folder = world.path('github');
+    // The recorder's scenarios share one folder.
+    github.folder = mkdtempSync(world.path('github-'));
     world.repo().git('clone', '--quiet', '--bare', '.', `${github.folder}/${NAME}.git`);
     github.bare = new Repo(`${github.folder}/${NAME}.git`, world.env);
     github.cloneUrl = `${github.url}/${NAME}.git`;

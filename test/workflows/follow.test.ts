@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { FakeGitHub } from '../support/github.js';
-import { bash, change, completed, gate, long, task } from '../support/script.js';
+import { bash, change, completed, gate, long, submit, task } from '../support/script.js';
 import { answer } from '../support/service.js';
 import { EXTRA, test, until } from '../support/world.js';
 
@@ -180,6 +180,20 @@ describe.concurrent('a pull request that is followed', () => {
     pull.state = 'closed';
     await look(({ state, rounds }) => state === 'ended' && rounds[1].state === 'cancelled');
     await until(async () => !(await hasKeys()), 1000);
+  });
+
+  test('is told of a round that needs a person, and of one that is cancelled', EXTRA, async ({ world }) => {
+    const github = await FakeGitHub.start(world);
+    const implementer = submit({ status: 'blocked', summary: 'Which name?', options: ['Sum', 'Total'] });
+    const { id, yard, look, rested, ours } = await followed(world, github, { timeout: 0, script: { implementer } });
+    github.say('pulls/1/comments', 'owner', 'Rename this.', { path: 'src/app.txt' });
+    await look(({ reason }) => reason.includes('is stale, and needs a person'));
+    expect((await until(() => ours('issues/1/comments')[0])).body).toMatch(/needs a person[\s\S]*Which name/);
+
+    await yard.cancel(`${id}-round-1`);
+    await rested(1);
+    expect(ours('pulls/1/comments')).toMatchObject([{ body: expect.stringContaining('the build is cancelled') }]);
+    expect(ours('issues/1/comments')).toMatchObject([{ body: expect.stringContaining('pushed nothing') }]);
   });
 
   test('is refused if there is to be none', async ({ world }) => {

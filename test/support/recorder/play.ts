@@ -17,7 +17,8 @@ export function bareEnvironment({ env, folder }) {
 export async function fetchHistories(world, ids) {
   const temporal = await world.temporal();
   const found = await Promise.all(ids.map((id) => historiesOf(temporal, id)));
-  return found.flat().map(({ history }) => JSON.parse(historyToJSON(history)));
+  // A round is found twice: as a build, and as a child of the workflow that started it.
+  return [...new Set(found.flat().map(({ history }) => historyToJSON(history)))].map((text) => JSON.parse(text));
 }
 
 /**
