@@ -13,8 +13,10 @@ import { recallAgent } from './outside/watch.js';
 import { checkTip } from './phases/check-tip.js';
 import { describeRevision, publish } from './phases/delivery.js';
 import { gatherLessons } from './phases/gather-lessons.js';
-import { mergeIntoTarget } from './phases/merge.js';
+import { mergeBase, mergeIntoTarget } from './phases/merge.js';
 import { placeBuild } from './phases/place-build.js';
+import { awaitQueueMove, holdQueued, startQueued } from './phases/queue.js';
+import { reportDryQueue } from './phases/queue-report.js';
 import { listSubjects } from './phases/research.js';
 import { selfReviewRunner } from './phases/self-review.js';
 import { readPlan, record } from './phases/status.js';
@@ -44,6 +46,9 @@ export function createActivities(services: Services): { shared: SharedActivities
     shared: {
       findHost: async () => services.hostQueue,
       startTools: (input) => headStart.collect(input, Context.current().cancellationSignal),
+      awaitQueueMove: () => awaitQueueMove(services),
+      holdQueued: ({ id, cause }) => holdQueued(services, id, cause),
+      reportDryQueue: ({ builds }) => reportDryQueue(services, builds),
       placeBuild: plain(placeBuild),
       // A card reaches people through this activity, so its own failure cannot open one.
       record: retryWhileBlocked(
@@ -78,6 +83,9 @@ export function createActivities(services: Services): { shared: SharedActivities
       syncTrackers: plain(async (build, input) =>
         (await import('./phases/sync-trackers.js')).syncTrackers(build, input),
       ),
+      startQueued: ({ id }) => startQueued(services, id),
+      pollWatch: async ({ id, sharedQueue }) =>
+        (await import('./phases/watch.js')).pollWatch(services, id, sharedQueue),
       runSelfReview: selfReviewRunner(services),
       gatherLessons: plain(gatherLessons),
       listSubjects: plain(listSubjects),
@@ -97,6 +105,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       land: stepped(land),
       checkTip: inWorkspace(checkTip, { setup: ({ checksFrom }) => ({ setup: true, checksFrom }) }),
       searchProof: stepped(searchProof),
+      mergeBase: stepped(mergeBase),
       mergeIntoTarget: stepped(mergeIntoTarget),
     },
   };

@@ -12,6 +12,8 @@ import type { Card } from './schemas/card.js';
 import type { BuildEvent } from './schemas/events.js';
 import type { Readings, ResearchSubject, Target } from './schemas/large.js';
 import type { Proof } from './schemas/proof.js';
+import type { QueueMove } from './schemas/queue.js';
+import type { BuildInput } from './schemas/state.js';
 import type { Spending, Status, TaskStatus } from './schemas/status.js';
 import type { Candidate, TaskProgress } from './schemas/task.js';
 import type { Finding, TaskSummary } from './schemas/task-summary.js';
@@ -92,6 +94,9 @@ export interface ReviewRound extends StepScoped {
 
 /** Activities that any worker can run. */
 export interface SharedActivities {
+  awaitQueueMove(): Promise<QueueMove>;
+  holdQueued(input: { id: string; cause: string }): Promise<void>;
+  reportDryQueue(input: { builds: string[] }): Promise<void>;
   findHost(): Promise<string>;
   /** Waits until a movable build has a live host, and returns that host's queue. */
   placeBuild(input: BuildScoped): Promise<string>;
@@ -168,6 +173,9 @@ export type MergeOutcome =
   | { kind: 'advanced'; commit: string; allPassed: boolean }
   | { kind: 'clash'; conflicted: string; target: string; finding: Finding };
 
+/** What `track` is to do about a follow-up build of its pull request. */
+export type RoundOrder = { start: BuildInput } | { cancel: string };
+
 export interface ScheduledReview {
   repository: string;
   mode: 'light' | 'deep';
@@ -230,6 +238,8 @@ export interface HostActivities {
   searchProof(input: StepScoped & ChecksSource & { workspace: string; checks: Ref }): Promise<Proof>;
   /** With `isLastTry`, it declines if the target has moved again. */
   mergeIntoTarget(input: StepScoped & ChecksSource & { tip: string; isLastTry?: boolean }): Promise<MergeOutcome>;
+  /** Merges a pull request's base into a round's tip, and checks the result. */
+  mergeBase(input: StepScoped & ChecksSource & { tip: string; branch: string; commit: string }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */
   applyEdits(input: StepScoped): Promise<void>;
   /** `kept` are the documents that the user has changed meanwhile. */
@@ -239,7 +249,11 @@ export interface HostActivities {
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
   gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;
   /** Returns how many milliseconds to wait before the next sync, or null if nothing is left to do. */
-  syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null>;
+  syncTrackers(input: BuildScoped & { asked: number }): Promise<number | null | (RoundOrder & { waitMs: number })>;
+  /** Starts the build of a queued item. If the item's input has gone bad, it holds the item instead. */
+  startQueued(input: { id: string }): Promise<void>;
+  /** Polls a watch's tracker once. A problem with the tracker is stored with the watch. */
+  pollWatch(input: { id: string; sharedQueue: string }): Promise<void>;
   runSelfReview(input: ScheduledReview & { id: string }): Promise<void>;
   listSubjects(input: BuildScoped): Promise<ResearchSubject[]>;
   /** The task that brings the tip's plan documents up to date, or null if they are. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Price } from '../../core/config/settings.js';
-import { accountOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
+import { accountsOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
 import { chargeOf } from '../../core/models/charge.js';
 import type { AdapterRequest, ModelRequest, Reply } from '../../core/models/conversation.js';
 import { classify, type Failure } from '../../core/models/failures.js';
@@ -90,7 +90,7 @@ async function reserve({ build, id: step }: Step, request: Try, waiting?: Waitin
     agent,
     model: model.model,
     price: model.price,
-    accounts: [accountOf(build.id)],
+    accounts: accountsOf(build.record.input),
   };
   for (;;) {
     if ((await build.ledger.builds.find(build.id))?.headline.state === 'paused') return { why: 'paused' };

@@ -1,17 +1,9 @@
-import {
-  ScheduleAlreadyRunning,
-  ScheduleNotFoundError,
-  type ScheduleOptions,
-  type ScheduleOptionsStartWorkflowAction,
-} from '@temporalio/client';
-import { readIfPresent } from '../../core/system/files.js';
+import type { ScheduleOptions, ScheduleOptionsStartWorkflowAction } from '@temporalio/client';
 import { repositoryKey } from '../../core/system/hash.js';
-import { type Installation, pick } from '../../worker/installation.js';
 import type { ScheduledReview } from '../../workflows/ports.js';
 import type { Workflows } from '../../workflows/schemas/workflows.js';
+import { putSchedule, unlessAbsent } from '../schedules.js';
 import type { Session } from '../session.js';
-import { gitCredentials, userEnvironment } from '../settings/user.js';
-import { IDENTITY_VARIABLES } from '../start/repository.js';
 
 export type Cadence = 'daily' | 'weekly' | 'disabled';
 
@@ -20,8 +12,6 @@ const HOURS = { light: 9, deep: 3 };
 async function getScheduleHandle({ temporal, ledger }: Session, { repository, mode }: ScheduledReview) {
   return temporal.schedule.getHandle(`review-${mode}-${repositoryKey(`${await ledger.id()} ${repository}`)}`);
 }
-
-const unlessAbsent = (error: unknown) => (error instanceof ScheduleNotFoundError ? null : Promise.reject(error));
 
 export async function setSchedule(session: Session, review: ScheduledReview, cadence: Cadence): Promise<void> {
   const handle = await getScheduleHandle(session, review);
@@ -43,30 +33,11 @@ export async function setSchedule(session: Session, review: ScheduledReview, cad
     // A laptop is often asleep at that hour, so a missed review runs later on the same day.
     policies: { overlap: 'SKIP', catchupWindow: '23h' },
   } satisfies Omit<ScheduleOptions<ScheduleOptionsStartWorkflowAction<Workflows['selfReview']>>, 'scheduleId'>;
-  await session.temporal.schedule.create({ scheduleId, ...options }).catch(async (error: unknown) => {
-    if (!(error instanceof ScheduleAlreadyRunning)) throw error;
-    await handle.update(({ state }) => ({ ...options, state }));
-  });
+  await putSchedule(session, scheduleId, options);
 }
 
 /** Null if there is no such Schedule. */
 export async function readSchedule(session: Session, review: ScheduledReview) {
   const found = await (await getScheduleHandle(session, review)).describe().catch(unlessAbsent);
   return found && { scheduleId: found.scheduleId, nextAt: found.info.nextActionTimes[0]?.toISOString() ?? null };
-}
-
-/** What a review needs of this shell in order to start builds: no more than `run` would read. */
-export function environmentToKeep(installation: Installation): Record<string, string> {
-  const { env, home, daemonEnv } = installation;
-  const { toolchain, git } = userEnvironment(installation);
-  const named = new Set([...(readIfPresent(home.config)?.match(/\w+/g) ?? []), env.NIGHTYARD_KEY_VARIABLE]);
-  return {
-    ...Object.fromEntries(Object.entries(pick(env, /./)).filter(([name]) => named.has(name))),
-    ...pick(env, /^(NIGHTYARD|OPENAI|ANTHROPIC)_/),
-    ...pick(env, IDENTITY_VARIABLES),
-    ...toolchain,
-    ...git,
-    ...gitCredentials(env),
-    ...daemonEnv,
-  };
 }

@@ -9,6 +9,7 @@ import { flagLayer } from '../settings/layers.js';
 import type { Models } from '../settings/models.js';
 import { gitEnvironment, userEnvironment } from '../settings/user.js';
 import { openTrackers } from '../trackers/open.js';
+import type { Labelled } from '../trackers/start.js';
 import { findBuild } from './existing.js';
 import { checkGoal } from './names.js';
 import { locate } from './repository.js';
@@ -17,7 +18,10 @@ import { locate } from './repository.js';
 export interface StartedFor {
   /** The demo's recorded models, which stand in for the configured ones. */
   models?: Models;
-  purpose?: BuildPurpose;
+  purpose?: BuildPurpose | undefined;
+  /** Files that were read when the build was queued. */
+  attachments?: Map<string, string>;
+  labelled?: Labelled | undefined;
   /** The build is a self-review's survey, which makes no branch. */
   survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
 }
@@ -33,13 +37,15 @@ export async function readRequest(context: ClientContext, options: StartOptions,
   // The demo and the builds that a self-review starts must not appear in a team's tracker.
   const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
   const before = from === undefined ? undefined : await findBuild(context, from);
-  const trackers = isOwn ? undefined : await openTrackers(context, { issue, from: before?.id, flags });
+  const trackers = isOwn
+    ? undefined
+    : await openTrackers(context, { issue, from: before?.id, flags, labelled: startedFor.labelled });
   const givenGoal = trackers?.goalWith(ownGoal) ?? ownGoal;
   const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
   const goal = checkGoal(plan?.goal ?? givenGoal);
   if (plan && flags.pipeline === 'full')
     throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');
-  const attachments = await readAttachments([files].flat(), onProgress);
+  const attachments = startedFor.attachments ?? (await readAttachments([files].flat(), onProgress));
   const user = userEnvironment(installation);
   const ownGitEnv = gitEnvironment(installation, user);
   const gitEnv = trackers?.logIn(ownGitEnv) ?? ownGitEnv;

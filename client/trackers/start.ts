@@ -14,6 +14,7 @@ import { hash } from '../../core/system/hash.js';
 import { readMark } from '../../core/trackers/github/api.js';
 import { reportIn } from '../../core/trackers/github/bodies.js';
 import { GitHub } from '../../core/trackers/github/github.js';
+import { baseUrlOf } from '../../core/trackers/github/push.js';
 import { isRefusal, TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
@@ -22,21 +23,33 @@ import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
 import type { OpenRepositoryOptions, RepositoryLocation } from '../start/repository.js';
+import { findUpstream } from './fork.js';
 import { findOrigin, readIssueName } from './names.js';
 import { assertPullKept, heldOnGitHub } from './rewritten.js';
 import { githubSettings, jiraSettings } from './settings.js';
+
+/** The issue is built because someone on the team labelled it. */
+export interface Labelled {
+  at: string;
+  /** Who is on the team, in Jira. */
+  team: string[];
+  /** Throws unless the label still vouches for the issue's text. */
+  confirm(): Promise<void>;
+}
 
 interface TrackerOptions {
   env: Environment;
   home: Layer;
   onProgress(line: string): void;
   issue: string | undefined;
+  labelled?: Labelled | undefined;
   /** The tracking record of the build that `--from` names. */
   earlier: Tracking | undefined;
   /** The commit that this earlier build last pushed to its pull request. */
   pushed: string | undefined;
   wantsPull: boolean;
   wantsJira: boolean;
+  follow?: Pick<PullTarget, 'follow' | 'followWaitMs'> | undefined;
   waitMs: number;
 }
 
@@ -53,7 +66,7 @@ const TOKENS: Record<string, string> = { GitHub: 'GITHUB_TOKEN', Jira: 'JIRA_EMA
 const COMMENTS = 'What people have written on the issue and its pull request, oldest first. It adds to the goal.';
 
 function tryAgainLater(error: unknown): never {
-  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`) : error;
+  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`, { cause: error }) : error;
 }
 
 /** The trackers' steps in starting a build, in the order in which they run. None of them writes to a tracker. */
@@ -84,13 +97,22 @@ export class Trackers {
     const jira = wantsJira || ticketProject ? trackers.useJira(ticketProject) : undefined;
     if (named) {
       const isTicket = jira && named.tracker === 'jira';
-      await trackers.read(isTicket ? jira : new GitHub(trackers.github.site, trackers.github.token), named.key);
+      await trackers.read(isTicket ? jira : trackers.openGitHub(), named.key);
     }
     return trackers;
   }
 
   private get github() {
     return githubSettings(this.options.env, this.options.home);
+  }
+
+  private openGitHub(): GitHub {
+    return new GitHub(this.github.site, this.github.token, undefined, this.options.labelled?.at);
+  }
+
+  /** The address of the issue that the goal came from, if the build is to open a pull request for it. */
+  get issueToDeliver(): string | undefined {
+    return this.options.wantsPull ? this.ticket?.url : undefined;
   }
 
   private useJira(ticketProject: string | undefined): Jira {
@@ -102,7 +124,7 @@ export class Trackers {
       );
     this.jira = { ...site, project };
     this.logins[site.api] = login;
-    return new Jira(this.jira, login);
+    return new Jira(this.jira, login, undefined, this.options.labelled);
   }
 
   /** Waits out a short outage, and throws the `TrackerError` of a longer one. A refusal is bad input. */
@@ -124,6 +146,8 @@ export class Trackers {
 
   private async read(tracker: Tracker, key: string): Promise<void> {
     const ticket = await this.withRetries(tracker, () => tracker.read(key)).catch(tryAgainLater);
+    // The history is read after the text, so it has every edit that the text has.
+    await this.withRetries(tracker, async () => this.options.labelled?.confirm()).catch(tryAgainLater);
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
@@ -155,22 +179,27 @@ export class Trackers {
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
     const origin = await findOrigin(place, gitEnv, site, issue?.replace(/#.*/, '') ?? env.GITHUB_REPOSITORY);
-    this.pull = { ...site, ...origin, issue, base: null };
+    const upstream = await this.withRetries(new GitHub(site, token), () =>
+      findUpstream(this.github, { place, gitEnv }, origin.repo, issue?.replace(/#.*/, '')),
+    ).catch(tryAgainLater);
+    if (upstream) onProgress(`The branch goes to your fork ${origin.repo}, and the pull request to ${upstream}.`);
+    const repos = upstream ? { repo: upstream, fork: origin.repo } : { repo: origin.repo };
+    this.pull = { ...site, ...origin, ...repos, issue, base: null, ...this.options.follow };
     [this.logins[site.api], this.gitEnv] = [token, gitEnv];
     if (!this.source && !earlier) {
       if (!named) return undefined;
       this.work = hash(`${origin.repo.toLowerCase()}\n${named.id}\n${named.goal}`);
     }
 
-    const github = new GitHub(site, token);
-    this.found = await this.withRetries(github, () =>
-      github.findPull(origin.repo, this.work, this.ticket?.author),
-    ).catch((error: unknown) => {
-      // Most builds with an id are not reruns, so an outage does not stop them.
-      if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
-      onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build starts from its base.');
-      return null;
-    });
+    const github = this.openGitHub();
+    this.found = await this.withRetries(github, () => github.findPull(repos, this.work, this.ticket?.author)).catch(
+      (error: unknown) => {
+        // Most builds with an id are not reruns, so an outage does not stop them.
+        if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
+        onProgress('GitHub cannot be asked for an earlier pull request of this id, so the build starts from its base.');
+        return null;
+      },
+    );
     const { pull } = this.found ?? {};
     if (!pull || earlier) return undefined;
     if (base !== undefined && base.replace(/^origin\//, '') !== pull.base.ref)
@@ -241,10 +270,11 @@ export class Trackers {
     repository.branch = pull.continues?.branch ?? name;
 
     const theirs = await remoteBranches(clone, pull.pushUrl, [`${name}*`, ...(target ? [target] : [])]);
-    const there = target && !('reason' in theirs) ? theirs.get(target) : undefined;
+    const bases = pull.fork && target ? await remoteBranches(clone, baseUrlOf(pull), [target]) : theirs;
+    const there = target && !('reason' in bases) ? bases.get(target) : undefined;
     if (there) pull.held = [...(earlier?.github?.held ?? []), ...(await heldOnGitHub(clone, pull, commit, there))];
     if (!('reason' in theirs) && !pull.continues) {
-      if (target && !there)
+      if (target && !there && !('reason' in bases))
         throw new InputError(
           `${pull.repo} has no branch ${target} for the pull request to go into. Push it, or name another with --base.`,
         );
@@ -262,7 +292,7 @@ export class Trackers {
       onProgress(`${pull.repo} cannot be reached by git. The build continues without checking that it may push.`);
     else if (failure)
       throw new InputError(
-        `Git may not push to ${pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,
+        `Git may not push to ${pull.fork ?? pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,
       );
   }
 }

@@ -36,8 +36,17 @@ export const MASK = '[masked]';
 /** The owner of the keys that the user asked us to remember. No build id has this form. */
 export const SAVED = '.saved';
 
+/** The owner of the environment in which the stack is started at login. */
+export const SERVICE = '.service';
+
 /** The owner of the environment that a repository's scheduled reviews run in. */
 export const reviewOwner = (repository: string): string => `.review-${repositoryKey(repository)}`;
+
+/** The owner of the environment that an item of the queue is started in. */
+export const queueOwner = (item: string): string => `.queue-${item}`;
+
+/** The owner of the environment that a watch hands on to its items. */
+export const watchOwner = (watch: string): string => `.watch-${watch}`;
 
 const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
 

@@ -16,12 +16,16 @@ import type { EvidenceStore } from './evidence.js';
 import type { HostStore } from './hosts.js';
 import type { HistoryStore, ItemStore, LessonStore, SelfReviewStore } from './learning.js';
 import type { MoneyStore } from './money.js';
+import type { OverviewStore } from './overview.js';
+import type { QueueStore } from './queue.js';
+import type { WatchStore } from './watches.js';
 
 /** All that Nightyard stores. Every write is safe to repeat, or is made within a step. */
 export interface LedgerStore {
   /** Names this ledger, and so its task queues. */
   id(): Promise<string>;
   builds: BuildStore;
+  overview: OverviewStore;
   content: ContentStore;
   steps: StepStore;
   money: MoneyStore;
@@ -33,6 +37,8 @@ export interface LedgerStore {
   items: ItemStore;
   history: HistoryStore;
   selfReviews: SelfReviewStore;
+  queue: QueueStore;
+  watches: WatchStore;
   transaction<T>(work: (ledger: LedgerStore) => Promise<T>): Promise<T>;
   /** Reads the ledger as it was at one moment. */
   snapshot<T>(read: (ledger: LedgerStore) => Promise<T>): Promise<T>;

@@ -4,7 +4,6 @@ import { isSource, isTest } from '../ecosystems/paths.js';
 import { splitNul } from '../git/git.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { quote } from '../system/command.js';
-import { BlockedError } from '../system/errors.js';
 import { runProjectCommand, runSetup } from '../workspace/commands.js';
 import type { WorkspaceContext } from '../workspace/context.js';
 import { listUnreadBySetup } from '../workspace/saved-setup.js';
@@ -46,6 +45,9 @@ export function mayReadChange(paths: string[], unread: Set<string>, changed: str
   const readsAny = paths.some((path) => isSource(path) && !unread.has(path));
   return readsAny && changed.some((path) => !unread.has(path) && !isTest(path) && !/\.(md|rst)$/.test(path));
 }
+
+/** The setup fails whatever is damaged, so an experiment can show nothing. */
+export class SetupFailsError extends Error {}
 
 export interface Experiment {
   /** How the files differ from the tip's. */
@@ -124,10 +126,7 @@ export class Experiments {
     const onTip = await this.setUp([], await this.workspace.build.clone.readTreeId(this.tip));
     const again = onTip ?? (await this.setUp(edits, tree));
     if (!again || (!onTip && this.readsSource)) return again;
-    const ending = again.output.trim().split('\n').slice(-12).join('\n');
-    throw new BlockedError(
-      `The setup \`${this.workspace.build.mask(again.command)}\` has stopped working, so the proof cannot be made:\n${ending}\nFix the cause, then try again.`,
-    );
+    throw new SetupFailsError();
   }
 
   /** A setup that compiles or copies the source must run again for each experiment, or the tests would see its old output. */

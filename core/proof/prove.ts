@@ -18,6 +18,7 @@ import {
 } from './changed-files.js';
 import { type Check, chooseChecks, runChecks } from './checks.js';
 import { countRan, isWhole, namedTestsOf, nameOf, notices, subtractNames } from './compare.js';
+import { SetupFailsError } from './experiments.js';
 import { findCodeIn, writtenName } from './pair-tests.js';
 import { findFailingWithout, type TestOrigins } from './without-change.js';
 
@@ -57,7 +58,13 @@ export function proofOf(comparison: Comparison, findings = NOTHING_FOUND): Proof
  * change. They run once more only to see whether a test is flaky. The findings are not complete if `searchGaps` has
  * something left to do.
  */
-export async function runExperiments(change: Change, comparison: Comparison): Promise<Findings> {
+export const runExperiments = (change: Change, comparison: Comparison): Promise<Findings> =>
+  findLevel(change, comparison).catch((error: unknown) => {
+    if (error instanceof SetupFailsError) return { ...NOTHING_FOUND, silence: 'cannot-run' };
+    throw error;
+  });
+
+async function findLevel(change: Change, comparison: Comparison): Promise<Findings> {
   const { clone, tip, files } = change;
   const { baseRuns, runs, added, flaky: known } = comparison;
   if (proofOf(comparison).level !== 'passing' || files.source.length === 0) return NOTHING_FOUND;

@@ -3,12 +3,11 @@ import type { Proof } from '../../workflows/schemas/proof.js';
 import { listAll } from '../ecosystems/index.js';
 import type { CommandRun } from '../ledger/evidence.js';
 import { quoteIfNeeded } from '../system/command.js';
-import { BlockedError } from '../system/errors.js';
 import type { Change } from './change.js';
 import { breakSource, type ChangedFile, holdsTests } from './changed-files.js';
 import { type Check, chooseChecks, patienceFor } from './checks.js';
 import { countRan, notices } from './compare.js';
-import type { Experiment } from './experiments.js';
+import { type Experiment, SetupFailsError } from './experiments.js';
 import { listHunks } from './hunks.js';
 
 /** With a check that is quicker than this, running some of its tests first would only add to the time. */
@@ -72,7 +71,7 @@ export async function searchGaps(
     const nearest = await narrowCheck(file);
     if (Date.now() >= deadline) return null;
     const failedSetup = await experiments.prepare(experiment).catch((error: unknown) => {
-      if (error instanceof BlockedError) return null;
+      if (error instanceof SetupFailsError) return null;
       throw error;
     });
     if (failedSetup !== undefined) return failedSetup && true;

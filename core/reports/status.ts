@@ -35,6 +35,7 @@ export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise
     proof,
     ...(record.input.kind && { kind: record.input.kind }),
     ...(agent && { agent: agent.name }),
+    ...(record.input.follows && { follows: record.input.follows }),
     budget: { capUsd: toUsd(capNanos), ...spending, alerts },
     tasks,
     cards: cards.filter(({ state }) => state === 'open').map(cardStatus),

@@ -148,10 +148,7 @@ describe.concurrent('nightyard verify with real runners', EXTRA, () => {
 
     // The third run of the setup is that of the first experiment.
     expect(await withFailures('= 3')).toMatchObject({ level: 'unproven', silence: 'not-reached' });
-    expect(await withFailures('-ge 3')).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(/has stopped working/),
-    });
+    expect(await withFailures('-ge 3')).toMatchObject({ level: 'unproven', silence: 'cannot-run' });
   });
 
   test('reports a flaky test, and accepts a retired one', async ({ world }) => {

@@ -10,8 +10,13 @@ import { observe, replay } from './replay.js';
 const NOT_YET_RECORDED = [
   'activity promptAgent',
   'activity recallAgent',
+  'activity mergeBase',
   'activity searchProof',
   'activity stopBackground',
+  'workflow type queue',
+  'workflow type watchLabel',
+  'activity pollWatch',
+  ...['awaitQueueMove', 'holdQueued', 'reportDryQueue', 'startQueued'].map((name) => `activity ${name}`),
 ];
 
 const HISTORIES = Object.fromEntries(RELEASES.map((release) => [release, recordedHistories(release)]));

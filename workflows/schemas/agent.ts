@@ -101,7 +101,7 @@ export interface TurnFingerprint {
  * What changes a role's prompt and result. `planned` marks a large build, which has plan documents, and `outside` an agent
  * that brings its own tools.
  */
-export type Trait = 'planned' | 'splits' | 'attests' | 'audited' | 'outside';
+export type Trait = 'planned' | 'splits' | 'attests' | 'audited' | 'answers' | 'outside';
 
 /** One conversation with a model: its role, its model tier and the workspace that its tools act on. */
 export interface Agent<R extends RoleName = RoleName> {

@@ -42,6 +42,7 @@ function traitsOf({ buildRef, progress, rules }: TaskContext): Trait[] {
     attests: progress.outline.attests,
     audited: rules.auditsAreOn,
     outside,
+    answers: progress.answers,
   };
   return (Object.keys(has) as Trait[]).filter((trait) => has[trait]);
 }

@@ -41,7 +41,8 @@ export async function prove(build: BuildContext, change: ChangeToProve, comparis
   let findings = await ledger.content.get(build.id, 'experiments', key);
   if (!findings) {
     findings = await withExperiments(build, change, (opened) => runExperiments(opened, comparison));
-    await build.write('experiments', key, findings);
+    // A setup that has failed may work the next time.
+    if (findings.silence !== 'cannot-run') await build.write('experiments', key, findings);
   }
   return proofOf(comparison, findings);
 }

@@ -21,7 +21,7 @@ import { subtasksOf } from './split.js';
 const SCAFFOLD =
   'This is the first task of a new project. Even if your allowed paths leave them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
 
-const prompt = promptWith('implementer', ['splits', 'planned', 'attests']);
+const prompt = promptWith('implementer', ['splits', 'planned', 'attests', 'answers']);
 
 /** The ends of two paragraphs of the prompt, which depend on whose tools the implementer has. */
 const ON_OUR_TOOLS = {

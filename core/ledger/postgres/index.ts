@@ -13,6 +13,9 @@ import { itemStore, selfReviewStore } from './items.js';
 import { lessonStore } from './lessons.js';
 import { migrate } from './migrate.js';
 import { moneyStore } from './money.js';
+import { overviewStore } from './overview.js';
+import { queueStore } from './queue.js';
+import { watchStore } from './watches.js';
 
 /** Opens the ledger in the schema `nightyard` of a Postgres database, and migrates it. */
 export async function openLedger(url: string): Promise<LedgerStore> {
@@ -55,6 +58,7 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
   return {
     id: async () => (await database.value<string>('select id from ledger')) ?? '',
     builds: buildStore(database),
+    overview: overviewStore(database),
     content: contentStore(database),
     steps: stepStore(database),
     money: moneyStore(database),
@@ -65,6 +69,8 @@ function storeOf(database: Database, close: () => Promise<void>): LedgerStore {
     lessons: lessonStore(database),
     items: itemStore(database),
     selfReviews: selfReviewStore(database),
+    queue: queueStore(database),
+    watches: watchStore(database),
     history: historyStore(database),
     transaction: (work) => database.transaction((tx) => work(storeOf(tx, close))),
     snapshot: (read) =>

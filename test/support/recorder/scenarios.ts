@@ -240,6 +240,20 @@ async function tracked(world) {
   return ['tracked · trackers'];
 }
 
+/** Follows a pull request through one round, which ends a conflict and answers a comment. */
+async function followed(world) {
+  const github = await FakeGitHub.start(world);
+  const options = { id: 'followed', repo: github.cloneUrl, deliver: 'pr', follow: true, followWait: 0 };
+  const script = { 'implementer F1': change({ 'src/A.txt': 'both\n' }) };
+  const { yard } = await world.run({ ...options, tasks: [task('A')], script });
+  github.commitFiles('main', { 'src/A.txt': 'theirs\n' });
+  github.say('issues/1/comments', 'owner', 'Add another file.');
+  await until(() => github.comments.some(({ body }) => body.includes('To owner')), 500);
+  github.merge(github.pulls[0]);
+  await yard.sync('followed');
+  return ['followed · trackers'];
+}
+
 /** Runs a deep self-review of a repository that passes for Nightyard's own, and then a light one from a Schedule. */
 async function selfReview(world) {
   const repo = world.repo({ ...PROJECT, 'package.json': '{"name": "nightyard"}', 'workflows/build.ts': '' }, 'itself');
@@ -319,8 +333,37 @@ async function outside(world) {
   expect(await build.wait()).toMatchObject({ state: 'done', verified: true });
 }
 
+/** Starts one item, holds another whose host is away, and runs dry. */
+async function queued(world) {
+  await world.model();
+  const [queue, repo] = [world.yard().queue(), world.repo().path];
+  await queue.pause();
+  for (const id of ['away', 'queued']) await queue.add({ id, goal: 'Add a file', repo, profile: 'bounded' });
+  await world.sql(`update queue_items set host = 'away' where id = 'away'`);
+  await queue.resume();
+  await until(async () => (await world.sql('select from queue_items where reported')).length > 0, 500);
+  await queue.remove('away');
+  const [{ id }] = await world.sql('select id from ledger');
+  return [`queue/${id}`];
+}
+
+/** Polls a label that no issue has. */
+async function watched(world) {
+  await world.model();
+  const github = await FakeGitHub.start(world);
+  const [queue, temporal] = [world.yard().queue(), await world.temporal()];
+  const repo = world.repo();
+  repo.git('remote', 'add', 'origin', github.cloneUrl);
+  await queue.watch({ label: 'night', repo: repo.path });
+  const polls = () =>
+    temporal.workflow.list({ query: "WorkflowType = 'watchLabel' AND ExecutionStatus = 'Completed'" });
+  const poll = await until(async () => (await polls()[Symbol.asyncIterator]().next()).value, 500);
+  await queue.unwatch({ repo: repo.path });
+  return [poll.workflowId];
+}
+
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, selfReview, designBatch, proven, outside],
+  local: [large, stages, medium, budget, hostless, tracked, followed, selfReview, designBatch, proven, outside, queued, watched],
   team: [movable],
 };
