@@ -1,4 +1,4 @@
-import { PassThrough, Readable, Writable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { type ClientContext, client, ndJsonStream, type SessionUpdate } from '@agentclientprotocol/sdk';
 import { agentLaunch } from '../../core/agents/index.js';
 import { personalFiles } from '../../core/agents/personal.js';
@@ -25,6 +25,17 @@ async function prepareHome({ build, workspace, input }: Prompt, outside: Outside
   for (const [path, text] of Object.entries(files)) workspace.putInHome(path, text);
   return { NIGHTYARD_MODEL: model.model, ...env };
 }
+
+/**
+ * The SDK answers each line that is no message, such as a banner, with an error whose id is null. An agent does not expect
+ * that, so it is not sent.
+ */
+const withoutComplaints = (input: PassThrough) =>
+  new WritableStream<Uint8Array>({
+    write(message) {
+      if (JSON.parse(Buffer.from(message).toString()).id !== null && input.writable) input.write(message);
+    },
+  });
 
 /** An outside agent's program in the sandbox, and our connection to it. It is the workspace's one writer. */
 export class AgentProcess {
@@ -66,7 +77,7 @@ export class AgentProcess {
           options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
         return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
       })
-      .connect(ndJsonStream(Writable.toWeb(this.input), Readable.toWeb(output) as ReadableStream<Uint8Array>)).agent;
+      .connect(ndJsonStream(withoutComplaints(this.input), Readable.toWeb(output) as ReadableStream<Uint8Array>)).agent;
   }
 
   /** Ends the program and all that it has started. Returns its exit code and stderr, unless it had to be killed. */

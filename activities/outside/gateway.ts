@@ -8,7 +8,7 @@ import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { ExternalTool } from '../tools/tool.js';
-import { openMeter } from './meter.js';
+import { type CallState, openMeter } from './meter.js';
 import type { Prompt } from './prompt.js';
 import { SERVER_NAME, serverOf } from './tools.js';
 
@@ -20,6 +20,11 @@ printf 'CONNECT mcp:0 HTTP/1.1\\r\\nHost: mcp\\r\\nAuthorization: Bearer %s\\r\\
 cat <&3 &
 cat >&3
 kill $!`;
+
+interface Call {
+  bytes: number;
+  state(): CallState;
+}
 
 /**
  * The one port that an outside agent's process is given. It serves the meter and our MCP tools. The port is on the host's
@@ -34,9 +39,9 @@ export class Gateway {
   /** The meter is holding a call through an outage, or until there is money for it. */
   isWaiting = false;
   hasCalledModel = false;
-  /** The agent got no reply to the latest call of its conversation. */
-  lastCallFailed = false;
+  private lastEnded: CallState = 'answered';
   private answeredBytes = 0;
+  private readonly openCalls = new Set<Call>();
   private readonly held = new Set<ServerResponse>();
   private readonly sockets = new Set<Duplex>();
   private readonly server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 });
@@ -104,6 +109,12 @@ export class Gateway {
     return this.held.size > 0;
   }
 
+  /** How the latest call of the agent's conversation has fared. We may hear that its turn has ended before it hangs up. */
+  get lastCall(): CallState {
+    const states = [...this.openCalls].filter((call) => !this.isSideCall(call)).map(({ state }) => state());
+    return states.findLast((state) => state !== 'open') ?? this.lastEnded;
+  }
+
   /** How the agent reaches our tools. Every agent can start a program, and some can use HTTP. */
   mcpServer(overHttp: boolean): McpServer {
     const name = SERVER_NAME;
@@ -133,17 +144,25 @@ export class Gateway {
       request.resume();
       return;
     }
-    this.hasCalledModel ||= isTurn;
-    if (isTurn) response.on('close', () => this.noteOutcome(request, response));
-    this.meter.handle(request, response);
+    const state = this.meter.handle(request, response);
+    if (!isTurn) return;
+    this.hasCalledModel = true;
+    const call = { bytes: Number(request.headers['content-length'] ?? 0), state };
+    this.openCalls.add(call);
+    response.on('close', () => this.noteEnd(call));
   }
 
   /** A conversation grows, so a failed call that is shorter than the last answered one is taken for a side call. */
-  private noteOutcome({ headers }: IncomingMessage, { statusCode, writableEnded }: ServerResponse): void {
-    const bytes = Number(headers['content-length'] ?? 0);
-    const isAnswered = statusCode < 400 && writableEnded;
-    this.lastCallFailed = !isAnswered && (this.lastCallFailed || bytes >= this.answeredBytes);
-    if (isAnswered) this.answeredBytes = bytes;
+  private isSideCall({ bytes }: Call): boolean {
+    return bytes < this.answeredBytes;
+  }
+
+  private noteEnd(call: Call): void {
+    this.openCalls.delete(call);
+    const state = call.state();
+    if (state === 'held') this.prompt.giveBackTurn();
+    if (state === 'answered') this.answeredBytes = call.bytes;
+    if (!this.isSideCall(call)) this.lastEnded = state === 'open' ? 'failed' : state;
   }
 
   private hasToken({ headers }: IncomingMessage): boolean {

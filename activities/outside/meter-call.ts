@@ -33,6 +33,8 @@ export interface MeterCall extends Exchange {
   /** Fires when nobody needs the reply any more. It ends every wait, but not a try that has been sent. */
   unwanted: AbortSignal;
   onWait(reason: string | null): void;
+  /** The agent gets the endpoint's error, or a reply that breaks off. */
+  onFail(): void;
 }
 
 /** Tries a request until the agent has had its answer. If the run must end instead, this returns why. */
@@ -67,7 +69,10 @@ export async function forward(run: MeterRun, call: MeterCall): Promise<Halt | un
     const next = nextAfter(sent.failure, failures, { wire, model, isSideCall, round: run.round });
     if (next.to === 'halt') return next.halt;
     // The agent has a part of this reply, so only it can ask again.
-    if (next.to === 'pass' || response.headersSent) return void relay.fail();
+    if (next.to === 'pass' || response.headersSent) {
+      call.onFail();
+      return void relay.fail();
+    }
     if (next.to === 'refuse') throw new Refusal(next.text);
     failures.push(sent.failure);
     call.onWait(next.reason);

@@ -32,8 +32,15 @@ export interface MeterOptions {
   onTraffic(): void;
 }
 
+/**
+ * What the agent has had for a request so far. It is `held` if it has had nothing, and has had to wait for the endpoint or
+ * for money. It is `answered` from the first part of a reply on, unless that then fails.
+ */
+export type CallState = 'open' | 'held' | 'answered' | 'failed';
+
 export interface Meter {
-  handle(request: IncomingMessage, response: ServerResponse): void;
+  /** Returns a function that tells the request's state. */
+  handle(request: IncomingMessage, response: ServerResponse): () => CallState;
   /** How many requests have not ended, the held ones included. */
   inFlight(): number;
   /** Drops the requests that are held, and waits until those that were sent have settled. */
@@ -48,6 +55,9 @@ class OpenMeter implements Meter {
   private readonly ready: Promise<void>;
   private readonly open = new Map<AbortController, Promise<void>>();
   private readonly waits = new Map<AbortController, string>();
+  private readonly wereHeld = new WeakSet<ServerResponse>();
+  /** The status does not show an error that comes within a reply. */
+  private readonly failed = new WeakSet<ServerResponse>();
   private readonly logged = new Set<string>();
   /** Keeps the ids of this attempt's calls apart from those of an earlier one. */
   private readonly name = randomBytes(4).toString('hex');
@@ -69,7 +79,7 @@ class OpenMeter implements Meter {
 
   readonly inFlight = (): number => this.open.size;
 
-  readonly handle = (request: IncomingMessage, response: ServerResponse): void => {
+  readonly handle = (request: IncomingMessage, response: ServerResponse): (() => CallState) => {
     const unwanted = new AbortController();
     response.on('close', () => unwanted.abort());
     this.options.onTraffic();
@@ -81,6 +91,11 @@ class OpenMeter implements Meter {
         this.options.onTraffic();
       });
     this.open.set(unwanted, served);
+    return () => {
+      if (response.statusCode >= 400 || this.failed.has(response)) return 'failed';
+      if (response.headersSent) return 'answered';
+      return this.wereHeld.has(response) ? 'held' : 'open';
+    };
   };
 
   readonly close = async (): Promise<void> => {
@@ -134,7 +149,11 @@ class OpenMeter implements Meter {
       response,
       id: `${build.id}/${id}/${this.name}/${++this.calls}`,
       unwanted: unwanted.signal,
-      onWait: (reason) => this.noteWait(unwanted, reason),
+      onWait: (reason) => {
+        if (reason !== null) this.wereHeld.add(response);
+        this.noteWait(unwanted, reason);
+      },
+      onFail: () => this.failed.add(response),
     });
     if (halt) this.halt(halt, response);
   }

@@ -99,6 +99,11 @@ export class Prompt {
     return false;
   }
 
+  /** A call that the agent gave up while the meter held it is no turn, or else a long outage would use them all. */
+  giveBackTurn(): void {
+    this.modelCalls--;
+  }
+
   /** Counts a finished tool call. An agent that goes in circles is warned once, and then stopped. */
   noteCall(fingerprint: TurnFingerprint): void {
     this.finishedCalls++;

@@ -91,8 +91,12 @@ export class Session {
   }
 
   async send(content: ContentBlock[]): Promise<PromptResponse> {
+    const answering = this.process.peer.request('session/prompt', { sessionId: this.saved.id, prompt: content });
     // The last updates may still be on their way to their handler when the answer is here.
-    return this.process.peer.request('session/prompt', { sessionId: this.saved.id, prompt: content }).finally(nextTick);
+    const answer: PromptResponse | null = await answering.finally(nextTick);
+    // The SDK does not check answers.
+    if (!answer?.stopReason) throw new Error('it answered the prompt without a stopReason');
+    return answer;
   }
 
   cancel(): void {

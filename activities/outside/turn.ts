@@ -19,7 +19,7 @@ const CANCEL_MS = 5000;
 export type TurnEnd =
   /** The agent ended the turn of its own accord. */
   | { kind: 'ended'; reason: StopReason; lastMessage: string }
-  /** We interrupted it. If it did not answer that, its process is of no more use. */
+  /** We interrupted it, or held its call until it gave up. If it has not answered, its process is of no more use. */
   | { kind: 'interrupted'; hasAnswered: boolean }
   | { kind: 'crashed'; problem: string };
 
@@ -85,8 +85,11 @@ export async function runTurn(
   const hasSaved = gateway.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
   if (hasSaved) session.markTold(keys);
   if (wasInterrupted) return { kind: 'interrupted', hasAnswered };
+  const lastCall = gateway.hasCalledModel ? gateway.lastCall : undefined;
+  // An outage can outlast the agent's own timeout, and that is no fault of the agent's.
+  if (lastCall === 'held') return { kind: 'interrupted', hasAnswered: hasAnswered || turn.isErrorAnswer === true };
   // Codex shows a failed call as a message, and ends its turn as if the work were done.
-  const hasGivenUp = hasAnswered && end.reason === 'end_turn' && gateway.hasCalledModel && gateway.lastCallFailed;
+  const hasGivenUp = hasAnswered && end.reason === 'end_turn' && lastCall === 'failed';
   return hasGivenUp ? { kind: 'crashed', problem: `its model call failed. ${end.lastMessage.trim()}` } : end;
 }
 

@@ -332,6 +332,7 @@ describe.concurrent('the meter', () => {
     const leave = new AbortController();
     const left = run.post(CHAT, BODIES[CHAT], { signal: leave.signal }).catch(({ name }) => name);
     await until(() => run.waits.length === 1);
+    expect(run.seenByAgent()).toEqual(['held']);
     leave.abort();
     await until(() => run.meter.inFlight() === 0);
     const held = ask(run);
@@ -388,6 +389,7 @@ describe.concurrent('the meter', () => {
     });
     expect((await ask(run, RESPONSES, { model: 'gpt-6-luna' })).status).toBe(404);
     expect([run.halts, await run.states()]).toEqual([[], Array(3).fill('released')]);
+    expect(run.seenByAgent()).toEqual(Array(3).fill('failed'));
   });
 
   test('books a broken stream as unconfirmed, unless its usage had come', async ({ start }) => {
@@ -414,6 +416,7 @@ describe.concurrent('the meter', () => {
       [],
       ['unconfirmed', 'unconfirmed', 'settled', 'unconfirmed', 'settled'],
     ]);
+    expect(run.seenByAgent()).toEqual(['failed', 'failed', 'answered', 'answered']);
   });
 
   test('settles a call whose agent has gone before it closes, but gives one up when the step is cancelled', async ({
@@ -426,6 +429,7 @@ describe.concurrent('the meter', () => {
       const endpoint = slowEndpoint();
       const run = await start(endpoint.answer);
       await (await run.post(MESSAGES, BODIES[MESSAGES])).body.cancel();
+      expect(run.seenByAgent()).toEqual(['answered']);
       const closed = run.meter.close();
       await end(run, endpoint);
       await closed;

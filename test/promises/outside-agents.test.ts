@@ -231,21 +231,39 @@ describe.concurrent('an outside agent', () => {
     expect(await build.answer('blocked', 'retry')).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }] });
   });
 
-  test('uses no attempt on one failed start, or on a turn that it ends because its call failed', async ({ world }) => {
-    const { agents, ...options } = outsideAgent('no-errors');
+  test('uses no attempt on a banner, one failed start, a bad answer, or a call that failed', async ({ world }) => {
+    const { agents, ...options } = outsideAgent('no-errors', 'no-manners');
     const failsOnce = '[ ! -e src ] || [ -e ~/started ] || { : > ~/started; exit 1; }; exec "$@"';
     const build = await world.run({
       ...options,
       agents: { scripted: { command: ['sh', '-c', failsOnce, 'sh', ...agents.scripted.command] } },
       tasks,
-      script: { implementer: inTurn(refuse(400, { message: 'That is malformed.' }), done) },
+      script: { implementer: inTurn(refuse(400, { message: 'That is malformed.' }), { text: 'Answer null.' }, done) },
     });
 
     expect(build.end).toMatchObject({ state: 'done', agent: 'scripted', tasks: [{ attempts: 1 }] });
     expect(await build.events('warning')).toEqual([
       expect.stringContaining('stopped (exit code 1)'),
       expect.stringMatching(/its model call failed.*That is malformed/),
+      expect.stringContaining('without a stopReason'),
     ]);
+  });
+
+  test('uses no turn and opens no card when an outage outlasts its own timeout', EXTRA, async ({ world }) => {
+    const seen = new Set();
+    const busy = (ms) => refuse(503, { message: 'Busy' }, { 'retry-after-ms': `${ms}` });
+    const implementer = ({ n, call: id }) => {
+      if (n === 1) return bash(`echo $PPID > ${world.path('pid')}`);
+      // A second try shows that the meter has held the call.
+      if (!seen.has(id)) return seen.add(id).size > 5 ? done : busy(1);
+      process.kill(Number(readFileSync(world.path('pid'), 'utf8')), 'SIGUSR2');
+      return busy(3_600_000);
+    };
+    const options = { tasks, sandbox: 'none', implementerTurns: 5, script: { implementer } };
+    const build = await world.run({ ...outsideAgent('no-load'), ...options });
+
+    expect(build.end).toMatchObject({ state: 'done', tasks: [{ attempts: 1 }], budget: { unconfirmedUsd: 0 } });
+    expect([seen.size, build.model.of('coordinator'), await build.events('warning')]).toEqual([6, [], []]);
   });
 
   test('goes on in the same session when its worker is killed, and is not asked again for a stored submission', async ({

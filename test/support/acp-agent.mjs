@@ -1,6 +1,6 @@
 // A small agent that speaks the Agent Client Protocol, and does what the scripted model tells it. It imports no package,
-// so the sandbox needs to show only this file. Its arguments take abilities away: `no-load`, `no-http` and
-// `no-errors`.
+// so the sandbox needs to show only this file. Its arguments take abilities away: `no-load`, `no-http`,
+// `no-errors` and `no-manners`. SIGUSR2 makes it give up its model call, as a timeout would.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -59,6 +59,9 @@ async function connectMcp(server) {
 
 let session;
 let turn;
+let patience;
+process.on('SIGUSR2', () => patience.abort());
+if (argv.includes('no-manners')) console.log('Welcome!\n{"level":"info"}');
 const fileOf = (id) => join(env.HOME, `session-${id}.json`);
 const update = (sessionUpdate, fields) =>
   client.notify('session/update', { sessionId: session.id, update: { sessionUpdate, ...fields } });
@@ -103,11 +106,12 @@ async function callModel() {
       function: { name, parameters: inputSchema ?? { type: 'object' } },
     }),
   );
+  patience = new AbortController();
   const response = await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, {
     method: 'POST',
     headers: { authorization: `Bearer ${env.OPENAI_API_KEY}`, 'content-type': 'application/json' },
     body: JSON.stringify({ model: env.NIGHTYARD_MODEL, messages: session.messages, tools, stream: true }),
-    signal: turn.signal,
+    signal: AbortSignal.any([turn.signal, patience.signal]),
   });
   const body = await response.text();
   if (!response.ok && argv.includes('no-errors')) return { content: body, calls: [] };
@@ -140,6 +144,7 @@ async function work() {
     const { content, calls } = await callModel();
     // The model can make the agent hang, as a deadlock would.
     if (content === 'Hang.') await new Promise(() => {});
+    if (content === 'Answer null.') return null;
     add({ role: 'assistant', content, ...(calls.length > 0 && { tool_calls: calls }) });
     for (const part of [content.slice(0, content.length / 2), content.slice(content.length / 2)]) say('agent', part);
     if (calls.length === 0) return { stopReason: 'end_turn' };

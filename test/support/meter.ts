@@ -56,7 +56,7 @@ export async function startMeter({ ledger, folder, cleanups }, answer, options =
   await ledger.steps.claim(id, 'step');
   await before?.({ build, agent });
 
-  const [halts, waits] = [[], []];
+  const [halts, waits, handled] = [[], [], []];
   const meter = openMeter(
     { id: 'step', build, interrupted: before !== undefined },
     {
@@ -69,7 +69,7 @@ export async function startMeter({ ledger, folder, cleanups }, answer, options =
       onTraffic() {},
     },
   );
-  const { url } = await listen(cleanups, meter.handle);
+  const { url } = await listen(cleanups, (request, response) => handled.push(meter.handle(request, response)));
   cleanups.push(() => {
     cancel.abort();
     return meter.close();
@@ -83,6 +83,7 @@ export async function startMeter({ ledger, folder, cleanups }, answer, options =
         body: typeof body === 'string' ? body : JSON.stringify(body),
         signal,
       }),
+    seenByAgent: () => handled.map((state) => state()),
     calls: () => ledger.money.calls(id),
     states: async () => (await ledger.money.calls(id)).map(({ state }) => state),
     warnings: async () => (await ledger.content.events(id, { kind: 'warning' })).map(({ text }) => text),
