@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LedgerStore } from '../../core/ledger/store.js';
-import { nextAfter, wrongFormat } from '../../core/meter/recovery.js';
+import { changeAfter, nextAfter, withDialectChanges, wrongFormat } from '../../core/meter/recovery.js';
 import { pricedModel, wantedOutput } from '../../core/meter/request.js';
 import { Refusal } from '../../core/meter/wire.js';
 import type { Failure } from '../../core/models/failures.js';
 import { FIRST_TRY } from '../../core/models/ladder.js';
 import { outputLimitAfter } from '../../core/models/measure.js';
-import { dialectOf, type Model } from '../../core/models/providers.js';
+import { type Dialect, dialectOf, type Model } from '../../core/models/providers.js';
 import type { Agent, Halt } from '../../workflows/schemas/agent.js';
 import { isOverShare } from '../agent/call-model.js';
 import { learn, withDialect } from '../agent/dialects.js';
@@ -15,6 +15,7 @@ import { retryThroughOutages, type Step } from '../runtime/step.js';
 import { type Exchange, Relay } from './meter-relay.js';
 
 const WAITING_FOR_MONEY = 'calls in flight to settle, since this one does not fit under the cap beside them';
+const MAX_CHANGES = 4;
 
 /** What the requests of one meter share. */
 export interface MeterRun {
@@ -52,19 +53,26 @@ export async function forward(run: MeterRun, call: MeterCall): Promise<Halt | un
       return work();
     });
 
+  const changed = { changes: {}, times: 0 };
   for (const failures: Failure[] = []; ; ) {
-    const model = await patiently(() => withDialect(build, priced));
+    const known = await patiently(() => withDialect(build, priced));
+    const model = withDialectChanges(known, changed.changes);
     const relay = new Relay(call, model, (value) => build.maskIn(value), run.onTraffic);
     const asked = tryOf(run, call, model);
     const sent = await patiently(() => sendInTurn(run, call, asked, relay));
     if ('why' in sent) return sent;
-    await record(run.step, asked, sent);
+    await record(run.step, { ...asked, model: known }, sent, changed.changes);
     if ('reply' in sent) {
       if (sent.reply.cutOff && asked.outputLimit < request.askedOutput) run.cutOffs++;
       relay.finish();
       return undefined;
     }
 
+    const change = changeAfter(sent.failure, request, model, sent.outputLimit);
+    if (change && changed.times++ < MAX_CHANGES) {
+      changed.changes = { ...changed.changes, ...change };
+      continue;
+    }
     const isSideCall = model.model !== own.model;
     const next = nextAfter(sent.failure, failures, { wire, model, isSideCall, round: run.round });
     if (next.to === 'halt') return next.halt;
@@ -109,10 +117,11 @@ async function sendInTurn(run: MeterRun, call: MeterCall, asked: Try, relay: Rel
 }
 
 /** Ends the try's reservation. An agent's step has many calls, so this cannot wait for the step's result. */
-async function record({ build }: Step, asked: Try, sent: Sent): Promise<void> {
+async function record({ build }: Step, asked: Try, sent: Sent, changes: Dialect): Promise<void> {
   const { ledger } = build;
   const writes: ((within: LedgerStore) => Promise<unknown>)[] = [(within) => within.money.end(sent.id, sent.end)];
-  if ('reply' in sent) learn({ build, onStore: (write) => writes.push(write) }, asked.model, FIRST_TRY, asked, sent);
+  if ('reply' in sent)
+    learn({ build, onStore: (write) => writes.push(write) }, asked.model, { ...FIRST_TRY, changes }, asked, sent);
   await retryThroughOutages(ledger, () =>
     ledger.transaction(async (within) => {
       for (const write of writes) await write(within);

@@ -22,8 +22,6 @@ import {
 
 // The Chat Completions API.
 
-const LIMIT_FIELDS = ['max_tokens', 'max_completion_tokens'];
-
 function inspectMessage(message: Json, contents: Contents): void {
   noteCaching(message, contents);
   if (isSet(message.audio)) refuse('earlier audio', STORED);
@@ -36,7 +34,7 @@ function inspectMessage(message: Json, contents: Contents): void {
   }
 }
 
-const usualLimitField = (model: Model): string =>
+const limitFieldOf = (model: Model): string =>
   dialectOf(model).limitField ?? (providerAt(model.endpoint) === OPENAI ? 'max_completion_tokens' : 'max_tokens');
 
 const isUsageAlone = ({ usage, choices }: Json): boolean => isSet(usage) && !isSet(choices);
@@ -78,7 +76,7 @@ export const chat: Wire = {
   ],
   refusedFields: { web_search_options: SERVER_SIDE, plugins: SERVER_SIDE, audio: UNPRICED },
   usualValues: { service_tier: ['auto', 'default'] },
-  limitFields: LIMIT_FIELDS,
+  limitFields: ['max_tokens', 'max_completion_tokens'],
 
   inspect(body, contents) {
     if ((body.n ?? 1) !== 1) refuse('several completions at once', 'the output limit holds for each one alone');
@@ -93,10 +91,14 @@ export const chat: Wire = {
   leastOutput: () => 1,
 
   prepare(body, outputLimit, model) {
-    const used = LIMIT_FIELDS.filter((field) => field in body);
-    const limits = (used.length > 0 ? used : [usualLimitField(model)]).map((field) => [field, outputLimit]);
+    // Some servers ignore the field that they do not know, so the agent's choice of field must not stand.
+    const { max_tokens, max_completion_tokens, ...rest } = body;
     const asksForUsage = body.stream === true && !dialectOf(model).omitsStreamUsage;
-    return { ...body, ...Object.fromEntries(limits), ...(asksForUsage && { stream_options: { include_usage: true } }) };
+    return {
+      ...rest,
+      [limitFieldOf(model)]: outputLimit,
+      ...(asksForUsage && { stream_options: { include_usage: true } }),
+    };
   },
 
   target: ({ endpoint }, key) => ({ url: `${endpoint}/chat/completions`, headers: bearer(key) }),

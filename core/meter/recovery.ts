@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Halt } from '../../workflows/schemas/agent.js';
+import { namedChanges } from '../models/changes.js';
 import type { Failure } from '../models/failures.js';
 import { lossesCard, MAX_LOSSES, MINUTES_BEFORE_CARD, outageRetryTime, waitAfter } from '../models/ladder.js';
-import type { Model } from '../models/providers.js';
+import type { Dialect, Model } from '../models/providers.js';
+import { type AgentRequest, wantedOutput } from './request.js';
 import type { Wire } from './wire.js';
 
 // What follows a failed try of an outside agent's request. The request is the agent's, so unlike the recovery ladder
-// this never changes it.
+// this changes only what the meter has added to it.
 
 export type Next =
   | { to: 'wait'; ms: number; reason: string }
@@ -29,6 +32,26 @@ const blocked = (trouble: string, passesAt?: string): Next => ({
   to: 'halt',
   halt: { why: 'blocked', trouble, ...(passesAt && { passesAt }) },
 });
+
+export const withDialectChanges = (model: Model, changes: Dialect): Model =>
+  Object.keys(changes).length > 0 ? { ...model, dialect: { ...model.dialect, ...changes } } : model;
+
+/** The change to the output limit or to the request for usage that an error points to. The agent could make neither. */
+export function changeAfter(
+  failure: Failure,
+  request: AgentRequest,
+  model: Model,
+  outputLimit: number,
+): Dialect | undefined {
+  if (failure.kind !== 'rejected') return undefined;
+  const bodyWith = (changes: Dialect) => {
+    const limit = wantedOutput(request, changes.maxOutput ?? outputLimit);
+    return request.wire.prepare(request.body, limit, withDialectChanges(model, changes));
+  };
+  return namedChanges({ model, outputLimit, conversation: { messages: [], tools: [] } }, failure).find(
+    (changes) => !isDeepStrictEqual(bodyWith(changes), bodyWith({})),
+  );
+}
 
 /** `earlier` are the failures of the request's earlier tries, oldest first. */
 export function nextAfter(failure: Failure, earlier: Failure[], { wire, model, isSideCall, round }: Situation): Next {

@@ -205,6 +205,24 @@ describe.concurrent('the meter', () => {
     expect(await run.warnings()).toEqual([expect.stringContaining('charges more for own')]);
   });
 
+  test('changes what it has added if the endpoint refuses that, and keeps the change', async ({ start }) => {
+    const picky = (response, request) => {
+      const { max_tokens, max_completion_tokens, stream_options, user } = request.body;
+      const fault =
+        (max_tokens && 'Unsupported parameter: max_tokens') ||
+        (max_completion_tokens > 8192 && 'max_completion_tokens must be at most 8192') ||
+        (stream_options && 'Unknown field: stream_options') ||
+        (user && 'Unsupported parameter: max_completion_tokens');
+      (fault ? failing(400, fault) : reply)(response, request);
+    };
+    const run = await start(picky);
+
+    expect([(await ask(run, CHAT)).status, (await ask(run, CHAT)).status]).toEqual([200, 200]);
+    expect(await run.states()).toEqual(['released', 'released', 'released', 'settled', 'settled']);
+    expect(run.requests.at(-1).body.max_completion_tokens).toBe(8192);
+    expect([(await ask(run, CHAT, { user: 'never served' })).status, run.requests.length]).toEqual([400, 10]);
+  });
+
   test('never lets requests at once pass the cap, and then halts once', async ({ start }) => {
     let tally = 0;
     const run = await start(

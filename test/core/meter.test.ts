@@ -120,7 +120,7 @@ describe('a forwarded request', () => {
     ]);
   });
 
-  test('has the lower of the two output limits, in the field that the agent or the endpoint uses', () => {
+  test('has the lower of the two output limits, in the field that the endpoint knows', () => {
     expect(
       [{}, { max_tokens: 64_000 }, { max_tokens: 900, max_completion_tokens: 500 }].map((fields) =>
         wantedOutput(read(chat, fields), 4096),
@@ -128,7 +128,7 @@ describe('a forwarded request', () => {
     ).toEqual([4096, 4096, 500]);
     expect(sent(chat, { max_completion_tokens: 9000, max_tokens: null })).toEqual({
       model: 'own',
-      max_completion_tokens: 4096,
+      max_tokens: 4096,
     });
     expect(sent(chat, {}, 4096, { ...own, endpoint: 'https://api.openai.com/v1' })).toEqual({
       model: 'own',
