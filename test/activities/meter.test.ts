@@ -205,6 +205,24 @@ describe.concurrent('the meter', () => {
     expect(await run.warnings()).toEqual([expect.stringContaining('charges more for own')]);
   });
 
+  test('changes what it has added if the endpoint refuses that, and keeps the change', async ({ start }) => {
+    const picky = (response, request) => {
+      const { max_tokens, max_completion_tokens, stream_options, user } = request.body;
+      const fault =
+        (max_tokens && 'Unsupported parameter: max_tokens') ||
+        (max_completion_tokens > 8192 && 'max_completion_tokens must be at most 8192') ||
+        (stream_options && 'Unknown field: stream_options') ||
+        (user && 'Unsupported parameter: max_completion_tokens');
+      (fault ? failing(400, fault) : reply)(response, request);
+    };
+    const run = await start(picky);
+
+    expect([(await ask(run, CHAT)).status, (await ask(run, CHAT)).status]).toEqual([200, 200]);
+    expect(await run.states()).toEqual(['released', 'released', 'released', 'settled', 'settled']);
+    expect(run.requests.at(-1).body.max_completion_tokens).toBe(8192);
+    expect([(await ask(run, CHAT, { user: 'never served' })).status, run.requests.length]).toEqual([400, 10]);
+  });
+
   test('never lets requests at once pass the cap, and then halts once', async ({ start }) => {
     let tally = 0;
     const run = await start(
@@ -332,6 +350,7 @@ describe.concurrent('the meter', () => {
     const leave = new AbortController();
     const left = run.post(CHAT, BODIES[CHAT], { signal: leave.signal }).catch(({ name }) => name);
     await until(() => run.waits.length === 1);
+    expect(run.seenByAgent()).toEqual(['held']);
     leave.abort();
     await until(() => run.meter.inFlight() === 0);
     const held = ask(run);
@@ -388,6 +407,7 @@ describe.concurrent('the meter', () => {
     });
     expect((await ask(run, RESPONSES, { model: 'gpt-6-luna' })).status).toBe(404);
     expect([run.halts, await run.states()]).toEqual([[], Array(3).fill('released')]);
+    expect(run.seenByAgent()).toEqual(Array(3).fill('failed'));
   });
 
   test('books a broken stream as unconfirmed, unless its usage had come', async ({ start }) => {
@@ -414,6 +434,7 @@ describe.concurrent('the meter', () => {
       [],
       ['unconfirmed', 'unconfirmed', 'settled', 'unconfirmed', 'settled'],
     ]);
+    expect(run.seenByAgent()).toEqual(['failed', 'failed', 'answered', 'answered']);
   });
 
   test('settles a call whose agent has gone before it closes, but gives one up when the step is cancelled', async ({
@@ -426,6 +447,7 @@ describe.concurrent('the meter', () => {
       const endpoint = slowEndpoint();
       const run = await start(endpoint.answer);
       await (await run.post(MESSAGES, BODIES[MESSAGES])).body.cancel();
+      expect(run.seenByAgent()).toEqual(['answered']);
       const closed = run.meter.close();
       await end(run, endpoint);
       await closed;
