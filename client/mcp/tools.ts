@@ -39,7 +39,12 @@ const newBuild = z.strictObject({
   id: z.string().optional().describe('An id for the build. With it, a repeated call starts no second build.'),
   budgetUsd: usd.optional().describe("The cap, in dollars. The user's setting is the default, and the most."),
   pipeline: z.enum(['auto', 'quick', 'full']).optional().describe('full adds research and design; quick never does.'),
-  agent: z.string().optional().describe("The implementer: claude, codex, or an agent in the user's settings. Give it only if the user asks for one."),
+  agent: z
+    .string()
+    .optional()
+    .describe(
+      "The implementer: claude, codex, or an agent in the user's settings. Give it only if the user asks for one.",
+    ),
 });
 
 async function withinLimits({ budgetUsd, ...options }: z.output<typeof newBuild>, { installation }: Nightyard) {

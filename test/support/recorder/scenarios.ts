@@ -364,6 +364,20 @@ async function watched(world) {
 
 /** The scenarios, by the name of the ledger that they write to. */
 export const SCENARIOS = {
-  local: [large, stages, medium, budget, hostless, tracked, followed, selfReview, designBatch, proven, outside, queued, watched],
+  local: [
+    large,
+    stages,
+    medium,
+    budget,
+    hostless,
+    tracked,
+    followed,
+    selfReview,
+    designBatch,
+    proven,
+    outside,
+    queued,
+    watched,
+  ],
   team: [movable],
 };
