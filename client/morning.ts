@@ -20,8 +20,8 @@ export function morningReader({ since = '24h', limit }: MorningOptions): (sessio
   const most = validate(z.optional(count(1, 1_000_000)), { value: limit, where: () => 'The limit' });
   return async (session) => {
     // A build that was terminated in Temporal would be reported as running until the ledger learns of that.
-    const open = (await session.ledger.overview.outlines()).filter(({ endedAt }) => !endedAt);
-    await Promise.all(open.map(async ({ id }) => reconcile(session, await session.build(id))));
+    const open = await session.ledger.overview.open();
+    await Promise.all(open.map(async (id) => reconcile(session, await session.build(id))));
     const morning = await readMorning(session.ledger, new Date(Date.now() - length), most);
     if (morning.totals.queued > 0) await reviveQueue(session);
     return morning;

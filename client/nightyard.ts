@@ -13,7 +13,6 @@ import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import type { Morning } from '../workflows/schemas/morning.js';
 import type { CardStatus, Status } from '../workflows/schemas/status.js';
-import { hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { ClientContext } from './context.js';
 import { answerCard, cancelBuild, setPaused, steerBuild } from './control.js';
 import { startDemo } from './demo.js';
@@ -177,9 +176,8 @@ export class Nightyard {
 
   /** The open cards of all builds. */
   async cards(): Promise<(CardStatus & { build: string })[]> {
-    const builds = await this.read(({ ledger }) => ledger.overview.outlines());
-    const open = builds.filter(({ state }) => !hasEnded(state));
-    const statuses = await Promise.all(open.map(({ id }) => this.status(id)));
+    const open = await this.read(({ ledger }) => ledger.overview.open());
+    const statuses = await Promise.all(open.map((id) => this.status(id)));
     return statuses.flatMap(({ id, cards }) => cards.map((card) => ({ build: id, ...card })));
   }
 

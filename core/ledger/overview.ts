@@ -41,6 +41,8 @@ export interface BuildOverview {
 export interface OverviewStore {
   /** All builds, with those that have not ended first, and then the latest to end. */
   outlines(): Promise<BuildOutline[]>;
+  /** The ids of the builds that have not ended, newest first. */
+  open(): Promise<string[]>;
   /** In the order of the ids. */
   of(ids: string[]): Promise<BuildOverview[]>;
 }

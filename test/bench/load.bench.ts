@@ -1,6 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { availableParallelism, loadavg } from 'node:os';
 import { readIfPresent } from '../../core/system/files.js';
+import { processes } from '../support/cpu-times.js';
 import { load } from '../support/load.js';
 import { host, teamSql } from '../support/team.js';
 import { outsideStack } from '../support/workers.js';
@@ -12,15 +12,6 @@ const sizes = (process.env.BUILDS ?? '5,50').split(',').map(Number);
 const replyMs = Number(process.env.REPLY_MS ?? 0);
 const round = (value) => Number(value.toFixed(1));
 const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([k, v]) => [k, change(v, k)]));
-
-function processes() {
-  return readdirSync('/proc').flatMap((name) => {
-    const fields = /^\d+$/.test(name) && readIfPresent(`/proc/${name}/stat`)?.split(') ').at(-1).split(' ');
-    if (!fields) return [];
-    const seconds = (from) => (Number(fields[from]) + Number(fields[from + 1])) / 100;
-    return { pid: Number(name), parent: Number(fields[1]), own: seconds(11), reaped: seconds(13) };
-  });
-}
 
 /** The processes of each part. `commands` is all that the workers have started. */
 function partsOf({ workers, temporal, postgres }) {

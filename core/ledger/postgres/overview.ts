@@ -23,7 +23,8 @@ const OVERVIEWS = `select id, left(goal, 500) as goal, repository ->> 'location'
     (select coalesce(json_agg(body order by serial), '[]') from cards where build = builds.id and cards.state = 'open') as cards
   from unnest($2::text[]) with ordinality as wanted (id, place) join builds using (id) order by place`;
 
-export const overviewStore = ({ query }: Database): OverviewStore => ({
+export const overviewStore = ({ query, column }: Database): OverviewStore => ({
   outlines: () => query(OUTLINES, accountOf(''), ENDINGS),
+  open: () => column('select id from builds where state <> all($1) order by created_at desc', ENDINGS),
   of: (ids) => query(OVERVIEWS, accountOf(''), ids),
 });
