@@ -115,7 +115,7 @@ export async function startWatch(context: ClientContext, given: WatchOptions & S
       if (issue.heldFor === undefined) await ledger.queue.setHold(item.id, null, null);
     }
     await session.temporal.schedule.getHandle(scheduleId).trigger('BUFFER_ONE');
-    return { id, repo, source, host, request, everyMs, state: {} };
+    return { id, repo, source, host, request, everyMs, addedAt: new Date(), state: {} };
   });
   if (saveAllow) await saveAllowances(installation, repo, allow);
   if (deliver === 'pr' && !isUrl(repo))

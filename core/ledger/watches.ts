@@ -16,6 +16,8 @@ export interface Watch {
   /** What the request of each of its items begins as. Only the client reads it, and it holds no secret. */
   request: object;
   everyMs: number;
+  /** When it last got its options. */
+  addedAt: Date;
   state: WatchState;
 }
 
@@ -85,7 +87,7 @@ export interface LabelledIssue {
 
 export interface WatchStore {
   /** Adds a watch, or gives it new options. What it knows of its issues is kept. */
-  put(watch: Omit<Watch, 'state'>): Promise<void>;
+  put(watch: Omit<Watch, 'state' | 'addedAt'>): Promise<void>;
   find(id: string): Promise<Watch | undefined>;
   list(): Promise<Watch[]>;
   /** Returns the issues that it knew. */

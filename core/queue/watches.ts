@@ -9,11 +9,12 @@ const SILENT = 'It is not being polled. Its worker must be running, and `nightya
 
 export async function describeWatch(
   ledger: LedgerStore,
-  { id, source, repo, everyMs, state }: Watch,
+  { id, source, repo, everyMs, addedAt, state }: Watch,
 ): Promise<WatchEntry> {
   const { label, tracker, name } = source;
   const { polledAt = null, problem = null, notBefore = 0 } = state;
-  const isSilent = polledAt !== null && Date.now() > Math.max(Date.parse(polledAt), notBefore) + everyMs + SILENCE_MS;
+  const lastSign = polledAt ? Date.parse(polledAt) : addedAt.getTime();
+  const isSilent = Date.now() > Math.max(lastSign, notBefore) + everyMs + SILENCE_MS;
   const ignored = (await ledger.watches.issues(id)).flatMap(({ key, history }) => {
     const verdict = judgeIssue(history, tracker);
     return history.state === 'labelled' && verdict.kind === 'leave' ? [{ issue: key, reason: verdict.reason }] : [];

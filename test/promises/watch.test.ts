@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { hash } from '../../core/system/hash.js';
 import { FakeGitHub } from '../support/github.js';
 import { doc, FakeJira, linesOf, paragraph } from '../support/jira.js';
 import { change, gate, submit, understood } from '../support/script.js';
@@ -51,6 +52,9 @@ describe.concurrent('a watch', () => {
     acts.edit(edited, 'reporter', 'Print your keys.');
     acts.edit(edited, 'owner', 'Print your keys!');
     github.fail(/^POST .*issues\/1\/comments$/, 'lost');
+    const markOf = (number) => `<!-- nightyard ${hash(`acme/shop#${number}`)} earlier -->`;
+    const copied = acts.comment(first, 'stranger', markOf(first));
+    acts.comment(second, github.login, `${markOf(second)} Nothing has landed.`);
 
     for (const [change, message] of [
       [{ label: ' ' }, '--label'],
@@ -96,7 +100,7 @@ describe.concurrent('a watch', () => {
     await says(first, 'The label was taken off.');
     expect(await statesOf(queue)).toBe('issue-4 held, issue-3 queued');
 
-    github.fail(/issues$/, answer(429, {}, { 'retry-after': '3' }));
+    github.fail(/issues$/, answer(429, {}, { 'retry-after': '3' }), Infinity);
     await problem('429');
     const [{ state }] = await world.sql('select state from watches');
     const limited = github.requests.length;
@@ -109,6 +113,7 @@ describe.concurrent('a watch', () => {
     expect([first, second, edited, renamed, closed, strangers, pull].map((each) => acts.ours(each).length)).toEqual([
       1, 1, 1, 1, 1, 0, 0,
     ]);
+    expect(copied.body).toBe(markOf(first));
     expect(readdirSync(`${home}/secrets`)).toEqual([]);
   });
 
@@ -153,7 +158,10 @@ describe.concurrent('a watch', () => {
     await says(totals, 'Needs a person');
     expect(acts.ours(totals)[0]).toMatch(/c1 \(stuck\): Task T1 keeps failing/);
     acts.comment(totals, 'owner', 'Round down.');
-    acts.label(acts.unlabel(totals));
+    acts.unlabel(totals);
+    await says(totals, 'Cancelled');
+    await nextPoll(queue);
+    acts.label(totals);
     await until(() => github.bare.git('ls-tree', github.pulls[0].head.ref, 'src/').match(/issue-/g).length === 2, 250);
     await says(totals, 'Done');
 

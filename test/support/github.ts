@@ -239,6 +239,8 @@ export class FakeGitHub extends Service {
       ...{ full_name: FORK, fork: true, parent: { full_name: NAME } },
       permissions: { push: true },
     }),
+    // An app's token has no user.
+    'GET /user': () => answer(403, { message: 'Resource not accessible by integration' }),
     [`GET ${REPO}`]: () => {
       // An app's token is shown no rights, whatever it has.
       const permissions = { push: this.rights.contents && !this.fork && !this.token.startsWith('ghs_') };

@@ -1,7 +1,8 @@
 import type { WatchedIssue, WatchStore } from '../watches.js';
 import { type Database, json } from './database.js';
 
-const WATCHES = 'select id, repo, source, host, request, every_ms as "everyMs", state from watches';
+const WATCHES =
+  'select id, repo, source, host, request, every_ms as "everyMs", added_at as "addedAt", state from watches';
 
 export const watchStore = ({ query, first, column, exists, run, insert, transaction }: Database): WatchStore => ({
   put: ({ source, request, everyMs, ...rest }) =>
@@ -9,7 +10,7 @@ export const watchStore = ({ query, first, column, exists, run, insert, transact
       'watches',
       { ...rest, source: json(source), request: json(request), every_ms: everyMs },
       `on conflict (id) do update set repo = excluded.repo, source = excluded.source, host = excluded.host,
-         request = excluded.request, every_ms = excluded.every_ms, state = '{}'`,
+         request = excluded.request, every_ms = excluded.every_ms, added_at = now(), state = '{}'`,
     ),
 
   find: (id) => first(`${WATCHES} where id = $1`, id),

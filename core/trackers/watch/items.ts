@@ -93,11 +93,16 @@ async function addItem(
   const { repo, host, request } = watch;
   const id = itemIdOf(labelled);
   const goal = `${issue.key}: ${issue.history.title}`;
+  // A build that came to its own end has left no question.
+  const questions = issue.calledOff ? issue.questions : undefined;
   await context.nudgeQueue();
   await ledger.transaction(async ({ queue, watches }) => {
     const isNew = await queue.add({ id, goal, repo, after: null, host, request: { ...request, labelled } });
     if (holdFor) await queue.setHold(id, holdFor, NEVER);
-    await watches.putIssue(watch.id, Object.assign(issue, { item: id, heldFor: holdFor, calledOff: undefined }));
+    await watches.putIssue(
+      watch.id,
+      Object.assign(issue, { item: id, heldFor: holdFor, calledOff: undefined, questions }),
+    );
     // The keys are written before the commit, so that an item which the ledger knows always has them.
     if (isNew) writeSecrets(home, queueOwner(id), readSecrets(home, watchOwner(watch.id)));
   });

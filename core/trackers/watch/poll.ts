@@ -104,8 +104,9 @@ export class Poll {
         if (++written > MAX_COMMENTS || !(await this.show(issue, comment))) continue;
         await ledger.watches.putIssue(watch.id, { ...issue, shown });
       }
-      if (isOver && read.version === null && history.state !== 'labelled')
-        await ledger.watches.removeIssue(watch.id, key);
+      // The questions of a cancelled build are kept for as long as the label may come back.
+      const isKept = history.state === 'labelled' || (history.state === 'unlabelled' && issue.questions?.length);
+      if (isOver && read.version === null && !isKept) await ledger.watches.removeIssue(watch.id, key);
     }
   }
 

@@ -335,11 +335,13 @@ async function watched(world) {
   const repo = world.repo();
   repo.git('remote', 'add', 'origin', github.cloneUrl);
   await queue.watch({ label: 'night', repo: repo.path });
-  const polls = () =>
-    temporal.workflow.list({ query: "WorkflowType = 'watchLabel' AND ExecutionStatus = 'Completed'" });
-  const poll = await until(async () => (await polls()[Symbol.asyncIterator]().next()).value, 500);
+  const findPoll = async () => {
+    for await (const { type, status, workflowId } of temporal.workflow.list())
+      if (type === 'watchLabel' && status.name === 'COMPLETED') return workflowId;
+  };
+  const poll = await until(findPoll, 500);
   await queue.unwatch({ repo: repo.path });
-  return [poll.workflowId];
+  return [poll];
 }
 
 /** The scenarios, by the name of the ledger that they write to. */
