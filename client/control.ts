@@ -85,7 +85,7 @@ function applyOnlyFlags(before: Settings, now: Settings, flags: Layer): Settings
   return {
     ...before,
     ...((flags.model ?? flags.price) !== undefined && { tiers: now.tiers }),
-    ...(flags.checks && { checks: now.checks, checksWereDetected: false }),
+    ...(flags.checks && { checks: now.checks, checksWereDetected: undefined }),
     ...(flags.setup !== undefined && { setup: now.setup }),
     ...(flags.allow && { allow }),
     sources: now.sources,

@@ -100,7 +100,7 @@ export interface Settings {
   unattended: boolean;
   checks?: string[];
   /** `init` found these checks and saved them; the user did not choose them. */
-  checksWereDetected?: boolean;
+  checksWereDetected?: boolean | undefined;
   setup?: string;
   /** Globs from the project's folder, for the JUnit XML or TAP files that checks write. */
   testReports?: string[] | undefined;
