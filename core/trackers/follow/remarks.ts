@@ -56,11 +56,14 @@ export async function readRemarks(job: PullJob, pull: Pull): Promise<GitHubRemar
   const team = new Map<string, boolean>(target.fork && pull.user ? [[pull.user.login, true]] : []);
 
   async function whose({ user, body, author_association }: Written): Promise<Remark['by']> {
-    // The token may be a person's own, so ours are known by their mark and not by their author.
-    if (readMark(body)) return 'nightyard';
-    if (!user || user.type === 'Bot') return 'other';
+    if (!user) return 'other';
+    // The token may be a person's own, so ours are known by their mark. But a stranger can copy that.
+    const isMarked = readMark(body) !== undefined;
+    if (isMarked && user.login === pull.user?.login) return 'nightyard';
+    if (user.type === 'Bot') return 'other';
     if (!team.has(user.login)) team.set(user.login, await mayWrite(job, user.login, author_association));
-    return team.get(user.login) ? 'team' : 'other';
+    if (!team.get(user.login)) return 'other';
+    return isMarked ? 'nightyard' : 'team';
   }
 
   const remarks: GitHubRemark[] = [];
