@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { queueOwner, readSecrets } from '../../core/config/secrets.js';
+import { forgetSecrets, queueOwner, readSecrets } from '../../core/config/secrets.js';
 import type { Services } from '../../core/context/build-context.js';
 import { planQueue, readQueue } from '../../core/queue/plan.js';
 import type { QueueMove } from '../../workflows/schemas/queue.js';
@@ -25,7 +25,11 @@ export async function awaitQueueMove({ ledger, draining }: Services): Promise<Qu
 }
 
 export async function startQueued({ ledger, home }: Services, id: string): Promise<void> {
-  if (!(await ledger.queue.beginStart(id))) return;
+  if (!(await ledger.queue.beginStart(id))) {
+    // The attempt before this one may have been cut off just before it deleted the item's keys.
+    if ((await ledger.queue.find(id))?.stage === 'started') forgetSecrets(home, queueOwner(id));
+    return;
+  }
   const saved = readSecrets(home, queueOwner(id));
   // An item that came from a machine with no worker has no environment here, and is started with this worker's.
   const own = Object.fromEntries(Object.entries(process.env).filter((entry): entry is [string, string] => !!entry[1]));

@@ -1,6 +1,6 @@
-import { hasSecrets, queueOwner, readSecrets, writeSecrets } from '../../core/config/secrets.js';
+import { hasSecrets, queueOwner, readSecrets, type Secrets, writeSecrets } from '../../core/config/secrets.js';
 import { type BlockedBuild, groupByCause } from '../../core/queue/plan.js';
-import { pick } from '../../worker/installation.js';
+import { type Environment, pick } from '../../worker/installation.js';
 import type { FixOptions } from '../options.js';
 import type { Session } from '../session.js';
 import type { QueuedRequest } from './request.js';
@@ -9,6 +9,28 @@ import type { QueuedRequest } from './request.js';
 
 const KEYS = /(_KEY|_TOKEN)$/;
 const ADDRESSES = /_URL$|^NIGHTYARD_ENDPOINT$/;
+
+/** The variables that say where a key goes. One that only the new shell has is a difference too. */
+const SERVERS = /^((OPENAI|ANTHROPIC|JIRA)_BASE_URL|JIRA_URL|GITHUB_(API|SERVER)_URL|NIGHTYARD_ENDPOINT)$/;
+
+/**
+ * Gives an item a shell's keys, and its `allowed` variables. A key is never sent to another server than the one that it
+ * came with, so a model's key is replaced only if `answered`, the retried build's keys, has it for the item's endpoints.
+ */
+export function renewKeys(saved: Secrets, env: Environment, answered: Secrets['keys'], allowed: string[]): Secrets {
+  const names = Object.keys({ ...pick(saved.variables, ADDRESSES), ...pick(env, SERVERS) });
+  const hasSameServers = names.every((name) => (env[name] || '') === (saved.variables[name] || ''));
+  const renewed = { ...saved, keys: { ...saved.keys }, variables: { ...saved.variables } };
+  for (const [name, value] of Object.entries(pick(env, /./))) {
+    const before = saved.variables[name]?.trim();
+    const endpoints = Object.keys(saved.keys).filter((endpoint) => saved.keys[endpoint] === before);
+    const fits = KEYS.test(name) && before !== undefined && hasSameServers;
+    if (!(fits || allowed.includes(name)) || endpoints.some((each) => answered[each] !== value.trim())) continue;
+    renewed.variables[name] = value;
+    for (const endpoint of endpoints) renewed.keys[endpoint] = value.trim();
+  }
+  return renewed;
+}
 
 /** The cards of other queued builds that have the same cause as this one. Null if its build is not from the queue. */
 export async function findSameCause({ ledger }: Session, build: string, card: string): Promise<BlockedBuild[] | null> {
@@ -29,7 +51,7 @@ export async function passOnFix(session: Session, build: string, fixes: FixOptio
   const { model, price, checks, setup, allow = [] } = fixes;
   const given = (options: FixOptions) =>
     Object.fromEntries(Object.entries(options).filter(([, is]) => is !== undefined));
-  const addressesIn = (variables: typeof env) => JSON.stringify(Object.entries(pick(variables, ADDRESSES)).sort());
+  const { keys } = readSecrets(home, build);
   const before = (fixed.request as QueuedRequest).options;
 
   for (const { id, repo } of (await ledger.queue.list()).filter(({ stage }) => stage === 'queued')) {
@@ -47,15 +69,6 @@ export async function passOnFix(session: Session, build: string, fixes: FixOptio
 
     if (!fromShell || !hasSecrets(home, queueOwner(id))) continue;
     const saved = readSecrets(home, queueOwner(id));
-    const names = Object.keys(pick(saved.variables, ADDRESSES));
-    const sameNames = Object.fromEntries(
-      [...names, 'OPENAI_BASE_URL', 'ANTHROPIC_BASE_URL'].map((name) => [name, env[name]]),
-    );
-    // A key is never sent to another server than the one that it came with.
-    const renews = (name: string) =>
-      (isHere && allow.includes(name)) ||
-      (KEYS.test(name) && name in saved.variables && addressesIn(sameNames) === addressesIn(saved.variables));
-    const renewed = Object.entries(pick(env, /./)).filter(([name]) => renews(name));
-    writeSecrets(home, queueOwner(id), { ...saved, variables: { ...saved.variables, ...Object.fromEntries(renewed) } });
+    writeSecrets(home, queueOwner(id), renewKeys(saved, env, keys, isHere ? allow : []));
   }
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseHours } from '../../client/queue/index.js';
+import { renewKeys } from '../../client/queue/shared-cause.js';
 import { isWithin, planQueue } from '../../core/queue/plan.js';
 
 const NOW = new Date('2030-01-01T23:30:00Z');
@@ -84,6 +85,20 @@ describe('the queue', () => {
       a: 'queued: Builds start between 01:00 and 06:00.',
     });
   });
+});
+
+test("a retry's new key goes only to items that use its server", () => {
+  const saved = (endpoint) => ({
+    keys: { [endpoint]: 'old' },
+    variables: { OPENAI_API_KEY: 'old', GITHUB_TOKEN: 'old-token' },
+    masked: [],
+  });
+  const renew = (endpoint, more) =>
+    renewKeys(saved(endpoint), { OPENAI_API_KEY: 'new', GITHUB_TOKEN: 'new-token', ...more }, { ours: 'new' }, []);
+  expect(renew('ours')).toMatchObject({ keys: { ours: 'new' }, variables: { OPENAI_API_KEY: 'new' } });
+  expect(renew('theirs').variables).toEqual({ OPENAI_API_KEY: 'old', GITHUB_TOKEN: 'new-token' });
+  for (const name of ['NIGHTYARD_ENDPOINT', 'GITHUB_SERVER_URL'])
+    expect(renew('ours', { [name]: 'https://other.test' })).toEqual(saved('ours'));
 });
 
 test.for([
