@@ -130,6 +130,8 @@ export function planQueue(facts: QueueFacts): QueuePlan {
     ({ stage, build }) => stage === 'starting' || (stage === 'started' && build === 'running'),
   );
   const mayStart = !hold && !pause && running.length < atOnce;
+  // Starts that are slow to fail would otherwise take turns for ever, and those behind them would get none.
+  const [first] = ready.toSorted((a, b) => (a.retryAt?.getTime() ?? 0) - (b.retryAt?.getTime() ?? 0));
   const willStart = (hold?.passes ?? true) && !paused && ready.some(({ problem }) => problem === null);
   const waitsForRunning = items.some(({ stage, afterBuild }) => stage === 'queued' && afterBuild === 'running');
   return {
@@ -138,7 +140,7 @@ export function planQueue(facts: QueueFacts): QueuePlan {
       return { id, goal, repo, after, ...standingOf(item) };
     }),
     // A start that was cut off is finished before anything else.
-    next: items.find((item) => item.stage === 'starting' && isDue(item)) ?? (mayStart ? ready[0] : undefined),
+    next: items.find((item) => item.stage === 'starting' && isDue(item)) ?? (mayStart ? first : undefined),
     isDry: running.length === 0 && !willStart && !waitsForRunning && !hold?.passes,
   };
 }

@@ -37,10 +37,12 @@ describe('the queue', () => {
     expect(plan([item('a'), item('b', { stage: 'starting' })], { paused: true }).next).toBe('b');
   });
 
-  test('passes over an item that could not be started until it is due again', () => {
+  test('passes over an item that could not be started until it is due again, and the others have had a turn', () => {
     const failed = (retryAt) => item('a', { problem: 'Gone.', retryAt });
     expect(plan([failed(new Date(+NOW + 1)), item('b')])).toMatchObject({ next: 'b', a: 'held: Gone.' });
-    expect(plan([failed(NOW), item('b')]).next).toBe('a');
+    expect(plan([failed(NOW)]).next).toBe('a');
+    expect(plan([failed(NOW), item('b')]).next).toBe('b');
+    expect(plan([failed(NOW), { ...failed(new Date(+NOW - 1)), id: 'b' }]).next).toBe('b');
   });
 
   test('starts an item after another only once that is done, and holds a chain behind one that is not', () => {
