@@ -37,6 +37,8 @@ async function optionsAfter(context: ClientContext, after: string, options: Star
     throw new InputError(`--after: there is no item or build "${after}". \`nightyard queue list\` lists them.`);
   const { goal, plan, issue, id, ...inherited } = (item.request as QueuedRequest).options;
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  // That item may in turn begin after one that has no build yet.
+  if (item.after !== null) return optionsAfter(context, item.after, { ...inherited, ...given, from: undefined });
   return { ...inherited, repo: inherited.repo ?? item.repo, ...given };
 }
 
@@ -50,7 +52,7 @@ export async function checkItem(
   const { home, env } = installation;
   if (options.id !== undefined) checkId(options.id);
   const checked = after === undefined ? options : await optionsAfter(context, after, options);
-  const request = await readRequest(context, checked, startedFor);
+  const request = await readRequest(context, checked, { ...startedFor, isNewWork: after !== undefined });
   const { build, secrets } = await withDraftClone(home, (draftClone) => prepare(context, request, draftClone));
   const { repository, goal, tasks, documents = [] } = build;
   const { id } = build.input;

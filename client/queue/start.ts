@@ -47,7 +47,12 @@ export async function startItem(context: ClientContext, id: string): Promise<voi
       await startBuild(
         context,
         { ...options, ...JSON.parse(env[SECRET_OPTIONS] ?? '{}') },
-        { purpose, attachments: new Map(attachments), labelled: labelled && vouchedFor(context, labelled) },
+        {
+          purpose,
+          attachments: new Map(attachments),
+          labelled: labelled && vouchedFor(context, labelled),
+          isNewWork: item.after !== null,
+        },
       );
   } catch (error) {
     if (!(error instanceof InputError || error instanceof BlockedError)) throw error;

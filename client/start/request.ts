@@ -22,6 +22,8 @@ export interface StartedFor {
   /** Files that were read when the build was queued. */
   attachments?: Map<string, string>;
   labelled?: Labelled | undefined;
+  /** The build begins at the tip that `from` names, but does not take over that build's issue or pull request. */
+  isNewWork?: boolean | undefined;
   /** The build is a self-review's survey, which makes no branch. */
   survey?: Pick<BuildInput, 'kind' | 'ofItself'>;
 }
@@ -37,9 +39,10 @@ export async function readRequest(context: ClientContext, options: StartOptions,
   // The demo and the builds that a self-review starts must not appear in a team's tracker.
   const isOwn = startedFor.models || startedFor.survey || startedFor.purpose?.kind === 'proposal';
   const before = from === undefined ? undefined : await findBuild(context, from);
+  const { labelled, isNewWork } = startedFor;
   const trackers = isOwn
     ? undefined
-    : await openTrackers(context, { issue, from: before?.id, flags, labelled: startedFor.labelled });
+    : await openTrackers(context, { issue, from: before?.id, flags, labelled, isNewWork });
   const givenGoal = trackers?.goalWith(ownGoal) ?? ownGoal;
   const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
   const goal = checkGoal(plan?.goal ?? givenGoal);

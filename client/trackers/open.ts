@@ -7,15 +7,18 @@ import type { Sources } from '../settings/resolve.js';
 import { JIRA } from './settings.js';
 import type { Labelled, Trackers } from './start.js';
 
+interface Wanted {
+  issue: string | undefined;
+  from: string | undefined;
+  flags: Layer;
+  labelled?: Labelled | undefined;
+  isNewWork?: boolean | undefined;
+}
+
 /** Opens a new build's trackers and reads its issue. Most builds have none, so that code is loaded lazily. */
 export async function openTrackers(
   { installation, session, onProgress }: ClientContext,
-  {
-    issue,
-    from,
-    flags,
-    labelled,
-  }: { issue: string | undefined; from: string | undefined; flags: Layer; labelled?: Labelled | undefined },
+  { issue, from, flags, labelled, isNewWork }: Wanted,
 ): Promise<Trackers | undefined> {
   const { env } = installation;
   const [environment, home] = await userLayers(installation);
@@ -39,6 +42,7 @@ export async function openTrackers(
     issue,
     labelled,
     earlier,
+    isNewWork,
     pushed,
     wantsJira,
     wantsPull: deliver === 'pr',

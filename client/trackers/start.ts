@@ -45,6 +45,8 @@ interface TrackerOptions {
   labelled?: Labelled | undefined;
   /** The tracking record of the build that `--from` names. */
   earlier: Tracking | undefined;
+  /** The build only begins at that one's tip, and has an issue and a pull request of its own. */
+  isNewWork?: boolean | undefined;
   /** The commit that this earlier build last pushed to its pull request. */
   pushed: string | undefined;
   wantsPull: boolean;
@@ -81,8 +83,9 @@ export class Trackers {
   private readonly logins: Record<string, string> = {};
 
   private constructor(private readonly options: TrackerOptions) {
-    this.source = options.earlier?.ticket;
-    this.work = options.earlier?.work ?? hash(randomUUID());
+    const continued = options.isNewWork ? undefined : options.earlier;
+    this.source = continued?.ticket;
+    this.work = continued?.work ?? hash(randomUUID());
   }
 
   /** Reads the settings and the issue. */
@@ -179,8 +182,9 @@ export class Trackers {
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
     const origin = await findOrigin(place, gitEnv, site, issue?.replace(/#.*/, '') ?? env.GITHUB_REPOSITORY);
+    const signs = { repos: [issue?.replace(/#.*/, ''), earlier?.github?.repo], byRemote: !!this.options.follow };
     const upstream = await this.withRetries(new GitHub(site, token), () =>
-      findUpstream(this.github, { place, gitEnv }, origin.repo, issue?.replace(/#.*/, '')),
+      findUpstream(this.github, { place, gitEnv }, origin.repo, signs),
     ).catch(tryAgainLater);
     if (upstream) onProgress(`The branch goes to your fork ${origin.repo}, and the pull request to ${upstream}.`);
     const repos = upstream ? { repo: upstream, fork: origin.repo } : { repo: origin.repo };
@@ -264,7 +268,8 @@ export class Trackers {
         report: reportIn(open.body),
         head: earlier ? open.head.sha : commit,
       };
-    if (open && this.options.pushed) await assertPullKept(clone, pull, open, this.options.pushed);
+    if (open && this.options.pushed && this.work === earlier?.work)
+      await assertPullKept(clone, pull, open, this.options.pushed);
     pull.base = target;
     const name = keyed ?? repository.branch;
     repository.branch = pull.continues?.branch ?? name;

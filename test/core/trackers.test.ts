@@ -1,6 +1,7 @@
 import { describe, expect, vi } from 'vitest';
 import { tryGit } from '../../core/git/git.js';
 import { syncTrackers } from '../../dist/activities/phases/sync-trackers.js';
+import { findUpstream } from '../../dist/client/trackers/fork.js';
 import { findOrigin, readIssueName } from '../../dist/client/trackers/names.js';
 import { githubSettings, jiraSettings } from '../../dist/client/trackers/settings.js';
 import { Trackers } from '../../dist/client/trackers/start.js';
@@ -91,7 +92,7 @@ async function ledgerBuild(world, { id = 'b1', github, jira, ...more }) {
 }
 
 /** The trackers' part in the start of a build, on a machine that knows of no other. */
-async function begin(world, github, { issue, id }) {
+async function begin(world, github, { issue, id, ...more }) {
   const trackers = await Trackers.open({
     env: world.env,
     home: {},
@@ -99,6 +100,7 @@ async function begin(world, github, { issue, id }) {
     issue,
     wantsPull: true,
     waitMs: 0,
+    ...more,
   });
   const [goal, gitEnv] = ['Show totals', trackers.logIn({ PATH: world.env.PATH })];
   const resume = await trackers.findEarlierWork(
@@ -125,6 +127,18 @@ function leaveDraft(github, { tracking }) {
   github.bare.git('branch', 'draft', 'main');
   return github.addPull({ head: 'draft', draft: true, body: `<!-- nightyard ${tracking.work} b1 -->` });
 }
+
+test("a fork's pull request opens in its parent only if the work is meant for that", async ({ world }) => {
+  const github = await FakeGitHub.start(world);
+  const repo = github.checkout(world.path('app'));
+  repo.git('remote', 'set-url', 'origin', github.addFork());
+  repo.git('remote', 'add', 'upstream', github.cloneUrl);
+  const checkout = { place: { location: repo.path, remote: false }, gitEnv: { PATH: world.env.PATH } };
+  const find = (repos, byRemote) =>
+    findUpstream(githubSettings(world.env, {}), checkout, 'me/shop', { repos, byRemote });
+  expect([await find(['acme/shop'], false), await find([], true)]).toEqual(['acme/shop', 'acme/shop']);
+  expect([await find([], false), await find(['me/shop'], true)]).toEqual([undefined, undefined]);
+});
 
 const card = (id, more) => ({
   id,
@@ -530,6 +544,19 @@ describe('a rerun', () => {
     const { number } = leaveDraft(github, await begin(world, github, { issue }));
     github.say(`issues/${number}/comments`, 'reporter', 'Round down.');
     expect((await begin(world, github, { issue })).comments).toContain('Round down.');
+  });
+
+  test('is not what a build is that was queued after another, unless it has the same issue', async ({ world }) => {
+    const github = await FakeGitHub.start(world);
+    const issue = github.addIssue('Show totals', '');
+    const first = await begin(world, github, { issue });
+    const { number } = leaveDraft(github, first);
+    const next = async (more) => (await begin(world, github, { id: 'b2', earlier: first.tracking, ...more })).tracking;
+    for (const more of [{}, { isNewWork: true, issue }])
+      expect((await next(more)).github.continues.number).toBe(number);
+    const { work, ticket, github: target } = await next({ isNewWork: true });
+    expect([ticket, target.issue, target.continues]).toEqual([undefined, undefined, undefined]);
+    expect(work).not.toBe(first.tracking.work);
   });
 
   test('of the same id and goal goes on from the draft, and starts anew if GitHub is down', async ({ world }) => {

@@ -27,6 +27,8 @@ describe.concurrent('the queue', () => {
     expect((await cli('add', 'Add a', '--id', 'a', ...flags)).json).toMatchObject({ id: 'a', state: 'queued' });
     rmSync(world.path('notes.md'));
     await add('b', { after: 'a', repo: undefined });
+    await add('third', { after: 'b', repo: undefined });
+    await queue.remove('third');
     for (const id of ['gone', 'c', 'c']) await add(id);
     await add('orphan', { after: 'gone' });
     await expect(add('c', { goal: 'Another' })).rejects.toThrow('Choose another --id');
