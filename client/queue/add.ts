@@ -35,7 +35,8 @@ async function optionsAfter(context: ClientContext, after: string, options: Star
   if (build) return { ...options, from: after };
   if (!item)
     throw new InputError(`--after: there is no item or build "${after}". \`nightyard queue list\` lists them.`);
-  const { goal, plan, issue, id, ...inherited } = (item.request as QueuedRequest).options;
+  // An inherited --follow is no error beside another --deliver, so it is not checked as a flag of this item's.
+  const { goal, plan, issue, id, follow, ...inherited } = (item.request as QueuedRequest).options;
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   // That item may in turn begin after one that has no build yet.
   if (item.after !== null) return optionsAfter(context, item.after, { ...inherited, ...given, from: undefined });

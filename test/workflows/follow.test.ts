@@ -199,6 +199,16 @@ describe.concurrent('a pull request that is followed', () => {
     expect(ours('issues/1/comments')).toMatchObject([{ body: expect.stringContaining('pushed nothing') }]);
   });
 
+  test('does not keep an item behind it from being delivered as a branch', EXTRA, async ({ world }) => {
+    world.ownHome();
+    const github = await FakeGitHub.start(world);
+    await world.model();
+    const queue = world.yard().queue();
+    await queue.pause();
+    await queue.add({ id: 'a', goal: 'Add a', repo: github.cloneUrl, deliver: 'pr', follow: true });
+    expect(await queue.add({ goal: 'Add b', after: 'a', deliver: 'branch' })).toMatchObject({ state: 'queued' });
+  });
+
   test('is refused if there is to be none', async ({ world }) => {
     await world.model();
     for (const command of [['run'], ['queue', 'add']])
