@@ -205,7 +205,8 @@ describe.concurrent('a pull request that is followed', () => {
     await world.model();
     const queue = world.yard().queue();
     await queue.pause();
-    await queue.add({ id: 'a', goal: 'Add a', repo: github.cloneUrl, deliver: 'pr', follow: true });
+    const repo = github.checkout(world.path('app')).path;
+    await queue.add({ id: 'a', goal: 'Add a', repo, deliver: 'pr', follow: true });
     expect(await queue.add({ goal: 'Add b', after: 'a', deliver: 'branch' })).toMatchObject({ state: 'queued' });
   });
 
