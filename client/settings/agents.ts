@@ -12,13 +12,30 @@ const OWN_IMPLEMENTER = 'nightyard';
 
 const METER_VARIABLES = Object.keys(meterVariables({ origin: '', token: '' }));
 
+const HOLDS_SECRET = 'looks like a secret, and an agent never holds one. Remove it';
+
+/** A limit such as MAX_TOKENS has a secret's name, but is a number. */
+const isSecret = (name: string, value: string) =>
+  looksSecret(name, value) && isDistinctive(value) && !/^\d+$/.test(value);
+
+/** An option such as --key-file, --key-variable or --auth-method is followed by a path, a variable or plain words. */
+const IS_REFERENCE = /^(\.{0,2}\/|~\/|[-$])|^[a-z_-]+$|^[A-Z_]+$/;
+
+/** Looks at each `NAME=value`, `--name value` and URL, also within the script of a wrapper such as `sh -c`. */
+function hasSecret(command: string[]): boolean {
+  const words = command.flatMap((argument) => argument.replace(/["']/g, '').split(/\s+/));
+  return words.some((word, index) => {
+    const before = words[index - 1] ?? '';
+    const [, name = /^-[^=]+$/.test(before) ? before : '', value = ''] = /^(?:([\w.-]+)=)?(.*)/.exec(word) ?? [];
+    return !IS_REFERENCE.test(value) && isSecret(name, value);
+  });
+}
+
 const variables = z.record(z.string(), text).superRefine((env, context) => {
   for (const [name, value] of Object.entries(env)) {
     const refuse = (message: string) => context.addIssue({ code: 'custom', path: [name], message, input: undefined });
     if (METER_VARIABLES.includes(name)) refuse('is set by Nightyard, and leads to its meter. Remove it');
-    // A limit such as MAX_TOKENS has a secret's name, but is a number.
-    else if (looksSecret(name, value) && isDistinctive(value) && !/^\d+$/.test(value))
-      refuse('looks like a secret, and an agent never holds one. Remove it');
+    else if (isSecret(name, value)) refuse(HOLDS_SECRET);
   }
 });
 
@@ -30,7 +47,8 @@ const entry = z
       .refine(
         ([program = '']) => isAbsolute(program) || !program.includes('/'),
         'must begin with an absolute path, or with the name of a program on the PATH',
-      ),
+      )
+      .refine((command) => !hasSecret(command), `has an argument that ${HOLDS_SECRET}`),
     env: variables,
     /** Absolute paths that the program needs and the sandbox would hide, such as the folder that it is installed in. */
     readable: z.array(z.string().startsWith('/', 'must be an absolute path')),

@@ -41,6 +41,26 @@ describe('the settings', () => {
     await expect(read(agents)).rejects.toThrow(message);
   });
 
+  test.for([
+    'mine|--api-key|made-up-0123456789',
+    'mine|--token=made-up-0123456789',
+    'mine|https://me:made-up-0123456789@example.com',
+    'sh|-c|MY_KEY="made-up-0123456789" exec mine',
+  ])('refuse the secret in the command %s, and do not repeat it', async (line) => {
+    await expect(read({ mine: { command: line.split('|') } })).rejects.toThrow(
+      /^(?!.*0123).*agents\.mine\.command.*an agent never holds one/s,
+    );
+  });
+
+  test.for([
+    'sh|-c|MY_KEY="$OPENAI_API_KEY" exec mine',
+    'mine|--api-key-env|OPENAI_API_KEY|--auth-method|openai-api-key|--key-file=/etc/keys1.json',
+    'mine|--max-tokens|100000000|--no-auth|--model=model-4.1|--max-tokens=9|agent-v2.mjs',
+  ])('take the command %s, which holds no secret', async (line) => {
+    const command = line.split('|');
+    expect((await read({ mine: { command } })).agents.mine.command).toEqual(command);
+  });
+
   test('give a built-in agent personal files only if the user allows it', async () => {
     const { agents } = await read({ codex: { personal: true, env: { MAX_TOKENS: 100_000_000 } } });
 
