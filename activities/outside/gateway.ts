@@ -22,6 +22,7 @@ cat >&3
 kill $!`;
 
 interface Call {
+  request: IncomingMessage;
   bytes: number;
   state(): CallState;
 }
@@ -40,6 +41,7 @@ export class Gateway {
   isWaiting = false;
   hasCalledModel = false;
   private lastEnded: CallState = 'answered';
+  private lastEndedAt = 0;
   private answeredBytes = 0;
   private readonly openCalls = new Set<Call>();
   private readonly held = new Set<ServerResponse>();
@@ -104,6 +106,11 @@ export class Gateway {
     return this.meter.inFlight();
   }
 
+  /** When the agent last waited for its model. Its other requests, and one that it has not finished sending, do not count. */
+  get calledAt(): number {
+    return [...this.openCalls].some(({ request }) => request.complete) ? Date.now() : this.lastEndedAt;
+  }
+
   /** The agent must be interrupted, and has come to its next model call. */
   get isHolding(): boolean {
     return this.held.size > 0;
@@ -147,7 +154,7 @@ export class Gateway {
     const state = this.meter.handle(request, response);
     if (!isTurn) return;
     this.hasCalledModel = true;
-    const call = { bytes: Number(request.headers['content-length'] ?? 0), state };
+    const call = { request, bytes: Number(request.headers['content-length'] ?? 0), state };
     this.openCalls.add(call);
     response.on('close', () => this.noteEnd(call));
   }
@@ -159,6 +166,7 @@ export class Gateway {
 
   private noteEnd(call: Call): void {
     this.openCalls.delete(call);
+    this.lastEndedAt = Date.now();
     const state = call.state();
     if (state === 'held') this.prompt.giveBackTurn();
     if (state === 'answered') this.answeredBytes = call.bytes;

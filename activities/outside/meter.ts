@@ -41,7 +41,7 @@ export type CallState = 'open' | 'held' | 'answered' | 'failed';
 export interface Meter {
   /** Returns a function that tells the request's state. */
   handle(request: IncomingMessage, response: ServerResponse): () => CallState;
-  /** How many requests have not ended, the held ones included. */
+  /** How many requests have arrived whole and not ended, the held ones included. */
   inFlight(): number;
   /** Drops the requests that are held, and waits until those that were sent have settled. */
   close(): Promise<void>;
@@ -53,7 +53,7 @@ export const openMeter = (step: Step, options: MeterOptions): Meter => new OpenM
 class OpenMeter implements Meter {
   private readonly run: MeterRun;
   private readonly ready: Promise<void>;
-  private readonly open = new Map<AbortController, Promise<void>>();
+  private readonly open = new Map<AbortController, { request: IncomingMessage; served: Promise<void> }>();
   private readonly waits = new Map<AbortController, string>();
   private readonly wereHeld = new WeakSet<ServerResponse>();
   /** The status does not show an error that comes within a reply. */
@@ -77,7 +77,7 @@ class OpenMeter implements Meter {
     step.build.signal.addEventListener('abort', this.stop);
   }
 
-  readonly inFlight = (): number => this.open.size;
+  readonly inFlight = (): number => [...this.open.values()].filter(({ request }) => request.complete).length;
 
   readonly handle = (request: IncomingMessage, response: ServerResponse): (() => CallState) => {
     const unwanted = new AbortController();
@@ -90,7 +90,7 @@ class OpenMeter implements Meter {
         this.noteWait(unwanted, null);
         this.options.onTraffic();
       });
-    this.open.set(unwanted, served);
+    this.open.set(unwanted, { request, served });
     return () => {
       if (response.statusCode >= 400 || this.failed.has(response)) return 'failed';
       if (response.headersSent) return 'answered';
@@ -102,7 +102,7 @@ class OpenMeter implements Meter {
     const { build, id } = this.step;
     this.stop();
     build.signal.removeEventListener('abort', this.stop);
-    await Promise.all([this.ready, ...this.open.values()]);
+    await Promise.all([this.ready, ...[...this.open.values()].map(({ served }) => served)]);
     // The ledger may have stored a reservation and lost the connection before it could say so. After a cancellation,
     // whatever is open may be a later attempt's.
     if (!build.signal.aborted) await retryThroughOutages(build.ledger, () => build.ledger.money.abandon(build.id, id));

@@ -15,6 +15,8 @@ const FLUSH_MS = 500;
 const QUIET_MS = 2000;
 const TOOL_MS = 30_000;
 const CANCEL_MS = 5000;
+/** How many tool calls in a row may each put off the agent's next model call. */
+const MAX_AWAITED_TOOLS = 10;
 
 export type TurnEnd =
   /** The agent ended the turn of its own accord. */
@@ -56,6 +58,7 @@ export async function runTurn(
   );
 
   let busyAt = Date.now();
+  let lastCalled = { at: busyAt, finishedCalls: prompt.finishedCalls };
   for (; !turn.end && Date.now() - (turn.cancelledAt ?? Date.now()) < CANCEL_MS; await sleep(TICK_MS)) {
     const now = Date.now();
     const { toolStartedAt } = transcriber;
@@ -63,6 +66,13 @@ export async function runTurn(
     if (now - updatedAt > FLUSH_MS) transcriber.flush();
     const isSilent = now - busyAt > idleMs && (toolStartedAt === undefined || now - toolStartedAt > checkMs);
     if (isSilent) prompt.fail(`it was silent for ${ms(idleMs, { long: true })}`);
+
+    // Only model calls count towards the turns and the cap, so nothing else would stop an agent that only sends updates.
+    const { calledAt } = gateway;
+    if (calledAt > lastCalled.at) lastCalled = { at: calledAt, finishedCalls: prompt.finishedCalls };
+    const tools = prompt.finishedCalls - lastCalled.finishedCalls + (toolStartedAt === undefined ? 0 : 1);
+    const allowedMs = 2 * idleMs + Math.min(tools, MAX_AWAITED_TOOLS) * checkMs;
+    if (now - lastCalled.at > allowedMs) prompt.fail(`it did not call its model for ${ms(allowedMs, { long: true })}`);
     if (!prompt.mustInterrupt || turn.cancelledAt) continue;
 
     // The best moment is the agent's next model call: all that was paid for has then been used, and saved in its session.

@@ -202,6 +202,29 @@ describe.concurrent('an outside agent', () => {
     expect(countIn(callsOf(2).at(-1).text, 'You are going in circles')).toBe(1);
   });
 
+  test('is paused although it never finishes a request', async ({ world }) => {
+    const implementer = inTurn({ text: 'Send half a request.' }, done);
+    const build = await world.start({ ...outsideAgent(), tasks, script: { implementer } });
+    await until(async () => (await linesOf(build)).includes('[assistant] Half is sent.'), 250);
+
+    await build.yard.pause(build.id);
+    await build.until((status) => states(status).A === 'pending');
+    await build.yard.resume(build.id);
+    const end = await build.until(({ state }) => state === 'done');
+    expect(end).toMatchObject({ tasks: [{ attempts: 1 }], budget: { unconfirmedUsd: 0 } });
+  });
+
+  test('is stopped if it only sends updates, or never finishes a request', EXTRA, async ({ world }) => {
+    const implementer = inTurn({ text: 'Chatter.' }, { text: 'Send half a request.' }, done);
+    const build = await world.run({ ...outsideAgent(), idleTimeout: '3s', tasks, script: { implementer } });
+
+    expect(build.model.of('coordinator').map(({ text }) => /was stopped: [\w ]+/.exec(text)?.[0])).toEqual([
+      'was stopped: it did not call its model for 6 seconds',
+      'was stopped: it was silent for 3 seconds',
+    ]);
+    expect(build.end.state).toBe('done');
+  });
+
   test('that is missing, breaks at its start or keeps crashing opens a card that says why', async ({ world }) => {
     const program = world.path('agent');
     const install = (script) => writeFileSync(program, `#!/bin/sh\n${script}\n`, { mode: 0o755 });

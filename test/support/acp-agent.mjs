@@ -5,6 +5,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text as readText } from 'node:stream/consumers';
@@ -139,11 +140,21 @@ async function runCall({ id: toolCallId, function: { name, arguments: given } })
   });
 }
 
+/** Never finishes the body. The answer 100 shows that the server has the request. */
+function sendHalfRequest() {
+  const headers = { authorization: `Bearer ${env.OPENAI_API_KEY}`, 'content-length': 100, expect: '100-continue' };
+  const request = httpRequest(`${env.OPENAI_BASE_URL}/chat/completions`, { method: 'POST', headers });
+  request.on('continue', () => request.write('{', () => say('agent', 'Half is sent.')));
+  return once(request, 'response');
+}
+
 async function work() {
   for (;;) {
     const { content, calls } = await callModel();
     // The model can make the agent hang, as a deadlock would.
     if (content === 'Hang.') await new Promise(() => {});
+    if (content === 'Chatter.') await new Promise(() => setInterval(() => say('agent', 'Still here. '), 100));
+    if (content === 'Send half a request.') await sendHalfRequest();
     if (content === 'Answer null.') return null;
     add({ role: 'assistant', content, ...(calls.length > 0 && { tool_calls: calls }) });
     for (const part of [content.slice(0, content.length / 2), content.slice(content.length / 2)]) say('agent', part);
