@@ -126,7 +126,8 @@ describe.concurrent('a task', () => {
   });
 
   test('may split to a depth that its profile sets', () => {
-    const depthOf = (profile) => policyOf({ given: { profile, budget: 1 }, secrets: {} }, {}, false).policy.depth;
+    const depthOf = (profile) =>
+      policyOf({ given: { profile, budget: 1 }, settings: {}, secrets: {} }, {}, false).policy.depth;
     expect(['supervised', 'bounded', 'autonomous'].map(depthOf)).toEqual([0, 1, 3]);
   });
 
