@@ -17,7 +17,7 @@ export const bashArguments = z.object({
 
 export const bash = tool({
   description:
-    'Run a command in a fresh shell, in the project folder. What it starts ends with it, unless background is true. timeout is in seconds. Scratch files go in $SCRATCH, which lasts.',
+    'Run a command in a fresh shell in the project. What it starts ends with it, unless background is true. timeout is in seconds. Scratch files go in $SCRATCH, which lasts.',
   schema: bashArguments,
   async run({ command, timeout, background: isBackground }, context) {
     const { workspace, step, readOnly, background } = context;

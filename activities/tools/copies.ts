@@ -88,7 +88,7 @@ export function showBoth(inBase: string, inChange: string): string {
 
 /** What `bash` is to an agent that compares a change with its base. */
 export const comparingBash = {
-  description: `${bash.description} It runs in a throwaway copy of the change, where you may write. Set copy to base for the code before the change, or to both to run it in each.`,
+  description: `${bash.description} It runs in a throwaway copy of the change, of the base before it, or of both, where you may write.`,
   schema: bashArguments.extend({ copy: z.enum([...SIDES, 'both']).nullish() }),
 };
 

@@ -54,8 +54,7 @@ describe.concurrent('the requests of a build', () => {
     ]);
     expect(reviewer.text).toContain('<assumptions>\n- It is in English.');
     expect(reviewer.text).toContain('+++ b/src/T1.txt');
-    expect(verifier.text).toMatch(
-      /A reviewer has read all of this change[\s\S]*b\/src\/new.js[\s\S]*not shown: src\/T1.txt\n/,
-    );
+    expect(verifier.text).toContain('A reviewer has read all of this change');
+    expect(verifier.text).toMatch(/<changes>\nsrc\/T1.txt \(added\)\nsrc\/new.js \(added\)\n<\/changes>$/);
   });
 });

@@ -14,12 +14,12 @@ import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
-import { has, role } from '../role.js';
+import { type Briefing, has, role } from '../role.js';
 
 const MOST_OMITTED = 100;
 
 const REVIEWED =
-  'A reviewer has read all of this change, and has tried edge cases against the base. So keep your script to the cases that the goal names.';
+  'A reviewer has read all of this change and tried edge cases, so its code is not shown again. Judge it by how it behaves, in the cases that the goal names.';
 
 /** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
 async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
@@ -43,16 +43,22 @@ async function wasReviewedWhole({ clone, ledger, id, repository }: BuildContext,
 }
 
 /**
- * The files to leave out of the diff. The verifier is to try the work itself, so it needs no new test file, and after a
- * review of the whole change it needs only the source.
+ * The verifier is to try the work itself, so it needs no new test file, and after a review of the whole change it needs only
+ * the names of the files. But if tests or documents are the work, they are what there is to judge.
  */
-async function listOmitted({ clone, repository }: BuildContext, tip: string, wasReviewed: boolean): Promise<string[]> {
-  const changes = await clone.changes(repository.base, tip);
-  const omitted = changes.filter(({ path, status }) =>
-    wasReviewed ? !isSource(path) : status === 'added' && isTest(path),
-  );
-  // If tests or documents are the work, they are what there is to judge.
-  return changes.some(({ path }) => isSource(path)) ? omitted.slice(0, MOST_OMITTED).map(({ path }) => path) : [];
+async function describeChange(briefing: Briefing, tip: string, planDocs: string[]): Promise<string[]> {
+  const { build, share } = briefing;
+  const { base } = build.repository;
+  const changes = await build.clone.changes(base, tip);
+  const hasSource = changes.some(({ path }) => isSource(path));
+  const began = `The work began at commit ${base.slice(0, 12)}.`;
+  if (hasSource && (await wasReviewedWhole(build, tip))) {
+    const names = changes.map(({ path, status }) => `${path} (${status})`).join('\n');
+    return [tag('notice', `${began} ${REVIEWED}`), tag('changes', await build.excerpt(names, share / 4))];
+  }
+  const newTests = changes.filter(({ path, status }) => hasSource && status === 'added' && isTest(path));
+  const omitted = [...planDocs, ...newTests.slice(0, MOST_OMITTED).map(({ path }) => path)];
+  return [tag('notice', began), tag('diff', await readableDiff(briefing, base, tip, omitted))];
 }
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
@@ -70,24 +76,18 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     const { build, agent, share } = briefing;
     const proven = await build.ledger.content.get(build.id, 'proof', proofKey(checks));
     await resetWorkspace(briefing, tip);
-    const { base } = build.repository;
-    const wasReviewed = await wasReviewedWhole(build, tip);
     const isPlanned = has(agent, 'planned');
     const features = isPlanned ? await readFeatures(build, tip) : [];
     const planDocs = isPlanned ? [...WRITTEN, DECISIONS].map((name) => placeOf(build.repository, name)) : [];
     return [
       ...(await userWords(briefing)),
       await knownBugsPart(briefing),
-      tag('notice', wasReviewed ? REVIEWED : `The work began at commit ${base.slice(0, 12)}.`),
       tag('product_brief', isPlanned ? `Its features: ${features.join(', ')}` : ''),
       skippedPart(skipped),
       tag('checks', await describeChecks(build, (await build.read('tip-checks', checks)).checks)),
       tag('proof', await build.excerpt(describeProof(proven?.proof), share / 2)),
       tag('review_notes', await build.excerpt((await listMinorNotes(build)).join('\n'), share / 4)),
-      tag(
-        'diff',
-        await readableDiff(briefing, base, tip, [...planDocs, ...(await listOmitted(build, tip, wasReviewed))]),
-      ),
+      ...(await describeChange(briefing, tip, planDocs)),
     ];
   },
 
