@@ -169,7 +169,7 @@ export class Clone {
   /** A patch that `git apply` takes, or with `forReading` one without binary data and the bulk of lock files. */
   async diff(from: string, to: string, forReading?: { omit: string[] }): Promise<Buffer> {
     const omitted = forReading?.omit.map((name) => `:(exclude,glob)**/${name}`) ?? [];
-    const flags = [...PLAIN_DIFF, ...(forReading ? ['-M', '-U8'] : ['--binary'])];
+    const flags = [...PLAIN_DIFF, ...(forReading ? ['-M', '-U5'] : ['--binary'])];
     const config = { 'core.quotePath': 'false' };
     return this.runForBytes(['diff-tree', '-p', ...flags, from, to, '--', ...omitted], { config });
   }

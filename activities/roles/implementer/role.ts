@@ -26,7 +26,8 @@ const prompt = promptWith('implementer', ['splits', 'planned', 'attests', 'answe
 /** The ends of two paragraphs of the prompt, which depend on whose tools the implementer has. */
 const ON_OUR_TOOLS = {
   calls: ' One reply can hold several calls, which run in order.',
-  submitting: ', so you can submit in the same reply as your last edits.',
+  submitting:
+    '. So unless you expect them to fail, do not run the checks yourself: submit in the same reply as your last edits.',
 };
 const ON_OUTSIDE_TOOLS = {
   calls: ' Nobody reads your messages while you work, so do not wait for an answer.',

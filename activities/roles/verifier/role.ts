@@ -13,13 +13,13 @@ import { ASK_FOR_A_TEST } from '../../task/reviews.js';
 import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, userWords } from '../parts.js';
-import { promptWith, tag } from '../prompt.js';
+import { promptWith, readPrompt, tag } from '../prompt.js';
 import { type Briefing, has, role } from '../role.js';
 
 const MOST_OMITTED = 100;
 
 const REVIEWED =
-  'A reviewer has read all of this change and tried edge cases, so its code is not shown again. Judge it by how it behaves, in the cases that the goal names.';
+  'A reviewer has read all of this change, and has compared it with the base on edge cases. Do not repeat that: try only the cases that the goal names, and only on the change.';
 
 /** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
 async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
@@ -58,7 +58,10 @@ async function describeChange(briefing: Briefing, tip: string, planDocs: string[
   }
   const newTests = changes.filter(({ path, status }) => hasSource && status === 'added' && isTest(path));
   const omitted = [...planDocs, ...newTests.slice(0, MOST_OMITTED).map(({ path }) => path)];
-  return [tag('notice', began), tag('diff', await readableDiff(briefing, base, tip, omitted))];
+  return [
+    tag('notice', `${began} ${readPrompt('comparing.md')}`),
+    tag('diff', await readableDiff(briefing, base, tip, omitted)),
+  ];
 }
 
 export const verifier = role<'verifier', VerifierResult>('verifier', {
