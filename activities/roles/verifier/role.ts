@@ -19,7 +19,7 @@ import { type Briefing, has, role } from '../role.js';
 const MOST_OMITTED = 100;
 
 const REVIEWED =
-  'A reviewer has read all of this change, and has compared it with the base on edge cases. Do not repeat that: try only the cases that the goal names, and only on the change.';
+  'A reviewer has read all of this change, and has compared it with the base on edge cases. Do not repeat that: try only the cases that the goal names, and any review note that may mean that the goal is missed.';
 
 /** The minor issues of each task's last review. They sent nothing back, and one may be a missed requirement. */
 async function listMinorNotes({ ledger, id }: BuildContext): Promise<string[]> {
