@@ -77,7 +77,7 @@ export function createActivities(services: Services): { shared: SharedActivities
       brief: plain(brief),
       runTools: plain((build, input) => headStart.finish(build, input)),
       promptAgent: plain(async (build, input) => (await import('./outside/prompt-agent.js')).promptAgent(build, input)),
-      stopBackground: plain((build, { agent }) => new Background(build, agent).stop('failed')),
+      stopBackground: plain((build, { agent }) => new Background(build, agent).stop('ended')),
       publish: plain(publish),
       closeWorkspaces: plain(closeWorkspaces),
       syncTrackers: plain(async (build, input) =>

@@ -10,8 +10,8 @@ import {
 import { readIfPresent, writeAtomically } from '../../core/system/files.js';
 import { updateTranscript } from '../agent/call-model.js';
 import type { AgentProcess } from './agent-process.js';
-import type { Gateway } from './gateway.js';
 import { nextTurn } from './next-turn.js';
+import type { Port } from './port.js';
 import type { Prompt } from './prompt.js';
 
 /** A session's id, and the keys of the transcript's messages that it is known to have. */
@@ -28,16 +28,19 @@ export const forgetSession = (prompt: Prompt): void => rmSync(fileOf(prompt), { 
 /** An agent's session. The transcript says what the agent should know, and each turn tells it the part that it lacks. */
 export class Session {
   private constructor(
-    private readonly prompt: Prompt,
+    /** The prompt that it works on now. */
+    public prompt: Prompt,
     private readonly process: AgentProcess,
     private readonly saved: Saved,
     private readonly takesImages: boolean,
+    /** Another process of the agent's could load this session. */
+    readonly canBeLoaded: boolean,
     /** What the agent showed of our earlier messages when it loaded the session. */
     private readonly replayed = '',
   ) {}
 
   /** Loads the run's session, or makes a new one if there is none or the agent cannot load it. */
-  static async open(prompt: Prompt, process: AgentProcess, gateway: Gateway, onLoad: () => void): Promise<Session> {
+  static async open(prompt: Prompt, process: AgentProcess, port: Port, onLoad: () => void): Promise<Session> {
     const { peer } = process;
     const hello = await peer.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
     if (hello.protocolVersion !== PROTOCOL_VERSION)
@@ -48,7 +51,7 @@ export class Session {
     const takesImages = promptCapabilities?.image === true;
     const place: NewSessionRequest = {
       cwd: prompt.workspace.seenProject,
-      mcpServers: [gateway.mcpServer(mcpCapabilities?.http === true)],
+      mcpServers: [port.mcpServer(mcpCapabilities?.http === true)],
     };
 
     const saved: Saved | null = JSON.parse(readIfPresent(fileOf(prompt)) ?? 'null');
@@ -65,10 +68,10 @@ export class Session {
         () => false,
       );
       await nextTick();
-      if (isLoaded) return new Session(prompt, process, saved, takesImages, replayed);
+      if (isLoaded) return new Session(prompt, process, saved, takesImages, true, replayed);
     }
     const { sessionId } = await peer.request('session/new', place);
-    const session = new Session(prompt, process, { id: sessionId, told: [] }, takesImages);
+    const session = new Session(prompt, process, { id: sessionId, told: [] }, takesImages, loadSession === true);
     session.save();
     return session;
   }

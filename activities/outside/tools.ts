@@ -21,7 +21,8 @@ export async function toolsFor(prompt: Prompt): Promise<ExternalTool[]> {
   const { agent } = prompt.input;
   const own = (await toolSpecs(build, agent)).flatMap((spec): ExternalTool[] => {
     if (spec.name === 'submit') {
-      const submit = (result: unknown) => prompt.submit(result, (accept) => whileSuspended(workspace.writer, accept));
+      const submit = (result: unknown) =>
+        prompt.submit(result, (accept) => whileSuspended(workspace.writer.identity, accept));
       return [{ spec, run: (result) => inTurn(`submit ${build.id} ${agent.id}`, () => submit(result)) }];
     }
     const context = { workspace, step, readOnly: true, background: new Background(build, agent) };
@@ -34,17 +35,21 @@ export async function toolsFor(prompt: Prompt): Promise<ExternalTool[]> {
   return [...own, ...(await serverTools(build, agent))];
 }
 
-/** An MCP server for one connection. The tools check their own arguments, so that they answer as they do for our agents. */
-export function serverOf(prompt: Prompt, tools: ExternalTool[]): Server {
+/**
+ * An MCP server for one connection, which may last through several prompts. The tools check their own arguments, so that they
+ * answer as they do for our agents.
+ */
+export function serverOf(current: () => { prompt: Prompt; tools: ExternalTool[] }): Server {
   const server = new Server({ name: SERVER_NAME, version: '1' }, { capabilities: { tools: {} } });
   server.setRequestHandler('tools/list', () => ({
-    tools: tools.map(({ spec: { name, description, parameters } }) => ({
+    tools: current().tools.map(({ spec: { name, description, parameters } }) => ({
       name,
       description,
       inputSchema: parameters as Tool['inputSchema'],
     })),
   }));
   server.setRequestHandler('tools/call', async ({ params }) => {
+    const { prompt, tools } = current();
     const tool = tools.find(({ spec }) => spec.name === params.name);
     const input = coerce(params.arguments ?? {}, tool?.spec.parameters) as Record<string, unknown>;
     const running = tool?.run(input, resultLimit(prompt.build, prompt.input.agent)).catch((error: unknown) => {

@@ -94,10 +94,10 @@ export async function runTurn(
   // An agent that was stopped before it called its model, or that died, may not have saved the turn.
   const hasSaved = gateway.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
   if (hasSaved) session.markTold(keys);
-  if (wasInterrupted) return { kind: 'interrupted', hasAnswered };
   const lastCall = gateway.hasCalledModel ? gateway.lastCall : undefined;
   // An outage can outlast the agent's own timeout, and that is no fault of the agent's.
-  if (lastCall === 'held') return { kind: 'interrupted', hasAnswered: hasAnswered || turn.isErrorAnswer === true };
+  if (wasInterrupted || lastCall === 'held')
+    return { kind: 'interrupted', hasAnswered: hasAnswered || turn.isErrorAnswer === true };
   // Codex shows a failed call as a message, and ends its turn as if the work were done.
   const hasGivenUp = hasAnswered && end.reason === 'end_turn' && lastCall === 'failed';
   return hasGivenUp ? { kind: 'crashed', problem: `its model call failed. ${end.lastMessage.trim()}` } : end;

@@ -7,15 +7,11 @@ import { describeLimit } from '../../core/system/limits.js';
 import { Shell } from '../../core/workspace/shell.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { Agent } from '../../workflows/schemas/agent.js';
-import { hasEnded } from '../../workflows/schemas/vocabulary.js';
-
-const POLL_MS = 1000;
-/** An agent may wait for a card for days, or its build may have moved to another host. */
-const IDLE_MS = 3600_000;
+import { closeWhenUnwanted } from '../runtime/idle.js';
 
 const REASONS = {
   submitted: 'They end when you submit.',
-  failed: 'Your run had ended.',
+  ended: 'Your run had ended.',
   restarted: 'Nightyard was restarted.',
   idle: 'You were kept waiting for an hour.',
   settings: 'The settings of the sandbox changed.',
@@ -72,11 +68,15 @@ export class Background {
     if (open) return open.shell;
     mkdirSync(this.notes, { recursive: true });
     writeAtomically(note, REASONS.restarted);
-    const pidFile = readOnly ? join(this.notes, '..', `${workspace.name}.json`) : workspace.writerFile;
+    const pidFile = readOnly ? join(this.notes, '..', `${workspace.name}.json`) : workspace.writer.file;
     const shell = new Shell(workspace, { readOnly, pidFile });
-    const poll = setInterval(() => void this.closeIfUnwanted(entry).catch(() => {}), POLL_MS);
+    const stopWatching = closeWhenUnwanted(
+      this.build,
+      () => entry.idleSince,
+      (reason) => close(entry, REASONS[reason]),
+    );
     const released = shell.ended.then(({ passedLimit }) => {
-      clearInterval(poll);
+      stopWatching();
       held.delete(note);
       writeAtomically(note, passedLimit ? describeLimit(passedLimit) : (entry.reason ?? REASONS.killed));
     });
@@ -86,7 +86,7 @@ export class Background {
     return shell;
   }
 
-  async stop(reason: 'submitted' | 'failed'): Promise<void> {
+  async stop(reason: 'submitted' | 'ended'): Promise<void> {
     await Promise.all(this.shells.map((entry) => close(entry, REASONS[reason])));
   }
 
@@ -119,15 +119,6 @@ export class Background {
         rmSync(note);
         return `[Your background commands are no longer running. ${reason}]`;
       });
-  }
-
-  private async closeIfUnwanted(entry: Held): Promise<void> {
-    const { id, ledger, services } = this.build;
-    const { idleSince } = entry;
-    if (idleSince && Date.now() - idleSince > IDLE_MS) return close(entry, REASONS.idle);
-    if (idleSince && services.draining.aborted) return close(entry, REASONS.restarted);
-    const record = await ledger.builds.find(id);
-    if (!record || hasEnded(record.headline.state)) await close(entry, REASONS.failed);
   }
 }
 

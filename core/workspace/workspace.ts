@@ -1,6 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../context/build-context.js';
 import { ensureClone } from '../context/packs.js';
 import {
@@ -18,7 +17,6 @@ import { hasAliases, sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
 import { hash } from '../system/hash.js';
-import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
 import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
@@ -27,6 +25,7 @@ import { type PinOptions, withPinnedPath } from './pinned-path.js';
 import { rebase, resolveWithin } from './resolve-path.js';
 import { type SandboxedResult, type SandboxedRunOptions, toPlainOutput } from './sandboxed-command.js';
 import { SandboxedGit } from './sandboxed-git.js';
+import { Writer } from './writer.js';
 
 interface SetupMark {
   hasBegun?: boolean;
@@ -62,6 +61,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   /** Where a check's listeners write the results of its tests. */
   readonly resultsFolder: string;
   readonly git: SandboxedGit;
+  readonly writer: Writer;
 
   constructor(
     readonly build: Context,
@@ -73,9 +73,10 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     this.project = resolve(this.root, build.repository.subdir);
     this.resultsFolder = join(this.folder, 'results');
     this.git = new SandboxedGit(this);
+    this.writer = new Writer(this.folder);
   }
 
-  private part(name: 'home' | 'tmp' | 'hooks' | 'programs' | 'design' | 'writer.json' | 'setup' | 'caches'): string {
+  private part(name: 'home' | 'tmp' | 'hooks' | 'programs' | 'design' | 'setup' | 'caches'): string {
     return join(this.folder, name);
   }
 
@@ -85,15 +86,6 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   private get temp(): string {
     return this.access.temp ?? this.part('tmp');
-  }
-
-  /** Names the process that may be writing here. */
-  get writerFile(): string {
-    return this.part('writer.json');
-  }
-
-  get writer(): ProcessIdentity | undefined {
-    return JSON.parse(readIfPresent(this.writerFile) ?? 'null') ?? undefined;
   }
 
   /** Where an agent that works here keeps what is its alone. */
@@ -166,7 +158,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
   }
 
   async remove(): Promise<void> {
-    await this.stopWriter();
+    await this.writer.stopAll();
     await removeTree(this.folder);
   }
 
@@ -191,7 +183,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const { allow, user } = settings;
     const { scratch, visitor } = this.access;
     const { readOnly = false, network = true, signal = this.build.signal, input } = options;
-    if (!readOnly) await this.stopWriter();
+    if (!readOnly) await this.writer.stop();
     if (!readOnly && network) this.copyAllowedFiles();
     const rules = {
       hosts: [...REGISTRY_HOSTS, ...user.registries, ...allow.hosts],
@@ -251,7 +243,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       { ...spec, env },
       fullScript,
     );
-    const pidFile = options.pidFile ?? (readOnly ? undefined : this.writerFile);
+    const pidFile = options.pidFile ?? (readOnly ? undefined : this.writer.file);
     const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, folders.cache] };
     limits.folders.push(...[scratch ?? [], this.temp].flat().filter((path) => !isWithin(this.folder, path)));
     const runOptions = {
@@ -270,15 +262,6 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
     const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
     const refusedHosts = [...(egressProxy?.refused ?? [])];
     return { ...finished, output: toPlainOutput(finished, mask), refusedHosts };
-  }
-
-  /** There is never more than one writer: a command that another worker left running is stopped first. */
-  async stopWriter(): Promise<void> {
-    const { writer } = this;
-    while (isAlive(writer)) {
-      signalProcess(-writer.pid, 'SIGKILL');
-      await sleep(10);
-    }
   }
 
   /** The folders in which file tools work. */
@@ -312,7 +295,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** Writes a file of ours, by its path from the root. */
   put(path: string, content: string | Buffer, mode?: number): void {
-    writeAtomically(makeParent(this.resolve(path, this.root)), content, mode);
+    this.pinned(this.resolve(path, this.root), (file) => writeAtomically(file, content, mode), { makesFolders: true });
   }
 
   /** Writes a file of ours in the home folder. Commands can make links there, so none may be running. */

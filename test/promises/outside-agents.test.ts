@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { describeMessage } from '../../core/models/transcript.js';
@@ -90,7 +91,7 @@ describe.concurrent('an outside agent', () => {
     expect(lines.join()).not.toContain('tok_4eC39HqLyjW');
   });
 
-  test('that cannot load a session or use HTTP is told what has been done, after a crash and after a gate', async ({
+  test('that cannot load a session or use HTTP is told what has been done after a crash, and keeps its session through a gate', async ({
     world,
   }) => {
     const implementer = inTurn(
@@ -103,12 +104,73 @@ describe.concurrent('an outside agent', () => {
 
     expect(build.end).toMatchObject({ state: 'done', tasks: [{ attempts: 2 }] });
     const [, , afterCrash, afterGate] = build.model.of('implementer');
-    expect([afterCrash.messages.length, afterGate.messages.length]).toEqual([1, 1]);
+    expect(afterCrash.messages).toHaveLength(1);
     expect(afterCrash.text).toMatch(/Brief of A.*<log>.*early work.*<\/log>/s);
-    expect(afterGate.text).toMatch(/<\/log>.*src\/other.txt/s);
+    expect(afterGate.messages[0]).toEqual(afterCrash.messages[0]);
+    expect(afterGate.messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'user']);
+    expect(afterGate.news).toContain('src/other.txt');
     expect(await build.events('warning')).toContain(
       'The agent "scripted" stopped (exit code 3), and is started again.',
     );
+  });
+
+  test('that cannot load a session is suspended during its review, with its commands ended and its port closed', async ({
+    world,
+  }) => {
+    const [first, second] = [gate(), gate()];
+    const start = `sleep 600 > /dev/null 2>&1 & echo $! $PPID $ANTHROPIC_BASE_URL $OPENAI_API_KEY`;
+    const implementer = inTurn(
+      [bash(start), write('src/A.txt', long('first'))],
+      { text: 'It is written.' },
+      [bash('echo $PPID'), ...change({ 'src/A.txt': long('second') })],
+      change({ 'src/A.txt': long('third') }),
+    );
+    const reviewer = inTurn(first.after(fail('The lines are wrong.')), second.after(fail('Still wrong.')), pass());
+    const script = { implementer, reviewer, panelist: pass() };
+    const build = await world.start({ ...outsideAgent('no-load'), tasks, sandbox: 'none', script });
+    const { model } = build;
+    const stateOf = (pid) => execFileSync('ps', ['-o', 'state=', '-p', pid], { encoding: 'utf8' })[0];
+
+    await until(() => model.of('reviewer').length === 1);
+    const [command, agent, url, token] = model.of('implementer')[1].results[0].trim().split(' ');
+    expect([stateOf(agent), isAlive(identifyProcess(Number(command)))]).toEqual(['T', false]);
+    const headers = { authorization: `Bearer ${token}` };
+    await expect(fetch(`${url}/v1/chat/completions`, { method: 'POST', headers, body: '{}' })).rejects.toThrow();
+    first.open();
+
+    await until(() => model.of('reviewer').length === 2);
+    const afterReview = model.of('implementer')[2];
+    expect(afterReview.news).toContain('The lines are wrong.');
+    expect([countIn(afterReview.text, 'Brief of A'), countIn(afterReview.text, '<log>')]).toEqual([1, 0]);
+    expect(await linesOf(build)).toContain(`[result] ${agent}\n`);
+
+    // An agent that dies while it is suspended goes on in a new session.
+    process.kill(Number(agent), 'SIGKILL');
+    second.open();
+    const end = await build.wait();
+    expect(end).toMatchObject({ state: 'done', tasks: [{ attempts: 3 }], budget: { unconfirmedUsd: 0 } });
+    expect(model.of('implementer')[3].text).toMatch(/<log>.*It is written.*<\/log>.*Still wrong/s);
+    expect(end.budget.spentUsd).toBeCloseTo(model.tally(1, 2), 9);
+  });
+
+  test('that cannot load a session keeps it through a pause, and is ended with its build', EXTRA, async ({ world }) => {
+    const implementer = ({ n }) => bash(`sleep 0.2; echo $PPID round ${n}`);
+    const build = await world.start({ ...outsideAgent('no-load'), tasks, sandbox: 'none', script: { implementer } });
+    const { yard, id, model } = build;
+    const pause = () => yard.pause(id).then(() => build.until((status) => states(status).A === 'pending'));
+    await until(() => model.requests.length >= 2);
+    const agent = identifyProcess(Number.parseInt(model.requests[1].results[0], 10));
+
+    await pause();
+    const before = model.requests.length;
+    await yard.resume(id);
+    await until(() => model.requests.length >= before + 2);
+    expect(model.requests.at(-1).results[0]).toContain(`${agent.pid} round`);
+
+    await pause();
+    expect(isAlive(agent)).toBe(true);
+    await yard.cancel(id);
+    await until(() => !isAlive(agent));
   });
 
   test('is steered, paused and cancelled while it works', async ({ world }) => {
