@@ -1,5 +1,7 @@
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { neutralizeForTrackers } from '../../reports/tracker-text.js';
+import type { GitHubComment, Pull } from '../github/api.js';
+import { findOurs } from '../github/authors.js';
 import { commentMark } from '../github/bodies.js';
 import type { PullJob } from '../github/push.js';
 import type { SyncContext } from '../sync-context.js';
@@ -15,23 +17,30 @@ const markFor = (sync: SyncContext, place: string) => `${commentMark(sync)}<!-- 
 const bodyOf = (sync: SyncContext, place: string, text: string) =>
   `${markFor(sync, place)}\n\n${truncate(neutralizeForTrackers(sync, sync.build.mask(text)), MAX_COMMENT)}`;
 
+function findWritten({ api, target, sync }: PullJob, pull: Pull, place: string, all: GitHubComment[]) {
+  const marked = all.filter(({ body }) => body.startsWith(markFor(sync, place)));
+  return findOurs(api, target.repo, marked, pull.user?.login);
+}
+
 /** Keeps one comment on the pull request for each `place`, and rewrites it if its text changes. */
-export function keepComment({ api, target, sync }: PullJob, pull: number, place: string, text: string): Promise<void> {
+export function keepComment(job: PullJob, pull: Pull, place: string, text: string): Promise<void> {
+  const { api, target, sync } = job;
   const [issues, body] = [`/repos/${target.repo}/issues`, bodyOf(sync, place, text)];
   return sync.onChange(`comment/${place}`, body, async () => {
-    const all = await api.list(`${issues}/${pull}/comments`, remarkShape);
-    const own = all.find((each) => each.body.startsWith(markFor(sync, place)));
-    if (!own) await api.write('POST', `${issues}/${pull}/comments`, { body });
+    const all = await api.list(`${issues}/${pull.number}/comments`, remarkShape);
+    const own = await findWritten(job, pull, place, all);
+    if (!own) await api.write('POST', `${issues}/${pull.number}/comments`, { body });
     else if (own.body !== body) await api.write('PATCH', `${issues}/comments/${own.id}`, { body });
   });
 }
 
 /** Replies once in a review thread, unless that has been deleted. */
-export function replyOnce({ api, target, sync }: PullJob, pull: number, thread: number, text: string): Promise<void> {
-  const [path, place] = [`/repos/${target.repo}/pulls/${pull}/comments`, `thread-${thread}`];
+export function replyOnce(job: PullJob, pull: Pull, thread: number, text: string): Promise<void> {
+  const { api, target, sync } = job;
+  const [path, place] = [`/repos/${target.repo}/pulls/${pull.number}/comments`, `thread-${thread}`];
   return sync.onChange(place, true, async () => {
     const all = await api.list(path, remarkShape);
-    if (all.some(({ id }) => id === thread) && !all.some(({ body }) => body.startsWith(markFor(sync, place))))
+    if (all.some(({ id }) => id === thread) && !(await findWritten(job, pull, place, all)))
       await api.write('POST', `${path}/${thread}/replies`, { body: bodyOf(sync, place, text) });
   });
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { visible } from '../../reports/tracker-text.js';
 import { commentShape, type Pull, readMark, text } from '../github/api.js';
+import { mayWrite } from '../github/authors.js';
 import type { PullJob } from '../github/push.js';
-import { isRefusal } from '../http.js';
 import type { Remark } from './rule.js';
 
 export interface GitHubRemark extends Remark {
@@ -21,17 +21,6 @@ export const remarkShape = commentShape.extend({
   diff_hunk: text,
 });
 type Written = z.output<typeof remarkShape>;
-
-/** Only those who may write can ask who else may. So for a pull request from a fork, GitHub's label has to do. */
-async function mayWrite({ api, target }: PullJob, login: string, association: string): Promise<boolean> {
-  const path = `/repos/${target.repo}/collaborators/${encodeURIComponent(login)}/permission`;
-  try {
-    return /^(admin|write)$/.test((await api.get(path, z.object({ permission: z.string() }))).permission);
-  } catch (error) {
-    if (!isRefusal(error, 403, 404)) throw error;
-    return /^(OWNER|MEMBER|COLLABORATOR)$/.test(association);
-  }
-}
 
 function threadOf({ id, in_reply_to_id, path, start_line, line, original_line, diff_hunk }: Written) {
   const lines = [start_line, line ?? original_line].filter(Boolean).join('-');
@@ -61,7 +50,7 @@ export async function readRemarks(job: PullJob, pull: Pull): Promise<GitHubRemar
     const isMarked = readMark(body) !== undefined;
     if (isMarked && user.login === pull.user?.login) return 'nightyard';
     if (user.type === 'Bot') return 'other';
-    if (!team.has(user.login)) team.set(user.login, await mayWrite(job, user.login, author_association));
+    if (!team.has(user.login)) team.set(user.login, await mayWrite(api, target.repo, user.login, author_association));
     if (!team.get(user.login)) return 'other';
     return isMarked ? 'nightyard' : 'team';
   }

@@ -21,7 +21,7 @@ export async function syncRound(job: PullJob, round: Round): Promise<void> {
   await sync.save({ pullRequest: pullRequestOf(pull) });
   if (pull.state !== 'open') return sync.note(`${pull.html_url} is closed, so nothing more is written to it.`);
   const report = (...parts: (string | null | false)[]) =>
-    keepComment(job, pull.number, 'round', parts.filter(Boolean).join('\n\n'));
+    keepComment(job, pull, 'round', parts.filter(Boolean).join('\n\n'));
   const subject = `The build ${id}, for ${prose(round.about)},`;
   if (state === 'stale') {
     const how = `Where it runs, \`nightyard answer ${id} CARD OPTION\` lets it continue.`;
@@ -38,7 +38,7 @@ export async function syncRound(job: PullJob, round: Round): Promise<void> {
   const outcome = `${subject} ${hasWork ? `pushed ${tip.slice(0, 7)}` : 'pushed nothing'}.`;
   const answers = await answersOf(sync, round);
   for (const { thread, answer } of answers)
-    if (thread !== undefined) await replyOnce(job, pull.number, thread, `${answer}\n\n${outcome}`);
+    if (thread !== undefined) await replyOnce(job, pull, thread, `${answer}\n\n${outcome}`);
   const others = answers.filter(({ thread }) => thread === undefined);
   await report(
     outcome,

@@ -7,6 +7,7 @@ import { hash } from '../../system/hash.js';
 import { isRefusal } from '../http.js';
 import { DELETED, type IssueComment, type LabelSource } from '../watch/source.js';
 import { commentShape, GitHubApi, issuePath, markOf, nextPageOf, readMark, text, WATCH } from './api.js';
+import { findOurs } from './authors.js';
 
 const MAX_PAGES = 30;
 
@@ -149,20 +150,9 @@ export class GitHubLabel implements LabelSource {
     const body = [markOf(work, WATCH), words, link].filter(Boolean).join('\n\n');
     const path = `${issuePath(key)}/comments`;
     const marked = (await this.api.list(path, commentShape)).filter((each) => readMark(each.body)?.work === work);
-    for (const { id, user, body: before } of marked.reverse()) {
-      if (!user || !(await this.isOurs(user))) continue;
-      if (before !== body) await this.api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${id}`), { body });
-      return;
-    }
-    await this.api.write('POST', path, { body });
-  }
-
-  /** Anyone can copy the mark, and could then rewrite what seems to be our comment. An app's token comments as a bot. */
-  private async isOurs({ login: user, type }: { login: string; type: string }): Promise<boolean> {
-    if (type === 'Bot' || (await this.mayWrite(user))) return true;
-    const own = await this.api.get('/user', login).catch((error: unknown) => {
-      if (!isRefusal(error, 403, 404)) throw error;
-    });
-    return own === user;
+    const own = await findOurs(this.api, this.source.name, marked.reverse());
+    if (!own) await this.api.write('POST', path, { body });
+    else if (own.body !== body)
+      await this.api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
   }
 }

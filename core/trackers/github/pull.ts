@@ -13,6 +13,7 @@ import {
   readMark,
   WATCH,
 } from './api.js';
+import { findOurs } from './authors.js';
 import { commentMark, issueComment, pullBody } from './bodies.js';
 import { assertBaseKept, type PullJob, pushNew, pushOnto } from './push.js';
 
@@ -129,9 +130,9 @@ async function comment({ api, target: { issue }, sync }: PullJob): Promise<void>
   await sync.onChange('comment', body, async () => {
     const path = `${issuePath(issue)}/comments`;
     // A build whose label is no longer watched takes over the comment that names it.
-    const isOwn = ({ body: text }: GitHubComment) =>
+    const isMarked = ({ body: text }: GitHubComment) =>
       text.startsWith(commentMark(sync)) || (readMark(text)?.build === WATCH && text.includes(` ${sync.build.id}`));
-    const own = (await api.list(path, commentShape)).find(isOwn);
+    const own = await findOurs(api, issue.replace(/#.*/, ''), (await api.list(path, commentShape)).filter(isMarked));
     if (own) await api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
     else await api.write('POST', path, { body });
     await sync.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { isRefusal } from '../http.js';
+import type { GitHubApi, GitHubComment } from './api.js';
+
+/** Only those who may write can ask who else may. So for a pull request from a fork, GitHub's label has to do. */
+export async function mayWrite(api: GitHubApi, repo: string, login: string, association: string): Promise<boolean> {
+  const path = `/repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
+  try {
+    return /^(admin|write)$/.test((await api.get(path, z.object({ permission: z.string() }))).permission);
+  } catch (error) {
+    if (!isRefusal(error, 403, 404)) throw error;
+    return /^(OWNER|MEMBER|COLLABORATOR)$/.test(association);
+  }
+}
+
+/**
+ * The first of these comments, which bear our mark, that we can have written. Anyone can copy the mark, and could then rewrite
+ * what seems to be our comment, or keep us from writing one. An app's token comments as a bot. `self` is our login, if known.
+ */
+export async function findOurs(api: GitHubApi, repo: string, marked: GitHubComment[], self?: string) {
+  const readSelf = () =>
+    api.get('/user', z.object({ login: z.string() })).catch((error: unknown) => {
+      if (!isRefusal(error, 403, 404)) throw error;
+    });
+  for (const comment of marked) {
+    const { user, author_association } = comment;
+    if (!user) continue;
+    if (user.login === self || user.type === 'Bot') return comment;
+    if (await mayWrite(api, repo, user.login, author_association)) return comment;
+    if ((await readSelf())?.login === user.login) return comment;
+  }
+  return undefined;
+}
