@@ -31,7 +31,7 @@ export async function startQueued({ ledger, home }: Services, id: string): Promi
     return;
   }
   const saved = readSecrets(home, queueOwner(id));
-  // An item that came from a machine with no worker has no environment here, and is started with this worker's.
+  // An item that came from a machine with no worker has no environment here. The client takes what it needs of this worker's.
   const own = Object.fromEntries(Object.entries(process.env).filter((entry): entry is [string, string] => !!entry[1]));
   await runClientProgram('queue', [id], saved.variables.NIGHTYARD_HOME ? saved : { ...saved, variables: own });
 }

@@ -12,10 +12,10 @@ import { checkId } from '../start/names.js';
 import { prepare } from '../start/prepare.js';
 import { readRequest, type StartedFor } from '../start/request.js';
 import { saveAllowances } from '../start/start.js';
+import { TRACKER_VARIABLES } from '../trackers/settings.js';
+import { describeUser } from './elsewhere.js';
 import { type QueuedRequest, SECRET_OPTIONS } from './request.js';
 import { nudgeQueue } from './workflow.js';
-
-const TRACKER_VARIABLES = /^((GITHUB|GH)_(TOKEN|API_URL|SERVER_URL)|JIRA_\w+)$/;
 
 export interface QueueOptions extends StartOptions {
   /** The id of an item or a build. This one begins at its tip, once it is done. */
@@ -79,6 +79,7 @@ export async function checkItem(
     ),
     purpose: startedFor.purpose,
     cwd: process.cwd(),
+    ...(!installation.hasWorker && { user: await describeUser(installation, build, options) }),
   };
   // The options may name further variables, such as a tier's key or one that commands are allowed.
   const named = new Set([...(JSON.stringify(options).match(/\w+/g) ?? []), ...Object.keys(secrets.variables)]);

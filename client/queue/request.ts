@@ -2,6 +2,12 @@ import type { LabelledIssue } from '../../core/ledger/watches.js';
 import type { BuildPurpose } from '../../workflows/schemas/learning.js';
 import type { StartOptions } from '../options.js';
 
+/** A user's identity and settings, as variables and as the content of a config.json. */
+export interface UserSettings {
+  variables: Record<string, string>;
+  config: Record<string, unknown>;
+}
+
 /** What is stored with an item so that its build can be started. Files have been read, so the user may since delete them. */
 export interface QueuedRequest {
   options: StartOptions;
@@ -9,6 +15,8 @@ export interface QueuedRequest {
   purpose?: BuildPurpose | undefined;
   /** The folder from which relative paths in the options are meant. */
   cwd: string;
+  /** Set if the user's machine runs no worker. */
+  user?: UserSettings;
   /** Set if a watch added the item. */
   labelled?: LabelledIssue;
 }

@@ -5,11 +5,13 @@ import { judgeIssue } from '../../core/queue/labels.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { TrackerError } from '../../core/trackers/http.js';
 import { openSource } from '../../core/trackers/watch/open.js';
+import { Installation } from '../../worker/installation.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { startBuild } from '../start/start.js';
 import { trackerTokens } from '../trackers/settings.js';
 import type { Labelled } from '../trackers/start.js';
+import { environmentOfUser } from './elsewhere.js';
 import { type QueuedRequest, SECRET_OPTIONS } from './request.js';
 
 const RETRY_MINUTES = 5;
@@ -30,13 +32,16 @@ function vouchedFor({ installation }: ClientContext, { source, key, labelling }:
 }
 
 /** Starts an item's build, in the environment that was saved with it. It may be repeated wherever it was cut off. */
-export async function startItem(context: ClientContext, id: string): Promise<void> {
-  const { home, env } = context.installation;
-  const session = await context.session();
+export async function startItem(own: ClientContext, id: string): Promise<void> {
+  const { home, env } = own.installation;
+  const session = await own.session();
   const { ledger } = session;
   const item = await ledger.queue.find(id);
   if (item?.stage !== 'starting') return;
-  const { options: given, attachments, purpose, cwd, labelled } = item.request as QueuedRequest;
+  const { options: given, attachments, purpose, cwd, labelled, user } = item.request as QueuedRequest;
+  const context = user
+    ? { ...own, installation: new Installation(await environmentOfUser(own.installation, user)) }
+    : own;
   const options = { ...given, ...(labelled && { id, issue: labelled.key }) };
   if (existsSync(cwd)) process.chdir(cwd);
   try {
@@ -64,6 +69,8 @@ export async function startItem(context: ClientContext, id: string): Promise<voi
     const problem = `It could not be started: ${mask(error.message)}\nIt is tried again every ${RETRY_MINUTES} minutes, and at \`nightyard queue resume\`.`;
     return ledger.queue.hold(id, problem, new Date(Date.now() + RETRY_MINUTES * 60_000));
   }
+  // Such a build has no secrets of its own, so that every worker treats it alike.
+  if (user) forgetSecrets(home, id);
   await ledger.queue.finishStart(id);
   forgetSecrets(home, queueOwner(id));
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../core/config/settings.js';
 import { ROLE_EFFORTS } from '../../core/models/effort.js';
-import type { Environment, Installation } from '../../worker/installation.js';
+import { type Environment, type Installation, pick } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
 import { browserStep, route } from '../../workflows/schemas/surface.js';
@@ -133,6 +133,13 @@ export function flagLayer(options: object): Layer {
 
 const variableOf = (name: string) => `NIGHTYARD_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
+/** The variables that `environmentLayer` reads, except for the webhook, which is a secret. */
+export function settingVariables(env: Environment): Record<string, string> {
+  const settings = [...Object.keys(simpleFields), ...TIERS.map((each) => `model_${each}`)];
+  const names = settings.filter((setting) => setting !== 'webhook').map(variableOf);
+  return pick(env, new RegExp(`^(${names.join('|')}|(OPENAI|ANTHROPIC)_BASE_URL)$`));
+}
+
 export function environmentLayer(env: Environment): Layer {
   const names = (setting: string) =>
     setting === 'endpoint' ? [variableOf(setting), 'OPENAI_BASE_URL'] : [variableOf(setting)];
@@ -171,9 +178,19 @@ export const readSettingsText = (path: string): Promise<string> =>
 export const homeLayer = async (path: string): Promise<Layer> =>
   validate(layerShape, parseSettings(await readSettingsText(path), path));
 
+/** A config.json as it is written, for a file that `homeLayer` has accepted. */
+export const readConfigData = async (path: string): Promise<Record<string, unknown>> => ({
+  ...(parseSettings(await readSettingsText(path), path).value as object),
+});
+
+/** Holds the config.json of a user on another machine, while a worker starts an item that they queued. */
+export const QUEUED_CONFIG = 'QUEUED_CONFIG';
+
 /** The settings that only the user can set: the environment, then the home's config.json. */
 export async function userLayers({ env, home }: Installation): Promise<[environment: Layer, home: Layer]> {
-  return [environmentLayer(env), await homeLayer(home.config)];
+  const queued = env[QUEUED_CONFIG];
+  const config = queued ? validate(layerShape, parseSettings(queued, 'config.json')) : await homeLayer(home.config);
+  return [environmentLayer(env), config];
 }
 
 /** Any committer can write a repository's file, so it may not set where money, keys, commands or work go. */

@@ -8,6 +8,8 @@ import { githubShape, jiraShape } from '../settings/trackers.js';
 
 // Addresses and tokens come from the environment and the home, and never from a repository or an issue.
 
+export const TRACKER_VARIABLES = /^((GITHUB|GH)_(TOKEN|API_URL|SERVER_URL)|JIRA_\w+)$/;
+
 const GITHUB = { apiUrl: ['GITHUB_API_URL'], serverUrl: ['GITHUB_SERVER_URL'] };
 export const JIRA = {
   url: ['JIRA_BASE_URL', 'JIRA_URL'],

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { Home } from '../../dist/core/config/home.js';
@@ -25,6 +25,59 @@ import { EXTRA, states, test, until } from '../support/world.js';
 const script = (folder, name, text) => writeFileSync(join(folder, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
 
 describe.concurrent('workers that share no folder', () => {
+  test('start each queued item once, as the user who queued it, though one of them is killed', {
+    ...EXTRA,
+    timeout: 600_000,
+  }, async ({ world }) => {
+    await outsideStack(world);
+    const theirs = await world.model();
+    const model = await world.model({
+      implementer: ({ turn }) => (turn === 1 ? bash('echo "[$TEAM_NAME]"') : change({ 'src/T1.txt': 'x' })),
+    });
+    const own = { TEAM_NAME: 'shared', NIGHTYARD_SHARED_VARIABLES: 'TEAM_NAME' };
+    const workers = {
+      ...own,
+      OPENAI_BASE_URL: theirs.url,
+      OPENAI_API_KEY: 'key-for-another-endpoint',
+      NIGHTYARD_MODEL: 'the-workers-model',
+    };
+    const [first] = [await host(world, 'first', workers), await host(world, 'second', workers)];
+    const repo = world.repo();
+    const url = await serveGit(world, repo);
+    const user = { OPENAI_BASE_URL: model.url, NIGHTYARD_MODEL: 'mine', TEAM_NAME: 'client' };
+    const yard = world.yard({ ...user, GIT_AUTHOR_NAME: 'Queue User' });
+    const config = {
+      model: 'mine',
+      price: '1,2',
+      profile: 'bounded',
+      budget: 3,
+      webhook: 'http://127.0.0.1:1/hook-token',
+    };
+    mkdirSync(yard.installation.home.root, { recursive: true });
+    writeFileSync(yard.installation.home.config, JSON.stringify(config));
+    const ids = ['a', 'b', 'c'];
+    for (const id of ids) await yard.queue().add({ id, goal: `Add ${id}`, repo: url, allow: ['TEAM_NAME'] });
+    expect(JSON.stringify(await teamSql(world, 'select * from queue_items'))).not.toContain('hook-token');
+
+    await until(async () => (await yard.list()).some(({ state }) => state === 'done'), 250);
+    first.child.kill('SIGKILL');
+    await first.exited;
+    await forget(world, first);
+    await until(async () => (await yard.queue().list()).length === 0, 250);
+
+    for (const id of ids) {
+      const end = await yard.status(id);
+      expect(end).toMatchObject({ state: 'done', verified: true, budget: { capUsd: 3 } });
+      expect(repo.git('log', '--format=%an', `${end.base}..${end.branch}`)).toBe('Queue User');
+    }
+    expect((await yard.list()).map(({ id }) => id).sort()).toEqual(ids);
+    expect(new Set(model.requests.map(({ body, headers }) => `${body.model} ${headers.authorization}`))).toEqual(
+      new Set(['mine undefined']),
+    );
+    const printed = model.of('implementer').flatMap(({ results }) => results.filter((text) => text.startsWith('[')));
+    expect(new Set(printed)).toEqual(new Set(['[shared]']));
+  });
+
   test('take over from a lost or a drained one; tasks go on from their last submission, and stale work is void', {
     timeout: 600_000,
   }, async ({ world }) => {
