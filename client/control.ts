@@ -20,7 +20,7 @@ import type { Session } from './session.js';
 import { flagLayer, type Layer } from './settings/layers.js';
 import { type Resolved, type ResolveOptions, resolveSettings } from './settings/resolve.js';
 import { userEnvironment } from './settings/user.js';
-import { endInLedger, reconcile } from './status.js';
+import { endInLedger, noteCancelling, reconcile } from './status.js';
 import { openClone, workersEndpoints } from './team.js';
 
 const MAX_NOTE = 50_000;
@@ -188,6 +188,7 @@ export async function cancelBuild(session: Session, id: string): Promise<void> {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     return endInLedger(session, id, 'cancelled', 'Cancelled on request.');
   }
+  await noteCancelling(session, id);
   // A cancelled workflow's result is always an error. The caller reads the outcome from the status.
   await session.withDeadline(() => handle.result()).catch(() => {});
 }

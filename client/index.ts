@@ -6,7 +6,15 @@ export type { Morning } from '../workflows/schemas/morning.js';
 export type { Plan } from '../workflows/schemas/plan.js';
 export type { Level, Proof } from '../workflows/schemas/proof.js';
 export type { QueueEntry, QueueSettings, WatchEntry } from '../workflows/schemas/queue.js';
-export type { BudgetStatus, CardStatus, RunningCommand, Status, TaskStatus } from '../workflows/schemas/status.js';
+export type {
+  BudgetStatus,
+  CardEvidence,
+  CardStatus,
+  OptionStatus,
+  RunningCommand,
+  Status,
+  TaskStatus,
+} from '../workflows/schemas/status.js';
 export type { Following, PullRequest, TrackerStatus } from '../workflows/schemas/tracking.js';
 export { DesignContext, type DesignOptions } from './design/context.js';
 export type { Diagnosis } from './diagnosis.js';

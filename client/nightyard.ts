@@ -33,7 +33,7 @@ import { SelfReviews } from './self-review/index.js';
 import { LoginService } from './service/index.js';
 import { retryThroughRestarts, Session } from './session.js';
 import { startBuild } from './start/start.js';
-import { checkedStatus } from './status.js';
+import { checkedStatus, listStatuses } from './status.js';
 import { type DailyCap, dailyCap } from './team.js';
 import { catchUp, syncNow } from './trackers/catch-up.js';
 import type { VerifyOptions, VerifyResult } from './verify/verify.js';
@@ -140,11 +140,9 @@ export class Nightyard {
     return this.read((session) => checkedStatus(session, id));
   }
 
-  /** All builds, newest first. */
-  async list(): Promise<Status[]> {
-    const statuses: Status[] = [];
-    for (const { id } of await this.read(({ ledger }) => ledger.builds.list())) statuses.push(await this.status(id));
-    return statuses;
+  /** All builds, newest first. With `goalLength`, each goal is cut to that many characters. */
+  async list({ goalLength }: { goalLength?: number } = {}): Promise<Status[]> {
+    return this.read((session) => listStatuses(session, goalLength));
   }
 
   /** What needs a person, what is ready, what failed or is held, and what is still queued. */

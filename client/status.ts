@@ -1,33 +1,41 @@
 import type { BuildRecord } from '../core/ledger/store.js';
-import { readLedgerStatus } from '../core/reports/status.js';
+import { readLedgerStatus, statusFrom } from '../core/reports/status.js';
 import { isUnfinished } from '../workflows/rules/graph.js';
 import type { Status } from '../workflows/schemas/status.js';
 import { type Ending, hasEnded } from '../workflows/schemas/vocabulary.js';
 import type { Session } from './session.js';
-import { describeDelay } from './workflow-delay.js';
+import { delayedSince, describeDelay } from './workflow-delay.js';
 
-export async function readStatus({ ledger, servers }: Session, id: string): Promise<Status> {
+type Delay = Pick<Status, 'waitingFor' | 'waitingSince'>;
+
+function withLink({ servers }: Session, status: Status): Status {
   const { ui, namespace } = servers.temporal;
-  return {
-    ...(await readLedgerStatus(ledger, id)),
-    ...(ui && { ui: `${ui}/namespaces/${namespace}/workflows/${id}` }),
-  };
+  return { ...status, ...(ui && { ui: `${ui}/namespaces/${namespace}/workflows/${status.id}` }) };
 }
+
+export const readStatus = async (session: Session, id: string): Promise<Status> =>
+  withLink(session, await readLedgerStatus(session.ledger, id));
 
 /**
  * Brings the ledger and Temporal into agreement: a terminated workflow could not record its end, and a client that
  * died may not have started its workflow. Returns what the build waits for, if one of its workflows is delayed.
  */
-export async function reconcile(session: Session, record: BuildRecord): Promise<string | undefined> {
+export async function reconcile(session: Session, record: BuildRecord): Promise<Delay | undefined> {
   if (hasEnded(record.headline.state)) return undefined;
   const described = await session.describe(record.id);
   if (!described && record.revision === 0) return void (await session.startWorkflow(record));
-  if (!described) return `its workflow, which Temporal at ${session.servers.temporal.address} does not know`;
+  if (!described)
+    return { waitingFor: `its workflow, which Temporal at ${session.servers.temporal.address} does not know` };
   const { name } = described.status;
   if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') {
     const children = (described.raw.pendingChildren ?? []).map(({ workflowId }) => session.describe(`${workflowId}`));
     const workflows = [described, ...(await Promise.all(children))];
-    return workflows.map((workflow) => (workflow ? describeDelay(workflow, Date.now()) : undefined)).find(Boolean);
+    if (described.raw.workflowExtendedInfo?.cancelRequested) await noteCancelling(session, record.id);
+    for (const workflow of workflows) {
+      const waitingFor = workflow && describeDelay(workflow, Date.now());
+      if (waitingFor) return { waitingFor, waitingSince: delayedSince(workflow) };
+    }
+    return undefined;
   }
   if (name === 'TERMINATED' || name === 'CANCELLED')
     await endInLedger(session, record.id, 'cancelled', 'Terminated in Temporal.');
@@ -54,8 +62,26 @@ export async function endInLedger(session: Session, build: string, state: Ending
   if (record.input.policy.tracked) await session.nudgeTrackers(record.input, {});
 }
 
+/** Notes in the ledger that Temporal has been asked to cancel the build, which its workflow may take a while to do. */
+export const noteCancelling = ({ ledger }: Session, id: string): Promise<void> =>
+  ledger.content.addEvents(id, [{ key: 'cancelling', kind: 'cancelling', text: 'Cancelling.' }]);
+
 /** Reads a build's status, after reconciling the ledger with Temporal. */
 export async function checkedStatus(session: Session, id: string): Promise<Status> {
-  const waitingFor = await reconcile(session, await session.build(id));
-  return { ...(await readStatus(session, id)), ...(waitingFor && { waitingFor }) };
+  const delay = await reconcile(session, await session.build(id));
+  return { ...(await readStatus(session, id)), ...delay };
+}
+
+/** Enough of a goal for a list to show its first line. */
+export const LISTED_GOAL_LENGTH = 500;
+
+/** The statuses of all builds, newest first. One query reads them, and only those that have not ended are reconciled. */
+export async function listStatuses(session: Session, goalLength?: number): Promise<Status[]> {
+  const { ledger } = session;
+  const delays = new Map<string, Delay | undefined>();
+  for (const id of await ledger.overview.open()) delays.set(id, await reconcile(session, await session.build(id)));
+  const statuses: Status[] = [];
+  for (const facts of await ledger.overview.statusFacts({ goalLength }))
+    statuses.push({ ...withLink(session, await statusFrom(ledger, facts)), ...delays.get(facts.id) });
+  return statuses;
 }

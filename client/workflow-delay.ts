@@ -9,6 +9,15 @@ const STATUS_ACTIVITY: keyof SharedActivities = 'record';
 
 type Described = Pick<WorkflowExecutionDescription, 'workflowId' | 'historyLength' | 'raw'>;
 
+const pendingWrite = (raw: Described['raw']) =>
+  raw.pendingActivities?.find(({ activityType }) => activityType?.name === STATUS_ACTIVITY);
+
+/** When the work that a delayed workflow waits for was first due, as an ISO time. */
+export function delayedSince({ raw }: Described): string | undefined {
+  const since = raw.pendingWorkflowTask?.originalScheduledTime ?? pendingWrite(raw)?.scheduledTime;
+  return since ? new Date(Number(since.seconds) * 1000).toISOString() : undefined;
+}
+
 /**
  * Says what holds up a running workflow, as words that follow "waiting for". These are the delays that only Temporal
  * knows of, because a workflow that has one cannot write to the ledger.
@@ -22,7 +31,7 @@ export function describeDelay({ workflowId, historyLength, raw }: Described, now
       ? `a worker to replay the ${historyLength} events of its workflow "${workflowId}"`
       : `a worker to take up its workflow "${workflowId}"`;
 
-  const write = raw.pendingActivities?.find(({ activityType }) => activityType?.name === STATUS_ACTIVITY);
+  const write = pendingWrite(raw);
   if ((write?.attempt ?? 0) < ATTEMPTS_TO_REPORT) return undefined;
   return `the ledger to store its status, so what is shown here may be out of date: ${firstLine(write?.lastFailure?.message ?? '', 300)}`;
 }

@@ -13,6 +13,8 @@ export interface FileChange {
   /** Added plus removed; null for a binary file. */
   lines: number | null;
   /** No line was removed or altered. */
+  /** The part of `lines` that was removed. */
+  removed: number;
   onlyGrew: boolean;
   /** It is a submodule's pointer, or a repository nested by mistake. */
   isRepository: boolean;
@@ -160,6 +162,7 @@ export class Clone {
         path: this.fromRoot(fields[2 * index + 1] ?? ''),
         status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
         lines: Number.isNaN(lines) ? null : lines,
+        removed: removed || 0,
         onlyGrew: removed === 0,
         isRepository: fields[2 * index]?.split(' ')[1] === '160000',
       };

@@ -141,7 +141,7 @@ export interface Documents {
   /** The name of a test or a command that gave two results on the same tree. */
   flaky: string;
   /** Earlier releases did not store the size. */
-  proof: ProofOfTip & { base: string; size?: ChangeSize };
+  proof: ProofOfTip & { base: string; size?: ChangeSize & { removed: number } };
   /** The setup and checks that could run on the base, and that the build therefore uses. */
   'base-commands': ProjectCommands;
   /** The run on the base that called for the setup agent, and that agent's answer. */

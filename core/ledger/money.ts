@@ -78,6 +78,6 @@ export interface MoneyStore {
   /** The running total of that spend, oldest first, thinned to at most `points`. */
   history(build: string, points: number): Promise<{ at: Date; spent: Nanos }[]>;
   calls(build: string, step?: string): Promise<CallRecord[]>;
-  /** The problem with the latest try of any step that is unfinished and has had no reply since. */
-  pendingProblem(build: string): Promise<string | undefined>;
+  /** The problem with the latest try of any step that is unfinished and has had no reply since, and when such tries began. */
+  pendingProblem(build: string): Promise<{ problem: string; since: Date } | undefined>;
 }

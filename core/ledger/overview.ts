@@ -1,6 +1,7 @@
 import type { BuildSummary } from '../../workflows/ports.js';
 import type { Card } from '../../workflows/schemas/card.js';
-import type { TaskStatus } from '../../workflows/schemas/status.js';
+import type { BuildInput } from '../../workflows/schemas/state.js';
+import type { Spending, TaskStatus } from '../../workflows/schemas/status.js';
 import type { BuildStateName, Nanos } from '../../workflows/schemas/vocabulary.js';
 import type { Documents } from './documents.js';
 import type { TrackerState } from './tracking.js';
@@ -37,6 +38,13 @@ export interface BuildOverview {
   trackers: TrackerState | null;
 }
 
+/** What a build's status is made from. */
+export interface StatusFacts extends Omit<BuildOverview, 'spent' | 'trackers'> {
+  input: BuildInput;
+  spending: Spending;
+  wasAskedToCancel: boolean;
+}
+
 /** Reads many builds at once, with one query however many there are. */
 export interface OverviewStore {
   /** All builds, with those that have not ended first, and then the latest to end. */
@@ -45,4 +53,6 @@ export interface OverviewStore {
   open(): Promise<string[]>;
   /** In the order of the ids. */
   of(ids: string[]): Promise<BuildOverview[]>;
+  /** Of one build, or else of all, newest first. A goal is whole unless `goalLength` is given. */
+  statusFacts(wanted: { id?: string; goalLength?: number | undefined }): Promise<StatusFacts[]>;
 }

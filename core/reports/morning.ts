@@ -1,9 +1,9 @@
-import { cardStatus, FLAG_FOR } from '../../workflows/rules/cards.js';
+import { answerWords, cardStatus } from '../../workflows/rules/cards.js';
 import { summarize } from '../../workflows/rules/proof.js';
-import type { Card } from '../../workflows/schemas/card.js';
 import type { Held, Morning, MorningBuild, Need } from '../../workflows/schemas/morning.js';
 import { currentProof } from '../../workflows/schemas/proof.js';
 import type { QueueEntry, WatchEntry } from '../../workflows/schemas/queue.js';
+import type { CardStatus } from '../../workflows/schemas/status.js';
 import { firstLine, toUsd, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { BuildOutline, BuildOverview } from '../ledger/overview.js';
 import type { LedgerStore } from '../ledger/store.js';
@@ -14,11 +14,12 @@ import { groupBy } from '../system/collections.js';
 function describeBuild({ id, goal, repo, branch, headline, spent, ...found }: BuildOverview): MorningBuild {
   const { state, verified, outcome, delivered } = headline;
   const proof = currentProof(found.proof ?? undefined, headline);
+  const size = proof && found.proof?.size;
   const pullRequest = found.trackers?.pullRequest;
   return {
     ...{ id, goal: firstLine(goal, 120), repo, state, branch, verified },
     proof: proof && { level: proof.level, summary: summarize(proof) },
-    size: (proof && found.proof?.size) ?? null,
+    size: size ? { files: size.files, lines: size.lines } : null,
     spentUsd: toUsd(spent),
     capUsd: toUsd(headline.capNanos),
     ...(outcome && { outcome: truncate(outcome, 500) }),
@@ -27,8 +28,9 @@ function describeBuild({ id, goal, repo, branch, headline, spent, ...found }: Bu
   };
 }
 
-function answerCommand(build: string, { id, options: [first] }: Card): string {
-  return `nightyard answer ${build} ${id} ${first?.id}${first?.needs ? ` ${FLAG_FOR[first.needs]}` : ''}`;
+function answerCommand(build: string, card: CardStatus): string {
+  const [first] = card.options;
+  return `nightyard answer ${build} ${card.id} ${first ? answerWords(card, first) : ''}`;
 }
 
 /** The cards and pauses that only a person can end. Those that hold up the most builds come first. */
@@ -51,7 +53,8 @@ export function listNeeds(open: BuildOverview[], fromQueue: Set<string>): Need[]
       if (card.passesAt || group[0]?.build !== id) return [];
       const others = new Set(group.map(({ build }) => build)).size - 1;
       const answersOthers = others > 0 && fromQueue.has(id);
-      return { ...alone, card: cardStatus(card), command: answerCommand(id, card), others, answersOthers };
+      const shown = cardStatus(card, overview.tasks);
+      return { ...alone, card: shown, command: answerCommand(id, shown), others, answersOthers };
     });
     const resume = { ...alone, card: null, command: `nightyard resume ${id}` };
     return headline.state === 'paused' ? [...asked, resume] : asked;

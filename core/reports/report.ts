@@ -1,6 +1,7 @@
+import { describeHeading } from '../../workflows/rules/heading.js';
 import type { EventKind } from '../../workflows/schemas/events.js';
 import type { Status } from '../../workflows/schemas/status.js';
-import { count, dollars, firstLine, truncate } from '../../workflows/schemas/vocabulary.js';
+import { count, dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
 import { rowsOf } from '../learning/decision-log.js';
 import { recurringIssues } from '../learning/items.js';
 import { showFigure } from '../learning/metrics.js';
@@ -8,6 +9,7 @@ import { readStats } from '../learning/stats.js';
 import type { CheckResult, Documents } from '../ledger/documents.js';
 import type { EventRecord } from '../ledger/events.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { readAssumptions, readMinorIssues, readUnreadGuidance } from './evidence.js';
 import { bullets, prose, section, table } from './markdown.js';
 import { proofDetails, proofHeadline } from './proof.js';
 import { browserCheckLines } from './screenshots.js';
@@ -38,7 +40,7 @@ interface Sources extends Audience {
 
 /** The sections that follow the proof's sentence, in order. Assumptions come first, because a person most needs to check those. */
 const SECTIONS: Record<string, (sources: Sources) => string[] | Promise<string[]>> = {
-  Assumptions: assumptions,
+  Assumptions: async ({ ledger, status }) => bullets(await readAssumptions(ledger, status.id)),
   Result: result,
   'Following the pull request': following,
   Goal: longGoal,
@@ -79,14 +81,9 @@ const readAll = async <K extends keyof Documents>({ ledger, status }: Sources, k
 
 const landedTasks = ({ status }: Sources) => status.tasks.filter(({ state }) => state === 'landed');
 
-async function assumptions(sources: Sources) {
-  const intake = (await readAll(sources, 'intake')).at(-1);
-  return bullets([...(intake?.assumptions ?? []), ...logged(sources, 'assumption')]);
-}
-
 function result({ status, repo }: Sources) {
-  const { id, state, outcome = '', verified, branch, base, tip, pullRequest, agent } = status;
-  const summary = `Build ${id} is ${state}. ${outcome}`;
+  const { id, state, tasks, outcome = '', verified, branch, base, tip, pullRequest, agent } = status;
+  const summary = `Build ${id} is ${describeHeading({ state, tasks })}. ${outcome}`;
   if (status.kind === 'design') return bullets([summary, `Project: ${status.repo}`]);
   return bullets([
     summary,
@@ -115,14 +112,12 @@ function longGoal({ status: { goal } }: Sources) {
   return goal.includes('\n') || goal.length > 120 ? lines.map((line) => `> ${prose(line)}`) : [];
 }
 
-function gaps(sources: Sources) {
-  const { tasks, verified } = sources.status;
-  const undone = tasks.filter(({ state, step }) => state === 'skipped' || (state === 'cancelled' && !step));
-  const overruled = landedTasks(sources).filter(({ reviews }) => reviews.at(-1)?.verdict === 'fail');
+async function gaps(sources: Sources) {
+  const { id, state, gaps: ofTasks = [], verified } = sources.status;
   return bullets([
-    ...undone.map(({ id, state, step, title }) => `${id} was ${state}${step ? ` (${step})` : ''}: ${title}`),
-    ...overruled.map(({ id }) => `${id} failed the panel's review, but a person accepted it.`),
+    ...ofTasks,
     ...(verified === false ? logged(sources, 'verified').slice(-1) : []),
+    ...(hasEnded(state) ? await readUnreadGuidance(sources.ledger, id) : []),
   ]);
 }
 
@@ -173,9 +168,7 @@ async function worthALook(sources: Sources) {
   const flagsByTask = new Map((await readAll(sources, 'candidate')).map(({ task, flags }) => [task, flags]));
   const flags = landedTasks(sources).flatMap(({ id }) => (flagsByTask.get(id) ?? []).map((flag) => `${id}: ${flag}`));
   const warnings = logged(sources, 'widened', 'flaky', 'advisory-failed', 'warning', 'critique');
-  const minorIssues = (await sources.ledger.evidence.reviews(sources.status.id)).flatMap(({ task, issues }) =>
-    issues.filter(({ severity }) => severity === 'minor').map(({ description }) => `${task}, minor: ${description}`),
-  );
+  const minorIssues = (await readMinorIssues(sources.ledger, sources.status.id)).map((issue) => `Minor, in ${issue}`);
   return bullets([...new Set([...flags, ...warnings, ...minorIssues])]);
 }
 

@@ -312,7 +312,7 @@ describe.concurrent('the meter', () => {
       ]);
     const shown = [];
     const look = async (response, request) => {
-      shown.push(await run.ledger.money.pendingProblem(run.id));
+      shown.push((await run.ledger.money.pendingProblem(run.id))?.problem);
       reply(response, request);
     };
     const run = await start(

@@ -89,7 +89,7 @@ describe('the dashboard', () => {
     await see('This page needs its link');
     await page.goto(dashboard);
     const blocked = page.getByRole('article', { name: `Card c1 of ${build.id}` });
-    await blocked.getByText(`Task A is blocked: ${HOSTILE}`).waitFor();
+    await blocked.getByText(`The implementer of task A asks: ${HOSTILE}`).waitFor();
     expect(page.url()).toBe(`${origin}/`);
     expect(await faultsOf(page)).toEqual([]);
 

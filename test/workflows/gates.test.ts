@@ -192,7 +192,9 @@ describe.concurrent('an implementer that is blocked', () => {
       change({ 'src/A.txt': 'a' }),
     );
     const build = await world.run({ tasks: [task('A')], script: { implementer } });
-    expect(build.end.cards).toMatchObject([{ kind: 'blocked', question: 'Task A is blocked: I need the schema.' }]);
+    expect(build.end.cards).toMatchObject([
+      { kind: 'blocked', question: 'The implementer of task A asks: I need the schema.' },
+    ]);
 
     expect(await build.answer('blocked', 'retry', { note: 'It is in docs/.' })).toMatchObject({ state: 'done' });
     expect(feedback(build.model)).toEqual([expect.stringContaining('It is in docs/.')]);

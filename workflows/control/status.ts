@@ -36,7 +36,7 @@ export function statusOf(run: StatusSource): Status {
     proof: currentProof(run.state.proof, run.state),
     budget: { capUsd: toUsd(capNanos), ...run.spending, alerts },
     tasks: run.state.tasks.map(taskStatus),
-    cards: run.openCards.map(cardStatus),
+    cards: run.openCards.map((card) => cardStatus(card, run.state.tasks)),
     ...(run.closed && ending && { outcome: ending.outcome }),
     ...(delivered && { delivered }),
   };

@@ -1,7 +1,8 @@
 import type { Card, CardDraft, CardOption } from '../schemas/card.js';
-import type { CardStatus } from '../schemas/status.js';
+import type { CardStatus, OptionStatus, TaskStatus } from '../schemas/status.js';
 import type { TaskSummary } from '../schemas/task-summary.js';
 import { count, dollars, type Nanos, toUsd, truncate } from '../schemas/vocabulary.js';
+import { dependentsOf, isUnfinished } from './graph.js';
 import { describeFails, type RubricFail } from './rubric.js';
 
 // The terminal, the dashboard, trackers and webhooks all show these texts, often hours after the event. So a question
@@ -39,6 +40,7 @@ export const approvalCard = (branch: string, unmet: string[], skipped: string[])
 });
 
 const MAX_LISTED_TASKS = 25;
+const MAX_NAMED_TASKS = 10;
 
 const planLine = ({ id, title, dependsOn }: TaskSummary) =>
   truncate(`- ${id}: ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(', ')})` : ''}`, 140);
@@ -130,9 +132,66 @@ export const blockedCard = (problem: string): CardDraft => ({
   options: [{ id: 'retry', label: 'Try again, once you have fixed the problem' }, CANCEL],
 });
 
+/** The note is not required, because some questions are answered by a fix, such as `--allow`. */
+export const questionCard = (task: string, question: string): CardDraft => ({
+  kind: 'blocked',
+  task,
+  question: `The implementer of task ${task} asks: ${question}`,
+  options: [{ id: 'retry', label: 'Send your note as the answer, and let the task go on' }, CANCEL],
+});
+
 /** The flag of `nightyard answer` that gives what a card's option needs. */
 export const FLAG_FOR = { note: '--note TEXT', budgetUsd: '--budget USD' };
 
-export function cardStatus({ id, kind, question, expiresAt, options, task }: Card): CardStatus {
-  return { id, kind, question, expiresAt, options, ...(task && { task }) };
+/** Only an implementer's question is both a `blocked` card and about one task. */
+export const isQuestion = ({ kind, task }: Pick<CardDraft, 'kind' | 'task'>): boolean =>
+  kind === 'blocked' && task !== undefined;
+
+/** Whether an agent is given the note that comes with this option. */
+export function noteFor({ kind, task }: CardDraft, { id, needs }: CardOption): OptionStatus['note'] {
+  if (needs === 'note') return 'required';
+  const endsTheWork = id === 'cancel' || id === 'skip' || (kind === 'dispute' && id === 'accept');
+  return !endsTheWork && (kind === 'clarification' || task !== undefined) ? 'optional' : undefined;
+}
+
+function listTitles(tasks: TaskStatus[]): string {
+  const named = tasks.slice(0, MAX_NAMED_TASKS).map(({ id, title }) => `"${truncate(title, 80)}" (${id})`);
+  return [...named, ...(tasks.length > named.length ? [`and ${tasks.length - named.length} more`] : [])].join(', ');
+}
+
+function describeLoss(card: Card, option: string, tasks: TaskStatus[]): string | undefined {
+  if (option === 'reject') {
+    const landed = tasks.filter(({ state }) => state === 'landed');
+    const undelivered = landed.length > 0 ? ` without delivering ${listTitles(landed)}` : '';
+    return `This ends the build${undelivered}. Its branch is kept.`;
+  }
+  const task = option === 'skip' && tasks.find(({ id }) => id === card.task);
+  if (!task) return undefined;
+  const graph = tasks.map((each) => ({ ...each, dependsOn: each.dependsOn ?? [] }));
+  const dependents = dependentsOf(graph, task.id).filter(isUnfinished);
+  const more = dependents.length > 0 ? `, and what depends on it: ${listTitles(dependents)}` : '';
+  return `This drops ${listTitles([task])}${more}.`;
+}
+
+export function cardStatus(card: Card, tasks: TaskStatus[]): CardStatus {
+  const { id, kind, question, expiresAt, task } = card;
+  const options = card.options.map((option) => {
+    const [note, confirm] = [noteFor(card, option), describeLoss(card, option.id, tasks)];
+    return { ...option, ...(note && { note }), ...(confirm && { confirm }) };
+  });
+  return {
+    id,
+    kind,
+    question,
+    expiresAt,
+    options,
+    ...(task && { task }),
+    ...(isQuestion(card) && { isQuestion: true }),
+  };
+}
+
+/** The words that follow `nightyard answer BUILD CARD` to choose an option. */
+export function answerWords({ isQuestion }: CardStatus, { id, needs, note }: OptionStatus): string {
+  const field = needs ?? (isQuestion && note ? 'note' : undefined);
+  return field ? `${id} ${FLAG_FOR[field]}` : id;
 }

@@ -37,4 +37,6 @@ export interface Decision {
   budgetUsd?: number | undefined;
   /** The number of a settings record that takes effect with this answer. */
   settings?: number | undefined;
+  /** How that record differs from the one before it, as sentences for the log. */
+  changes?: string[] | undefined;
 }

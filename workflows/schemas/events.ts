@@ -24,6 +24,7 @@ type KindWithoutData =
   | 'brief-rewritten'
   | 'budget-alert'
   | 'bug'
+  | 'cancelling'
   | 'card'
   | 'card-expired'
   | 'card-withdrawn'
@@ -48,6 +49,7 @@ type KindWithoutData =
   | 'review'
   | 'routed'
   | 'ruling'
+  | 'settings'
   | 'setup-agent'
   | 'share'
   | 'spot-check'
@@ -62,6 +64,7 @@ type KindWithoutData =
   | 'task-started'
   | 'tracker'
   | 'triaged'
+  | 'unconfirmed-answer'
   | 'unsafe-merge'
   | 'warning'
   | 'webhook-failed';

@@ -38,6 +38,12 @@ export interface Status {
   follows?: string;
   /** What holds up a running build: a rate limit, say. */
   waitingFor?: string;
+  /** When that began, as an ISO time, if it is known. */
+  waitingSince?: string;
+  /** Set from the request to cancel until the build has ended. */
+  cancelling?: true;
+  /** A sentence for each task that was left undone, or that landed against its review. */
+  gaps?: string[];
   /** The setup commands and checks that have been running for a second or more, if there are any. */
   commands?: RunningCommand[];
   /** The build's page in Temporal's Web UI. */
@@ -90,6 +96,29 @@ export interface CardStatus {
   kind: CardKind;
   question: string;
   expiresAt: string;
-  options: CardOption[];
+  options: OptionStatus[];
   task?: string;
+  /** Set on a `blocked` card that is an implementer's question. The note of `retry` answers it. */
+  isQuestion?: true;
+  /** Set on an approval card, except in the workflow's own `status` query. */
+  evidence?: CardEvidence;
+}
+
+export interface OptionStatus extends CardOption {
+  /** Absent if no agent would be given a note. */
+  note?: 'required' | 'optional';
+  /** What the option drops, for a person to confirm. */
+  confirm?: string;
+}
+
+/** What a person needs in order to approve a result or a plan. */
+export interface CardEvidence {
+  /** The proof's sentence. */
+  proof: string | null;
+  /** The numbers of changed files and lines. They are measured with the proof, so a plan has none. */
+  size: { files: number; added: number; removed: number } | null;
+  assumptions: string[];
+  gaps: string[];
+  minorFindings: string[];
+  spentUsd: number;
 }

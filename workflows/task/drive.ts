@@ -5,7 +5,7 @@ import { cardFor } from '../control/halts.js';
 import { childOptions } from '../control/roles.js';
 import { catchBlocked, halted } from '../effects.js';
 import { isAllowed, isAllowedAsGlob } from '../rules/allowed-paths.js';
-import { approachCard, blockedCard, contradictionCard, decisionCard, disputeCard, stuckCard } from '../rules/cards.js';
+import { approachCard, contradictionCard, decisionCard, disputeCard, questionCard, stuckCard } from '../rules/cards.js';
 import { ownerOf } from '../rules/graph.js';
 import { allowedPathsOf, describeStage, gateFailed, MAX_REWRITES, split } from '../rules/progress.js';
 import { sharesVersion } from '../rules/shares.js';
@@ -144,7 +144,7 @@ function widen({ run, task, progress, log }: Driver, { paths, report, tree }: At
 function question({ run, progress, log }: Driver, { question: asked, options }: At<'question'>): Next {
   const task = progress.outline.id;
   const [recommended] = options;
-  if (options.length < 2) return { ...blockedCard(`Task ${task} is blocked: ${asked}`), task };
+  if (options.length < 2) return questionCard(task, asked);
   if (!run.state.policy.unattended) return decisionCard(task, asked, options);
   log({ kind: 'assumption', text: `${asked} Chosen without asking: ${recommended}` });
   // It counts as a failed gate, so that an implementer cannot keep asking for ever.

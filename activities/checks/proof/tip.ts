@@ -32,7 +32,8 @@ export async function proveTip(
   const untestable = tasks.flatMap(({ proof }) => proof?.untestable ?? []);
   const proof = build.maskIn({ ...found, criteria: gatherCriteria(comparison, tasks), untestable });
   const changes = (await clone.changes(change.base, change.tip)).filter(({ path }) => !isLockFile(path));
-  const size = { files: changes.length, lines: changes.reduce((sum, { lines }) => sum + (lines ?? 0), 0) };
+  const total = (field: 'lines' | 'removed') => changes.reduce((sum, each) => sum + (each[field] ?? 0), 0);
+  const size = { files: changes.length, lines: total('lines'), removed: total('removed') };
   await build.write('proof', proofKey(step), { commit: change.tip, base: change.base, proof, size });
   await build.log(proofKey(step), { kind: 'proof', text: summarize(proof) });
 

@@ -23,7 +23,7 @@ export function eventOf<Kind extends EventKind, Row extends EventRow>({ data: st
   return event as unknown as EventRecord<Kind> & Omit<Row, keyof EventRow>;
 }
 
-export const contentStore = ({ query, value, insert }: Database): ContentStore => ({
+export const contentStore = ({ query, column, value, insert }: Database): ContentStore => ({
   async addEvents(build, events) {
     for (const { key, kind, task, text, ...rest } of events) {
       const data = 'data' in rest ? json(rest.data) : null;
@@ -39,6 +39,13 @@ export const contentStore = ({ query, value, insert }: Database): ContentStore =
     );
     return found.reverse().map((row) => eventOf(row));
   },
+
+  unreadGuidance: (build) =>
+    column(
+      `select text from events where build = $1 and kind = 'steer'
+         and not exists (select from messages where build = $1 and messages.key = events.key) order by serial`,
+      build,
+    ),
 
   async put(build, kind, key, body) {
     const replace = 'on conflict (build, key) do update set kind = excluded.kind, body = excluded.body';

@@ -1,3 +1,4 @@
+import type { Spending } from '../../../workflows/schemas/status.js';
 import { toUsd } from '../../../workflows/schemas/vocabulary.js';
 import { type CallEnd, type CallRecord, CUT_OFF, type Headroom, type MoneyStore } from '../money.js';
 import { type Database, json } from './database.js';
@@ -52,6 +53,29 @@ function endCall({ transaction }: Database, id: number, end: CallEnd): Promise<v
   });
 }
 
+export type RoleSpending = { role: string } & Record<'spent' | 'unconfirmed' | 'recent' | 'tokens' | 'minutes', number>;
+
+/** `build` is an SQL expression for the build's id. */
+export const spendingByRole = (build: string): string =>
+  `select role, sum(amount) as spent, sum(input_tokens + output_tokens) as tokens,
+     coalesce(sum(amount) filter (where calls.state = 'unconfirmed'), 0) as unconfirmed,
+     coalesce(sum(amount) filter (where ended_at > now() - interval '${BURN_WINDOW_MINUTES} minutes'), 0) as recent,
+     extract(epoch from now() - min(started_at)) / 60 as minutes
+   from calls where build = ${build} and calls.state in ('settled', 'unconfirmed') group by role order by min(calls.id)`;
+
+export function spendingOf(roles: RoleSpending[]): Spending {
+  const total = (field: Exclude<keyof RoleSpending, 'role'>) => roles.reduce((sum, row) => sum + row[field], 0);
+  // A young build is measured over its age, but over at least a minute, so that one call does not inflate the rate.
+  const minutes = Math.min(BURN_WINDOW_MINUTES, Math.max(1, ...roles.map((row) => row.minutes)));
+  return {
+    spentUsd: toUsd(total('spent')),
+    unconfirmedUsd: toUsd(total('unconfirmed')),
+    tokens: total('tokens'),
+    burnUsdPerMinute: toUsd(Math.round(total('recent') / minutes)),
+    byRole: Object.fromEntries(roles.map(({ role, spent }) => [role, toUsd(spent)])),
+  };
+}
+
 export const moneyStore = (database: Database): MoneyStore => ({
   reserve: ({ build, step, round, agent, model, price, accounts }, size) =>
     database.transaction(async (tx) => {
@@ -92,30 +116,7 @@ export const moneyStore = (database: Database): MoneyStore => ({
 
   setDailyCap: (cap) => database.run('update ledger set daily_cap = $1', cap),
 
-  async spending(build) {
-    const roles = await database.query<
-      { role: string } & Record<'spent' | 'unconfirmed' | 'recent' | 'tokens' | 'minutes', number>
-    >(
-      `select role, sum(amount) as spent, sum(input_tokens + output_tokens) as tokens,
-         coalesce(sum(amount) filter (where state = 'unconfirmed'), 0) as unconfirmed,
-         coalesce(sum(amount) filter (where ended_at > now() - make_interval(mins => $2)), 0) as recent,
-         extract(epoch from now() - min(started_at)) / 60 as minutes
-       from calls where build = $1 and state in ('settled', 'unconfirmed') group by role order by min(id)`,
-      build,
-      BURN_WINDOW_MINUTES,
-    );
-    const total = (field: 'spent' | 'unconfirmed' | 'recent' | 'tokens') =>
-      roles.reduce((sum, row) => sum + row[field], 0);
-    // A young build is measured over its age, but over at least a minute, so that one call does not inflate the rate.
-    const minutes = Math.min(BURN_WINDOW_MINUTES, Math.max(1, ...roles.map((row) => row.minutes)));
-    return {
-      spentUsd: toUsd(total('spent')),
-      unconfirmedUsd: toUsd(total('unconfirmed')),
-      tokens: total('tokens'),
-      burnUsdPerMinute: toUsd(Math.round(total('recent') / minutes)),
-      byRole: Object.fromEntries(roles.map(({ role, spent }) => [role, toUsd(spent)])),
-    };
-  },
+  spending: async (build) => spendingOf(await database.query<RoleSpending>(spendingByRole('$1'), build)),
 
   byTask: (build) =>
     database.query(
@@ -144,8 +145,8 @@ export const moneyStore = (database: Database): MoneyStore => ({
     ),
 
   pendingProblem: (build) =>
-    database.value(
-      `select problem from calls join steps on steps.build = calls.build and steps.id = calls.step
+    database.first(
+      `select problem, min(started_at) over () as since from calls join steps on steps.build = calls.build and steps.id = calls.step
        where calls.build = $1 and problem is not null and result is null and not exists (
          select from calls as later where (later.build, later.step) = (calls.build, calls.step)
            and later.state = 'settled' and later.ended_at > calls.ended_at
