@@ -5,7 +5,7 @@ import { readSecrets, SAVED } from '../core/config/secrets.js';
 import { Checkout } from '../core/git/checkout.js';
 import { messageOf } from '../core/system/errors.js';
 import { removeTree } from '../core/system/files.js';
-import { findIn, foldersOf } from '../core/system/processes.js';
+import { findIn, foldersOf } from '../core/system/find-program.js';
 import { type Installation, pick } from '../worker/installation.js';
 import { isStackUp } from '../worker/stack/control.js';
 import { installAdvice, installersFor } from '../worker/stack/install.js';

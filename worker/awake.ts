@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LedgerStore } from '../core/ledger/store.js';
 import { runCommand } from '../core/system/command.js';
-import { findIn, foldersOf } from '../core/system/processes.js';
+import { findIn, foldersOf } from '../core/system/find-program.js';
 import type { Installation } from './installation.js';
 
 const POLL_MS = 1000;

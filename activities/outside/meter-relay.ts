@@ -1,10 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import OpenAI from 'openai';
 import { type AgentRequest, harmlessHeaders } from '../../core/meter/request.js';
-import { fieldOf, isJson, type Json } from '../../core/meter/wire.js';
+import { fieldOf, type Json } from '../../core/meter/wire.js';
 import type { Progress, Reply } from '../../core/models/conversation.js';
 import { errorInBody, eventsOf, fetchFor, isWhole, readStream } from '../../core/models/http.js';
 import type { Model } from '../../core/models/providers.js';
+import { isRecord } from '../../core/system/collections.js';
 import { orNull } from '../../core/system/errors.js';
 import type { Send } from '../agent/metered-try.js';
 
@@ -56,7 +57,9 @@ export class Relay {
 
     const text = await answer.text();
     const parsed: unknown = orNull(() => JSON.parse(text));
-    const body = isJson(parsed) ? parsed : { type: 'error', error: { type: 'api_error', message: text.slice(0, 700) } };
+    const body = isRecord(parsed)
+      ? parsed
+      : { type: 'error', error: { type: 'api_error', message: text.slice(0, 700) } };
     this.whole = { status: answer.status, body };
     throw OpenAI.APIError.generate(answer.status, body, undefined, answer.headers);
   }
@@ -84,7 +87,7 @@ export class Relay {
 
   private async *keep(bodies: AsyncIterable<unknown>): AsyncGenerator<Json> {
     for await (const body of bodies) {
-      if (!isJson(body)) continue;
+      if (!isRecord(body)) continue;
       this.whole = { status: 200, body };
       if (body.error) throw errorInBody(body.error);
       yield body;
@@ -95,7 +98,7 @@ export class Relay {
     let isFinal = false;
     try {
       for await (const event of events) {
-        if (!isJson(event)) continue;
+        if (!isRecord(event)) continue;
         this.onTraffic();
         this.held.push(event);
         isFinal ||= this.exchange.request.wire.isFinal(event);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { BuildContext } from '../../core/context/build-context.js';
-import { rootOf } from '../../core/context/packs.js';
+import { rootOf } from '../../core/git/target.js';
 import type { HostRecord } from '../../core/ledger/hosts.js';
 import { RetryLaterError, WrongWorkerError } from '../../core/system/errors.js';
 import type { Activity } from '../runtime/activity.js';

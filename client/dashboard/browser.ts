@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { delimiter } from 'node:path';
-import { findIn, foldersOf } from '../../core/system/processes.js';
+import { findIn, foldersOf } from '../../core/system/find-program.js';
 import type { Environment } from '../../worker/installation.js';
 
 /** `$BROWSER` lists commands, in which `%s` stands for the link. */

@@ -8,8 +8,8 @@ import type { SettingsFile } from '../../core/ecosystems/ecosystem.js';
 import { listAll, mergeAll } from '../../core/ecosystems/index.js';
 import { TOOLCHAIN_FOLDERS } from '../../core/ecosystems/toolchains.js';
 import { readIfPresent } from '../../core/system/files.js';
+import { foldersOf } from '../../core/system/find-program.js';
 import { isLoopback } from '../../core/system/network.js';
-import { foldersOf } from '../../core/system/processes.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
 import { partOfXml } from './xml.js';
 

@@ -1,13 +1,13 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import type { Repository } from '../../core/config/settings.js';
-import { rootOf } from '../../core/context/packs.js';
 import { MANIFESTS } from '../../core/ecosystems/detect.js';
 import { Checkout } from '../../core/git/checkout.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { GitError } from '../../core/git/git.js';
 import { ObjectStore } from '../../core/git/object-store.js';
 import { isOwnCommit, isOwnRef } from '../../core/git/own-history.js';
+import { rootOf } from '../../core/git/target.js';
 import { quoteIfNeeded } from '../../core/system/command.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { isVacant } from '../../core/system/files.js';

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, writeAtomically } from '../system/files.js';
+import { readJson, writeAtomically } from '../system/files.js';
 import { repositoryKey } from '../system/hash.js';
 import type { Home } from './home.js';
 
@@ -51,7 +51,7 @@ export const watchOwner = (watch: string): string => `.watch-${watch}`;
 const fileOf = (home: Home, owner: string) => join(home.folder('secrets'), `${owner}.json`);
 
 export function readSecrets(home: Home, owner: string): Secrets {
-  return { keys: {}, variables: {}, masked: [], ...JSON.parse(readIfPresent(fileOf(home, owner)) ?? '{}') };
+  return { keys: {}, variables: {}, masked: [], ...readJson<Partial<Secrets>>(fileOf(home, owner)) };
 }
 
 /** Fills a build's secrets up with a worker's own. Of its variables, the build gets those that it has allowed. */

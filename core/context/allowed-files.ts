@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { secretsOfFile } from '../config/secrets.js';
 import type { Allowances } from '../config/settings.js';
 import type { BuildRecord } from '../ledger/store.js';
+import { BoundedMap } from '../system/collections.js';
 import { filesBelow } from '../system/files.js';
 
-const MAX_REMEMBERED = 1000;
-const remembered = new Map<string, string[]>();
+const remembered = new BoundedMap<string[]>(1000);
 
 /** The client finds the secrets in allowed files for its own home only, so another host looks in its own copies. */
 export function secretsInAllowedFiles({ id, repository }: BuildRecord, { paths, copies }: Allowances): string[] {
@@ -16,7 +16,6 @@ export function secretsInAllowedFiles({ id, repository }: BuildRecord, { paths, 
     sources.flatMap((source) =>
       [...filesBelow(source)].flatMap(({ path, content }) => secretsOfFile(join(source, path), content)),
     );
-  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
   if (found.length > 0) remembered.set(key, found);
   return found;
 }

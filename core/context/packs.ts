@@ -6,11 +6,10 @@ import { fetchBranches } from '../git/branches.js';
 import { Clone } from '../git/clone.js';
 import { GitError } from '../git/git.js';
 import { ObjectStore } from '../git/object-store.js';
+import { rootOf } from '../git/target.js';
 import type { LedgerStore } from '../ledger/store.js';
 
 // A build's clone can be made anywhere: its base comes from the repository, and all the rest from packs in the ledger.
-
-export const rootOf = ({ root, base }: Repository): string => root ?? base;
 
 /** The client makes a build's clone, but on its own machine, which need not be this one. */
 export async function ensureClone(home: Home, clone: Clone, repository: Repository): Promise<void> {

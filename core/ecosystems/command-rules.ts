@@ -46,6 +46,9 @@ export const COMMON_RULES = {
     /^(CI|TERM|HOME|\w*COLOU?RS?|\w*CACHE\w*|\w+_HOME|GIT_\w+|DOCKER_\w+|DEBIAN_FRONTEND|FF_\w+|\w+_VERSIONS?)=|^PATH=.*\b(HOME|GOPATH)\b/,
 } satisfies CommandRules;
 
+/** Commands that only prepare files for a later one. */
+export const ONLY_PREPARES = anyStart([/mkdir|cp|touch|ln|chmod|autoreconf|\.\/configure/]);
+
 /** What a script's name says against running it. */
 export const SCRIPT_NAMES: [RegExp, string][] = [
   [/\b(release|(pre)?publish|deploy|upload|version|changeset)\b/, DEPLOYS],

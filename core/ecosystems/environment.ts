@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import type { SandboxSpec } from '../sandbox/spec.js';
 import { quote } from '../system/command.js';
+import { orNull } from '../system/errors.js';
 import { isWithin } from '../system/files.js';
 import { listAll, mergeAll } from './index.js';
 import { programFolders } from './programs.js';
@@ -21,22 +22,16 @@ const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
 };
 
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no name.
-    return 'nightyard';
-  }
-}
+/** A container may run under an id that has no name. */
+const USER = orNull(() => userInfo().username) ?? 'nightyard';
 
 /** What programs expect of any shell. */
 const ORDINARY = {
   TERM: 'xterm',
   // Older versions of macOS have no C.UTF-8.
   LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
-  USER: userName(),
-  LOGNAME: userName(),
+  USER,
+  LOGNAME: USER,
   SHELL: existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh',
 };
 

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import { quote } from '../system/command.js';
-import { findIn, foldersOf } from '../system/processes.js';
+import { findIn, foldersOf } from '../system/find-program.js';
 import type { ReadFile } from './ecosystem.js';
 import { listAll } from './index.js';
 import { providedScripts } from './provided.js';

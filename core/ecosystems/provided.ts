@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import { quote } from '../system/command.js';
-import { findIn, foldersOf } from '../system/processes.js';
+import { findIn, foldersOf } from '../system/find-program.js';
 import type { ProvidedProgram } from './ecosystem.js';
 import { listAll } from './index.js';
 

@@ -1,13 +1,11 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
-import { findIn, foldersOf } from '../system/processes.js';
-import { listAll, mergeAll } from './index.js';
-import { TOOLCHAIN_FOLDERS } from './toolchains.js';
+import { findIn, foldersOf } from '../system/find-program.js';
+import { listAll } from './index.js';
+import { PREFIXES, TOOLCHAIN_FOLDERS } from './toolchains.js';
 
 const PROGRAMS = [...listAll(({ toolchain }) => toolchain?.programs), 'bash', 'cc', 'git', 'make'];
-const PREFIXES = mergeAll(({ toolchain }) => toolchain?.prefixes);
-
 /** Version managers write here without changing any version, some of them in every new shell. */
 const RESTLESS = /(^|\/)(\.[^/]*|shims|tmp|downloads|cache|log)$/;
 

@@ -2,10 +2,11 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { UserEnvironment } from '../config/settings.js';
 import { isWithin } from '../system/files.js';
-import { findIn, foldersOf } from '../system/processes.js';
+import { findIn, foldersOf } from '../system/find-program.js';
 import { listAll, mergeAll } from './index.js';
 
-const PREFIXES = mergeAll(({ toolchain }) => toolchain?.prefixes);
+/** Those of the toolchains' folders that hold other things too, so that commands cannot read all of them. */
+export const PREFIXES = mergeAll(({ toolchain }) => toolchain?.prefixes);
 
 /** The folders of the user's toolchains, by the variable that names each and its usual place under the home folder. */
 export const TOOLCHAIN_FOLDERS: Record<string, string> = {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { dirname, posix } from 'node:path';
 import type { Repository } from '../config/settings.js';
+import { BoundedMap } from '../system/collections.js';
 import { BlockedError } from '../system/errors.js';
 import { removeTree } from '../system/files.js';
 import { GitError, type GitOptions, type GitRunner, git, splitNul, tryGit } from './git.js';
@@ -22,9 +23,8 @@ export interface FileChange {
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
-const MAX_REMEMBERED = 1000;
 const MAX_REMEMBERED_LENGTH = 20_000;
-const lookedUp = new Map<string, string>();
+const lookedUp = new BoundedMap<string>(1000);
 
 const SIGNING_TIMEOUT_MS = 20_000;
 const PLAIN_DIFF = ['-r', '--no-renames', '--no-ext-diff', '--no-textconv'];
@@ -96,7 +96,7 @@ export class Clone {
     return (await git(args, this.options(extra))).trimEnd();
   }
 
-  private async runForBytes(args: string[], extra: Partial<GitOptions>): Promise<Buffer> {
+  async runForBytes(args: string[], extra?: Partial<GitOptions>): Promise<Buffer> {
     const { ok, bytes, stderr } = await this.tryRun(args, extra);
     if (!ok) throw new GitError(`git ${args[0]} failed: ${stderr}`);
     return bytes;
@@ -116,7 +116,6 @@ export class Clone {
     const known = lookedUp.get(key);
     if (known !== undefined) return known;
     const { ok, stdout } = await this.tryRun(args);
-    if (lookedUp.size >= MAX_REMEMBERED) lookedUp.clear();
     if (ok && stdout.length < MAX_REMEMBERED_LENGTH) lookedUp.set(key, stdout);
     return ok ? stdout : null;
   }

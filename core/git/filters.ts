@@ -5,6 +5,7 @@ import { removeTree } from '../system/files.js';
 import { Checkout } from './checkout.js';
 import type { Clone } from './clone.js';
 import { GitError, splitNul } from './git.js';
+import { rootOf } from './target.js';
 
 // A git filter changes a file on its way into a commit, as git-crypt does to encrypt it. Its program and its key are the
 // user's, so it can run neither in the sandbox nor on what a model wrote. Files that it applies to cannot be changed.
@@ -79,8 +80,8 @@ export async function findFilterFaults(
   repository: Repository,
   { start, tree }: { start: string; tree: string },
 ): Promise<FilterFaults> {
-  const { root, base, location, remote, attributes, filters } = repository;
-  const trees = [...new Set([root ?? base, base, start, tree])];
+  const { base, location, remote, attributes, filters } = repository;
+  const trees = [...new Set([rootOf(repository), base, start, tree])];
   const [diff, rules] = await Promise.all([
     clone.run(['diff-tree', '-r', '-z', '--name-status', '--no-renames', start, tree]),
     readFilterRules(clone, trees),

@@ -28,7 +28,10 @@ export async function fetchTarget(
 export const contains = async (history: History, commit: string, ancestor: string): Promise<boolean> =>
   (await history.tryRun(['merge-base', '--is-ancestor', ancestor, commit])).ok;
 
-export const heldAtStart = ({ targetHeld, root, base }: Repository): string[] => targetHeld ?? [root ?? base];
+/** The newest commit of the base's history that the user's repository is known to have. */
+export const rootOf = ({ root, base }: Repository): string => root ?? base;
+
+export const heldAtStart = (repository: Repository): string[] => repository.targetHeld ?? [rootOf(repository)];
 
 async function listCommits(history: History, args: string[]) {
   // A copy of a commit keeps these. To compare the changes instead would need files that a partial clone lacks.
@@ -57,8 +60,8 @@ export async function everHeld(history: History, branch: string | null, commit: 
 
 /** The commits of the work's history that the target has held: at the start, or through a merge in either direction. */
 export async function heldByTarget(history: History, repository: Repository, tip: string): Promise<string[]> {
-  const { root, base, target } = repository;
-  const merges = await listCommits(history, ['--first-parent', '--merges', tip, `^${root ?? base}`]);
+  const { target } = repository;
+  const merges = await listCommits(history, ['--first-parent', '--merges', tip, `^${rootOf(repository)}`]);
   const mergedIn = merges.flatMap(({ parents }) => parents.slice(1));
   return [...new Set([...heldAtStart(repository), ...mergedIn, ...(await everHeld(history, target, tip))])];
 }

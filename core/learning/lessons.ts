@@ -37,10 +37,10 @@ export async function findLessons(
   const ranked = inUse
     .filter((lesson) => scoreOf(lesson) > 0)
     .sort((a, b) => scoreOf(b) - scoreOf(a) || b.citations - a.citations);
-  let headroom = MAX_BRIEF_CHARACTERS;
+  let charactersLeft = MAX_BRIEF_CHARACTERS;
   return ranked.slice(0, MAX_IN_BRIEF).filter((lesson) => {
-    headroom -= lesson.text.length;
-    return headroom >= 0;
+    charactersLeft -= lesson.text.length;
+    return charactersLeft >= 0;
   });
 }
 

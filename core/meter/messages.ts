@@ -1,9 +1,9 @@
 import { readReply } from '../models/messages.js';
 import type { Model } from '../models/providers.js';
+import { isRecord } from '../system/collections.js';
 import {
   type Contents,
   fieldOf,
-  isJson,
   isOneOf,
   type Json,
   namedEvent,
@@ -127,7 +127,7 @@ export const messages: Wire = {
 
   prepare(body, outputLimit) {
     const sent = { ...body, max_tokens: outputLimit };
-    if (outputLimit === body.max_tokens || !isJson(body.thinking) || !thinkingBudget(body)) return sent;
+    if (outputLimit === body.max_tokens || !isRecord(body.thinking) || !thinkingBudget(body)) return sent;
     // The budget must be below the limit, and should leave room for an answer.
     const most = Math.max(LEAST_THINKING, Math.floor(outputLimit * 0.75));
     return { ...sent, thinking: { ...body.thinking, budget_tokens: Math.min(thinkingBudget(body), most) } };

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Halt } from '../../workflows/schemas/agent.js';
 import { namedChanges } from '../models/changes.js';
 import type { Failure } from '../models/failures.js';
-import { lossesCard, MAX_LOSSES, MINUTES_BEFORE_CARD, outageRetryTime, waitAfter } from '../models/ladder.js';
+import { isLastingOutage, lossesCard, MAX_LOSSES, outageCard, outageRetryTime, waitAfter } from '../models/ladder.js';
 import type { Dialect, Model } from '../models/providers.js';
 import { type AgentRequest, wantedOutput } from './request.js';
 import type { Wire } from './wire.js';
@@ -71,9 +71,9 @@ export function nextAfter(failure: Failure, earlier: Failure[], { wire, model, i
     (sum, each, index) => (each.status === 500 ? sum + waitAfter(each, index + 1) : 0),
     0,
   );
-  if (status === 500 && waitedMs >= MINUTES_BEFORE_CARD[model.dialect ? 'proven' : 'unproven'] * 60_000) {
+  if (status === 500 && isLastingOutage(waitedMs, model.dialect !== undefined)) {
     return blocked(
-      `${model.endpoint} keeps failing the agent's request for ${model.model}: ${failure.quote}\nIf this is an outage, do nothing: the build keeps trying by itself. Otherwise fix the server and retry, or retry with another --model.`,
+      outageCard(`${model.endpoint} keeps failing the agent's request for ${model.model}`, failure),
       outageRetryTime(round),
     );
   }

@@ -1,6 +1,7 @@
 import type { ModelSettings, Settings } from '../config/settings.js';
 import { ADDED_TOKENS, BYTES_PER_TOKEN, IMAGE_TOKENS, type Measure } from '../models/measure.js';
 import { lookUpModel } from '../models/prices.js';
+import { isRecord } from '../system/collections.js';
 import { orNull } from '../system/errors.js';
 import { chat } from './chat.js';
 import { messages } from './messages.js';
@@ -8,7 +9,6 @@ import { responses } from './responses.js';
 import {
   type Contents,
   fieldOf,
-  isJson,
   isSet,
   type Json,
   only,
@@ -49,7 +49,8 @@ export interface AgentRequest {
 /** Throws a `Refusal` unless the request's cost can be bounded and it reaches no other host. */
 export function readRequest(wire: Wire, text: string): AgentRequest {
   const given: unknown = orNull(() => JSON.parse(text));
-  if (!isJson(given)) throw new Refusal('The body of this request is not a JSON object. Send it without compression.');
+  if (!isRecord(given))
+    throw new Refusal('The body of this request is not a JSON object. Send it without compression.');
   const { model } = given;
   if (typeof model !== 'string' || !model || model.length > MAX_MODEL_NAME)
     throw new Refusal('This request names no model.');

@@ -1,11 +1,9 @@
 import type { ModelApi } from '../config/settings.js';
 import type { ReplyReader } from '../models/conversation.js';
 import type { Model } from '../models/providers.js';
+import { isRecord } from '../system/collections.js';
 
 export type Json = Record<string, unknown>;
-
-export const isJson = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A request that the meter does not forward. The message says why, to the agent and in the build's log. */
 export class Refusal extends Error {
@@ -75,11 +73,11 @@ export const isSet = (value: unknown): boolean =>
 /** The objects of a list. A text in its place has none. */
 export function objectsIn(list: unknown, name: string): Json[] {
   if (list === undefined || list === null || typeof list === 'string') return [];
-  if (Array.isArray(list) && list.every(isJson)) return list;
+  if (Array.isArray(list) && list.every(isRecord)) return list;
   throw new Refusal(`In this request, ${name} is not a list of objects.`);
 }
 
-export const fieldOf = (value: unknown, name: string): unknown => (isJson(value) ? value[name] : undefined);
+export const fieldOf = (value: unknown, name: string): unknown => (isRecord(value) ? value[name] : undefined);
 
 export const isOneOf = (value: unknown, known: readonly unknown[]): boolean => known.includes(value);
 

@@ -62,7 +62,7 @@ const lowerLimit = ({ outputLimit }: ModelRequest, divisor: number): Changes => 
 });
 
 /** The other API that the endpoint may serve, if the error or the model's name gives a reason to try it. */
-export function otherApi({ model, conversation }: ModelRequest, { quote = '', status }: Failure): Changes | undefined {
+function otherApi({ model, conversation }: ModelRequest, { quote = '', status }: Failure): Changes | undefined {
   if (model.apiIsSet) return undefined;
   if (model.api === 'responses') return status === 404 || status === 405 ? { api: 'chat' } : undefined;
   const hasWorked = conversation.messages.some((message) => message.role === 'assistant' && echoOf(message, model));

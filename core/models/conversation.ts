@@ -1,4 +1,5 @@
 import type { ModelSettings } from '../config/settings.js';
+import { isRecord } from '../system/collections.js';
 import { orNull } from '../system/errors.js';
 import type { Model } from './providers.js';
 
@@ -126,6 +127,9 @@ export function sanitizeToolCall(id: string, name: string, given: string): ToolC
   const parsed: unknown = orNull(() => JSON.parse(text));
   // Some servers encode the arguments twice.
   if (typeof parsed === 'string' && parsed.trim()) return sanitizeToolCall(id, name, parsed);
-  const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
-  return { id, name: name || 'unnamed', ...(isObject ? { arguments: text } : { arguments: '{}', broken: true }) };
+  return {
+    id,
+    name: name || 'unnamed',
+    ...(isRecord(parsed) ? { arguments: text } : { arguments: '{}', broken: true }),
+  };
 }

@@ -1,6 +1,7 @@
 import type { ModelSettings } from '../config/settings.js';
 import { codeOf, messageOf } from '../system/errors.js';
 import { retryAfterMs } from '../system/http.js';
+import { neverConnected } from '../system/network.js';
 import { BrokenStream } from './http.js';
 
 /**
@@ -28,9 +29,6 @@ export interface Failure {
   sparesOthers?: boolean;
 }
 
-/** Errors from before a byte of the request was sent. */
-const NEVER_CONNECTED =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^ERR_SSL_WRONG_VERSION/;
 const GATEWAY_TIMEOUTS = [504, 524];
 const UNAVAILABLE = [408, 409, 503, 529];
@@ -134,7 +132,7 @@ function classifyConnection(error: unknown, endpoint: string): Failure {
     const message = `No safe connection to ${endpoint} can be made: ${detail}\nCheck its address and certificate, then retry.`;
     return { kind: 'blocked', billed: false, message };
   }
-  if (codes.some((code) => NEVER_CONNECTED.test(code)))
+  if (codes.some(neverConnected))
     return { kind: 'wait', billed: false, message: `a connection to ${endpoint}: ${detail}` };
   return { kind: 'lost', billed: true, message: detail };
 }

@@ -11,7 +11,7 @@ export const MAX_LOSSES = 3;
 const MAX_NAMED_CHANGES = 10;
 const MAX_COMPACTIONS = 2;
 /** How long every request may fail with a 500 before a card says so. A model is proven once it has answered. */
-export const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
+const MINUTES_BEFORE_CARD = { unproven: 2, proven: 15 };
 const MAX_QUICK_WAITS = 20;
 const MAX_BACK_OFF_MS = 60_000;
 const MAX_OUTAGE_CARD_MINUTES = 15;
@@ -26,6 +26,13 @@ export function waitAfter({ afterMs }: Failure, waits: number): number {
 /** When a call whose outage is on a card is tried again without an answer. */
 export const outageRetryTime = (round: number): string =>
   new Date(Date.now() + Math.min(MAX_OUTAGE_CARD_MINUTES, 2 ** round) * 60_000).toISOString();
+
+/** Whether server errors have been waited out for so long that a card should say so. */
+export const isLastingOutage = (waitedMs: number, isProven: boolean): boolean =>
+  waitedMs >= MINUTES_BEFORE_CARD[isProven ? 'proven' : 'unproven'] * 60_000;
+
+export const outageCard = (problem: string, { quote }: Failure): string =>
+  `${problem}: ${quote}\nIf this is an outage, do nothing: the build keeps trying by itself. Otherwise fix the server and retry, or retry with another --model.`;
 
 export const lossesCard = (endpoint: string, { message }: Failure): string =>
   `${endpoint} lost the same call in flight ${MAX_LOSSES} times: ${message}\nEach counts as spent. Retry once the endpoint is sound.`;
@@ -160,10 +167,9 @@ function afterLoss(ladder: Ladder, failure: Failure, endpoint: string): Ladder {
 function afterFailedProbe(ladder: Ladder, failure: Failure, { request, isProven }: Situation): Ladder {
   const errors = ladder.errors + 1;
   const next = waiting({ ...ladder, errors, isUp: false, move: SEND }, failure);
-  const isLasting = ladder.waitedMs >= MINUTES_BEFORE_CARD[isProven ? 'proven' : 'unproven'] * 60_000;
-  if (failure.status !== 500 || !isLasting) return next;
+  if (failure.status !== 500 || !isLastingOutage(ladder.waitedMs, isProven)) return next;
   const { endpoint, model } = request.model;
-  const text = `${endpoint} fails every request for ${model}, even a tiny one: ${failure.quote}\nIf this is an outage, do nothing: the build keeps trying by itself. Otherwise fix the server and retry, or retry with another --model.`;
+  const text = outageCard(`${endpoint} fails every request for ${model}, even a tiny one`, failure);
   return { ...next, move: { to: 'card', text, isOutage: true }, wait: askedWait(failure) };
 }
 

@@ -78,7 +78,7 @@ export async function readBlob(clone: Clone, name: string): Promise<string | nul
 }
 
 /** The words of a text that could name a package. */
-export const namesIn = (text: string): string[] => text.match(/[a-z@][\w@/.-]*\w/gi) ?? [];
+export const packageNamesIn = (text: string): string[] => text.match(/[a-z@][\w@/.-]*\w/gi) ?? [];
 
 export const asUnicode = (text: string): string => Buffer.from(text, 'latin1').toString();
 
@@ -101,8 +101,8 @@ export async function readChangedFiles(clone: Clone, base: string, tip: string):
     if (changesTests) files.tests.push(file);
     if (changesSource) files.source.push(file);
     if (isSetupInput(name) && !isLockFile(name)) {
-      const kept = new Set(namesIn(after ?? ''));
-      files.droppedNames.push(...namesIn(before ?? '').filter((each) => !kept.has(each)));
+      const kept = new Set(packageNamesIn(after ?? ''));
+      files.droppedNames.push(...packageNamesIn(before ?? '').filter((each) => !kept.has(each)));
     }
     files.isOnlySource &&= changesSource && !changesTests;
   }

@@ -1,4 +1,5 @@
 import type { TestCase } from '../../workflows/schemas/commands.js';
+import { groupBy } from '../system/collections.js';
 import { isWhole, nameOf, subtract, subtractNames, thatRan, withOutcome } from './compare.js';
 
 // Finds, for each test that ran on the base, the test on the tip that it has become.
@@ -108,14 +109,9 @@ export function pairTests(base: TestCase[], tip: TestCase[], code: Code): Pairin
     applies = (_: TestCase) => true,
     accepts = (_: TestCase) => true,
   ) => {
-    const waiting = new Map<string, TestCase[]>();
-    for (const each of [...fresh].filter(accepts))
-      waiting
-        .set(keyOf(each), waiting.get(keyOf(each)) ?? [])
-        .get(keyOf(each))
-        ?.push(each);
+    const waiting = groupBy([...fresh].filter(accepts), keyOf);
     for (const old of [...gone].filter(applies)) {
-      const candidates = waiting.get(keyOf(old)) ?? [];
+      const candidates: TestCase[] = waiting.get(keyOf(old)) ?? [];
       // A file that ends before its tests have run is reported as one test that passes.
       const index = candidates.findIndex((now) => isWhole(old) || !isWhole(now));
       for (const now of index < 0 ? [] : candidates.splice(index, 1)) pair(old, now);

@@ -12,7 +12,7 @@ import {
   breakSource,
   type ChangedFile,
   type ChangedFiles,
-  namesIn,
+  packageNamesIn,
   splitTests,
   undoSource,
 } from './changed-files.js';
@@ -151,7 +151,7 @@ async function runWithoutChange(
   const reporting = checks.slice(0, checks.findLastIndex(({ onTip }) => onTip.tests) + 1);
   // The base's source may need a package that the change has dropped, and then any test would fail.
   const lacksPackage = ({ output }: CommandRun) =>
-    namesIn(findObstacleLine(output) ?? '').some((name) => files.droppedNames.includes(name));
+    packageNamesIn(findObstacleLine(output) ?? '').some((name) => files.droppedNames.includes(name));
   const failingIn = (runs: CommandRun[]) =>
     reporting.flatMap(({ onTip }) => {
       const without = runs.find(({ command }) => command === onTip.command);

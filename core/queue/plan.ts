@@ -2,6 +2,7 @@ import type { Hours, QueueEntry, QueueSettings } from '../../workflows/schemas/q
 import { dollars, firstLine, hasEnded, type Nanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import type { QueueItem } from '../ledger/queue.js';
 import type { LedgerStore } from '../ledger/store.js';
+import { groupBy } from '../system/collections.js';
 
 export interface QueueFacts {
   items: QueueItem[];
@@ -32,20 +33,19 @@ export const readQueue = (ledger: LedgerStore): Promise<QueueFacts> =>
     now: new Date(),
   }));
 
-export function isWithin({ from, to, timeZone }: Hours, now: Date): boolean {
+export function isDuring({ from, to, timeZone }: Hours, now: Date): boolean {
   const time = now.toLocaleTimeString('en-GB', { timeZone, hourCycle: 'h23', hour: '2-digit', minute: '2-digit' });
   return from < to ? from <= time && time < to : from <= time || time < to;
 }
 
 /** The `blocked` cards of queued builds, in groups that differ only in ids, counts and times. */
 export function groupByCause(items: Pick<QueueItem, 'id' | 'blockedBy'>[]): BlockedBuild[][] {
-  const groups = new Map<string, BlockedBuild[]>();
-  for (const { id: build, blockedBy } of items)
-    for (const { id: card, question } of blockedBy) {
-      const cause = question.replaceAll(`/${build}`, '').replace(/[\w-]*\d[\w-]*/g, '');
-      groups.set(cause, [...(groups.get(cause) ?? []), { build, card, question }]);
-    }
-  return [...groups.values()];
+  const blocked = items.flatMap(({ id: build, blockedBy }) =>
+    blockedBy.map(({ id: card, question }) => ({ build, card, question })),
+  );
+  const causeOf = ({ build, question }: BlockedBuild) =>
+    question.replaceAll(`/${build}`, '').replace(/[\w-]*\d[\w-]*/g, '');
+  return [...groupBy(blocked, causeOf).values()];
 }
 
 interface Hold {
@@ -75,12 +75,12 @@ function findHold({ items, today }: QueueFacts): Hold | undefined {
   };
 }
 
-type Standing = Pick<QueueEntry, 'state' | 'reason'>;
+type ItemStatus = Pick<QueueEntry, 'state' | 'reason'>;
 
-const held = (reason: string): Standing => ({ state: 'held', reason });
+const held = (reason: string): ItemStatus => ({ state: 'held', reason });
 
-/** How an item stands that begins at another's tip, unless that one is done. `earlier` is the other's own standing. */
-function waitForEarlier({ after, afterBuild }: QueueItem, earlier: Standing | undefined): Standing | undefined {
+/** The status of an item that begins at another's tip, unless that one is done. `earlier` is the other's own status. */
+function waitForEarlier({ after, afterBuild }: QueueItem, earlier: ItemStatus | undefined): ItemStatus | undefined {
   if (after === null || afterBuild === 'done') return undefined;
   const fix = 'Remove this item, or add it again without --after.';
   if (afterBuild && hasEnded(afterBuild)) return held(`It begins after ${after}, which ended ${afterBuild}. ${fix}`);
@@ -95,28 +95,28 @@ export function planQueue(facts: QueueFacts): QueuePlan {
   const { items, settings, now } = facts;
   const { paused, between, atOnce } = settings;
   const hold = findHold(facts);
-  const isClosed = between !== null && !isWithin(between, now);
+  const isClosed = between !== null && !isDuring(between, now);
   const pause = paused
     ? 'The queue is paused. `nightyard queue resume` starts it again.'
     : isClosed && `Builds start between ${between.from} and ${between.to}.`;
 
   const byId = new Map(items.map((item) => [item.id, item]));
-  const ownStandings = new Map<string, Standing | undefined>();
+  const ownStatuses = new Map<string, ItemStatus | undefined>();
   /** What keeps this item in particular from starting. */
-  function ownStanding(item: QueueItem): Standing | undefined {
-    if (ownStandings.has(item.id)) return ownStandings.get(item.id);
+  function ownStatus(item: QueueItem): ItemStatus | undefined {
+    if (ownStatuses.has(item.id)) return ownStatuses.get(item.id);
     // An item that was removed and added again can make a circle, and this entry ends the search there.
-    ownStandings.set(item.id, held(`It begins after ${item.after}, which in turn waits for it. Remove one of them.`));
+    ownStatuses.set(item.id, held(`It begins after ${item.after}, which in turn waits for it. Remove one of them.`));
     const earlier = byId.get(item.after ?? '');
-    const standing =
-      waitForEarlier(item, earlier && (ownStanding(earlier) ?? { state: 'queued', reason: null })) ??
+    const status =
+      waitForEarlier(item, earlier && (ownStatus(earlier) ?? { state: 'queued', reason: null })) ??
       (item.problem === null ? undefined : held(item.problem));
-    ownStandings.set(item.id, standing);
-    return standing;
+    ownStatuses.set(item.id, status);
+    return status;
   }
-  function standingOf(item: QueueItem): Standing {
+  function statusOf(item: QueueItem): ItemStatus {
     if (item.stage !== 'queued') return { state: 'started', reason: item.problem };
-    const own = ownStanding(item);
+    const own = ownStatus(item);
     if (own?.state === 'held') return own;
     return hold ? held(hold.reason) : (own ?? { state: 'queued', reason: pause || null });
   }
@@ -137,7 +137,7 @@ export function planQueue(facts: QueueFacts): QueuePlan {
   return {
     entries: items.map((item) => {
       const { id, goal, repo, after } = item;
-      return { id, goal, repo, after, ...standingOf(item) };
+      return { id, goal, repo, after, ...statusOf(item) };
     }),
     // A start that was cut off is finished before anything else.
     next: items.find((item) => item.stage === 'starting' && isDue(item)) ?? (mayStart ? first : undefined),

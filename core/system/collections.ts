@@ -14,3 +14,28 @@ export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, 
 export const lastBy = <T>(items: T[], keyOf: (item: T) => string): T[] => [
   ...new Map(items.map((item) => [keyOf(item), item])).values(),
 ];
+
+/** Keeps the first item for each key. */
+export const firstBy = <T>(items: T[], keyOf: (item: T) => string): T[] =>
+  [...groupBy(items, keyOf).values()].map(([first]) => first);
+
+/** Whether a parsed value is an object with named fields, and not null or an array. */
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const mapValues = <T>(values: Record<string, unknown>, map: (value: unknown) => T): Record<string, T> =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [key, map(value)]));
+
+/** A cache for a process that runs for weeks. When it is full, it drops the entry that was set longest ago. */
+export class BoundedMap<Value> extends Map<string, Value> {
+  constructor(private readonly capacity: number) {
+    super();
+  }
+
+  override set(key: string, value: Value): this {
+    this.delete(key);
+    const [oldest] = this.keys();
+    if (oldest !== undefined && this.size >= this.capacity) this.delete(oldest);
+    return super.set(key, value);
+  }
+}

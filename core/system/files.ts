@@ -28,6 +28,9 @@ export function readIfPresent(path: string | URL): string | null {
   }
 }
 
+/** The content of a JSON file that we wrote ourselves, or null if there is no such file. */
+export const readJson = <T>(path: string): T | null => JSON.parse(readIfPresent(path) ?? 'null');
+
 /** A reader sees the old content or the new, whenever the writer dies. `durable` makes that hold through a power cut. */
 export function writeAtomically(path: string, content: string | Buffer, mode?: number, durable = false): void {
   const draft = `${path}.${randomBytes(4).toString('hex')}.nightyard-tmp`;

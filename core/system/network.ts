@@ -22,3 +22,7 @@ export function upstreamProxy(hostname: string, port: number, env = process.env)
   const isDirect = direct.some((entry) => entry === '*' || names.some((name) => name.endsWith(`.${entry}`)));
   return (!isDirect && httpsProxy) || undefined;
 }
+
+/** Whether an error's code shows that not a byte of the request was sent. */
+export const neverConnected = (code = ''): boolean =>
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/.test(code);

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from 'node:fs';
+import { orNull } from './errors.js';
 import { ps } from './ps.js';
 
 export interface ProcessRow {
@@ -12,20 +13,15 @@ export interface ProcessRow {
 }
 
 /** Any process may end, or turn out to be closed to us, while it is read. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
+const readProc = (pid: number | 'self', file: string) => orNull(() => readFileSync(`/proc/${pid}/${file}`, 'latin1'));
 
-const readProc = (pid: number | 'self', file: string) => attempt(() => readFileSync(`/proc/${pid}/${file}`, 'latin1'));
-
-const kilobytesOf = (text: string | undefined, name: string): number | undefined => {
+const kilobytesOf = (text: string | null, name: string): number | undefined => {
   const found = new RegExp(`^${name}:\\s+(\\d+) kB`, 'm').exec(text ?? '')?.[1];
   return found === undefined ? undefined : Number(found);
 };
+
+/** The fields of /proc/PID/stat, from the state on. The program's name before them may hold spaces and brackets. */
+export const statFields = (stat: string): string[] => stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 
 let pageBytes: number | undefined;
 
@@ -36,7 +32,7 @@ function listFromProc(): ProcessRow[] {
     const pid = Number(name);
     const stat = pid > 0 && readProc(pid, 'stat');
     if (!stat) return [];
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const fields = statFields(stat);
     const [parent, group] = [Number(fields[1]), Number(fields[2])];
     return { pid, parent, group, identity: `${pid} ${fields[19]}`, bytes: Number(fields[21]) * page };
   });
@@ -96,16 +92,16 @@ const tmpfsOf = (pid: number | 'self'): [device: string, path: string][] =>
 /** What these processes hold in file systems of their own that are kept in memory, such as a sandbox's /dev/shm. */
 export function tmpfsBytes(tree: ProcessRow[]): number {
   if (process.platform !== 'linux') return 0;
-  const namespaces = new Map(tree.map(({ pid }) => [attempt(() => readlinkSync(`/proc/${pid}/ns/mnt`)), pid] as const));
+  const namespaces = new Map(tree.map(({ pid }) => [orNull(() => readlinkSync(`/proc/${pid}/ns/mnt`)), pid] as const));
   const ours = new Set(tmpfsOf('self').map(([device]) => device));
   const used = new Map<number, number>();
   for (const pid of namespaces.values())
     for (const [device, mountPoint] of tmpfsOf(pid)) {
       if (ours.has(device)) continue;
       const path = `/proc/${pid}/root${mountPoint}`;
-      const [dev, stats] = [attempt(() => statSync(path).dev), attempt(() => statfsSync(path))];
+      const [dev, stats] = [orNull(() => statSync(path).dev), orNull(() => statfsSync(path))];
       // The path of a mount that a later one covers leads to another file system, which must not count twice or at all.
-      if (dev !== undefined && stats && dev === deviceNumber(device))
+      if (dev !== null && stats && dev === deviceNumber(device))
         used.set(dev, (stats.blocks - stats.bfree) * stats.bsize);
     }
   return [...used.values()].reduce((sum, bytes) => sum + bytes, 0);

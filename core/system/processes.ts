@@ -1,7 +1,6 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { orNull } from './errors.js';
 import { readIfPresent } from './files.js';
+import { statFields } from './process-tree.js';
 import { isSameMoment, startTimeFromPs } from './ps.js';
 
 /** A process, told apart by its start time from a later one that has the same id. */
@@ -14,7 +13,7 @@ export interface ProcessIdentity {
 
 function startTimeFromProc(pid: number): string | null {
   const stat = readIfPresent(`/proc/${pid}/stat`);
-  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const fields = stat && statFields(stat);
   if (!fields || fields[0] === 'Z') return null;
   return `${readIfPresent('/proc/sys/kernel/random/boot_id')?.trim()} ${fields[19]}`;
 }
@@ -63,18 +62,3 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
     process.kill(pid, signal);
   } catch {}
 }
-
-function isProgram(path: string): boolean {
-  try {
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export const foldersOf = (path: string | undefined): string[] => (path ?? '').split(delimiter).filter(isAbsolute);
-
-export const findIn = (folders: string[], program: string): string | undefined =>
-  folders.map((folder) => join(folder, program)).find(isProgram);

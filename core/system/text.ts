@@ -49,3 +49,5 @@ export function firstSentences(text: string, limit: number): string {
   if (sentences.length >= limit / 4) return sentences;
   return `${/^.*\S(?=\s)/s.exec(start)?.[0] ?? start.slice(0, -1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
+
+export const lastLines = (text: string, count: number): string => text.trim().split('\n').slice(-count).join('\n');

@@ -12,7 +12,7 @@ export type Failure = Pick<CommandRun, 'exitCode' | 'output' | 'refusedHosts' | 
 const REFUSED = /ECONNREFUSED|connection refused|could.?n.t connect|failed to connect/i;
 
 /** What the sandbox withheld that a failure points to: a host, a port, an ignored file or a variable. */
-export async function likelyAllows(build: WorkspaceContext, { output, refusedHosts }: Failure): Promise<string[]> {
+async function likelyAllows(build: WorkspaceContext, { output, refusedHosts }: Failure): Promise<string[]> {
   const { settings, repository, clone, signal } = build;
   const { allow, user } = settings;
   const [files, variables] = [missingFiles(output), missingVariables(output)];

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type ProjectCommands, USER_SOURCE } from '../../workflows/schemas/commands.js';
 import { detectCandidates } from '../ecosystems/detect.js';
+import { distinctAnswers } from '../ecosystems/distinct.js';
 import { isSetupInput } from '../ecosystems/paths.js';
 import type { AskToolchain } from '../ecosystems/sources/matrix.js';
 import { withInstalledPrograms } from '../ecosystems/wrappers.js';
 import { runCommand } from '../system/command.js';
-import { readIfPresent, writeAtomically } from '../system/files.js';
+import { readJson, writeAtomically } from '../system/files.js';
 import type { WorkspaceContext } from './context.js';
 import { filesAt, hashFiles } from './project-files.js';
 
@@ -19,8 +20,7 @@ export async function findCandidates(build: WorkspaceContext): Promise<ProjectCo
   const candidates = [...(await readRemembered(build)), ...found.flatMap(withInstalledPrograms)].map((each) =>
     withUsersCommands(build, { ...each, services }),
   );
-  const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
-  return candidates.filter((each, index) => index === candidates.findIndex((other) => keyOf(other) === keyOf(each)));
+  return distinctAnswers(candidates);
 }
 
 /** Each program is asked once, outside the repository, so that none of its files has a say in what runs. */
@@ -66,6 +66,6 @@ export async function remember(build: WorkspaceContext, commands: ProjectCommand
 }
 
 async function readRemembered(build: WorkspaceContext): Promise<ProjectCommands[]> {
-  const remembered: Remembered | null = JSON.parse(readIfPresent(fileOf(build)) ?? 'null');
+  const remembered = readJson<Remembered>(fileOf(build));
   return remembered && remembered.hash === (await hashSources(build, remembered.sources)) ? [remembered.commands] : [];
 }

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { listFirst } from '../../workflows/rules/proof.js';
 import { findFilterFaults } from '../git/filters.js';
 import { GitError } from '../git/git.js';
 import { orNull } from '../system/errors.js';
@@ -14,8 +15,7 @@ const TOTAL_FACTOR = 3;
 const MEGABYTE = 1_000_000;
 const MAX_NAMED = 30;
 
-const named = (names: string[]) =>
-  names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? `, and ${names.length - MAX_NAMED} more` : '');
+const named = (names: string[]) => listFirst(names, MAX_NAMED, String).join(', ');
 
 /** Throws if these files, by their paths from `root`, are too large to commit. It reads none of them. */
 export function assertSmallEnough({ settings, clone }: WorkspaceContext, root: string, paths: string[]): void {

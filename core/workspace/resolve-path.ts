@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { orNull } from '../system/errors.js';
 import { isWithin } from '../system/files.js';
 
 const MAX_LINKS = 40;
@@ -36,10 +37,4 @@ export function resolveWithin({ folders, fromSeen }: Bounds, path: string, from:
 export const rebase = (path: string, from: string, to: string): string =>
   `${path}/`.startsWith(`${from}/`) ? to + path.slice(from.length) : path;
 
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
-}
+const isLink = (path: string) => orNull(() => lstatSync(path).isSymbolicLink());

@@ -4,7 +4,7 @@ import { matchAny } from '../ecosystems/index.js';
 import { isSetupInput } from '../ecosystems/paths.js';
 import { hasAliases } from '../sandbox/index.js';
 import { quote } from '../system/command.js';
-import { readIfPresent, removeTree, writeAtomically } from '../system/files.js';
+import { readJson, removeTree, writeAtomically } from '../system/files.js';
 import { hashConditions } from './base-results.js';
 import { currentCaches } from './build-caches.js';
 import type { WorkspaceContext } from './context.js';
@@ -112,8 +112,7 @@ export async function saveSetup(
   return true;
 }
 
-const readSaved = (caches: string): SavedSetup | null =>
-  JSON.parse(readIfPresent(join(caches, 'installed', 'about.json')) ?? 'null');
+const readSaved = (caches: string) => readJson<SavedSetup>(join(caches, 'installed', 'about.json'));
 
 /** Whether these caches hold a setup that was saved on another base, or with other settings. */
 export async function holdsOtherSetup(build: WorkspaceContext, caches: string, commands: string[]): Promise<boolean> {

@@ -3,6 +3,8 @@ import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { findObstacleLine } from '../ecosystems/could-not-run.js';
 import { runsTests, wasCutShort } from '../ecosystems/outcome.js';
 import type { CommandRun, Trial } from '../ledger/evidence.js';
+import { lastBy } from '../system/collections.js';
+import { lastLines } from '../system/text.js';
 import { runProjectCommand, runSetup } from './commands.js';
 import type { WorkspaceContext } from './context.js';
 import { type TrialOptions, withOwnCaches } from './warm-trial.js';
@@ -68,8 +70,7 @@ export async function tryCandidates(
     const next = await tryCommands(workspace, candidate, options);
     if (isUsable(next) && canReplace(next, best)) {
       leftOut.push(...(obstacle ? [leaveOut(obstacle)] : []), ...next.commands.leftOut);
-      const unique = [...new Map(leftOut.map((each) => [each.command, each])).values()];
-      return { ...next, commands: { ...next.commands, leftOut: unique } };
+      return { ...next, commands: { ...next.commands, leftOut: lastBy(leftOut, ({ command }) => command) } };
     }
     if (!obstacle) best = next;
   }
@@ -82,7 +83,7 @@ const canReplace = ({ checks }: Trial, { commands }: Trial): boolean =>
   commands.checks.every(({ command, optional }) => optional || checks.some((run) => run.command === command));
 
 function leaveOut({ command, output, refusedHosts }: CommandRun): ProjectCommands['leftOut'][number] {
-  const cause = truncate(findObstacleLine(output)?.trim() ?? output.trim().split('\n').at(-1) ?? '', 200);
+  const cause = truncate(findObstacleLine(output)?.trim() ?? lastLines(output, 1), 200);
   const reason =
     refusedHosts.length > 0
       ? `needs ${refusedHosts.join(' and ')}, which the sandbox does not allow without --allow`

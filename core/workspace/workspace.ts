@@ -15,7 +15,7 @@ import { toolchainPaths } from '../ecosystems/toolchains.js';
 import { assertPresent } from '../git/missing.js';
 import { hasAliases, sandboxCommand } from '../sandbox/index.js';
 import { assertRoom } from '../system/disk.js';
-import { filesBelow, isWithin, readIfPresent, removeTree, writeAtomically } from '../system/files.js';
+import { filesBelow, isWithin, readJson, removeTree, writeAtomically } from '../system/files.js';
 import { hash } from '../system/hash.js';
 import type { Limited } from '../system/watchdog.js';
 import { copyFolder, currentCaches, noteCaches, readCaches } from './build-caches.js';
@@ -169,7 +169,7 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** What setup last ran on here, and the hooks that it installed, before any agent could switch them off. */
   get setupMark(): SetupMark {
-    return JSON.parse(readIfPresent(this.part('setup')) ?? '{}');
+    return readJson<SetupMark>(this.part('setup')) ?? {};
   }
 
   markSetup(mark: SetupMark): void {

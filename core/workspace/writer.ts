@@ -1,13 +1,12 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readIfPresent } from '../system/files.js';
+import { readJson } from '../system/files.js';
 import { listProcesses, type ProcessRow, treeOf } from '../system/process-tree.js';
 import { isAlive, type ProcessIdentity, signalProcess } from '../system/processes.js';
 import { resume, suspend } from '../system/suspend.js';
 
-const readIdentity = (file: string): ProcessIdentity | undefined =>
-  JSON.parse(readIfPresent(file) ?? 'null') ?? undefined;
+const readIdentity = (file: string) => readJson<ProcessIdentity>(file) ?? undefined;
 
 /**
  * The one command that may write in a workspace. It is named in a file, so that any worker can stop it. A command that is

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseHours } from '../../client/queue/index.js';
 import { renewKeys } from '../../client/queue/shared-cause.js';
-import { isWithin, planQueue } from '../../core/queue/plan.js';
+import { isDuring, planQueue } from '../../core/queue/plan.js';
 
 const NOW = new Date('2030-01-01T23:30:00Z');
 const BLANK = { after: null, host: null, stage: 'queued', problem: null, retryAt: null, build: null, afterBuild: null };
@@ -111,7 +111,7 @@ test.for([
   ['00:00-01:00', 'Europe/Berlin', true],
   ['22:00-06:00', 'Asia/Tokyo', false],
 ])('23:30 UTC is within %s in %s: %s', ([text, zone, expected]) => {
-  expect(isWithin(parseHours(text, zone), NOW)).toBe(expected);
+  expect(isDuring(parseHours(text, zone), NOW)).toBe(expected);
 });
 
 test.for(['22-6', '25:00-06:00', '22:00', '22:60-23:00', ''])('the hours "%s" are refused', (text) => {

@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import net from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, inject } from 'vitest';
-import { findIn, foldersOf, identifyProcess, isAlive } from '../../core/system/processes.js';
+import { findIn, foldersOf } from '../../core/system/find-program.js';
+import { identifyProcess, isAlive } from '../../core/system/processes.js';
 import { task } from '../support/script.js';
 import { outsideStack } from '../support/workers.js';
 import { CLI, test, until } from '../support/world.js';

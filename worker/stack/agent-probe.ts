@@ -4,6 +4,7 @@ import { agentLaunch } from '../../core/agents/index.js';
 import type { OutsideAgent, Settings } from '../../core/config/settings.js';
 import { describeExit, quote, quoteIfNeeded } from '../../core/system/command.js';
 import { BlockedError, orNull } from '../../core/system/errors.js';
+import { lastLines } from '../../core/system/text.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Installation } from '../installation.js';
 import { runInEmptySandbox } from './sandbox.js';
@@ -71,7 +72,7 @@ export async function probeAgent(
   const { result, error } = answerIn(heard) ?? {};
   if (result?.protocolVersion === PROTOCOL_VERSION) return { loadsSessions: !!result.agentCapabilities?.loadSession };
   const { name, command } = agent;
-  const printed = truncate(heard.trim().split('\n').slice(-12).join('\n'), 2000);
+  const printed = truncate(lastLines(heard, 12), 2000);
   const cause = ending
     ? `it did not answer (${describeExit(ending)}).${printed && ` It printed:\n${printed}`}`
     : `it answered ${error ? `with the error "${error.message}"` : `with version ${result?.protocolVersion}`}.`;

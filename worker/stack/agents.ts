@@ -5,7 +5,7 @@ import type { AgentRecord } from '../../core/agents/record.js';
 import type { OutsideAgent } from '../../core/config/settings.js';
 import { BlockedError, messageOf, orNull } from '../../core/system/errors.js';
 import { namesIn, readIfPresent, removeTree } from '../../core/system/files.js';
-import { findIn, foldersOf } from '../../core/system/processes.js';
+import { findIn, foldersOf } from '../../core/system/find-program.js';
 import { type Installation, pick } from '../installation.js';
 import { ensureProgram, runner, whileLocked } from './install.js';
 import { findProgram } from './programs.js';

@@ -4,7 +4,8 @@ import { lock } from 'proper-lockfile';
 import { quote, runCommand } from '../../core/system/command.js';
 import { BlockedError, messageOf } from '../../core/system/errors.js';
 import { removeTree, writeAtomically } from '../../core/system/files.js';
-import { findIn, foldersOf } from '../../core/system/processes.js';
+import { findIn, foldersOf } from '../../core/system/find-program.js';
+import { lastLines } from '../../core/system/text.js';
 import { type Installation, pick } from '../installation.js';
 import { findProgram, foldersIn, OLDEST_AGENT_NODE, PROGRAMS, type Program, prefixOf, receiptOf } from './programs.js';
 
@@ -46,7 +47,7 @@ const brew = (path: string): Installer => ({
   name: 'Homebrew',
   async install({ program, run }) {
     await run(path, ['install', PROGRAMS[program].brew]);
-    return join((await run(path, ['--prefix', PROGRAMS[program].brew])).trim().split('\n').at(-1) ?? '', 'bin');
+    return join(lastLines(await run(path, ['--prefix', PROGRAMS[program].brew]), 1), 'bin');
   },
 });
 
@@ -174,7 +175,7 @@ export function runner(installation: Installation, folder: string): Job['run'] {
   return async (program, args, { cwd = folder, env: extra } = {}) => {
     const env = { ...pick(installation.env, INSTALLER_ENV), HOME: installation.userHome, LC_ALL: 'C', ...extra };
     const { exitCode, output } = await runCommand({ program, args, cwd, env }, { timeoutMs: INSTALL_TIMEOUT_MS });
-    if (exitCode !== 0) throw new Error(output.trim().split('\n').slice(-5).join('\n'));
+    if (exitCode !== 0) throw new Error(lastLines(output, 5));
     return output;
   };
 }

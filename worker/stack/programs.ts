@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readIfPresent } from '../../core/system/files.js';
-import { findIn, foldersOf } from '../../core/system/processes.js';
+import { findIn, foldersOf } from '../../core/system/find-program.js';
 import type { Installation } from '../installation.js';
 
 /** The programs that Nightyard can install, by their package in each manager. */

@@ -41,7 +41,7 @@ export function stackPorts(installation: Installation): number[] {
 }
 
 /** The ports on which the processes of a group listen. */
-export function listeningPorts(group: number): number[] {
+function listeningPorts(group: number): number[] {
   const args = ['-a', '-g', `${group}`, '-iTCP', '-sTCP:LISTEN', '-nP', '-Fn'];
   const { stdout } = spawnSync('lsof', args, { encoding: 'utf8', env: { PATH: '/usr/sbin:/usr/bin' } });
   return [...(stdout ?? '').matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => Number(port));

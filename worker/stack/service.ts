@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { readIfPresent } from '../../core/system/files.js';
 import { identifyProcess, type ProcessIdentity } from '../../core/system/processes.js';
 import type { Command } from '../../core/system/spawn.js';
+import { lastLines } from '../../core/system/text.js';
 import type { Installation } from '../installation.js';
 import type { PortName, StackRecord } from './record.js';
 
@@ -36,7 +37,7 @@ export async function spawnLogged(log: string, { program, args, ...options }: Co
   return identifyProcess(child.pid ?? 0);
 }
 
-export const tailOf = (log: string): string => (readIfPresent(log) ?? '').trim().split('\n').slice(-12).join('\n');
+export const tailOf = (log: string): string => lastLines(readIfPresent(log) ?? '', 12);
 
 async function isFree(port: number): Promise<boolean> {
   const server = net.createServer().listen(port, '127.0.0.1');

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { findIn, foldersOf } from '../../../core/system/processes.js';
+import { findIn, foldersOf } from '../../../core/system/find-program.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const MAC_APPS = ['Chromium', 'Google Chrome'];

@@ -4,7 +4,7 @@ import { dirname, isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { describeExit, quote } from '../../../core/system/command.js';
-import { findIn, foldersOf } from '../../../core/system/processes.js';
+import { findIn, foldersOf } from '../../../core/system/find-program.js';
 import type { Workspace } from '../../../core/workspace/workspace.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { findDevServer } from '../../checks/commands.js';

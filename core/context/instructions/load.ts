@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Clone } from '../../git/clone.js';
+import { BoundedMap } from '../../system/collections.js';
 import { firstSentences } from '../../system/text.js';
 import { globsIn, importsIn, readYaml, sectionsOf, splitFrontMatter } from './markdown.js';
 import { Tree } from './tree.js';
@@ -104,8 +105,7 @@ async function readSkills(tree: Tree, folder: string): Promise<Instruction[]> {
   return [...skills.values()];
 }
 
-const MAX_REMEMBERED = 50;
-const remembered = new Map<string, Instructions>();
+const remembered = new BoundedMap<Instructions>(50);
 
 /** All the instructions and skills that a commit holds. */
 export async function loadInstructions(clone: Clone, commit: string): Promise<Instructions> {
@@ -118,7 +118,6 @@ export async function loadInstructions(clone: Clone, commit: string): Promise<In
     all.push(...(await readRules(tree, folder)), ...(await readSkills(tree, folder)));
   }
   const instructions = { all, sources: [...tree.consulted] };
-  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
   remembered.set(commit, instructions);
   return instructions;
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Clone } from '../../git/clone.js';
-import { GitError, splitNul } from '../../git/git.js';
+import { splitNul } from '../../git/git.js';
 
 const LINK = '120000';
 const MAX_HOPS = 40;
@@ -31,10 +31,7 @@ export class Tree {
   }
 
   private async blob(id: string): Promise<Buffer> {
-    const known = this.blobs.get(id);
-    if (known) return known;
-    const { ok, bytes, stderr } = await this.clone.tryRun(['cat-file', 'blob', id]);
-    if (!ok) throw new GitError(`git cat-file failed: ${stderr}`);
+    const bytes = this.blobs.get(id) ?? (await this.clone.runForBytes(['cat-file', 'blob', id]));
     this.blobs.set(id, bytes);
     return bytes;
   }

@@ -1,5 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { orNull } from '../../system/errors.js';
 
 // What a pyproject.toml says, as far as setup and checks depend on it. A part that is malformed counts as absent.
 
@@ -34,13 +35,7 @@ const shape = z.object({
 
 export type Pyproject = z.output<typeof shape>;
 
-function parse(text: string | null): unknown {
-  try {
-    return parseToml(text ?? '');
-  } catch {
-    return {};
-  }
-}
+const parse = (text: string | null): unknown => orNull(() => parseToml(text ?? '')) ?? {};
 
 export const readPyproject = (text: string | null): Pyproject => shape.parse(parse(text));
 

@@ -90,8 +90,8 @@ export const python: Ecosystem = {
     detect,
     devServer: async ({ names }) =>
       names.includes('manage.py') ? 'python3 manage.py runserver --noreload $PORT' : null,
-    // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
     savableSetup: /^\W*(\w+=\S* )*(\S*\/)?(pip3?|uv|poetry|tox|python[\d.]* -(m (venv|pip|tox)|c))\s/,
+    // Setuptools finds a project's packages by its top-level names, and refuses to install once it finds two.
     setupReadsLayout: /pip install .*-e /,
   },
   ci,

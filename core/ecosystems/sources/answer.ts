@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { FoundCommand, ProjectCommands } from '../../../workflows/schemas/commands.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
+import { firstBy } from '../../system/collections.js';
 import type { Choice } from './choose.js';
 import type { Entry } from './entries.js';
 import { joinCommands } from './shell.js';
@@ -9,8 +10,7 @@ import { joinCommands } from './shell.js';
 
 const MAX_LEFT_OUT = 50;
 
-const unique = <T extends { command: string }>(list: T[]): T[] =>
-  list.filter((each, index) => index === list.findIndex(({ command }) => command === each.command));
+const unique = <T extends { command: string }>(list: T[]): T[] => firstBy(list, ({ command }) => command);
 
 /** `spare` has the entries that came from a less trusted answer, whose commands stay as they are. */
 export function toAnswer(choice: Choice, all: Entry[], spare: Map<Entry, FoundCommand>, home: string): ProjectCommands {
@@ -58,7 +58,7 @@ export function toAnswer(choice: Choice, all: Entry[], spare: Map<Entry, FoundCo
     ]),
     checks: unique(checks.filter((entry) => !isJoined(entry)).map(writeCheck)),
     leftOut: listLeftOut(choice, all),
-    services: [...new Map(services.map((each) => [JSON.stringify(each), each])).values()],
+    services: firstBy(services, (each) => JSON.stringify(each)),
   };
 }
 

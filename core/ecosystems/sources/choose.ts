@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Entry, isWithin } from './entries.js';
+import { type Entry, liesIn } from './entries.js';
 import type { Job } from './job.js';
 
 // Chooses, from all that a source runs, what a careful developer would run before pushing: each test and each linter once.
@@ -41,7 +41,7 @@ const isOpaque = (entry: Entry) => entry.ecosystems.length === 0 && isScript(ent
 const isAlike = (a: Entry, b: Entry) => sharesEcosystem(a, b) || isOpaque(a) || isOpaque(b) || a.id === b.id;
 
 /** Whether `entry` does the work that `other` would, in its folder or in one below. */
-const standsFor = (entry: Entry, other: Entry) => isAlike(entry, other) && isWithin(other.project, entry.project);
+const standsFor = (entry: Entry, other: Entry) => isAlike(entry, other) && liesIn(other.project, entry.project);
 
 const runs = (entry: Entry, other: Entry) =>
   entry.project === other.project && other.id !== '' && (entry.id === other.id || entry.reaches.includes(other.id));
@@ -194,7 +194,7 @@ function chooseSetup({ usable, before, fallback, checks, optional }: Lists): Ent
   const serves = (setup: Entry, other: Entry) =>
     setup.kind === 'setup' &&
     (sharesEcosystem(setup, other) || setup.ecosystems.length === 0 || other.ecosystems.length === 0) &&
-    isWithin(other.project, setup.project);
+    liesIn(other.project, setup.project);
   const adds = ({ ecosystems, text }: Entry) => ecosystems.some(({ ci }) => ci?.adds?.test(text));
 
   const own = ofKind(before, 'setup', 'prepare');

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { COMMON_RULES, SCRIPT_NAMES } from '../command-rules.js';
+import { COMMON_RULES, ONLY_PREPARES, SCRIPT_NAMES } from '../command-rules.js';
 import type { CommandRules, Ecosystem, ReadFile } from '../ecosystem.js';
 import { ECOSYSTEMS } from '../index.js';
 import { listCalls } from './shell.js';
@@ -136,7 +136,7 @@ async function classifyOther(words: string[], around: Surroundings): Promise<Pur
     );
     return found.kind === 'unknown' ? purpose('prepare') : found;
   }
-  if (/^(mkdir|cp|touch|ln|chmod|autoreconf|\.\/configure)$/.test(program)) return purpose('prepare');
+  if (ONLY_PREPARES.test(program)) return purpose('prepare');
   // An earlier step has built this program.
   if (/^[\w./-]*\/[\w-]*tests?$/.test(program)) return purpose('test', { id: `script ${program}` });
   const id = `${program} ${first}`;

@@ -20,7 +20,7 @@ export interface Entry extends ShellCommand, Purpose {
 }
 
 /** The repository, with paths from its root. */
-export interface Repository {
+export interface RepositoryFiles {
   /** The project's folder, which is `.` if it is the root. */
   home: string;
   /** The words by which a command in a folder above can name the project. */
@@ -29,12 +29,12 @@ export interface Repository {
   read: ReadFile;
 }
 
-export const isWithin = (path: string, folder: string): boolean =>
+export const liesIn = (path: string, folder: string): boolean =>
   folder === '.' ? !/^\.\.(\/|$)/.test(path) : `${path}/`.startsWith(`${folder}/`);
 
 const MANIFESTS = listAll(({ files }) => [...(files?.manifests ?? []), ...Object.values(files?.locks ?? {})]);
 
-export async function openRepository({ root, names, read }: ProjectFiles): Promise<Repository> {
+export async function openRepository({ root, names, read }: ProjectFiles): Promise<RepositoryFiles> {
   const paths = new Set(await root.list(''));
   const texts = new Map<string, Promise<string | null>>();
   const home = root.prefix.slice(0, -1) || '.';
@@ -58,7 +58,7 @@ const ASIDE =
 const FROM_CI = /\$\{?(GITHUB|RUNNER|CI|GITLAB)_\w+/;
 const isIgnoredVariable = matchAny(({ ci }) => ci?.ignoredVariables, COMMON_RULES.ignoredVariables);
 
-export async function listEntries(job: Job, repository: Repository): Promise<Entry[]> {
+export async function listEntries(job: Job, repository: RepositoryFiles): Promise<Entry[]> {
   const entries: Entry[] = [];
   const exported: string[] = [];
   const missing: string[] = [];
@@ -103,7 +103,7 @@ async function findPurpose(
   { calls, folder, text }: ShellCommand,
   stepName = '',
   missing: string[],
-  repository: Repository,
+  repository: RepositoryFiles,
 ): Promise<Purpose> {
   const locate = (path: string) => posix.join(path.startsWith(ROOT) ? '.' : folder, path.replace(ROOT, '.'));
   const purpose = await classify(calls, { read: (path) => repository.read(locate(path)), missing, opened: new Set() });
@@ -117,7 +117,7 @@ async function findPurpose(
 }
 
 /** A program counts as installed if a manifest of the project names it, or an earlier installation in its job. */
-async function findMissingTool({ tool, project, ecosystems }: Entry, earlier: Entry[], { read }: Repository) {
+async function findMissingTool({ tool, project, ecosystems }: Entry, earlier: Entry[], { read }: RepositoryFiles) {
   if (!tool) return undefined;
   const installs = earlier.filter(({ kind, reason }) => kind === 'setup' && !reason);
   const paths = [
@@ -143,7 +143,7 @@ const PROVIDED = listAll(({ toolchain, registries }) => [
   ...(registries?.clients ?? []),
 ]);
 
-function projectOf(folder: string, repository: Repository): string {
+function projectOf(folder: string, repository: RepositoryFiles): string {
   const isProject = MANIFESTS.some((name) => repository.has(posix.join(folder, name)));
   return isProject || folder === '.' ? folder : projectOf(posix.dirname(folder).replace(/^\/$/, '.'), repository);
 }
@@ -163,22 +163,22 @@ function neededVariables({ env, text }: ShellCommand): string[] {
   });
 }
 
-function findObstacle({ text, env, folder, project, kind }: Entry, { home }: Repository): string | undefined {
+function findObstacle({ text, env, folder, project, kind }: Entry, { home }: RepositoryFiles): string | undefined {
   const all = [text, folder, ...env].join('\n');
   if (all.includes(SECRET)) return 'needs a secret';
   if (needsCi(all) || folder.includes('$')) return 'needs a value that only CI has';
   if (/\|\| *((?!false)[\w:]+|exit 0|echo\b[^;&]*)$/.test(text)) return MAY_FAIL;
   if (text.endsWith('&')) return KEEPS_RUNNING;
-  if (!isWithin(folder, '.')) return 'runs outside the repository';
-  const below = (path: string) => (isWithin(path, home) ? posix.relative(`/${home}`, `/${path}`) : '');
+  if (!liesIn(folder, '.')) return 'runs outside the repository';
+  const below = (path: string) => (liesIn(path, home) ? posix.relative(`/${home}`, `/${path}`) : '');
   const isAside = ASIDE.test(below(folder)) || /(^|\/)(tests?|fixtures)\//.test(below(project));
   return isAside && kind !== 'unknown' ? `concerns only ${folder}` : undefined;
 }
 
 /** In a monorepo, a command concerns a project if it runs in its folder, names it, or installs in a folder above it. */
-function concernsProject({ folder, calls, kind }: Entry, { home, names }: Repository): boolean {
-  if (home === '.' || isWithin(folder, home)) return true;
-  if (!isWithin(home, folder)) return false;
+function concernsProject({ folder, calls, kind }: Entry, { home, names }: RepositoryFiles): boolean {
+  if (home === '.' || liesIn(folder, home)) return true;
+  if (!liesIn(home, folder)) return false;
   const words = calls.flatMap((each) => each.slice(1)).map((word) => word.replace(/^-[\w-]+=|(?<=\w)\.\.\.$/g, ''));
-  return kind === 'setup' || words.some((word) => names.includes(word) || isWithin(posix.join(folder, word), home));
+  return kind === 'setup' || words.some((word) => names.includes(word) || liesIn(posix.join(folder, word), home));
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { mapValues } from '../../system/collections.js';
 import { DEPLOYS } from '../command-rules.js';
 import type { ProjectFiles } from '../ecosystem.js';
 import { type Contexts, canHold, interpolate, resolve } from './expressions.js';
@@ -96,9 +97,6 @@ function runsOnChanges(on: unknown): boolean {
     );
   });
 }
-
-const mapValues = <T>(values: Record<string, unknown>, map: (value: unknown) => T): Record<string, T> =>
-  Object.fromEntries(Object.entries(values).map(([key, value]) => [key, map(value)]));
 
 const withEnv = (env: Scope['env'], more: Record<string, unknown>, contexts: Contexts) => ({
   ...env,

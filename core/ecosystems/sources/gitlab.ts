@@ -1,5 +1,6 @@
 import picomatch from 'picomatch/posix.js';
 import type { CollectionTag } from 'yaml';
+import { isRecord, mapValues } from '../../system/collections.js';
 import { DEPLOYS } from '../command-rules.js';
 import type { ProjectFiles } from '../ecosystem.js';
 import { evaluate } from './expressions.js';
@@ -35,15 +36,12 @@ const REFERENCE: CollectionTag = {
   resolve: (path) => ({ '!reference': path.toJSON() }),
 };
 
-const isTable = (value: unknown): value is Table =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Tables are merged key by key, and any other value replaces the earlier one. */
 function merge(earlier: Table, later: Table): Table {
   const merged = new Map(Object.entries(earlier));
   for (const [key, value] of Object.entries(later)) {
     const before = merged.get(key);
-    merged.set(key, isTable(before) && isTable(value) ? merge(before, value) : value);
+    merged.set(key, isRecord(before) && isRecord(value) ? merge(before, value) : value);
   }
   return Object.fromEntries(merged);
 }
@@ -84,7 +82,7 @@ async function load(root: ProjectFiles['root'], path: string, seen: Set<string>,
   for (const each of toList(include).slice(0, MAX_FILES)) {
     const local = typeof each === 'string' && !/^https?:/.test(each) ? each : table.parse(each).local;
     if (typeof local !== 'string') {
-      const name = isTable(each) ? (each.template ?? each.component ?? each.project ?? each.remote) : each;
+      const name = isRecord(each) ? (each.template ?? each.component ?? each.project ?? each.remote) : each;
       remote.push(placeholder(SOURCE, `include: ${name}`, 'is not in this repository'));
       continue;
     }
@@ -111,11 +109,10 @@ function resolverOf(config: Table) {
   const expand = (value: unknown, depth = 0): unknown => {
     spend(depth);
     if (Array.isArray(value)) return value.map((each) => expand(each, depth + 1));
-    if (!isTable(value)) return value;
-    if (!value['!reference'])
-      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, expand(each, depth + 1)]));
+    if (!isRecord(value)) return value;
+    if (!value['!reference']) return mapValues(value, (each) => expand(each, depth + 1));
     const [name = '', ...keys] = toList(value['!reference']).map(String);
-    const start = isTable(config[name]) ? job(name) : config[name];
+    const start = isRecord(config[name]) ? job(name) : config[name];
     return expand(
       keys.reduce((found: unknown, key) => table.parse(found)[key], start),
       depth + 1,
@@ -154,7 +151,7 @@ function holds(condition: string, variables: Record<string, string>): boolean {
 
 function runsOnChanges(job: Table, variables: Record<string, string>): boolean {
   const isAutomatic = (when: unknown) => !['manual', 'never', 'on_failure'].includes(String(when ?? job.when));
-  const only = toList(isTable(job.only) ? job.only.refs : job.only);
+  const only = toList(isRecord(job.only) ? job.only.refs : job.only);
   if (only.length > 0 && only.every((ref) => /^(tags|schedules|web|triggers|api|pipelines)\b/.test(String(ref))))
     return false;
   if (!job.rules) return isAutomatic(job.when);
@@ -167,12 +164,7 @@ function runsOnChanges(job: Table, variables: Record<string, string>): boolean {
 }
 
 const textsOf = (variables: unknown): Record<string, string> =>
-  Object.fromEntries(
-    Object.entries(table.parse(variables)).map(([name, value]) => [
-      name,
-      String((isTable(value) ? value.value : value) ?? ''),
-    ]),
-  );
+  mapValues(table.parse(variables), (value) => String((isRecord(value) ? value.value : value) ?? ''));
 
 const withKnownValues = (text: string) =>
   text.replace(/\$\{CI_PROJECT_DIR\}|\$CI_PROJECT_DIR\b/g, ROOT).replace(/\$\[\[[^\]]*\]\]/g, UNKNOWN);
@@ -184,7 +176,7 @@ async function readJob(name: string, job: Table, ask: AskToolchain): Promise<Job
     .flatMap((axes) => combine(table.parse(axes)));
   const choices = await rankEntries(entries.length > 0 ? entries : [{}], ask);
   const declared = toList(job.services)
-    .map((each) => (isTable(each) ? each : { name: each }))
+    .map((each) => (isRecord(each) ? each : { name: each }))
     .filter((each) => !/dind/.test(String(each.name)));
   const services = declared.map((each) => serviceOf(String(each.name)));
   const hosts = [

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import type { FoundCommand, ProjectCommands } from '../../../workflows/schemas/commands.js';
+import { distinctAnswers } from '../distinct.js';
 import type { ProjectFiles } from '../ecosystem.js';
 import { ECOSYSTEMS } from '../index.js';
 import { toAnswer } from './answer.js';
 import { choose } from './choose.js';
 import { purpose } from './classify.js';
-import { type Entry, listEntries, openRepository, type Repository } from './entries.js';
+import { type Entry, listEntries, openRepository, type RepositoryFiles } from './entries.js';
 import { readGitHub } from './github.js';
 import { readGitLab } from './gitlab.js';
 import { inferTests } from './infer-tests.js';
@@ -25,7 +26,7 @@ export async function readSources(
   const documents = await readInstructions(files);
   if (ciJobs.length + documents.length === 0) return [];
   const repository = await openRepository(files);
-  const [ci, prose] = [await listAll(ciJobs, repository), await listAll(documents, repository)];
+  const [ci, prose] = [await listAllEntries(ciJobs, repository), await listAllEntries(documents, repository)];
   const answer = async (entries: Entry[], fallback: ProjectCommands, prefersFallback: boolean) => {
     const spare = await entriesOf(fallback, repository);
     return toAnswer(choose(entries, [...spare.keys()], prefersFallback), entries, spare, repository.home);
@@ -36,11 +37,10 @@ export async function readSources(
   const fallback = answers[0] ?? manifests;
   // CI's second answer differs only where the first has replaced some of CI's tests with the fallback's.
   if (ci.length > 0) answers.unshift(await answer(ci, fallback, true), await answer(ci, fallback, false));
-  const keyOf = ({ setup, checks }: ProjectCommands) => JSON.stringify([setup, checks], ['command']);
-  return answers.filter((each, index) => index === answers.findIndex((other) => keyOf(other) === keyOf(each)));
+  return distinctAnswers(answers);
 }
 
-async function listAll(jobs: Job[], repository: Repository): Promise<Entry[]> {
+async function listAllEntries(jobs: Job[], repository: RepositoryFiles): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const job of jobs) {
     if (entries.length >= MAX_ENTRIES) break;
@@ -65,7 +65,7 @@ const blank = (job: Job, folder: string): Entry => ({
 });
 
 /** An entry for each command of a less trusted answer, so that the two can be compared. */
-async function entriesOf(found: ProjectCommands, repository: Repository): Promise<Map<Entry, FoundCommand>> {
+async function entriesOf(found: ProjectCommands, repository: RepositoryFiles): Promise<Map<Entry, FoundCommand>> {
   const entries = new Map<Entry, FoundCommand>();
   for (const each of [...found.setup, ...found.checks]) {
     const { command: text, source } = each;

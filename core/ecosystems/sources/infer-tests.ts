@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import type { Entry, Repository } from './entries.js';
+import { ONLY_PREPARES } from '../command-rules.js';
+import type { Entry, RepositoryFiles } from './entries.js';
 
 const ABOUT_TESTS = /test|spec|check|verif/i;
-const ONLY_PREPARES = /^(mkdir|cp|touch|ln|chmod|autoreconf|\.\/configure)\b/;
 
 /**
  * A source with no known test command may still test a language that has no record. Its tests are then the commands that
  * run a file of the project, and that either end their job or are described as tests.
  */
-export function inferTests(entries: Entry[], repository: Repository): Entry[] {
+export function inferTests(entries: Entry[], repository: RepositoryFiles): Entry[] {
   if (entries.some(({ kind }) => kind === 'test')) return entries;
   const runsProject = ({ kind, reason, text, calls, folder, job, index }: Entry) =>
     (kind === 'unknown' || kind === 'prepare') &&

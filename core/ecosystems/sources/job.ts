@@ -2,6 +2,7 @@ import { parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
 import type { ProjectCommands } from '../../../workflows/schemas/commands.js';
 import { quoteIfNeeded } from '../../system/command.js';
+import { messageOf } from '../../system/errors.js';
 
 // Each source is read into jobs, so that one set of rules chooses the commands of all of them.
 
@@ -95,7 +96,7 @@ export function parseYaml(text: string, customTags: Tags = []): unknown {
 
 /** A file that cannot be read is reported among what was left out, and the other files still count. */
 export function unreadable(source: string, error: unknown): Job {
-  const [cause = ''] = (error instanceof Error ? error.message : String(error)).split('\n');
+  const [cause = ''] = messageOf(error).split('\n');
   return placeholder(source, source, `could not be read: ${cause.replace(/[:.]$/, '')}`);
 }
 
@@ -111,7 +112,7 @@ export const placeholder = (source: string, script: string, obstacle: string): J
   hidesTests: true,
 });
 
-export const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 export const optionalText = scalar.optional().catch(undefined);
 export const table = z.record(z.string(), z.unknown()).catch({});
 export const toList = (value: unknown): unknown[] => [value ?? []].flat(10);

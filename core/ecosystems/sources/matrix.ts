@@ -2,15 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { listAll } from '../index.js';
 import { table, toList } from './job.js';
 
-export type Entry = Record<string, unknown>;
+export type MatrixEntry = Record<string, unknown>;
 
 /** Runs a program of the user's, and returns what it printed. That is nothing if the program is missing. */
 export type AskToolchain = (command: string[]) => Promise<string>;
 
 const MAX_COMBINATIONS = 1000;
 
-export function combine(axes: Entry): Entry[] {
-  let entries: Entry[] = [{}];
+export function combine(axes: MatrixEntry): MatrixEntry[] {
+  let entries: MatrixEntry[] = [{}];
   for (const [key, values] of Object.entries(axes)) {
     const choices = toList(values).slice(0, 100);
     entries = entries
@@ -21,12 +21,12 @@ export function combine(axes: Entry): Entry[] {
 }
 
 /** The entries of a matrix of GitHub's. */
-export function expandMatrix({ include, exclude, ...axes }: Entry): Entry[] {
+export function expandMatrix({ include, exclude, ...axes }: MatrixEntry): MatrixEntry[] {
   const tables = (list: unknown) =>
     toList(list)
       .slice(0, 256)
       .map((each) => table.parse(each));
-  const agrees = (entry: Entry, other: Entry, keys: string[]) =>
+  const agrees = (entry: MatrixEntry, other: MatrixEntry, keys: string[]) =>
     keys.every((key) => isDeepStrictEqual(entry[key], other[key]));
   const excluded = tables(exclude);
   const entries = (Object.keys(axes).length > 0 ? combine(axes) : []).filter(
@@ -51,18 +51,18 @@ const UNUSUAL =
 
 const numbersOf = (version: string) => /\d+(\.\d+)*/.exec(version)?.[0].split('.') ?? [];
 
-export interface Choice {
+export interface RankedEntry {
   /** The entry as CI has it, which conditions see. */
-  entry: Entry;
+  entry: MatrixEntry;
   /** The entry with the versions that are at hand, which commands see. */
-  local: Entry;
+  local: MatrixEntry;
   distance: number;
 }
 
 /** The entries that can run here, the most suitable first. */
-export async function rankEntries(entries: Entry[], ask: AskToolchain): Promise<Choice[]> {
+export async function rankEntries(entries: MatrixEntry[], ask: AskToolchain): Promise<RankedEntry[]> {
   const toolchains = listAll(({ ci }) => ci?.toolchain);
-  const rate = async (entry: Entry): Promise<Choice> => {
+  const rate = async (entry: MatrixEntry): Promise<RankedEntry> => {
     const choice = { entry, local: { ...entry }, distance: 0 };
     for (const [key, value] of Object.entries(entry)) {
       const text = typeof value === 'object' ? JSON.stringify(value) : String(value);

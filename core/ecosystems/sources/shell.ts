@@ -42,10 +42,12 @@ const wordsOf = ({ name, suffix }: Command): string[] =>
       ]
     : [];
 
-export const listCalls = (script: string): string[][] =>
-  callsIn(parse(script))
+const wordsOfCalls = (node: unknown): string[][] =>
+  callsIn(node)
     .map(wordsOf)
     .filter((words) => words.length > 0);
+
+export const listCalls = (script: string): string[][] => wordsOfCalls(parse(script));
 
 const changesShell = (call: Command) =>
   !call.name || /^(cd|pushd|popd|export|source|\.|unset|eval)$/.test(call.name.value);
@@ -90,9 +92,7 @@ export function splitScript(source: string, place: Place, exported: string[] = [
       .slice(node.pos, node.end)
       .replace(/\s*\\\n\s*/g, ' ')
       .trim(),
-    calls: callsIn(node)
-      .map(wordsOf)
-      .filter((words) => words.length > 0),
+    calls: wordsOfCalls(node),
     isCompound: node.type !== 'Command',
   });
   const visit = (node: PipelineNode | AndOr): void => {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { GitHubSite } from '../../ledger/tracking.js';
+import { BoundedMap } from '../../system/collections.js';
 import { hash } from '../../system/hash.js';
 import { GitHubApi, nextPageOf, PAGE_SIZE } from '../github/api.js';
 import { isRefusal } from '../http.js';
 
-const MAX_REMEMBERED = 1000;
 /** The latest answers, by token and URL. Losing them costs only one full answer each. */
-const remembered = new Map<string, { body: unknown; headers: Headers; text: string }>();
+const remembered = new BoundedMap<{ body: unknown; headers: Headers; text: string }>(1000);
 
 /** Asks for each thing only if it has changed. GitHub does not count such a request against its rate limit. */
 export class PollingApi extends GitHubApi {
@@ -33,7 +33,6 @@ export class PollingApi extends GitHubApi {
     const parsed = shape.safeParse(reply.body);
     if (!parsed.success) return super.exchange(method, path, body, shape);
     remembered.set(key, reply);
-    if (remembered.size > MAX_REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
     return { ...reply, body: parsed.data };
   }
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readIfPresent } from '../../../core/system/files.js';
-import { findIn, foldersOf } from '../../../core/system/processes.js';
+import { findIn, foldersOf } from '../../../core/system/find-program.js';
 
 /** Pinned, so that figures of different days can be compared. */
 export const VERSIONS = {
