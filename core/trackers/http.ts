@@ -2,8 +2,11 @@ import { z } from 'zod';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { codeOf, messageOf, orNull } from '../system/errors.js';
 import { httpFetch, retryAfterMs } from '../system/http.js';
+import { neverConnected } from '../system/network.js';
 import { withTimeout } from '../system/timeout.js';
 
+/** No list is read beyond this many pages. */
+export const MAX_PAGES = 30;
 const TIMEOUT_MS = 30_000;
 /** What GitHub asks for when a limit names no time. */
 const DEFAULT_PAUSE_MS = 60_000;
@@ -133,7 +136,7 @@ export class TrackerApi {
     } catch (error) {
       this.signal?.throwIfAborted();
       const cause = error instanceof Error ? (error.cause ?? error) : error;
-      const isUnsure = !/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(codeOf(cause) ?? '');
+      const isUnsure = !neverConnected(codeOf(cause));
       const message = `${this.name} cannot be reached at ${url.origin}: ${messageOf(cause) || codeOf(cause)}.`;
       throw new TrackerError(message, { isOutage: true, isUnsure });
     }

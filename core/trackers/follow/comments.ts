@@ -1,6 +1,7 @@
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { neutralizeForTrackers } from '../../reports/tracker-text.js';
 import type { GitHubComment, Pull } from '../github/api.js';
+import { issuePath } from '../github/api.js';
 import { findOurs } from '../github/authors.js';
 import { commentMark } from '../github/bodies.js';
 import type { PullJob } from '../github/push.js';
@@ -23,14 +24,12 @@ function findWritten({ api, target, sync }: PullJob, pull: Pull, place: string, 
 }
 
 /** Keeps one comment on the pull request for each `place`, and rewrites it if its text changes. */
-export function keepComment(job: PullJob, pull: Pull, place: string, text: string): Promise<void> {
+export function putPullComment(job: PullJob, pull: Pull, place: string, text: string): Promise<void> {
   const { api, target, sync } = job;
-  const [issues, body] = [`/repos/${target.repo}/issues`, bodyOf(sync, place, text)];
+  const [issue, body] = [`${target.repo}#${pull.number}`, bodyOf(sync, place, text)];
   return sync.onChange(`comment/${place}`, body, async () => {
-    const all = await api.list(`${issues}/${pull.number}/comments`, remarkShape);
-    const own = await findWritten(job, pull, place, all);
-    if (!own) await api.write('POST', `${issues}/${pull.number}/comments`, { body });
-    else if (own.body !== body) await api.write('PATCH', `${issues}/comments/${own.id}`, { body });
+    const all = await api.list(`${issuePath(issue)}/comments`, remarkShape);
+    await api.putComment(issue, await findWritten(job, pull, place, all), body);
   });
 }
 

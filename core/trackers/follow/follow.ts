@@ -9,7 +9,7 @@ import { baseUrlOf, type PullJob, readBranch } from '../github/push.js';
 import type { SyncContext } from '../sync-context.js';
 import { describeEvents, describeRound } from './brief.js';
 import { type GitHubCheck, readChecks } from './checks.js';
-import { keepComment } from './comments.js';
+import { putPullComment } from './comments.js';
 import { type GitHubRemark, readRemarks } from './remarks.js';
 import { type Events, failingOnBase, MAX_UNHEARD_ROUNDS, nextMove, type PullView } from './rule.js';
 
@@ -67,7 +67,7 @@ export async function followPull(job: PullJob): Promise<void> {
   const leftAlone = failingOnBase(view);
   for (const name of leftAlone) {
     const text = `The check "${prose(name)}" fails on ${prose(pull.base.ref)} too, so Nightyard leaves it alone.`;
-    await keepComment(job, pull, `base-${hash(name)}`, text);
+    await putPullComment(job, pull, `base-${hash(name)}`, text);
   }
   const { spent, cap } = await build.ledger.money.balance(accountOf(build.id));
   const { gathering } = state.following ?? {};
@@ -94,7 +94,7 @@ export async function followPull(job: PullJob): Promise<void> {
         move.why === 'cap'
           ? `Nightyard has stopped, because the cap of ${dollars(toUsd(cap))} is spent. A new build can take the pull request over.`
           : `Nightyard has stopped after ${MAX_UNHEARD_ROUNDS} rounds with no word from a person. A comment or a review from someone with write access starts it again.`;
-      await keepComment(job, pull, `stopped-${rounds.length}`, reason);
+      await putPullComment(job, pull, `stopped-${rounds.length}`, reason);
       return show(reason, { state: 'stopped' });
     }
     case 'start': {

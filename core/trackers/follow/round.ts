@@ -8,7 +8,7 @@ import { pullRequestOf, pullShape } from '../github/api.js';
 import { cardLines } from '../github/bodies.js';
 import { cloneOf, gitError, type PullJob, readBranch } from '../github/push.js';
 import type { SyncContext } from '../sync-context.js';
-import { keepComment, replyOnce } from './comments.js';
+import { putPullComment, replyOnce } from './comments.js';
 
 const MAX_ANSWER = 2000;
 
@@ -21,7 +21,7 @@ export async function syncRound(job: PullJob, round: Round): Promise<void> {
   await sync.save({ pullRequest: pullRequestOf(pull) });
   if (pull.state !== 'open') return sync.note(`${pull.html_url} is closed, so nothing more is written to it.`);
   const report = (...parts: (string | null | false)[]) =>
-    keepComment(job, pull, 'round', parts.filter(Boolean).join('\n\n'));
+    putPullComment(job, pull, 'round', parts.filter(Boolean).join('\n\n'));
   const subject = `The build ${id}, for ${prose(round.about)},`;
   if (state === 'stale') {
     const how = `Where it runs, \`nightyard answer ${id} CARD OPTION\` lets it continue.`;

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../workflows/schemas/tracking.js';
 import type { GitHubSite } from '../../ledger/tracking.js';
-import { TrackerApi, TrackerError } from '../http.js';
+import { MAX_PAGES, TrackerApi, TrackerError } from '../http.js';
 
-const MAX_PAGES = 30;
 export const PAGE_SIZE = 100;
 
 export const text = z
   .string()
   .nullish()
   .transform((given) => given ?? '');
+
+/** The names of an issue's labels. */
+export const labelsShape = z.array(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)]));
 
 export const pullShape = z.object({
   number: z.number(),
@@ -49,6 +51,9 @@ export const commentShape = z.object({
 });
 export type GitHubComment = z.output<typeof commentShape>;
 
+/** The `owner/name` of `owner/name#12`. */
+export const repoOf = (issue: string): string => issue.replace(/#.*/, '');
+
 /** The path of `owner/name#12` in the API. */
 export const issuePath = (issue: string): string => `/repos/${issue.replace('#', '/issues/')}`;
 
@@ -59,6 +64,10 @@ export function readMark(body: string): { work: string; build: string } | undefi
   const [, work, build] = /^<!-- nightyard (\w+) (\S+) -->/.exec(body) ?? [];
   return work && build ? { work, build } : undefined;
 }
+
+/** Whether a pull request is ours for this work. Anyone can copy the mark into one from a fork, so `headRepo` must match too. */
+export const isPullFor = ({ body, head }: Pull, work: string, headRepo: string): boolean =>
+  readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === headRepo.toLowerCase();
 
 /** Stands for the build in the mark of a watch's comment, which serves every build of its issue. No build has this id. */
 export const WATCH = '*';
@@ -95,6 +104,19 @@ export class GitHubApi extends TrackerApi {
       next = nextPageOf(reply.headers);
     }
     return found;
+  }
+
+  /** Whether a user has write access. GitHub refuses to say unless the token has it too. */
+  async hasWriteAccess(repo: string, login: string): Promise<boolean> {
+    const path = `/repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
+    return /^(admin|maintain|write)$/.test((await this.get(path, z.object({ permission: z.string() }))).permission);
+  }
+
+  /** Adds a comment to `owner/name#12`, which is an issue or a pull request, or else rewrites `existing` if it differs. */
+  async putComment(issue: string, existing: GitHubComment | undefined, body: string): Promise<void> {
+    if (!existing) await this.write('POST', `${issuePath(issue)}/comments`, { body });
+    else if (existing.body !== body)
+      await this.write('PATCH', `/repos/${repoOf(issue)}/issues/comments/${existing.id}`, { body });
   }
 
   /** Uses GraphQL, because the REST API cannot change whether a pull request is a draft. */

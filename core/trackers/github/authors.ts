@@ -2,14 +2,16 @@ import { z } from 'zod';
 import { isRefusal } from '../http.js';
 import type { GitHubApi, GitHubComment } from './api.js';
 
+/** Whether GitHub's label on a comment says that its author is on the team. */
+export const isTeamAssociation = (association: string): boolean => /^(OWNER|MEMBER|COLLABORATOR)$/.test(association);
+
 /** Only those who may write can ask who else may. So for a pull request from a fork, GitHub's label has to do. */
 export async function mayWrite(api: GitHubApi, repo: string, login: string, association: string): Promise<boolean> {
-  const path = `/repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
   try {
-    return /^(admin|write)$/.test((await api.get(path, z.object({ permission: z.string() }))).permission);
+    return await api.hasWriteAccess(repo, login);
   } catch (error) {
     if (!isRefusal(error, 403, 404)) throw error;
-    return /^(OWNER|MEMBER|COLLABORATOR)$/.test(association);
+    return isTeamAssociation(association);
   }
 }
 

@@ -8,7 +8,20 @@ import { syncRound } from '../follow/round.js';
 import { isRefusal, TrackerError } from '../http.js';
 import type { SyncContext } from '../sync-context.js';
 import type { Tracker } from '../tracker.js';
-import { commentShape, GitHubApi, type GitHubComment, issuePath, type Pull, pullShape, readMark, text } from './api.js';
+import {
+  commentShape,
+  GitHubApi,
+  type GitHubComment,
+  isPullFor,
+  issuePath,
+  labelsShape,
+  type Pull,
+  pullShape,
+  readMark,
+  repoOf,
+  text,
+} from './api.js';
+import { isTeamAssociation } from './authors.js';
 import { syncPull } from './pull.js';
 
 const issueShape = z.object({
@@ -16,7 +29,7 @@ const issueShape = z.object({
   body: text,
   html_url: z.string(),
   user: z.object({ login: z.string() }).nullish(),
-  labels: z.array(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)])).default([]),
+  labels: labelsShape.default([]),
   pull_request: z.unknown().optional(),
 });
 
@@ -59,7 +72,7 @@ export class GitHub implements Tracker {
       author: issue.user?.login,
       body: visible(issue.body),
       kind: issue.labels.some((label) => /^bug$/i.test(label)) ? 'bug' : 'other',
-      ...(await this.trustedComments(key.replace(/#.*/, ''), comments, issue.user?.login)),
+      ...(await this.trustedComments(repoOf(key), comments, issue.user?.login)),
     };
   }
 
@@ -69,9 +82,8 @@ export class GitHub implements Tracker {
     work: string,
     reporter?: string,
   ): Promise<(Pick<Ticket, 'comments' | 'omitted'> & { pull: Pull }) | null> {
-    // Anyone can copy the mark into a pull request from a fork.
-    const pull = (await this.api.list(`/repos/${repo}/pulls`, pullShape, { state: 'open' })).find(
-      ({ body, head }) => readMark(body)?.work === work && head.repo?.full_name.toLowerCase() === fork.toLowerCase(),
+    const pull = (await this.api.list(`/repos/${repo}/pulls`, pullShape, { state: 'open' })).find((each) =>
+      isPullFor(each, work, fork),
     );
     if (!pull) return null;
     const written: GitHubComment[] = [];
@@ -89,7 +101,7 @@ export class GitHub implements Tracker {
       const isLate = this.labelledAt && isSince(comment.updated_at || created_at || submitted_at, this.labelledAt);
       const author = user?.login ?? 'ghost';
       const isOurs = readMark(body) !== undefined;
-      const isTeam = /^(OWNER|MEMBER|COLLABORATOR)$/.test(association) || (author === reporter && !isLate);
+      const isTeam = isTeamAssociation(association) || (author === reporter && !isLate);
       if (!isTeam && !(user?.type === 'Bot' ? isOurs : await this.mayWrite(repo, author))) continue;
       const place = path && `On ${path}${line ? `:${line}` : ''}: `;
       comments.push({
@@ -105,11 +117,11 @@ export class GitHub implements Tracker {
   private async mayWrite(repo: string, login: string): Promise<boolean> {
     if (!this.token) return false;
     if (!this.writers.has(login)) {
-      const path = `/repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
-      const found = await this.api.get(path, z.object({ permission: z.string() })).catch((error: unknown) => {
+      const may = await this.api.hasWriteAccess(repo, login).catch((error: unknown) => {
         if (!isRefusal(error)) throw error;
+        return false;
       });
-      this.writers.set(login, /^(admin|write)$/.test(found?.permission ?? ''));
+      this.writers.set(login, may);
     }
     return this.writers.get(login) === true;
   }

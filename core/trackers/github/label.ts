@@ -4,12 +4,21 @@ import { isSince } from '../../queue/labels.js';
 import { bullets, prose } from '../../reports/markdown.js';
 import { neutralizeMentions } from '../../reports/tracker-text.js';
 import { hash } from '../../system/hash.js';
-import { isRefusal } from '../http.js';
+import { isRefusal, MAX_PAGES } from '../http.js';
 import { DELETED, type IssueComment, type LabelSource } from '../watch/source.js';
-import { commentShape, GitHubApi, issuePath, markOf, nextPageOf, readMark, text, WATCH } from './api.js';
+import {
+  commentShape,
+  GitHubApi,
+  issuePath,
+  labelsShape,
+  markOf,
+  nextPageOf,
+  PAGE_SIZE,
+  readMark,
+  text,
+  WATCH,
+} from './api.js';
 import { findOurs } from './authors.js';
-
-const MAX_PAGES = 30;
 
 const login = z
   .object({ login: z.string() })
@@ -23,7 +32,7 @@ const issueShape = z.object({
   body: text,
   state: z.string(),
   updated_at: text,
-  labels: z.array(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)])),
+  labels: labelsShape,
   pull_request: z.unknown().optional(),
 });
 
@@ -66,7 +75,7 @@ export class GitHubLabel implements LabelSource {
   /** The latest change comes first. So any change alters the first page, and an unchanged last page is still the last. */
   async list(known: IssuePage[]) {
     const { name, label } = this.source;
-    const query = new URLSearchParams({ labels: label, state: 'open', sort: 'updated', per_page: '100' });
+    const query = new URLSearchParams({ labels: label, state: 'open', sort: 'updated', per_page: `${PAGE_SIZE}` });
     const pages: IssuePage[] = [];
     for (let url: string | undefined = `/repos/${name}/issues?${query}`; url && pages.length < MAX_PAGES; ) {
       const before = known.find((page) => page.url === url);
@@ -134,11 +143,11 @@ export class GitHubLabel implements LabelSource {
   /** A token that may not ask is a problem to show. Taking it for a "no" would cancel the team's builds. */
   private async mayWrite(user: string): Promise<boolean> {
     if (!this.writers.has(user)) {
-      const path = `/repos/${this.source.name}/collaborators/${encodeURIComponent(user)}/permission`;
-      const found = await this.api.get(path, z.object({ permission: z.string() })).catch((error: unknown) => {
+      const may = await this.api.hasWriteAccess(this.source.name, user).catch((error: unknown) => {
         if (!isRefusal(error, 404)) throw error;
+        return false;
       });
-      this.writers.set(user, /^(admin|maintain|write)$/.test(found?.permission ?? ''));
+      this.writers.set(user, may);
     }
     return this.writers.get(user) === true;
   }
@@ -150,9 +159,6 @@ export class GitHubLabel implements LabelSource {
     const body = [markOf(work, WATCH), words, link].filter(Boolean).join('\n\n');
     const path = `${issuePath(key)}/comments`;
     const marked = (await this.api.list(path, commentShape)).filter((each) => readMark(each.body)?.work === work);
-    const own = await findOurs(this.api, this.source.name, marked.reverse());
-    if (!own) await this.api.write('POST', path, { body });
-    else if (own.body !== body)
-      await this.api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
+    await this.api.putComment(key, await findOurs(this.api, this.source.name, marked.reverse()), body);
   }
 }

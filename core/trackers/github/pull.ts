@@ -6,11 +6,13 @@ import type { SyncContext } from '../sync-context.js';
 import {
   commentShape,
   type GitHubComment,
+  isPullFor,
   issuePath,
   type Pull,
   pullRequestOf,
   pullShape,
   readMark,
+  repoOf,
   WATCH,
 } from './api.js';
 import { findOurs } from './authors.js';
@@ -89,10 +91,7 @@ async function findOrOpen({ api, target, sync }: PullJob, head: string): Promise
   const { ticket, work } = sync.tracking;
   if (!ticket) return open();
   const pull = await sync.build.ledger.watches.alone(ticket.url, async () => {
-    // Anyone can copy the mark into a pull request from a fork.
-    const isOfIssue = (each: Pull) =>
-      readMark(each.body)?.work === work &&
-      each.head.repo?.full_name.toLowerCase() === (target.fork ?? repo).toLowerCase();
+    const isOfIssue = (each: Pull) => isPullFor(each, work, target.fork ?? repo);
     return (await api.list(path, pullShape, { state: 'open' })).find(isOfIssue) ?? open();
   });
   if (pull.head.ref === head) return pull;
@@ -132,9 +131,8 @@ async function comment({ api, target: { issue }, sync }: PullJob): Promise<void>
     // A build whose label is no longer watched takes over the comment that names it.
     const isMarked = ({ body: text }: GitHubComment) =>
       text.startsWith(commentMark(sync)) || (readMark(text)?.build === WATCH && text.includes(` ${sync.build.id}`));
-    const own = await findOurs(api, issue.replace(/#.*/, ''), (await api.list(path, commentShape)).filter(isMarked));
-    if (own) await api.write('PATCH', path.replace(/\d+\/comments$/, `comments/${own.id}`), { body });
-    else await api.write('POST', path, { body });
+    const own = await findOurs(api, repoOf(issue), (await api.list(path, commentShape)).filter(isMarked));
+    await api.putComment(issue, own, body);
     await sync.note(`Nothing has landed, so ${issue} has a comment in place of a pull request.`);
   });
 }

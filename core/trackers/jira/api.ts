@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { JIRA_STAGES, type JiraSite, type JiraStage } from '../../ledger/tracking.js';
-import { isRefusal, TrackerApi } from '../http.js';
+import { isRefusal, MAX_PAGES, TrackerApi } from '../http.js';
 import { type AdfSection, documentOf, node, textOf } from './adf.js';
-
-const MAX_PAGES = 30;
 
 /** A name that was copied from a page may hold spaces of another kind. */
 const plain = (name: string) => name.replace(/\s+/g, ' ').toLowerCase();
@@ -39,19 +37,16 @@ const foundShape = z
   .transform(({ key, fields }) => ({ key, ...fields }));
 export type FoundIssue = z.output<typeof foundShape>;
 
-const commentsShape = z.object({
-  total: z.number(),
-  comments: z.array(
-    z.object({
-      id: z.string().default(''),
-      body: node,
-      created: z.string().default(''),
-      updated: z.string().optional(),
-      author: accountShape.optional(),
-    }),
-  ),
+const commentShape = z.object({
+  id: z.string().default(''),
+  body: node,
+  created: z.string().default(''),
+  updated: z.string().optional(),
+  author: accountShape.optional(),
 });
-type StoredComment = z.output<typeof commentsShape>['comments'][number];
+const commentsShape = z
+  .object({ total: z.number(), comments: z.array(commentShape) })
+  .transform(({ total, comments }) => ({ total, values: comments }));
 
 export interface NewIssue {
   type: keyof JiraSite['types'];
@@ -154,15 +149,19 @@ export class JiraApi extends TrackerApi {
     return true;
   }
 
-  async comments(key: string): Promise<StoredComment[]> {
-    const found: StoredComment[] = [];
+  /** Every page of a list that is paged by position. */
+  async pages<T>(path: string, shape: z.ZodType<{ total: number; values: T[] }>): Promise<T[]> {
+    const found: T[] = [];
     for (let page = 0; page < MAX_PAGES; page++) {
-      const path = `/issue/${key}/comment?startAt=${found.length}&maxResults=100`;
-      const { comments, total } = await this.get(path, commentsShape);
-      found.push(...comments);
-      if (comments.length === 0 || found.length >= total) break;
+      const { values, total } = await this.get(`${path}?startAt=${found.length}&maxResults=100`, shape);
+      found.push(...values);
+      if (values.length === 0 || found.length >= total) break;
     }
     return found;
+  }
+
+  comments(key: string) {
+    return this.pages(`/issue/${key}/comment`, commentsShape);
   }
 
   /** Adds a comment, unless one ends with the mark already. */

@@ -7,7 +7,6 @@ import { type AdfSection, documentOf, textOf } from './adf.js';
 import { type Account, accountShape, isListed, JiraApi, statusShape } from './api.js';
 import { OWN_LABEL } from './writer.js';
 
-const MAX_PAGES = 30;
 const MARK = '(Nightyard keeps this comment up to date.)';
 /** Nightyard labels the issues that it files. Were that the watched label, each build would start more. */
 const FILED_BY_US = new RegExp(`^${OWN_LABEL}-[0-9a-f]{10}$`);
@@ -35,7 +34,6 @@ const changesShape = z.object({
     }),
   ),
 });
-type Change = z.output<typeof changesShape>['values'][number];
 
 /** A project's tickets that have a label. */
 export class JiraLabel implements LabelSource {
@@ -71,7 +69,8 @@ export class JiraLabel implements LabelSource {
     if (this.api.isDone(ticket.fields)) return { ...facts, state: 'closed' };
     if (!hasLabel(labels)) return { ...facts, state: 'unlabelled' };
 
-    const changes = await this.changes(key);
+    // The oldest change comes first.
+    const changes = await this.api.pages(`/issue/${key}/changelog`, changesShape);
     const last = changes.findLast(({ items }) =>
       items.some((item) => item.field === 'labels' && hasLabel(item.toString) && !hasLabel(item.fromString)),
     );
@@ -83,18 +82,6 @@ export class JiraLabel implements LabelSource {
       .filter(({ items }) => items.some(({ field }) => field === 'summary' || field === 'description'))
       .map((change) => this.act(change.created, change.author));
     return { ...facts, state: 'labelled', labelling, edits };
-  }
-
-  /** Oldest first. */
-  private async changes(key: string): Promise<Change[]> {
-    const found: Change[] = [];
-    for (let page = 0; page < MAX_PAGES; page++) {
-      const path = `/issue/${key}/changelog?startAt=${found.length}&maxResults=100`;
-      const { values, total } = await this.api.get(path, changesShape);
-      found.push(...values);
-      if (values.length === 0 || found.length >= total) break;
-    }
-    return found;
   }
 
   private act(at: string, account: Account | null | undefined): Act {

@@ -50,6 +50,6 @@ export function describeIssue(
       paragraphs: [`Withdrawn: ${item} is not built. ${calledOff ?? 'It was taken out of the queue.'}`, AGAIN],
       questions: [],
     };
-  const standing = `${entry.state === 'held' ? 'Held' : 'Queued'}, as ${item}. ${entry.reason ?? ''}`.trim();
-  return { paragraphs: [standing, ...(questions.length > 0 ? ['The build before it asked:'] : [])], questions };
+  const place = `${entry.state === 'held' ? 'Held' : 'Queued'}, as ${item}. ${entry.reason ?? ''}`.trim();
+  return { paragraphs: [place, ...(questions.length > 0 ? ['The build before it asked:'] : [])], questions };
 }

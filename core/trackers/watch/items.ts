@@ -69,12 +69,9 @@ export async function updateItem(context: WatchContext & Workflows, issue: Watch
   }
   // The queue may have begun to start the item meanwhile. The next poll then finds it so.
   const isDone = await ledger.transaction(async ({ queue, watches }) => {
-    if (
-      !(await (step === 'withdraw'
-        ? queue.remove(item.id)
-        : queue.setHold(item.id, holdFor ?? null, holdFor ? NEVER : null)))
-    )
-      return false;
+    const change =
+      step === 'withdraw' ? queue.remove(item.id) : queue.setHold(item.id, holdFor ?? null, holdFor ? NEVER : null);
+    if (!(await change)) return false;
     await watches.putIssue(watch.id, Object.assign(issue, step === 'withdraw' ? { calledOff } : { heldFor: holdFor }));
     return true;
   });
