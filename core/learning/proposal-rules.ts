@@ -30,7 +30,7 @@ const SENSITIVE: [what: string, path: Pick<RegExp, 'test'>, words: RegExp][] = [
   ['workflow code, which old histories must replay', /^workflows\//, /(?!)/],
   [
     "one of Nightyard's own guards",
-    /^(core\/(ecosystems|learning\/proposal-rules|models|git)|activities\/(agent|runtime|workspace\/sandboxed-git)|client\/self-review|worker)[/.]/,
+    /^(core\/(ecosystems|git|learning\/proposal-rules|meter|models|proof|workspace)|activities\/(agent|checks|outside|runtime)|client\/self-review|worker)[/.]/,
     /(?!)/,
   ],
 ];

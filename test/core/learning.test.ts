@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { candidacy, isProven, mergeReason } from '../../core/learning/graduation.js';
 import { saysTheOpposite, saysTheSame } from '../../core/learning/likeness.js';
 import { figuresOf, GOALS, isOff } from '../../core/learning/metrics.js';
+import { classify } from '../../core/learning/proposal-rules.js';
 
 const now = Date.parse('2026-06-01');
 const ago = (days) => new Date(now - days * 86_400_000).toISOString();
@@ -73,3 +74,13 @@ test('the review figures count tasks, FAILs and rounds', () => {
   expect(Object.values(figuresOf([], { review: 0, all: 0 }))).toEqual(Array(6).fill(null));
   expect([0.8, 0.81, null].map((rate) => isOff(GOALS.firstPassRate, rate))).toEqual([true, false, false]);
 });
+
+test.for([
+  'core/meter/request.ts',
+  'core/proof/prove.ts',
+  'core/workspace/refused-files.ts',
+  'activities/checks/run.ts',
+  'activities/outside/meter.ts',
+])("a proposal that touches %s is a change to one of Nightyard's guards", (path) =>
+  expect(classify('Shorten it.', [path])).toEqual({ class: 'RISKY', why: "It touches one of Nightyard's own guards." }),
+);
