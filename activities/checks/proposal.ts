@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import { isSource } from '../../core/ecosystems/paths.js';
 import type { CommandRun, Trial } from '../../core/ledger/evidence.js';
-import { remember, withUsersCommands } from '../../core/workspace/candidates.js';
+import { rememberCommands, withUsersCommands } from '../../core/workspace/candidates.js';
 import { runProjectCommand } from '../../core/workspace/commands.js';
 import { isUsable, tryCommands } from '../../core/workspace/trial.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
@@ -41,7 +41,7 @@ export async function tryProposal(workspace: Workspace): Promise<Trial | undefin
     text: `An agent worked out the commands. ${proposal.summary}`,
   });
   // What an agent concludes from a model's work, such as the base of `--from`, must not steer other builds.
-  if (build.repository.ownBase ?? !build.repository.root) await remember(build, commands, proposal.sources);
+  if (build.repository.ownBase ?? !build.repository.root) await rememberCommands(build, commands, proposal.sources);
   return trial;
 }
 

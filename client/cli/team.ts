@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../core/system/errors.js';
 import { ensureProgram } from '../../worker/stack/install.js';
-import { probeSandbox, SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
+import { SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
+import { probeSandbox } from '../../worker/stack/sandbox-probe.js';
 import { dollars } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard } from '../index.js';
 import { Session } from '../session.js';

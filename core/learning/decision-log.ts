@@ -94,7 +94,8 @@ export async function logAnswer(build: BuildContext, card: Card): Promise<void> 
   await logDecisions(build, `card/${card.id}`, phase, PERSON, [draft]);
 }
 
-export const trigger = ({ ledger, id: build }: BuildContext, key: string, id: string): Promise<void> =>
+/** Records that a decision's condition for being revisited has come true. */
+export const markTriggered = ({ ledger, id: build }: BuildContext, key: string, id: string): Promise<void> =>
   ledger.decisions.append(build, `${key}/${id}`, (log) => changed(log, id, 'triggered'));
 
 const recordShape = z.object({

@@ -66,7 +66,7 @@ export function splitTests(path: string, text: string | null): { source: string;
 }
 
 /** A file's source without its tests, comments and empty lines. */
-export const codeOf = (path: string, text: string | null): string =>
+export const withoutTestsAndComments = (path: string, text: string | null): string =>
   splitTests(path, text)
     .source.replace(languageOf(path).comments ?? COMMENTS, '')
     .replace(/\s*\n/g, '\n')

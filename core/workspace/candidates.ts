@@ -60,7 +60,11 @@ function hashSources({ clone, repository }: WorkspaceContext, sources: string[])
   return hashFiles(clone, repository.base, (path) => fromRoot.includes(path) || isSetupInput(path));
 }
 
-export async function remember(build: WorkspaceContext, commands: ProjectCommands, sources: string[]): Promise<void> {
+export async function rememberCommands(
+  build: WorkspaceContext,
+  commands: ProjectCommands,
+  sources: string[],
+): Promise<void> {
   const remembered: Remembered = { commands, sources, hash: await hashSources(build, sources) };
   writeAtomically(fileOf(build), JSON.stringify(remembered));
 }

@@ -14,6 +14,7 @@ import { writePrograms } from '../ecosystems/programs.js';
 import { toolchainPaths } from '../ecosystems/toolchains.js';
 import { assertPresent } from '../git/missing.js';
 import { hasAliases, sandboxCommand } from '../sandbox/index.js';
+import type { SandboxSpec } from '../sandbox/spec.js';
 import { assertRoom } from '../system/disk.js';
 import { filesBelow, isWithin, readJson, removeTree, writeAtomically } from '../system/files.js';
 import { hash } from '../system/hash.js';
@@ -179,10 +180,10 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
 
   /** Runs a bash script in the sandbox. Its output comes back as plain text with secrets masked. */
   async run(script: string, options: SandboxedRunOptions): Promise<SandboxedResult> {
-    const { services, settings, repository, secrets, clone, mask } = this.build;
+    const { services, settings, mask } = this.build;
     const { allow, user } = settings;
-    const { scratch, visitor } = this.access;
-    const { readOnly = false, network = true, signal = this.build.signal, input } = options;
+    const { readOnly = false, network = true, signal = this.build.signal } = options;
+    const { timeoutMs, data, again, onOutput, wholeOutputBytes, input } = options;
     if (!readOnly) await this.writer.stop();
     if (!readOnly && network) this.copyAllowedFiles();
     const rules = {
@@ -194,6 +195,41 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
         ? await services.egressProxies.lend(rules, this.folder, options.serverPort)
         : undefined;
     if (egressProxy) options.onRefused?.(egressProxy.refused);
+    try {
+      const spec = { ...this.sandboxSpec(options), egressProxy };
+      const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
+      const command = sandboxCommand(
+        services.sandbox,
+        { mode: settings.sandbox, userPath: user.path },
+        spec,
+        fullScript,
+      );
+      if (input) command.isShell = true;
+      const pidFile = options.pidFile ?? (readOnly ? undefined : this.writer.file);
+      const passedOn = { timeoutMs, data, again, onOutput, wholeOutputBytes, signal, input };
+      const finished = await services.launcher.runCommand(command, {
+        ...passedOn,
+        limits: this.limits,
+        place: this.folder,
+        pidFile,
+      });
+      return { ...finished, output: toPlainOutput(finished, mask), refusedHosts: [...(egressProxy?.refused ?? [])] };
+    } finally {
+      egressProxy?.giveBack();
+    }
+  }
+
+  private get limits(): Limited {
+    const outside = [this.access.scratch ?? [], this.temp].flat().filter((path) => !isWithin(this.folder, path));
+    return { given: this.build.settings.limits ?? {}, folders: [this.folder, this.cache, ...outside] };
+  }
+
+  /** What a command with these options may see and change. */
+  private sandboxSpec(options: SandboxedRunOptions): SandboxSpec {
+    const { services, settings, repository, secrets, clone } = this.build;
+    const { allow, user } = settings;
+    const { scratch, visitor } = this.access;
+    const { readOnly = false } = options;
     const checkout = repository.remote ? [] : [repository.location];
     const folders = { home: this.home, cache: this.cache };
     // Until the base's checks have ended, their caches may yet be shared with later builds.
@@ -229,39 +265,11 @@ export class Workspace<Context extends WorkspaceContext = BuildContext> {
       hidden: services.home.root,
       covered: [user.home, ...checkout],
       temp: this.temp,
-      egressProxy,
       opensBrowser: options.opensBrowser,
       ...SANDBOX_NEEDS,
     };
-    const { timeoutMs, data, again, onOutput, wholeOutputBytes } = options;
-    const fullScript = (network ? homeLinks(user, allow.paths) : '') + (data ? script : `exec 2>&1; ${script}`);
     spec.writable.push(...(options.writable ?? []), ...(scratch ? [scratch] : []));
-    const env = options.changeVariables?.(spec.env) ?? spec.env;
-    const command = sandboxCommand(
-      services.sandbox,
-      { mode: settings.sandbox, userPath: user.path },
-      { ...spec, env },
-      fullScript,
-    );
-    const pidFile = options.pidFile ?? (readOnly ? undefined : this.writer.file);
-    const limits: Limited = { given: settings.limits ?? {}, folders: [this.folder, folders.cache] };
-    limits.folders.push(...[scratch ?? [], this.temp].flat().filter((path) => !isWithin(this.folder, path)));
-    const runOptions = {
-      timeoutMs,
-      limits,
-      data,
-      signal,
-      place: this.folder,
-      again,
-      pidFile,
-      onOutput,
-      input,
-      wholeOutputBytes,
-    };
-    if (input) command.isShell = true;
-    const finished = await services.launcher.runCommand(command, runOptions).finally(egressProxy?.giveBack);
-    const refusedHosts = [...(egressProxy?.refused ?? [])];
-    return { ...finished, output: toPlainOutput(finished, mask), refusedHosts };
+    return { ...spec, env: options.changeVariables?.(spec.env) ?? spec.env };
   }
 
   /** The folders in which file tools work. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { REGISTRY_HOSTS } from '../../core/ecosystems/environment.js';
 import { allows } from '../../core/sandbox/egress-proxy.js';
-import { sandboxFix } from '../../worker/stack/sandbox.js';
+import { sandboxFix } from '../../worker/stack/sandbox-probe.js';
 
 test.for([
   ['files.pythonhosted.org', 443, true],

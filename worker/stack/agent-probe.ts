@@ -7,7 +7,7 @@ import { BlockedError, orNull } from '../../core/system/errors.js';
 import { lastLines } from '../../core/system/text.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Installation } from '../installation.js';
-import { runInEmptySandbox } from './sandbox.js';
+import { runInEmptySandbox } from './sandbox-probe.js';
 
 const PROTOCOL_VERSION = 1;
 const TIMEOUT_MS = 60_000;

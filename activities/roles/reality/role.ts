@@ -1,5 +1,5 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
-import { readRows, trigger } from '../../../core/learning/decision-log.js';
+import { markTriggered, readRows } from '../../../core/learning/decision-log.js';
 import { rootTaskOf } from '../../../workflows/rules/shares.js';
 import { type RealityResult, realityResult } from '../../../workflows/schemas/results.js';
 import { readFeatures } from '../../planning/design.js';
@@ -75,7 +75,7 @@ export const reality = role('reality', {
       findings: [...result.findings, ...revisits],
     });
     const triggered = [...new Set(met.map(({ row }) => row.decision_id))];
-    for (const id of triggered) await trigger(build, ref, id);
+    for (const id of triggered) await markTriggered(build, ref, id);
 
     return { findings, triggered, broken: result.features.filter(({ works }) => !works).length };
   },
