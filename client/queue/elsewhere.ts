@@ -43,13 +43,19 @@ export async function environmentOfUser(
   const { toolchain, git } = userEnvironment(worker);
   const { github, jira: { url, email } = {} } = await homeLayer(home.config);
   const jira = { ...(config.jira as object | undefined), url, email };
-  return {
+  const needed: Environment = {
     ...toolchain,
     ...git,
     ...gitCredentials(env),
     ...pick(env, TRACKER_VARIABLES),
     ...daemonEnv,
+  };
+  // A card's answer can allow a shared variable after the item was added. And starting may need one, such as GITHUB_TOKEN.
+  const shared = env.NIGHTYARD_SHARED_VARIABLES?.match(/\w+/g) ?? [];
+  return {
+    ...needed,
     ...variables,
+    ...Object.fromEntries(shared.map((name) => [name, variables[name] || needed[name] || ''])),
     NIGHTYARD_LOCAL_WORKER: 'off',
     [QUEUED_CONFIG]: JSON.stringify({ ...config, github, jira }),
   };

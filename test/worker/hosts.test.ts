@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { environmentOfUser } from '../../dist/client/queue/elsewhere.js';
 import { Home } from '../../dist/core/config/home.js';
+import { Installation } from '../../dist/worker/installation.js';
 import { behindTls } from '../support/cloud.js';
 import { load } from '../support/load.js';
 import {
@@ -25,6 +27,27 @@ import { EXTRA, states, test, until } from '../support/world.js';
 const script = (folder, name, text) => writeFileSync(join(folder, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
 
 describe.concurrent('workers that share no folder', () => {
+  test('let a queued item allow the variables that they share, and get the value of no other', async ({ world }) => {
+    const worker = new Installation({
+      HOME: world.path('worker'),
+      NIGHTYARD_SHARED_VARIABLES: 'GITHUB_TOKEN, ALLOWED_LATER, OPENAI_BASE_URL, OPENAI_API_KEY',
+      GITHUB_TOKEN: 'shared-token',
+      GITLAB_TOKEN: 'private-token',
+      ALLOWED_LATER: 'value',
+      OPENAI_BASE_URL: 'http://workers.invalid',
+      OPENAI_API_KEY: 'key-for-the-workers-endpoint',
+    });
+    const variables = { GITHUB_TOKEN: '', GITLAB_TOKEN: '', OPENAI_BASE_URL: 'http://users.invalid' };
+
+    expect(await environmentOfUser(worker, { variables, config: {} })).toMatchObject({
+      GITHUB_TOKEN: 'shared-token',
+      GITLAB_TOKEN: '',
+      ALLOWED_LATER: '',
+      OPENAI_BASE_URL: 'http://users.invalid',
+      OPENAI_API_KEY: '',
+    });
+  });
+
   test('start each queued item once, as the user who queued it, though one of them is killed', {
     ...EXTRA,
     timeout: 600_000,
