@@ -75,13 +75,13 @@ export async function checkedStatus(session: Session, id: string): Promise<Statu
 /** Enough of a goal for a list to show its first line. */
 export const LISTED_GOAL_LENGTH = 500;
 
-/** The statuses of all builds, newest first. One query reads them, and only those that have not ended are reconciled. */
-export async function listStatuses(session: Session, goalLength?: number): Promise<Status[]> {
+/** The statuses of all builds or of `ids`, newest first, from one query. Builds that have not ended are reconciled first. */
+export async function listStatuses(session: Session, goalLength?: number, ids?: string[]): Promise<Status[]> {
   const { ledger } = session;
   const delays = new Map<string, Delay | undefined>();
   for (const id of await ledger.overview.open()) delays.set(id, await reconcile(session, await session.build(id)));
   const statuses: Status[] = [];
-  for (const facts of await ledger.overview.statusFacts({ goalLength }))
+  for (const facts of await ledger.overview.statusFacts({ ids, goalLength }))
     statuses.push({ ...withLink(session, await statusFrom(ledger, facts)), ...delays.get(facts.id) });
   return statuses;
 }

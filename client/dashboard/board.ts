@@ -1,15 +1,20 @@
-import type { BuildOverview } from '../../core/ledger/overview.js';
 import { planQueue, readQueue } from '../../core/queue/plan.js';
 import { totalSpent } from '../../core/reports/morning.js';
+import { shownState, shownTaskState, summarizeGaps } from '../../workflows/rules/heading.js';
 import type { Morning } from '../../workflows/schemas/morning.js';
 import type { QueueEntry, QueueSettings } from '../../workflows/schemas/queue.js';
 import type { Status } from '../../workflows/schemas/status.js';
-import { firstLine, type TaskState, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { firstLine } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard } from '../nightyard.js';
+import { LISTED_GOAL_LENGTH, listStatuses } from '../status.js';
 
-export interface BoardRow extends Pick<Status, 'id' | 'goal' | 'repo' | 'state' | 'phase' | 'verified'> {
-  budget: Pick<Status['budget'], 'spentUsd' | 'capUsd' | 'alerts'>;
-  tasks: TaskState[];
+export interface BoardRow
+  extends Pick<Status, 'id' | 'goal' | 'repo' | 'state' | 'phase' | 'verified' | 'waitingFor' | 'waitingSince'> {
+  shownState: ReturnType<typeof shownState>;
+  /** In a few words, or empty. */
+  gaps: string;
+  budget: Pick<Status['budget'], 'spentUsd' | 'unconfirmedUsd' | 'capUsd' | 'alerts'>;
+  tasks: ReturnType<typeof shownTaskState>[];
   reviews: number;
 }
 
@@ -22,6 +27,10 @@ export interface Part<T> {
 /** All that the first page shows. It is polled, so its size does not grow with the ledger, and goals are cut. */
 export interface BoardData {
   morning: Morning;
+  /** What the morning leaves out about the builds that it names, by their ids. */
+  details: Record<string, Pick<BoardRow, 'phase' | 'gaps'> & { unconfirmedUsd: number }>;
+  /** The builds that wait for something other than a person, such as an endpoint. */
+  heldUp: Part<BoardRow>;
   open: Part<BoardRow>;
   ended: Part<BoardRow>;
   /** The items that have not started. */
@@ -30,31 +39,46 @@ export interface BoardData {
   spentUsd: number;
 }
 
-function rowOf({ id, goal, repo, headline, spent, tasks }: BuildOverview): BoardRow {
-  const { state, phase, verified, capNanos, alerts } = headline;
+function rowOf(status: Status): BoardRow {
+  const { id, goal, repo, state, phase, verified, waitingFor, waitingSince, tasks } = status;
+  const { spentUsd, unconfirmedUsd, capUsd, alerts } = status.budget;
   return {
-    ...{ id, goal: firstLine(goal, 120), repo, state, phase, verified },
-    budget: { spentUsd: toUsd(spent), capUsd: toUsd(capNanos), alerts },
-    tasks: tasks.map((task) => task.state).filter((each) => each !== 'split'),
+    ...{ id, goal: firstLine(goal, 120), repo, state, phase, verified, waitingFor, waitingSince },
+    shownState: shownState(status),
+    gaps: summarizeGaps(tasks),
+    budget: { spentUsd, unconfirmedUsd, capUsd, alerts },
+    tasks: tasks.map((task) => shownTaskState(status, task)).filter((each) => each !== 'split'),
     reviews: tasks.flatMap(({ reviews }) => reviews).length,
   };
 }
 
+const idsOf = (builds: { id: string }[]) => builds.map(({ id }) => id);
+
 export async function readBoard(yard: Nightyard, limit: number): Promise<BoardData> {
   const morning = await yard.morning({ limit });
-  const { ledger } = await yard.session();
+  const session = await yard.session();
+  const { ledger } = session;
   const outlines = await ledger.overview.outlines();
-  const partOf = async (builds: { id: string }[]) => ({
-    first: (await ledger.overview.of(builds.slice(0, limit).map(({ id }) => id))).map(rowOf),
-    total: builds.length,
-  });
+  const [open, ended] = [outlines.filter(({ endedAt }) => !endedAt), outlines.filter(({ endedAt }) => endedAt)];
+  const named = [...morning.needsYou.map(({ build }) => build), ...morning.ready, ...morning.failed];
+  const found = await listStatuses(session, LISTED_GOAL_LENGTH, idsOf([...open, ...ended.slice(0, limit), ...named]));
+  const statuses = new Map(found.map((status) => [status.id, status]));
+  const rowsOf = (builds: { id: string }[]) => builds.flatMap(({ id }) => statuses.get(id) ?? []).map(rowOf);
+  const partOf = (builds: { id: string }[]) => ({ first: rowsOf(builds.slice(0, limit)), total: builds.length });
+  // Only a status has the evidence of an approval card.
+  for (const need of morning.needsYou)
+    need.card = statuses.get(need.build.id)?.cards.find(({ id }) => id === need.card?.id) ?? need.card;
   const facts = await readQueue(ledger);
   const waiting = planQueue(facts).entries.filter(({ state }) => state !== 'started');
   const first = waiting.slice(0, limit).map((entry) => ({ ...entry, goal: firstLine(entry.goal, 120) }));
   return {
     morning,
-    open: await partOf(outlines.filter(({ endedAt }) => !endedAt)),
-    ended: await partOf(outlines.filter(({ endedAt }) => endedAt)),
+    details: Object.fromEntries(
+      rowsOf(named).map(({ id, phase, gaps, budget }) => [id, { phase, gaps, unconfirmedUsd: budget.unconfirmedUsd }]),
+    ),
+    heldUp: partOf(found.filter(({ waitingFor }) => waitingFor)),
+    open: partOf(open),
+    ended: partOf(ended),
     queue: { first, total: waiting.length, settings: facts.settings },
     repos: [...new Set([...outlines, ...waiting].map(({ repo }) => repo))],
     spentUsd: totalSpent(outlines),

@@ -2,33 +2,14 @@ import type { Clone } from '../../core/git/clone.js';
 import type { Message } from '../../core/models/conversation.js';
 import { readLedgerStatus } from '../../core/reports/status.js';
 import type { Proof } from '../../workflows/schemas/proof.js';
-import type { Status } from '../../workflows/schemas/status.js';
-import { hasEnded, toUsd } from '../../workflows/schemas/vocabulary.js';
+import { toUsd } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
-import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
 import { requireClone } from '../team.js';
 
 const SPEND_POINTS = 120;
 const MESSAGES_AT_ONCE = 60;
 const MAX_DIFF_BYTES = 2 * 2 ** 20;
-
-const settled = new WeakMap<Session, Map<string, Status>>();
-
-/** A script may ask every few seconds, so a status that can no longer change is read only once. */
-export async function listBuilds(yard: Nightyard): Promise<Status[]> {
-  const session = await yard.session();
-  const known = settled.get(session) ?? new Map<string, Status>();
-  settled.set(session, known);
-  const statuses: Status[] = [];
-  for (const { id, revision } of await session.ledger.builds.list()) {
-    const key = `${id} ${revision}`;
-    const status = known.get(key) ?? (await yard.status(id));
-    if (hasEnded(status.state) && status.budget.burnUsdPerMinute === 0) known.set(key, status);
-    statuses.push(status);
-  }
-  return statuses;
-}
 
 export interface SpendPoint {
   at: string;

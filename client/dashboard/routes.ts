@@ -5,11 +5,12 @@ import { readStats } from '../../core/learning/stats.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
+import { LISTED_GOAL_LENGTH } from '../status.js';
 import { readBoard } from './board.js';
 import { checked, readBody } from './body.js';
 import { parseMarkdown } from './markdown.js';
 import { queueRoutes } from './queue.js';
-import { listBuilds, readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
+import { readChange, readImage, readReviews, readSpend, readTranscript } from './reads.js';
 
 const MAX_BODY_BYTES = 2 ** 20;
 
@@ -74,7 +75,7 @@ function oneBuild(yard: Nightyard) {
 export function buildRoutes(yard: Nightyard): Hono {
   const app = new Hono();
   app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MiB.' }, 413) }));
-  app.get('/builds', async (c) => c.json(await listBuilds(yard)));
+  app.get('/builds', async (c) => c.json(await yard.list({ goalLength: LISTED_GOAL_LENGTH })));
   app.get('/board', async (c) => c.json(await readBoard(yard, checked(listsShape, c.req.query()).limit ?? 20)));
   app.get('/morning', async (c) => c.json(await yard.morning(checked(listsShape, c.req.query()))));
   app.get('/cards', async (c) => c.json(await yard.cards()));

@@ -53,6 +53,6 @@ export interface OverviewStore {
   open(): Promise<string[]>;
   /** In the order of the ids. */
   of(ids: string[]): Promise<BuildOverview[]>;
-  /** Of one build, or else of all, newest first. A goal is whole unless `goalLength` is given. */
-  statusFacts(wanted: { id?: string; goalLength?: number | undefined }): Promise<StatusFacts[]>;
+  /** Of these builds, or else of all, newest first. A goal is whole unless `goalLength` is given. */
+  statusFacts(wanted: { ids?: string[] | undefined; goalLength?: number | undefined }): Promise<StatusFacts[]>;
 }

@@ -14,7 +14,7 @@ const LAST_LINES = 6;
 
 /** A build's status, from the ledger alone. It outlasts Temporal's retention, and needs no worker. */
 export async function readLedgerStatus(ledger: LedgerStore, id: string): Promise<Status> {
-  const [facts] = await ledger.overview.statusFacts({ id });
+  const [facts] = await ledger.overview.statusFacts({ ids: [id] });
   if (!facts) throw new Error(`The ledger has no build ${id}.`);
   return statusFrom(ledger, facts);
 }

@@ -94,7 +94,7 @@ describe('the dashboard', () => {
     expect(await faultsOf(page)).toEqual([]);
 
     // The dashboard's process has none of this shell's settings, and must leave the build's as they are.
-    await press('Retry', blocked);
+    await press('Answer', blocked);
     await until(() => build.model.of('implementer').length === 2);
     const settings = await world.sql('select body from settings where build = $1', [build.id]);
     expect(settings).toEqual([settings[0], settings[0]]);
@@ -104,7 +104,7 @@ describe('the dashboard', () => {
     await page.goto(`${origin}/#/builds/${build.id}/transcripts/A`);
     await page.reload();
     await press('Pause');
-    await see(/^paused$/);
+    await see(/^paus(ed|ing)$/);
     await press('Resume');
     await see(/^running$/);
     const guidance = page.getByLabel('Guidance for the agents');
@@ -115,11 +115,11 @@ describe('the dashboard', () => {
     await see(`At last ${HOSTILE}`);
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
-    await see('Every agent reads it');
+    await see('no agent will read it if you approve');
     expect(await build.events('steer')).toEqual(['Warm the pot.']);
 
-    await press('Revise');
-    await see('"revise" needs a note.');
+    await press(/^Revise/);
+    await see('“Revise” needs a note');
     expect((await api(`/builds/${build.id}/cards/c2`, 'not JSON')).status).toBe(400);
     await press('Cancel build');
     await press(/^Keep it/);
@@ -162,7 +162,7 @@ describe('the dashboard', () => {
     await page.context().setOffline(true);
     await see('The connection is lost.');
     await page.context().setOffline(false);
-    await press('Approve');
+    await press(/^Approve/);
     await see(/^done$/);
     await page.getByText('The connection is lost.').waitFor({ state: 'detached' });
     expect((await api('/builds')).json).toContainEqual(expect.objectContaining({ id: build.id, state: 'done' }));

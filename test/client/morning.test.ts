@@ -39,6 +39,10 @@ describe.concurrent('the night shift', () => {
     }
     await add('Mistyped', `${repo.path}x`);
     await see('There is no folder');
+    await page.reload();
+    expect(await page.getByLabel('Goal').inputValue()).toBe('Mistyped');
+    await page.getByLabel('Goal').press('Control+Enter');
+    await see('There is no folder');
     for (const goal of ['First', 'Second']) {
       await add(goal, repo.path);
       await page.getByRole('listitem').getByText(goal, { exact: true }).waitFor();

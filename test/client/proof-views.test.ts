@@ -140,11 +140,26 @@ test('a diff marks unguarded changes and removals, and no others', () => {
 
   expect(files.map(({ blocks }) => blocks.filter(({ note }) => note))).toEqual([
     [
-      { lines: ['-b', '+B', '+C'], note: 'No test notices if lines 2–3 are undone.' },
-      { lines: ['-e'], note: 'No test notices if this removal is undone.' },
-      { lines: second.slice(-3), note: 'No test notices if line 43 is undone.' },
+      { lines: ['-b', '+B', '+C'], numbers: [2, 2, 3], note: 'No test notices if lines 2–3 are undone.' },
+      { lines: ['-e'], numbers: [4], note: 'No test notices if this removal is undone.' },
+      { lines: second.slice(-3), numbers: [43, undefined, 43], note: 'No test notices if line 43 is undone.' },
     ],
     [],
   ]);
   expect(files.map(({ isUnexercised }) => isUnexercised)).toEqual([false, true]);
+});
+
+test("a diff shows names without git's quoting, and finds no file inside a line", () => {
+  const diff = [
+    'diff --git "a/old\\\\name" "b/say \\"hi\\".txt"',
+    ...['rename from "old\\\\name"', 'rename to "say \\"hi\\".txt"'],
+    'diff --git "a/a\\tb\\nc\\001" "b/a\\tb\\nc\\001"',
+    ...['@@ -0,0 +1 @@', '+"kept"\rdiff --git a/x b/x'],
+  ];
+  const files = filesOf(diff.join('\n'), { unguarded: [], unexercised: [] });
+
+  expect(files.map(({ name, blocks }) => [name, ...blocks.flatMap(({ lines }) => lines)])).toEqual([
+    ['say "hi".txt', 'rename from old\\name', 'rename to say "hi".txt'],
+    ['a\tb\nc\x01', '@@ -0,0 +1 @@', '+"kept"\rdiff --git a/x b/x'],
+  ]);
 });

@@ -25,14 +25,27 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** The request may well succeed if it is sent again. */
+  get isOutage(): boolean {
+    return this.status === 0 || this.status >= 500;
+  }
 }
+
+/** The event that the window gets when the server answers again after an outage. */
+export const RECOVERED = 'nightyard-recovered';
+let isDown = false;
 
 /** Fetches `/api` + `path` with the token. Anything but a success throws an `ApiError` with the server's words. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
   const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => {
+    isDown ||= !init.signal?.aborted;
     throw new ApiError('Nightyard does not answer. `nightyard up` starts it.', 0);
   });
+  if (response.ok && isDown) dispatchEvent(new Event(RECOVERED));
+  // A change can fail by itself, but a read fails only if a server behind this one is down.
+  isDown = !response.ok && (isDown || (response.status >= 500 && !init.method));
   if (response.ok) return response;
   const { error }: { error?: string } = await response.json().catch(() => ({}));
   throw new ApiError(error ?? `The server answered ${response.status}.`, response.status);

@@ -1,11 +1,11 @@
 import { useRef, useState } from 'preact/hooks';
 import { describeNeeds, describeTotals } from '../../../workflows/rules/morning.js';
 import type { BoardData, BoardRow, Part } from '../board.js';
-import { count, dollars, hasEnded, percent, repoName } from './format.js';
+import { count, describeSpend, describeWait, dollars, hasEnded, percent, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
 import { MorningLead } from './morning.js';
-import { colourOf, Signal } from './parts.js';
+import { BuildSignal, colourOf, Panel } from './parts.js';
 import { Queue } from './queue.js';
 import { linkTo } from './route.js';
 import { ReviewStats } from './stats.js';
@@ -13,12 +13,13 @@ import { ReviewStats } from './stats.js';
 const MAX_TASK_MARKS = 40;
 const FIRST_LIMIT = 20;
 
-function Row({ build: { id, goal, repo, state, phase, tasks, budget, verified } }: { build: BoardRow }) {
+function Row({ build }: { build: BoardRow }) {
+  const { id, goal, repo, state, shownState, gaps, phase, tasks, budget, verified } = build;
   const landed = tasks.filter((task) => task === 'landed').length;
   return (
     <li>
       <div>
-        <Signal state={state} />
+        <BuildSignal state={shownState} gaps={gaps} />
         <small>{!hasEnded(state) ? phase : verified ? 'verified' : verified === false && 'not verified'}</small>
       </div>
       <div class="what">
@@ -34,14 +35,13 @@ function Row({ build: { id, goal, repo, state, phase, tasks, budget, verified } 
           ))}
         </span>
         <small>{tasks.length > 0 ? `${landed} of ${count(tasks.length, 'task')} landed` : 'No tasks'}</small>
+        {gaps && <small class="notice">{gaps}</small>}
       </div>
       <div>
         <span class={`gauge ${budget.alerts.length > 1 ? 'amber' : 'blue'}`} aria-hidden="true">
           <i style={{ width: percent(budget.spentUsd, budget.capUsd) }} />
         </span>
-        <small>
-          {dollars(budget.spentUsd)} of {dollars(budget.capUsd)}
-        </small>
+        <small>{describeSpend(budget)} </small>
       </div>
     </li>
   );
@@ -62,6 +62,19 @@ const Group = ({ title, builds }: { title: string; builds: Part<BoardRow> }) =>
     </section>
   );
 
+const HeldUp = ({ builds }: { builds: Part<BoardRow> }) => (
+  <Panel title="Held up" aside={<small>Nightyard keeps trying</small>}>
+    <ul>
+      {builds.first.map((build) => (
+        <li key={build.id}>
+          <a href={linkTo(build.id)}>{build.goal}</a>
+          <small class="notice">{describeWait(build)}</small>
+        </li>
+      ))}
+    </ul>
+  </Panel>
+);
+
 const Welcome = () => (
   <div class="welcome">
     <h1>The yard is empty</h1>
@@ -80,7 +93,7 @@ export function Board() {
   const needs = latest.current?.morning.totals.needsYou ?? 0;
   return (
     <Frame title={needs > 0 ? `(${needs}) Nightyard` : 'Nightyard'} live={{ ...live, data: latest.current }}>
-      {({ morning, open, ended, queue, repos, spentUsd }) => {
+      {({ morning, details, heldUp, open, ended, queue, repos, spentUsd }) => {
         const builds = open.total + ended.total;
         // The morning's lists are shorter than the others, so that they fit the first screen.
         const most = limit / 4;
@@ -93,14 +106,19 @@ export function Board() {
               <Welcome />
             ) : (
               <div class="lead">
-                <h1 aria-live="polite">{describeNeeds(morning)}</h1>
+                <h1 aria-live="polite">
+                  {needs === 0 && heldUp.total > 0
+                    ? `${count(heldUp.total, 'build')} ${heldUp.total === 1 ? 'is' : 'are'} held up`
+                    : describeNeeds(morning)}
+                </h1>
                 <p>{describeTotals(morning)}</p>
               </div>
             )}
-            <MorningLead morning={morning} most={most} />
+            <MorningLead morning={morning} details={details} most={most}>
+              {heldUp.total > 0 && <HeldUp builds={heldUp} />}
+            </MorningLead>
             <Group title="In the yard" builds={open} />
             <Queue queue={queue} repos={repos} />
-            {builds > 0 && <ReviewStats builds={[...open.first, ...ended.first]} repos={repos} />}
             <Group title="Ended" builds={ended} />
             <p class="row">
               {isCut && (
@@ -110,6 +128,7 @@ export function Board() {
               )}
               {builds > 0 && <small>{`${count(builds, 'build')}, and ${dollars(spentUsd)} spent in all.`}</small>}
             </p>
+            {builds > 0 && <ReviewStats builds={[...open.first, ...ended.first]} repos={repos} />}
           </>
         );
       }}

@@ -1,13 +1,14 @@
 import type { ComponentType } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { shownState, summarizeGaps } from '../../../workflows/rules/heading.js';
 import type { Status } from '../../../workflows/schemas/status.js';
 import { Cards } from './cards.js';
 import { RunningCommands } from './commands.js';
 import { Controls, Steer } from './controls.js';
-import { firstLine, hasEnded, repoName } from './format.js';
+import { count, describeWait, firstLine, hasEnded, repoName } from './format.js';
 import { Frame } from './frame.js';
 import { useLive } from './live.js';
-import { Signal, type TabProps } from './parts.js';
+import { BuildSignal, type TabProps, WithCode } from './parts.js';
 import { ProofSentence } from './proof.js';
 import { linkTo, pathOf } from './route.js';
 import { BrowserChecks } from './tabs/browser-checks.js';
@@ -18,6 +19,9 @@ import { Report } from './tabs/report.js';
 import { ReviewList } from './tabs/reviews.js';
 import { Timeline } from './tabs/timeline.js';
 import { Transcripts } from './tabs/transcripts.js';
+import { Unsent } from './unsent.js';
+
+const MOST_OPEN_GAPS = 4;
 
 const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
   ['overview', 'Overview', Overview],
@@ -32,19 +36,22 @@ const TABS: [name: string, title: string, View: ComponentType<TabProps>][] = [
 
 function Heading({ status }: { status: Status }) {
   const { goal, state, phase, proof, verified, branch, repo, outcome, waitingFor, ui } = status;
-  const title = firstLine(goal, 120);
+  const [title, gaps] = [firstLine(goal, 120), summarizeGaps(status.tasks)];
   return (
     <div class="heading">
       <div>
         <a class="back" href="#/">
           ← All builds
         </a>
-        <h1>{title}</h1>
+        <h1>
+          <WithCode text={title} />
+        </h1>
         {proof && <ProofSentence proof={proof} />}
         <p class="row">
           <span role="status">
-            <Signal state={state} />
+            <BuildSignal state={shownState(status)} gaps={gaps} />
           </span>
+          {gaps && <b class="amber">{gaps}</b>}
           {!hasEnded(state) && <span>Phase: {phase}</span>}
           {verified !== null && <span>{verified ? 'Verified' : 'Not verified'}</span>}
           <span title={repo}>
@@ -57,7 +64,13 @@ function Heading({ status }: { status: Status }) {
           )}
         </p>
         {outcome && <p class="verbatim">{outcome}</p>}
-        {waitingFor && <p class="verbatim notice">Held up by: {waitingFor}</p>}
+        {state === 'done' && status.gaps && (
+          <details open={status.gaps.length <= MOST_OPEN_GAPS}>
+            <summary>{count(status.gaps.length, 'gap')}</summary>
+            <p class="verbatim notice">{status.gaps.join('\n')}</p>
+          </details>
+        )}
+        {waitingFor && <p class="verbatim notice">{describeWait(status)}</p>}
         {title !== goal.trim() && (
           <details>
             <summary>The whole goal</summary>
@@ -65,18 +78,25 @@ function Heading({ status }: { status: Status }) {
           </details>
         )}
       </div>
-      {!hasEnded(state) && <Controls status={status} />}
+      {!hasEnded(state) && !status.cancelling && <Controls status={status} />}
     </div>
   );
 }
 
-function Tabs({ id, current }: { id: string; current: string }) {
+function Tabs({ id, current, item, cards }: { id: string; current: string; item: string; cards: number }) {
   const nav = useRef<HTMLElement>(null);
-  // Below tall cards, a link to a tab would seem to do nothing.
   useEffect(() => {
-    const top = nav.current?.getBoundingClientRect().top ?? 0;
-    if (current !== 'overview' && top > 0.8 * innerHeight) nav.current?.scrollIntoView();
-  }, [current]);
+    // Below tall cards, a link to a tab would seem to do nothing. A transcript grows at its end, so it gets the window.
+    function reveal() {
+      const isLow = (nav.current?.getBoundingClientRect().top ?? 0) > 0.6 * innerHeight;
+      if (current === 'transcripts' || (current !== 'overview' && isLow)) nav.current?.scrollIntoView();
+    }
+    const revealAgain = ({ target }: Event) =>
+      target instanceof HTMLAnchorElement && target.href === location.href && reveal();
+    reveal();
+    addEventListener('click', revealAgain);
+    return () => removeEventListener('click', revealAgain);
+  }, [current, item]);
   return (
     <nav ref={nav} class="tabs" aria-label="This build">
       {TABS.map(([name, title]) => (
@@ -84,6 +104,11 @@ function Tabs({ id, current }: { id: string; current: string }) {
           {title}
         </a>
       ))}
+      {cards > 0 && current === 'transcripts' && (
+        <button type="button" onClick={() => scrollTo(0, 0)}>
+          ↑ {count(cards, 'open card')}
+        </button>
+      )}
     </nav>
   );
 }
@@ -98,11 +123,14 @@ export function Build({ id, tab, item }: { id: string; tab: string; item: string
         <>
           <Heading status={status} />
           <Cards builds={[status]} />
+          <Unsent status={status} />
           {status.commands && <RunningCommands commands={status.commands} />}
-          {!hasEnded(status.state) && <Steer build={id} />}
-          <Tabs id={id} current={current} />
-          <div class="view">
-            <View status={status} item={item} />
+          {!hasEnded(status.state) && <Steer status={status} />}
+          <div class={`tabbed ${current === 'transcripts' ? 'fills' : ''}`}>
+            <Tabs id={id} current={current} item={item} cards={status.cards.length} />
+            <div class="view">
+              <View status={status} item={item} />
+            </div>
           </div>
         </>
       )}

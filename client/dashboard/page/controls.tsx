@@ -1,12 +1,15 @@
 import { useState } from 'preact/hooks';
+import { judgeSteering } from '../../../workflows/rules/steering.js';
 import type { Status } from '../../../workflows/schemas/status.js';
+import { dropDrafts, fieldOf, keysOf, useDraft } from './drafts.js';
 import { capital } from './format.js';
 import { useAction } from './live.js';
-import { CancelButton, ErrorNotice } from './parts.js';
+import { CancelButton, Outcome } from './parts.js';
 import { pathOf } from './route.js';
 
 export function Controls({ status: { id, state } }: { status: Status }) {
-  const { busy, refusal, send } = useAction();
+  const action = useAction();
+  const { busy, send } = action;
   const toggle = state === 'paused' ? 'resume' : 'pause';
   return (
     <div>
@@ -18,20 +21,25 @@ export function Controls({ status: { id, state } }: { status: Status }) {
           Cancel build
         </CancelButton>
       </div>
-      <ErrorNotice text={refusal} />
+      <Outcome action={action} />
     </div>
   );
 }
 
-export function Steer({ build }: { build: string }) {
-  const { busy, refusal, send } = useAction();
-  const [text, setText] = useState('');
-  const [isSent, setSent] = useState(false);
+export function Steer({ status }: { status: Status }) {
+  const build = status.id;
+  const action = useAction();
+  const draft = useDraft(keysOf(build).steer);
+  const [receipt, setReceipt] = useState('');
+  const { refusal, notice } = judgeSteering(status);
+  // Once the work is finished no agent may read guidance, so the field stays only for someone who was using it.
+  const isLate = refusal !== undefined || status.phase === 'deliver';
+  if (isLate && !draft.text && !receipt) return null;
   async function submit(event: Event) {
     event.preventDefault();
-    const wasTaken = await send(pathOf(build, 'steer'), { text });
-    setSent(wasTaken);
-    if (wasTaken) setText((now) => (now === text ? '' : now));
+    const wasTaken = await action.send(pathOf(build, 'steer'), { text: draft.text });
+    setReceipt(wasTaken ? (notice ?? 'Sent. Every agent reads it on its next turn.') : '');
+    if (wasTaken) dropDrafts([draft]);
   }
   return (
     <form class="steer" onSubmit={submit}>
@@ -39,17 +47,15 @@ export function Steer({ build }: { build: string }) {
         aria-label="Guidance for the agents"
         placeholder="Guidance for the agents"
         rows={1}
-        value={text}
-        onInput={({ currentTarget }) => {
-          setText(currentTarget.value);
-          setSent(false);
-        }}
+        {...fieldOf(draft)}
       />
-      <button type="submit" aria-disabled={busy}>
+      <button type="submit" aria-disabled={action.busy}>
         Steer
       </button>
-      <small role="status">{isSent && 'Sent. Every agent reads it on its next turn.'}</small>
-      <ErrorNotice text={refusal} />
+      <Outcome
+        action={action}
+        done={!draft.text ? receipt : isLate && 'The work is finished, so no agent may be left to read this.'}
+      />
     </form>
   );
 }

@@ -1,3 +1,6 @@
+import type { Status } from '../../../workflows/schemas/status.js';
+import { dollars } from '../../../workflows/schemas/vocabulary.js';
+
 export { count, dollars, firstLine, hasEnded } from '../../../workflows/schemas/vocabulary.js';
 
 type Time = string | number;
@@ -29,3 +32,13 @@ export const repoName = (repo: string): string =>
     .replace(/(\.git)?\/*$/, '')
     .split(/[/:]/)
     .at(-1) || repo;
+
+/** Unconfirmed spend is set aside for calls whose real cost never came back. */
+export function describeSpend(budget: { spentUsd: number; unconfirmedUsd?: number; capUsd?: number }): string {
+  const { spentUsd, unconfirmedUsd, capUsd } = budget;
+  const spent = capUsd === undefined ? dollars(spentUsd) : `${dollars(spentUsd)} of ${dollars(capUsd)}`;
+  return unconfirmedUsd ? `${spent} (${dollars(unconfirmedUsd)} unconfirmed)` : spent;
+}
+
+export const describeWait = ({ waitingFor, waitingSince }: Pick<Status, 'waitingFor' | 'waitingSince'>): string =>
+  `Waiting${waitingSince ? ` since ${moment(waitingSince)}` : ''} for ${waitingFor}`;

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Live } from './live.js';
+import { WithCode } from './parts.js';
 
 const TRACKS = [
   'M0 56H900',
@@ -49,7 +50,7 @@ const Locked = () => (
 export function Frame<T>(props: { title: string; live: Live<T>; children(data: T): ComponentChildren }) {
   const { data, error } = props.live;
   const main = useRef<HTMLElement>(null);
-  const isLost = error !== undefined && (error.status === 0 || error.status >= 500);
+  const isLost = error?.isOutage;
   useEffect(() => {
     document.title = props.title;
   }, [props.title]);
@@ -69,7 +70,8 @@ export function Frame<T>(props: { title: string; live: Live<T>; children(data: T
       <div class="lost" role="status">
         {isLost && (
           <p>
-            <b>The connection is lost.</b> {data && 'What you see may be out of date. '}Trying again. {error.message}
+            <b>The connection is lost.</b> {data && 'What you see may be out of date. '}Trying again.{' '}
+            <WithCode text={error.message} />
           </p>
         )}
       </div>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { ApiError, api, request } from './api.js';
+import { ApiError, api, RECOVERED, request } from './api.js';
 
 const POLL_MS = 1500;
 const DEADLINE_MS = 20_000;
@@ -61,24 +61,44 @@ export function useLive<T>(path: string, version?: string): Live<T> {
   return live.path === path ? live : {};
 }
 
+export interface Action {
+  busy: boolean;
+  /** Why the latest change was not made. */
+  refusal: string;
+  /** The latest change met an outage, which has ended since. */
+  wasInterrupted: boolean;
+  /** Refuses a change without asking the server. */
+  refuse(reason: string): void;
+  send(path: string, body?: object): Promise<boolean>;
+}
+
 /** Sends one change at a time, and keeps the server's error message for display. */
-export function useAction(): { busy: boolean; refusal: string; send(path: string, body?: object): Promise<boolean> } {
-  const [busy, setBusy] = useState(false);
-  const [refusal, setRefusal] = useState('');
+export function useAction(): Action {
+  const [state, setState] = useState<'idle' | 'busy' | 'interrupted' | ApiError>('idle');
+  useEffect(() => {
+    const recover = () => setState((old) => (old instanceof ApiError && old.isOutage ? 'interrupted' : old));
+    addEventListener(RECOVERED, recover);
+    return () => removeEventListener(RECOVERED, recover);
+  }, []);
   async function send(path: string, body: object = {}): Promise<boolean> {
-    if (busy) return false;
-    setBusy(true);
-    setRefusal('');
+    if (state === 'busy') return false;
+    setState('busy');
     try {
       await api(path, body);
+      setState('idle');
       return true;
     } catch (error) {
-      setRefusal(asApiError(error).message);
+      setState(asApiError(error));
       return false;
     } finally {
-      setBusy(false);
       dispatchEvent(new Event(CHANGED));
     }
   }
-  return { busy, refusal, send };
+  return {
+    busy: state === 'busy',
+    refusal: state instanceof ApiError ? state.message : '',
+    wasInterrupted: state === 'interrupted',
+    refuse: (reason) => setState(new ApiError(reason, 400)),
+    send,
+  };
 }

@@ -1,22 +1,28 @@
+import type { ComponentChildren } from 'preact';
 import { describeOthers, describeProofLevel, describeSize, nameHeld } from '../../../workflows/rules/morning.js';
 import { holds } from '../../../workflows/rules/proof.js';
-import type { Morning, MorningBuild, Need } from '../../../workflows/schemas/morning.js';
+import type { MorningBuild, Need } from '../../../workflows/schemas/morning.js';
+import type { BoardData } from '../board.js';
 import { Cards } from './cards.js';
-import { dollars } from './format.js';
+import { describeSpend } from './format.js';
 import { useAction } from './live.js';
-import { ErrorNotice, Panel, Signal, WithCode } from './parts.js';
+import { Outcome, Panel, Signal, WithCode } from './parts.js';
 import { linkTo, pathOf } from './route.js';
 
-const sizeAndCost = (build: MorningBuild) => [describeSize(build), dollars(build.spentUsd)].filter(Boolean).join(' · ');
+type Detailed = MorningBuild & Partial<BoardData['details'][string]>;
+
+const cost = ({ spentUsd, unconfirmedUsd }: Detailed) => describeSpend({ spentUsd, unconfirmedUsd });
+const sizeAndCost = (build: Detailed) => [describeSize(build), cost(build)].filter(Boolean).join(' · ');
 
 function aboutCard(need: Need): string {
   const { build, others } = need;
   if (others > 0) return describeOthers(need);
-  return build.proof ? `${describeProofLevel(build)} · ${sizeAndCost(build)}` : '';
+  return build.proof && !need.card?.evidence ? `${describeProofLevel(build)} · ${sizeAndCost(build)}` : '';
 }
 
 function Paused({ build: { id, goal } }: { build: MorningBuild }) {
-  const { busy, refusal, send } = useAction();
+  const action = useAction();
+  const { busy, send } = action;
   return (
     <div class="row">
       <Signal state="paused" />
@@ -24,18 +30,19 @@ function Paused({ build: { id, goal } }: { build: MorningBuild }) {
       <button type="button" aria-label={`Resume ${id}`} aria-disabled={busy} onClick={() => send(pathOf(id, 'resume'))}>
         Resume
       </button>
-      <ErrorNotice text={refusal} />
+      <Outcome action={action} />
     </div>
   );
 }
 
-const Ready = ({ build }: { build: MorningBuild }) => (
+const Ready = ({ build }: { build: Detailed }) => (
   <li>
     <a href={linkTo(build.id)}>{build.goal}</a>
     <small class="row" title={build.proof?.summary}>
-      <Signal state={build.proof && holds(build.proof.level) && build.verified ? 'done' : 'waiting'}>
+      <Signal state={build.proof && holds(build.proof.level) && build.verified && !build.gaps ? 'done' : 'waiting'}>
         {describeProofLevel(build)}
       </Signal>
+      {build.gaps && <b class="amber">{build.gaps}</b>}
       {sizeAndCost(build)}
       {build.pullRequest && /^https?:/.test(build.pullRequest.url) && (
         <a href={build.pullRequest.url}>Pull request #{build.pullRequest.number}</a>
@@ -44,11 +51,11 @@ const Ready = ({ build }: { build: MorningBuild }) => (
   </li>
 );
 
-const Failed = ({ build: { id, goal, state, spentUsd, outcome = '' } }: { build: MorningBuild }) => (
+const Failed = ({ build }: { build: Detailed }) => (
   <li>
-    <a href={linkTo(id)}>{goal}</a>
+    <a href={linkTo(build.id)}>{build.goal}</a>
     <small>
-      <Signal state={state} /> · {dollars(spentUsd)} · <WithCode text={outcome} />
+      <Signal state={build.state} /> · {cost(build)} · <WithCode text={build.outcome ?? ''} />
     </small>
   </li>
 );
@@ -57,18 +64,24 @@ const Count = ({ shown, total }: { shown: number; total: number }) => (
   <small>{shown < total ? `${shown} of ${total}` : total}, from the last 24 hours</small>
 );
 
-/** What `nightyard morning` prints, with cards that can be answered. */
-export function MorningLead({ morning: { needsYou, totals, ...lists }, most }: { morning: Morning; most: number }) {
-  const [ready, failed] = [lists.ready.slice(0, most), lists.failed.slice(0, most)];
+type LeadProps = Pick<BoardData, 'morning' | 'details'> & { most: number; children: ComponentChildren };
+
+/** What `nightyard morning` prints, with cards that can be answered. `children` is the first of its panels. */
+export function MorningLead({ morning: { needsYou, totals, ...lists }, details, most, children }: LeadProps) {
+  const detailed = (build: MorningBuild): Detailed => ({ ...build, ...details[build.id] });
+  const [ready, failed] = [lists.ready.slice(0, most).map(detailed), lists.failed.slice(0, most).map(detailed)];
   const held = lists.held.slice(0, most);
   const asking = needsYou.flatMap((need) =>
-    need.card ? { ...need.build, budget: need.build, cards: [need.card], about: aboutCard(need) } : [],
+    need.card
+      ? { ...detailed(need.build), budget: detailed(need.build), cards: [need.card], about: aboutCard(need) }
+      : [],
   );
   return (
     <>
       <Cards builds={asking} named />
       {needsYou.map(({ card, build }) => !card && <Paused key={build.id} build={build} />)}
       <div class="morning">
+        {children}
         {ready.length > 0 && (
           <Panel title="Ready" aside={<Count shown={ready.length} total={totals.ready} />}>
             <ul>

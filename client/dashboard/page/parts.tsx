@@ -1,7 +1,7 @@
 import { type ComponentChildren, toChildArray } from 'preact';
 import { useId, useRef } from 'preact/hooks';
 import type { Status } from '../../../workflows/schemas/status.js';
-import type { Live } from './live.js';
+import type { Action, Live } from './live.js';
 import { linkTo } from './route.js';
 
 export interface TabProps {
@@ -12,7 +12,18 @@ export interface TabProps {
 const COLOURS: Record<string, string[]> = {
   green: ['done', 'landed', 'pass', 'passed', 'resolved'],
   blue: ['running'],
-  amber: ['waiting', 'stale', 'paused', 'held', 'skipped', 'triggered'],
+  amber: [
+    'waiting',
+    'stale',
+    'paused',
+    'pausing',
+    'cancelling',
+    'held',
+    'held up',
+    'with gaps',
+    'skipped',
+    'triggered',
+  ],
   red: ['failed', 'fail', 'rejected'],
 };
 
@@ -40,9 +51,19 @@ export const Empty = ({ children }: { children: ComponentChildren }) => <p class
 export const ErrorNotice = ({ text }: { text: string }) =>
   text ? (
     <p class="refusal" role="alert">
-      {text}
+      <WithCode text={text} />
     </p>
   ) : null;
+
+/** How a change is going. `done` is shown when there is nothing else to say. */
+export const Outcome = ({ action, done }: { action: Action; done?: string | false }) => (
+  <>
+    <small class="outcome" role="status">
+      {action.busy ? 'Sending…' : action.wasInterrupted ? 'The connection is back. Please try that again.' : done}
+    </small>
+    <ErrorNotice text={action.refusal} />
+  </>
+);
 
 export function Loaded<T>({ live, children }: { live: Live<T>; children(data: T): ComponentChildren }) {
   if (live.data !== undefined) return <>{children(live.data)}</>;
@@ -106,7 +127,8 @@ export const WithCode = ({ text }: { text: string }) => (
   <>{text.split('`').map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>
 );
 
-type ButtonProps = { onConfirm(): void; children: ComponentChildren };
+/** If `mayAsk` returns false, the click does nothing. */
+type ButtonProps = { onConfirm(): void; mayAsk?(): boolean; children: ComponentChildren };
 
 export const CancelButton = ({ build, ...props }: ButtonProps & { build: string }) => (
   <ConfirmButton
@@ -127,12 +149,16 @@ export function ConfirmButton(props: ButtonProps & { question: string; effect: s
   };
   return (
     <>
-      <button type="button" aria-label={props.label} onClick={() => dialog.current?.showModal()}>
+      <button
+        type="button"
+        aria-label={props.label}
+        onClick={() => (props.mayAsk?.() ?? true) && dialog.current?.showModal()}
+      >
         {props.children}
       </button>
       <dialog class="confirm" ref={dialog} aria-labelledby={title}>
         <h2 id={title}>{props.question}</h2>
-        <p>{props.effect}</p>
+        <p class="verbatim">{props.effect}</p>
         <div class="row">
           <button type="button" onClick={() => dialog.current?.close()}>
             Keep it
@@ -145,3 +171,8 @@ export function ConfirmButton(props: ButtonProps & { question: string; effect: s
     </>
   );
 }
+
+/** A build's state and its gaps. A build with gaps never shows green. */
+export const BuildSignal = ({ state, gaps }: { state: string; gaps: string }) => (
+  <Signal state={gaps && state === 'done' ? 'with gaps' : state}>{gaps ? `${state}, with gaps` : state}</Signal>
+);

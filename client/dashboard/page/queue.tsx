@@ -2,9 +2,12 @@ import { useId, useState } from 'preact/hooks';
 import type { QueueEntry, QueueSettings } from '../../../workflows/schemas/queue.js';
 import type { BoardData } from '../board.js';
 import type { AddingModel } from '../queue.js';
+import { type Draft, dropDrafts, fieldOf, useDraft, writeDraft } from './drafts.js';
 import { count, repoName } from './format.js';
 import { useAction, useLive } from './live.js';
-import { ConfirmButton, ErrorNotice, Loaded, Panel, Signal, WithCode } from './parts.js';
+import { ConfirmButton, Loaded, Outcome, Panel, Signal, WithCode } from './parts.js';
+
+const ADDING = 'queue/';
 
 function describeSettings({ atOnce, between, paused }: QueueSettings): string {
   if (paused) return 'Paused';
@@ -24,7 +27,8 @@ function Item({
   isRepeat: boolean;
 }) {
   const { id, goal, repo, state, reason } = entry;
-  const { busy, refusal, send } = useAction();
+  const action = useAction();
+  const { busy, send } = action;
   const path = `/queue/${encodeURIComponent(id)}`;
   const move = (label: string, to: number) => {
     const canMove = to !== place && to >= 1 && to <= total;
@@ -52,7 +56,7 @@ function Item({
           {state === 'held' && <Signal state="held">held: </Signal>}
           {reason && (isRepeat ? state === 'held' && 'as above' : <WithCode text={reason} />)}
         </small>
-        <ErrorNotice text={refusal} />
+        <Outcome action={action} />
       </div>
       <div class="moves">
         {move('Next', 1)}
@@ -74,21 +78,23 @@ function Item({
 
 function AddForm({ repos }: { repos: string[] }) {
   const live = useLive<AddingModel>('/queue/model');
-  const { busy, refusal, send } = useAction();
+  const action = useAction();
+  const { busy, send } = action;
   const [isAdded, setAdded] = useState(false);
   const known = useId();
-  async function submit(event: Event & { currentTarget: HTMLFormElement }) {
+  const [goal, repo, after] = [useDraft(`${ADDING}goal`), useDraft(`${ADDING}repo`), useDraft(`${ADDING}after`)];
+  const [cap, unattended] = [useDraft(`${ADDING}cap`), useDraft(`${ADDING}unattended`)];
+  async function submit(event: Event) {
     event.preventDefault();
-    const form = event.currentTarget;
-    const fields = new FormData(form);
-    const text = (name: string) => `${fields.get(name) ?? ''}`.trim() || undefined;
-    const options = { repo: text('repo'), after: text('after'), unattended: fields.has('unattended') || undefined };
+    const given = ({ text }: Draft) => text.trim() || undefined;
+    const budgetUsd = given(cap) && Number(cap.text);
+    if (Number.isNaN(budgetUsd)) return action.refuse('Give the cap as a number of dollars, such as 12.50.');
+    const options = { repo: given(repo), after: given(after), unattended: unattended.text ? true : undefined };
     setAdded(false);
-    if (!(await send('/queue', { goal: text('goal'), budgetUsd: text('cap') && Number(text('cap')), ...options })))
-      return;
+    if (!(await send('/queue', { goal: given(goal), budgetUsd, ...options }))) return;
     setAdded(true);
-    const goal = form.querySelector('textarea');
-    if (goal) goal.value = '';
+    // The next item is likely to have the same repository and limits.
+    dropDrafts([goal, after]);
   }
   return (
     <Loaded live={live}>
@@ -101,11 +107,11 @@ function AddForm({ repos }: { repos: string[] }) {
           <form class="adding" onSubmit={submit}>
             <label class="field whole">
               Goal
-              <textarea name="goal" rows={2} required />
+              <textarea rows={2} required {...fieldOf(goal)} />
             </label>
             <label class="field">
               Repository, as an absolute path or a URL
-              <input name="repo" list={known} />
+              <input list={known} {...fieldOf(repo)} />
             </label>
             <datalist id={known}>
               {repos.map((repo) => (
@@ -114,26 +120,30 @@ function AddForm({ repos }: { repos: string[] }) {
             </datalist>
             <label class="field">
               Begin after this item or build (optional)
-              <input name="after" />
+              <input {...fieldOf(after)} />
             </label>
             <label class="field">
               Cap, in dollars (optional)
-              <input name="cap" type="number" step="any" min={0} />
+              <input inputMode="decimal" {...fieldOf(cap)} />
             </label>
             <div class="row whole">
               <button type="submit" class="primary" aria-disabled={busy}>
-                {busy ? 'Checking …' : 'Add to the queue'}
+                Add to the queue
               </button>
               <label>
-                <input name="unattended" type="checkbox" /> Unattended
+                <input
+                  type="checkbox"
+                  checked={!!unattended.text}
+                  onChange={({ currentTarget }) => writeDraft(unattended.key, currentTarget.checked ? 'yes' : '')}
+                />{' '}
+                Unattended
               </label>
-              <small role="status">{isAdded && 'Added.'}</small>
+              <Outcome action={action} done={isAdded && !goal.text && 'Added.'} />
             </div>
             <small class="whole">
               It uses your saved settings, with {found.model} at {found.endpoint}, and nothing that is set only in your
               shell.
             </small>
-            <ErrorNotice text={refusal} />
           </form>
         )
       }
@@ -143,11 +153,11 @@ function AddForm({ repos }: { repos: string[] }) {
 
 /** The items that have not started, and the form that adds one. */
 export function Queue({ queue: { first, total, settings }, repos }: Pick<BoardData, 'queue' | 'repos'>) {
-  const [isAdding, setAdding] = useState(false);
+  const [isAdding, setAdding] = useState(useDraft(`${ADDING}goal`).text !== '');
   const shown = first.length < total ? `${first.length} of ${count(total, 'item')}` : count(total, 'item');
   return (
     <Panel title="Queue" aside={<small>{`${shown} · ${describeSettings(settings)}`}</small>}>
-      <details onToggle={({ currentTarget }) => setAdding(currentTarget.open)}>
+      <details open={isAdding} onToggle={({ currentTarget }) => setAdding(currentTarget.open)}>
         <summary>Add a build</summary>
         {isAdding && <AddForm repos={repos} />}
       </details>

@@ -28,14 +28,14 @@ const OVERVIEWS = `select ${SHOWN}, left(goal, 500) as goal, ${SPENT}, ${latest(
 const STATUS_FACTS = `select ${SHOWN}, coalesce(substr(goal, 1, $2), goal) as goal, input,
     (select coalesce(json_agg(roles), '[]') from (${spendingByRole('builds.id')}) as roles) as roles,
     exists (select from events where build = builds.id and kind = 'cancelling') as "wasAskedToCancel"
-  from builds where $1::text is null or id = $1 order by created_at desc`;
+  from builds where $1::text[] is null or id = any($1) order by created_at desc`;
 
 export const overviewStore = ({ query, column }: Database): OverviewStore => ({
   outlines: () => query(OUTLINES, accountOf(''), ENDINGS),
   open: () => column('select id from builds where state <> all($1) order by created_at desc', ENDINGS),
   of: (ids) => query(OVERVIEWS, accountOf(''), ids),
-  async statusFacts({ id, goalLength }) {
-    const rows = await query<Omit<StatusFacts, 'spending'> & { roles: RoleSpending[] }>(STATUS_FACTS, id, goalLength);
+  async statusFacts({ ids, goalLength }) {
+    const rows = await query<Omit<StatusFacts, 'spending'> & { roles: RoleSpending[] }>(STATUS_FACTS, ids, goalLength);
     return rows.map(({ roles, ...facts }) => ({ ...facts, spending: spendingOf(roles) }));
   },
 });

@@ -1,21 +1,19 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { describeSearch } from '../../../../workflows/rules/proof.js';
+import type { CardStatus } from '../../../../workflows/schemas/status.js';
 import type { BuildDiff } from '../../reads.js';
+import { findRevisable } from '../answer.js';
+import { keysOf, useDrafts } from '../drafts.js';
 import { count } from '../format.js';
 import { useLive } from '../live.js';
-import { Empty, Loaded, Panel, Scroller, type TabProps, TaskPicker } from '../parts.js';
+import { Empty, Loaded, Panel, type TabProps, TaskPicker } from '../parts.js';
 import { pathOf } from '../route.js';
-import { type Block, type FileChange, filesOf } from './diff.js';
+import { SendComments } from './comment.js';
+import { type FileChange, filesOf } from './diff.js';
+import { File, hasUnguarded, Unexercised, Unguarded } from './file.js';
 
 /** Files start folded once so many lines are open, since each line is an element. */
 const OPEN_LINES = 1500;
-
-const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': '' };
-
-const Unguarded = () => <b class="tag">! Unguarded</b>;
-const Unexercised = () => <b class="tag">? Unexercised</b>;
-
-const hasUnguarded = ({ blocks }: FileChange) => blocks.some(({ note }) => note);
 
 /** Explains the marks that these files have. */
 function Legend({ files }: { files: FileChange[] }) {
@@ -37,43 +35,10 @@ function Legend({ files }: { files: FileChange[] }) {
   ) : null;
 }
 
-function Lines({ block: { lines, note } }: { block: Block }) {
-  const shown = lines.map((line, index) => (
-    <span key={index} class={KINDS[line.charAt(0)] ?? 'hunk'}>{`${line}\n`}</span>
-  ));
-  return note ? (
-    <mark class="unguarded">
-      <em>{`${note}\n`}</em>
-      {shown}
-    </mark>
-  ) : (
-    shown
-  );
-}
-
-function File({ file, startsOpen }: { file: FileChange; startsOpen: boolean }) {
-  const [isOpen, setOpen] = useState(startsOpen);
-  return (
-    <details class="file" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>
-        <code>{file.name}</code> <small class="green">+{file.added}</small> <small class="red">−{file.removed}</small>{' '}
-        {hasUnguarded(file) && <Unguarded />}
-        {file.isUnexercised && <Unexercised />}
-      </summary>
-      {isOpen && (
-        <Scroller label={`Changes to ${file.name}`}>
-          <pre>
-            {file.blocks.map((block, index) => (
-              <Lines key={index} block={block} />
-            ))}
-          </pre>
-        </Scroller>
-      )}
-    </details>
-  );
-}
-
-function Files({ change }: { change: BuildDiff }) {
+/** With a `card` that can ask for a revision, the lines take comments. */
+function Files({ build, change, card }: { build: string; change: BuildDiff; card: CardStatus | undefined }) {
+  const prefix = keysOf(build).comments;
+  const keys = new Set(useDrafts(prefix).map(({ key }) => key));
   const { cut, landed } = change;
   const files = useMemo(() => filesOf(change.diff, change), [change]);
   if (files.length === 0)
@@ -83,6 +48,7 @@ function Files({ change }: { change: BuildDiff }) {
     <>
       <p class="quiet">
         {count(files.length, 'file')} changed. {!landed && 'This is the latest submission, and has not landed.'}
+        {card && ' To comment on a line, press its number.'}
       </p>
       {cut && (
         <p class="notice">
@@ -93,11 +59,21 @@ function Files({ change }: { change: BuildDiff }) {
       {files.map((file) => {
         const fits = file.length <= headroom;
         headroom -= fits ? file.length : 0;
-        return <File key={file.name} file={file} startsOpen={fits} />;
+        return <File key={file.name} file={file} startsOpen={fits} commenting={card && { prefix, keys }} />;
       })}
+      {card && <SendComments key={card.id} build={build} card={card} />}
     </>
   );
 }
+
+/** The whole change, inside the card that asks to approve it. The branch does not move while that card is open. */
+export const BranchDiff = ({ build, card }: { build: string; card: CardStatus }) => (
+  <div class="branch-diff">
+    <Loaded live={useLive<BuildDiff>(pathOf(build, 'diff'), card.id)}>
+      {(change) => <Files build={build} change={change} card={card} />}
+    </Loaded>
+  </div>
+);
 
 export function Changes({ status, item }: TabProps) {
   const { proof, tasks, tip } = status;
@@ -112,7 +88,9 @@ export function Changes({ status, item }: TabProps) {
       {item && hasGaps && (
         <p class="quiet">A file that changed again after this task has its marks under “All tasks”.</p>
       )}
-      <Loaded live={live}>{(change) => <Files change={change} />}</Loaded>
+      <Loaded live={live}>
+        {(change) => <Files build={status.id} change={change} card={findRevisable(status)} />}
+      </Loaded>
     </Panel>
   );
 }

@@ -3,6 +3,8 @@ import type { Gaps } from '../../reads.js';
 /** Lines of a diff that follow each other, and are either all changed or all not. */
 export interface Block {
   lines: string[];
+  /** The number of each line of code: after the change or, if it was removed, before it. */
+  numbers: (number | undefined)[];
   /** If it is unguarded, says what can be undone. */
   note?: string;
 }
@@ -37,30 +39,35 @@ function describeUndoing(first: number, last: number): string {
 
 /** Finds the blocks that `ranges` name. These count lines after the change, and name a removal by the line before it. */
 function markBlocks(lines: string[], ranges: [number, number][]): Block[] {
-  let passed = 0;
+  let [passed, passedOld] = [0, 0];
   return splitBlocks(lines).map((block) => {
     const before = passed;
-    for (const line of block) {
-      const start = /^@@ \S+ \+(\d+)/.exec(line)?.[1];
-      if (start) passed = Math.max(0, Number(start) - 1);
-      else if (/^[+ ]/.test(line)) passed++;
-    }
+    const numbers = block.map((line) => {
+      const [, oldStart, start] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
+      if (start) [passed, passedOld] = [Math.max(0, Number(start) - 1), Math.max(0, Number(oldStart) - 1)];
+      if (/^[- ]/.test(line)) passedOld++;
+      return /^[+ ]/.test(line) ? ++passed : line.startsWith('-') ? passedOld : undefined;
+    });
     const first = passed > before ? before + 1 : Math.max(before, 1);
     const isUnguarded =
       isChange(block[0]) && ranges.some(([from, to]) => from <= Math.max(first, passed) && to >= first);
-    return { lines: block, ...(isUnguarded && { note: describeUndoing(before + 1, passed) }) };
+    return { lines: block, numbers, ...(isUnguarded && { note: describeUndoing(before + 1, passed) }) };
   });
 }
 
-/** Git puts a name in quotes if it holds a quote, a backslash or a tab. */
-const unquote = (name: string) =>
-  name.replace(/^"(.*)"$/, (_, inner: string) =>
-    inner.replace(/\\(["\\t])/g, (_, mark) => (mark === 't' ? '\t' : mark)),
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
+
+/** Git writes a name as a C string if it holds a quote, a backslash or a control character. */
+const unquote = (text: string) =>
+  text.replace(/"((?:\\.|[^"\\])*)"/g, (_, inner: string) =>
+    inner.replace(/\\([0-7]{3}|.)/g, (_, mark: string) =>
+      mark.length === 3 ? String.fromCharCode(Number.parseInt(mark, 8)) : (ESCAPES[mark] ?? mark),
+    ),
   );
 
 export function filesOf(diff: string, { unexercised, unguarded }: Gaps): FileChange[] {
   return diff
-    .split(/^diff --git /m)
+    .split(/(?:^|\n)diff --git /)
     .slice(1)
     .map((part) => {
       const [title = '', ...rest] = part.replace(/\n$/, '').split('\n');
@@ -69,7 +76,8 @@ export function filesOf(diff: string, { unexercised, unguarded }: Gaps): FileCha
       const renamed = head.find((line) => line.startsWith('rename to '))?.slice('rename to '.length);
       // The title is "a/NAME b/NAME", and a name may hold spaces.
       const name = unquote(renamed ?? title.slice((title.length + 1) / 2).replace('b/', ''));
-      const lines = [...head.filter((line) => !/^(index|---|\+\+\+) /.test(line)), ...hunks];
+      const facts = head.filter((line) => !/^(index|---|\+\+\+) /.test(line));
+      const lines = [...facts.map(unquote), ...hunks];
       const ranges = unguarded.filter(({ file }) => file === name).map((each) => each.lines);
       const marked = (mark: string) => hunks.filter((line) => line.startsWith(mark)).length;
       return {

@@ -1,3 +1,4 @@
+import { shownTaskState } from '../../../../workflows/rules/heading.js';
 import { count } from '../format.js';
 import { colourOf, Empty, Panel, Scroller, Signal, type TabProps } from '../parts.js';
 import { linkTo } from '../route.js';
@@ -7,6 +8,10 @@ const [WIDTH, HEIGHT, GAP, ROW, EDGE] = [208, 76, 72, 92, 8];
 
 const leftOf = ({ column }: Place) => EDGE + column * (WIDTH + GAP);
 const middleOf = ({ row }: Place) => EDGE + row * ROW + HEIGHT / 2;
+
+/** Sizes are given as custom properties, so that the style sheet can ignore them on a phone. */
+const inPixels = (sizes: Record<string, number>) =>
+  Object.fromEntries(Object.entries(sizes).map(([name, size]) => [`--${name}`, `${size}px`]));
 
 function trackOf(through: Place[]): string {
   const parts = through.map((place, index) => {
@@ -21,7 +26,8 @@ function Chosen({ status, item }: TabProps) {
   const task = status.tasks.find(({ id }) => id === item);
   if (!task) return null;
   const facts = [
-    count(task.attempts, 'attempt'),
+    // The step of a task that is under way names its attempt already.
+    !task.step && task.attempts > 0 && count(task.attempts, 'attempt'),
     task.dependsOn?.length && `after ${task.dependsOn.join(', ')}`,
     task.commit && `commit ${task.commit.slice(0, 7)}`,
     task.step,
@@ -32,7 +38,7 @@ function Chosen({ status, item }: TabProps) {
         {task.id}: {task.title}
       </h3>
       <p class="row">
-        <Signal state={task.state} />
+        <Signal state={shownTaskState(status, task)} />
         <span>{facts.filter(Boolean).join(' · ')}</span>
         <a href={linkTo(status.id, 'transcripts', task.id)}>Its transcript</a>
         <a href={linkTo(status.id, 'changes', task.id)}>Its change</a>
@@ -55,7 +61,7 @@ export function Graph({ status, item }: TabProps) {
         <Empty>No tasks. They appear once the goal has been sized and planned.</Empty>
       ) : (
         <Scroller label="Task graph" class="graph">
-          <div style={{ width: `${width}px`, height: `${height}px` }}>
+          <div style={inPixels({ width, height })}>
             <svg width={width} height={height} aria-hidden="true">
               {['sleepers', 'rails', 'between'].map((layer) =>
                 edges.map(({ from, to, through }) => (
@@ -67,14 +73,16 @@ export function Graph({ status, item }: TabProps) {
                 )),
               )}
             </svg>
-            {tasks.map(({ id, title, state, step, dependsOn }) => {
+            {tasks.map((task) => {
+              const { id, title, step, dependsOn } = task;
+              const state = shownTaskState(status, task);
               const place = places.get(id) ?? { column: 0, row: 0 };
               const box = { left: leftOf(place), top: middleOf(place) - HEIGHT / 2, width: WIDTH, height: HEIGHT };
               return (
                 <a
                   key={id}
                   class={`wagon ${colourOf(state)}`}
-                  style={Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]))}
+                  style={inPixels(box)}
                   href={linkTo(status.id, 'overview', id === item ? '' : id)}
                   aria-current={id === item}
                 >
@@ -82,7 +90,7 @@ export function Graph({ status, item }: TabProps) {
                     <code>{id}</code> <Signal state={state}>{state === 'running' ? (step ?? state) : state}</Signal>
                   </span>
                   <b>{title}</b>
-                  {!!dependsOn?.length && <span class="unseen">, after {dependsOn.join(', ')}</span>}
+                  {!!dependsOn?.length && <span class="unseen"> after {dependsOn.join(', ')}</span>}
                 </a>
               );
             })}

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { shownTaskState } from '../../../../workflows/rules/heading.js';
 import type { Status } from '../../../../workflows/schemas/status.js';
 import type { LogEntry } from '../../../records.js';
 import { moment, percent, span } from '../format.js';
@@ -20,11 +21,13 @@ function colourOfEvent(kind: string): string {
 function Lanes({ status, events }: { status: Status; events: EventJson[] }) {
   const start = Date.parse(events[0]?.at ?? '');
   const end = Math.max(Date.parse(events.at(-1)?.at ?? ''), status.state === 'running' ? Date.now() : 0);
-  const lanes = status.tasks.flatMap(({ id, title, state }) => {
+  const lanes = status.tasks.flatMap((each) => {
+    const { id, title } = each;
+    const state = shownTaskState(status, each);
     const own = events.filter(({ task, kind }) => task === id && kind !== 'task-added');
     const [first, last] = [own[0], own.at(-1)];
     if (!first || !last) return [];
-    return [{ id, title, state, from: Date.parse(first.at), to: state === 'running' ? end : Date.parse(last.at) }];
+    return [{ id, title, state, from: Date.parse(first.at), to: each.state === 'running' ? end : Date.parse(last.at) }];
   });
   if (lanes.length === 0) return <Empty>No task has started.</Empty>;
   return (

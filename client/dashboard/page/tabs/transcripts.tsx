@@ -81,7 +81,10 @@ function Transcript({ build, run }: { build: string; run: string }) {
 function Runs({ status, item, runs }: TabProps & { runs: AgentRef[] }) {
   // The choice is made once, so that a run that starts later does not take the place of the one being read.
   const [usual] = useState(
-    () => runs.findLast(({ task, role }) => task === item && role === 'implementer') ?? runs.at(-1),
+    () =>
+      runs.findLast(({ task, role }) => task === item && role === 'implementer') ??
+      runs.findLast(({ task }) => task === item) ??
+      runs.at(-1),
   );
   const run = runs.find(({ id }) => id === item) ?? usual;
   if (!run) return null;
@@ -113,7 +116,7 @@ export function Transcripts({ status, item }: TabProps) {
     <Loaded live={useLive<AgentRef[]>(pathOf(status.id, 'runs'))}>
       {(runs) =>
         runs.some((run) => !task || run.task === task) ? (
-          <Runs status={status} item={item} runs={runs} />
+          <Runs key={task} status={status} item={item} runs={runs} />
         ) : (
           <Empty>No agent has begun{task && ` on ${task}`}. Its turns will appear here as they happen.</Empty>
         )
