@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { openLedger } from '../../core/ledger/postgres/index.js';
 import { fixturePath, RELEASES, readFixture, releasesWith } from '../support/fixtures.js';
@@ -57,8 +57,9 @@ describe.concurrent.for(releasesWith('ledgers'))('the finished builds of release
     await outsideStack(world);
     await teamSql(world, load(`${name}.sql.br`));
     const builds = JSON.parse(load(`${name}.json.br`));
-    // Statistics are asked for by repository, so each must be there.
-    for (const path of new Set(builds.map(({ status }) => status.repo))) Repo.create(path, world.env);
+    // Statistics are asked for by repository, so each that is not a URL must be there.
+    for (const path of new Set(builds.map(({ status }) => status.repo).filter(isAbsolute)))
+      Repo.create(path, world.env);
     const yard = world.yard();
 
     expect((await yard.list()).map(({ id }) => id)).toEqual(builds.map(({ status }) => status.id));

@@ -58,7 +58,8 @@ export async function packFiles(world, archive, root) {
   const database = 'home/stack/temporal/temporal.db';
   // This makes one file of the database, with pages so large that no text in it is split between two of them.
   execFileSync('sqlite3', [world.path(database), 'pragma journal_mode = delete; pragma page_size = 65536; vacuum']);
-  const kept = ['repos', 'home/builds', 'home/stack/host-id', database];
+  // A build's clone borrows objects from the store in `home/repositories`.
+  const kept = ['repos', 'home/builds', 'home/repositories', 'home/stack/host-id', database];
   const files = execFileSync('find', [...kept, '-type', 'f'], { cwd: world.folder, encoding: 'utf8' });
   for (const file of files.trim().split('\n')) {
     const bytes = readFileSync(world.path(file));
