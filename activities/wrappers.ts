@@ -11,13 +11,6 @@ type Located = BuildScoped & Partial<Pick<TurnScoped, 'agent'> & { workspace: st
 
 type StepBody<Input, Result> = (build: BuildContext, input: Input, step: Step) => Promise<Result>;
 
-interface CheckpointOptions<Input, Result> {
-  /** An activity that creates the workspace says how another host should set it up. Later checkpoints keep that. */
-  setup?: (input: Input) => WorkspaceSetup;
-  /** Picks the results after which the previous checkpoint stays. */
-  unless?: (result: Result) => boolean;
-}
-
 /** The three ways in which the registry turns a function into an activity. Each adds to the one before it. */
 export function createWrappers(services: Services) {
   /**
@@ -43,15 +36,16 @@ export function createWrappers(services: Services) {
 
   /**
    * For a step that changes the workspace that its input names. The workspace is checkpointed before the step's result
-   * is stored, so the workflow never acts on a result whose files another host could not restore.
+   * is stored, so the workflow never acts on a result whose files another host could not restore. An activity that
+   * creates the workspace says in `setup` how another host should set it up, and later checkpoints keep that.
    */
   const inWorkspace = <Input extends StepScoped & { workspace: string }, Result>(
     body: StepBody<Input, Result>,
-    { setup, unless }: CheckpointOptions<NoInfer<Input>, NoInfer<Result>> = {},
+    setup?: (input: NoInfer<Input>) => WorkspaceSetup,
   ) =>
     stepped(async (build, input: Input, step) => {
       const result = await body(build, input, step);
-      if (!unless?.(result)) await build.placement.checkpoint(build.clone, input.workspace, setup?.(input));
+      await build.placement.checkpoint(build.clone, input.workspace, setup?.(input));
       return result;
     });
 

@@ -5,6 +5,7 @@ import { environmentOfUser } from '../../dist/client/queue/elsewhere.js';
 import { Home } from '../../dist/core/config/home.js';
 import { Installation } from '../../dist/worker/installation.js';
 import { behindTls } from '../support/cloud.js';
+import { LARGE } from '../support/large.js';
 import { load } from '../support/load.js';
 import {
   bash,
@@ -225,6 +226,31 @@ describe.concurrent('workers that share no folder', () => {
     expect(git('log', '--no-walk', '--format=%H', '--grep=^Checkpoint$', ...shared)).toBe(image.files);
     expect(await teamSql(world, `select name from workspaces where name = 'base'`)).toHaveLength(1);
   });
+
+  test(
+    'checkpoint the plan documents that the gates have refused, which no implementer has submitted',
+    EXTRA,
+    async ({ world }) => {
+      await outsideStack(world);
+      await world.model({
+        ...LARGE,
+        'implementer docs-1': submit({ status: 'blocked', summary: 'The check forbids them.' }),
+      });
+      const { home } = await host(world, 'one');
+      const [repo, yard] = [world.repo(), world.yard()];
+      const { id } = await yard.start({
+        goal: 'Build a shop',
+        repo: await serveGit(world, repo),
+        profile: 'bounded',
+        checks: ['[ ! -d docs ]'],
+      });
+      expect(await world.attach({ id, yard }).card('blocked')).toMatchObject({ task: 'docs-1' });
+
+      const [{ body: image }] = await teamSql(world, `select body from workspaces where name = 'task-docs-1.1'`);
+      const clone = `--git-dir=${new Home(home).build(id).clone}`;
+      expect(repo.git(clone, 'diff', '--name-only', image.start, image.files)).toContain('docs/plans/design-doc.md');
+    },
+  );
 
   test(
     "keep a build's settings when a colleague answers its card, but for what their flags name",
