@@ -1,21 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { NewDocument } from '../../core/builds/create.js';
 import { masker, maskStrings, type Secrets } from '../../core/config/secrets.js';
 import type { Repository } from '../../core/config/settings.js';
-import { Checkout } from '../../core/git/checkout.js';
 import type { Clone } from '../../core/git/clone.js';
-import { pushBranch, remoteBranches, withLogin } from '../../core/git/remote.js';
+import { withLogin } from '../../core/git/remote.js';
 import type { PullTarget, Ticket, Tracking } from '../../core/ledger/tracking.js';
-import { freeName, keyedBranch } from '../../core/reports/tracker-text.js';
-import { BlockedError } from '../../core/system/errors.js';
+import { keyedBranch } from '../../core/reports/tracker-text.js';
 import { hash } from '../../core/system/hash.js';
 import { readMark } from '../../core/trackers/github/api.js';
-import { reportIn } from '../../core/trackers/github/bodies.js';
 import { GitHub } from '../../core/trackers/github/github.js';
-import { baseUrlOf } from '../../core/trackers/github/push.js';
-import { isRefusal, TrackerError } from '../../core/trackers/http.js';
+import { TrackerError } from '../../core/trackers/http.js';
 import { Jira } from '../../core/trackers/jira/jira.js';
 import type { Tracker } from '../../core/trackers/tracker.js';
 import type { Environment } from '../../worker/installation.js';
@@ -23,9 +18,10 @@ import { count, firstLine } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Layer } from '../settings/layers.js';
 import type { OpenRepositoryOptions, RepositoryLocation } from '../start/repository.js';
+import { prepareBranch } from './branch.js';
 import { findUpstream } from './fork.js';
 import { findOrigin, readIssueName } from './names.js';
-import { assertPullKept, heldOnGitHub } from './rewritten.js';
+import { tryAgainLater, withRetries } from './retries.js';
 import { githubSettings, jiraSettings } from './settings.js';
 
 /** The issue is built because someone on the team labelled it. */
@@ -64,12 +60,7 @@ interface NewBuildParts {
   secrets: Secrets;
 }
 
-const TOKENS: Record<string, string> = { GitHub: 'GITHUB_TOKEN', Jira: 'JIRA_EMAIL and JIRA_API_TOKEN' };
 const COMMENTS = 'What people have written on the issue and its pull request, oldest first. It adds to the goal.';
-
-function tryAgainLater(error: unknown): never {
-  throw error instanceof TrackerError ? new BlockedError(`${error.message} Try again later.`, { cause: error }) : error;
-}
 
 /** The trackers' steps in starting a build, in the order in which they run. None of them writes to a tracker. */
 export class Trackers {
@@ -130,27 +121,11 @@ export class Trackers {
     return new Jira(this.jira, login, undefined, this.options.labelled);
   }
 
-  /** Waits out a short outage, and throws the `TrackerError` of a longer one. A refusal is bad input. */
-  private async withRetries<T>({ name }: Tracker, request: () => Promise<T>): Promise<T> {
-    const deadline = Date.now() + this.options.waitMs;
-    for (let pause = 250; ; pause *= 2) {
-      try {
-        return await request();
-      } catch (error) {
-        if (!(error instanceof TrackerError)) throw error;
-        const fix = isRefusal(error, 401, 403, 404) ? ` Check the name, and that ${TOKENS[name]} can reach it.` : '';
-        if (isRefusal(error)) throw new InputError(error.message + fix);
-        const waitMs = Math.max(pause, error.facts.pauseMs ?? 0);
-        if (Date.now() + waitMs > deadline || (pause > 1000 && error.facts.pauseMs === undefined)) throw error;
-        await sleep(waitMs);
-      }
-    }
-  }
-
   private async read(tracker: Tracker, key: string): Promise<void> {
-    const ticket = await this.withRetries(tracker, () => tracker.read(key)).catch(tryAgainLater);
+    const { waitMs, labelled } = this.options;
+    const ticket = await withRetries(tracker, waitMs, () => tracker.read(key)).catch(tryAgainLater);
     // The history is read after the text, so it has every edit that the text has.
-    await this.withRetries(tracker, async () => this.options.labelled?.confirm()).catch(tryAgainLater);
+    await withRetries(tracker, waitMs, async () => labelled?.confirm()).catch(tryAgainLater);
     const title = stripVTControlCharacters(ticket.title);
     this.ticket = { ...ticket, title };
     this.source = { key: ticket.key, url: ticket.url, kind: ticket.kind };
@@ -177,13 +152,13 @@ export class Trackers {
     base: string | undefined,
     named?: { id: string; goal: string },
   ): Promise<OpenRepositoryOptions['resume']> {
-    const { env, earlier, wantsPull, onProgress } = this.options;
+    const { env, earlier, wantsPull, onProgress, waitMs } = this.options;
     if (!wantsPull) return undefined;
     const { site, token = '' } = this.github;
     const issue = this.source?.key.includes('#') ? this.source.key : undefined;
     const origin = await findOrigin(place, gitEnv, site, issue?.replace(/#.*/, '') ?? env.GITHUB_REPOSITORY);
     const signs = { repos: [issue?.replace(/#.*/, ''), earlier?.github?.repo], byRemote: !!this.options.follow };
-    const upstream = await this.withRetries(new GitHub(site, token), () =>
+    const upstream = await withRetries(new GitHub(site, token), waitMs, () =>
       findUpstream(this.github, { place, gitEnv }, origin.repo, signs),
     ).catch(tryAgainLater);
     if (upstream) onProgress(`The branch goes to your fork ${origin.repo}, and the pull request to ${upstream}.`);
@@ -196,7 +171,7 @@ export class Trackers {
     }
 
     const github = this.openGitHub();
-    this.found = await this.withRetries(github, () => github.findPull(repos, this.work, this.ticket?.author)).catch(
+    this.found = await withRetries(github, waitMs, () => github.findPull(repos, this.work, this.ticket?.author)).catch(
       (error: unknown) => {
         // Most builds with an id are not reruns, so an outage does not stop them.
         if (!(error instanceof TrackerError) || this.source || earlier) tryAgainLater(error);
@@ -216,13 +191,24 @@ export class Trackers {
 
   /** Names the branch and checks permissions. Returns the documents to store with the build, secrets masked. */
   async admit(build: NewBuildParts): Promise<NewDocument[]> {
-    const { goal, secrets } = build;
-    const { onProgress, waitMs } = this.options;
-    const title = firstLine(this.ticket?.title ?? (this.found ? this.options.earlier?.title : undefined) ?? goal, 200);
+    const { goal, secrets, repository, clone } = build;
+    const { onProgress, waitMs, earlier } = this.options;
+    const title = firstLine(this.ticket?.title ?? (this.found ? earlier?.title : undefined) ?? goal, 200);
     const { pull, source } = this;
     const jira = this.jira && { ...this.jira, ticket: source?.key.includes('#') ? undefined : source };
-    if (pull) await this.prepareBranch(build, pull, jira?.ticket && keyedBranch(jira.ticket, title));
-    if (pull) await this.check(new GitHub(pull, this.logins[pull.api]));
+    if (pull) {
+      await prepareBranch(pull, {
+        repository,
+        clone,
+        onProgress,
+        earlier,
+        gitEnv: this.gitEnv,
+        keyed: jira?.ticket && keyedBranch(jira.ticket, title),
+        open: this.found?.pull,
+        pushed: this.work === earlier?.work ? this.options.pushed : undefined,
+      });
+      await this.check(new GitHub(pull, this.logins[pull.api]));
+    }
     if (jira) await this.check(new Jira(jira, this.logins[jira.api]));
     secrets.trackers = this.logins;
 
@@ -239,7 +225,7 @@ export class Trackers {
     const documents: NewDocument[] = [{ kind: 'tracking', key: 'tracking', body: maskStrings(tracking, mask) }];
     if (comments.length > 0)
       documents.push({ kind: 'comments', key: 'comments', body: mask([COMMENTS, ...comments].join('\n\n')) });
-    if (pull?.continues && !this.options.earlier) {
+    if (pull?.continues && !earlier) {
       const id = readMark(this.found?.pull.body ?? '')?.build ?? '';
       const body = { id, goal: 'The same. What it landed is in the files.', report: mask(pull.continues.report) };
       documents.push({ kind: 'earlier-build', key: 'earlier-build', body });
@@ -249,55 +235,12 @@ export class Trackers {
 
   /** An outage should not stop a build from starting, so the check is then skipped. */
   private async check(tracker: Tracker): Promise<void> {
+    const { onProgress, waitMs } = this.options;
     try {
-      for (const notice of await this.withRetries(tracker, () => tracker.check())) this.options.onProgress(notice);
+      for (const notice of await withRetries(tracker, waitMs, () => tracker.check())) onProgress(notice);
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
-      this.options.onProgress(`${error.message} The build continues without checking its permissions there.`);
+      onProgress(`${error.message} The build continues without checking its permissions there.`);
     }
-  }
-
-  private async prepareBranch({ repository, clone }: NewBuildParts, pull: PullTarget, keyed: string | undefined) {
-    const { onProgress, earlier } = this.options;
-    const { base: commit, target, location, remote } = repository;
-    const open = this.found?.pull;
-    if (open && (!earlier || (await clone.contains(commit, open.head.sha))))
-      pull.continues = {
-        number: open.number,
-        branch: open.head.ref,
-        report: reportIn(open.body),
-        head: earlier ? open.head.sha : commit,
-      };
-    if (open && this.options.pushed && this.work === earlier?.work)
-      await assertPullKept(clone, pull, open, this.options.pushed);
-    pull.base = target;
-    const name = keyed ?? repository.branch;
-    repository.branch = pull.continues?.branch ?? name;
-
-    const theirs = await remoteBranches(clone, pull.pushUrl, [`${name}*`, ...(target ? [target] : [])]);
-    const bases = pull.fork && target ? await remoteBranches(clone, baseUrlOf(pull), [target]) : theirs;
-    const there = target && !('reason' in bases) ? bases.get(target) : undefined;
-    if (there) pull.held = [...(earlier?.github?.held ?? []), ...(await heldOnGitHub(clone, pull, commit, there))];
-    if (!('reason' in theirs) && !pull.continues) {
-      if (target && !there && !('reason' in bases))
-        throw new InputError(
-          `${pull.repo} has no branch ${target} for the pull request to go into. Push it, or name another with --base.`,
-        );
-      if (there && !earlier && !pull.held?.includes(commit))
-        onProgress(`Your ${target} has commits that ${pull.repo} lacks. They will be part of the pull request.`);
-      const isLocal = async (branch: string) =>
-        !remote && (await new Checkout(location, this.gitEnv).resolveCommit(`refs/heads/${branch}`)) !== null;
-      repository.branch = await freeName(name, async (branch) => theirs.has(branch) || (await isLocal(branch)));
-    }
-    const failure =
-      'reason' in theirs
-        ? theirs
-        : await pushBranch(clone, { url: pull.pushUrl, commit, branch: repository.branch, dryRun: true });
-    if (failure?.isOutage)
-      onProgress(`${pull.repo} cannot be reached by git. The build continues without checking that it may push.`);
-    else if (failure)
-      throw new InputError(
-        `Git may not push to ${pull.fork ?? pull.repo}: ${failure.reason}\nGive GITHUB_TOKEN write access to its contents.`,
-      );
   }
 }
