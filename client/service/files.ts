@@ -1,3 +1,5 @@
+import { escapeXml } from '../settings/xml.js';
+
 /** A program and its arguments. */
 export type Words = [program: string, ...args: string[]];
 
@@ -23,8 +25,7 @@ WantedBy=default.target
 `;
 }
 
-const xmlString = (text: string) =>
-  `<string>${text.replace(/[&<>]/g, (special) => `&#${special.charCodeAt(0)};`)}</string>`;
+const xmlString = (text: string) => `<string>${escapeXml(text)}</string>`;
 
 /** It has no `KeepAlive`, since the command ends once it has started the supervisor. */
 export const launchdAgent = (

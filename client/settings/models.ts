@@ -31,7 +31,7 @@ export class NotConfigured extends InputError {}
 
 export interface Models {
   tiers: Record<Tier, ModelSettings>;
-  /** By endpoint. */
+  /** Each endpoint's key, by the endpoint's URL. */
   keys: Record<string, string>;
 }
 

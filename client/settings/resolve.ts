@@ -13,7 +13,7 @@ import { InputError } from '../errors.js';
 import { resolveAgent } from './agents.js';
 import { resolveAllowances } from './allow.js';
 import { type Layer, mergeLayers, readSettingsText, repositoryLayer, userLayers } from './layers.js';
-import { type Models, OPENAI, resolveModels } from './models.js';
+import { type Models, OPENAI, PROVIDERS, resolveModels } from './models.js';
 import { resolveServers } from './servers.js';
 import { gitCredentials, localRegistryPorts } from './user.js';
 
@@ -51,7 +51,7 @@ export interface Resolved {
   given: Layer;
 }
 
-/** Flags, then the environment, then the repository's nightyard.json, then the home's config.json. */
+/** A flag wins over the environment, that over the repository's nightyard.json, and that over the home's config.json. */
 async function readLayers(options: ResolveOptions) {
   const before = options.earlier?.settings.sources as Sources | undefined;
   const allowFlags = [...(before?.flags.allow ?? []), ...(options.flags.allow ?? [])];
@@ -85,7 +85,7 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
 export async function resolveCommandSettings(options: ResolveOptions) {
   const { env, home } = options.installation;
   const read = await readLayers(options);
-  const variables = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', read.given.keyVariable ?? ''];
+  const variables = [...PROVIDERS.map(({ keyVariable }) => keyVariable), read.given.keyVariable ?? ''];
   const inShell = Object.fromEntries(variables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
   return resolveRest(options, read, { ...readSecrets(home, SAVED).keys, ...inShell });
 }

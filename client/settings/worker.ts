@@ -49,7 +49,7 @@ export async function workerOptions(
   const { servers, masked } = resolveServers(mcpServers, env);
   const user = userEnvironment(installation);
   const secrets: Secrets = {
-    keys: await keysOf(layers, installation),
+    keys: await resolveKeys(layers, installation),
     variables: Object.fromEntries(shared.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]))),
     git: gitCredentials(env),
     mcpServers: servers,
@@ -68,7 +68,7 @@ export async function workerOptions(
 }
 
 /** A worker may have no keys, because builds that are started in its home bring their own. */
-async function keysOf(layers: Layer[], { env }: Installation): Promise<Secrets['keys']> {
+async function resolveKeys(layers: Layer[], { env }: Installation): Promise<Secrets['keys']> {
   // Builds bring their own prices.
   const free = { price: { input: 0, output: 0, cached: 0, cacheWrite: 0 } };
   const { keys } = await resolveModels([free, ...layers], env, {}).catch(() => ({ keys: {} }));

@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 
-const encode = (text: string) => text.replace(/[&<>]/g, (special) => `&#${special.charCodeAt(0)};`);
+export const escapeXml = (text: string) => text.replace(/[&<>]/g, (special) => `&#${special.charCodeAt(0)};`);
 
 /** An XML file with only the elements whose paths, such as `settings.mirrors.mirror.url`, are wanted. */
 export function partOfXml(text: string, wanted: RegExp): string {
   if (!text) return '';
-  // Loaded late, since every command of the CLI comes here and few users have such a file.
+  // The parser is loaded late, since every command of the CLI comes here and few users have such a file.
   const { SaxesParser }: typeof import('saxes') = createRequire(import.meta.url)('saxes');
   const document = { name: '', text: '', kept: '' };
   const open: (typeof document)[] = [];
@@ -19,7 +19,7 @@ export function partOfXml(text: string, wanted: RegExp): string {
   parser.on('cdata', addText);
   parser.on('closetag', () => {
     const { name, text: own, kept } = current();
-    const content = wanted.test(open.map((each) => each.name).join('.')) ? encode(own.trim()) : kept && `\n${kept}`;
+    const content = wanted.test(open.map((each) => each.name).join('.')) ? escapeXml(own.trim()) : kept && `\n${kept}`;
     open.pop();
     if (content) current().kept += `<${name}>${content}</${name}>\n`;
   });
