@@ -13,6 +13,7 @@ import { findProgram, type Program } from '../worker/stack/programs.js';
 import { readStack } from '../worker/stack/record.js';
 import { SANDBOX_PROGRAMS } from '../worker/stack/sandbox.js';
 import { probeSandbox } from '../worker/stack/sandbox-probe.js';
+import { update } from '../workflows/rules/update.js';
 import { count } from '../workflows/schemas/vocabulary.js';
 import type { Diagnosis } from './diagnosis.js';
 import { diagnoseAgent } from './doctor-agent.js';
@@ -88,7 +89,7 @@ export async function diagnose(
   if (!installation.hasWorker) {
     // Commands run on other machines, but a worker may be started from this shell, so the advice is still shown.
     for (const result of results.slice(sandboxBegins).filter(({ ok }) => !ok))
-      Object.assign(result, { ok: true, detail: `Needed only where \`nightyard worker\` runs. ${result.detail}` });
+      update(result, { ok: true, detail: `Needed only where \`nightyard worker\` runs. ${result.detail}` });
     await check('workers', async () => {
       const session = await Session.connect(installation);
       const hosts = await session.ledger.hosts.list().finally(() => session.close());

@@ -1,14 +1,14 @@
-import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
-import { ROLES } from '../roles/index.js';
+import type { Agent } from '../../workflows/schemas/agent.js';
+import { roleOf } from '../roles/index.js';
 import { repositoryRules } from '../roles/instructions.js';
-import { briefingOf, type Role } from '../roles/role.js';
+import { briefingOf } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 
 export const assignmentKey = ({ id }: Agent): string => `${id}/assignment`;
 
 /** Writes a run's system prompt and opening message, or the message that continues an earlier run. A repeat adds nothing. */
 export const brief: Activity<'brief'> = async (build, { agent, assignment }) => {
-  const role = ROLES[agent.role] as Role<RoleName>;
+  const role = roleOf(agent);
   const briefing = briefingOf(build, agent);
   const parts = await role.open(briefing, assignment);
   // A provider caches the start of a request, so what all the roles share comes before anything of this one's.

@@ -20,7 +20,7 @@ import { toolSpecs } from '../roles/index.js';
 import { tag } from '../roles/prompt.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
-import { canFold } from './compact.js';
+import { hasTurnsToCompact } from './compact.js';
 import { modelFor } from './dialects.js';
 import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
@@ -54,7 +54,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
     images: model.images ? await imagesIn(build, messages) : {},
   };
   const size = measure(conversation, model);
-  // The first request is always tried: there is nothing to fold yet, and the estimate may be too high.
+  // The first request is always tried: there is nothing to compact yet, and the estimate may be too high.
   const canCompact = turn > 1 && entries.at(-1)?.message.role !== 'summary';
   if (canCompact && size.estimate > model.contextWindow - reservedTokens(model)) return { kind: 'full' };
 
@@ -62,7 +62,7 @@ async function answer(step: Step, input: Input): Promise<Answered> {
   const outputLimit = Math.min(doubled, Math.max(reservedTokens(model), model.contextWindow - size.estimate));
   const sinceReply = entries.slice(entries.findLastIndex(({ message }) => message.role === 'assistant') + 1);
   const summaries = sinceReply.filter(({ message }) => message.role === 'summary').length;
-  const history = { canCompact: canFold(entries), summaries };
+  const history = { canCompact: hasTurnsToCompact(entries), summaries };
   const result = await meteredCall(step, { agent, model, conversation, outputLimit, round, ...history });
   if (result.kind !== 'replied') return result;
 

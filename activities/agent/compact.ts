@@ -20,20 +20,20 @@ import { abandonEarlierTries, meteredCall } from './metered-call.js';
 
 const KEPT_TOKENS = 20_000;
 
-/** Folds a run's older turns into a summary. The task stays word for word, and no call is parted from its result. */
+/** Replaces a run's older turns with a summary. The task stays word for word, and no call is parted from its result. */
 export const compact: Activity<'compact'> = (build, { agent, number }) =>
   once(
     build,
     stepIds.compaction(agent.id, number),
-    (step) => fold(step, agent, `summary/${number}`),
+    (step) => replaceOlderTurns(step, agent, `summary/${number}`),
     (outcome) => outcome !== 'paused',
   );
 
 /** Whether a compaction would shorten the transcript. */
-export const canFold = (entries: TranscriptEntry[]): boolean =>
+export const hasTurnsToCompact = (entries: TranscriptEntry[]): boolean =>
   partsOf(entries).recent.some(({ message }) => message.role === 'assistant');
 
-async function fold(step: Step, agent: Agent, key: string): ReturnType<SharedActivities['compact']> {
+async function replaceOlderTurns(step: Step, agent: Agent, key: string): ReturnType<SharedActivities['compact']> {
   const { build } = step;
   await abandonEarlierTries(step);
   const { summary: earlier, recent } = partsOf(await build.ledger.content.transcript(build.id, agent.id));

@@ -8,7 +8,7 @@ import { dialectOf, type Model } from '../../core/models/providers.js';
 import type { RoleName } from '../../workflows/schemas/agent.js';
 import type { Tier } from '../../workflows/schemas/vocabulary.js';
 import type { Step } from '../runtime/step.js';
-import { dearestPrice, type Sent, type Try } from './metered-try.js';
+import { highestPrice, type Sent, type Try } from './metered-try.js';
 
 // What a build learns about its endpoints. It is kept in the ledger, so that every worker knows it after a restart.
 
@@ -47,7 +47,7 @@ export function learn(
     warn('images', `${model.endpoint} refuses images for ${model.model}, so none are sent.`);
 
   if (end.state === 'settled' && reply.usage) {
-    const expected = worstCase(dearestPrice(request), end.usage.input, end.usage.output);
+    const expected = worstCase(highestPrice(request), end.usage.input, end.usage.output);
     const markup = Math.ceil((end.cost / expected) * 100) / 100;
     if (end.cost > expected * (dialectOf(model).markup ?? 1) + 1) {
       if (Number.isFinite(markup)) learned.markup = markup;

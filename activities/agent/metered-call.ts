@@ -18,6 +18,7 @@ import {
 } from '../../core/models/ladder.js';
 import { type Measure, measure } from '../../core/models/measure.js';
 import { faultOf } from '../../core/models/replies.js';
+import { LOWEST_OUTPUT_LIMIT } from '../../core/models/send-in-time.js';
 import { RetryLaterError } from '../../core/system/errors.js';
 import type { Agent, AgentRef, Halted } from '../../workflows/schemas/agent.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
@@ -28,8 +29,6 @@ const ADVISORY_TRIES = 3;
 const ADVISORY_WAIT_MS = 60_000;
 
 const PROBE: Conversation = { messages: [{ role: 'user', text: 'Reply with OK.' }], tools: [] };
-/** The lowest output limit that every API accepts. */
-const PROBE_OUTPUT = 16;
 
 interface Call extends ModelRequest {
   agent: AgentRef & Pick<Agent, 'advisory'>;
@@ -128,7 +127,7 @@ function tryOf(call: Call, { move, changes }: Ladder): Try & ModelRequest {
   const { agent, round, model } = call;
   const request =
     move.to === 'probe'
-      ? withChanges({ model, conversation: PROBE, outputLimit: PROBE_OUTPUT }, {})
+      ? withChanges({ model, conversation: PROBE, outputLimit: LOWEST_OUTPUT_LIMIT }, {})
       : withChanges(call, changes);
   return { ...request, agent, round, size: sizeOf(request, call, move.to === 'send' && changes.dropsReasoning) };
 }

@@ -3,12 +3,12 @@ import type { Price } from '../../core/config/settings.js';
 import { accountsOf, type CallEnd, CUT_OFF, type Headroom } from '../../core/ledger/money.js';
 import { chargeOf } from '../../core/models/charge.js';
 import type { AdapterRequest, ModelRequest, Reply } from '../../core/models/conversation.js';
-import { classify, type Failure } from '../../core/models/failures.js';
+import type { Failure } from '../../core/models/failures.js';
 import { billableUsage, type Measure } from '../../core/models/measure.js';
 import { affordableOutput, markedUp, withHourCache, worstCase } from '../../core/models/prices.js';
 import { dialectOf } from '../../core/models/providers.js';
+import { sendInTime } from '../../core/models/send-in-time.js';
 import { BlockedError } from '../../core/system/errors.js';
-import { withTimeout } from '../../core/system/timeout.js';
 import type { AgentRef, Halt } from '../../workflows/schemas/agent.js';
 import { dollars, toUsd } from '../../workflows/schemas/vocabulary.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
@@ -34,7 +34,7 @@ interface Waiting {
   onBusy(): void;
 }
 
-export const dearestPrice = ({ model, cachesForAnHour }: Try): Price =>
+export const highestPrice = ({ model, cachesForAnHour }: Try): Price =>
   cachesForAnHour ? withHourCache(model.price) : model.price;
 
 type Reservation = { id: number; outputLimit: number };
@@ -49,7 +49,7 @@ export async function meteredTry(step: Step, request: Try, send: Send, waiting?:
   const reserved = await reserve(step, request, waiting);
   if ('why' in reserved) return reserved;
 
-  const sent = await sendInTime(step, { ...request, outputLimit: reserved.outputLimit }, send).catch(
+  const sent = await sendForBuild(step, { ...request, outputLimit: reserved.outputLimit }, send).catch(
     async (error: unknown) => {
       const state = error instanceof BlockedError ? 'released' : 'unconfirmed';
       await retryThroughOutages(ledger, () => ledger.money.end(reserved.id, { state, problem: CUT_OFF }));
@@ -77,7 +77,7 @@ function settlementOf(request: Try, reply: Reply): CallEnd {
 async function reserve({ build, id: step }: Step, request: Try, waiting?: Waiting): Promise<Reservation | Halt> {
   const { agent, round, model, outputLimit: wanted } = request;
   const inputBound = request.size.bound;
-  const price = markedUp(dearestPrice(request), dialectOf(model).markup);
+  const price = markedUp(highestPrice(request), dialectOf(model).markup);
   const size = ({ free, busy }: Headroom) => {
     const outputLimit = Math.min(wanted, affordableOutput(price, inputBound, free));
     if (outputLimit < (busy ? wanted : Math.min(wanted, LEAST_OUTPUT))) return null;
@@ -113,7 +113,7 @@ const atDailyCap = (cap: number, dayEndsAt: Date): Halt => ({
   passesAt: dayEndsAt.toISOString(),
 });
 
-async function sendInTime({ build, id }: Step, request: Try, send: Send): Promise<{ reply: Reply } | Failure> {
+async function sendForBuild({ build, id }: Step, request: Try, send: Send): Promise<{ reply: Reply } | Failure> {
   const { agent, model, outputLimit } = request;
   const { idleMs, callMs } = build.settings.timeouts;
   const headers = {
@@ -123,16 +123,7 @@ async function sendInTime({ build, id }: Step, request: Try, send: Send): Promis
     'X-Nightyard-Call': `${build.id}/${id}`,
   };
   const key = build.secrets.keys[model.endpoint];
-  return withTimeout(callMs, build.signal, async (signal) => {
-    try {
-      signal.throwIfAborted();
-      return { reply: await send({ outputLimit, key, headers, idleMs, signal }) };
-    } catch (error) {
-      build.signal.throwIfAborted();
-      if (error instanceof BlockedError) throw error;
-      return signal.aborted
-        ? { kind: 'lost', billed: true, message: `no whole reply in ${callMs / 1000} s` }
-        : classify(error, model);
-    }
-  });
+  return sendInTime(model, { timeoutMs: callMs, cancelled: build.signal }, (signal) =>
+    send({ outputLimit, key, headers, idleMs, signal }),
+  );
 }

@@ -3,11 +3,11 @@ import type { AssistantMessage, ToolCall } from '../../core/models/conversation.
 import { hash } from '../../core/system/hash.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import type { ToolsOutcome } from '../../workflows/ports.js';
-import type { Agent, RoleName } from '../../workflows/schemas/agent.js';
+import type { Agent } from '../../workflows/schemas/agent.js';
 import { stepIds, workspaceNames } from '../../workflows/schemas/ids.js';
-import { ROLES, toolSpecs } from '../roles/index.js';
+import { roleOf, toolSpecs } from '../roles/index.js';
 import { rulesForCalls } from '../roles/instructions.js';
-import { briefingOf, type Role } from '../roles/role.js';
+import { briefingOf } from '../roles/role.js';
 import type { Activity } from '../runtime/activity.js';
 import { once, type Step } from '../runtime/step.js';
 import { isWorkspaceIntact, WORK_LOST } from '../task/checkpoints.js';
@@ -15,13 +15,14 @@ import { Background } from '../tools/background.js';
 import { Copies, inCopies } from '../tools/copies.js';
 import { runTool, TOOLS, type ToolName } from '../tools/index.js';
 import { findSetUpBase } from '../tools/set-up-base.js';
-import { type ExternalTool, refuse, type ToolContext, type ToolResult } from '../tools/tool.js';
+import { refuse, type ToolContext, type ToolResult } from '../tools/tool.js';
 import { assignmentKey } from './brief.js';
 import { replyKey } from './call-model.js';
 import { coerce } from './coerce.js';
 import { invalid, submit } from './submit.js';
 
 const MAX_RESULT = 50_000;
+const NOT_JSON = 'The arguments were not a valid JSON object, so nothing was run.';
 
 /** How many characters a tool's result may have. */
 export const resultLimit = ({ settings }: BuildContext, { tier }: Agent): number =>
@@ -48,7 +49,7 @@ export const runTools: Activity<'runTools'> = async (build, { agent, turn }) => 
     const isLast = index === reply.calls.length - 1;
     const runCall = async (step: Step): Promise<Done> => {
       const mayRun =
-        ROLES[agent.role].readOnly || (await isWorkspaceIntact(step, agent.workspace, { reportsLoss: isLast }));
+        roleOf(agent).readOnly || (await isWorkspaceIntact(step, agent.workspace, { reportsLoss: isLast }));
       const { text, ...outcome } = mayRun
         ? await perform(step, agent, call, done)
         : refuse(`this call was not run.${isLast ? ` ${WORK_LOST}` : ''}`);
@@ -91,7 +92,7 @@ async function runOwnTool(name: ToolName, input: unknown, given: ToolContext, co
 }
 
 async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[]): Promise<Performed> {
-  const role = ROLES[agent.role] as Role<RoleName>;
+  const role = roleOf(agent);
   const { build } = step;
   const workspace = new Workspace(build, agent.workspace);
   const assignment = () => build.read('assignment', assignmentKey(agent));
@@ -100,34 +101,34 @@ async function perform(step: Step, agent: Agent, call: ToolCall, before: Done[])
   const background = new Background(build, agent);
   const copies = compares && new Copies(own, agent, async () => compares(build, await assignment()));
 
-  const notJson = 'The arguments were not a valid JSON object, so nothing was run.';
   if (before.some(({ submission }) => submission?.kind === 'submitted'))
     return refuse('This call came after submit, and was not run.');
 
   const spec = (await toolSpecs(build, agent)).find(({ name }) => name === call.name);
   const input = coerce(JSON.parse(call.arguments), spec?.parameters) as Record<string, unknown>;
-  if (call.name !== 'submit') {
-    const name = role.tools.find((tool) => tool === call.name);
-    const outside = name ? [] : ((await role.externalTools?.(build, agent)) ?? []);
-    const other = outside.find(({ spec }) => spec.name === call.name);
-    const names = [...role.tools, ...outside.map(({ spec }) => spec.name), 'submit'];
-    if (!name && !other) return refuse(`There is no tool "${call.name}". You have: ${names.join(', ')}.`);
-    if (call.broken) return refuse(notJson);
-    if (call.masked)
-      return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
-    const limit = resultLimit(build, agent);
-    if (!name && step.interrupted)
-      return refuse('A restart cut this call off, and it was not made again. Check what it did before you repeat it.');
-    if (!name) return (other as ExternalTool).run(input, limit);
-    return runOwnTool(name, input, { workspace: own, step, readOnly, background, limit }, copies);
+  if (call.name === 'submit') {
+    if (call.broken) return invalid(NOT_JSON);
+    const result = await submit(input, step.id, { build, agent, workspace, assignment }, async (accept) => {
+      await background.stop('submitted');
+      return accept();
+    });
+    if (!result.failed) await copies?.remove();
+    return result;
   }
 
-  if (call.broken) return invalid(notJson);
-  const context = { build, agent, workspace, assignment };
-  const result = await submit(input, step.id, context, async (accept) => {
-    await background.stop('submitted');
-    return accept();
-  });
-  if (!result.failed) await copies?.remove();
-  return result;
+  const name = role.tools.find((tool) => tool === call.name);
+  const external = name ? [] : ((await role.externalTools?.(build, agent)) ?? []);
+  const tool = name ?? external.find(({ spec }) => spec.name === call.name);
+  const names = [...role.tools, ...external.map(({ spec }) => spec.name), 'submit'];
+  if (!tool) return refuse(`There is no tool "${call.name}". You have: ${names.join(', ')}.`);
+  if (call.broken) return refuse(NOT_JSON);
+  if (call.masked)
+    return refuse("The call held one of the user's secrets, so it was not run. Refer to a secret by its variable.");
+
+  const limit = resultLimit(build, agent);
+  if (typeof tool === 'string')
+    return runOwnTool(tool, input, { workspace: own, step, readOnly, background, limit }, copies);
+  if (step.interrupted)
+    return refuse('A restart cut this call off, and it was not made again. Check what it did before you repeat it.');
+  return tool.run(input, limit);
 }

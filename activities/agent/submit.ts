@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { ToolsOutcome } from '../../workflows/ports.js';
-import type { RoleName } from '../../workflows/schemas/agent.js';
 import { type Ref, truncate } from '../../workflows/schemas/vocabulary.js';
-import { ROLES } from '../roles/index.js';
-import { InvalidResult, type Role } from '../roles/role.js';
+import { roleOf } from '../roles/index.js';
+import { InvalidResult } from '../roles/role.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
 import { refuse, type ToolResult } from '../tools/tool.js';
 
@@ -16,22 +15,22 @@ export const invalid = (error: string): SubmitResult => ({
 
 /**
  * The tool `submit`. It checks a result, and has the role store it as `ref`. The role may read the workspace, so
- * `whileStill` must keep the agent's processes from changing it meanwhile.
+ * `withAgentStopped` must keep the agent's processes from changing it meanwhile.
  */
 export async function submit(
   input: unknown,
   ref: Ref,
   context: SubmitContext,
-  whileStill: <T>(accept: () => Promise<T>) => Promise<T>,
+  withAgentStopped: <T>(accept: () => Promise<T>) => Promise<T>,
 ): Promise<SubmitResult> {
   const { agent } = context;
-  const role = ROLES[agent.role] as Role<RoleName>;
+  const role = roleOf(agent);
   // Models often write null for a field that they mean to leave out.
   const given: unknown = JSON.parse(JSON.stringify(input), (_, value: unknown) => value ?? undefined);
   const parsed = role.result(agent.traits ?? []).safeParse(given);
   if (!parsed.success) return invalid(z.prettifyError(parsed.error));
   try {
-    const digest = await whileStill(() => role.outcome(parsed.data, ref, context));
+    const digest = await withAgentStopped(() => role.outcome(parsed.data, ref, context));
     return { text: 'Submitted.', submission: { kind: 'submitted', ref, digest } };
   } catch (error) {
     if (error instanceof InvalidResult) return invalid(error.message);

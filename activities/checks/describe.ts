@@ -3,6 +3,7 @@ import type { CheckResult } from '../../core/ledger/documents.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
 import { failuresOf, nameOfCommand } from '../../core/proof/compare.js';
 import { readFindings } from '../../core/proof/linter-findings.js';
+import { listFirst } from '../../workflows/rules/proof.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { outputLimit } from './output-limit.js';
 import { type Checked, endingOf } from './run.js';
@@ -12,7 +13,7 @@ const MOST_NAMED = 30;
 
 /** Names of tests or files, one on each line. */
 export const asLines = (names: string[]): string =>
-  [...names.slice(0, MOST_NAMED), ...(names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [])]
+  listFirst(names, MOST_NAMED, String)
     .map((name) => `- ${name}`)
     .join('\n');
 
@@ -45,8 +46,8 @@ export async function describeChecks(build: BuildContext, results: CheckResult[]
 export function describeOldFailure(run: CommandRun): string {
   const tests = failuresOf(run).filter((name) => name !== nameOfCommand(run));
   const findings = run.tests ? 0 : readFindings(run.output).length;
-  const more = tests.length > MOST_OLD_TESTS ? `; and ${tests.length - MOST_OLD_TESTS} more` : '';
-  const how = tests.length > 0 ? `, in ${tests.slice(0, MOST_OLD_TESTS).join('; ')}${more}` : '';
+
+  const how = tests.length > 0 ? `, in ${listFirst(tests, MOST_OLD_TESTS, String).join('; ')}` : '';
   return `\`${run.command}\` failed before this build${findings > 0 ? `, with ${count(findings, 'finding')}` : how}.`;
 }
 

@@ -11,7 +11,7 @@ import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { describeChecks, newFailures } from '../checks/describe.js';
 import { runChecks } from '../checks/run.js';
 import type { Activity } from '../runtime/activity.js';
-import { CONFLICTED } from '../task/gates.js';
+import { CONFLICTED } from '../task/conflicts.js';
 import { push, storeFinding } from './delivery.js';
 
 type MergeInput = Parameters<HostActivities['mergeIntoTarget']>[0];

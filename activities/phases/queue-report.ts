@@ -4,6 +4,7 @@ import type { Services } from '../../core/context/build-context.js';
 import { readMorning } from '../../core/reports/morning.js';
 import { renderMorning, SCREEN } from '../../core/reports/morning-text.js';
 import { hash } from '../../core/system/hash.js';
+import { withHeartbeats } from '../runtime/heartbeats.js';
 import { postToWebhook } from './webhook.js';
 
 /** The queue starts nothing until the report is made, so it is offered to other workers only so often. */
@@ -12,7 +13,7 @@ const MOST_ATTEMPTS = 5;
 /** Posts the morning, from the start of the first of these builds, to their webhook. They are then never reported again. */
 export async function reportDryQueue({ ledger, home, credentials, name }: Services, ids: string[]): Promise<void> {
   const activity = Context.current();
-  const builds = [];
+  const builds: { id: string; webhook: string | undefined; isWanted: boolean; at: number }[] = [];
   for (const id of ids) {
     activity.heartbeat();
     const record = await ledger.builds.find(id);
@@ -27,8 +28,7 @@ export async function reportDryQueue({ ledger, home, credentials, name }: Servic
   if (lastBuildOf.has(undefined) && lastBuildOf.size === 1 && activity.info.attempt < MOST_ATTEMPTS)
     throw new Error(`The webhook is left to another worker, since ${lacking}.`);
 
-  const heartbeats = setInterval(() => activity.heartbeat(), 1000);
-  try {
+  await withHeartbeats(async () => {
     for (const [webhook, build] of lastBuildOf) {
       const morning = await readMorning(ledger, new Date(Math.min(...builds.map(({ at }) => at))), SCREEN.rows);
       const text = `The Nightyard queue has run dry.\n${renderMorning(morning, { ...SCREEN, columns: 120 })}`;
@@ -38,8 +38,6 @@ export async function reportDryQueue({ ledger, home, credentials, name }: Servic
       const failure = `The webhook did not receive the queue's report: ${problem}.`;
       await ledger.content.addEvents(build, [{ key, kind: 'webhook-failed', text: failure }]);
     }
-  } finally {
-    clearInterval(heartbeats);
-  }
+  });
   await ledger.queue.markReported(ids);
 }

@@ -14,6 +14,7 @@ import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
 
 const GIVE_UP_MS = ms('30d');
+const ROUND_POLL_MS = ms('5s');
 
 /** Jira syncs last, since its statuses follow the pull request. It also syncs first while the branch still needs its issue key. */
 function trackersOf({ build: { secrets, signal }, tracking: { github, jira }, state }: SyncContext): Tracker[] {
@@ -122,7 +123,7 @@ export const syncTrackers: Activity<'syncTrackers'> = async (build, { asked }) =
     if (state.problems[tracker.name]) failed.add(tracker);
   }
   const order = tracking.github?.follow && (await orderForRound(context));
-  const waitMs = order ? ms('5s') : await nextWait(context);
+  const waitMs = order ? ROUND_POLL_MS : await nextWait(context);
   await context.save({ asked, finished: waitMs === null });
-  return order ? { ...order, waitMs: ms('5s') } : waitMs;
+  return order ? { ...order, waitMs: ROUND_POLL_MS } : waitMs;
 };

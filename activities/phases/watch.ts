@@ -4,6 +4,7 @@ import type { Services } from '../../core/context/build-context.js';
 import { Poll } from '../../core/trackers/watch/poll.js';
 import { nudgeSignal } from '../../workflows/schemas/messages.js';
 import { queueId } from '../../workflows/schemas/queue.js';
+import { withHeartbeats } from '../runtime/heartbeats.js';
 
 export async function pollWatch({ ledger, home }: Services, id: string, sharedQueue: string): Promise<void> {
   const activity = Context.current();
@@ -24,8 +25,5 @@ export async function pollWatch({ ledger, home }: Services, id: string, sharedQu
         });
     },
   };
-  const heartbeats = setInterval(() => activity.heartbeat(), 1000);
-  await new Poll({ ledger, home, watch }, activity.cancellationSignal)
-    .run(workflows)
-    .finally(() => clearInterval(heartbeats));
+  await withHeartbeats(() => new Poll({ ledger, home, watch }, activity.cancellationSignal).run(workflows));
 }

@@ -5,6 +5,7 @@ import type { TaskSpec } from '../../core/ledger/documents.js';
 import { DECISIONS, INDEXED, placeOf, REFS, SPRINT } from '../../core/plans/names.js';
 import { describeFault, indexDocuments, renderIndex } from '../../core/plans/refs.js';
 import { describeFixed, describeReference, describeSource } from '../../core/plans/tasks.js';
+import { orNull } from '../../core/system/errors.js';
 import type { TaskSummary } from '../../workflows/schemas/task-summary.js';
 import type { Ref } from '../../workflows/schemas/vocabulary.js';
 import type { Activity } from '../runtime/activity.js';
@@ -64,13 +65,7 @@ async function extendLog(build: BuildContext, text: string): Promise<string> {
   return added ? text.replace(/(?<=[^\n])$/, '\n') + added : text;
 }
 
-const anchorsOf = (index: string) => {
-  try {
-    return JSON.stringify(JSON.parse(index).anchors);
-  } catch {
-    return null;
-  }
-};
+const anchorsOf = (index: string) => orNull(() => JSON.stringify(JSON.parse(index).anchors));
 
 export const draftPlanDocs: Activity<'draftPapers'> = async (build, { step, tip, title, ...input }) => {
   const { clone, repository } = build;

@@ -3,6 +3,7 @@ import { type BuildContext, STORED } from '../../core/context/build-context.js';
 import { describeDecision, readRows } from '../../core/learning/decision-log.js';
 import { placeOf } from '../../core/plans/names.js';
 import { lookUpAnchor, splitRef } from '../../core/plans/refs.js';
+import { escapeRegExp } from '../../core/system/text.js';
 import type { Source } from '../../workflows/schemas/evidence.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { SubmitContext } from '../runtime/submit-context.js';
@@ -28,7 +29,11 @@ export async function ownOutput({ build, agent }: SubmitContext): Promise<Citabl
   return { [OUTPUT]: results };
 }
 
-async function textsOf({ build, workspace }: SubmitContext, commit: string, file: string): Promise<Citable[string]> {
+async function readCitable(
+  { build, workspace }: SubmitContext,
+  commit: string,
+  file: string,
+): Promise<Citable[string]> {
   const found = (label: string, text?: string | null) =>
     typeof text === 'string' ? [{ label, text: build.mask(text) }] : [];
   if (file === 'goal') {
@@ -48,10 +53,7 @@ async function textsOf({ build, workspace }: SubmitContext, commit: string, file
 
 /** The lines at which a quote begins. Only the spacing may differ, since a quote can span a wrapped line. */
 function linesWith(text: string, quote: string): number[] {
-  const pattern = quote
-    .trim()
-    .split(/\s+/)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const pattern = quote.trim().split(/\s+/).map(escapeRegExp);
   const lines: number[] = [];
   let [line, counted] = [1, 0];
   for (const { index } of text.matchAll(new RegExp(pattern.join('\\s+'), 'g'))) {
@@ -73,7 +75,7 @@ export async function cite<S extends Source>(
   const faults: string[] = [];
   for (const source of sources) {
     const { file, quote, line = 1 } = source;
-    const texts = (Object.hasOwn(more, file) && more[file]) || (await textsOf(context, commit, file));
+    const texts = (Object.hasOwn(more, file) && more[file]) || (await readCitable(context, commit, file));
     const [hit] = texts
       .flatMap(({ label, text }) => linesWith(text, quote).map((found) => ({ file: label, line: found })))
       .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line));

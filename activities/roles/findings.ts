@@ -16,12 +16,14 @@ import { briefAndArchitecture } from './plan-docs.js';
 import { tag, withIntro } from './prompt.js';
 import { type Briefing, rejectIfAny } from './role.js';
 
-// What the roles that judge a large build's finished product share.
+// What the roles that judge the finished work share: the verifier, and those of a large build's launch review.
 
 export type NewFinding = JudgeResult['findings'][number] & Pick<FindingRecord, 'revisit'>;
 
 const SKIPPED =
   'The user chose to drop these tasks. If the goal needs them it is not met, but make no finding of them.';
+
+export const FIX_FINDING = `Fix it; or, if another fix already has, submit as completed with no files. ${ASK_FOR_A_TEST}`;
 
 export const skippedPart = (skipped: string[]): string => tag('skipped', withIntro(SKIPPED, skipped));
 
@@ -87,9 +89,7 @@ export async function takeFindings(
     await build.write('finding', `finding/${id}`, record);
     const facts = `Finding ${id} (source: ${source}; feature: ${feature}; target: ${target.join(', ')}${related ? `; follows from ${related}` : ''})`;
     const order =
-      route === 'task'
-        ? `The product has been built, and a review found this wanting. Fix it; or, if another fix already has, submit as completed with no files. ${ASK_FOR_A_TEST}\n`
-        : '';
+      route === 'task' ? `The product has been built, and a review found this wanting. ${FIX_FINDING}\n` : '';
     const spec = await build.write('spec', `finding/${id}/spec`, {
       brief: `${order}${facts}:\n${description}`,
       acceptance: [`This is fixed: ${description}`],

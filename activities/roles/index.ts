@@ -53,6 +53,8 @@ export const ROLES: { [R in RoleName]: Role<R> } = {
   adversary,
 };
 
+export const roleOf = ({ role }: Agent) => ROLES[role] as Role<RoleName>;
+
 /** Every request carries these, so they say only what a model needs. The limits are enforced when a call is checked. */
 function specOf(name: string, description: string, schema: z.ZodType): ToolSpec {
   const { $schema, ...parameters } = z.toJSONSchema(schema, {

@@ -14,7 +14,7 @@ import type { Briefing } from './role.js';
 const SKILLS = 'If one of these fits your work, read it first. Its other files are in the same folder of the project.';
 const MAX_WORDS = 200;
 
-const allOf = async ({ clone, repository }: BuildContext) => (await loadInstructions(clone, repository.base)).all;
+const loadAll = async ({ clone, repository }: BuildContext) => (await loadInstructions(clone, repository.base)).all;
 const projectOf = ({ clone }: BuildContext) => clone.toRoot('.');
 const idOf = ({ folder, globs, path }: Instruction) => JSON.stringify([folder, globs, path]);
 
@@ -41,7 +41,7 @@ async function describeRules(build: BuildContext, rules: Chosen[], room: number)
 /** The instructions for the whole project. They are the same for every role. */
 export async function repositoryRules({ build, share }: Briefing): Promise<string> {
   const project = projectOf(build);
-  const shared = (await allOf(build)).filter((each) => isShared(each, project));
+  const shared = (await loadAll(build)).filter((each) => isShared(each, project));
   return tag('repository_rules', await describeRules(build, withoutRepeats(shared, [], project), share / 2));
 }
 
@@ -52,7 +52,7 @@ const keyOf = ({ id }: Agent) => `${id}/instructions`;
  * message that they go into, so that a retry makes the same one.
  */
 export async function taskRules({ build, agent, share }: Briefing, paths: string[], occasion = 'opening') {
-  const [all, project] = [await allOf(build), projectOf(build)];
+  const [all, project] = [await loadAll(build), projectOf(build)];
   if (all.every((each) => isShared(each, project))) return '';
   const { [occasion]: _, ...earlier } = (await build.ledger.content.get(build.id, 'instructions', keyOf(agent))) ?? {};
   const sent = new Set(Object.values(earlier).flat());

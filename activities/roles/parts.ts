@@ -105,9 +105,9 @@ export async function fileList({ build }: Briefing, commit = build.repository.ba
 
 export async function readableDiff({ build, share }: Briefing, from: string, to: string, alsoOmit: string[] = []) {
   const omit = [...Object.keys(LOCK_FILES), ...alsoOmit];
-  const locks = (await build.clone.changes(from, to))
-    .map(({ path }) => path)
-    .filter((path) => omit.some((name) => `/${path}`.endsWith(`/${name}`)));
+  const locks = (await build.clone.changedPaths(from, to)).filter((path) =>
+    omit.some((name) => `/${path}`.endsWith(`/${name}`)),
+  );
   const diff = build.mask((await build.clone.diff(from, to, { omit })).toString());
   const note = locks.length > 0 ? `Also changed, and not shown: ${locks.join(', ')}` : '';
   return (await build.excerpt(diff, share)) + note;

@@ -21,6 +21,8 @@ export const promptWith = (role: string, known: Trait[]) => (traits: Trait[], va
 export const withIntro = (intro: string, lines: string[]): string =>
   lines.length > 0 ? [intro, ...lines].join('\n') : '';
 
+export const numbered = (lines: string[]): string[] => lines.map((line, index) => `${index + 1}. ${line}`);
+
 const TAGS = [
   ...['goal', 'earlier_build', 'user_notes', 'repository_rules', 'files', 'intake', 'task', 'brief', 'criteria'],
   ...['allowed_paths', 'checks', 'notice', 'report', 'diff', 'earlier_reviews', 'changes_since_last_review', 'failure'],

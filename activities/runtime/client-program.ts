@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Context } from '@temporalio/activity';
 import { masker, type Secrets } from '../../core/config/secrets.js';
 import { runCommand } from '../../core/system/command.js';
+import { withHeartbeats } from './heartbeats.js';
 
 const TIMEOUT_MS = 23 * 3600_000;
 
@@ -10,11 +11,10 @@ const TIMEOUT_MS = 23 * 3600_000;
  * would do, such as starting a build from a shell's settings, belongs to the client, which activities may not import.
  */
 export async function runClientProgram(folder: string, args: string[], saved: Secrets): Promise<void> {
-  const activity = Context.current();
   const program = fileURLToPath(new URL(`../../client/${folder}/main.js`, import.meta.url));
-  const heartbeats = setInterval(() => activity.heartbeat(), 1000);
+
   const command = { program: process.execPath, args: [program, ...args], cwd: '/', env: saved.variables };
-  const options = { timeoutMs: TIMEOUT_MS, signal: activity.cancellationSignal };
-  const ran = await runCommand(command, options).finally(() => clearInterval(heartbeats));
+  const options = { timeoutMs: TIMEOUT_MS, signal: Context.current().cancellationSignal };
+  const ran = await withHeartbeats(() => runCommand(command, options));
   if (ran.exitCode !== 0) throw new Error(masker(saved)(ran.output).slice(-2000));
 }

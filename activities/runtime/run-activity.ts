@@ -11,6 +11,7 @@ import {
 } from '../../core/system/errors.js';
 import { BLOCKED_FAILURE, type BuildScoped, MOVED_FAILURE } from '../../workflows/ports.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { withHeartbeats } from './heartbeats.js';
 import { SupersededError } from './step.js';
 
 const TRIES_BEFORE_A_CARD = 6;
@@ -35,15 +36,14 @@ export async function runActivity<T>(
 ): Promise<T> {
   const activity = Context.current();
   const { cancellationSignal: signal, info } = activity;
-  const heartbeats = setInterval(
-    () => hasLetGo() || activity.heartbeat(),
-    Math.min(1000, (info.heartbeatTimeoutMs ?? 4000) / 4),
-  );
+
   let mask = (text: string) => text;
   try {
-    const build = await BuildContext.open(services, input.build, signal);
-    mask = build.mask;
-    return await body(build);
+    return await withHeartbeats(async () => {
+      const build = await BuildContext.open(services, input.build, signal);
+      mask = build.mask;
+      return body(build);
+    }, hasLetGo);
   } catch (error) {
     signal.throwIfAborted();
     const message = truncate(mask(messageOf(error)), 3000);
@@ -68,8 +68,6 @@ export async function runActivity<T>(
       `The step ${info.activityType} keeps failing: ${message}\nFix the cause, then retry.`,
       BLOCKED_FAILURE,
     );
-  } finally {
-    clearInterval(heartbeats);
   }
 }
 

@@ -37,7 +37,7 @@ export async function compareClaims(build: BuildContext, spec: Ref, candidate: R
   if (fixed.length === 0) return { contradicted: null, warnings: [] };
   const { task, start, commit, report = '' } = await build.read('candidate', candidate);
   const { attestations = [] } = await build.read('report', report);
-  const changed = (await build.clone.changes(start, commit)).map(({ path }) => path);
+  const changed = await build.clone.changedPaths(start, commit);
   const wrong: { number: string; point: FixedPoint; text: string }[] = [];
   const warnings: string[] = [];
   let checked = 0;

@@ -24,8 +24,8 @@ export const takeCleanup: Activity<'takeCleanup'> = async (build, input, step) =
   });
   if (tree === null) return drop('The cleanup is dropped: its files could not be committed.');
   if (tree === before) return drop('The cleanup found nothing to change.');
-  const own = new Set((await clone.changes(start, before)).map(({ path }) => path));
-  const strays = (await clone.changes(before, tree)).map(({ path }) => path).filter((path) => !own.has(path));
+  const own = new Set(await clone.changedPaths(start, before));
+  const strays = (await clone.changedPaths(before, tree)).filter((path) => !own.has(path));
   if (strays.length > 0)
     return drop(`The cleanup is dropped: it changed ${strays.slice(0, 10).join(', ')}, which the task had not.`);
   if (tree === (await clone.readTreeId(start))) return drop('The cleanup is dropped: it undid the whole change.');

@@ -1,9 +1,9 @@
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { GateFailure } from '../../workflows/ports.js';
+import { listFirst } from '../../workflows/rules/proof.js';
 import { firstLine } from '../../workflows/schemas/vocabulary.js';
 
-export const listed = (paths: string[]) =>
-  paths.slice(0, 30).join(', ') + (paths.length > 30 ? `, and ${paths.length - 30} more` : '');
+export const listed = (paths: string[]) => listFirst(paths, 30, String).join(', ');
 
 /** Logs a gate's failure, and stores it for the implementer. */
 export async function failGate(

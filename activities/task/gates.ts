@@ -1,8 +1,3 @@
-import type { BuildContext } from '../../core/context/build-context.js';
-import { isLockFile, isMarkdown, LOCK_FILES, risksOf } from '../../core/ecosystems/paths.js';
-import { isComponent, isInterface } from '../../core/ecosystems/ui-paths.js';
-import type { FileChange } from '../../core/git/clone.js';
-import { splitNul } from '../../core/git/git.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { isAllowed } from '../../workflows/rules/allowed-paths.js';
@@ -14,10 +9,11 @@ import { retirementsOf, settleRetirements } from '../checks/proof/retirements.js
 import { needsProof, runChecks } from '../checks/run.js';
 import { ensureSetup } from '../checks/setup.js';
 import type { Activity } from '../runtime/activity.js';
+import { readCandidateFacts } from './candidate-facts.js';
+import { CONFLICTED, findConflictMarkers } from './conflicts.js';
 import { findFlags } from './flags.js';
 import { failGate, listed } from './gate-failure.js';
 import { passHooks } from './hooks.js';
-import { touchesOf } from './touches.js';
 
 const FIX_SETUP =
   'Nobody else will fix this, whoever caused it. If that takes a file outside your allowed paths, change it: it is let through if no other task holds it, unless the user chose the allowed paths.';
@@ -34,7 +30,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
 
   await workspace.git.restore(start, input.tree);
   const isMerge = (await clone.readMessage(start)).startsWith(CONFLICTED);
-  const marked = await conflictMarkers(build, isMerge ? build.repository.base : start, input.tree);
+  const marked = await findConflictMarkers(build, isMerge ? build.repository.base : start, input.tree);
   if (marked.length > 0) return failGate(build, input, `These files still hold conflict markers: ${listed(marked)}.`);
   // Hooks often run installed tools, so setup comes before them.
   const failedSetup = await ensureSetup(workspace, { start, tree: input.tree, checksFrom });
@@ -50,7 +46,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const { tree } = hooked;
   const changes = await clone.changes(start, tree);
   if (tree !== input.tree) {
-    const own = new Set((await clone.changes(start, input.tree)).map(({ path }) => path));
+    const own = new Set(await clone.changedPaths(start, input.tree));
     const added = changes.map(({ path }) => path).filter((path) => !own.has(path));
     // An implementer could neither keep these files nor stop the hooks from changing them.
     const { fixedPaths } = input;
@@ -96,7 +92,7 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   const { results: checks } = checked;
   const compared = { base: against, checksFrom, retired: retired.accepted, ...proven?.evidence };
   const evidence = { task, start, commit, summary, reply, flags, checks, report, ...compared };
-  const facts = await describeCandidate(build, input, changes, tree);
+  const facts = await readCandidateFacts(build, input, changes, tree);
   const candidate = {
     commit,
     ref: await build.write('candidate', input.step, evidence),
@@ -107,42 +103,3 @@ export const runGates: Activity<'runGates'> = async (build, input, step) => {
   };
   return { kind: 'passed', candidate, ...(proven?.wantsTest && { wantsTest: proven.wantsTest }) };
 };
-
-/** What a candidate's diff says about the stages and the review that it needs. */
-async function describeCandidate(
-  build: BuildContext,
-  { start, audited }: { start: string; audited?: boolean },
-  changes: FileChange[],
-  tree: string,
-) {
-  const { clone } = build;
-  const paths = changes.map(({ path }) => path);
-  const linesIn = (files: FileChange[]) => files.reduce((sum, { lines }) => sum + (lines ?? 0), 0);
-  const touches = audited
-    ? touchesOf(changes, `${await clone.diff(start, tree, { omit: Object.keys(LOCK_FILES) })}`)
-    : [];
-  const purpose = await build.latest('errand');
-  const ofItself = purpose?.kind !== 'lessons' && purpose?.ofItself;
-  return {
-    files: paths.length,
-    lines: changes.some(({ lines }) => lines === null) ? null : linesIn(changes),
-    codeLines: linesIn(changes.filter(({ path }) => !isLockFile(path))),
-    touches,
-    markdownOnly: paths.every(isMarkdown),
-    risk: risksOf(paths),
-    ...(build.settings.spot && paths.some(isInterface) && { spotCheck: true }),
-    ...(ofItself && { ofItself }),
-    ...(paths.some(isComponent) && { components: true }),
-  };
-}
-
-/** Files with the markers of a conflict that we left for the implementer. Ours are labelled with HEAD. */
-async function conflictMarkers({ clone }: BuildContext, since: string, tree: string): Promise<string[]> {
-  const flags = ['-r', '-z', '--name-only', '--no-textconv', '--diff-filter=d', '-G^<<<<<<< HEAD'];
-  const suspects = splitNul(await clone.run(['diff-tree', ...flags, since, tree])).map(clone.fromRoot);
-  const texts = await Promise.all(suspects.map((path) => clone.read(tree, path)));
-  return suspects.filter((_, index) => /^<{7} HEAD[\s\S]*^>{7} [0-9a-f]{7}/m.test(texts[index] ?? ''));
-}
-
-/** The message of the scratch commit that a merge's fix task begins at. */
-export const CONFLICTED = 'A merge to be settled';

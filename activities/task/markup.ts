@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../core/system/text.js';
 import type { FixedPoint } from '../../workflows/schemas/evidence.js';
 
 // Reads placement, prominence and weight off HTML, JSX and their like. Where it cannot tell, it says so and never guesses.
@@ -54,7 +55,7 @@ function levelOf(aspect: string, tags: Tag[]): string | null {
 function placementOf(text: string, place: number, value: string): string | null {
   const [, relation, given = ''] = /^(\w+) (.*)$/s.exec(value) ?? [];
   const landmark = given.replace(/^["'`<#.]+|["'`>]+$/g, '');
-  const pattern = new RegExp(`(?<![\\w/-])${landmark.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![\\w-])`, 'g');
+  const pattern = new RegExp(`(?<![\\w/-])${escapeRegExp(landmark)}(?![\\w-])`, 'g');
   // Styles, scripts and imports name it too, and say nothing of where it is.
   const markup = text.replace(/<(style|script)\b[\s\S]*?<\/\1>|^\s*import .*$/gm, (hidden, _, at: number) =>
     at <= place && place < at + hidden.length ? hidden : ' '.repeat(hidden.length),

@@ -39,6 +39,13 @@ function joinLike(replaced: string, lines: string[], usual: string): string {
   return lines.map((line, index) => (index === 0 ? '' : (endings[index - 1] ?? usual)) + line).join('');
 }
 
+/** The position that lies `length` characters after `from`, where a CRLF counts as one character. */
+function advance(text: string, from: number, length: number): number {
+  let position = from;
+  for (let seen = 0; seen < length; seen++) position += text.startsWith('\r\n', position) ? 2 : 1;
+  return position;
+}
+
 /** Replaces every place where `old` stands exactly. A near miss is forgiven only if there is just one. */
 export function editAll(original: string, old: string, replacement: string): Edited {
   const [wanted, newLines, usual] = [split(old).join('\n'), split(replacement), endingOf(original)];
@@ -47,7 +54,7 @@ export function editAll(original: string, old: string, replacement: string): Edi
   let position = 0;
   const take = (plain: string) => {
     const start = position;
-    for (let seen = 0; seen < plain.length; seen++) position += original.startsWith('\r\n', position) ? 2 : 1;
+    position = advance(original, start, plain.length);
     return original.slice(start, position);
   };
   const parts = between.map((kept, index) => (index === 0 ? '' : joinLike(take(wanted), newLines, usual)) + take(kept));
@@ -92,11 +99,7 @@ export function editText(original: string, old: string, replacement: string): Ed
 /** Where `old`, written with LF, stands in a text that may have any line endings. */
 function exactHits(original: string, old: string): [number, number][] {
   const plain = original.replaceAll('\r\n', '\n');
-  const inOriginal = (index: number) => {
-    let position = 0;
-    for (let seen = 0; seen < index; seen++) position += original.startsWith('\r\n', position) ? 2 : 1;
-    return position;
-  };
+  const inOriginal = (index: number) => advance(original, 0, index);
   const starts: number[] = [];
   for (let at = plain.indexOf(old); at >= 0 && old !== ''; at = plain.indexOf(old, at + 1)) starts.push(at);
   return starts.map((at) => (starts.length > 1 ? [at, at] : [inOriginal(at), inOriginal(at + old.length)]));

@@ -1,16 +1,9 @@
-import { summarize } from '../../workflows/rules/proof.js';
+import { shortenProof, summarize } from '../../workflows/rules/proof.js';
 import type { Proof } from '../../workflows/schemas/proof.js';
 import type { Status } from '../../workflows/schemas/status.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 
 const MOST_LISTED = 5;
-
-/** A JSON value with every list and text in it cut short. */
-const shorten = (value: object): object =>
-  JSON.parse(JSON.stringify(value), (_, part: unknown) => {
-    if (Array.isArray(part)) return part.slice(0, MOST_LISTED);
-    return typeof part === 'string' ? truncate(part, 200) : part;
-  });
 
 /** A proof's sentence and the start of its lists. `omitted` says how many items each list that was cut has lost. */
 function briefProof(proof: Proof): object {
@@ -19,7 +12,11 @@ function briefProof(proof: Proof): object {
   const omitted = Object.entries(proof).flatMap(([name, list]) =>
     Array.isArray(list) && list.length > MOST_LISTED ? [[name, list.length - MOST_LISTED]] : [],
   );
-  return { summary: summarize(proof), ...shorten({ ...proof, criteria }), omitted: Object.fromEntries(omitted) };
+  return {
+    summary: summarize(proof),
+    ...shortenProof({ ...proof, criteria }, MOST_LISTED),
+    omitted: Object.fromEntries(omitted),
+  };
 }
 
 /** A goal can be a megabyte and a proof can name thousands of tests, and every reply goes into the assistant's context. */

@@ -17,12 +17,12 @@ export const untested = (reason: string): Finding => ({
   detail: `Not tested: ${reason}`,
 });
 
-export const TOO_DEAR = untested('at this price, it would take the total past a cent.');
+export const TOO_EXPENSIVE = untested('at this price, it would take the total past a cent.');
 
 export const exactDollars = (usd: number): string => `$${usd.toFixed(6)}`;
 
 export function toolCallFinding({ model, conversation, outputLimit }: TrialRequest, reply: Reply): Finding {
-  if (conversation.tools.length === 0) return TOO_DEAR;
+  if (conversation.tools.length === 0) return TOO_EXPENSIVE;
   if (reply.refusal) return failed(refusalCard(model.model, reply.refusal));
   if (reply.cutOff)
     return untested(`the reply was cut off at the ${outputLimit} tokens that this trial could give it.`);

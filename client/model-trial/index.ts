@@ -12,7 +12,7 @@ import {
   failed,
   passed,
   priceFinding,
-  TOO_DEAR,
+  TOO_EXPENSIVE,
   toolCallFinding,
   untested,
   usageFinding,
@@ -96,7 +96,7 @@ function planFirstRequests(trials: Trial[]): Map<Trial, TrialRequest> {
       if (mostFor(request) <= left() + (before ? mostFor(before) : 0)) planned.set(trial, request);
     }
   }
-  for (const trial of trials) if (!planned.has(trial)) trial.findings.key = TOO_DEAR;
+  for (const trial of trials) if (!planned.has(trial)) trial.findings.key = TOO_EXPENSIVE;
 
   const withTools = [...planned].filter(([, { conversation }]) => conversation.tools.length > 0);
   for (const [index, [, request]] of withTools.entries()) {
@@ -139,7 +139,7 @@ async function tryCaches(trials: Trial[], tokens: number): Promise<void> {
     if (2 * mostFor(request) <= left) {
       left -= 2 * mostFor(request);
       tries.push(tryCache(trial, request));
-    } else if (!caching) trial.findings.caching = TOO_DEAR;
+    } else if (!caching) trial.findings.caching = TOO_EXPENSIVE;
     else
       trial.findings.caching = untested(
         'a short prompt was not cached, and a long one would take the total past a cent.',

@@ -3,20 +3,18 @@ import { ADAPTERS } from '../../core/models/adapters.js';
 import { withChanges } from '../../core/models/changes.js';
 import { chargeOf } from '../../core/models/charge.js';
 import type { Conversation, ModelRequest, Reply } from '../../core/models/conversation.js';
-import { classify, type Failure } from '../../core/models/failures.js';
+import type { Failure } from '../../core/models/failures.js';
 import { afterFailure, FIRST_TRY } from '../../core/models/ladder.js';
 import { measure } from '../../core/models/measure.js';
 import { markedUp, worstCase } from '../../core/models/prices.js';
 import { dialectOf, type Model } from '../../core/models/providers.js';
-import { withTimeout } from '../../core/system/timeout.js';
+import { LOWEST_OUTPUT_LIMIT, sendInTime } from '../../core/models/send-in-time.js';
 import type { Nanos } from '../../workflows/schemas/vocabulary.js';
 
 /** A free model usually runs on the user's own machine, which may have to load it first. */
 const TIMEOUT_MS = { paid: 20_000, free: 120_000 };
 const MAX_WAITS = 2;
 const MAX_WAIT_MS = 2000;
-/** The lowest output limit that every API accepts. */
-const LEAST_OUTPUT = 16;
 /** Enough for a short tool call, with little or no reasoning before it. */
 const TOOL_CALL_OUTPUT = 64;
 const HEADERS = { 'X-Nightyard-Role': 'doctor', 'X-Nightyard-Call': 'doctor/1' };
@@ -39,7 +37,7 @@ const saying = (text: string): Conversation => ({ messages: [{ role: 'user', tex
 
 export function keyRequest(model: Model): TrialRequest {
   const conversation = saying('Say OK.');
-  return { model, conversation, outputLimit: LEAST_OUTPUT, inputBound: measure(conversation, model).bound };
+  return { model, conversation, outputLimit: LOWEST_OUTPUT_LIMIT, inputBound: measure(conversation, model).bound };
 }
 
 export function toolRequest(model: Model): TrialRequest {
@@ -55,7 +53,12 @@ export function cacheRequest(model: Model, tokens: number): TrialRequest {
   const { conversation, inputBound } = keyRequest(model);
   const filler = { role: 'system', text: COMMON_WORDS.repeat(Math.ceil(tokens / 8)).trim() } as const;
   const messages = [filler, ...conversation.messages];
-  return { model, conversation: { messages, tools: [] }, outputLimit: LEAST_OUTPUT, inputBound: inputBound + tokens };
+  return {
+    model,
+    conversation: { messages, tools: [] },
+    outputLimit: LOWEST_OUTPUT_LIMIT,
+    inputBound: inputBound + tokens,
+  };
 }
 
 export const isFree = ({ price }: Model): boolean => worstCase(price, 1e6, 1e6) === 0;
@@ -67,15 +70,9 @@ export const mostFor = ({ model, inputBound, outputLimit }: TrialRequest): Nanos
 
 function sendOnce(request: ModelRequest, key: string | undefined): Promise<{ reply: Reply } | Failure> {
   const ms = TIMEOUT_MS[isFree(request.model) ? 'free' : 'paid'];
-  return withTimeout(ms, undefined, async (signal) => {
-    try {
-      const adapter = ADAPTERS[request.model.api];
-      return { reply: await adapter.send({ ...request, key, headers: HEADERS, idleMs: ms, signal }) };
-    } catch (error) {
-      const message = `no whole reply in ${ms / 1000} s`;
-      return signal.aborted ? { kind: 'lost', billed: true, message } : classify(error, request.model);
-    }
-  });
+  return sendInTime(request.model, { timeoutMs: ms }, (signal) =>
+    ADAPTERS[request.model.api].send({ ...request, key, headers: HEADERS, idleMs: ms, signal }),
+  );
 }
 
 /** Follows a build's recovery ladder, but waits only briefly, and stops at the first try that may have been billed. */

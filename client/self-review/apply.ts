@@ -2,6 +2,7 @@ import { type Proposed, readVerdicts } from '../../core/learning/proposals.js';
 import type { CheckResult } from '../../core/ledger/documents.js';
 import type { LedgerStore } from '../../core/ledger/store.js';
 import { repositoryKey } from '../../core/system/hash.js';
+import { update } from '../../workflows/rules/update.js';
 import type { Proposal } from '../../workflows/schemas/learning.js';
 import type { CardStatus, Status } from '../../workflows/schemas/status.js';
 import { hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
@@ -78,7 +79,7 @@ export async function apply(
   const end = await followToEnd(yard, id);
 
   const proposal: Proposal = { ...item.proposal, builds: [...builds, id], builtBy };
-  if (end.delivered === 'merge') Object.assign(proposal, { state: 'applied', failure: undefined });
+  if (end.delivered === 'merge') update(proposal, { state: 'applied', failure: undefined });
   else proposal.failure = truncate(end.asked?.question ?? end.outcome ?? '', 1000);
   // Whatever the cause, a proposal is not built a third time until a person has diagnosed it.
   if (proposal.failure && (builds.length > 0 || (await isChangeToBlame(yard, ledger, end)))) proposal.state = 'undone';

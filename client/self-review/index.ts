@@ -4,6 +4,7 @@ import { forgetSecrets, reviewOwner, writeSecrets } from '../../core/config/secr
 import { type Proposed, readProposalQueue } from '../../core/learning/proposals.js';
 import type { SelfReview } from '../../core/ledger/learning.js';
 import { repositoryKey } from '../../core/system/hash.js';
+import { update } from '../../workflows/rules/update.js';
 import type { ClientContext } from '../context.js';
 import { InputError } from '../errors.js';
 import { validate } from '../input/data.js';
@@ -32,7 +33,7 @@ export interface SelfReviewStatus extends Pick<Chosen, 'autonomy' | 'budget'> {
   reviews: SelfReview[];
 }
 
-const runShape = z.object({ mode: choice(['light', 'deep']), days: count(1, 3650).optional() });
+const runShape = z.object({ mode: choice(MODES), days: count(1, 3650).optional() });
 const asFlags = (value: unknown) => ({ value, where: ([name]: readonly PropertyKey[]) => `--${String(name)}` });
 
 function assertHere(repository: string): void {
@@ -50,7 +51,7 @@ export class SelfReviews {
     private readonly repo?: string,
   ) {}
 
-  /** Options, then the repository's entry in the home's config.json, then that file's own `selfReview`. */
+  /** An option wins over the repository's entry in the home's config.json, and that over the file's own `selfReview`. */
   private async choose(options: SelfReviewOptions = {}) {
     const given = validate(selfReviewShape, asFlags(options));
     const repository = await resolveRepository(this.context, this.repo, { mayBeGone: true });
@@ -119,7 +120,7 @@ export class SelfReviews {
       throw new InputError(
         `No proposal "${id}" waits for a diagnosis. \`nightyard self-review status\` shows the queue.`,
       );
-    Object.assign(item.proposal, { state: 'queued', diagnosis: diagnosis.trim() });
+    update(item.proposal, { state: 'queued', diagnosis: diagnosis.trim() });
     await (await this.context.session()).ledger.items.update(repository, item);
     return item;
   }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findProposals, isProposed, type Proposed, readProposalQueue } from '../../core/learning/proposals.js';
+import { findProposals, isDue, isProposed, type Proposed, readProposalQueue } from '../../core/learning/proposals.js';
 import { readStats } from '../../core/learning/stats.js';
 import type { SelfReview } from '../../core/ledger/learning.js';
 import { writeAtomically } from '../../core/system/files.js';
@@ -24,8 +24,6 @@ export interface ReviewContext extends Omit<ApplyContext, 'branch' | 'ofItself'>
 }
 
 export type Reviewed = SelfReview & { dryRun: boolean; file: string | null; proposals: Proposed[] };
-
-const isDue = ({ proposal }: Proposed) => proposal.class === 'SAFE' && proposal.state === 'queued';
 
 /** Has a model look over the queue, and then builds what is still SAFE, one at a time. Returns what a person should know. */
 async function triageAndApply(reviewing: ReviewContext, began: Date): Promise<string[]> {

@@ -168,6 +168,10 @@ export class Clone {
     });
   }
 
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.changes(from, to)).map(({ path }) => path);
+  }
+
   /** A patch that `git apply` takes, or with `forReading` one without binary data and the bulk of lock files. */
   async diff(from: string, to: string, forReading?: { omit: string[] }): Promise<Buffer> {
     const omitted = forReading?.omit.map((name) => `:(exclude,glob)**/${name}`) ?? [];

@@ -24,6 +24,9 @@ export type Proposed = Item & { proposal: Proposal };
 
 export const isProposed = (item: Item): item is Proposed => item.proposal !== undefined;
 
+/** Whether a deep review may build a proposal without asking. */
+export const isDue = ({ proposal }: Proposed): boolean => proposal.class === 'SAFE' && proposal.state === 'queued';
+
 /** `change` gives the id, so `evidence` may grow from one review to the next without making a second proposal. */
 export function propose(origin: Proposal['origin'], change: string, files: string[], evidence = ''): Proposed {
   const proposal: Proposal = { origin, ...classify(change, files), state: 'queued', builds: [] };

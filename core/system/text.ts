@@ -51,3 +51,6 @@ export function firstSentences(text: string, limit: number): string {
 }
 
 export const lastLines = (text: string, count: number): string => text.trim().split('\n').slice(-count).join('\n');
+
+/** A pattern that matches exactly this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

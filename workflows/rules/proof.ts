@@ -1,6 +1,6 @@
 import type { Level, Proof, Silence } from '../schemas/proof.js';
 import type { Status } from '../schemas/status.js';
-import { count } from '../schemas/vocabulary.js';
+import { count, truncate } from '../schemas/vocabulary.js';
 
 /** The level is the first that applies. */
 export function levelOf(found: Pick<Proof, 'newFailures' | 'lost' | 'silence' | 'failWithoutChange'>): Level {
@@ -96,6 +96,15 @@ export const listFirst = <T>(items: T[], most: number, show: (item: T) => string
   ...items.slice(0, most).map(show),
   ...(items.length > most ? [`and ${items.length - most} more`] : []),
 ];
+
+const MOST_TESTS_OF_CRITERION = 5;
+
+/** A proof for a place with little room: each list keeps its `most` first items, and each long text is cut. */
+export const shortenProof = (proof: Proof, most: number): Proof =>
+  JSON.parse(JSON.stringify(proof), (key, value: unknown) => {
+    if (Array.isArray(value)) return value.slice(0, key === 'tests' ? MOST_TESTS_OF_CRITERION : most);
+    return typeof value === 'string' ? truncate(value, 200) : value;
+  });
 
 /** How far the build has come whose proof is shown. Its searches run during verification. */
 export type Progress = Pick<Status, 'phase' | 'state'>;

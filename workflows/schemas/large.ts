@@ -15,7 +15,7 @@ export interface Target {
   files: string[];
 }
 
-/** By target. Null where the command gave no number. */
+/** Each target's number, by the target's name. It is null if the command gave no number. */
 export type Readings = Record<string, number | null>;
 
 /** What has been spent on one target. `flat` counts the latest rounds that gained nothing. */

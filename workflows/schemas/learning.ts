@@ -63,7 +63,7 @@ export interface Lesson extends LessonDraft {
   archived: { at: string; target: string | null } | null;
 }
 
-/** In order of priority. */
+/** The kinds of open item, the most urgent first. */
 export const ITEM_KINDS = ['in-flight', 'queued', 'ui', 'bug', 'follow-up', 'backlog', 'proposal'] as const;
 
 /** Something that is open for a repository. */
@@ -87,7 +87,7 @@ export type BuildPurpose =
   | { kind: 'proposal'; item: string; ofItself?: boolean; files: string[] }
   | { kind: 'lessons'; targets: Record<string, string> };
 
-/** From the least strict. */
+/** The classes of a proposal, the least strict first. */
 export const CLASSES = ['SAFE', 'RISKY', 'DECISION'] as const;
 export type ProposalClass = (typeof CLASSES)[number];
 

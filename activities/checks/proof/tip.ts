@@ -5,9 +5,7 @@ import type { Comparison } from '../../../core/proof/against-base.js';
 import { searchGaps } from '../../../core/proof/search.js';
 import type { TipChecks } from '../../../workflows/ports.js';
 import { isLongDiff } from '../../../workflows/rules/ladder.js';
-import { summarize } from '../../../workflows/rules/proof.js';
-import type { Proof } from '../../../workflows/schemas/proof.js';
-import { truncate } from '../../../workflows/schemas/vocabulary.js';
+import { shortenProof, summarize } from '../../../workflows/rules/proof.js';
 import type { Activity } from '../../runtime/activity.js';
 import { findChecks } from '../commands.js';
 import { readRuns } from '../earlier-runs.js';
@@ -15,6 +13,7 @@ import { listFlaky } from '../run.js';
 import { gatherCriteria, type Landed } from './landed.js';
 import { type ChangeToProve, prove, withExperiments } from './prove.js';
 
+/** Temporal's history holds only small results, so a proof's lists are cut there. */
 const MOST_IN_HISTORY = 50;
 
 export const proofKey = (checks: string): string => `${checks}/proof`;
@@ -40,7 +39,7 @@ export async function proveTip(
   const userNamedChecks = settings.checks !== undefined && !settings.checksWereDetected;
   const withholds = proof.level === 'unproven' && !userNamedChecks && comparison.runs.length > 0;
   return {
-    proof: forHistory(proof),
+    proof: shortenProof(proof, MOST_IN_HISTORY),
     isLong: isLongDiff(size.lines),
     ...(withholds && { unproven: summarize(proof) }),
   };
@@ -56,12 +55,5 @@ export const searchProof: Activity<'searchProof'> = async (build, { checks, chec
   );
   const completed: Documents['proof'] = { ...stored, proof: build.maskIn(await search) };
   await build.write('proof', proofKey(checks), completed);
-  return forHistory(completed.proof);
+  return shortenProof(completed.proof, MOST_IN_HISTORY);
 };
-
-/** Temporal's history holds only small results, so a long list or text is cut there. */
-const forHistory = (proof: Proof): Proof =>
-  JSON.parse(JSON.stringify(proof), (key, value: unknown) => {
-    if (Array.isArray(value)) return value.slice(0, key === 'tests' ? 5 : MOST_IN_HISTORY);
-    return typeof value === 'string' ? truncate(value, 200) : value;
-  });

@@ -10,7 +10,7 @@ import { role } from '../role.js';
 const names = [ARCHITECTURE, TARGETS];
 
 /** Reads the brief as the product role left it, since the architect could have changed the workspace's copy. */
-const briefOf = async (build: BuildContext, { tip, brief }: Assignments['architect']) =>
+const readBrief = async (build: BuildContext, { tip, brief }: Assignments['architect']) =>
   brief ? ((await build.read('papers', brief))[BRIEF] ?? '') : readPlanDoc(build, tip, BRIEF);
 
 export const architect = role('architect', {
@@ -19,11 +19,11 @@ export const architect = role('architect', {
 
   open: async (briefing, assignment) => [
     ...(await openForAuthor(briefing, names, assignment)),
-    await planDocPart(briefing, 'product_brief', await briefOf(briefing.build, assignment)),
+    await planDocPart(briefing, 'product_brief', await readBrief(briefing.build, assignment)),
   ],
 
   async outcome({ decisions }, ref, context) {
-    const features = featuresOf(await briefOf(context.build, await context.assignment()));
+    const features = featuresOf(await readBrief(context.build, await context.assignment()));
     return takePlanDocs(context, ref, { names, phase: PHASES.architecture, decisions }, (planDocs) =>
       architectureFaults(planDocs[ARCHITECTURE] ?? '', planDocs[TARGETS] ?? '', features),
     );

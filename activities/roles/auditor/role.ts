@@ -1,11 +1,10 @@
-import { describeReference } from '../../../core/plans/tasks.js';
 import { auditorResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { readableDiff, taskNotes } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
-import { auditsPart } from '../spec.js';
+import { auditsPart, referencesOf, taskPart } from '../spec.js';
 
 export const auditor = role('auditor', {
   result: () => auditorResult,
@@ -15,9 +14,9 @@ export const auditor = role('auditor', {
     const { start, commit, summary } = await build.read('candidate', candidate);
     const spec = await build.read('spec', task.spec);
     return [
-      tag('task', `${task.id}: ${task.title}`),
+      taskPart(task),
       tag('brief', await build.excerpt(spec.brief, share / 4)),
-      tag('references', spec.refs?.map(describeReference)),
+      referencesOf(spec),
       await taskNotes(briefing, task.id),
       await decisionsPart(briefing),
       await auditsPart(briefing, task.id),

@@ -6,7 +6,7 @@ import { STATES } from '../../../workflows/schemas/surface.js';
 import { userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
-import { auditsPart, requirementsOf } from '../spec.js';
+import { auditsPart, requirementsOf, taskPart } from '../spec.js';
 
 const LAST_MESSAGES = 12;
 
@@ -36,7 +36,7 @@ export const coordinator = role('coordinator', {
       .join('\n');
     return [
       ...(await userWords(briefing)),
-      tag('task', `${task.id}: ${task.title}`),
+      taskPart(task),
       tag('brief', await build.excerpt(spec.brief, share / 2)),
       tag('criteria', spec.acceptance),
       requirementsOf(spec),

@@ -3,6 +3,7 @@ import { criticResult } from '../../../workflows/schemas/results.js';
 import { readableDiff } from '../parts.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
+import { taskPart } from '../spec.js';
 
 export const critic = role('critic', {
   tools: ['read'],
@@ -12,7 +13,7 @@ export const critic = role('critic', {
     const { build } = briefing;
     const { start, commit, summary } = await build.read('candidate', candidate);
     return [
-      tag('task', `${task.id}: ${task.title}`),
+      taskPart(task),
       tag('claims', subjectiveClaims(await build.read('spec', task.spec))),
       tag('report', summary),
       tag('diff', await readableDiff(briefing, start, commit)),

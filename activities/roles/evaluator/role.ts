@@ -6,16 +6,16 @@ import { truncate } from '../../../workflows/schemas/vocabulary.js';
 import { type Citable, cite } from '../../planning/sources.js';
 import { fileList, userWords } from '../parts.js';
 import { decisionsPart } from '../plan-docs.js';
-import { tag } from '../prompt.js';
+import { numbered, tag } from '../prompt.js';
 import { role } from '../role.js';
-import { requirementsOf } from '../spec.js';
+import { requirementsOf, taskPart } from '../spec.js';
 
 const LEAST_SOURCES = 2;
 
 /** The engineer puts its own favourite first, which must not sway the ruling. */
 const inNeutralOrder = (options: string[]) => options.toSorted();
 
-async function precedentsFor(build: BuildContext, question: string): Promise<Citable> {
+async function readCitablePrecedents(build: BuildContext, question: string): Promise<Citable> {
   const named = (await nearPrecedents(build, question)).map((each) => ({
     label: `precedent-${each.id}`,
     text: describePrecedent(each),
@@ -28,18 +28,18 @@ export const evaluator = role('evaluator', {
 
   async open(briefing, { task, start, question, options }) {
     const spec = await briefing.build.read('spec', task.spec);
-    const precedents = Object.values(await precedentsFor(briefing.build, question)).flat();
-    const numbered = inNeutralOrder(options).map((option, index) => `${index + 1}. ${option}`);
+    const precedents = Object.values(await readCitablePrecedents(briefing.build, question)).flat();
+
     return [
       ...(await userWords(briefing)),
-      tag('task', `${task.id}: ${task.title}`),
+      taskPart(task),
       tag('criteria', spec.acceptance),
       requirementsOf(spec),
       await fileList(briefing, start),
       await decisionsPart(briefing),
       tag('precedents', precedents.map(({ label, text }) => `${label}\n${text}`).join('\n\n')),
       tag('question', question),
-      tag('options', numbered.join('\n')),
+      tag('options', numbered(inNeutralOrder(options)).join('\n')),
     ];
   },
 
@@ -48,7 +48,7 @@ export const evaluator = role('evaluator', {
     const { task, start, question, options } = await context.assignment();
     const choice = inNeutralOrder(options)[(option ?? 0) - 1];
     // Sources are checked against the commit, since the implementer could have put anything in the workspace.
-    const { cited } = await cite(context, start, sources, await precedentsFor(build, question));
+    const { cited } = await cite(context, start, sources, await readCitablePrecedents(build, question));
     const found = new Set(cited.map(({ file }) => file)).size;
     if (!choice || found < LEAST_SOURCES) {
       const why = choice

@@ -1,7 +1,6 @@
 import { type BuildContext, STORED } from '../../../core/context/build-context.js';
 import { latestRows } from '../../../core/learning/decision-log.js';
 import { reportBugs } from '../../../core/learning/items.js';
-import { describeReference } from '../../../core/plans/tasks.js';
 import type { Agent } from '../../../workflows/schemas/agent.js';
 import { type ImplementerResult, implementerResult } from '../../../workflows/schemas/results.js';
 import { truncate } from '../../../workflows/schemas/vocabulary.js';
@@ -13,10 +12,10 @@ import { knownBugsPart, lessonsPart } from '../learning-parts.js';
 import { checksToPass, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectIfAny, role } from '../role.js';
-import { auditsPart, fixedPointsOf, requirementsOf } from '../spec.js';
+import { auditsPart, criteriaOf, fixedPointsOf, referencesOf, requirementsOf, taskPart } from '../spec.js';
 import { forImplementer } from '../ui-parts.js';
 import { whatIntakeFound } from './from-intake.js';
-import { subtasksOf } from './split.js';
+import { storeSubtasks } from './split.js';
 
 const SCAFFOLD =
   'This is the first task of a new project. Even if your allowed paths leave them out, supply its scaffold, a .gitignore, and a real test that the usual command runs (npm test, pytest, go test, cargo test or make test). That command becomes the check.';
@@ -57,11 +56,11 @@ export const implementer = role('implementer', {
     const takesOver = !agent.id.endsWith('-1');
     return [
       ...(await userWords(briefing)),
-      tag('task', `${task.id}: ${task.title}`),
+      taskPart(task),
       tag('brief', await build.excerpt(spec.brief, share)),
-      tag('criteria', spec.acceptance.map((criterion, index) => `${index + 1}. ${criterion}`).join('\n')),
+      criteriaOf(spec),
       requirementsOf(spec),
-      tag('references', spec.refs?.map(describeReference)),
+      referencesOf(spec),
       fixedPointsOf(spec),
       ...(await forImplementer(briefing, task, spec)),
       await taskNotes(briefing, task.id),
@@ -90,7 +89,7 @@ export const implementer = role('implementer', {
       const { start = '' } = await context.assignment();
       rejectIfAny(await decisionFaults(build, departures, (path) => build.clone.read(start, path)));
     }
-    const subtasks = status === 'split' ? await subtasksOf(result, ref, context) : undefined;
+    const subtasks = status === 'split' ? await storeSubtasks(result, ref, context) : undefined;
     const claims = await keepTestClaims(build, agent, result);
     await build.write('report', ref, { ...result, ...claims, ...(departures.length > 0 && { departures }) });
     await reportBugs(build, result.bugs, task);

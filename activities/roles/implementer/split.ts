@@ -12,7 +12,7 @@ import { rejectIfAny } from '../role.js';
  * Checks a split and stores its sub-tasks. A split must not be a way to shed a criterion, so the last sub-task takes
  * any that none has, with the parent's quotes and fixed points, and then comes after all the others.
  */
-export async function subtasksOf(
+export async function storeSubtasks(
   { subtasks = [] }: ImplementerResult,
   ref: Ref,
   context: SubmitContext<'implementer'>,

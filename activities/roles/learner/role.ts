@@ -1,6 +1,6 @@
 import { describeLesson, saveLesson } from '../../../core/learning/lessons.js';
 import { learnerResult } from '../../../workflows/schemas/learning.js';
-import { tag } from '../prompt.js';
+import { numbered, tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
 const MAX_KNOWN = 40;
@@ -12,7 +12,7 @@ export const learner = role('learner', {
   async open(briefing, { mishaps }) {
     const { build, share } = briefing;
     const known = (await build.ledger.lessons.list(build.repository.location)).filter(({ archived }) => !archived);
-    const events = (await build.read('mishaps', mishaps)).map(({ text }, index) => `${index + 1}. ${text}`);
+    const events = numbered((await build.read('mishaps', mishaps)).map(({ text }) => text));
     return [
       tag('goal', await build.excerpt(build.record.goal, share / 4)),
       tag('lessons', known.slice(-MAX_KNOWN).map(describeLesson)),

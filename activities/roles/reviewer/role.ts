@@ -1,6 +1,5 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { reportBugs } from '../../../core/learning/items.js';
-import { describeReference } from '../../../core/plans/tasks.js';
 import type { Assignments, ReviewOutcome } from '../../../workflows/schemas/agent.js';
 import { type ReviewResult, reviewResult } from '../../../workflows/schemas/results.js';
 import type { Ref } from '../../../workflows/schemas/vocabulary.js';
@@ -13,7 +12,7 @@ import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, taskNotes, userWords } from '../parts.js';
 import { tag } from '../prompt.js';
 import { type Briefing, type Part, role } from '../role.js';
-import { fixedPointsOf, requirementsOf } from '../spec.js';
+import { criteriaOf, fixedPointsOf, referencesOf, requirementsOf, taskPart } from '../spec.js';
 import { forReviewer } from '../ui-parts.js';
 
 const WIDENED = 'outside the allowed paths, which were widened to take it in; judge whether the task needed that';
@@ -36,16 +35,16 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
   const reviews = earlier.map(
     (each) => `Attempt ${each.attempt}, ${each.role}: ${each.verdict}\n${describeReview(each)}`,
   );
-  const changed = (await build.clone.changes(start, commit)).map(({ path }) => path);
+  const changed = await build.clone.changedPaths(start, commit);
   const lastSeen = earlier.at(-1)?.commit;
   const sameStart = lastSeen && lastSeen !== commit && (await build.clone.run(['rev-parse', `${lastSeen}^`])) === start;
   return [
     ...(await userWords(briefing)),
     tag('assumptions', (await build.latest('intake'))?.assumptions),
-    tag('task', `${task.id}: ${task.title}`),
-    tag('criteria', spec.acceptance.map((text, index) => `${index + 1}. ${text}`).join('\n')),
+    taskPart(task),
+    criteriaOf(spec),
     requirementsOf(spec),
-    tag('references', spec.refs?.map(describeReference)),
+    referencesOf(spec),
     fixedPointsOf(spec),
     await taskNotes(briefing, task.id),
     tag('allowed_paths', [...task.files, ...widened]),
@@ -67,7 +66,7 @@ async function open(briefing: Briefing, { task, candidate, widened }: Assignment
 async function followUp(briefing: Briefing, { task, candidate, widened }: Assignments['reviewer'], follows: Ref) {
   const { build } = briefing;
   const [before, now] = await Promise.all([build.read('candidate', follows), build.read('candidate', candidate)]);
-  const changed = (await build.clone.changes(now.start, now.commit)).map(({ path }) => path);
+  const changed = await build.clone.changedPaths(now.start, now.commit);
   const newFlags = now.flags.filter((flag) => !before.flags.includes(flag));
   return [
     FOLLOW_UP,

@@ -1,5 +1,6 @@
 import type { BuildContext } from '../../../core/context/build-context.js';
 import { isProposed, propose, readProposalQueue } from '../../../core/learning/proposals.js';
+import { update } from '../../../workflows/rules/update.js';
 import { simplifierResult } from '../../../workflows/schemas/learning.js';
 import { fileList } from '../parts.js';
 import { tag } from '../prompt.js';
@@ -45,13 +46,13 @@ export const simplifier = role('simplifier', {
     for (const { id, item, remark } of audited.filter(({ holds }) => !holds))
       found.push({ item: propose('audit', `Fix or revert ${id}: ${remark}`, item.files), structural: true });
     for (const { item, structural } of found) {
-      if (structural)
-        Object.assign(item.proposal, { class: 'DECISION', why: 'It changes a structure, or undoes a change.' });
+      if (structural) update(item.proposal, { class: 'DECISION', why: 'It changes a structure, or undoes a change.' });
       item.proposal.foundBy = build.id;
       await items.add(location, item);
     }
     for (const { item, holds, remark } of audited) {
-      Object.assign(item.proposal.verdicts ?? {}, { audit: `${holds ? 'holds' : 'does not hold'}: ${remark}` });
+      const { verdicts } = item.proposal;
+      if (verdicts) verdicts.audit = `${holds ? 'holds' : 'does not hold'}: ${remark}`;
       await items.update(location, item);
     }
     return {};

@@ -1,5 +1,5 @@
 import { isStricter } from '../../../core/learning/proposal-rules.js';
-import { readProposalQueue } from '../../../core/learning/proposals.js';
+import { isDue, readProposalQueue } from '../../../core/learning/proposals.js';
 import { triagerResult } from '../../../workflows/schemas/learning.js';
 import { tag } from '../prompt.js';
 import { role } from '../role.js';
@@ -10,7 +10,7 @@ export const triager = role('triager', {
   async open(briefing) {
     const { build, share } = briefing;
     const queue = await readProposalQueue(build.ledger, build.repository.location);
-    const safe = queue.filter(({ proposal }) => proposal.class === 'SAFE' && proposal.state === 'queued');
+    const safe = queue.filter(isDue);
     const listed = safe.map(({ id, detail, files }) => `${id} (${files.join(', ')})\n${detail}`).join('\n\n');
     return [tag('proposals', (await build.excerpt(listed, share)) || 'None.')];
   },

@@ -9,8 +9,7 @@ import { describeChecks } from '../../checks/describe.js';
 import { describeProof } from '../../checks/proof/describe.js';
 import { proofKey } from '../../checks/proof/tip.js';
 import { readFeatures } from '../../planning/design.js';
-import { ASK_FOR_A_TEST } from '../../task/reviews.js';
-import { resetWorkspace, skippedPart, takeFindings } from '../findings.js';
+import { FIX_FINDING, resetWorkspace, skippedPart, takeFindings } from '../findings.js';
 import { knownBugsPart } from '../learning-parts.js';
 import { readableDiff, userWords } from '../parts.js';
 import { promptWith, readPrompt, tag } from '../prompt.js';
@@ -109,7 +108,7 @@ export const verifier = role<'verifier', VerifierResult>('verifier', {
     await build.write('verification', ref, result);
     const findings: Finding[] = [];
     for (const [index, { description, files }] of result.findings.entries()) {
-      const brief = `The goal has been built, but whoever verified it found this wanting. Fix it; or, if another fix already has, submit as completed with no files. ${ASK_FOR_A_TEST}\n${description}`;
+      const brief = `The goal has been built, but whoever verified it found this wanting. ${FIX_FINDING}\n${description}`;
       const spec = await build.write('spec', `${ref}/${index}`, {
         brief,
         acceptance: [`This is fixed: ${description}`],
