@@ -5,6 +5,7 @@ import { type Comparison, compareWithBase } from '../../core/proof/against-base.
 import { casesOf, failuresOf, nameOfCommand } from '../../core/proof/compare.js';
 import { findNewOutput } from '../../core/proof/linter-findings.js';
 import { hash } from '../../core/system/hash.js';
+import { lastLines } from '../../core/system/text.js';
 import type { Workspace } from '../../core/workspace/workspace.js';
 import type { Retirement } from '../../workflows/schemas/proof.js';
 import { findChecks } from './commands.js';
@@ -142,4 +143,4 @@ function resultOf(run: CommandRun, standing: CheckResult['standing'], comparison
 }
 
 /** The end of a check's output is usually its count of tests. */
-export const endingOf = (output: string): string => output.trim().split('\n').slice(-8).join('\n').slice(-400);
+export const endingOf = (output: string): string => lastLines(output, 8).slice(-400);

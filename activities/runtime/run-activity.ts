@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { BuildContext, type Services } from '../../core/context/build-context.js';
+import { BoundedMap } from '../../core/system/collections.js';
 import { DISK_FULL } from '../../core/system/disk.js';
 import {
   BlockedError,
@@ -20,9 +21,7 @@ const TRIES_BEFORE_A_CARD = 6;
 const TRIES_FOR_ANOTHER_WORKER = 20;
 
 /** Temporal's count of attempts will not do: it also counts rate limits, outages and dead workers. */
-const faults = new Map<string, number>();
-
-const MAX_FAULTS = 10_000;
+const faults = new BoundedMap<number>(10_000);
 
 /**
  * Runs an activity's body: heartbeats throughout, and tells Temporal whether a failure is worth a retry. While `hasLetGo`
@@ -55,7 +54,7 @@ export async function runActivity<T>(
       throw ApplicationFailure.nonRetryable(DISK_FULL, BLOCKED_FAILURE);
     const passing = error instanceof SupersededError || services.ledger.isOutage(error);
     const key = `${info.workflowExecution?.runId} ${info.activityId}`;
-    if (faults.size > MAX_FAULTS) faults.clear();
+
     if (!passing) faults.set(key, (faults.get(key) ?? 0) + 1);
     if (error instanceof WrongWorkerError)
       throw (faults.get(key) ?? 0) < TRIES_FOR_ANOTHER_WORKER

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuildContext } from '../../core/context/build-context.js';
+import { BoundedMap } from '../../core/system/collections.js';
 import { Workspace } from '../../core/workspace/workspace.js';
 import { workspaceNames } from '../../workflows/schemas/ids.js';
 import { ensureSetupAt } from '../checks/setup.js';
@@ -8,7 +9,7 @@ import { ensureSetupAt } from '../checks/setup.js';
 const PATIENCE_MS = 5000;
 
 /** For each workspace that this worker has tried to set up, the wait for that. A failure is not tried again. */
-const tries = new Map<string, Promise<unknown>>();
+const tries = new BoundedMap<Promise<unknown>>(1000);
 
 /**
  * Returns the base with its dependencies, for an agent whose own copy has none, or nothing if it is not ready. It is

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../core/config/settings.js';
 import { ROLE_EFFORTS } from '../../core/models/effort.js';
+import { isRecord } from '../../core/system/collections.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
@@ -168,7 +169,7 @@ export function environmentLayer(env: Environment): Layer {
 /** Parses a settings file, and drops the `$schema` key that editors use. */
 function parseSettings(text: string, name: string): Located {
   const { value, where } = parseData(text, name);
-  const hasSchema = typeof value === 'object' && value !== null && '$schema' in value;
+  const hasSchema = isRecord(value) && '$schema' in value;
   return { value: hasSchema ? withoutUndefined({ ...value, $schema: undefined }) : value, where };
 }
 
@@ -200,7 +201,7 @@ const BARRED =
 export function repositoryLayer(text: string, name: string, onProgress: (line: string) => void): Layer {
   const data = parseSettings(text, name);
   const permitted = (value: unknown, path: string[]): unknown => {
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    if (!isRecord(value)) return value;
     const kept = Object.entries(value).filter(([key]) => {
       if (BARRED.test(key))
         onProgress(`${data.where([...path, key])}: ignored, since a repository's file may not set it.`);

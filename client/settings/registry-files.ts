@@ -4,6 +4,7 @@ import ini from 'ini';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import type { SettingsFile } from '../../core/ecosystems/ecosystem.js';
 import { listAll, mergeAll } from '../../core/ecosystems/index.js';
+import { isRecord } from '../../core/system/collections.js';
 import { readIfPresent } from '../../core/system/files.js';
 import type { Installation } from '../../worker/installation.js';
 import { partOfXml } from './xml.js';
@@ -13,14 +14,12 @@ import { partOfXml } from './xml.js';
 const URL_WITH_LOGIN = /(https?:\/\/)[^/\s]+@/gi;
 export const withoutLogins = (text: string) => text.replace(URL_WITH_LOGIN, '$1');
 
-const isTable = (value: unknown): value is object => typeof value === 'object' && !!value && !Array.isArray(value);
-
 /** Keeps only the settings that are known to hold no credential. */
 function onlyKeys(settings: object, wanted: RegExp): Record<string, unknown> {
   const entries = Object.entries(settings).flatMap(([key, value]) => {
-    if (Array.isArray(value) && value.some(isTable))
-      return wanted.test(key) ? [[key, value.filter(isTable).map((table) => onlyKeys(table, wanted))]] : [];
-    if (!isTable(value)) return wanted.test(key) ? [[key, value]] : [];
+    if (Array.isArray(value) && value.some(isRecord))
+      return wanted.test(key) ? [[key, value.filter(isRecord).map((table) => onlyKeys(table, wanted))]] : [];
+    if (!isRecord(value)) return wanted.test(key) ? [[key, value]] : [];
     const inner = onlyKeys(value, wanted);
     return Object.keys(inner).length > 0 ? [[key, inner]] : [];
   });

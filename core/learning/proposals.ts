@@ -125,7 +125,7 @@ export async function findProposals(ledger: LedgerStore, repository: string, sin
 export async function findStrayFiles(build: BuildContext, from: string, to: string): Promise<string[]> {
   const purpose = await build.latest('errand');
   if (purpose?.kind !== 'proposal') return [];
-  return (await build.clone.changes(from, to)).map(({ path }) => path).filter((path) => !purpose.files.includes(path));
+  return (await build.clone.changedPaths(from, to)).filter((path) => !purpose.files.includes(path));
 }
 
 /** The two verdicts on a build that changed Nightyard itself. */
