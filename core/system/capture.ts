@@ -27,8 +27,13 @@ export class Capture {
   }
 
   toBuffer(): Buffer {
-    const gap = this.dropped > 0 ? [Buffer.from(`\n[${this.dropped} bytes were not kept]\n`)] : [];
-    return Buffer.concat([...this.head, ...gap, ...this.tail]);
+    const [head, tail] = [Buffer.concat(this.head), Buffer.concat(this.tail)];
+    if (this.dropped === 0) return Buffer.concat([head, tail]);
+    // The gap lies between lines if it can, since a part of a secret would not be masked.
+    const [end, start] = [head.lastIndexOf('\n'), tail.indexOf('\n') + 1];
+    const [before, after] = [end < 0 ? head : head.subarray(0, end), start < tail.length ? tail.subarray(start) : tail];
+    const dropped = this.dropped + head.length - before.length + tail.length - after.length;
+    return Buffer.concat([before, Buffer.from(`\n[${dropped} bytes were not kept]\n`), after]);
   }
 }
 
