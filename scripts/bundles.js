@@ -1,6 +1,7 @@
 // Bundles the command and the pages into a draft of dist/.
 
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -20,6 +21,22 @@ export function bundlePage(root, draft, entry) {
     logLevel: 'error',
   });
 }
+
+/** Leaves out the parts of two packages that no command uses, and that each would have to load. */
+const withoutUnused = {
+  name: 'without-unused',
+  setup({ onLoad }) {
+    // Zod's English messages are imported by their own path.
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: '' }));
+    // These are Temporal's message types. Those of its cloud's administration and of its workers are a third of them.
+    onLoad({ filter: /@temporalio\/proto\/protos\/json-module\.js$/ }, ({ path }) => {
+      const { coresdk, ...types } = createRequire(path)(path).toJSON().nested;
+      delete types.temporal.nested.api.nested.cloud;
+      const json = JSON.stringify(JSON.stringify(types));
+      return { contents: `module.exports = new (require('protobufjs/light').Root)().addJSON(JSON.parse(${json}));` };
+    });
+  },
+};
 
 /** Loading a thousand small modules would be most of a command's time, so `dist/command/` holds them as a few. */
 export function bundleCommand(draft) {
@@ -48,7 +65,7 @@ export function bundleCommand(draft) {
     absWorkingDir: draft,
     entryPoints: [join(draft, 'client/cli/main.js')],
     outdir,
-    plugins: [inPlace],
+    plugins: [inPlace, withoutUnused],
     platform: 'node',
     format: 'esm',
     banner: { js: "import{createRequire as __load}from'node:module';const require=__load(import.meta.url);" },

@@ -3,7 +3,6 @@ import type { AgentRecord } from '../../core/agents/record.js';
 import type { ModelSettings, OutsideAgent, Settings } from '../../core/config/settings.js';
 import { providerAt, usualApi } from '../../core/models/providers.js';
 import { BlockedError } from '../../core/system/errors.js';
-import { httpFetch } from '../../core/system/http.js';
 import { probeAgent } from '../../worker/stack/agent-probe.js';
 import { ensureAgent } from '../../worker/stack/agents.js';
 import type { ClientContext } from '../context.js';
@@ -30,6 +29,8 @@ const PROBE_TIMEOUT_MS = 10_000;
 async function speaks({ endpoint, api }: ModelSettings, wanted: AgentRecord['api'], key?: string): Promise<boolean> {
   if (providerAt(endpoint)?.defaults) return usualApi(endpoint) === wanted;
   if (api === wanted) return true;
+  // Loaded late, since most builds have no outside agent.
+  const { httpFetch } = await import('../../core/system/http.js');
   const response = await httpFetch(APIS[wanted].urlAt(endpoint), {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },

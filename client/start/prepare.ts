@@ -3,7 +3,7 @@ import { masker, maskStrings, type Secrets } from '../../core/config/secrets.js'
 import type { Settings } from '../../core/config/settings.js';
 import { ensureProgram } from '../../worker/stack/install.js';
 import { SANDBOX_PROGRAMS } from '../../worker/stack/sandbox.js';
-import { probeSandbox } from '../../worker/stack/sandbox-probe.js';
+import { probeSandboxOnce } from '../../worker/stack/sandbox-probe.js';
 import type { BuildInput, Policy } from '../../workflows/schemas/state.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import type { ClientContext } from '../context.js';
@@ -65,8 +65,10 @@ export async function prepare(
   const attachments = new Map([...request.attachments, ...plans]);
   for (const [name, text] of attachments) documents.push({ kind: 'text', key: `context/${name}`, body: mask(text) });
   if (attachments.size > 0) documents.push({ kind: 'attachments', key: 'attachments', body: [...attachments.keys()] });
-  const { decisions, events } = await readDecisions(clone, repository, onProgress);
-  const design = await readDesignContext(clone, repository);
+  const [{ decisions, events }, design] = await Promise.all([
+    readDecisions(clone, repository, onProgress),
+    readDesignContext(clone, repository),
+  ]);
   if (design)
     documents.push({ kind: 'design-context', key: 'design-context', body: { ...design, text: mask(design.text) } });
   if (earlier) documents.push({ kind: 'earlier-build', key: 'earlier-build', body: earlier.context });
@@ -99,7 +101,7 @@ export async function prepareSandbox(
   // Without a local worker, commands run elsewhere, and each worker tries its own sandbox.
   if (!runsHere) return;
   for (const program of SANDBOX_PROGRAMS) await ensureProgram(installation, program, onProgress);
-  const problem = await probeSandbox(installation, settings.user);
+  const problem = await probeSandboxOnce(installation, settings.user);
   if (problem) throw new InputError(problem);
 }
 

@@ -129,15 +129,20 @@ export class Checkout {
   async commitConfig(identityEnv: Record<string, string>): Promise<Record<string, string> | null> {
     // Our messages are in UTF-8, whatever encoding the user writes theirs in.
     const config: Record<string, string> = { 'i18n.commitEncoding': 'UTF-8' };
-    for (const entry of splitNul((await this.ask(['config', '-z', '--get-regexp', COMMIT_SETTINGS])) ?? '')) {
+    const extra = { env: { ...this.env, ...identityEnv }, config: { 'user.useConfigOnly': 'true' } };
+    const [settings, signs, author, committer] = await Promise.all([
+      this.ask(['config', '-z', '--get-regexp', COMMIT_SETTINGS]),
+      this.ask(['config', '--type=bool', '--get', 'commit.gpgsign']),
+      this.ask(['var', 'GIT_AUTHOR_IDENT'], extra),
+      this.ask(['var', 'GIT_COMMITTER_IDENT'], extra),
+    ]);
+    for (const entry of splitNul(settings ?? '')) {
       const [key = '', ...value] = entry.split('\n');
       config[key] = value.join('\n');
     }
-    config['commit.gpgsign'] = (await this.ask(['config', '--type=bool', '--get', 'commit.gpgsign'])) ?? 'false';
-    for (const who of ['author', 'committer']) {
-      const extra = { env: { ...this.env, ...identityEnv }, config: { 'user.useConfigOnly': 'true' } };
-      const [, name, email] =
-        /^(.*) <(.*)>/.exec((await this.ask(['var', `GIT_${who.toUpperCase()}_IDENT`], extra)) ?? '') ?? [];
+    config['commit.gpgsign'] = signs ?? 'false';
+    for (const [who, identity] of Object.entries({ author, committer })) {
+      const [, name, email] = /^(.*) <(.*)>/.exec(identity ?? '') ?? [];
       if (!name || !email) return null;
       Object.assign(config, { [`${who}.name`]: name, [`${who}.email`]: email });
     }

@@ -6,8 +6,11 @@ import { toolchainPaths } from '../../core/ecosystems/toolchains.js';
 import { EgressProxies } from '../../core/sandbox/egress-proxy.js';
 import { sandboxCommand } from '../../core/sandbox/index.js';
 import { type CommandResult, type RunOptions, runCommand } from '../../core/system/command.js';
-import { readIfPresent, removeTree } from '../../core/system/files.js';
+import { readIfPresent, removeTree, writeAtomically } from '../../core/system/files.js';
+import { hash } from '../../core/system/hash.js';
+import { isAlive } from '../../core/system/processes.js';
 import type { Installation } from '../installation.js';
+import { readStack } from './record.js';
 import { sandboxHost } from './sandbox.js';
 
 interface EmptySandbox extends RunOptions {
@@ -56,6 +59,21 @@ export async function probeSandbox(installation: Installation, user: UserEnviron
   if (exitCode === 0) return null;
   const fix = sandboxFix(program, readIfPresent);
   return `The sandbox does not work here: ${output.trim()}\n${fix}\nAs a last resort, --sandbox none runs the model's commands with all your rights.`;
+}
+
+/**
+ * Like `probeSandbox`, but a sandbox that has worked for this environment is not tried again until the stack is restarted.
+ * Should it break meanwhile, the build's first workspace opens a card, before anything is spent.
+ */
+export async function probeSandboxOnce(installation: Installation, user: UserEnvironment): Promise<string | null> {
+  const { supervisor } = readStack(installation).processes;
+  if (!isAlive(supervisor)) return probeSandbox(installation, user);
+  const file = join(installation.stackFolder, 'sandbox.works');
+  const tried = hash(JSON.stringify([supervisor, sandboxHost(installation).locate('bwrap', user.path), user]));
+  if (readIfPresent(file) === tried) return null;
+  const problem = await probeSandbox(installation, user);
+  if (!problem) writeAtomically(file, tried);
+  return problem;
 }
 
 export function sandboxFix(program: string, read: (path: string) => string | null): string {
