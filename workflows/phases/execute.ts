@@ -21,7 +21,7 @@ export async function execute(run: BuildRun): Promise<Phase> {
 
 /** Starts each task as soon as it can run. With `mayContinueAsNew` it returns early once the history is long. */
 export async function runTasks(run: BuildRun, tasks: Task[], { mayContinueAsNew }: { mayContinueAsNew: boolean }) {
-  const execution: Execution = { landing: false, draining: false, children: new Set() };
+  const execution: Execution = { landing: false, publishing: false, draining: false, children: new Set() };
   const drivers = new Set<Fiber>();
   const mustDrain = () => mayContinueAsNew && !execution.draining && historyIsLong(run.buildRef) && drivers.size > 0;
   try {

@@ -25,6 +25,7 @@ export interface TaskContext {
 export interface Execution {
   /** A task is landing, so the others must wait. */
   landing: boolean;
+  publishing: boolean;
   /** The build is about to continue as new, so no child workflow may start. */
   draining: boolean;
   children: Set<string>;

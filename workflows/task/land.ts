@@ -1,4 +1,4 @@
-import { condition } from '@temporalio/workflow';
+import { condition, patched } from '@temporalio/workflow';
 import { catchBlocked, hostActivities } from '../effects.js';
 import { workspaceOf } from '../rules/progress.js';
 import { update } from '../rules/update.js';
@@ -32,20 +32,30 @@ export async function land(driver: Driver, { candidate }: At<'land'>): Promise<S
     update(state, { tip: commit, checksFrom: checksFrom ?? (landing.hasChecks ? commit : null) });
     update(task, { state: 'landed', commit, step: undefined, work: undefined });
     log({ kind: 'task-landed', text: `Landed as ${commit.slice(0, 7)}.` });
-    await tidyUp(driver, commit);
-    return 'finished';
+    if (!patched('tidy-after-landing')) return await tidyUp(driver);
   } finally {
     execution.landing = false;
   }
+  return tidyUp(driver);
 }
 
 /** A blocked step here is ignored, because delivery publishes again and `gc` removes what is left. */
-async function tidyUp(driver: Driver, tip: string): Promise<void> {
-  const { run, task } = driver;
-  const { id: build, policy } = run.state;
-  if (!policy.remote)
-    await catchBlocked(() => hostActivities(run.buildRef, `${task.id} · publish`).publish({ build, tip }));
+async function tidyUp(driver: Driver): Promise<'finished'> {
+  if (!driver.run.state.policy.remote) await publishTip(driver);
   await removeWorkspace(driver);
+  return 'finished';
+}
+
+/** The next task may land meanwhile. The branch only moves forward, so one tip is published at a time, and always the latest. */
+async function publishTip({ run, execution, task }: Driver): Promise<void> {
+  while (execution.publishing) await condition(() => !execution.publishing);
+  execution.publishing = true;
+  const { id: build, tip } = run.state;
+  try {
+    await catchBlocked(() => hostActivities(run.buildRef, `${task.id} · publish`).publish({ build, tip }));
+  } finally {
+    execution.publishing = false;
+  }
 }
 
 export async function removeWorkspace({ run, task, progress }: Driver): Promise<void> {
