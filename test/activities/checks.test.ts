@@ -170,6 +170,17 @@ test("a commit's message holds our trailers once, whatever a model or a hook wro
   );
 });
 
+test.for([
+  ['Fix it [skip ci]', '', 'Fix it (skip ci)'],
+  ['fixup! Add a flag', '', 'fixup Add a flag'],
+  ['Fix \u202eti', '[CI\u2066 Skip] [no ci] ***NO_CI*** [a link]', 'Fix ti\n\n(CI Skip) (no ci) NO_CI [a link]'],
+  ['Fix', 'Reviewed-by: Ann\n skip-checks: true', 'Fix\n\nReviewed by: Ann\n skip checks: true'],
+  ['Fix', `${'x'.repeat(70)} Acked-by: Ann`, `Fix\n\n${'x'.repeat(70)}\nAcked by: Ann`],
+  ['feat!: Send a type', 'Content-Type: json', 'feat!: Send a type\n\nContent-Type: json'],
+])("a model's commit text stays text: %j", ([subject, summary, expected]) => {
+  expect(commitMessage(subject, summary, [])).toBe(`${expected}\n`);
+});
+
 test('source is what is neither a test, a document nor configuration', () => {
   const paths = 'lib/App.pm t/basic.t cli.bats src/a.c tests/a.c README.md types.d.ts package.json'.split(' ');
   expect(paths.filter(isSource)).toEqual(['lib/App.pm', 'src/a.c']);
