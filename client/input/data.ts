@@ -1,5 +1,5 @@
 import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import { isNode, parseDocument } from 'yaml';
+import { isNode, parseDocument, visit as visitYaml } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
@@ -30,7 +30,7 @@ export const unlocated = (value: unknown, name: string): Located => ({
 });
 
 /** Reads JSON, with comments and trailing commas, or YAML. */
-export function parseData(saved: string, name: string): Located {
+export function parseData(saved: string, name: string, onNotice: (line: string) => void = () => {}): Located {
   // Text that was copied from a chat or a page may keep its Markdown fence. Its lines stay, to keep positions true.
   const text = saved.replace(/^(\s*)```\w*(\n[\s\S]*\n)```\s*$/, '$1$2');
   const place = (offset: number) => {
@@ -38,7 +38,7 @@ export function parseData(saved: string, name: string): Located {
     return `${name}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
   };
   const looksLikeJson = /\.jsonc?$/i.test(name) || (!/\.ya?ml$/i.test(name) && /^\s*[{[/]/.test(text));
-  const { value, offsetOf } = (looksLikeJson ? parseJson : parseYaml)(text, place);
+  const { value, offsetOf } = (looksLikeJson ? parseJson : parseYaml)(text, place, onNotice);
   return {
     value,
     where(path) {
@@ -51,6 +51,7 @@ export function parseData(saved: string, name: string): Located {
 type Parser = (
   text: string,
   place: (offset: number) => string,
+  onNotice: (line: string) => void,
 ) => { value: unknown; offsetOf(path: Path): number | undefined };
 
 const tooDeep = (place: string) =>
@@ -84,7 +85,7 @@ const parseJson: Parser = (text, place) => {
   return { value: tree ? JSON.parse(JSON.stringify(getNodeValue(tree))) : {}, offsetOf };
 };
 
-const parseYaml: Parser = (text, place) => {
+const parseYaml: Parser = (text, place, onNotice) => {
   const deep = text.search(new RegExp(`(?:[[{]\\s*|- ){${MAX_DEPTH + 1}}`));
   if (deep >= 0) throw tooDeep(place(deep));
   const document = parseDocument(text, { merge: true, prettyErrors: false });
@@ -93,6 +94,17 @@ const parseYaml: Parser = (text, place) => {
     ? ` There is a no-break space at ${place(text.indexOf('\u00a0'))}; use a plain one.`
     : '';
   if (error) throw new InputError(`${place(error.pos[0])}: this is not valid YAML: ${error.message}.${hint}`);
+  // A comment that is meant as one has a space after its `#`. Without one, it is more likely `#12` or `#fff`.
+  visitYaml(document, {
+    Scalar(_, { type, range }) {
+      const end = range?.[1] ?? 0;
+      const cut = type === 'PLAIN' && /^([ \t]*)(#[^\s#].*)/.exec(text.slice(end, end + 200));
+      if (cut)
+        onNotice(
+          `${place(end + (cut[1]?.length ?? 0))}: in YAML, a # after a space starts a comment, so "${cut[2]}" is left out. To keep it, put the whole value in quotes.`,
+        );
+    },
+  });
   const offsetOf = (path: Path) => {
     const node = document.getIn(path, true);
     return isNode(node) ? node.range?.[0] : undefined;

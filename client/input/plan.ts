@@ -11,10 +11,11 @@ const MAX_PLAN_BYTES = 8 * 2 ** 20;
 export async function readPlan(
   source: string | Plan,
   givenGoal: string | undefined,
+  onNotice?: (line: string) => void,
 ): Promise<{ goal: string; tasks: PlannedTask[] }> {
   const data =
     typeof source === 'string'
-      ? parseData(await readText(source, MAX_PLAN_BYTES), source)
+      ? parseData(await readText(source, MAX_PLAN_BYTES), source, onNotice)
       : unlocated(source, 'the plan');
   const plan = checkShape(data);
   const problems = graphProblems(plan.tasks).map((problem) => `${data.where(['tasks'])}: ${problem}`);

@@ -44,7 +44,7 @@ export async function readRequest(context: ClientContext, options: StartOptions,
     ? undefined
     : await openTrackers(context, { issue, from: before?.id, flags, labelled, isNewWork });
   const givenGoal = trackers?.goalWith(ownGoal) ?? ownGoal;
-  const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal);
+  const plan = givenPlan === undefined ? undefined : await readPlan(givenPlan, givenGoal, onProgress);
   const goal = checkGoal(plan?.goal ?? givenGoal);
   if (plan && flags.pipeline === 'full')
     throw new InputError('--plan gives ready tasks, and --pipeline full has them designed and planned. Give one.');

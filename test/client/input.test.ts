@@ -137,3 +137,16 @@ describe('the provider', () => {
     expect(tiers.economy.price.output).toBe(40);
   });
 });
+
+test('a # that cuts a YAML value short gets a notice with its place, and a comment gets none', async ({ world }) => {
+  const lines = [
+    'goal: Fix issue #12 in the header',
+    'tasks: # one is enough',
+    '  - { id: A, title: "Use #fff", brief: C#, files: [a], acceptance: [C] } # quoted',
+  ];
+  const path = saved(world, 'plan.yaml', lines.join('\n'));
+  const notices = [];
+
+  expect((await readPlan(path, undefined, (line) => notices.push(line))).goal).toBe('Fix issue');
+  expect(notices).toEqual([expect.stringMatching(/plan\.yaml:1:17: .*"#12 in the header" is left out.*in quotes/)]);
+});
