@@ -19,7 +19,7 @@ export type { Following, PullRequest, TrackerStatus } from '../workflows/schemas
 export { DesignContext, type DesignOptions } from './design/context.js';
 export type { Diagnosis } from './diagnosis.js';
 export type { DoctorOptions } from './doctor.js';
-export { InputError } from './errors.js';
+export { InputError, NoReplyError } from './errors.js';
 export type { GcOptions } from './gc.js';
 export type { InitCommand, InitOptions, InitResult } from './init.js';
 export type { LessonOptions, Lessons, ListedLesson } from './learning/lessons.js';

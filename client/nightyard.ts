@@ -183,10 +183,11 @@ export class Nightyard {
     await answerCard(await this.session(), id, card, option, options, { onProgress: this.onProgress, fromShell: true });
   }
 
-  /** Gives guidance that every agent reads on its next turn. */
+  /** Gives guidance that every agent reads on its next turn. If none is at work, `onProgress` is told. */
   async steer(id: string, text: string): Promise<void> {
     const key = randomUUID();
-    await this.read((session) => steerBuild(session, id, text, key));
+    const notice = await this.read((session) => steerBuild(session, id, text, key));
+    if (notice) this.onProgress(notice);
   }
 
   async pause(id: string): Promise<void> {

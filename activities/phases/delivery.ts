@@ -2,6 +2,9 @@ import type { BuildContext } from '../../core/context/build-context.js';
 import { assertPresent } from '../../core/git/missing.js';
 import { pushBranch } from '../../core/git/remote.js';
 import type { TaskSpec } from '../../core/ledger/documents.js';
+import { readMinorIssues } from '../../core/reports/evidence.js';
+import { bullets, section } from '../../core/reports/markdown.js';
+import { renderReport } from '../../core/reports/report.js';
 import type { Activity } from '../runtime/activity.js';
 
 /** Returns why the remote refused, or null. With `from`, the branch must still be at that commit. */
@@ -39,8 +42,15 @@ export async function storeFinding(
   return { title, files, spec: await build.write('spec', `${step}/fix`, spec) };
 }
 
-export const describeRevision: Activity<'describeRevision'> = (build, { step, note }) =>
-  build.write('spec', step, {
+/** A note such as "fix the two minor issues" points at what the user saw, so whoever works on it or judges it sees that too. */
+export const describeRevision: Activity<'describeRevision'> = async (build, { step, note }) => {
+  const { ledger, id } = build;
+  const latest = new Map((await ledger.evidence.reviews(id)).map(({ task, feedback }) => [task, feedback]));
+  const reviews = [...latest].flatMap(([task, feedback]) => (feedback ? `${task}: ${feedback}` : []));
+  return build.write('spec', step, {
     brief: `The user looked at the result, and asks for this change:\n${note}`,
     acceptance: [note],
+    minorFindings: await readMinorIssues(ledger, id),
+    seen: `${await renderReport(ledger, id, {})}\n${section("The reviewers' last words", bullets(reviews))}`,
   });
+};

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, WrongWorkerError } from '../../core/system/errors.js';
 import { httpFetch } from '../../core/system/http.js';
+import { cardStatus, FLAG_FOR } from '../../workflows/rules/cards.js';
 import type { Activity } from '../runtime/activity.js';
 
 const WEBHOOK_DELAYS_MS = [0, 1000, 4000];
@@ -42,10 +43,10 @@ export const notify: Activity<'notify'> = async (build, { step, card }) => {
       text: `The worker ${build.services.name} has no webhook, so it sent no notification for card ${card.id}.`,
     });
   if (!webhook) return;
-  const { id, kind, question, expiresAt, options, task } = card;
-  const answer = `nightyard answer ${build.id} ${id} ${options.map((option) => option.id).join('|')}`;
-  const text = `Nightyard build ${build.id} asks (${kind}):\n${question}\n${answer}`;
-  const shown = { id, kind, question, expiresAt, options, task };
+  const shown = cardStatus(card, await build.ledger.builds.tasks(build.id));
+  const { id, kind, question, options, isQuestion } = shown;
+  const answer = `nightyard answer ${build.id} ${id} ${options.map((option) => option.id).join('|')}${isQuestion ? ` ${FLAG_FOR.note}` : ''}`;
+  const text = `Nightyard build ${build.id} asks (${isQuestion ? 'question' : kind}):\n${question}\n${answer}`;
   const message = { event: 'card', build: build.id, card: shown, answer, text };
   const problem = await postToWebhook(webhook, `${build.id}/${id}`, message);
   if (problem !== undefined)

@@ -8,7 +8,8 @@ import type { AnswerOptions, CardStatus } from '../index.js';
 import * as values from '../input/values.js';
 import { PROVIDERS } from '../settings/models.js';
 import { saveSetting } from '../settings/save.js';
-import { oneLine, safe } from './output.js';
+import { cardBody, cardTitle } from './card-views.js';
+import { oneLine } from './output.js';
 
 // These functions ask questions on a terminal. Each returns undefined if the person cancels.
 
@@ -23,26 +24,39 @@ const askText = async (message: string, schema?: ZodType, more: Partial<prompts.
   given(await prompts.text({ output, message, validate: schema && checkedBy(schema), ...more }));
 
 export const LATER = 'later';
+export const DIFF = 'diff';
 
+export const showCard = (card: CardStatus): void =>
+  prompts.log.warn(`${cardTitle(card)}\n${cardBody(card)}`, { output });
+
+/** `draft` is a note that could not be sent, which the person need not type again. */
 export async function askCard(
   card: CardStatus,
   signal: AbortSignal,
+  draft = '',
 ): Promise<({ option: string } & AnswerOptions) | undefined> {
-  prompts.log.warn(`Card ${card.id} · ${card.kind}\n${safe(card.question)}`, { output });
   const choices = [
     ...card.options.map(({ id, label }) => ({ value: id, label: oneLine(label), hint: id })),
+    ...(card.evidence ? [{ value: DIFF, label: 'Show the diff' }] : []),
     { value: LATER, label: 'Decide later' },
   ];
   const option = given(await prompts.select({ output, signal, message: 'What should happen?', options: choices }));
   if (!option) return undefined;
 
-  const needs = card.options.find(({ id }) => id === option)?.needs;
+  const { needs, note: takesNote, confirm } = card.options.find(({ id }) => id === option) ?? {};
+  if (confirm) {
+    const message = `${oneLine(confirm)} Go ahead?`;
+    const isSure = await prompts.confirm({ output, signal, message, initialValue: false });
+    if (typeof isSure === 'symbol') return undefined;
+    if (!isSure) return askCard(card, signal, draft);
+  }
   if (needs === 'budgetUsd') {
     const budget = await askText('The new cap, in dollars', values.cap, { signal });
     return budget === undefined ? undefined : { option, budget };
   }
-  if (needs !== 'note' && !(option === 'retry' && card.task)) return { option };
-  const note = await askText(needs ? 'Your note' : 'A note (optional)', needs && values.word, { signal });
+  if (!takesNote) return { option };
+  const message = card.isQuestion ? 'Your answer' : needs ? 'Your note' : 'A note (optional)';
+  const note = await askText(message, needs && values.word, { signal, initialValue: draft });
   return note === undefined ? undefined : { option, note };
 }
 

@@ -1,12 +1,17 @@
 import type { Command } from 'commander';
+import { buildLink } from '../../worker/stack/dashboard.js';
+import { shownState } from '../../workflows/rules/heading.js';
+import { judgeSteering } from '../../workflows/rules/steering.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
-import { type AnswerOptions, InputError, type Nightyard, type StartOptions } from '../index.js';
+import { type AnswerOptions, InputError, type Nightyard, type StartOptions, type Status } from '../index.js';
 import { readText } from '../input/text.js';
 import { NotConfigured } from '../settings/models.js';
 import { MAX_GOAL_BYTES } from '../start/names.js';
+import { LISTED_GOAL_LENGTH } from '../status.js';
+import { cardView } from './card-views.js';
 import { follow } from './follow.js';
-import { canAsk, format, print, printHint, printProgress, safe } from './output.js';
-import { board, COMMAND, cardView, listView, logView, summary } from './views.js';
+import { COMMAND, canAsk, format, print, printHint, printProgress, safe, sayIfSlow } from './output.js';
+import { board, listView, logView, summary } from './views.js';
 
 export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[]; detach?: boolean };
 
@@ -83,15 +88,17 @@ export async function showStarted(
   detach = false,
 ): Promise<void> {
   if (attached) printProgress(`Attached to the build ${id}.`);
-  if (detach) print(await yard.status(id), (status) => `${board(status)}\nFollow it with: ${COMMAND} watch ${id}`);
+  const dashboard = buildLink(yard.installation, id);
+  if (detach)
+    print(await yard.status(id), (status) => `${board(status, { dashboard })}\nFollow it with: ${COMMAND} watch ${id}`);
   else process.exitCode = await follow(yard, id, { attached });
 }
 
 /** The commands that start, steer and show builds. */
 export function addBuildCommands(program: Command, yard: Nightyard): void {
-  async function control(id: string, act: Promise<void>, done: string): Promise<void> {
-    await act;
-    print(await yard.status(id), ({ state }) => `${done} The build ${id} is ${state}.`);
+  async function control(id: string, act: Promise<void>, done: (status: Status) => string): Promise<void> {
+    await sayIfSlow('Sending…', act);
+    print(await yard.status(id), (status) => `${done(status)} The build ${id} is ${shownState(status)}.`.trim());
   }
 
   withGoalOptions(program.command('run').description('start a build and follow it; Ctrl-C detaches')).action(
@@ -114,11 +121,11 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .command('status [build]')
     .description('show one build, or list all')
     .action(async (id: string | undefined) => {
-      if (id === undefined) print(await yard.list(), listView);
+      if (id === undefined) print(await yard.list(format.json ? {} : { goalLength: LISTED_GOAL_LENGTH }), listView);
       else {
         const [status, checks] = [await yard.status(id), await yard.checks(id)];
         const merge = format.json ? null : await yard.mergeCommand(id);
-        print(status, () => summary(status, checks, merge));
+        print(status, () => summary(status, checks, merge, buildLink(yard.installation, id)));
       }
       for (const line of await yard.suggestions(id)) printHint(line);
     });
@@ -155,21 +162,23 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--budget <usd>', 'the new cap, for the option "raise"');
   withFixOptions(answer).action(
     (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) =>
-      control(id, yard.answer(id, card, option, { ...flags, checks }), 'Answered.'),
+      control(id, yard.answer(id, card, option, { ...flags, checks }), () => 'Answered.'),
   );
 
   program
     .command('steer <build> <text>')
     .description("give guidance for the agents' next turn")
     .action((id: string, text: string) =>
-      control(id, yard.steer(id, text), 'The agents will read it on their next turn.'),
+      control(id, yard.steer(id, text), (status) =>
+        judgeSteering(status).notice ? '' : 'The agents will read it on their next turn.',
+      ),
     );
 
   const addControl = (name: 'pause' | 'resume' | 'cancel', description: string) =>
     program
       .command(`${name} <build>`)
       .description(description)
-      .action((id: string) => control(id, yard[name](id), 'Done.'));
+      .action((id: string) => control(id, yard[name](id), () => ''));
   addControl('pause', 'let the current model calls finish, and start no new ones');
   addControl('resume', 'continue a paused build');
   addControl('cancel', 'end a build, and keep its branch');

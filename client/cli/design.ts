@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { DesignContext, type DesignOptions, type Nightyard } from '../index.js';
-import { format, print, printProgress, safe } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, format, print, printProgress, safe } from './output.js';
 
 /** The commands of a project's design context. */
 export function addDesignCommands(program: Command, yard: Nightyard): void {

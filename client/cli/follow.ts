@@ -1,10 +1,12 @@
 import { wasStopped } from '../../worker/stack/control.js';
+import { buildLink } from '../../worker/stack/dashboard.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
-import { type CardStatus, InputError, type Nightyard, type Status } from '../index.js';
+import { type CardStatus, InputError, type Nightyard, NoReplyError, type Status } from '../index.js';
+import { cardView, diffView } from './card-views.js';
 import { CommandReports } from './command-views.js';
-import { canAsk, format, print, printProgress } from './output.js';
+import { COMMAND, canAsk, format, print, printProgress, sayIfSlow } from './output.js';
 import { concernsView } from './proof-views.js';
-import { board, COMMAND, cardView, eventLine, summary } from './views.js';
+import { board, eventLine, linkLines, summary, waitingLine } from './views.js';
 
 const DETACHED = 130;
 
@@ -27,11 +29,12 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
   const shownCards = new Set<string>();
   const reports = new CommandReports();
   let last: Status | undefined;
+  let dashboard: string | undefined;
   for await (const { status, events } of yard.watch(id, detach.signal)) {
     const isFirst = !last;
-    if (!live && isFirst && status.ui && !hasEnded(status.state)) line(`Watch it at ${status.ui}`);
-    if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor)
-      printProgress(`Waiting for ${status.waitingFor}`);
+    dashboard ??= buildLink(yard.installation, id);
+    if (!live && isFirst && !hasEnded(status.state)) for (const link of linkLines(status, dashboard)) line(link);
+    if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor) printProgress(waitingLine(status));
     last = status;
     const hidden = [...SHOWN_IN_FULL, ...(live ? ON_THE_BOARD : [])];
     for (const event of isFirst && attached && live ? [] : events)
@@ -44,7 +47,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     for (const card of status.cards.filter((each) => !shownCards.has(each.id))) {
       shownCards.add(card.id);
       live?.clear();
-      const context = [board(status, { brief: true }), concernsView(status)].filter(Boolean);
+      const context = [board(status, { brief: true, dashboard }), concernsView(status)].filter(Boolean);
       if (mayAsk) process.stderr.write(`\x07${context.join('\n\n')}\n`);
       const outcome = mayAsk ? await askInPlace(yard, status, card) : 'left';
       if (outcome === 'interrupted') detach.abort();
@@ -55,7 +58,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     if (status.state === 'stale' && !answered) break;
     // log-update 7 redraws only the lines that differ, and garbles the board when lines come or go in its middle.
     live?.clear();
-    if (!hasEnded(status.state)) live?.(board(status, { brief: true }));
+    if (!hasEnded(status.state)) live?.(board(status, { brief: true, dashboard }));
   }
   live?.clear();
   live?.done();
@@ -68,7 +71,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
     printProgress(`Detached. The build keeps running. Follow it with: ${COMMAND} watch ${id}`);
   const checks = format.json || isStopped ? [] : await yard.checks(id);
   const merge = format.json || isStopped ? null : await yard.mergeCommand(id);
-  print(status, () => `\n${summary(status, checks, merge)}`);
+  print(status, () => `\n${summary(status, checks, merge, dashboard)}`);
   return exitCodeOf(status);
 }
 
@@ -78,7 +81,7 @@ async function askInPlace(
   { id, state }: Status,
   card: CardStatus,
 ): Promise<'closed' | 'left' | 'interrupted'> {
-  const { askCard, LATER } = await import('./ask.js');
+  const { askCard, DIFF, LATER, showCard } = await import('./ask.js');
   const stopAsking = new AbortController();
   let isClosed = false;
   const watching = (async () => {
@@ -89,16 +92,22 @@ async function askInPlace(
   })().finally(() => stopAsking.abort());
   watching.catch(() => {});
   try {
-    for (;;) {
-      const answer = await askCard(card, stopAsking.signal);
+    showCard(card);
+    for (let draft: string | undefined; ; ) {
+      const answer = await askCard(card, stopAsking.signal, draft);
       if (!answer) return isClosed ? 'closed' : stopAsking.signal.aborted ? 'left' : 'interrupted';
       const { option, ...options } = answer;
       if (option === LATER) return 'left';
+      draft = options.note ?? draft;
       try {
-        await yard.answer(id, card.id, option, options);
+        if (option === DIFF) {
+          process.stderr.write(`\n${diffView(id, await yard.diff(id))}\n`);
+          continue;
+        }
+        await sayIfSlow('Sending…', yard.answer(id, card.id, option, options));
         return 'closed';
       } catch (error) {
-        if (!(error instanceof InputError)) throw error;
+        if (!(error instanceof InputError || error instanceof NoReplyError)) throw error;
         printProgress(error.message);
       }
     }

@@ -3,8 +3,7 @@ import { count } from '../../workflows/schemas/vocabulary.js';
 import type { InitCommand, InitOptions, InitResult, Nightyard } from '../index.js';
 import { type Flags, withCommandOptions } from './builds.js';
 import { interruptible } from './interruptible.js';
-import { indent, paint, print, safe } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, indent, paint, print, safe } from './output.js';
 
 const MARKS = { passed: paint.green('✓'), failed: paint.red('✗'), 'cannot-run': paint.yellow('!') };
 

@@ -4,8 +4,7 @@ import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { count, dollars, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Item, LessonOptions, ListedLesson, Nightyard, StartOptions, Stats, Tasks } from '../index.js';
 import { collect, type Flags, showStarted, withBuildOptions } from './builds.js';
-import { columns, oneLine, paint, print, table } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, columns, oneLine, paint, print, table } from './output.js';
 
 function lessonState({ archived, global, graduates, candidate }: ListedLesson): string {
   if (archived) return archived.target ? `in ${archived.target}` : 'archived';

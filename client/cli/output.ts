@@ -1,6 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
+/** How to call this program again, as the user did. */
+export const COMMAND = process.env.NIGHTYARD_COMMAND ?? 'nightyard';
+
+const SLOW_MS = 1500;
+
 export const paint = picocolors.createColors(
   Boolean(process.stdout.isTTY && process.stderr.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
 );
@@ -15,6 +20,12 @@ export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/
 
 /** Progress goes to stderr, so that stdout holds only the result. */
 export const printProgress = (line: string): void => void process.stderr.write(`${safe(line)}\n`);
+
+/** Says what is going on, if the work does not end at once. */
+export function sayIfSlow<T>(line: string, work: Promise<T>): Promise<T> {
+  const timer = setTimeout(() => printProgress(line), SLOW_MS);
+  return work.finally(() => clearTimeout(timer));
+}
 
 /** Whether the user gave `--json`. `main` sets this before any command runs. */
 export const format = { json: false };

@@ -11,8 +11,7 @@ import type {
   WatchOptions,
 } from '../index.js';
 import { askingForProvider, type RunFlags, readRunFlags, withGoalOptions } from './builds.js';
-import { indent, oneLine, print, printHint, safe, table } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, indent, oneLine, print, printHint, safe, table } from './output.js';
 
 /** Many items are held for one reason, so each reason is printed once, under the table. */
 export function queueView(entries: QueueEntry[]): string {

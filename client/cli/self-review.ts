@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { dollars, truncate } from '../../workflows/schemas/vocabulary.js';
 import type { Nightyard, SelfReviewOptions, SelfReviewStatus } from '../index.js';
-import { columns, oneLine, paint, print, printProgress, safe } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, columns, oneLine, paint, print, printProgress, safe } from './output.js';
 
 function statusView({ installed, schedules, autonomy, budget, queue, reviews }: SelfReviewStatus): string {
   const when = (time: string | null) => (time ? new Date(time).toLocaleString() : 'never');

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { InstalledService, Nightyard } from '../index.js';
-import { print } from './output.js';
-import { COMMAND } from './views.js';
+import { COMMAND, print } from './output.js';
 
 export function serviceView({ manager, file, command, lingers }: InstalledService): string {
   if (!manager)

@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { isAlive } from '../../core/system/processes.js';
 import { ensureServerPrograms, isStackUp } from '../../worker/stack/control.js';
+import { buildLink } from '../../worker/stack/dashboard.js';
 import { assertNotLater, readStack, servicesOf } from '../../worker/stack/record.js';
 import { supervise } from '../../worker/stack/supervisor.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
 import { openInBrowser } from '../dashboard/browser.js';
 import { type DoctorOptions, InputError, type Nightyard } from '../index.js';
-import { print, printProgress } from './output.js';
-import { COMMAND, doctorView, stackView } from './views.js';
+import { COMMAND, print, printProgress } from './output.js';
+import { doctorView, stackView } from './views.js';
 
 /** The commands that run and look after the local stack. */
 export function addStackCommands(program: Command, yard: Nightyard): void {
@@ -57,7 +58,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
       const { dashboard } = await yard.up();
       if (!dashboard)
         throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` restart it.`);
-      const link = build === undefined ? dashboard : `${dashboard}#/builds/${encodeURIComponent(build)}`;
+      const link = (build !== undefined && buildLink(installation, build)) || dashboard;
       if (!openInBrowser(link, installation.env)) printProgress('No browser was found. Open this link in one:');
       print({ dashboard: link }, () => link);
     });

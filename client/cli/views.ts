@@ -2,29 +2,24 @@ import type { CheckResult } from '../../core/ledger/documents.js';
 import type { Message } from '../../core/models/conversation.js';
 import { describeMessage } from '../../core/models/transcript.js';
 import { describeResult } from '../../core/reports/report.js';
-import { FLAG_FOR } from '../../workflows/rules/cards.js';
 import { isUnfinished } from '../../workflows/rules/graph.js';
+import {
+  describeHeading,
+  describeTask,
+  shownState,
+  shownTaskState,
+  summarizeGaps,
+} from '../../workflows/rules/heading.js';
 import type { Following } from '../../workflows/schemas/tracking.js';
 import { dollars, firstLine, hasEnded, truncate } from '../../workflows/schemas/vocabulary.js';
-import type {
-  BuildLog,
-  CardStatus,
-  Diagnosis,
-  LogEntry,
-  MergeAdvice,
-  StackInfo,
-  Status,
-  TaskStatus,
-} from '../index.js';
+import type { BuildLog, Diagnosis, LogEntry, MergeAdvice, StackInfo, Status, TaskStatus } from '../index.js';
+import { cardView } from './card-views.js';
 import { loggedCommandViews, runningLines } from './command-views.js';
-import { columns, indent, oneLine, paint, safe, table } from './output.js';
+import { COMMAND, columns, indent, oneLine, paint, safe, table } from './output.js';
 import { concernsView, proofLine } from './proof-views.js';
 
 const MAX_LIVE_TASKS = 12;
 const BAR_WIDTH = 20;
-
-/** How to call this program again, as the user did. */
-export const COMMAND = process.env.NIGHTYARD_COMMAND ?? 'nightyard';
 
 const STATE_COLOURS: Record<string, (text: string) => string> = {
   done: paint.green,
@@ -35,14 +30,15 @@ const STATE_COLOURS: Record<string, (text: string) => string> = {
   waiting: paint.yellow,
   stale: paint.yellow,
   paused: paint.yellow,
+  pausing: paint.yellow,
+  'held up': paint.yellow,
   skipped: paint.yellow,
 };
 const coloured = (state: string, text = state) => (STATE_COLOURS[state] ?? paint.red)(text);
 const MARKS = { pending: '·', running: '▸', waiting: '?', landed: '✓', skipped: '–', cancelled: '✗', split: '↳' };
 
-function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): string[] {
-  const underWay = state === 'running' ? (step ?? state) : [state, step].filter(Boolean).join(': ');
-  const doing = state === 'landed' ? `landed ${commit?.slice(0, 7)}` : underWay;
+function taskRow(status: Status, task: TaskStatus): string[] {
+  const { id, title, state, reviews } = task;
   const verdicts = reviews
     .slice(-4)
     .map(({ kind, verdict }) => (verdict === 'pass' ? paint.dim : paint.red)(`${kind} ${verdict}`));
@@ -50,7 +46,7 @@ function taskRow({ id, title, state, step, commit, reviews }: TaskStatus): strin
     coloured(state, MARKS[state]),
     id,
     truncate(oneLine(title), 36),
-    coloured(state, doing),
+    coloured(shownTaskState(status, task), oneLine(describeTask(status, task))),
     verdicts.join(paint.dim(', ')),
   ];
 }
@@ -69,9 +65,29 @@ function spendLine({ budget }: Status, running: boolean): string {
   return `${bar} ${dollars(spentUsd)} of ${dollars(capUsd)} ${paint.dim(`· ${details.filter(Boolean).join(' · ')}`)}`;
 }
 
-/** The phase, the proof, each task, the running commands, the spend and the link: what a running build shows. */
-export function board(status: Status, { brief = false } = {}): string {
-  const { id, state, phase, proof, tasks, commands = [], waitingFor, ui, agent } = status;
+const heading = (status: Status) =>
+  summarizeGaps(status.tasks) ? paint.yellow(describeHeading(status)) : coloured(shownState(status));
+
+/** What holds up a build, and since when. */
+export function waitingLine({ waitingFor = '', waitingSince }: Status): string {
+  const since = waitingSince && new Date(waitingSince);
+  const isToday = since && since.toDateString() === new Date().toDateString();
+  const when = since ? ` (since ${isToday ? since.toTimeString().slice(0, 8) : since.toLocaleString()})` : '';
+  return `Waiting for ${oneLine(waitingFor)}${when}`;
+}
+
+export const linkLines = ({ ui }: Status, dashboard?: string): string[] =>
+  columns([dashboard && ['Dashboard', dashboard], ui && ['Temporal', ui]].filter((row) => Array.isArray(row)));
+
+interface BoardOptions {
+  brief?: boolean;
+  /** The link to the build's page in the dashboard. */
+  dashboard?: string | undefined;
+}
+
+/** The phase, the proof, each task, the running commands, the spend and the links: what a running build shows. */
+export function board(status: Status, { brief, dashboard }: BoardOptions = {}): string {
+  const { id, state, phase, proof, tasks, commands = [], waitingFor, agent } = status;
   const active = [
     ...tasks.filter((task) => task.state !== 'pending' && isUnfinished(task)),
     ...tasks.filter((task) => task.state === 'pending'),
@@ -79,33 +95,17 @@ export function board(status: Status, { brief = false } = {}): string {
   const shown = brief && tasks.length > MAX_LIVE_TASKS ? active.slice(0, MAX_LIVE_TASKS) : tasks;
   const landed = tasks.filter((task) => task.state === 'landed').length;
   return [
-    `${paint.bold(id)}  ${coloured(state)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}${agent ? paint.dim(` · implementer: ${agent}`) : ''}`,
+    `${paint.bold(id)}  ${heading(status)}${hasEnded(state) ? '' : paint.dim(` · ${phase}`)}${agent ? paint.dim(` · implementer: ${agent}`) : ''}`,
     proof && `  ${proofLine(proof)}`,
-    ...columns(shown.map(taskRow)).map((row) => `  ${row}`),
+    ...columns(shown.map((task) => taskRow(status, task))).map((row) => `  ${row}`),
     shown.length < tasks.length && paint.dim(`  ${landed} of ${tasks.length} tasks have landed`),
     ...runningLines(commands),
-    waitingFor && paint.yellow(`  Waiting for ${oneLine(waitingFor)}`),
+    waitingFor && paint.yellow(`  ${waitingLine(status)}`),
     `  ${spendLine(status, state === 'running')}`,
-    ui && paint.dim(`  ${ui}`),
+    ...linkLines(status, dashboard).map((line) => paint.dim(`  ${line}`)),
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-export function cardView(build: string, { id, kind, question, options, expiresAt }: CardStatus): string {
-  const rows = options.map((option) => [
-    `${COMMAND} answer ${build} ${id} ${option.id}${option.needs ? ` ${FLAG_FOR[option.needs]}` : ''}`,
-    paint.dim(`# ${oneLine(option.label)}`),
-  ]);
-  const expiry =
-    Date.parse(expiresAt) <= Date.now()
-      ? 'expired, and can still be answered'
-      : `waits until ${new Date(expiresAt).toLocaleString()}`;
-  return [
-    `${paint.yellow(paint.bold(`Card ${id} · ${kind}`))} ${paint.dim(`(${expiry})`)}`,
-    indent(safe(question)),
-    ...columns(rows).map((row) => `  ${row}`),
-  ].join('\n');
 }
 
 function nextSteps({ id, state, branch, base, tip, trackers }: Status, merge: MergeAdvice): string[] {
@@ -136,7 +136,7 @@ function followingFacts({ state, reason, rounds, leftAlone, spentUsd, capUsd }: 
 }
 
 /** A build in full: the board, what its proof leaves in doubt, its cards or its result, and what to type next. */
-export function summary(status: Status, checks: CheckResult[], merge: MergeAdvice = null): string {
+export function summary(status: Status, checks: CheckResult[], merge: MergeAdvice = null, dashboard?: string): string {
   const { verified, budget, branch, base, tip, outcome, pullRequest: pull, trackers, following } = status;
   const judged = verified
     ? paint.green('verified')
@@ -160,7 +160,7 @@ export function summary(status: Status, checks: CheckResult[], merge: MergeAdvic
     ...nextSteps(status, merge).map((step, index) => [index === 0 ? 'Next' : '', step]),
   ].filter((row) => row !== false);
   return [
-    board(status),
+    board(status, { dashboard }),
     concernsView(status),
     ...status.cards.map((card) => cardView(status.id, card)),
     [outcome && safe(outcome), ...columns(facts.map(([label = '', value = '']) => [paint.bold(label), value]))]
@@ -172,16 +172,23 @@ export function summary(status: Status, checks: CheckResult[], merge: MergeAdvic
 }
 
 export function listView(statuses: Status[]): string {
-  const rows = statuses.map(({ id, state, tasks, budget, cards, goal }) => [
-    id,
-    coloured(state),
-    `${tasks.filter((task) => task.state === 'landed').length}/${tasks.length}`,
-    `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}`,
-    cards.length > 0 ? `${cards.length}` : '',
-    oneLine(firstLine(goal, 50)),
-  ]);
+  const rows = statuses.map((status) => {
+    const { id, tasks, budget, cards, goal } = status;
+    const unconfirmed = budget.unconfirmedUsd > 0 ? ` (${dollars(budget.unconfirmedUsd)} unconfirmed)` : '';
+    return [
+      id,
+      summarizeGaps(tasks) ? paint.yellow(`${shownState(status)}, with gaps`) : coloured(shownState(status)),
+      `${tasks.filter((task) => task.state === 'landed').length}/${tasks.length}`,
+      `${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}${unconfirmed}`,
+      cards.length > 0 ? `${cards.length}` : '',
+      oneLine(firstLine(goal, 50)),
+    ];
+  });
+  const waits = statuses.flatMap((status) => (status.waitingFor ? `${status.id}: ${waitingLine(status)}` : []));
   const none = `No builds yet. Try \`${COMMAND} demo\`, or \`${COMMAND} run GOAL\`.`;
-  return table(['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'], rows, none);
+  return [table(['BUILD', 'STATE', 'LANDED', 'SPENT', 'CARDS', 'GOAL'], rows, none), ...waits.map(paint.yellow)].join(
+    '\n',
+  );
 }
 
 export function eventLine({ at, task, text, kind }: Pick<LogEntry, 'at' | 'text'> & Partial<LogEntry>): string {

@@ -5,6 +5,7 @@ import type { QueueEntry } from '../../workflows/schemas/queue.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
 import { answerCard } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
+import { LISTED_GOAL_LENGTH } from '../status.js';
 import { brief } from './brief.js';
 import { permittedCap, permittedDelivery, userSettings } from './limits.js';
 
@@ -128,8 +129,7 @@ export const TOOLS = {
     inputSchema: z.strictObject({}),
     annotations: READS,
     async run(_, { yard }) {
-      const latest = (await (await yard.session()).ledger.builds.list()).slice(0, MAX_LISTED);
-      const statuses = await Promise.all(latest.map(({ id }) => yard.status(id)));
+      const statuses = (await yard.list({ goalLength: LISTED_GOAL_LENGTH })).slice(0, MAX_LISTED);
       return { builds: statuses.map(({ id, goal, repo, state }) => ({ id, goal: truncate(goal, 200), repo, state })) };
     },
   }),
@@ -174,15 +174,17 @@ export const TOOLS = {
       build,
       card: z.string().describe("The card's id, such as c1."),
       option: z.string().describe("The id of one of the card's options."),
-      note: z.string().optional().describe('Words for an option that needs a note.'),
+      note: z.string().optional().describe('Words for an option that has `note`.'),
       budgetUsd: usd.optional().describe("The new cap, for raise. The user's setting is the most."),
     }),
     annotations: { destructiveHint: true },
-    async run({ build: id, card, option, note, budgetUsd }, { yard, onProgress }) {
+    async run({ build: id, card, option, note, budgetUsd }, { yard }) {
       const budget = budgetUsd && permittedCap(await userSettings(yard.installation), budgetUsd);
       // The build may come from a shell with another endpoint or sandbox than this server's, and keeps its own.
-      await answerCard(await yard.session(), id, card, option, { note, budget }, { onProgress, fromShell: false });
-      return brief(await yard.status(id));
+      const notices: string[] = [];
+      const answerer = { onProgress: (line: string) => notices.push(line), fromShell: false };
+      await answerCard(await yard.session(), id, card, option, { note, budget }, answerer);
+      return { ...brief(await yard.status(id)), ...(notices.length > 0 && { notices }) };
     },
   }),
 

@@ -36,6 +36,8 @@ export interface ResolveOptions {
   earlier?: { settings: Settings; secrets: Secrets } | undefined;
   /** Stands in for the configured models, in the demo. */
   models?: Models | undefined;
+  /** Takes no setting or key from the environment, which may be meant for another endpoint than `earlier` has. */
+  keepsEndpoint?: boolean | undefined;
   /** Ignores the setup and checks that an earlier `init --write` detected and saved. */
   detectsAgain?: boolean | undefined;
   /** Reads the repository's `nightyard.json` from the base, and not from the checkout. */
@@ -56,7 +58,8 @@ async function readLayers(options: ResolveOptions) {
   const before = options.earlier?.settings.sources as Sources | undefined;
   const allowFlags = [...(before?.flags.allow ?? []), ...(options.flags.allow ?? [])];
   const flags = { ...(await overlay(options.flags, before?.flags)), allow: allowFlags };
-  const [now, home] = await userLayers(options.installation);
+  const [inShell, home] = await userLayers(options.installation);
+  const now = options.keepsEndpoint ? {} : inShell;
   const environment = {
     ...(await overlay(now, before?.environment)),
     models: { ...before?.environment.models, ...now.models },
@@ -75,8 +78,8 @@ export async function resolveSettings(options: ResolveOptions): Promise<Resolved
   const saved = readSecrets(installation.home, SAVED).keys;
   const known = { ...saved, ...earlier?.secrets.keys };
   const foreign = [...Object.keys(saved), before?.environment.endpoint].filter((endpoint) => endpoint !== now.endpoint);
-  const { tiers, keys } =
-    options.models ?? (await resolveModels(layers, installation.env, known, foreign, options.workerEndpoints));
+  const env = options.keepsEndpoint ? {} : installation.env;
+  const { tiers, keys } = options.models ?? (await resolveModels(layers, env, known, foreign, options.workerEndpoints));
   const { settings, secrets } = await resolveRest(options, read, keys);
   return { settings: { tiers, agent, ...settings }, secrets, given: read.given };
 }

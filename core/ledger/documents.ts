@@ -26,6 +26,10 @@ export interface TaskSpec
   extends Partial<Pick<DesignedTask, 'features' | 'endpoints' | 'quotes' | 'refs' | 'fixed' | 'surfaces'>> {
   brief: string;
   acceptance: string[];
+  /** On a revision: the build's report and reviews, as they were when the user asked for it. */
+  seen?: string;
+  /** On a revision: the reviewers' minor findings, to which the user's note may refer. */
+  minorFindings?: string[];
   /** On a fix task: what shows the fault. */
   evidence?: Source[];
   /** The command that the gates run in place of checks that were slow on the base. */

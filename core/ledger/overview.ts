@@ -31,6 +31,8 @@ export interface BuildOverview {
   branch: string;
   headline: BuildSummary;
   spent: Nanos;
+  /** The part of its own spend whose real cost never came back. */
+  unconfirmed: Nanos;
   tasks: TaskStatus[];
   /** The open ones. */
   cards: Card[];
@@ -39,7 +41,7 @@ export interface BuildOverview {
 }
 
 /** What a build's status is made from. */
-export interface StatusFacts extends Omit<BuildOverview, 'spent' | 'trackers'> {
+export interface StatusFacts extends Omit<BuildOverview, 'spent' | 'unconfirmed' | 'trackers'> {
   input: BuildInput;
   spending: Spending;
   wasAskedToCancel: boolean;

@@ -24,7 +24,15 @@ interface Section {
 
 const flat = (text: string) => text.replace(/\s+/g, ' ').trim();
 
-const factsOf = (build: MorningBuild) => [describeProofLevel(build), describeSize(build), dollars(build.spentUsd)];
+const costOf = ({ spentUsd, unconfirmedUsd }: MorningBuild) =>
+  `${dollars(spentUsd)}${unconfirmedUsd ? ` (${dollars(unconfirmedUsd)} unconfirmed)` : ''}`;
+
+const factsOf = (build: MorningBuild) => [
+  describeProofLevel(build),
+  build.gaps ?? '',
+  describeSize(build),
+  costOf(build),
+];
 
 function aligned(rows: string[][]): string[] {
   const widths = (rows[0] ?? []).map((_, index) => Math.max(...rows.map((row) => row[index]?.length ?? 0)));
@@ -47,7 +55,9 @@ function listSections(morning: Morning, columns: number): Section[] {
     const alternatives = card?.options.slice(1).map(({ id }) => id) ?? [];
     const withHint = `    ${command}  # or ${alternatives.join(', ')}`;
     return [
-      cut(`  ${build.id} ${card ? `(${card.kind}): ${flat(card.question)}` : 'is paused.'}`),
+      cut(
+        `  ${build.id} ${card ? `(${card.isQuestion ? 'question' : card.kind}): ${flat(card.question)}` : 'is paused.'}`,
+      ),
       ...(others > 0 ? [cut(`    ${describeOthers(need)}`)] : []),
       ...(build.proof ? [cut(`    ${factsOf(build).filter(Boolean).join(' · ')}`)] : []),
       alternatives.length > 0 && withHint.length <= columns ? withHint : `    ${command}`,
@@ -65,8 +75,8 @@ function listSections(morning: Morning, columns: number): Section[] {
     },
     {
       title: 'Failed',
-      entries: failed.map(({ id, state, spentUsd, outcome = '' }) =>
-        twoLines(`  ${id} (${state}, ${dollars(spentUsd)}): ${flat(outcome)}`),
+      entries: failed.map((build) =>
+        twoLines(`  ${build.id} (${build.state}, ${costOf(build)}): ${flat(build.outcome ?? '')}`),
       ),
       left: of(totals.failed),
       rest: 'status',

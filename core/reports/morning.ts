@@ -1,4 +1,5 @@
 import { answerWords, cardStatus } from '../../workflows/rules/cards.js';
+import { summarizeGaps } from '../../workflows/rules/heading.js';
 import { summarize } from '../../workflows/rules/proof.js';
 import type { Held, Morning, MorningBuild, Need } from '../../workflows/schemas/morning.js';
 import { currentProof } from '../../workflows/schemas/proof.js';
@@ -15,13 +16,16 @@ function describeBuild({ id, goal, repo, branch, headline, spent, ...found }: Bu
   const { state, verified, outcome, delivered } = headline;
   const proof = currentProof(found.proof ?? undefined, headline);
   const size = proof && found.proof?.size;
+  const gaps = summarizeGaps(found.tasks);
   const pullRequest = found.trackers?.pullRequest;
   return {
     ...{ id, goal: firstLine(goal, 120), repo, state, branch, verified },
     proof: proof && { level: proof.level, summary: summarize(proof) },
     size: size ? { files: size.files, lines: size.lines } : null,
     spentUsd: toUsd(spent),
+    ...(found.unconfirmed > 0 && { unconfirmedUsd: toUsd(found.unconfirmed) }),
     capUsd: toUsd(headline.capNanos),
+    ...(gaps && { gaps }),
     ...(outcome && { outcome: truncate(outcome, 500) }),
     ...(delivered && { delivered }),
     ...(pullRequest && { pullRequest, branch: pullRequest.branch }),

@@ -7,6 +7,8 @@ import { expect } from 'vitest';
 import { quote } from '../../core/system/command.js';
 import { CLI, test, until } from '../support/world.js';
 
+const UP = '\u001b[A';
+
 /** Runs the command on a pseudo-terminal, which `script` provides. */
 function onTerminal(world, args, env) {
   const command = `stty cols 120 rows 40; exec ${[process.execPath, CLI, ...args].map(quote).join(' ')}`;
@@ -33,16 +35,23 @@ test('on a terminal, run asks once for a provider, shows the board, and asks car
   const { OPENAI_BASE_URL, ...env } = world.env;
   const terminal = onTerminal(world, ['run', 'Add a file', '--repo', world.repo().path], env);
 
-  await terminal.answer('Another OpenAI-compatible', `\u001b[A\r`);
+  await terminal.answer('Another OpenAI-compatible', `${UP}\r`);
   await terminal.answer('base URL', `${url}\r`);
   await terminal.answer('Model', 'local\r');
   await terminal.answer('price', '0\r');
-  await terminal.answer('What should happen?', '\r');
+  await terminal.answer('Show the diff', `${UP}${UP}\r`);
+  await until(() => /\+T1 try 1 11[\s\S]*Decide later/.test(terminal.screen));
+  await terminal.answer('', `${UP}${UP}${UP}\r`);
+  await terminal.answer('Go ahead?', '\r');
+  await terminal.answer('Decide later', '\r');
 
   expect(await terminal.exited).toEqual([0, null]);
   expect(terminal.screen).toMatch(
     /running · execute[\s\S]*T1 +The app has a new file[\s\S]*\$0\.00 of \$2\.00[\s\S]*Card c1 · approval[\s\S]*Delivered on/,
   );
+  expect(terminal.screen).toMatch(/Dashboard +http:\S+\?token=\S+#\/builds\/\S+\s+Temporal +http:/);
+  expect(terminal.screen).toMatch(/Proof +\w+:[\s\S]*Size +1 file, \+12 -0[\s\S]*Minor findings +none[\s\S]*Cost +\$0/);
+  expect(terminal.screen).toContain('without delivering "The app has a new file');
   expect(JSON.parse(readFileSync(join(home, 'config.json'), 'utf8'))).toEqual({
     endpoint: url,
     model: 'local',

@@ -5,7 +5,14 @@ import { renderMorning } from '../../core/reports/morning-text.js';
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const options = [{ id: 'retry' }, { id: 'cancel' }];
 const blocked = (question, more?) => ({ id: 'c1', kind: 'blocked', question, options, ...more });
-const open = (id, cards, state = 'waiting') => ({ id, goal: id, cards, spent: 0, headline: { state, capNanos: 0 } });
+const open = (id, cards, state = 'waiting') => ({
+  id,
+  goal: id,
+  cards,
+  tasks: [],
+  spent: 0,
+  headline: { state, capNanos: 0 },
+});
 
 const build = (id, more?) => ({
   ...{ id, goal: 'Add a CSV export', state: 'done', verified: true, spentUsd: 0.41 },

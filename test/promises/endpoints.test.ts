@@ -16,6 +16,7 @@ describe.concurrent('an endpoint', () => {
     expect(await build.until(({ waitingFor }) => waitingFor)).toMatchObject({
       state: 'running',
       waitingFor: expect.stringContaining('a connection to'),
+      waitingSince: expect.stringMatching(/^\d{4}-.*Z$/),
     });
 
     const held = gate();

@@ -38,7 +38,7 @@ describe.concurrent('the review ladder', () => {
     const [before, after] = model.of('implementer');
     expect(after.body.messages.slice(0, 2)).toEqual(before.body.messages);
     expect(after.news).toContain('major: It drops the last row.');
-    expect(await yard.report(id)).toContain('A, minor: A nicer name exists.');
+    expect(await yard.report(id)).toContain('Minor, in A: A nicer name exists.');
     const columns =
       'task, role, model, verdict, attempt, critical, major, minor, confidence, escalated, duration_ms > 0 as timed';
     const row = { task: 'A', role: 'reviewer', model: 'gpt-6-luna', critical: 0, escalated: false, timed: true };

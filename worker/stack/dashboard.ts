@@ -21,6 +21,16 @@ export const dashboard: Service = {
   isReady: async (installation, record) => hasAnnounced(installation, 'dashboard', record),
 };
 
+const linkOf = ({ ports, token }: ReturnType<typeof readStack>) =>
+  `http://127.0.0.1:${ports.dashboard}/?token=${token}`;
+
+/** The link to a build's page. It does not wait, so the dashboard may still be starting. */
+export function buildLink(installation: Installation, build: string): string | undefined {
+  const record = readStack(installation);
+  const isServed = installation.hasWorker && record.ports.dashboard && !record.dashboardProblem;
+  return isServed ? `${linkOf(record)}#/builds/${encodeURIComponent(build)}` : undefined;
+}
+
 /** Waits until the dashboard listens, and returns its link. Returns null if it does not start, since builds do not need it. */
 export async function dashboardLink(
   installation: Installation,
@@ -29,8 +39,7 @@ export async function dashboardLink(
   if (!installation.hasWorker) return null;
   for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(30)) {
     const record = readStack(installation);
-    if (isAlive(record.processes.dashboard) && hasAnnounced(installation, 'dashboard', record))
-      return `http://127.0.0.1:${record.ports.dashboard}/?token=${record.token}`;
+    if (isAlive(record.processes.dashboard) && hasAnnounced(installation, 'dashboard', record)) return linkOf(record);
     if (record.dashboardProblem || Date.now() > deadline) {
       onProgress(record.dashboardProblem ?? `The dashboard did not start. See ${logFile(installation, 'dashboard')}.`);
       return null;

@@ -74,6 +74,7 @@ export function applyDecision(run: BuildRun, card: Card, decision: Decision): vo
     data: { note: decision.note },
     task: card.task,
   });
+  for (const text of decision.changes ?? []) run.log({ kind: 'settings', text });
   run.statusWriter.markBarrier();
   state.settings = decision.settings ?? state.settings;
   if (decision.budgetUsd !== undefined) update(state, { capNanos: toNanos(decision.budgetUsd), alerts: [] });

@@ -1,7 +1,7 @@
+import { fieldFor } from '../rules/cards.js';
 import { isUnfinished } from '../rules/graph.js';
 import { escapeMarkdown } from '../rules/markdown.js';
-import type { CardOption } from '../schemas/card.js';
-import type { CardStatus, Status, TaskStatus } from '../schemas/status.js';
+import type { CardStatus, OptionStatus, Status, TaskStatus } from '../schemas/status.js';
 import { dollars, truncate } from '../schemas/vocabulary.js';
 
 // Temporal allows 20,000 bytes of details, and a character takes up to three.
@@ -32,9 +32,10 @@ function renderRow({ id, title, state, step, attempts, reviews }: TaskStatus): s
 }
 
 function renderCard(card: CardStatus, capUsd: number): string {
-  const signal = ({ id, needs }: CardOption) => {
+  const signal = (option: OptionStatus) => {
+    const field = fieldFor(card, option);
     const extra = { note: { note: 'YOUR NOTE' }, budgetUsd: { budgetUsd: capUsd * 2 || 1 } };
-    return JSON.stringify({ card: card.id, option: id, ...(needs && extra[needs]) });
+    return JSON.stringify({ card: card.id, option: option.id, ...(field && extra[field]) });
   };
   return [
     `### Card ${card.id}: ${card.kind}`,

@@ -39,7 +39,7 @@ function setHandlers(run: BuildRun): void {
   setHandler(decideSignal, (given) => {
     const result = validate(given);
     if ('refusal' in result) run.log({ kind: 'bad-signal', text: `A "decide" signal was ignored. ${result.refusal}` });
-    else applyDecision(run, result.card, { ...result.decision, settings: undefined });
+    else applyDecision(run, result.card, { ...result.decision, settings: undefined, changes: undefined });
   });
 
   setHandler(

@@ -190,8 +190,12 @@ export function cardStatus(card: Card, tasks: TaskStatus[]): CardStatus {
   };
 }
 
+/** The field that an answer with this option is expected to have. */
+export const fieldFor = ({ isQuestion }: CardStatus, { needs, note }: OptionStatus): CardOption['needs'] =>
+  needs ?? (isQuestion && note ? 'note' : undefined);
+
 /** The words that follow `nightyard answer BUILD CARD` to choose an option. */
-export function answerWords({ isQuestion }: CardStatus, { id, needs, note }: OptionStatus): string {
-  const field = needs ?? (isQuestion && note ? 'note' : undefined);
-  return field ? `${id} ${FLAG_FOR[field]}` : id;
+export function answerWords(card: CardStatus, option: OptionStatus): string {
+  const field = fieldFor(card, option);
+  return field ? `${option.id} ${FLAG_FOR[field]}` : option.id;
 }

@@ -8,6 +8,7 @@ const decisionShape = z.object({
   note: z.nullish(z.string()),
   budgetUsd: z.nullish(z.number()),
   settings: z.optional(z.int()),
+  changes: z.optional(z.array(z.string())),
 });
 
 export const MAX_CAP_USD = 1_000_000;
@@ -39,13 +40,13 @@ export function validateDecision(
     const ids = card.options.map(({ id }) => id).join(', ');
     return refuse(`Card ${card.id} has no option "${truncate(decision.option, 40)}". Choose one of: ${ids}.`);
   }
-  if (option.needs === 'note' && !decision.note) return { refusal: `"${option.id}" needs a note.`, missing: 'note' };
+  if (option.needs === 'note' && !decision.note) return { refusal: `"${option.label}" needs a note.`, missing: 'note' };
   const usd = decision.budgetUsd;
   if (option.needs !== 'budgetUsd' && usd !== undefined) {
-    return refuse('A new cap (--budget) goes only with "raise" on a budget card.');
+    return refuse('A new cap goes only with raising the cap, on a budget card.');
   }
   if (option.needs === 'budgetUsd' && (usd === undefined || toNanos(usd) <= cap || usd > MAX_CAP_USD)) {
-    const refusal = `"raise" needs a cap above ${dollars(toUsd(cap))} and at most $${MAX_CAP_USD}.`;
+    const refusal = `The new cap must be above ${dollars(toUsd(cap))} and at most $${MAX_CAP_USD}.`;
     return { refusal, missing: 'budgetUsd' };
   }
   return { card, decision };

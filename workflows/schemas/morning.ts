@@ -21,7 +21,11 @@ export interface MorningBuild {
   /** It is measured with the proof. */
   size: ChangeSize | null;
   spentUsd: number;
+  /** The part of `spentUsd` whose real cost never came back, if there is any. */
+  unconfirmedUsd?: number;
   capUsd: number;
+  /** What was skipped or overruled, in a few words, if anything was. */
+  gaps?: string;
   outcome?: string;
   delivered?: Delivery;
   pullRequest?: PullRequest;

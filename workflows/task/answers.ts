@@ -63,6 +63,7 @@ function stageAfter({ state }: BuildRun, progress: TaskProgress, { answer, optio
     case 'question': {
       if (!answer) return { at: 'settle', question: stage.question, options: stage.options };
       const chosen = stage.options.length > 1 && options.find(({ id }) => id === answer?.option)?.label;
+      if (!chosen && answer.note) return sendBack(progress, { text: `The user answers: ${answer.note}` });
       const text = chosen ? `The user chose: ${chosen}` : 'The user has looked at what blocked you. Try again.';
       return sendBack(progress, { text }, ...note);
     }

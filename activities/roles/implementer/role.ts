@@ -12,7 +12,15 @@ import { knownBugsPart, lessonsPart } from '../learning-parts.js';
 import { checksToPass, taskNotes, userWords } from '../parts.js';
 import { promptWith, tag } from '../prompt.js';
 import { has, rejectIfAny, role } from '../role.js';
-import { auditsPart, criteriaOf, fixedPointsOf, referencesOf, requirementsOf, taskPart } from '../spec.js';
+import {
+  auditsPart,
+  criteriaOf,
+  fixedPointsOf,
+  referencesOf,
+  requirementsOf,
+  taskPart,
+  whatTheUserSaw,
+} from '../spec.js';
 import { forImplementer } from '../ui-parts.js';
 import { whatIntakeFound } from './from-intake.js';
 import { storeSubtasks } from './split.js';
@@ -60,6 +68,7 @@ export const implementer = role('implementer', {
       tag('brief', await build.excerpt(spec.brief, share)),
       criteriaOf(spec),
       requirementsOf(spec),
+      ...(await whatTheUserSaw(briefing, spec, start)),
       referencesOf(spec),
       fixedPointsOf(spec),
       ...(await forImplementer(briefing, task, spec)),

@@ -22,7 +22,8 @@ const SHOWN = `id, repository ->> 'location' as repo, repository ->> 'branch' as
     (select coalesce(json_agg(body order by position), '[]') from tasks where build = builds.id) as tasks,
     (select coalesce(json_agg(body order by serial), '[]') from cards where build = builds.id and cards.state = 'open') as cards`;
 
-const OVERVIEWS = `select ${SHOWN}, left(goal, 500) as goal, ${SPENT}, ${latest('tracker-state')} as trackers
+const OVERVIEWS = `select ${SHOWN}, left(goal, 500) as goal, ${SPENT}, ${latest('tracker-state')} as trackers,
+    (select coalesce(sum(amount), 0) from calls where build = builds.id and calls.state = 'unconfirmed') as unconfirmed
   from unnest($2::text[]) with ordinality as wanted (id, place) join builds using (id) order by place`;
 
 const STATUS_FACTS = `select ${SHOWN}, coalesce(substr(goal, 1, $2), goal) as goal, input,
