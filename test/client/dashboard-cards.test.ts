@@ -54,7 +54,7 @@ describe('cards on the dashboard', () => {
     await question.getByLabel('Your answer').fill('Welsh.');
     expect(await question.innerText()).not.toMatch(/blocked|retry|fixed/i);
     await dispute.getByLabel('Note for “Retry”').fill('Mind the lid.');
-    await see(/\(\$[\d.]+ unconfirmed\)/, page.locator('.departures'));
+    await see(/\(\$[\d.]+\sunconfirmed\)/, page.locator('.departures'));
     await audit('board with cards');
     await follow('Read both sides');
     await page.getByLabel('Guidance for the agents').fill('Warm the pot.');
@@ -82,17 +82,18 @@ describe('cards on the dashboard', () => {
     await press(/^Skip/, dispute);
     await see('“Skip” would drop your note. Choose “Retry”');
     await dispute.getByRole('textbox').clear();
+    await dispute.getByRole('alert').waitFor({ state: 'detached' });
     await press(/^Skip/, dispute);
     await see(/"Boil the water".*"Pour the tea"/, page.getByRole('dialog'));
     await audit('confirmation');
     await press('Yes, skip it');
 
     await approval.waitFor();
-    expect(await page.getByLabel('Guidance for the agents').count()).toBe(1);
+    await shown('The guidance is stored.').waitFor({ state: 'detached' });
     await follow('All builds');
     await see('1 thing needs you');
     const evidence = await approval.locator('.evidence').innerText();
-    expect(evidence).toMatch(/^Proof\n.+\nSize\n1 file, \+12 −0\nCost\n\$.* of \$2\.00 \(.* unconfirmed\)\nGaps\n/);
+    expect(evidence).toMatch(/^Proof\n.+\nSize\n1 file, \+12 −0\nCost\n\$.* of \$2\.00 \(.*\sunconfirmed\)\nGaps\n/);
     expect(evidence).toMatch(/Boil the water\n.*Pour the tea\nAssumptions\n.+\nMinor findings\nA: The greeting could/);
     await press(/^Reject/);
     await see('"Greet the guest"', page.getByRole('dialog'));
@@ -198,6 +199,7 @@ describe('cards on the dashboard', () => {
     await see('1 build is held up');
     await see(/^Waiting since \d\d:\d\d:\d\d for .*Busy/);
     await see(/ of \$3\.00/);
+    expect(await page.locator('main').innerText()).not.toMatch(/running|Nothing needs you/);
     await audit('held up');
     const [listed] = await (await fetch(dashboard.replace('/?', '/api/builds?'))).json();
     expect([listed.id, listed.goal.length]).toEqual([build.id, 500]);

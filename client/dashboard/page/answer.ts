@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { CardStatus, OptionStatus, Status } from '../../../workflows/schemas/status.js';
 import { commentsOf, composeNote } from './comments.js';
 import { dropDrafts, keysOf, useDraft, useDrafts } from './drafts.js';
@@ -25,6 +25,9 @@ export function useAnswer(build: string, card: CardStatus, takesComments: boolea
   const text = composeNote(note.text, comments);
   const takers = card.options.filter((option) => option.note);
   const quote = (option: OptionStatus) => `“${nameOption(card, option)}”`;
+
+  // A refusal is about what had been typed, and goes once that changes.
+  useLayoutEffect(() => action.refuse(''), [text, cap.text]);
 
   /** Says why, if the option lacks a note that it needs, or would drop one. */
   function accepts(option: OptionStatus): boolean {

@@ -97,6 +97,7 @@ export function Board() {
         const builds = open.total + ended.total;
         // The morning's lists are shorter than the others, so that they fit the first screen.
         const most = limit / 4;
+        const totals = { ...morning.totals, running: Math.max(0, morning.totals.running - heldUp.total) };
         const isCut =
           Math.max(needs, open.total, ended.total, queue.total) > limit ||
           Math.max(morning.ready.length, morning.failed.length, morning.held.length) > most;
@@ -111,7 +112,7 @@ export function Board() {
                     ? `${count(heldUp.total, 'build')} ${heldUp.total === 1 ? 'is' : 'are'} held up`
                     : describeNeeds(morning)}
                 </h1>
-                <p>{describeTotals(morning)}</p>
+                <p>{describeTotals({ ...morning, totals })}</p>
               </div>
             )}
             <MorningLead morning={morning} details={details} most={most}>

@@ -30,15 +30,17 @@ export function Steer({ status }: { status: Status }) {
   const build = status.id;
   const action = useAction();
   const draft = useDraft(keysOf(build).steer);
-  const [receipt, setReceipt] = useState('');
-  const { refusal, notice } = judgeSteering(status);
+  const { refusal, notice = 'Sent. Every agent reads it on its next turn.' } = judgeSteering(status);
+  const [lastNotice, setLastNotice] = useState('');
+  // What was said of sent guidance is shown only while it is still true.
+  const receipt = !refusal && lastNotice === notice && notice;
   // Once the work is finished no agent may read guidance, so the field stays only for someone who was using it.
   const isLate = refusal !== undefined || status.phase === 'deliver';
   if (isLate && !draft.text && !receipt) return null;
   async function submit(event: Event) {
     event.preventDefault();
     const wasTaken = await action.send(pathOf(build, 'steer'), { text: draft.text });
-    setReceipt(wasTaken ? (notice ?? 'Sent. Every agent reads it on its next turn.') : '');
+    setLastNotice(wasTaken ? notice : '');
     if (wasTaken) dropDrafts([draft]);
   }
   return (

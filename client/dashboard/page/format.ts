@@ -37,7 +37,7 @@ export const repoName = (repo: string): string =>
 export function describeSpend(budget: { spentUsd: number; unconfirmedUsd?: number; capUsd?: number }): string {
   const { spentUsd, unconfirmedUsd, capUsd } = budget;
   const spent = capUsd === undefined ? dollars(spentUsd) : `${dollars(spentUsd)} of ${dollars(capUsd)}`;
-  return unconfirmedUsd ? `${spent} (${dollars(unconfirmedUsd)} unconfirmed)` : spent;
+  return unconfirmedUsd ? `${spent} (${dollars(unconfirmedUsd)}\u00a0unconfirmed)` : spent;
 }
 
 export const describeWait = ({ waitingFor, waitingSince }: Pick<Status, 'waitingFor' | 'waitingSince'>): string =>

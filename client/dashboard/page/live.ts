@@ -67,7 +67,7 @@ export interface Action {
   refusal: string;
   /** The latest change met an outage, which has ended since. */
   wasInterrupted: boolean;
-  /** Refuses a change without asking the server. */
+  /** Refuses a change without asking the server. An empty reason clears the refusal. */
   refuse(reason: string): void;
   send(path: string, body?: object): Promise<boolean>;
 }
@@ -98,7 +98,7 @@ export function useAction(): Action {
     busy: state === 'busy',
     refusal: state instanceof ApiError ? state.message : '',
     wasInterrupted: state === 'interrupted',
-    refuse: (reason) => setState(new ApiError(reason, 400)),
+    refuse: (reason) => setState((old) => (old === 'busy' ? old : new ApiError(reason, 400))),
     send,
   };
 }

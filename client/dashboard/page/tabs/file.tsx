@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { type Anchor, commentKey, nameLine } from '../comments.js';
 import { Scroller } from '../parts.js';
 import { LineComment } from './comment.js';
@@ -73,7 +73,9 @@ function Lines({ file, commenting }: { file: FileChange; commenting: Commenting 
       shown
     );
   }
-  return <pre>{file.blocks.map(showBlock)}</pre>;
+  // Typing in a comment must not draw thousands of lines again.
+  const commented = commenting && [...commenting.keys].sort().join();
+  return useMemo(() => <pre>{file.blocks.map(showBlock)}</pre>, [file, editing, commented]);
 }
 
 export function File(props: { file: FileChange; startsOpen: boolean; commenting: Commenting | undefined }) {

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { request } from '../api.js';
+import { RECOVERED, request } from '../api.js';
 import { pathOf } from '../route.js';
 
 /** A stored screenshot, fetched once it is near the view. Its address holds no token, so it is safe to copy. */
@@ -17,12 +17,15 @@ export function Picture({ build, name, alt }: { build: string; name: string; alt
           setUrl(made);
         } catch {
           setUrl(null);
+          addEventListener(RECOVERED, watch, { once: true });
         }
       },
       { rootMargin: '1500px' },
     );
-    if (holder.current) watcher.observe(holder.current);
+    const watch = () => holder.current && watcher.observe(holder.current);
+    watch();
     return () => {
+      removeEventListener(RECOVERED, watch);
       watcher.disconnect();
       URL.revokeObjectURL(made);
     };
