@@ -26,5 +26,8 @@ export const nameLine = ([file, number, line]: Anchor): string =>
 export const quoteComment = ({ anchor, text }: Comment): string =>
   `On ${nameLine(anchor)}:\n> ${anchor[2].slice(1).trimEnd()}\n${text.trim()}`;
 
-export const composeNote = (note: string, comments: Comment[]): string =>
-  [note.trim(), ...comments.map(quoteComment)].filter(Boolean).join('\n\n');
+/** The first line of a revision's note becomes the title of its task. */
+export function composeNote(note: string, comments: Comment[]): string {
+  const first = note.trim() || (comments.length > 0 ? 'Address these comments on the change.' : '');
+  return [first, ...comments.map(quoteComment)].join('\n\n');
+}

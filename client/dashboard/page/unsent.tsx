@@ -21,7 +21,8 @@ export function Unsent({ status }: { status: Status }) {
   return (
     <Panel title="Your drafts" aside={discard}>
       <p class="quiet">
-        The build moved on before it confirmed that it had these. They are kept here so that you can copy them.
+        The build moved on without confirming that it has these, so they are kept for you to copy. The timeline shows
+        every answer that arrived.
       </p>
       {[...notes.map(({ text }) => text), ...comments.map(quoteComment)].map((text, index) => (
         <p key={index} class="verbatim quoted">

@@ -12,7 +12,10 @@ type CommentProps = { draftKey: string; anchor: Anchor; isEditing: boolean; onEd
 export function LineComment({ draftKey, anchor, isEditing, onEdit, onClose }: CommentProps) {
   const draft = useDraft(draftKey);
   const field = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => field.current?.focus(), [isEditing]);
+  useLayoutEffect(() => {
+    field.current?.focus({ preventScroll: true });
+    field.current?.form?.scrollIntoView({ block: 'nearest' });
+  }, [isEditing]);
   function close(event: Event) {
     event.preventDefault();
     (event.currentTarget as Element).closest('.line')?.querySelector('button')?.focus();
