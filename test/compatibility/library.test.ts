@@ -23,6 +23,7 @@ const exportsOf = (folder) =>
     ([, onlyTypes, list]) =>
       list
         .split(',')
+        .filter((item) => item.trim())
         .map((item) => ({ name: item.trim().split(' ').at(-1), isValue: !onlyTypes && !/type /.test(item) })),
   );
 

@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { Home } from '../../core/config/home.js';
+import { ObjectStore } from '../../core/git/object-store.js';
 import { openLedger } from '../../core/ledger/postgres/index.js';
+import { readIfPresent } from '../../core/system/files.js';
 import { fixturePath, RELEASES, readFixture, releasesWith } from '../support/fixtures.js';
 import { Repo } from '../support/repo.js';
 import { completed, understood } from '../support/script.js';
@@ -10,10 +13,25 @@ import { teamSql } from '../support/team.js';
 import { bundleWith, outsideStack, workerProcess } from '../support/workers.js';
 import { EXTRA, test } from '../support/world.js';
 
+const UNFINISHED = ['running', 'waiting', 'stale'];
+
+/** A repository's shared folder is named after its path, which differs from the one in the recording. */
+function renameSharedFolders(home, folder) {
+  for (const id of UNFINISHED) {
+    const { clone } = home.build(id);
+    const borrowed = readIfPresent(join(clone, 'objects/info/alternates'));
+    if (borrowed === null) continue;
+    const { root, objects } = home.shared(join(folder, 'repos', id));
+    renameSync(join(clone, 'objects', borrowed.trim(), '../..'), root);
+    new ObjectStore(objects).lendTo(clone);
+  }
+}
+
 describe.concurrent.for(RELEASES)('what release %s left behind', (release) => {
   test('is migrated and finished, by a command that restarts the old worker', async ({ world }) => {
     const home = world.ownHome();
     execFileSync('tar', ['-xzf', fixturePath(release, 'files.tar.gz'), '--no-same-owner'], { cwd: world.folder });
+    renameSharedFolders(new Home(home), world.folder);
     const model = await world.model({ 'implementer B': completed(['src/B.txt']) });
     const before = (await world.yard().up()).pids;
     const dump = readFixture(release, 'ledger.sql')
@@ -43,7 +61,7 @@ describe.concurrent.for(RELEASES)('what release %s left behind', (release) => {
     await yard.answer('waiting', 'c1', 'approve');
     await yard.answer('stale', 'c1', 'answer', { note: 'It must print hello.' });
 
-    const ends = await Promise.all(['running', 'waiting', 'stale'].map((id) => yard.wait(id)));
+    const ends = await Promise.all(UNFINISHED.map((id) => yard.wait(id)));
     expect(ends.map(({ state, verified }) => [state, verified])).toEqual(Array(3).fill(['done', true]));
     expect(ends.map((end) => new Repo(end.repo, world.env).landed(end))).toEqual([['A', 'B'], ['A', 'B'], ['T1']]);
     expect(new Repo(ends[0].repo, world.env).show(ends[0], 'src/B.txt')).toBe('begun before the upgrade');
