@@ -27,8 +27,8 @@ export interface Part<T> {
 /** All that the first page shows. It is polled, so its size does not grow with the ledger, and goals are cut. */
 export interface BoardData {
   morning: Morning;
-  /** What the morning leaves out about the builds that it names, by their ids. */
-  details: Record<string, Pick<BoardRow, 'phase' | 'gaps'> & { unconfirmedUsd: number }>;
+  /** The phase of each build that needs a person, by its id. It tells an approval of work from one of a plan. */
+  phases: Record<string, Status['phase']>;
   /** The builds that wait for something other than a person, such as an endpoint. */
   heldUp: Part<BoardRow>;
   open: Part<BoardRow>;
@@ -60,8 +60,7 @@ export async function readBoard(yard: Nightyard, limit: number): Promise<BoardDa
   const { ledger } = session;
   const outlines = await ledger.overview.outlines();
   const [open, ended] = [outlines.filter(({ endedAt }) => !endedAt), outlines.filter(({ endedAt }) => endedAt)];
-  const named = [...morning.needsYou.map(({ build }) => build), ...morning.ready, ...morning.failed];
-  const found = await listStatuses(session, LISTED_GOAL_LENGTH, idsOf([...open, ...ended.slice(0, limit), ...named]));
+  const found = await listStatuses(session, LISTED_GOAL_LENGTH, idsOf([...open, ...ended.slice(0, limit)]));
   const statuses = new Map(found.map((status) => [status.id, status]));
   const rowsOf = (builds: { id: string }[]) => builds.flatMap(({ id }) => statuses.get(id) ?? []).map(rowOf);
   const partOf = (builds: { id: string }[]) => ({ first: rowsOf(builds.slice(0, limit)), total: builds.length });
@@ -73,9 +72,7 @@ export async function readBoard(yard: Nightyard, limit: number): Promise<BoardDa
   const first = waiting.slice(0, limit).map((entry) => ({ ...entry, goal: firstLine(entry.goal, 120) }));
   return {
     morning,
-    details: Object.fromEntries(
-      rowsOf(named).map(({ id, phase, gaps, budget }) => [id, { phase, gaps, unconfirmedUsd: budget.unconfirmedUsd }]),
-    ),
+    phases: Object.fromEntries(rowsOf(morning.needsYou.map(({ build }) => build)).map(({ id, phase }) => [id, phase])),
     heldUp: partOf(found.filter(({ waitingFor }) => waitingFor)),
     open: partOf(open),
     ended: partOf(ended),

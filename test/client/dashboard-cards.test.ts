@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { faultsOf, openPage } from '../support/browser.js';
 import { change, fail, gate, inTurn, long, pass, refuse, submit, task } from '../support/script.js';
-import { test, until } from '../support/world.js';
+import { EXTRA, test, until } from '../support/world.js';
 
 const LAPTOP = { width: 1280, height: 800 };
 const PHONE = { width: 390, height: 844 };
@@ -22,7 +22,7 @@ async function visit(world, { yard }) {
   };
 }
 
-describe('cards on the dashboard', () => {
+describe.concurrent('cards on the dashboard', () => {
   test('have all that is needed to answer them, and lose nothing that was typed', async ({ world }) => {
     world.ownHome();
     const quoted = 'src/say "hi".txt';
@@ -226,5 +226,21 @@ describe('cards on the dashboard', () => {
     await shown('Pause').waitFor({ state: 'detached' });
     process.kill(pids.worker, 'SIGCONT');
     await see(/^cancelled$/, page.locator('.heading'));
+  });
+
+  test('keep the note, and say so plainly, if the worker never confirms an answer', EXTRA, async ({ world }) => {
+    world.ownHome();
+    const script = { implementer: submit({ status: 'blocked', summary: 'Which language?' }) };
+    const { page, pids, see } = await visit(world, await world.run({ tasks: [task('A')], script }));
+    world.cleanups.push(() => process.kill(pids.worker, 'SIGCONT'));
+    const note = page.getByLabel('Your answer');
+    await note.fill('Welsh.');
+    process.kill(pids.worker, 'SIGSTOP');
+    await note.press('Control+Enter');
+
+    await see('Sending…');
+    expect(await page.getByRole('alert').innerText()).toMatch(/did not confirm this, because its worker/);
+    await page.reload();
+    expect(await note.inputValue()).toBe('Welsh.');
   });
 });

@@ -93,7 +93,7 @@ export function Board() {
   const needs = latest.current?.morning.totals.needsYou ?? 0;
   return (
     <Frame title={needs > 0 ? `(${needs}) Nightyard` : 'Nightyard'} live={{ ...live, data: latest.current }}>
-      {({ morning, details, heldUp, open, ended, queue, repos, spentUsd }) => {
+      {({ morning, phases, heldUp, open, ended, queue, repos, spentUsd }) => {
         const builds = open.total + ended.total;
         // The morning's lists are shorter than the others, so that they fit the first screen.
         const most = limit / 4;
@@ -115,7 +115,7 @@ export function Board() {
                 <p>{describeTotals({ ...morning, totals })}</p>
               </div>
             )}
-            <MorningLead morning={morning} details={details} most={most}>
+            <MorningLead morning={morning} phases={phases} most={most}>
               {heldUp.total > 0 && <HeldUp builds={heldUp} />}
             </MorningLead>
             <Group title="In the yard" builds={open} />

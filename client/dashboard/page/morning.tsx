@@ -9,10 +9,8 @@ import { useAction } from './live.js';
 import { Outcome, Panel, Signal, WithCode } from './parts.js';
 import { linkTo, pathOf } from './route.js';
 
-type Detailed = MorningBuild & Partial<BoardData['details'][string]>;
-
-const cost = ({ spentUsd, unconfirmedUsd }: Detailed) => describeSpend({ spentUsd, unconfirmedUsd });
-const sizeAndCost = (build: Detailed) => [describeSize(build), cost(build)].filter(Boolean).join(' · ');
+const cost = ({ spentUsd, unconfirmedUsd }: MorningBuild) => describeSpend({ spentUsd, unconfirmedUsd });
+const sizeAndCost = (build: MorningBuild) => [describeSize(build), cost(build)].filter(Boolean).join(' · ');
 
 function aboutCard(need: Need): string {
   const { build, others } = need;
@@ -35,7 +33,7 @@ function Paused({ build: { id, goal } }: { build: MorningBuild }) {
   );
 }
 
-const Ready = ({ build }: { build: Detailed }) => (
+const Ready = ({ build }: { build: MorningBuild }) => (
   <li>
     <a href={linkTo(build.id)}>{build.goal}</a>
     <small class="row" title={build.proof?.summary}>
@@ -51,7 +49,7 @@ const Ready = ({ build }: { build: Detailed }) => (
   </li>
 );
 
-const Failed = ({ build }: { build: Detailed }) => (
+const Failed = ({ build }: { build: MorningBuild }) => (
   <li>
     <a href={linkTo(build.id)}>{build.goal}</a>
     <small>
@@ -64,16 +62,15 @@ const Count = ({ shown, total }: { shown: number; total: number }) => (
   <small>{shown < total ? `${shown} of ${total}` : total}, from the last 24 hours</small>
 );
 
-type LeadProps = Pick<BoardData, 'morning' | 'details'> & { most: number; children: ComponentChildren };
+type LeadProps = Pick<BoardData, 'morning' | 'phases'> & { most: number; children: ComponentChildren };
 
 /** What `nightyard morning` prints, with cards that can be answered. `children` is the first of its panels. */
-export function MorningLead({ morning: { needsYou, totals, ...lists }, details, most, children }: LeadProps) {
-  const detailed = (build: MorningBuild): Detailed => ({ ...build, ...details[build.id] });
-  const [ready, failed] = [lists.ready.slice(0, most).map(detailed), lists.failed.slice(0, most).map(detailed)];
+export function MorningLead({ morning: { needsYou, totals, ...lists }, phases, most, children }: LeadProps) {
+  const [ready, failed] = [lists.ready.slice(0, most), lists.failed.slice(0, most)];
   const held = lists.held.slice(0, most);
   const asking = needsYou.flatMap((need) =>
     need.card
-      ? { ...detailed(need.build), budget: detailed(need.build), cards: [need.card], about: aboutCard(need) }
+      ? { ...need.build, phase: phases[need.build.id], budget: need.build, cards: [need.card], about: aboutCard(need) }
       : [],
   );
   return (
