@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { readStats } from '../../core/learning/stats.js';
-import { answerCard } from '../control.js';
+import { answerCard, steerBuild } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
 import { LISTED_GOAL_LENGTH } from '../status.js';
@@ -27,7 +28,7 @@ const serial = z
 const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
 const listsShape = z.object({ since: z.string().optional(), limit: serial });
 
-/** The routes of one build. Each POST answers with the build's status. */
+/** The routes of one build. Each POST answers with the build's status, and with what a terminal would print. */
 function oneBuild(yard: Nightyard) {
   const app = new Hono().basePath('/:id');
   const idOf = (c: Context) => c.req.param('id') ?? '';
@@ -37,10 +38,11 @@ function oneBuild(yard: Nightyard) {
   });
   const get = (path: string, read: (session: Session, id: string, c: Context) => Promise<object>) =>
     app.get(path, async (c) => c.json(await read(await yard.session(), idOf(c), c)));
-  const post = (path: string, act: (id: string, c: Context) => Promise<void>) =>
+  const post = (path: string, act: (id: string, c: Context, tell: (notice: string) => void) => Promise<void>) =>
     app.post(path, async (c) => {
-      await act(idOf(c), c);
-      return c.json(await yard.status(idOf(c)));
+      const notices: string[] = [];
+      await act(idOf(c), c, (notice) => notices.push(notice));
+      return c.json({ ...(await yard.status(idOf(c))), ...(notices.length > 0 && { notices }) });
     });
 
   get('/', (_, id) => yard.status(id));
@@ -62,12 +64,16 @@ function oneBuild(yard: Nightyard) {
     return c.body(image, 200, { 'Content-Type': 'image/jpeg' });
   });
 
-  post('/cards/:card', async (id, c) => {
+  post('/cards/:card', async (id, c, onProgress) => {
     const { option, note, budgetUsd: budget } = await readBody(c, answerShape);
-    const answering = { onProgress: () => {}, fromShell: false };
+    const answering = { onProgress, fromShell: false };
     await answerCard(await yard.session(), id, c.req.param('card') ?? '', option, { note, budget }, answering);
   });
-  post('/steer', async (id, c) => yard.steer(id, (await readBody(c, z.strictObject({ text: z.string() }))).text));
+  post('/steer', async (id, c, tell) => {
+    const { text } = await readBody(c, z.strictObject({ text: z.string() }));
+    const notice = await steerBuild(await yard.session(), id, text, randomUUID());
+    if (notice) tell(notice);
+  });
   for (const action of ['pause', 'resume', 'cancel'] as const) post(`/${action}`, (id) => yard[action](id));
   return app;
 }

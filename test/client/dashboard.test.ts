@@ -118,6 +118,10 @@ describe('the dashboard', () => {
     await see('no agent will read it if you approve');
     expect(await build.events('steer')).toEqual(['Warm the pot.']);
 
+    expect((await api(`/builds/${build.id}/steer`, '{"text": "Use milk."}')).json.notices).toEqual([
+      expect.stringContaining('no agent will read it if you approve'),
+    ]);
+
     await press(/^Revise/);
     await see('“Revise” needs a note');
     expect((await api(`/builds/${build.id}/cards/c2`, 'not JSON')).status).toBe(400);
