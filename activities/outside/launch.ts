@@ -3,9 +3,9 @@ import type { OutsideAgent } from '../../core/config/settings.js';
 import { withTimeout } from '../../core/system/timeout.js';
 import type { SandboxedResult } from '../../core/workspace/sandboxed-command.js';
 import { AgentProcess } from './agent-process.js';
-import { Gateway } from './gateway.js';
 import { Port } from './port.js';
 import type { Prompt } from './prompt.js';
+import { Requests } from './requests.js';
 import { Session } from './session.js';
 import { keepSuspended, resumeSuspended } from './suspended.js';
 import { toolsFor } from './tools.js';
@@ -27,7 +27,7 @@ export async function launch(prompt: Prompt, outside: OutsideAgent): Promise<Lau
   const earlier = await resumeSuspended(prompt, outside);
   const port = earlier?.port ?? (await Port.open());
   let process = earlier?.process;
-  const gateway = new Gateway(prompt, tools, port, () => process?.noteOwnProcesses());
+  const requests = new Requests(prompt, tools, port, () => process?.noteOwnProcesses());
   const kill = () => void process?.kill();
   let isKept = false;
   try {
@@ -36,7 +36,7 @@ export async function launch(prompt: Prompt, outside: OutsideAgent): Promise<Lau
     signal.addEventListener('abort', kill);
     const session = earlier?.session ?? (await openSession(prompt, process, port));
     if ('problem' in session) return { ...session, exit: await process.stop() };
-    const end = await converse(prompt, process, gateway, session);
+    const end = await converse(prompt, process, requests, session);
     isKept = isWorthKeeping(prompt, session, end) && keepSuspended(prompt, outside, { port, process, session });
     return { ...end, exit: isKept ? undefined : await process.stop() };
   } finally {
@@ -46,7 +46,7 @@ export async function launch(prompt: Prompt, outside: OutsideAgent): Promise<Lau
       port.close();
     }
     prompt.fault ??= process?.fault;
-    await gateway.close();
+    await requests.close();
   }
 }
 
@@ -71,9 +71,9 @@ async function openSession(prompt: Prompt, process: AgentProcess, port: Port): P
   return typeof session === 'string' ? { kind: 'not-started', problem: session, triedToLoad } : session;
 }
 
-async function converse(prompt: Prompt, process: AgentProcess, gateway: Gateway, session: Session): Promise<TurnEnd> {
+async function converse(prompt: Prompt, process: AgentProcess, requests: Requests, session: Session): Promise<TurnEnd> {
   while (!prompt.mustStop) {
-    const end = await runTurn(prompt, process, gateway, session);
+    const end = await runTurn(prompt, process, requests, session);
     const canGoOn = end.kind === 'interrupted' ? end.hasAnswered : end.kind === 'ended' && prompt.hasNews;
     if (!canGoOn) return end;
   }

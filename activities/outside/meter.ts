@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messages } from '../../core/meter/messages.js';
@@ -11,6 +11,7 @@ import { abandonEarlierTries } from '../agent/metered-call.js';
 import { retryThroughOutages, type Step } from '../runtime/step.js';
 import { forward, type MeterRun } from './meter-call.js';
 import { sendJson } from './meter-relay.js';
+import { hasToken } from './token.js';
 
 /** An agent that is refused in ever new ways must not flood the log. */
 const MAX_LOGGED_REFUSALS = 20;
@@ -123,7 +124,7 @@ class OpenMeter implements Meter {
     const headers = new Headers(
       Object.entries(request.headers).map(([name, value]): [string, string] => [name, `${value}`]),
     );
-    if (!hasToken(headers, this.options.token))
+    if (!hasToken(request, this.options.token))
       throw new Refusal(
         "Nightyard's meter got a request without this run's token. The agent must use the key in its environment.",
         401,
@@ -203,12 +204,6 @@ class OpenMeter implements Meter {
 }
 
 /** Digests have one length, so the time that the comparison takes says nothing about the token. */
-function hasToken(headers: Headers, token: string): boolean {
-  const digest = (text: string) => createHash('sha256').update(text).digest();
-  const offered = [headers.get('x-api-key'), headers.get('authorization')?.replace(/^Bearer /i, '')];
-  return offered.some((each) => each && timingSafeEqual(digest(each), digest(token)));
-}
-
 /** A body that is too large is read to its end, and not kept, since a client that is still sending would miss the answer. */
 async function bodyOf(request: IncomingMessage, unwanted: AbortController): Promise<string> {
   const chunks: Buffer[] = [];

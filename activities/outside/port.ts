@@ -1,4 +1,4 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -9,6 +9,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { ExternalTool } from '../tools/tool.js';
 import type { Prompt } from './prompt.js';
+import { hasToken } from './token.js';
 import { SERVER_NAME, serverOf } from './tools.js';
 
 const MCP_PATH = '/mcp';
@@ -51,12 +52,12 @@ export class Port {
     this.server.on('request', (request, response) => {
       if (!this.handler) response.destroy();
       else if (request.url !== MCP_PATH) this.handler.passToMeter(request, response);
-      else if (this.hasToken(request)) void serveMcp(request, response);
+      else if (hasToken(request, this.token)) void serveMcp(request, response);
       else response.writeHead(401).end();
     });
     this.server.on('connect', (request, socket, head) => {
       socket.on('error', () => {});
-      if (!this.hasToken(request)) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
+      if (!hasToken(request, this.token)) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
       socket.unshift(head);
       serveStdio(newServer, { transport: new StdioServerTransport(socket, socket) });
     });
@@ -83,13 +84,6 @@ export class Port {
     if (overHttp) return { type: 'http', name, url: this.url + MCP_PATH, headers };
     const env = Object.entries({ PORT: `${this.number}`, TOKEN: this.token }).map(([name, value]) => ({ name, value }));
     return { name, command: '/usr/bin/env', args: ['bash', '-c', STDIO_BRIDGE], env };
-  }
-
-  hasToken({ headers }: IncomingMessage): boolean {
-    const token = Buffer.from(this.token);
-    return [headers.authorization?.replace(/^Bearer /i, ''), headers['x-api-key']]
-      .map((given) => Buffer.from(`${given}`))
-      .some((given) => given.length === token.length && timingSafeEqual(given, token));
   }
 
   close(): void {

@@ -101,7 +101,7 @@ async function checkpoint(prompt: Prompt): Promise<string | null> {
 async function submitFiles(prompt: Prompt, tree: string | null, lastMessage: string): Promise<void> {
   const { build } = prompt;
   const { task } = (await prompt.assignment()) as Assignments['implementer'];
-  const files = tree ? (await build.clone.changes(prompt.input.start, tree)).map(({ path }) => path) : [];
+  const files = tree ? await build.clone.changedPaths(prompt.input.start, tree) : [];
   const summary = firstSentences(build.mask(lastMessage).trim(), MAX_SUMMARY) || task.title;
   const result = { status: 'completed', summary, files, commitSubject: task.title };
   const { text, failed } = await prompt.submit(result, (accept) => accept());

@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { isRecord } from '../../core/system/collections.js';
 import { hash } from '../../core/system/hash.js';
 import { endsOf } from '../../core/system/text.js';
 import { OutputMasker } from '../../core/workspace/output-masker.js';
@@ -11,8 +12,6 @@ interface Call extends ToolCallUpdate {
   isRecorded?: boolean;
 }
 
-const isRecord = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const hasInput = ({ rawInput }: Call) => isRecord(rawInput) && Object.keys(rawInput).length > 0;
 
 function describePart(part: ToolCallContent): string {

@@ -3,8 +3,8 @@ import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import ms from 'ms';
 import { messageOf } from '../../core/system/errors.js';
 import type { AgentProcess } from './agent-process.js';
-import type { Gateway } from './gateway.js';
 import type { Prompt } from './prompt.js';
+import type { Requests } from './requests.js';
 import type { Session } from './session.js';
 import { Transcriber } from './transcriber.js';
 
@@ -29,7 +29,7 @@ export type TurnEnd =
 export async function runTurn(
   prompt: Prompt,
   process: AgentProcess,
-  gateway: Gateway,
+  requests: Requests,
   session: Session,
 ): Promise<TurnEnd> {
   const { idleMs, checkMs } = prompt.build.settings.timeouts;
@@ -40,7 +40,7 @@ export async function runTurn(
     updatedAt = Date.now();
     transcriber.add(update);
   };
-  gateway.hasCalledModel = false;
+  requests.hasCalledModel = false;
   const turn: {
     end?: Exclude<TurnEnd, { kind: 'interrupted' }>;
     dueAt?: number;
@@ -62,13 +62,13 @@ export async function runTurn(
   for (; !turn.end && Date.now() - (turn.cancelledAt ?? Date.now()) < CANCEL_MS; await sleep(TICK_MS)) {
     const now = Date.now();
     const { toolStartedAt } = transcriber;
-    busyAt = gateway.callsInFlight > 0 ? now : Math.max(busyAt, updatedAt, gateway.activeAt);
+    busyAt = requests.callsInFlight > 0 ? now : Math.max(busyAt, updatedAt, requests.activeAt);
     if (now - updatedAt > FLUSH_MS) transcriber.flush();
     const isSilent = now - busyAt > idleMs && (toolStartedAt === undefined || now - toolStartedAt > checkMs);
     if (isSilent) prompt.fail(`it was silent for ${ms(idleMs, { long: true })}`);
 
     // Only model calls count towards the turns and the cap, so nothing else would stop an agent that only sends updates.
-    const { calledAt } = gateway;
+    const { calledAt } = requests;
     if (calledAt > lastCalled.at) lastCalled = { at: calledAt, finishedCalls: prompt.finishedCalls };
     const tools = prompt.finishedCalls - lastCalled.finishedCalls + (toolStartedAt === undefined ? 0 : 1);
     const allowedMs = 2 * idleMs + Math.min(tools, MAX_AWAITED_TOOLS) * checkMs;
@@ -76,9 +76,9 @@ export async function runTurn(
     if (!prompt.mustInterrupt || turn.cancelledAt) continue;
 
     // The best moment is the agent's next model call: all that was paid for has then been used, and saved in its session.
-    const isPaying = gateway.callsInFlight > 0 && !gateway.isWaiting;
+    const isPaying = requests.callsInFlight > 0 && !requests.isWaiting;
     turn.dueAt = isPaying ? now : (turn.dueAt ?? now);
-    const isAtCall = gateway.isHolding || gateway.isWaiting || gateway.hasHalted;
+    const isAtCall = requests.isHolding || requests.isWaiting || requests.hasHalted;
     const patience = toolStartedAt === undefined ? QUIET_MS : TOOL_MS;
     if (!isSilent && (isPaying || (!isAtCall && now - turn.dueAt < patience))) continue;
     turn.cancelledAt = now;
@@ -86,15 +86,15 @@ export async function runTurn(
   }
   process.onUpdate = () => {};
   transcriber.close();
-  gateway.dropHeldCalls();
+  requests.dropHeldCalls();
 
   const { end } = turn;
   const hasAnswered = end?.kind === 'ended';
-  const wasInterrupted = !end || turn.cancelledAt !== undefined || gateway.hasHalted;
+  const wasInterrupted = !end || turn.cancelledAt !== undefined || requests.hasHalted;
   // An agent that was stopped before it called its model, or that died, may not have saved the turn.
-  const hasSaved = gateway.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
+  const hasSaved = requests.hasCalledModel ? hasAnswered || turn.isErrorAnswer : hasAnswered && !wasInterrupted;
   if (hasSaved) session.markTold(keys);
-  const lastCall = gateway.hasCalledModel ? gateway.lastCall : undefined;
+  const lastCall = requests.hasCalledModel ? requests.lastCall : undefined;
   // An outage can outlast the agent's own timeout, and that is no fault of the agent's.
   if (wasInterrupted || lastCall === 'held')
     return { kind: 'interrupted', hasAnswered: hasAnswered || turn.isErrorAnswer === true };

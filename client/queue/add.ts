@@ -1,6 +1,7 @@
 import { withDraftClone } from '../../core/builds/create.js';
 import { forgetSecrets, masker, maskStrings, queueOwner, writeSecrets } from '../../core/config/secrets.js';
 import type { NewQueueItem } from '../../core/ledger/queue.js';
+import { withoutUndefined } from '../../core/system/collections.js';
 import { pick } from '../../worker/installation.js';
 import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import type { ClientContext } from '../context.js';
@@ -37,7 +38,7 @@ async function optionsAfter(context: ClientContext, after: string, options: Star
     throw new InputError(`--after: there is no item or build "${after}". \`nightyard queue list\` lists them.`);
   // An inherited --follow is no error beside another --deliver, so it is not checked as a flag of this item's.
   const { goal, plan, issue, id, follow, ...inherited } = (item.request as QueuedRequest).options;
-  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  const given = withoutUndefined(options);
   // That item may in turn begin after one that has no build yet.
   if (item.after !== null) return optionsAfter(context, item.after, { ...inherited, ...given, from: undefined });
   return { ...inherited, repo: inherited.repo ?? item.repo, ...given };

@@ -1,5 +1,6 @@
 import { hasSecrets, queueOwner, readSecrets, type Secrets, writeSecrets } from '../../core/config/secrets.js';
 import { type BlockedBuild, groupByCause } from '../../core/queue/plan.js';
+import { withoutUndefined } from '../../core/system/collections.js';
 import { type Environment, pick } from '../../worker/installation.js';
 import type { FixOptions } from '../options.js';
 import type { Session } from '../session.js';
@@ -49,8 +50,6 @@ export async function passOnFix(session: Session, build: string, fixes: FixOptio
   const fixed = await ledger.queue.find(build);
   if (!fixed) return;
   const { model, price, checks, setup, allow = [] } = fixes;
-  const given = (options: FixOptions) =>
-    Object.fromEntries(Object.entries(options).filter(([, is]) => is !== undefined));
   const { keys } = readSecrets(home, build);
   const before = (fixed.request as QueuedRequest).options;
 
@@ -60,8 +59,8 @@ export async function passOnFix(session: Session, build: string, fixes: FixOptio
     const { options } = request;
     const isHere = repo === fixed.repo;
     const changes = {
-      ...(options.model === before.model && options.endpoint === before.endpoint && given({ model, price })),
-      ...(isHere && given({ checks, setup })),
+      ...(options.model === before.model && options.endpoint === before.endpoint && withoutUndefined({ model, price })),
+      ...(isHere && withoutUndefined({ checks, setup })),
       ...(isHere && allow.length > 0 && { allow: [...(options.allow ?? []), ...allow] }),
     };
     if (Object.keys(changes).length > 0)

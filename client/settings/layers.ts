@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { APIS } from '../../core/config/settings.js';
 import { ROLE_EFFORTS } from '../../core/models/effort.js';
-import { isRecord } from '../../core/system/collections.js';
+import { isRecord, withoutUndefined } from '../../core/system/collections.js';
 import { type Environment, type Installation, pick } from '../../worker/installation.js';
 import { CATEGORIES } from '../../workflows/schemas/learning.js';
 import { projectPath } from '../../workflows/schemas/plan.js';
@@ -115,9 +115,6 @@ const layerShape = z
 /** The settings from one source. */
 export type Layer = z.output<typeof layerShape>;
 export type ModelLayer = Pick<Layer, keyof typeof modelFields>;
-
-const withoutUndefined = <T extends object>(value: T) =>
-  Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as T;
 
 /** The first layer that has a setting gives it. */
 export const mergeLayers = <T extends object>(layers: T[]): T =>

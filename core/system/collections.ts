@@ -39,3 +39,6 @@ export class BoundedMap<Value> extends Map<string, Value> {
     return super.set(key, value);
   }
 }
+
+export const withoutUndefined = <T extends object>(value: T): T =>
+  Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as T;

@@ -3,6 +3,7 @@ import type { ExternalTool } from '../tools/tool.js';
 import { type CallState, openMeter } from './meter.js';
 import type { Handler, Port } from './port.js';
 import type { Prompt } from './prompt.js';
+import { hasToken } from './token.js';
 
 interface Call {
   request: IncomingMessage;
@@ -11,7 +12,7 @@ interface Call {
 }
 
 /** Serves the port of an agent's process during one prompt, and follows its model calls. */
-export class Gateway implements Handler {
+export class Requests implements Handler {
   /** When the agent or its endpoint was last heard from. */
   activeAt = Date.now();
   /** The meter has ended the prompt, so what the agent does next is no choice of its own. */
@@ -86,7 +87,8 @@ export class Gateway implements Handler {
   /** Nobody would read the reply to a call of an agent that is about to be interrupted, so such a call is not sent. */
   passToMeter(request: IncomingMessage, response: ServerResponse): void {
     const { prompt } = this;
-    const isTurn = request.method === 'POST' && !request.url?.includes('/count_tokens') && this.port.hasToken(request);
+    const isTurn =
+      request.method === 'POST' && !request.url?.includes('/count_tokens') && hasToken(request, this.port.token);
     if (isTurn && (prompt.mustInterrupt || !prompt.takeTurn())) {
       this.held.add(response.on('close', () => this.held.delete(response)));
       request.resume();
