@@ -2,6 +2,7 @@ import {
   ApplicationFailure,
   CancellationScope,
   isCancellation,
+  patched,
   rootCause,
   setHandler,
   sleep,
@@ -108,12 +109,17 @@ async function reconcile(
   if (end.kind === 'halted' && end.halt.why === 'budget') summary.alerts = [...ALL_ALERTS];
   if (end.kind !== 'submitted') return unfinished(causeOf(end, summary));
 
-  const returning = { build, step: stepIds.designDocuments(), workspace };
+  const review = patched('review-documents');
+  const returning = { build, step: stepIds.designDocuments(), workspace, review };
   const { tip, written, kept } = await hostActivities(buildRef, 'copy the documents back').returnDocuments(returning);
   summary.tip = tip;
   if (kept.length > 0)
     return unfinished(`You changed ${kept.join(' and ')} meanwhile, so your text was left as it is.`);
-  const done = written.length > 0 ? `Updated ${written.join(' and ')}.` : 'The documents needed no change.';
+  const names = written.join(' and ');
+  const change = review
+    ? `Proposed a change to ${names}, for you to accept or reject on the design page.`
+    : `Updated ${names}.`;
+  const done = written.length > 0 ? change : 'The documents were not changed.';
   return { state: 'done', outcome: `${done} ${end.digest.summary}`.trim() };
 }
 

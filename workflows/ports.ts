@@ -242,9 +242,9 @@ export interface HostActivities {
   mergeBase(input: StepScoped & ChecksSource & { tip: string; branch: string; commit: string }): Promise<MergeOutcome>;
   /** Moves a design context's staged edits into its store. */
   applyEdits(input: StepScoped): Promise<void>;
-  /** `kept` are the documents that the user has changed meanwhile. */
+  /** `kept` are the documents that the user has changed meanwhile. With `review`, those in `written` are only proposed. */
   returnDocuments(
-    input: StepScoped & { workspace: string },
+    input: StepScoped & { workspace: string; review?: boolean },
   ): Promise<{ tip: string; written: string[]; kept: string[] }>;
   /** Does what needs no model, and returns what is left for the learner to read, if anything is. */
   gatherLessons(input: BuildScoped & { tip: string; delivered: boolean }): Promise<Ref | null>;

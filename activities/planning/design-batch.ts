@@ -1,7 +1,9 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
+import type { Rewrite } from '../../core/design/check.js';
 import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
+import { acceptRevision, changedSince, proposeRevision } from '../../core/design/revisions.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
 import { describeMissing } from '../../core/git/missing.js';
@@ -22,31 +24,43 @@ export const applyEdits: Activity<'applyEdits'> = async (build) => {
   await build.write('result', SHOWN, owedEdits(storeOf(build)));
 };
 
+/** The changes that the batch is to bring into the documents. */
+export const editsOf = async (build: BuildContext): Promise<Edits> => (await build.read('result', SHOWN)) as Edits;
+
 /** Each document of the batch, as it found it and as the agent has left it. */
-export async function revisionsIn(workspace: Workspace) {
+export async function rewritesIn(workspace: Workspace): Promise<Rewrite[]> {
   const { clone, repository } = workspace.build;
-  const revisions = [];
+  const rewrites = [];
   for (const name of DOCUMENTS) {
     const before = await clone.read(repository.base, name);
     const file = join(workspace.root, name);
     const isThere = lstatSync(file, { throwIfNoEntry: false })?.isFile();
-    if (before !== null) revisions.push({ name, before, after: isThere ? readFileSync(file, 'utf8') : before });
+    if (before !== null) rewrites.push({ name, before, after: isThere ? readFileSync(file, 'utf8') : before });
   }
-  return revisions;
+  return rewrites;
 }
 
-/** Copies the documents to the project. The commit is in the batch's own clone, where `diff` finds it. */
+/** Proposes the agent's documents to the owner. The commit is in the batch's own clone, where `diff` finds it. */
 export const returnDocuments: Activity<'returnDocuments'> = async (build, input) => {
   const { clone, repository } = build;
   const store = storeOf(build);
-  const changed = (await revisionsIn(new Workspace(build, input.workspace))).filter((it) => it.after !== it.before);
+  const changed = (await rewritesIn(new Workspace(build, input.workspace))).filter((it) => it.after !== it.before);
   const tree = await withFiles(clone, repository.base, Object.fromEntries(changed.map((it) => [it.name, it.after])));
   const commit = await clone.commit(tree, [repository.base], 'Reconcile the documents\n', { deliverable: false });
-  const tip = await clone.pinCommit(commit);
-  const [written, kept]: [string[], string[]] = [[], []];
-  for (const { name, before, after } of changed)
-    (store.writeDocument(name, Buffer.from(after), Buffer.from(before)) ? written : kept).push(name);
-  const isSettled = Object.keys(owedEdits(store)).length === 0;
-  if (kept.length === 0 && !isSettled) settleOwed(store, (await build.read('result', SHOWN)) as Edits);
-  return { tip, written, kept };
+  const tip = changed.length > 0 ? await clone.pinCommit(commit) : repository.base;
+  const documents = [];
+  for (const each of changed)
+    documents.push({
+      ...each,
+      diff: await clone.run(['diff', '--text', '--no-color', repository.base, tip, '--', each.name]),
+    });
+  const revision = { batch: input.build, edits: await editsOf(build), documents };
+  const kept = changedSince(store, revision);
+  if (kept.length > 0) return { tip, written: [], kept };
+  if (documents.length > 0) {
+    proposeRevision(store, revision);
+    // Release 0.1.0 may have scheduled this step, and its workflow then reports the documents as written.
+    if (!input.review) acceptRevision(store, revision.batch);
+  } else if (Object.keys(owedEdits(store)).length > 0) settleOwed(store, revision.edits);
+  return { tip, written: documents.map(({ name }) => name), kept };
 };

@@ -4,6 +4,10 @@ import { openInBrowser } from '../dashboard/browser.js';
 import { DesignContext, type DesignOptions, type Nightyard } from '../index.js';
 import { COMMAND, format, print, printProgress, safe } from './output.js';
 
+function warn(warnings: string[], advice = `\`${COMMAND} design\` offers to reconcile them.`): void {
+  if (warnings.length > 0) printProgress([...warnings, advice].join(' '));
+}
+
 /** The commands of a project's design context. */
 export function addDesignCommands(program: Command, yard: Nightyard): void {
   const context = () => new DesignContext(design.opts<{ repo?: string }>().repo);
@@ -20,6 +24,7 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
       const opened = await context().open(yard, { ...options, onProgress: printProgress });
       if (opened.problem)
         printProgress(`The interview works, but no agent can reconcile the documents yet. ${opened.problem}`);
+      warn(opened.warnings, 'The page shows what you can do.');
       if (!format.json) openInBrowser(opened.url, yard.installation.env);
       print(opened, () => `The design of ${safe(opened.repo)}:\n${opened.url}`);
     });
@@ -27,7 +32,11 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
   design
     .command('export')
     .description('write the design context as Markdown, and as a bundle for another project')
-    .action(async () => print(await context().export(), ({ markdown, bundle }) => safe(`${markdown}\n${bundle}`)));
+    .action(async () => {
+      const exported = await context().export();
+      print(exported, ({ markdown, bundle }) => safe(`${markdown}\n${bundle}`));
+      warn(exported.warnings);
+    });
 
   design
     .command('import')
@@ -39,9 +48,10 @@ export function addDesignCommands(program: Command, yard: Nightyard): void {
       const lines = [
         `Imported ${count(files.length, 'file')} into ${store}.`,
         written.length > 0 && `Wrote ${written.join(' and ')}.`,
-        kept.length > 0 && `Kept the project's own ${kept.join(' and ')}. \`${COMMAND} design\` offers to reconcile.`,
+        kept.length > 0 && `Kept the project's own ${kept.join(' and ')}.`,
         backup && `The earlier context is saved as ${backup}.`,
       ];
       print(imported, () => safe(lines.filter(Boolean).join('\n')));
+      warn(imported.warnings);
     });
 }

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { basename } from 'node:path';
 import { create, withDraftClone } from '../../core/builds/create.js';
 import { masker, readSecrets } from '../../core/config/secrets.js';
-import { applyStaged, describeEdits, forgetOwed, owedEdits, stagedEdits } from '../../core/design/edits.js';
-import { openRecords } from '../../core/design/records.js';
+import { describeEdits, owedEdits, stagedEdits } from '../../core/design/edits.js';
+import { rejectRevision } from '../../core/design/revisions.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { Clone, EMPTY_TREE } from '../../core/git/clone.js';
 import { withFiles } from '../../core/git/compose.js';
@@ -13,11 +13,11 @@ import { firstLine, hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { InputError } from '../errors.js';
 import type { Session } from '../session.js';
 import { reconcile } from '../status.js';
+import { applyToStore } from './changes.js';
 import { type AgentSettings, type Project, repositoryOf, secretsOwner } from './projects.js';
 
 const LOCKED = 'A batch of edits is in flight, so editing is locked. Wait for it to end, or cancel it.';
 
-const pendingEdits = (store: DesignStore) => ({ ...owedEdits(store), ...stagedEdits(store) });
 const prefixOf = ({ key }: Project) => `design-${key}-`;
 
 /** Batches are numbered, and only the latest can be in flight. */
@@ -42,18 +42,17 @@ export function documentProblem(store: DesignStore): string | null {
   return garbled ? `${garbled} is not UTF-8, so it cannot be reconciled. Save it as UTF-8.` : null;
 }
 
-/** Applies the staged edits, and has the documents reconciled with them and with any that an earlier batch left. */
+/** Applies the staged edits, and has an agent propose a revision for them and for any that an earlier batch left. */
 export async function applyBatch(session: Session, project: Project): Promise<void> {
   const id = await assertUnlocked(session, project);
   const store = new DesignStore(project.folder);
-  if (Object.keys(pendingEdits(store)).length === 0)
+  if (Object.keys({ ...owedEdits(store), ...stagedEdits(store) }).length === 0)
     throw new InputError('There is nothing to apply. Edit a field first.');
-  openRecords(store);
-  const isNeeded = Object.keys(store.documents()).length > 0;
+  applyToStore(store);
+  rejectRevision(store);
+  const isNeeded = Object.keys(owedEdits(store)).length > 0 && Object.keys(store.documents()).length > 0;
   if (isNeeded && !('problem' in project.agent) && !documentProblem(store))
-    return startBatch(session, project, project.agent, id);
-  applyStaged(store);
-  if (!isNeeded) forgetOwed(store);
+    await startBatch(session, project, project.agent, id);
 }
 
 async function startBatch(session: Session, project: Project, agent: AgentSettings, id: string): Promise<void> {
@@ -62,7 +61,7 @@ async function startBatch(session: Session, project: Project, agent: AgentSettin
   const store = new DesignStore(project.folder);
   const secrets = readSecrets(home, secretsOwner(project.key));
   const title = `Reconcile the design documents of ${basename(project.folder)}`;
-  const changes = describeEdits(pendingEdits(store)).map((line) => `- ${firstLine(line, 200)}`);
+  const changes = describeEdits(owedEdits(store)).map((line) => `- ${firstLine(line, 200)}`);
   await withDraftClone(home, async (draftClone) => {
     const base = await cloneDocuments(store, draftClone, agent.settings.user.git);
     const input: BuildInput = {

@@ -1,3 +1,4 @@
+import { warningsOf } from '../../core/design/disagreements.js';
 import { DesignStore } from '../../core/design/store.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { InputError } from '../errors.js';
@@ -19,6 +20,8 @@ export interface Opened {
   repo: string;
   /** Why no agent can reconcile the documents, and how to fix that. Everything else works without an agent. */
   problem: string | null;
+  /** Says which edits are pending, and where the documents and the store disagree. */
+  warnings: string[];
 }
 
 /** The store finds what blocks a write before it writes anything, so such a problem counts as bad input. */
@@ -47,7 +50,12 @@ export class DesignContext {
     const url = new URL(dashboard);
     url.pathname = '/design';
     url.searchParams.set('project', key);
-    return { url: url.href, repo: folder, problem: 'problem' in agent ? agent.problem : null };
+    return {
+      url: url.href,
+      repo: folder,
+      problem: 'problem' in agent ? agent.problem : null,
+      warnings: warningsOf(this.store),
+    };
   }
 
   /** Writes readable Markdown and a lossless bundle, and returns their paths. It needs no stack. */

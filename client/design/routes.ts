@@ -1,29 +1,48 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { discardStaged, forgetOwed, owedEdits, stage, stagedEdits, unstage } from '../../core/design/edits.js';
+import { disagreements, ignoreDisagreements } from '../../core/design/disagreements.js';
+import { discardStaged, forgetOwed, owe, owedEdits, stage, stagedEdits, unstage } from '../../core/design/edits.js';
+import { acceptRevision, rejectRevision, undoRevision } from '../../core/design/revisions.js';
 import { DesignStore } from '../../core/design/store.js';
-import { FIELDS, MAX_FIELD_LENGTH, QUESTIONS } from '../../workflows/schemas/design.js';
+import {
+  FACES,
+  FIELDS,
+  KEEPABLE,
+  kindOf,
+  MAX_FIELD_LENGTH,
+  QUESTIONS,
+  toColour,
+} from '../../workflows/schemas/design.js';
 import { cancelBuild } from '../control.js';
 import { checked, readBody } from '../dashboard/body.js';
 import { InputError } from '../errors.js';
 import type { Nightyard } from '../nightyard.js';
 import { applyBatch, assertUnlocked, latestBatch } from './batches.js';
+import { MAX_BUNDLE_BYTES, oversize, parseBundle } from './bundle.js';
+import { adopt, removeMedium } from './changes.js';
 import { rethrowAsInputError } from './context.js';
-import { isColour } from './contrast.js';
-import { proposals, saveDraft, submitInterview } from './interview.js';
+import { dropDraft, saveDraft } from './draft.js';
+import { proposals, submitInterview } from './interview.js';
 import { findProject, type Project } from './projects.js';
-import { addUpload, dropUpload, MAX_UPLOAD_BYTES, readMedia, tooLarge } from './uploads.js';
+import { exportsOf, importBundle } from './transfer.js';
+import { addUpload, MAX_UPLOAD_BYTES, readMedia, tooLarge } from './uploads.js';
 import { readView } from './view.js';
 
 const text = z.string().max(MAX_FIELD_LENGTH);
 const draft = z.object({
   answers: z.partialRecord(z.enum(Object.keys(QUESTIONS)), text).optional(),
   round: z.int().min(0).optional(),
+  fonts: z.partialRecord(z.enum(FACES), text).optional(),
+  keep: z.array(z.enum(KEEPABLE)).optional(),
+  choice: text.optional(),
 });
 const edit = z
   .object({ field: z.enum(Object.keys(FIELDS)), value: text })
-  .refine(({ field, value }) => !field.startsWith('cue.palette.') || isColour(value), 'Give a colour as #rrggbb');
+  .refine(({ field, value }) => kindOf(field) !== 'colour' || toColour(value), 'Give a colour as #rrggbb or #rgb')
+  .refine(({ field, value }) => kindOf(field) !== 'font' || value.trim(), "Give the font's family");
+const named = z.object({ field: z.string() });
+const revision = z.object({ batch: z.string() });
 const upload = z.object({ kind: z.enum(['asset', 'font']), name: z.string() });
 
 type Action = (c: Context, store: DesignStore, project: Project) => Promise<unknown>;
@@ -48,9 +67,19 @@ export function designRoutes(yard: Nightyard): Hono {
   }
 
   const routes = new Hono();
-  routes.use(bodyLimit({ maxSize: MAX_UPLOAD_BYTES, onError: () => Promise.reject(tooLarge()) }));
+  const uploadLimit = bodyLimit({ maxSize: MAX_UPLOAD_BYTES, onError: () => Promise.reject(tooLarge()) });
+  const bundleLimit = bodyLimit({ maxSize: MAX_BUNDLE_BYTES, onError: () => Promise.reject(oversize('The bundle')) });
   routes.get('/:project', async (c) => c.json(await readView(await session(), projectOf(c))));
   routes.get('/:project/directions', (c) => c.json(proposals(storeOf(c))));
+  routes.get('/:project/export', (c) => {
+    const { format } = checked(z.object({ format: z.enum(['json', 'md']).default('json') }), c.req.query());
+    const { bundle, markdown } = exportsOf(storeOf(c));
+    const download = { 'Content-Disposition': `attachment; filename="design-context.${format}"` };
+    return c.body(format === 'md' ? markdown : bundle, 200, {
+      'Content-Type': 'application/octet-stream',
+      ...download,
+    });
+  });
   routes.get('/:project/file', (c) => {
     const found = readMedia(storeOf(c), c.req.query('path') ?? '');
     if (!found) return c.json({ error: 'The store has no such image or font.' }, 404);
@@ -61,11 +90,12 @@ export function designRoutes(yard: Nightyard): Hono {
 
   const actions: Record<string, Action> = {
     draft: async (c, store) => saveDraft(store, await readBody(c, draft)),
+    'discard-draft': async (_, store) => dropDraft(store),
     async upload(c, store) {
       const { kind, name } = checked(upload, c.req.query());
       addUpload(store, kind, name, Buffer.from(await c.req.arrayBuffer()));
     },
-    'drop-upload': async (c, store) => dropUpload(store, (await readBody(c, z.object({ path: z.string() }))).path),
+    'drop-upload': async (c, store) => removeMedium(store, (await readBody(c, z.object({ path: z.string() }))).path),
     async submit(c, store, project) {
       if (Object.keys(stagedEdits(store)).length > 0)
         throw new InputError('The document has staged edits. Apply or discard them first; these answers are saved.');
@@ -74,11 +104,29 @@ export function designRoutes(yard: Nightyard): Hono {
     },
     async stage(c, store) {
       const { field, value } = await readBody(c, edit);
-      stage(store, field, value);
+      if (field === 'cue.logo' && value && readMedia(store, value)?.kind !== 'asset')
+        throw new InputError(`The store has no image ${value}. Upload it first.`);
+      stage(store, field, (kindOf(field) === 'colour' && toColour(value)) || value);
     },
-    unstage: async (c, store) => unstage(store, (await readBody(c, z.object({ field: z.string() }))).field),
+    unstage: async (c, store) => unstage(store, (await readBody(c, named)).field),
     discard: async (_, store) => discardStaged(store),
-    dismiss: async (_, store) => forgetOwed(store),
+    async dismiss(_, store) {
+      rejectRevision(store);
+      forgetOwed(store);
+    },
+    accept: async (c, store) => acceptRevision(store, (await readBody(c, revision)).batch),
+    reject: async (_, store) => rejectRevision(store),
+    undo: async (c, store) => undoRevision(store, (await readBody(c, revision)).batch),
+    adopt: async (c, store) => adopt(store, (await readBody(c, named)).field),
+    ignore: async (_, store) => ignoreDisagreements(store),
+    async reconcile(_, store, project) {
+      if (Object.keys(stagedEdits(store)).length > 0)
+        throw new InputError('There are staged edits. Apply or discard them first.');
+      owe(store, disagreements(store));
+      await applyBatch(await session(), project);
+    },
+    import: async (c, store) =>
+      importBundle(store, parseBundle(await c.req.text(), c.req.query('name') ?? 'The bundle')),
     apply: async (_, __, project) => applyBatch(await session(), project),
     async cancel(_, __, project) {
       const batch = await latestBatch(await session(), project);
@@ -86,6 +134,8 @@ export function designRoutes(yard: Nightyard): Hono {
     },
   };
   for (const [name, act] of Object.entries(actions))
-    routes.post(`/:project/${name}`, (c) => change(c, act, name === 'cancel'));
+    routes.post(`/:project/${name}`, name === 'import' ? bundleLimit : uploadLimit, (c) =>
+      change(c, act, name === 'cancel'),
+    );
   return routes;
 }

@@ -1,18 +1,21 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { text as textOf } from 'node:stream/consumers';
+import { oweChanges, settleStated, warningsOf } from '../../core/design/disagreements.js';
 import { designDraft, productDraft } from '../../core/design/drafts.js';
-import { owe, stagedEdits } from '../../core/design/edits.js';
-import { readRecords } from '../../core/design/records.js';
+import { stagedEdits } from '../../core/design/edits.js';
+import { readRecords, statementsOf } from '../../core/design/records.js';
+import { rejectRevision } from '../../core/design/revisions.js';
 import { DesignStore, DOCUMENTS, isMedia } from '../../core/design/store.js';
 import { InputError } from '../errors.js';
 import { readText } from '../input/text.js';
 import { type Bundle, checkVersion, MAX_BUNDLE_BYTES, oversize, parseBundle, serialise } from './bundle.js';
-import { changesBetween, dropDraft, statementsOf } from './interview.js';
-import { dropUploads } from './uploads.js';
+import { dropDraft, hasUnsentWork } from './draft.js';
 
 export interface Exported {
   markdown: string;
   bundle: string;
+  /** Says which edits are pending, and where the documents and the store disagree. */
+  warnings: string[];
 }
 
 export interface Imported {
@@ -24,6 +27,8 @@ export interface Imported {
   kept: string[];
   /** A bundle of the store that was replaced. */
   backup: string | null;
+  /** Says where the documents and the imported store disagree. */
+  warnings: string[];
 }
 
 function bundleOf(store: DesignStore): Bundle {
@@ -41,14 +46,21 @@ function readable(store: DesignStore): string {
   return [...drafts, ...documents].join('\n');
 }
 
-export async function exportDesign(store: DesignStore): Promise<Exported> {
+/** The text of the two files that an export writes. */
+export function exportsOf(store: DesignStore): { markdown: string; bundle: string } {
   if (store.paths().length === 0)
     throw new InputError(`${store.project} has no design context. Make one with \`nightyard design\`.`);
   const text = serialise(bundleOf(store));
   parseBundle(text, `The bundle of ${store.folder}`);
+  return { markdown: readable(store), bundle: text };
+}
+
+export async function exportDesign(store: DesignStore): Promise<Exported> {
+  const { markdown, bundle } = exportsOf(store);
   return {
-    markdown: store.write(DesignStore.exported('design-context.md'), readable(store)),
-    bundle: store.write(DesignStore.exported('design-context.json'), text),
+    markdown: store.write(DesignStore.exported('design-context.md'), markdown),
+    bundle: store.write(DesignStore.exported('design-context.json'), bundle),
+    warnings: warningsOf(store),
   };
 }
 
@@ -62,11 +74,19 @@ async function readBundle(file: string): Promise<Bundle> {
   throw oversize(file);
 }
 
+export const importDesign = async (store: DesignStore, file: string): Promise<Imported> =>
+  importBundle(store, await readBundle(file));
+
 /** Makes the store what the bundle holds. Nothing changes until all of it has been checked. */
-export async function importDesign(store: DesignStore, file: string): Promise<Imported> {
-  const { files, documents } = await readBundle(file);
+export function importBundle(store: DesignStore, { files, documents }: Bundle): Imported {
+  if (!existsSync(store.project))
+    throw new InputError(`There is no folder ${store.project}. Check the path, or create the folder first.`);
   if (Object.keys(stagedEdits(store)).length > 0)
     throw new InputError('The design here has staged edits. Apply or discard them in `nightyard design` first.');
+  if (hasUnsentWork(store))
+    throw new InputError(
+      'An unfinished interview here has answers or uploads that an import would delete. Finish it, or discard its draft, in `nightyard design` first.',
+    );
   const backupPath = DesignStore.exported(`before-import-${new Date().toISOString().replace(/\W/g, '')}.json`);
   for (const path of [...Object.keys(files), backupPath, DesignStore.runtime('any')]) store.checkWritable(path);
 
@@ -78,8 +98,9 @@ export async function importDesign(store: DesignStore, file: string): Promise<Im
   for (const path of gone) if (incoming.has(path.toLowerCase())) store.remove(path);
   for (const [path, content] of Object.entries(files)) store.write(path, content);
   for (const path of gone) if (!incoming.has(path.toLowerCase())) store.remove(path);
-  dropUploads(store);
   dropDraft(store);
+  rejectRevision(store);
+  oweChanges(store, before, statementsOf(readRecords(store)));
 
   const [written, kept]: [string[], string[]] = [[], []];
   for (const name of DOCUMENTS) {
@@ -87,6 +108,6 @@ export async function importDesign(store: DesignStore, file: string): Promise<Im
     if (content && store.writeDocument(name, content, null)) written.push(name);
     else if (store.readDocument(name)) kept.push(name);
   }
-  if (kept.length > 0) owe(store, changesBetween(before, statementsOf(readRecords(store))));
-  return { store: store.folder, files: Object.keys(files), written, kept, backup };
+  settleStated(store);
+  return { store: store.folder, files: Object.keys(files), written, kept, backup, warnings: warningsOf(store) };
 }

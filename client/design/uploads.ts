@@ -8,7 +8,7 @@ export const MAX_UPLOAD_BYTES = 4 * 2 ** 20;
 /** The limit for all files together. A bundle has room for this much and the two documents. */
 const MAX_MEDIA_BYTES = 20 * 2 ** 20;
 
-/** Uploads wait here until the interview is submitted. */
+/** Uploads wait here until the interview is submitted, or edits are applied. */
 const WAITING = DesignStore.runtime('uploads');
 
 export type UploadKind = keyof typeof FOLDERS;
@@ -53,8 +53,11 @@ export function addUpload(store: DesignStore, kind: UploadKind, name: string, co
   store.write(`${WAITING}/${path}`, content);
 }
 
-export function dropUpload(store: DesignStore, path: string): void {
-  if (isMedia(path)) store.remove(`${WAITING}/${path}`);
+/** Returns whether there was such an upload. */
+export function dropUpload(store: DesignStore, path: string): boolean {
+  const isWaiting = waiting(store).includes(path);
+  if (isWaiting) store.remove(`${WAITING}/${path}`);
+  return isWaiting;
 }
 
 export const dropUploads = (store: DesignStore): void => store.remove(WAITING);

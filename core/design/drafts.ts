@@ -24,7 +24,9 @@ export function designDraft(records: Records, media: string[]): string {
   );
   const fonts = Object.entries({ display: 'Headings', text: 'Text and controls' }).flatMap(([key, use]) => {
     const [family, weight, file] = ['family', 'weight', 'file'].map((part) => at(`cue.fonts.${key}.${part}`));
-    return family ? [`- ${use}: ${family}, weight ${weight}, from \`${file}\``] : [];
+    return family
+      ? [[`- ${use}: ${family}`, weight && `weight ${weight}`, file && `from \`${file}\``].filter(Boolean).join(', ')]
+      : [];
   });
   return page([
     `# Design of ${nameOf(records)}`,

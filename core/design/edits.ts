@@ -1,16 +1,29 @@
-import { type Edits, FIELDS } from '../../workflows/schemas/design.js';
+import { type Edits, FIELDS, kindOf, labelOf } from '../../workflows/schemas/design.js';
+import { orNull } from '../system/errors.js';
+import { hash } from '../system/hash.js';
 import { draftMissing } from './drafts.js';
-import { isObject, openRecords, readJson, readRecords, setField, textAt, writeJson, writeRecords } from './records.js';
+import { isObject, openRecords, readJson, readRecords, setEdited, textAt, writeJson, writeRecords } from './records.js';
 import { DesignStore } from './store.js';
 
 const STAGED = DesignStore.runtime('staged.json');
 /** Changes that the store has and the Markdown files have yet to get. */
 const OWED = DesignStore.runtime('owed.json');
 
+/** Release 0.1.0 owed these under their labels, and a font as JSON. */
+const RENAMED: Record<string, string> = {
+  'Display face': 'cue.fonts.display.family',
+  'Text face': 'cue.fonts.text.family',
+  Logo: 'cue.logo',
+};
+
 function readEdits(store: DesignStore, path: string): Edits {
   const edits: Edits = {};
-  for (const [field, edit] of Object.entries(readJson(store, path)))
-    if (isObject(edit)) edits[field] = { original: textAt(edit, 'original'), value: textAt(edit, 'value') };
+  for (const [field, edit] of Object.entries(readJson(store, path))) {
+    if (!isObject(edit)) continue;
+    const read = (key: string): string =>
+      (RENAMED[field] && orNull(() => JSON.parse(textAt(edit, key)).family)) || textAt(edit, key);
+    edits[RENAMED[field] ?? field] = { original: read('original'), value: read('value') };
+  }
   return edits;
 }
 
@@ -58,17 +71,18 @@ export function settleOwed(store: DesignStore, done: Edits): void {
 
 /** Moves the staged edits into the store. They are dropped last, so a repeat after a crash finishes the job. */
 export function applyStaged(store: DesignStore): void {
-  const edits = stagedEdits(store);
+  const { request, ...edits } = stagedEdits(store);
   const records = openRecords(store);
   if (Object.keys(store.documents()).length > 0) owe(store, edits);
-  for (const [field, { value }] of Object.entries(edits)) setField(records, field, value, 'edit');
+  if (request?.value.trim()) owe(store, { [`request.${hash(request.value).slice(0, 8)}`]: request });
+  for (const [field, { value }] of Object.entries(edits)) setEdited(records, field, value);
   writeRecords(store, records);
   draftMissing(store);
   discardStaged(store);
 }
 
 export const describeEdits = (edits: Edits): string[] =>
-  Object.entries(edits).map(
-    ([field, { original, value }]) =>
-      `${FIELDS[field] ?? field}: ${original ? `was ${JSON.stringify(original)}, is now` : 'is'} ${JSON.stringify(value)}`,
-  );
+  Object.entries(edits).map(([field, { original, value }]) => {
+    const verb = kindOf(field) === 'request' ? '' : original ? `was ${JSON.stringify(original)}, is now ` : 'is ';
+    return `${labelOf(field)}: ${verb}${JSON.stringify(value)}`;
+  });

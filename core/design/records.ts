@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DESIGN_SCHEMA_VERSION, FIELDS } from '../../workflows/schemas/design.js';
+import { DESIGN_SCHEMA_VERSION, FACES, FIELDS } from '../../workflows/schemas/design.js';
 import { BlockedError, messageOf, orNull } from '../system/errors.js';
 import { type DesignStore, RECORDS } from './store.js';
 
@@ -68,6 +68,22 @@ export function textAt(record: Json, path: string): string {
 
 export const fieldsOf = (records: Records): Record<string, string> =>
   Object.fromEntries(Object.keys(FIELDS).map((field) => [field, textAt(records, field)]));
+
+const FONT_DETAILS = FACES.flatMap((face) => [`cue.fonts.${face}.file`, `cue.fonts.${face}.weight`]);
+
+/** Every value that the documents may state. */
+export const statementsOf = (records: Records): Record<string, string> => ({
+  ...fieldsOf(records),
+  ...Object.fromEntries(FONT_DETAILS.map((field) => [field, textAt(records, field)])),
+});
+
+/** The parts of the look that the owner set, and that a direction did not. */
+export const editedFields = ({ context: { edited } }: Records): string[] => (Array.isArray(edited) ? edited : []);
+
+export function setEdited(records: Records, field: string, value: string): void {
+  setField(records, field, value, 'edit');
+  if (field.startsWith('cue.')) records.context.edited = [...new Set([...editedFields(records), field])];
+}
 
 const FACTS_IN_ANSWERS = ['name', 'purpose', 'audience'];
 

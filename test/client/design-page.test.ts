@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import { DesignContext } from 'nightyard';
 import { expect } from 'vitest';
-import { openPage } from '../support/browser.js';
+import { faultsOf, openPage } from '../support/browser.js';
+import { DESIGN, PRODUCT } from '../support/design.js';
 import { edit, gate, inTurn, refuse, submit, write } from '../support/script.js';
 import { outsideStack } from '../support/workers.js';
 import { EXTRA, test, until } from '../support/world.js';
@@ -32,9 +33,9 @@ async function routesOf(yard, repo, options) {
   const ask = async (path, body) =>
     (await fetch(base + path, { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })).json();
   const ended = () => until(async () => [await ask('')].find(({ locked }) => !locked), 200);
-  async function interview() {
+  async function interview(direction) {
     await ask('/draft', { answers: { purpose: PURPOSE, tone: 'Warm' } });
-    return ask('/submit', { direction: (await ask('/directions'))[0].name });
+    return ask('/submit', { direction: direction === null ? null : (await ask('/directions'))[0].name });
   }
   return { url, ask, ended, interview };
 }
@@ -52,10 +53,19 @@ test('the interview keeps a draft, and makes the store and the documents without
   expect(await field(page, 'Name').inputValue()).toBe('toolshed');
   await field(page, 'Purpose').fill(PURPOSE);
   await field(page, 'Tone').fill('Warm, <b>handmade</b>');
-  await field(page, 'Font').setInputFiles({ name: 'a.woff2', mimeType: 'font/woff2', buffer: Buffer.from('text') });
+  await field(page, 'Upload a font').setInputFiles({
+    name: 'a.woff2',
+    mimeType: 'font/woff2',
+    buffer: Buffer.from('text'),
+  });
   await page.getByText('a.woff2 is not a WOFF2').waitFor();
-  await field(page, 'Logo').setInputFiles({ name: 'My logo.svg', mimeType: 'image/png', buffer: Buffer.from(LOGO) });
+  await field(page, 'Upload a logo').setInputFiles({
+    name: 'My logo.svg',
+    mimeType: 'image/png',
+    buffer: Buffer.from(LOGO),
+  });
   await page.getByText('assets/My-logo.svg').waitFor();
+  expect(await page.getByRole('alert').textContent()).toBe('');
   await page.reload();
   expect(await field(page, 'Tone').inputValue()).toBe('Warm, <b>handmade</b>');
   await expectAccessible(page);
@@ -66,6 +76,11 @@ test('the interview keeps a draft, and makes the store and the documents without
   await page.getByRole('radio').first().press('ArrowDown');
   expect(await page.locator('.sample', { hasText: 'Borrow a tool' }).locator('img').count()).toBe(6);
   const chosen = await page.getByRole('radio', { checked: true }).getAttribute('aria-label');
+  await press(page, 'Six others');
+  await press(page, 'Previous six');
+  await page.getByRole('button', { name: 'Previous six' }).waitFor({ state: 'detached' });
+  await page.reload();
+  await page.getByRole('radio', { name: chosen, checked: true }).waitFor();
   await expectAccessible(page);
   await press(page, 'Use this direction');
   await seeStatus(page, 'Edit any field');
@@ -83,6 +98,14 @@ test('the interview keeps a draft, and makes the store and the documents without
   await press(page, 'Apply edits');
   await seeStatus(page, /not yet in the documents: Audience. No model is set up/);
   expect(stored(repo, 'answers').audience).toBe('Tenants');
+
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('Export the bundle').click()]);
+  page.on('dialog', (dialog) => dialog.accept());
+  await press(page, 'Remove assets/My-logo.svg');
+  await until(() => !existsSync(join(repo.path, '.nightyard/design-context/assets/My-logo.svg')));
+  await field(page, 'Import a bundle').setInputFiles(await download.path());
+  await page.getByText('The earlier context is saved').waitFor();
+  expect(stored(repo, 'cue')).toEqual(cue);
   expect([[...origins], faults]).toEqual([[new URL(json.url).origin], []]);
 });
 
@@ -94,7 +117,9 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   const held = gate();
   const model = await world.model({
     reconciler: ({ turn }) =>
-      turn === 1 ? edit('DESIGN.md', '\nWarm\n', '\nBrisk\n') : held.after(submit({ summary: 'New tone.' }))({}),
+      turn === 1
+        ? ['DESIGN.md', 'PRODUCT.md'].map((name) => edit(name, '\nWarm\n', '\nBrisk\n'))
+        : held.after(submit({ summary: 'New tone.' }))({}),
   });
   const [repo, yard] = [world.repo(), world.yard({ NIGHTYARD_HEARTBEAT_TIMEOUT: '4s' })];
   const { url, ask, interview } = await routesOf(yard, repo);
@@ -125,7 +150,9 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
 
   await until(() => model.requests.length > sent);
   held.open();
-  await seeStatus(page, 'Updated DESIGN.md. New tone.');
+  await page.getByText(/Proposed a change to DESIGN.md and PRODUCT.md.* New tone./).waitFor();
+  await press(page, 'Accept and write');
+  await seeStatus(page, 'Updated DESIGN.md and PRODUCT.md.');
   expect(await field(page, 'Tone').isEnabled()).toBe(true);
   expect(textOf(repo, 'DESIGN.md')).toBe(drafted.replace('\nWarm\n', '\nBrisk\n'));
   expect(new Set(model.requests.slice(sent).map(({ turn }) => turn))).toEqual(new Set([2]));
@@ -137,9 +164,61 @@ test('a batch of edits survives a refresh and a killed worker, and locks editing
   expect(repo.git('rev-parse', 'HEAD')).toBe(head);
 });
 
+test("the owner's documents start the interview, and change only through a diff that can be undone", async ({
+  world,
+}) => {
+  const rule = 'Icons are outlined.';
+  const model = await world.model({
+    reconciler: inTurn(submit({ summary: 'Nothing to do.' }), [
+      edit('DESIGN.md', 'Background: #faf7f0', 'Background: #ffffff'),
+      edit('DESIGN.md', 'Body: Inter', `Body: Figtree\n\n${rule}`),
+      submit({}),
+    ]),
+  });
+  const repo = world.repo({ 'DESIGN.md': DESIGN, 'PRODUCT.md': PRODUCT });
+  const { url } = await routesOf(world.yard(), repo);
+  const page = await openPage(world, { viewport: { width: 390, height: 844 } });
+  await page.goto(url);
+  await page.getByText('has its own DESIGN.md and PRODUCT.md').waitFor();
+  expect(await field(page, 'Audience').inputValue()).toBe('Tenants without a shed.');
+  await press(page, 'See six directions');
+  await page.getByLabel('Keep the look that DESIGN.md describes').check();
+  await press(page, 'Use this direction');
+  await seeStatus(page, 'Edit any field');
+  expect([model.requests, await field(page, 'Primary').inputValue()]).toEqual([[], '#0a7d3b']);
+
+  await field(page, 'Background').fill('#fff');
+  await field(page, 'Text font').selectOption('Figtree');
+  await field(page, 'Request').fill('Say that icons are outlined.');
+  await seeStatus(page, '3 edits staged');
+  await page.reload();
+  expect([await field(page, 'Background').inputValue(), await page.title()]).toEqual([
+    '#ffffff',
+    '● Design · Nightyard',
+  ]);
+  await press(page, 'Apply edits');
+  await page.locator('.diff .added', { hasText: rule }).waitFor();
+  expect(model.requests[0].text).toContain('Request: "Say that icons are outlined."');
+  expect(model.requests[1].news).toMatch(/No document gives Background.*still has the old Background/s);
+  expect([textOf(repo, 'DESIGN.md'), await faultsOf(page)]).toEqual([DESIGN, []]);
+
+  await press(page, 'Accept and write');
+  await seeStatus(page, 'Updated DESIGN.md.');
+  expect(textOf(repo, 'DESIGN.md')).toContain(rule);
+  await press(page, 'Undo the change');
+  await seeStatus(page, 'not yet in the documents');
+  expect([textOf(repo, 'DESIGN.md'), textOf(repo, 'PRODUCT.md')]).toEqual([DESIGN, PRODUCT]);
+
+  writeFileSync(join(repo.path, 'DESIGN.md'), DESIGN.replace('#0a7d3b', '#112233'));
+  await page.reload();
+  await press(page, "Take the documents' value: Primary");
+  await until(() => stored(repo, 'cue').palette.primary === '#112233');
+});
+
 test('a batch that cannot finish ends, spares the documents, and can be tried again', EXTRA, async ({ world }) => {
   const own = '# Ours\n\nBy hand.\n';
-  const [repo, yard] = [world.repo({ 'DESIGN.md': own }), () => world.yard()];
+  const files = { 'DESIGN.md': own, 'PRODUCT.md': `# Ours\n\n${PURPOSE}\n` };
+  const [repo, yard] = [world.repo(files), () => world.yard()];
   const reconciled = [edit('DESIGN.md', 'By hand.', 'By hand. Warm.'), submit({})];
   const model = await world.model({
     reconciler: inTurn(
@@ -154,7 +233,7 @@ test('a batch that cannot finish ends, spares the documents, and can be tried ag
     ),
   });
   const { ask, ended, interview } = await routesOf(yard(), repo, { budget: 0.0001 });
-  await interview();
+  await interview(null);
   expect((await ended()).batch.outcome).toMatch(/did not fit under the cap/);
   expect([stored(repo, 'answers').tone, textOf(repo, 'DESIGN.md')]).toEqual(['Warm', own]);
 
@@ -167,7 +246,8 @@ test('a batch that cannot finish ends, spares the documents, and can be tried ag
   expect(await ask('/cancel', {})).toMatchObject({ locked: false, batch: { state: 'cancelled' } });
   expect((await again()).batch.outcome).toMatch(/You changed DESIGN.md meanwhile/);
   expect(textOf(repo, 'DESIGN.md')).toBe(`${own}More.\n`);
-  expect(await again()).toMatchObject({ owed: [], batch: { state: 'done' } });
-  expect(model.requests.at(-1).news).toContain('has lost nearly all its text');
+  const { batch } = await again();
+  expect(model.requests.at(-1).news).toContain(`has lost the owner's line "By hand."`);
+  expect(await ask('/accept', { batch: batch.id })).toMatchObject({ owed: [], batch: { state: 'done' } });
   expect(textOf(repo, 'DESIGN.md')).toBe(`${own}More.\nWarm.\n`);
 });

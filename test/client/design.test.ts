@@ -1,27 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { DesignContext, InputError } from 'nightyard';
 import { describe, expect } from 'vitest';
 import { AA, contrast, TEXT_PAIRS } from '../../client/design/contrast.js';
 import { propose } from '../../client/design/directions/propose.js';
 import { FONTS, licenceOf } from '../../client/design/directions/typefaces.js';
-import { readDraft, saveDraft } from '../../client/design/interview.js';
+import { readDraft, saveDraft } from '../../client/design/draft.js';
 import { applyStaged, owe, owedEdits, settleOwed, stage, stagedEdits } from '../../core/design/edits.js';
-import { DesignStore, STORE } from '../../core/design/store.js';
+import { STORE } from '../../core/design/store.js';
 import { filesBelow } from '../../core/system/files.js';
+import { project } from '../support/design.js';
 import { test } from '../support/world.js';
-
-function project(world, files = {}, name = 'project') {
-  const folder = world.path(name);
-  mkdirSync(folder);
-  for (const [path, content] of Object.entries(files)) {
-    const file = join(folder, path.endsWith('.md') ? '' : STORE, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
-  }
-  return new DesignStore(folder);
-}
 
 describe('the store', () => {
   test('shows a model all that a person wrote, and follows no link', ({ world }) => {
@@ -88,9 +78,27 @@ describe('directions', () => {
   });
 
   test('follow the tone, a named colour and an uploaded font', () => {
-    const directions = six({ tone: 'Elegant, not playful', constraints: 'Our green' }, { font: 'fonts/Own-Face.otf' });
+    const directions = six(
+      { tone: 'Elegant, not playful', constraints: 'Our green' },
+      { fonts: { display: { family: 'Own Face' } } },
+    );
     expect(directions[0]).toMatchObject({ name: 'Fern Salon', fonts: { display: { family: 'Own Face' } } });
     expect(directions.map(({ style }) => style)).not.toContain('playground');
+  });
+
+  test('are built on a brand colour, exactly, and still meet AA', () => {
+    for (const [round, brand] of ['#0a7d3b', '#ffd400', '#777777', '#000080', '#ff0000'].entries())
+      for (const { palette } of six(
+        { constraints: `Never #00ffff. Our brand colour is ${brand.toUpperCase()}` },
+        { round },
+      )) {
+        expect([palette.primary, palette.accent]).toContain(brand);
+        expect(Object.values(palette)).not.toContain('#00ffff');
+        expect(Math.min(...TEXT_PAIRS.map(([a, b]) => contrast(palette[a], palette[b])))).toBeGreaterThanOrEqual(AA);
+      }
+    expect(six({ constraints: 'Our brand colour is #0a7d3b' }).map(({ name }) => name.split(' ')[0])).toEqual(
+      Array(6).fill('Fern'),
+    );
   });
 
   test("come with their fonts' own licences", () => {

@@ -1,45 +1,41 @@
 import { z } from 'zod';
+import { faultsIn, hasRequest } from '../../../core/design/check.js';
 import { describe } from '../../../core/design/describe.js';
-import { describeEdits, owedEdits } from '../../../core/design/edits.js';
+import { describeEdits } from '../../../core/design/edits.js';
+import { readRecords, statementsOf } from '../../../core/design/records.js';
 import { Workspace } from '../../../core/workspace/workspace.js';
 import { firstLine } from '../../../workflows/schemas/vocabulary.js';
-import { revisionsIn, storeOf } from '../../planning/design-batch.js';
+import { editsOf, rewritesIn, storeOf } from '../../planning/design-batch.js';
 import { tag } from '../prompt.js';
 import { rejectIfAny, role } from '../role.js';
 
-/** A short document may have to change in every line. */
-const MIN_GUARDED_LINES = 6;
-const LEAST_KEPT = 0.2;
-
-const linesOf = (text: string) => text.split('\n').flatMap((line) => line.trim() || []);
-
-function isReplaced(before: string, after: string): boolean {
-  const [old, now] = [linesOf(before), new Set(linesOf(after))];
-  if (now.size === 0) return old.length > 0;
-  return old.length >= MIN_GUARDED_LINES && old.filter((line) => now.has(line)).length < old.length * LEAST_KEPT;
-}
+const IGNORED_REQUEST = 'No document has changed. Carry out the request, or give the reason in "declined".';
 
 export const reconciler = role('reconciler', {
   tools: ['read', 'write', 'edit'],
   readOnly: false,
-  result: () => z.object({ summary: z.string().default('') }),
+  result: () =>
+    z.object({
+      summary: z.string().default(''),
+      unrelated: z.array(z.string()).default([]).describe('Whole lines in which an old value means something else.'),
+      declined: z.string().default('').describe('Why a request was not carried out, if it was not.'),
+    }),
 
   async open({ build, agent, share }) {
-    const store = storeOf(build);
-    const revisions = await revisionsIn(new Workspace(build, agent.workspace));
-    const texts = Object.fromEntries(revisions.map(({ name, before }) => [name, before || '(empty)']));
+    const rewrites = await rewritesIn(new Workspace(build, agent.workspace));
+    const texts = Object.fromEntries(rewrites.map(({ name, before }) => [name, before || '(empty)']));
     return [
-      tag('changes', describeEdits(owedEdits(store))),
-      tag('design_context', await build.excerpt(describe(store.files(), {}), share)),
+      tag('changes', describeEdits(await editsOf(build))),
+      tag('design_context', await build.excerpt(describe(storeOf(build).files(), {}), share)),
       tag('documents', await build.excerpt(describe({}, texts), share)),
     ];
   },
 
-  async outcome({ summary }, _, { workspace }) {
-    const replaced = (await revisionsIn(workspace)).filter(({ before, after }) => isReplaced(before, after));
-    rejectIfAny(
-      replaced.map(({ name }) => `${name} has lost nearly all its text. Put back what the changes leave true.`),
-    );
-    return { summary: firstLine(summary, 300) };
+  async outcome({ summary, unrelated, declined }, _, { workspace }) {
+    const [rewrites, edits] = [await rewritesIn(workspace), await editsOf(workspace.build)];
+    const current = Object.values(statementsOf(readRecords(storeOf(workspace.build))));
+    const isIgnored = hasRequest(edits) && !declined && rewrites.every(({ before, after }) => before === after);
+    rejectIfAny([...(isIgnored ? [IGNORED_REQUEST] : []), ...faultsIn(rewrites, edits, current, unrelated)]);
+    return { summary: firstLine(declined ? `The request was declined: ${declined}` : summary, 300) };
   },
 });

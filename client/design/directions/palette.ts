@@ -1,5 +1,5 @@
 import type { Palette } from '../../../workflows/schemas/design.js';
-import { AA, contrast } from '../contrast.js';
+import { AA, contrast, linearChannels } from '../contrast.js';
 
 /** OKLCH lightness and chroma, and how many degrees the hue is turned from the direction's own. */
 type Tint = [lightness: number, chroma: number, turn?: number];
@@ -26,8 +26,22 @@ function toHex(lightness: number, chroma: number, hue: number): string {
   return `#${linear.map((value) => byte(value).toString(16).padStart(2, '0')).join('')}`;
 }
 
-/** `vividness` scales the chroma. Each text colour moves away from its backgrounds until it meets AA. */
-export function paletteOf(recipe: Recipe, hue: number, vividness: number): Palette {
+/** The OKLCH hue of a colour. A grey has none. */
+export function hueOf(hex: string): number | undefined {
+  const [r, g, b] = linearChannels(hex);
+  const l = Math.cbrt(0.4122214708 * r + 0.5363325363 * g + 0.0514459929 * b);
+  const m = Math.cbrt(0.2119034982 * r + 0.6806995451 * g + 0.1073969566 * b);
+  const s = Math.cbrt(0.0883024619 * r + 0.2817188376 * g + 0.6299787005 * b);
+  const x = 1.9779984951 * l - 2.428592205 * m + 0.4505937099 * s;
+  const y = 0.0259040371 * l + 0.7827717662 * m - 0.808675766 * s;
+  return Math.hypot(x, y) < 0.02 ? undefined : ((Math.atan2(y, x) * 180) / Math.PI + 360) % 360;
+}
+
+/**
+ * `vividness` scales the chroma. Each text colour moves away from its backgrounds until it meets AA. The owner's `brand`
+ * colours never move, so one that is too faint to be the primary colour is the accent.
+ */
+export function paletteOf(recipe: Recipe, hue: number, vividness: number, brand: string[] = []): Palette {
   const paint = ([lightness, chroma, turn = 0]: Tint) => toHex(lightness, chroma * vividness, hue + turn);
   const legible = ([lightness, chroma, turn = 0]: Tint, grounds: string[]): string => {
     const colour = paint([lightness, chroma, turn]);
@@ -35,9 +49,11 @@ export function paletteOf(recipe: Recipe, hue: number, vividness: number): Palet
     return legible([lightness + (isDark(grounds[0] ?? '') ? 0.01 : -0.01), chroma, turn], grounds);
   };
   const inkOn = (ground: string) => legible(isDark(ground) ? [0.98, 0.01] : [0.2, 0.03], [ground]);
-  const [background, surface, accent] = [paint(recipe.background), paint(recipe.surface), paint(recipe.accent)];
+  const [background, surface] = [paint(recipe.background), paint(recipe.surface)];
   const [grounds, turn = 0] = [[background, surface], recipe.background[2]];
-  const primary = legible(recipe.primary, grounds);
+  const own = brand.slice(0, 2).find((colour) => grounds.every((ground) => contrast(colour, ground) >= AA));
+  const primary = own ?? legible(recipe.primary, grounds);
+  const accent = brand.find((colour) => colour !== own) ?? paint(recipe.accent);
   return {
     background,
     surface,

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { parse } from 'node:path';
-import type { Answers, Direction, Typeface } from '../../../workflows/schemas/design.js';
-import { truncate } from '../../../workflows/schemas/vocabulary.js';
-import { paletteOf } from './palette.js';
+import { coloursIn } from '../../../core/design/stated.js';
+import type { Answers, Direction } from '../../../workflows/schemas/design.js';
+import { hueOf, paletteOf } from './palette.js';
 import { STYLES } from './styles.js';
 import { type FontId, typeface } from './typefaces.js';
 
@@ -11,9 +10,12 @@ export interface Brief {
   answers: Answers;
   /** Raised to get other proposals for the same answers. */
   round: number;
-  /** Paths in the store. */
+  /** Its path in the store. */
   logo?: string | undefined;
-  font?: string | undefined;
+  /** The fonts that the owner has chosen, which every direction uses. */
+  fonts?: Partial<Direction['fonts']>;
+  /** The colours of the owner's DESIGN.md. Those in the answers come before them. */
+  colours?: string[];
 }
 
 const PROPOSALS = 6;
@@ -56,8 +58,19 @@ const huesIn = (text: string) =>
   Object.entries(NAMED_HUES).flatMap(([word, hue]) => (new RegExp(`\\b${word}\\b`).test(text) ? [hue] : []));
 const apart = (one: number, other: number) => Math.abs(((one - other + 540) % 360) - 180);
 
+/** The hex colours that the owner asks for, apart from those for text and backgrounds. */
+const brandIn = (text: string) =>
+  coloursIn(wanted(text))
+    .filter(({ role }) => !role || role === 'primary' || role === 'accent')
+    .map(({ colour }) => colour);
+
+function namedHue(hue: number): [name: string, hue: number] {
+  const named = Object.entries({ ...HUES, Plum: NAMED_HUES.purple });
+  return [named.sort(([, a], [, b]) => apart(a, hue) - apart(b, hue))[0]?.[0] ?? '', hue];
+}
+
 /** Six directions, the best fit first. The same brief always gives the same six. */
-export function propose({ project, answers, round, logo, font }: Brief): Direction[] {
+export function propose({ project, answers, round, logo, fonts, colours = [] }: Brief): Direction[] {
   const seed = JSON.stringify([project, Object.entries(answers).sort(), round]);
   const chance = (what: string) => createHash('sha256').update(`${seed}${what}`).digest().readUInt32BE() / 2 ** 32;
   const ranked = <T>(items: T[], score: (item: T) => number) => items.toSorted((a, b) => score(b) - score(a));
@@ -71,6 +84,8 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
 
   const wishes = `${answers.tone}.${answers.constraints}.${answers.memorable}`;
   const [asked, refused] = [huesIn(wanted(wishes)), huesIn(unwanted(wishes))];
+  const brand = [...new Set([...brandIn(wishes), ...colours])];
+  const brandHue = brand.map(hueOf).find((hue) => hue !== undefined);
   const toneHue = TONE_HUES.find(([pattern]) => pattern.test(tone))?.[1];
   const hues = ranked(
     Object.entries({ ...HUES, ...(asked.includes(NAMED_HUES.purple) && { Plum: NAMED_HUES.purple }) }),
@@ -84,7 +99,7 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
 
   const used = new Set<FontId>();
   return styles.map((style, index) => {
-    const [colour, hue] = hues[index] ?? ['Ember', HUES.Ember];
+    const [colour, hue] = brandHue === undefined ? (hues[index] ?? namedHue(HUES.Ember)) : namedHue(brandHue);
     const pick = (ids: FontId[]) => ranked(ids, (id) => chance(style.id + id) - (used.has(id) ? 1 : 0))[0] ?? 'figtree';
     const display = pick(style.display);
     used.add(display);
@@ -94,10 +109,11 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
       name: `${colour} ${style.noun}`,
       style: style.id,
       rationale: style.idea + aim,
-      palette: paletteOf(style.recipe, hue + 14 * (chance(`${style.id} hue`) - 0.5), vividness),
+      palette: paletteOf(style.recipe, hue + 14 * (chance(`${style.id} hue`) - 0.5), vividness, brand),
       fonts: {
-        display: font && index % 3 === 0 ? uploaded(font) : typeface(display, style.weight),
+        display: typeface(display, style.weight),
         text: typeface(pick(style.text), 400),
+        ...fonts,
       },
       shape: style.shape,
       layout: style.layout,
@@ -106,9 +122,3 @@ export function propose({ project, answers, round, logo, font }: Brief): Directi
     };
   });
 }
-
-const uploaded = (file: string): Typeface => ({
-  family: truncate(parse(file).name.replace(/[-_]+/g, ' '), 60),
-  file,
-  weight: 400,
-});

@@ -1,19 +1,27 @@
-import { COLOURS, FIELDS } from '../../../workflows/schemas/design.js';
+import { COLOURS, FIELDS, kindOf } from '../../../workflows/schemas/design.js';
 import { AA, contrast, TEXT_PAIRS } from '../contrast.js';
 import { Batch } from './batch.js';
+import { Disagreements } from './disagreements.js';
 import { Field } from './field.js';
 import { answersIn, lookOf } from './look.js';
 import type { ProjectState } from './project.js';
+import { Proposed, Written } from './revision.js';
 import { Sample } from './sample.js';
+import { Transfer } from './transfer.js';
+import { Uploads } from './uploads.js';
 
 export function DesignDocument({ project }: { project: ProjectState }) {
   const { view } = project;
   const staged = Object.entries(view.staged).map(([field, { value }]) => [field, value]);
   const fields: Record<string, string> = { ...view.fields, ...Object.fromEntries(staged) };
   const look = lookOf(view, fields);
+  const isSet = (role: string) => fields[`cue.palette.${role}`];
   const faint = look
-    ? TEXT_PAIRS.filter(([ink, ground]) => contrast(look.palette[ink], look.palette[ground]) < AA)
+    ? TEXT_PAIRS.filter(
+        ([ink, ground]) => isSet(ink) && isSet(ground) && contrast(look.palette[ink], look.palette[ground]) < AA,
+      )
     : [];
+  const requests = Object.entries(view.owedEdits).filter(([field]) => kindOf(field) === 'request');
   const group = (pattern: RegExp) =>
     Object.keys(FIELDS)
       .filter((field) => pattern.test(field))
@@ -21,15 +29,22 @@ export function DesignDocument({ project }: { project: ProjectState }) {
 
   return (
     <>
+      {view.proposed && !view.locked && <Proposed revision={view.proposed} outcome={view.batch?.outcome ?? ''} />}
+      <Disagreements project={project} />
       <div class="split wide">
         <div class="lead">
           <p class="step">Design context</p>
           <h1>{fields['answers.name'] || 'Untitled'}</h1>
           <p>
             {look && `${look.fonts.display.family} with ${look.fonts.text.family}. `}
-            {!view.locked && <a href="#questions">Change the direction, logo or fonts</a>}
+            {!view.locked && (
+              <a href="#questions">{view.unsent ? 'Continue the unfinished interview' : 'Choose another direction'}</a>
+            )}
           </p>
           {look && <Sample look={look} answers={answersIn(fields)} />}
+          {look && Object.keys(COLOURS).some((role) => !isSet(role)) && (
+            <p class="hint">The sample has greys for the colours that are not set.</p>
+          )}
         </div>
         <div class="sheets">
           <section class="sheet">
@@ -46,8 +61,29 @@ export function DesignDocument({ project }: { project: ProjectState }) {
             ))}
           </section>
           <section class="sheet">
+            <h2>Fonts and logo</h2>
+            <div class="pair">{group(/^cue\.(fonts|logo)/)}</div>
+            <Uploads project={project} />
+            {view.media.some(({ waiting }) => waiting) && (
+              <p class="hint owed">To use an upload, choose it above, and apply.</p>
+            )}
+          </section>
+          <section class="sheet">
             <h2>The look</h2>
-            {group(/^cue\.\w+$/)}
+            {group(/^cue\.(?!logo)\w+$/)}
+          </section>
+          <section class="sheet">
+            <h2>Anything else</h2>
+            <Field
+              project={project}
+              field="request"
+              hint="Ask for a change to the documents in your own words, such as “Add a rule that icons are outlined”."
+            />
+            {requests.map(([field, { value }]) => (
+              <p class="hint owed" key={field}>
+                Not in the documents yet: {value}
+              </p>
+            ))}
           </section>
           <section class="sheet">
             <h2>On file</h2>
@@ -67,7 +103,9 @@ export function DesignDocument({ project }: { project: ProjectState }) {
                 <pre>{text}</pre>
               </details>
             ))}
+            {view.written && <Written revision={view.written} project={project} />}
           </section>
+          <Transfer project={project} />
         </div>
       </div>
       <Batch project={project} />

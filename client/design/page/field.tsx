@@ -1,23 +1,47 @@
 import { useState } from 'preact/hooks';
-import { FIELDS, MAX_FIELD_LENGTH } from '../../../workflows/schemas/design.js';
-import { isColour } from '../contrast.js';
+import { FIELDS, kindOf, MAX_FIELD_LENGTH, toColour } from '../../../workflows/schemas/design.js';
+import type { View } from '../view.js';
 import type { ProjectState } from './project.js';
 
+/** The options of a list. `value` is among them even if the store has no such font or file. */
+export function Options({ values, value, empty }: { values: string[]; value: string; empty?: string | undefined }) {
+  return (
+    <>
+      {(empty || !value) && <option value="">{empty ?? 'Not set'}</option>}
+      {[...new Set([...values, value])].filter(Boolean).map((each) => (
+        <option key={each}>{each}</option>
+      ))}
+    </>
+  );
+}
+
+export const familiesOf = ({ fonts }: View): string[] => fonts.map(({ family }) => family);
+const logosOf = ({ media }: View) => media.flatMap(({ kind, path }) => (kind === 'asset' ? path : []));
+
 /** One field of the document. What is typed is staged at once. */
-export function Field({ project: { view, save }, field }: { project: ProjectState; field: string }) {
-  // Held only while the field has the focus or is being saved, so that a slower answer cannot move the caret.
+export function Field({
+  project: { view, save },
+  field,
+  hint,
+}: {
+  project: ProjectState;
+  field: string;
+  hint?: string;
+}) {
+  // Held only while the field has the focus or is not saved, so that a slower answer cannot move the caret.
   const [typed, setTyped] = useState<string | null>(null);
   const [isFocused, setFocused] = useState(false);
-  const edit = view.staged[field];
+  const [edit, kind] = [view.staged[field], kindOf(field)];
   const stored = edit?.value ?? view.fields[field] ?? '';
-  const isColourField = field.startsWith('cue.palette.');
-  const isInvalid = isColourField && typed !== null && !isColour(typed);
-  if (typed !== null && !isFocused && (typed === stored || isInvalid)) setTyped(null);
+  const parse = (text: string) => (kind === 'colour' ? toColour(text) : text);
+  const isInvalid = typed !== null && parse(typed) === null;
+  if (typed !== null && !isFocused && parse(typed) === stored) setTyped(null);
   const value = typed ?? stored;
 
   function change(next: string) {
     setTyped(next);
-    if (!isColourField || isColour(next)) save(field, 'stage', { field, value: next });
+    if (kind === 'font' && !next) save(field, 'unstage', { field });
+    else if (parse(next) !== null) save(field, 'stage', { field, value: parse(next) });
   }
 
   const shared = {
@@ -30,25 +54,30 @@ export function Field({ project: { view, save }, field }: { project: ProjectStat
   return (
     <div class={`field${edit ? ' staged' : ''}`}>
       <label for={field}>{FIELDS[field]}</label>
-      {isColourField ? (
+      {hint && <p class="hint">{hint}</p>}
+      {kind === 'colour' ? (
         <div class="paint">
-          <input
-            {...shared}
-            type="color"
-            aria-label={`Pick: ${FIELDS[field]}`}
-            value={isColour(stored) ? stored : '#000000'}
-          />
-          <input {...control} spellcheck={false} />
+          <input {...shared} type="color" aria-label={`Pick: ${FIELDS[field]}`} value={toColour(stored) ?? '#808080'} />
+          <input {...control} spellcheck={false} placeholder="Not set" />
         </div>
+      ) : kind === 'font' || kind === 'file' ? (
+        <select {...shared} id={field} value={value}>
+          <Options
+            values={kind === 'font' ? familiesOf(view) : logosOf(view)}
+            value={value}
+            empty={kind === 'file' ? 'None' : undefined}
+          />
+        </select>
       ) : field.endsWith('.name') ? (
         <input {...control} />
       ) : (
         <textarea rows={2} {...control} />
       )}
-      {isInvalid && <p class="hint">Give it as #rrggbb.</p>}
+      {isInvalid && <p class="hint wrong">Not staged. Give it as #rrggbb or #rgb.</p>}
+      {!edit && view.owedEdits[field] && <p class="hint owed">Not in the documents yet</p>}
       {edit && (
         <p class="was">
-          <span>Was: {edit.original || 'empty'}</span>
+          <span>{kind === 'request' ? 'Staged' : `Was: ${edit.original || 'empty'}`}</span>
           <button
             type="button"
             disabled={view.locked}

@@ -1,12 +1,14 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Direction } from '../../../workflows/schemas/design.js';
-import { api, apiUrl } from '../../dashboard/page/api.js';
+import { ApiError, api, apiUrl } from '../../dashboard/page/api.js';
 import type { View } from '../view.js';
 
 const BASE = `/design/${encodeURIComponent(new URLSearchParams(location.search).get('project') || 'none')}`;
 const POLL_MS = { locked: 700, idle: 5000 };
 
 export const fileUrl = (path: string): string => apiUrl(`${BASE}/file?path=${encodeURIComponent(path)}`);
+
+export const exportUrl = (format: 'json' | 'md'): string => apiUrl(`${BASE}/export?format=${format}`);
 
 export const fetchDirections = (): Promise<Direction[]> => api(`${BASE}/directions`);
 
@@ -23,7 +25,7 @@ export interface ProjectState {
 const post = (action: string, body: object, keepalive = false) => api<View>(`${BASE}/${action}`, body, { keepalive });
 
 /** Requests go one at a time, so that an older answer never replaces a newer one. */
-export function useProject(): { project: ProjectState | undefined; error: string } {
+export function useProject(): { project: ProjectState | undefined; error: string; dismiss: (() => void) | null } {
   const [view, setView] = useState<View>();
   const [saving, setSaving] = useState(false);
   const [refusal, setRefusal] = useState('');
@@ -31,16 +33,24 @@ export function useProject(): { project: ProjectState | undefined; error: string
 
   const queue = useMemo(() => {
     const unsaved = new Map<string, [action: string, body: object]>();
-    let last = Promise.resolve(true);
+    let [last, shown] = [Promise.resolve(true), ''];
+    // A refusal is about the project as it was, so it ends when that changes.
+    const show = (next: View) => {
+      if (JSON.stringify(next) !== shown) setRefusal('');
+      shown = JSON.stringify(next);
+      setView(next);
+    };
     const enqueue = (work: () => Promise<void>, report: (problem: string) => void) => {
-      const problem = last.then(work).then(
-        () => '',
-        (error: Error) => error.message,
+      last = last.then(work).then(
+        () => {
+          for (const clear of [report, setOutage]) clear('');
+          return true;
+        },
+        (error: Error) => {
+          (error instanceof ApiError && error.status === 0 ? setOutage : report)(error.message);
+          return false;
+        },
       );
-      last = problem.then((text) => {
-        report(text);
-        return !text;
-      });
       return last;
     };
     const flush = async () => {
@@ -48,7 +58,7 @@ export function useProject(): { project: ProjectState | undefined; error: string
       const refusals: unknown[] = [];
       for (const [key, each] of unsaved) {
         try {
-          setView(await post(...each, true));
+          show(await post(...each, true));
           if (unsaved.get(key) === each) unsaved.delete(key);
         } catch (error) {
           refusals.push(error);
@@ -57,17 +67,18 @@ export function useProject(): { project: ProjectState | undefined; error: string
       setSaving(unsaved.size > 0);
       if (refusals.length > 0) throw refusals[0];
     };
+    addEventListener('hashchange', () => setRefusal(''));
     addEventListener('pagehide', () => {
       for (const each of unsaved.values()) post(...each, true).catch(() => {});
     });
     return {
-      refresh: () => enqueue(() => flush().finally(() => api<View>(BASE).then(setView)), setOutage),
+      refresh: () => enqueue(() => flush().finally(() => api<View>(BASE).then(show)), setOutage),
       act: (action: string, body: object = {}) =>
         enqueue(async () => {
           if (action === 'discard') unsaved.clear();
           // Nothing can be saved until the batch is over.
           if (action !== 'cancel') await flush();
-          setView(await post(action, body));
+          show(await post(action, body));
         }, setRefusal),
       save(key: string, action: string, body: object) {
         unsaved.set(key, [action, body]);
@@ -84,5 +95,6 @@ export function useProject(): { project: ProjectState | undefined; error: string
     return () => clearInterval(timer);
   }, [view?.locked]);
 
-  return { project: view && { view, saving, act: queue.act, save: queue.save }, error: refusal || outage };
+  const project = view && { view, saving, act: queue.act, save: queue.save };
+  return { project, error: outage || refusal, dismiss: outage ? null : () => setRefusal('') };
 }

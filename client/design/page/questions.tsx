@@ -1,6 +1,15 @@
 import { useState } from 'preact/hooks';
-import { type Answers, MAX_FIELD_LENGTH, QUESTIONS } from '../../../workflows/schemas/design.js';
+import {
+  type Answers,
+  FACES,
+  FIELDS,
+  familyField,
+  MAX_FIELD_LENGTH,
+  QUESTIONS,
+} from '../../../workflows/schemas/design.js';
+import { familiesOf, Options } from './field.js';
 import type { ProjectState } from './project.js';
+import { Import } from './transfer.js';
 import { Uploads } from './uploads.js';
 
 const HINTS: Answers = {
@@ -8,7 +17,7 @@ const HINTS: Answers = {
   purpose: 'What does it let someone do? One sentence is enough.',
   audience: 'Who uses it, and where?',
   tone: 'A few words, such as “warm and practical, never corporate”.',
-  constraints: 'Brand colours, devices, things to avoid.',
+  constraints: 'Devices, things to avoid, and brand colours such as #0a7d3b.',
   memorable: 'The one thing that people should tell a friend about.',
 };
 
@@ -16,6 +25,12 @@ export function Questions({ project }: { project: ProjectState }) {
   const { view, saving, act, save } = project;
   const [answers, setAnswers] = useState(view.draft.answers);
   const keys = Object.keys(QUESTIONS) as (keyof Answers)[];
+
+  const documents = view.established ? '' : Object.keys(view.documents).join(' and ');
+
+  async function discard() {
+    if (confirm('Discard the answers and uploads of this draft?') && (await act('discard-draft'))) location.reload();
+  }
 
   async function next(event: Event) {
     event.preventDefault();
@@ -31,6 +46,20 @@ export function Questions({ project }: { project: ProjectState }) {
           Your answers shape six design directions. The one you choose goes to every agent that builds this project's
           interface.
         </p>
+        {documents && (
+          <p class="notice">
+            This project has its own {documents}, so the interview starts from what is written there. You will see any
+            change as a diff before it is written.
+          </p>
+        )}
+        {!view.established &&
+          Object.entries(view.documents).map(([name, text]) => (
+            <details key={name}>
+              <summary>{name}</summary>
+              {/* biome-ignore lint/a11y/noNoninteractiveTabindex: The keyboard must be able to scroll it. */}
+              <pre tabIndex={0}>{text}</pre>
+            </details>
+          ))}
         {view.established && <a href="#document">Back to the document</a>}
       </div>
       <div class="sheet">
@@ -58,12 +87,37 @@ export function Questions({ project }: { project: ProjectState }) {
           );
         })}
         <Uploads project={project} />
+        <div class="pair">
+          {FACES.map((face) => (
+            <div class="field" key={face}>
+              <label for={face}>{FIELDS[familyField(face)]}</label>
+              <select
+                id={face}
+                value={view.draft.fonts[face]}
+                onInput={({ currentTarget: { value } }) => act('draft', { fonts: { [face]: value } })}
+              >
+                <Options values={familiesOf(view)} value={view.draft.fonts[face]} empty="Let the direction choose" />
+              </select>
+            </div>
+          ))}
+        </div>
         <div class="actions">
           <span class="hint">{saving ? 'Saving …' : 'Your draft is saved.'}</span>
+          {view.unsent && (
+            <button type="button" onClick={discard}>
+              Discard the draft
+            </button>
+          )}
           <button type="submit" class="primary">
             See six directions
           </button>
         </div>
+        {!view.established && (
+          <details class="aside">
+            <summary>Or copy the design of another project</summary>
+            <Import project={project} />
+          </details>
+        )}
       </div>
     </form>
   );

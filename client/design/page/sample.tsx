@@ -4,10 +4,10 @@ import { fileUrl } from './project.js';
 
 const loaded = new Set<string>();
 
-/** The font stack of a font. One that the page does not bundle is fetched from the store. */
+/** The font stack of a font. One that the page does not bundle is fetched from the store, if it has a file. */
 function useFont({ family, file }: Typeface): string {
-  const isBundled = [...document.fonts].some((font) => font.family.replaceAll('"', '') === family);
-  const name = isBundled ? family : `Own ${file.replace(/\W/g, ' ')}`;
+  const isBundled = !file || [...document.fonts].some((font) => font.family.replaceAll('"', '') === family);
+  const name = isBundled ? family.replace(/["\\]/g, '') : `Own ${file.replace(/\W/g, ' ')}`;
   useEffect(() => {
     if (isBundled || loaded.has(name)) return;
     loaded.add(name);

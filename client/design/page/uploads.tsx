@@ -2,8 +2,8 @@ import { useState } from 'preact/hooks';
 import { fileUrl, type ProjectState } from './project.js';
 
 const KINDS = [
-  { kind: 'asset', label: 'Logo', hint: 'PNG, JPEG, WebP or SVG', accept: '.png,.jpg,.jpeg,.webp,.svg' },
-  { kind: 'font', label: 'Font', hint: 'WOFF2, WOFF, OTF or TTF', accept: '.woff2,.woff,.otf,.ttf' },
+  { kind: 'asset', label: 'Upload a logo', hint: 'PNG, JPEG, WebP or SVG', accept: '.png,.jpg,.jpeg,.webp,.svg' },
+  { kind: 'font', label: 'Upload a font', hint: 'WOFF2, WOFF, OTF or TTF', accept: '.woff2,.woff,.otf,.ttf' },
 ];
 
 export function Uploads({ project: { view, act } }: { project: ProjectState }) {
@@ -18,7 +18,7 @@ export function Uploads({ project: { view, act } }: { project: ProjectState }) {
   }
 
   return (
-    <div class="uploads">
+    <div class="pair">
       {KINDS.map(({ kind, label, hint, accept }) => (
         <div class="field" key={kind}>
           <label for={kind}>{label}</label>
@@ -29,22 +29,26 @@ export function Uploads({ project: { view, act } }: { project: ProjectState }) {
             id={kind}
             type="file"
             multiple
+            disabled={view.locked}
             accept={accept}
             aria-describedby={`${kind}-hint`}
             onChange={({ currentTarget }) => send(kind, currentTarget)}
           />
-          {sending === kind && <progress aria-label={`Uploading the ${label.toLowerCase()}`} />}
+          {sending === kind && <progress aria-label="Uploading" />}
           {view.media
             .filter((each) => each.kind === kind)
             .map(({ path, waiting, bytes }) => (
               <p class="medium" key={path}>
                 {kind === 'asset' && <img src={`${fileUrl(path)}&bytes=${bytes}`} alt="" />}
                 <code>{path}</code>
-                {waiting && (
-                  <button type="button" aria-label={`Remove ${path}`} onClick={() => act('drop-upload', { path })}>
-                    Remove
-                  </button>
-                )}
+                <button
+                  type="button"
+                  disabled={view.locked}
+                  aria-label={`Remove ${path}`}
+                  onClick={() => (waiting || confirm(`Delete ${path} from the store?`)) && act('drop-upload', { path })}
+                >
+                  Remove
+                </button>
               </p>
             ))}
         </div>

@@ -1,0 +1,127 @@
+import { type Edits, isFontDetail, kindOf, labelOf } from '../../workflows/schemas/design.js';
+import { truncate } from '../../workflows/schemas/vocabulary.js';
+import { mentions, statedIn, statesIn, type Texts } from './stated.js';
+import type { DocumentName } from './store.js';
+import { includesWords, linesOf, wordsOf } from './words.js';
+
+export interface Rewrite {
+  name: DocumentName;
+  before: string;
+  after: string;
+}
+
+type OldValue = [field: string, value: string];
+
+const quote = (text: string) => JSON.stringify(truncate(text, 200));
+const textsOf = (rewrites: Rewrite[], side: 'before' | 'after'): Texts =>
+  Object.fromEntries(rewrites.map((each) => [each.name, each[side]]));
+
+export const hasRequest = (edits: Edits): boolean => Object.keys(edits).some((field) => kindOf(field) === 'request');
+
+/** What the edits replace. If the owner changed a colour or a font by hand, that is the value in the document. */
+function oldValuesOf(rewrites: Rewrite[], edits: Edits): OldValue[] {
+  const stated = statedIn(textsOf(rewrites, 'before'));
+  const states = statesIn(textsOf(rewrites, 'before'));
+  const all = Object.entries(edits).flatMap(([field, { original, value }]) => {
+    const isByHand = ['colour', 'font'].includes(kindOf(field)) && !(original && states(field, original));
+    const licence = kindOf(field) === 'file' ? original.replace(/\.woff2$/, '.LICENSE.txt') : '';
+    const values = [original, licence, (isByHand && stated[field]?.[0]) || '', value ? '' : labelOf(field)];
+    return [...new Set(values)].map((each): OldValue => [field, each]);
+  });
+  return all.filter(([, value]) => value !== '');
+}
+
+/** The lines of one text that the other lacks. A line that is there twice counts twice. */
+function linesOnlyIn(one: string, other: string): string[] {
+  const left = new Map<string, number>();
+  for (const line of linesOf(other)) left.set(line, (left.get(line) ?? 0) + 1);
+  return linesOf(one).filter((line) => {
+    const count = left.get(line) ?? 0;
+    left.set(line, count - 1);
+    return count <= 0;
+  });
+}
+
+function isSubsequence(words: string[], among: string[]): boolean {
+  let at = 0;
+  return words.every((word) => {
+    at = among.indexOf(word, at) + 1;
+    return at > 0;
+  });
+}
+
+/**
+ * The owner's lines that have lost words other than an old value. A line may gain words or be wrapped anew. One that
+ * held an old value and keeps half of its other words is only reworded, as when "a deep green" becomes "a deep red".
+ */
+export function lossesIn(rewrites: Rewrite[], edits: Edits) {
+  const oldValues = oldValuesOf(rewrites, edits);
+  return rewrites.flatMap(({ name, before, after }) => {
+    const added = wordsOf(linesOnlyIn(after, before).join('\n'));
+    return linesOnlyIn(before, after).flatMap((line) => {
+      const held = oldValues.filter(([field, value]) => mentions(line, field, value) || includesWords(value, line));
+      const replaced = new Set(held.flatMap(([, value]) => wordsOf(value)));
+      const words = wordsOf(line).filter((word) => !replaced.has(word));
+      if (isSubsequence(words, added)) return [];
+      const kept = words.filter((word) => added.includes(word));
+      return { name, line, isReworded: held.length > 0 && kept.length >= Math.floor(words.length / 2) };
+    });
+  });
+}
+
+/** A request may be for any wording, so the check is only that it does not cost a document half of its words. */
+function lossFaults(rewrites: Rewrite[], edits: Edits): string[] {
+  if (hasRequest(edits))
+    return rewrites
+      .filter(({ before, after }) => wordsOf(after).length < wordsOf(before).length / 2)
+      .map(({ name }) => `${name} has lost most of its text. Put back all that the request does not name.`);
+  return lossesIn(rewrites, edits)
+    .filter(({ isReworded }) => !isReworded)
+    .map(({ name, line }) => `${name} has lost the owner's line ${quote(line)}. Put it back.`);
+}
+
+function missingFaults(rewrites: Rewrite[], edits: Edits): string[] {
+  const states = statesIn(textsOf(rewrites, 'after'));
+  const isWanted = (field: string) => kindOf(field) !== 'request' && !isFontDetail(field);
+  return Object.entries(edits)
+    .filter(([field, { value }]) => value && isWanted(field) && !states(field, value))
+    .map(
+      ([field, { value }]) =>
+        `No document gives ${labelOf(field)} as ${quote(value)}. Write it word for word, after its label.`,
+    );
+}
+
+/** Whether the line is one of the text's lines, with or without a label before it. */
+function isLineOf(text: string, line: string): boolean {
+  const forms = [line, line.replace(/^[^:]*:/, '')].map((each) => wordsOf(each).join(' ')).filter(Boolean);
+  return linesOf(text).some((each) => forms.includes(wordsOf(each).join(' ')));
+}
+
+/** The words of an old sentence may well be used elsewhere, so prose is left over only where it fills a line. */
+function isLeftOver(line: string, field: string, { original, value }: Edits[string], current: string[]): boolean {
+  if (!original || field.endsWith('.weight')) return false;
+  if (kindOf(field) === 'text') return isLineOf(original, line) && !current.some((each) => isLineOf(each, line));
+  if (!mentions(line, field, original) || includesWords(value, original)) return false;
+  if (current.some((each) => includesWords(each, line))) return false;
+  const isLabelled = statedIn({ 'DESIGN.md': line })[field]?.includes(original);
+  return isLabelled || !current.includes(original);
+}
+
+const leftOverFaults = (rewrites: Rewrite[], edits: Edits, current: string[], unrelated: string[]): string[] =>
+  Object.entries(edits).flatMap(([field, edit]) =>
+    rewrites.flatMap(({ name, after }) =>
+      linesOf(after)
+        .filter((line) => isLeftOver(line, field, edit, current) && !unrelated.some((each) => each.trim() === line))
+        .map(
+          (line) =>
+            `${name} still has the old ${labelOf(field)} in ${quote(line)}. Change it, or list the line in "unrelated" if it means something else.`,
+        ),
+    ),
+  );
+
+/** What is wrong with an agent's documents. `current` holds all the store's values, since two fields may share one. */
+export const faultsIn = (rewrites: Rewrite[], edits: Edits, current: string[], unrelated: string[] = []): string[] => [
+  ...missingFaults(rewrites, edits),
+  ...leftOverFaults(rewrites, edits, current, unrelated),
+  ...lossFaults(rewrites, edits),
+];
