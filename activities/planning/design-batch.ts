@@ -52,7 +52,7 @@ export const returnDocuments: Activity<'returnDocuments'> = async (build, input)
   for (const each of changed)
     documents.push({
       ...each,
-      diff: await clone.run(['diff', '--text', '--no-color', repository.base, tip, '--', each.name]),
+      diff: await clone.run(['diff', '--text', '--no-color', '--no-ext-diff', repository.base, tip, '--', each.name]),
     });
   const revision = { batch: input.build, edits: await editsOf(build), documents };
   const kept = changedSince(store, revision);

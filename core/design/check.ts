@@ -97,10 +97,17 @@ function isLineOf(text: string, line: string): boolean {
   return linesOf(text).some((each) => forms.includes(wordsOf(each).join(' ')));
 }
 
-/** The words of an old sentence may well be used elsewhere, so prose is left over only where it fills a line. */
+/** Fewer words than this may well be used elsewhere by chance, so they are left over only where they fill a line. */
+const DISTINCT_WORDS = 4;
+
 function isLeftOver(line: string, field: string, { original, value }: Edits[string], current: string[]): boolean {
   if (!original || field.endsWith('.weight')) return false;
-  if (kindOf(field) === 'text') return isLineOf(original, line) && !current.some((each) => isLineOf(each, line));
+  if (kindOf(field) === 'text') {
+    const isDistinct =
+      wordsOf(original).length >= DISTINCT_WORDS && !current.some((each) => includesWords(each, original));
+    if (isDistinct && includesWords(line, original)) return true;
+    return isLineOf(original, line) && !current.some((each) => isLineOf(each, line));
+  }
   if (!mentions(line, field, original) || includesWords(value, original)) return false;
   if (current.some((each) => includesWords(each, line))) return false;
   const isLabelled = statedIn({ 'DESIGN.md': line })[field]?.includes(original);

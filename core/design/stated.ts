@@ -54,8 +54,8 @@ export const coloursIn = (text: string): { colour: string; role: keyof Palette |
 
 /** Each heading, with the blocks between it and the next heading. */
 const sectionsOf = remembering((markdown) => {
-  // Front matter would be read as a heading.
-  const source = markdown.replace(/^\uFEFF?---\r?\n.*?\n---\r?\n/s, '');
+  // Front matter would be read as a heading, and the parser's offsets do not count a byte-order mark.
+  const source = markdown.replace(/^\uFEFF/, '').replace(/^---\r?\n.*?\n---\r?\n/s, '');
   const sections = [{ title: '', depth: 0, blocks: [] as string[] }];
   for (const node of fromMarkdown(source).children) {
     if (node.type === 'heading') sections.push({ title: plainText(node), depth: node.depth, blocks: [] });

@@ -178,6 +178,17 @@ describe("the check of an agent's documents", () => {
     ]);
   });
 
+  test('finds an old sentence inside a paragraph', () => {
+    const purpose = {
+      'answers.purpose': { original: 'Borrow a tool', value: 'Lend' },
+      'cue.motion': { original: 'nothing moves unless touched', value: 'Fades' },
+    };
+    const before = 'Here you borrow a tool, and nothing moves unless touched.';
+    expect(faultsIn(rewrites(`${before}\nLend. Fades.`, before), purpose, [])).toEqual([
+      expect.stringMatching(/old Motion/),
+    ]);
+  });
+
   test('finds prose in a script without spaces', () => {
     const tone = { 'answers.tone': { original: '温暖', value: '冷静' } };
     const check = (after) => faultsIn(rewrites(after, '我们的语气是温暖的。'), tone, []).length;

@@ -230,6 +230,7 @@ test('a batch that cannot finish ends, spares the documents, and can be tried ag
       },
       [write('DESIGN.md', ''), submit({})],
       [write('DESIGN.md', `${own}More.\nWarm.\n`), submit({})],
+      [edit('PRODUCT.md', 'Sell saws.', PURPOSE), submit({})],
     ),
   });
   const { ask, ended, interview } = await routesOf(yard(), repo, { budget: 0.0001 });
@@ -250,4 +251,13 @@ test('a batch that cannot finish ends, spares the documents, and can be tried ag
   expect(model.requests.at(-1).news).toContain(`has lost the owner's line "By hand."`);
   expect(await ask('/accept', { batch: batch.id })).toMatchObject({ owed: [], batch: { state: 'done' } });
   expect(textOf(repo, 'DESIGN.md')).toBe(`${own}More.\nWarm.\n`);
+
+  const byHand = '\uFEFF# Ours\r\n\r\nSell saws.\r\n';
+  writeFileSync(join(repo.path, 'PRODUCT.md'), byHand);
+  const exported = await world.cli(['design', 'export', '--repo', repo.path]);
+  expect(exported.stderr).toContain('The documents and the store disagree on: Purpose.');
+  const { proposed } = await ask('/reconcile', {}).then(ended);
+  expect(proposed.documents[0].diff).toContain(`# Ours\r\n \r\n-Sell saws.\r\n+${PURPOSE}`);
+  expect(await ask('/reject', {})).toMatchObject({ proposed: null, owed: ['Purpose'] });
+  expect(textOf(repo, 'PRODUCT.md')).toBe(byHand);
 });
