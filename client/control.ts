@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { masker, readSecrets } from '../core/config/secrets.js';
 import type { BuildRecord } from '../core/ledger/store.js';
 import { messageOf } from '../core/system/errors.js';
-import { cardStatus, FLAG_FOR } from '../workflows/rules/cards.js';
+import { FLAG_FOR, noteFor } from '../workflows/rules/cards.js';
 import { validateDecision } from '../workflows/rules/decisions.js';
 import { describeUnreadNote, judgeSteering, whyNoFlags } from '../workflows/rules/steering.js';
 import type { Decision } from '../workflows/schemas/card.js';
@@ -97,7 +97,6 @@ async function answerOne(
     throw new InputError(judged.refusal + (fromShell && judged.missing ? ` Add ${FLAG_FOR[judged.missing]}.` : ''));
   const refusal = Object.keys(flags).length > 0 && whyNoFlags(id, judged.card, option);
   if (refusal) throw new InputError(refusal);
-  const chosen = cardStatus(judged.card, await ledger.builds.tasks(id)).options.find((each) => each.id === option);
   const stored = option === 'cancel' ? {} : await storeSettings(session, record, judged.card, flags, answerer);
   await beforeSending?.();
   try {
@@ -110,9 +109,9 @@ async function answerOne(
   }
   if (option === 'cancel') await noteCancelling(session, id);
   for (const change of stored.changes ?? []) onProgress(change);
-  if (chosen?.confirm) onProgress(chosen.confirm);
   // Release 0.1.0 took a note with any option, so refusing one here would break its users' programs.
-  if (masked && !chosen?.note) onProgress(describeUnreadNote(id, judged.card, option));
+  const isRead = judged.card.options.some((each) => each.id === option && noteFor(judged.card, each));
+  if (masked && !isRead) onProgress(describeUnreadNote(id, judged.card, option));
 }
 
 /** A repeat with the same key adds nothing. If no agent will read the guidance soon, it returns a sentence that says why. */

@@ -10,7 +10,7 @@ import { MAX_GOAL_BYTES } from '../start/names.js';
 import { LISTED_GOAL_LENGTH } from '../status.js';
 import { cardView } from './card-views.js';
 import { follow } from './follow.js';
-import { COMMAND, canAsk, format, print, printHint, printProgress, safe, sayIfSlow } from './output.js';
+import { COMMAND, canAsk, format, oneLine, print, printHint, printProgress, safe, sayIfSlow } from './output.js';
 import { board, listView, logView, summary } from './views.js';
 
 export type Flags<Options> = Omit<Options, 'checks'> & { check?: string[]; detach?: boolean };
@@ -161,8 +161,13 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
     .option('--note <text>', 'your note, for an option that takes one')
     .option('--budget <usd>', 'the new cap, for the option "raise"');
   withFixOptions(answer).action(
-    (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) =>
-      control(id, yard.answer(id, card, option, { ...flags, checks }), () => 'Answered.'),
+    async (id: string, card: string, option: string, { check: checks, ...flags }: Flags<AnswerOptions>) => {
+      const { options = [] } = (await yard.status(id)).cards.find((each) => each.id === card) ?? {};
+      const dropped = oneLine(options.find((each) => each.id === option)?.confirm ?? '');
+      await sayIfSlow('Sending…', yard.answer(id, card, option, { ...flags, checks }));
+      // The build has yet to act on the answer, so its state would say little.
+      print(await yard.status(id), () => `Answered. ${dropped}`.trim());
+    },
   );
 
   program

@@ -6,10 +6,21 @@ import { COMMAND, columns, indent, oneLine, paint, safe } from './output.js';
 
 /** The report lists them all. */
 const MOST_LISTED = 5;
+/** The longest label, with the card's margin. */
+const LABEL_WIDTH = 20;
+const MIN_WIDTH = 40;
 const MOST_DIFF_LINES = 2000;
 
 export const cardTitle = ({ id, kind, isQuestion }: CardStatus): string =>
   `Card ${id} · ${isQuestion ? 'question' : kind}`;
+
+/** Breaks a value between words, so that on a terminal it stays in its column. */
+function wrap(text: string): string[] {
+  const { columns: screen } = process.stderr;
+  if (!screen) return [text];
+  const width = Math.max(MIN_WIDTH, screen - LABEL_WIDTH);
+  return (text.match(new RegExp(`.{1,${width}}(?: |$)|\\S+ ?`, 'gu')) ?? []).map((line) => line.trimEnd());
+}
 
 function evidenceRows({ proof, size, assumptions, gaps, minorFindings, spentUsd }: CardEvidence): string[] {
   const listed = (lines: string[]) =>
@@ -26,7 +37,7 @@ function evidenceRows({ proof, size, assumptions, gaps, minorFindings, spentUsd 
   };
   return columns(
     Object.entries(facts).flatMap(([label, lines]) =>
-      lines.map((line, index) => [index ? '' : paint.bold(label), line]),
+      lines.flatMap(wrap).map((line, index) => [index ? '' : paint.bold(label), line]),
     ),
   );
 }

@@ -83,7 +83,7 @@ export interface ContentStore {
     build: string,
     filter?: { after?: number; kind?: Kind; last?: number },
   ): Promise<EventRecord<Kind>[]>;
-  /** The text of each `steer` event that is in no transcript, oldest first. */
+  /** The text of each `steer` event that no agent has read, oldest first. The learner changes nothing, and does not count. */
   unreadGuidance(build: string): Promise<string[]>;
   put<K extends keyof Documents>(build: string, kind: K, key: string, body: Documents[K]): Promise<Ref>;
   get<K extends keyof Documents>(build: string, kind: K, ref: Ref): Promise<Documents[K] | undefined>;

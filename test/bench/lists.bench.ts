@@ -35,6 +35,7 @@ test(`lists answer within a second with ${SIZE} queued and ${SIZE} ended builds`
   const lists = {
     '--version, for comparison': () => cli('--version'),
     'queue list': () => cli('queue', 'list'),
+    status: () => cli('status'),
     morning: () => cli('morning'),
     'morning --json': () => cli('morning', '--json'),
     'the board': () => route('board'),

@@ -47,6 +47,7 @@ describe.concurrent('an answer', () => {
     await yard.answer(id, 'c2', 'approve', { note: 'Also add a README.' });
     expect(world.said.at(-1)).toMatch(/note is kept in the build's log.*run --from/);
     expect((await build.wait()).state).toBe('done');
+    expect(await yard.report(id)).toContain(unread);
   });
 
   test('to a question keeps the endpoint; one to another card tells and logs each change', async ({ world }) => {

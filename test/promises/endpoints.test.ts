@@ -31,6 +31,7 @@ describe.concurrent('an endpoint', () => {
     );
     await until(() => model.requests.length === 8);
     expect((await build.status()).waitingFor).toMatch(/a rate limit .*Slow down/);
+    expect((await world.cli(['morning'])).stdout).toMatch(/^Held up, .*: Waiting for /m);
     held.open();
 
     const end = await build.wait();

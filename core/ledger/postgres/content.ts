@@ -43,7 +43,7 @@ export const contentStore = ({ query, column, value, insert }: Database): Conten
   unreadGuidance: (build) =>
     column(
       `select text from events where build = $1 and kind = 'steer'
-         and not exists (select from messages where build = $1 and messages.key = events.key) order by serial`,
+         and not exists (select from messages where build = $1 and messages.key = events.key and role <> 'learner') order by serial`,
       build,
     ),
 
