@@ -101,7 +101,7 @@ describe.concurrent('the night shift', () => {
     await holder.query('begin; lock nightyard.events, nightyard.settings');
     const steering = world.cli(['steer', build.id, 'Warm the pot.']);
     const starting = world.cli(['run', 'Add more', '--from', build.id, '--detach', '--json']);
-    const waiting = `select from pg_stat_activity where wait_event_type = 'Lock' and query ~ '^(insert into events|select body from settings)'`;
+    const waiting = `select from pg_stat_activity where wait_event_type = 'Lock' and query ~ '^(select id, repository|select body from settings)'`;
     await until(async () => (await world.sql(waiting)).length >= 2);
     process.kill(pids.postgres, 'SIGQUIT');
 
