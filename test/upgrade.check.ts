@@ -1,12 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject } from 'vitest';
+import { designDraft } from '../core/design/drafts.js';
+import { readRecords } from '../core/design/records.js';
+import { DesignStore, isMedia } from '../core/design/store.js';
 import { identifyProcess, isAlive } from '../core/system/processes.js';
+import { routesAt } from './support/design.js';
 import { readFixture } from './support/fixtures.js';
 import { formatsOf } from './support/names.js';
 import { playScenarios } from './support/recorder/play.js';
 import { buildRelease, RELEASE } from './support/release.js';
-import { bash, completed, gate, submit, task, understood } from './support/script.js';
+import { bash, completed, gate, inTurn, refuse, submit, task, understood, write } from './support/script.js';
 import { test, until } from './support/world.js';
 
 // `npm run test:upgrade` runs these tests. They take too long for `npm test`.
@@ -69,6 +73,42 @@ test('builds that the released code left in mid-task, on a card and stale are fi
   const calls = model.requests.map(({ call }) => call);
   expect(calls.filter((call, index) => calls.indexOf(call) !== index)).toEqual([HELD]);
   expect(await world.sql(`select step from calls where state = 'settled'`)).toHaveLength(calls.length - 1);
+});
+
+test('a design batch that the released code left in flight proposes its diff with the current code', async ({
+  world,
+}) => {
+  const { program } = await buildRelease(world);
+  world.ownHome();
+  const repo = world.repo();
+  const open = async (options) =>
+    routesAt((await world.cli(['design', '--repo', repo.path, '--json'], options)).json.url);
+  const textOf = () => readFileSync(join(repo.path, 'DESIGN.md'), 'utf8');
+  const redrafted = () => designDraft(readRecords(store), store.paths().filter(isMedia));
+  const store = new DesignStore(repo.path);
+  const model = await world.model({
+    reconciler: inTurn(
+      gate().after([]),
+      () => [write('DESIGN.md', redrafted()), submit({})],
+      refuse(401, { message: 'The check refused a good document.' }),
+    ),
+  });
+
+  // The second direction changes the fonts, which the release records in a form of its own.
+  const released = await open({ program });
+  await released.ask('/draft', { answers: { purpose: 'Lend tools' } });
+  for (const { name } of (await released.ask('/directions')).slice(0, 2))
+    await released.ask('/submit', { direction: name });
+  await until(() => model.requests.length === 1);
+  const before = textOf();
+
+  const { ask, ended } = await open({});
+  const { batch } = await ended();
+  expect([batch.state, textOf()], model.requests.at(-1).news).toEqual(['done', before]);
+  expect(await ask('/accept', { batch: batch.id })).toMatchObject({ owed: [], disagreements: {} });
+  expect(textOf()).toBe(redrafted());
+  await ask('/undo', { batch: batch.id });
+  expect(textOf()).toBe(before);
 });
 
 // A replay runs no activity, so it cannot see the step ids that activities make for model calls and tool calls.

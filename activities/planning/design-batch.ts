@@ -2,14 +2,14 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BuildContext } from '../../core/context/build-context.js';
 import type { Rewrite } from '../../core/design/check.js';
-import { applyStaged, owedEdits, settleOwed } from '../../core/design/edits.js';
+import { applyStaged, owedEdits, parseEdits, settleOwed } from '../../core/design/edits.js';
 import { acceptRevision, changedSince, proposeRevision } from '../../core/design/revisions.js';
 import { DesignStore, DOCUMENTS } from '../../core/design/store.js';
 import { withFiles } from '../../core/git/compose.js';
 import { describeMissing } from '../../core/git/missing.js';
 import { BlockedError } from '../../core/system/errors.js';
 import { Workspace } from '../../core/workspace/workspace.js';
-import type { Edits } from '../../workflows/schemas/design.js';
+import { type Edits, kindOf } from '../../workflows/schemas/design.js';
 import type { Activity } from '../runtime/activity.js';
 
 const SHOWN = 'owed';
@@ -25,7 +25,7 @@ export const applyEdits: Activity<'applyEdits'> = async (build) => {
 };
 
 /** The changes that the batch is to bring into the documents. */
-export const editsOf = async (build: BuildContext): Promise<Edits> => (await build.read('result', SHOWN)) as Edits;
+export const editsOf = async (build: BuildContext): Promise<Edits> => parseEdits(await build.read('result', SHOWN));
 
 /** Each document of the batch, as it found it and as the agent has left it. */
 export async function rewritesIn(workspace: Workspace): Promise<Rewrite[]> {
@@ -61,6 +61,10 @@ export const returnDocuments: Activity<'returnDocuments'> = async (build, input)
     proposeRevision(store, revision);
     // Release 0.1.0 may have scheduled this step, and its workflow then reports the documents as written.
     if (!input.review) acceptRevision(store, revision.batch);
-  } else if (Object.keys(owedEdits(store)).length > 0) settleOwed(store, revision.edits);
+  } else {
+    // No request was carried out, so the owner's words stay on the page.
+    const values = Object.entries(revision.edits).filter(([field]) => kindOf(field) !== 'request');
+    settleOwed(store, Object.fromEntries(values));
+  }
   return { tip, written: documents.map(({ name }) => name), kept };
 };

@@ -2,8 +2,17 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { disagreements, ignoreDisagreements } from '../../core/design/disagreements.js';
-import { discardStaged, forgetOwed, owe, owedEdits, stage, stagedEdits, unstage } from '../../core/design/edits.js';
-import { acceptRevision, rejectRevision, undoRevision } from '../../core/design/revisions.js';
+import {
+  discardStaged,
+  forgetOwed,
+  owe,
+  owedEdits,
+  stage,
+  stagedEdits,
+  unstage,
+  withdrawRequest,
+} from '../../core/design/edits.js';
+import { acceptRevision, proposedRevision, rejectRevision, undoRevision } from '../../core/design/revisions.js';
 import { DesignStore } from '../../core/design/store.js';
 import {
   FACES,
@@ -100,6 +109,7 @@ export function designRoutes(yard: Nightyard): Hono {
       if (Object.keys(stagedEdits(store)).length > 0)
         throw new InputError('The document has staged edits. Apply or discard them first; these answers are saved.');
       submitInterview(store, (await readBody(c, z.object({ direction: z.string().nullable() }))).direction);
+      rejectRevision(store);
       if (Object.keys(owedEdits(store)).length > 0) await applyBatch(await session(), project);
     },
     async stage(c, store) {
@@ -113,6 +123,11 @@ export function designRoutes(yard: Nightyard): Hono {
     async dismiss(_, store) {
       rejectRevision(store);
       forgetOwed(store);
+    },
+    async withdraw(c, store) {
+      const { field } = await readBody(c, named);
+      if (proposedRevision(store)?.edits[field]) rejectRevision(store);
+      withdrawRequest(store, field);
     },
     accept: async (c, store) => acceptRevision(store, (await readBody(c, revision)).batch),
     reject: async (_, store) => rejectRevision(store),

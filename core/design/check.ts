@@ -50,34 +50,68 @@ function isSubsequence(words: string[], among: string[]): boolean {
   });
 }
 
+const keepsHalf = (words: string[], among: Set<string>): boolean =>
+  words.filter((word) => among.has(word)).length >= Math.max(1, Math.floor(words.length / 2));
+
+const marksOf = (line: string) => [...line.replace(/\s/g, '')];
+
 /**
  * The owner's lines that have lost words other than an old value. A line may gain words or be wrapped anew. One that
  * held an old value and keeps half of its other words is only reworded, as when "a deep green" becomes "a deep red".
  */
 export function lossesIn(rewrites: Rewrite[], edits: Edits) {
   const oldValues = oldValuesOf(rewrites, edits);
+  // The old colour or font is unknown if its label is not English. Then it was in the line that now has the new one.
+  const unlabelled = Object.entries(edits).filter(
+    ([field]) => ['colour', 'font'].includes(kindOf(field)) && !oldValues.some(([each]) => each === field),
+  );
   return rewrites.flatMap(({ name, before, after }) => {
-    const added = wordsOf(linesOnlyIn(after, before).join('\n'));
+    const addedLines = linesOnlyIn(after, before);
+    const added = wordsOf(addedLines.join('\n'));
+    const addedSet = new Set(added);
+    const successors = addedLines
+      .filter((line) => unlabelled.some(([field, { value }]) => mentions(line, field, value)))
+      .map(wordsOf);
     return linesOnlyIn(before, after).flatMap((line) => {
+      // A line with no words still counts: it may end the front matter or a block of code, or make a table a table.
+      if (wordsOf(line).length === 0) {
+        const isKept = addedLines.some((each) => isSubsequence(marksOf(line), marksOf(each)));
+        return isKept || oldValues.some(([, value]) => value.includes(line)) ? [] : { name, line, isReworded: false };
+      }
       const held = oldValues.filter(([field, value]) => mentions(line, field, value) || includesWords(value, line));
       const replaced = new Set(held.flatMap(([, value]) => wordsOf(value)));
       const words = wordsOf(line).filter((word) => !replaced.has(word));
-      if (isSubsequence(words, added)) return [];
-      const kept = words.filter((word) => added.includes(word));
-      return { name, line, isReworded: held.length > 0 && kept.length >= Math.floor(words.length / 2) };
+      if (words.every((word) => addedSet.has(word)) && isSubsequence(words, added)) return [];
+      const hasSuccessor = successors.some((each) => each[0] === words[0] && keepsHalf(words, new Set(each)));
+      return { name, line, isReworded: hasSuccessor || (held.length > 0 && keepsHalf(words, addedSet)) };
     });
   });
 }
 
-/** A request may be for any wording, so the check is only that it does not cost a document half of its words. */
-function lossFaults(rewrites: Rewrite[], edits: Edits): string[] {
-  if (hasRequest(edits))
-    return rewrites
-      .filter(({ before, after }) => wordsOf(after).length < wordsOf(before).length / 2)
-      .map(({ name }) => `${name} has lost most of its text. Put back all that the request does not name.`);
-  return lossesIn(rewrites, edits)
-    .filter(({ isReworded }) => !isReworded)
-    .map(({ name, line }) => `${name} has lost the owner's line ${quote(line)}. Put it back.`);
+/** The named lines of a text. A heading stands for its whole section. */
+function linesNamed(text: string, named: string[]): string[] {
+  let openDepth = 0;
+  return linesOf(text).filter((line) => {
+    const depth = /^(#+) /.exec(line)?.[1]?.length ?? 0;
+    if (depth > 0 && depth <= openDepth) openDepth = 0;
+    if (named.includes(line)) openDepth ||= depth;
+    return openDepth > 0 || named.includes(line);
+  });
+}
+
+/** Code cannot tell what a request means. So the agent names the lines that it is about, and all others must stay. */
+function lossFaults(rewrites: Rewrite[], edits: Edits, requested: string[]): string[] {
+  const mayName = hasRequest(edits);
+  const advice = mayName ? ', or list it in "requested" if the request asks for that' : '';
+  const losses = lossesIn(rewrites, edits).filter(({ isReworded }) => !isReworded);
+  return rewrites.flatMap(({ name, before, after }) => {
+    if (mayName && wordsOf(after).length < wordsOf(before).length / 2)
+      return `${name} has lost most of its text. Put back all that the request does not name, or decline it.`;
+    const named = mayName ? linesNamed(before, requested.flatMap(linesOf)) : [];
+    return losses
+      .filter((each) => each.name === name && !named.includes(each.line))
+      .map(({ line }) => `${name} has lost the owner's line ${quote(line)}. Put it back${advice}.`);
+  });
 }
 
 function missingFaults(rewrites: Rewrite[], edits: Edits): string[] {
@@ -127,8 +161,13 @@ const leftOverFaults = (rewrites: Rewrite[], edits: Edits, current: string[], un
   );
 
 /** What is wrong with an agent's documents. `current` holds all the store's values, since two fields may share one. */
-export const faultsIn = (rewrites: Rewrite[], edits: Edits, current: string[], unrelated: string[] = []): string[] => [
+export const faultsIn = (
+  rewrites: Rewrite[],
+  edits: Edits,
+  current: string[],
+  { unrelated = [], requested = [] }: { unrelated?: string[]; requested?: string[] } = {},
+): string[] => [
   ...missingFaults(rewrites, edits),
   ...leftOverFaults(rewrites, edits, current, unrelated),
-  ...lossFaults(rewrites, edits),
+  ...lossFaults(rewrites, edits, requested),
 ];

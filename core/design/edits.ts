@@ -1,8 +1,18 @@
-import { type Edits, FIELDS, kindOf, labelOf } from '../../workflows/schemas/design.js';
+import { type Edits, type Face, FIELDS, kindOf, labelOf } from '../../workflows/schemas/design.js';
 import { orNull } from '../system/errors.js';
 import { hash } from '../system/hash.js';
 import { draftMissing } from './drafts.js';
-import { isObject, openRecords, readJson, readRecords, setEdited, textAt, writeJson, writeRecords } from './records.js';
+import {
+  isObject,
+  openRecords,
+  readJson,
+  readRecords,
+  setEdited,
+  statementsOf,
+  textAt,
+  writeJson,
+  writeRecords,
+} from './records.js';
 import { DesignStore } from './store.js';
 
 const STAGED = DesignStore.runtime('staged.json');
@@ -10,27 +20,35 @@ const STAGED = DesignStore.runtime('staged.json');
 const OWED = DesignStore.runtime('owed.json');
 
 /** Release 0.1.0 owed these under their labels, and a font as JSON. */
-const RENAMED: Record<string, string> = {
-  'Display face': 'cue.fonts.display.family',
-  'Text face': 'cue.fonts.text.family',
-  Logo: 'cue.logo',
-};
+const RENAMED_FONTS: Record<string, Face> = { 'Display face': 'display', 'Text face': 'text' };
 
-function readEdits(store: DesignStore, path: string): Edits {
+/** Reads edits that this release or an earlier one saved. */
+export function parseEdits(saved: unknown): Edits {
   const edits: Edits = {};
-  for (const [field, edit] of Object.entries(readJson(store, path))) {
+  for (const [name, edit] of Object.entries(isObject(saved) ? saved : {})) {
     if (!isObject(edit)) continue;
-    const read = (key: string): string =>
-      (RENAMED[field] && orNull(() => JSON.parse(textAt(edit, key)).family)) || textAt(edit, key);
-    edits[RENAMED[field] ?? field] = { original: read('original'), value: read('value') };
+    const [original, value, face] = [textAt(edit, 'original'), textAt(edit, 'value'), RENAMED_FONTS[name]];
+    if (!face) edits[name === 'Logo' ? 'cue.logo' : name] = { original, value };
+    else
+      for (const part of ['family', 'file', 'weight']) {
+        const read = (font: string) =>
+          textAt(
+            orNull(() => JSON.parse(font)),
+            part,
+          );
+        if (read(original) !== read(value))
+          edits[`cue.fonts.${face}.${part}`] = { original: read(original), value: read(value) };
+      }
   }
   return edits;
 }
 
-/** A field keeps its first original, and one that is back at it is no edit. */
-function addEdits(store: DesignStore, path: string, more: Edits): void {
-  const edits = readEdits(store, path);
-  for (const [field, { original, value }] of Object.entries(more)) {
+const readEdits = (store: DesignStore, path: string): Edits => parseEdits(readJson(store, path));
+
+/** Saves edits that follow one another, in one write. A field keeps its first original, and one that is back at it is no edit. */
+function writeEdits(store: DesignStore, path: string, ...series: Edits[]): void {
+  const edits: Edits = {};
+  for (const [field, { original, value }] of series.flatMap((each) => Object.entries(each))) {
     edits[field] = { original: edits[field]?.original ?? original, value };
     if (edits[field].original === value) delete edits[field];
   }
@@ -42,7 +60,7 @@ export const stagedEdits = (store: DesignStore): Edits =>
   Object.fromEntries(Object.entries(readEdits(store, STAGED)).filter(([field]) => Object.hasOwn(FIELDS, field)));
 
 export function stage(store: DesignStore, field: string, value: string): void {
-  addEdits(store, STAGED, { [field]: { original: textAt(readRecords(store), field), value } });
+  writeEdits(store, STAGED, stagedEdits(store), { [field]: { original: textAt(readRecords(store), field), value } });
 }
 
 export function unstage(store: DesignStore, field: string): void {
@@ -54,19 +72,24 @@ export const discardStaged = (store: DesignStore): void => store.remove(STAGED);
 
 export const owedEdits = (store: DesignStore): Edits => readEdits(store, OWED);
 
-export const owe = (store: DesignStore, edits: Edits): void => addEdits(store, OWED, edits);
+export const owe = (store: DesignStore, edits: Edits): void => writeEdits(store, OWED, owedEdits(store), edits);
+
+/** Owes the changes of a revision that was undone. They came before all that is owed now. */
+export const oweAgain = (store: DesignStore, edits: Edits): void => writeEdits(store, OWED, edits, owedEdits(store));
+
+export function withdrawRequest(store: DesignStore, field: string): void {
+  const { [field]: _, ...rest } = owedEdits(store);
+  if (kindOf(field) === 'request') writeEdits(store, OWED, rest);
+}
 
 export const forgetOwed = (store: DesignStore): void => store.remove(OWED);
 
-/** Removes the changes that an agent has written into the documents. An import may have made others meanwhile. */
+/** Removes the changes that the documents now have. A field is still owed if the store has changed it again meanwhile. */
 export function settleOwed(store: DesignStore, done: Edits): void {
-  const owed = owedEdits(store);
-  const rest = Object.entries({ ...done, ...owed }).map(([field, { original }]) => [
-    field,
-    { original: done[field]?.value ?? original, value: owed[field]?.value ?? original },
-  ]);
-  forgetOwed(store);
-  owe(store, Object.fromEntries(rest));
+  const [owed, stored] = [owedEdits(store), statementsOf(readRecords(store))];
+  for (const [field, { value }] of Object.entries(done))
+    owed[field] = { original: value, value: owed[field]?.value ?? stored[field] ?? value };
+  writeEdits(store, OWED, owed);
 }
 
 /** Moves the staged edits into the store. They are dropped last, so a repeat after a crash finishes the job. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BlockedError } from '../system/errors.js';
-import { forgetOwed, owe, owedEdits, settleOwed } from './edits.js';
+import { oweAgain, settleOwed } from './edits.js';
 import { readJson, writeJson } from './records.js';
 import { DesignStore, DOCUMENTS } from './store.js';
 
@@ -53,7 +53,7 @@ export function acceptRevision(store: DesignStore, batch: string): void {
   const earlier = writtenRevisions(store).filter((each) => each.batch !== batch);
   writeJson(store, WRITTEN, { revisions: [...earlier, proposed].slice(-MAX_UNDO) });
   write(store, proposed, 'before', 'after');
-  if (Object.keys(owedEdits(store)).length > 0) settleOwed(store, proposed.edits);
+  settleOwed(store, proposed.edits);
   rejectRevision(store);
 }
 
@@ -66,9 +66,7 @@ export function undoRevision(store: DesignStore, batch: string): void {
   if (changed)
     throw new BlockedError(`You have changed ${changed} since, and undoing would lose that. Follow the diff by hand.`);
   write(store, latest, 'after', 'before');
-  const later = owedEdits(store);
-  forgetOwed(store);
-  for (const edits of [latest.edits, later]) owe(store, edits);
+  oweAgain(store, latest.edits);
   rejectRevision(store);
   writeJson(store, WRITTEN, { revisions });
 }

@@ -1,6 +1,6 @@
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString as plainText } from 'mdast-util-to-string';
-import { kindOf, MAX_FIELD_LENGTH, type Palette, toColour } from '../../workflows/schemas/design.js';
+import { familyField, kindOf, MAX_FIELD_LENGTH, type Palette, toColour } from '../../workflows/schemas/design.js';
 import type { DocumentName } from './store.js';
 import { includesWords, linesOf, remembering } from './words.js';
 
@@ -31,10 +31,21 @@ const COLOUR_LABELS: [keyof Palette, RegExp][] = [
   ['primary', /\b(primary|brand)\b/i],
 ];
 
-const HEX = /(?<![\w&])#(?:[0-9a-f]{6}|[0-9a-f]{3})\b/gi;
+/** A reference such as "issue #412" and a link's anchor are no colours. */
+const HEX = /(?<![\w&]|\]\(|\b(?:issue|ticket|bug|PR|pull request)s? )#(?:[0-9a-f]{6}|[0-9a-f]{3})\b/gi;
 const FONT_LABELS = { display: /\b(head(ing|line)s?|display|titles?)\b/i, text: /\b(body|text)\b/i };
 const FAMILY = /(?::|\||\b(?:is|are|in|uses?)\b)[\s*`"']*(\p{Lu}[\p{L}\p{N}]*(?: [\p{Lu}\p{N}][\p{L}\p{N}]*)*)/u;
 const ABOUT_FONTS = /\b(type|typography|typefaces?|fonts?)\b/i;
+
+const VARIANT = '(?:hover|active|focus|disabled|border|outline|shadow|danger|error|warning|success)';
+/** "Card border" and "danger text" name other colours than the card's and the text's. */
+const VARIANTS = new RegExp(`\\w+[ _-]${VARIANT}\\b|\\b${VARIANT}[ _-]\\w+`, 'gi');
+const NO_FAMILY = /^(Title|Sentence|Upper|Lower|All|Bold|Semibold|Medium|Regular)(\b|case)/i;
+const FRONT_MATTER = /^---\n.*?\n---\n/s;
+const FONT_TOKEN = /^\s*(?:(h1|display|head)|body)[\w-]*:\n(?:[^:\n]*: .*\n)*?\s*font-?family: *["']?([^"',\n]+)/gim;
+
+/** The parser's offsets do not count a byte-order mark. */
+const sourceOf = (markdown: string) => markdown.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 
 function roleIn(label: string): keyof Palette | undefined {
   const found = COLOUR_LABELS.map(([role, pattern]) => ({ role, at: label.replaceAll('_', ' ').search(pattern) }));
@@ -48,14 +59,14 @@ export const coloursIn = (text: string): { colour: string; role: keyof Palette |
     const isLabelFirst = roleIn(between[0] ?? '') !== undefined;
     return colours.map((hex, at) => ({
       colour: toColour(hex) ?? hex,
-      role: roleIn(between[isLabelFirst ? at : at + 1] ?? ''),
+      role: roleIn(between[isLabelFirst ? at : at + 1]?.replace(VARIANTS, '') ?? ''),
     }));
   });
 
 /** Each heading, with the blocks between it and the next heading. */
 const sectionsOf = remembering((markdown) => {
-  // Front matter would be read as a heading, and the parser's offsets do not count a byte-order mark.
-  const source = markdown.replace(/^\uFEFF/, '').replace(/^---\r?\n.*?\n---\r?\n/s, '');
+  // Front matter would be read as a heading.
+  const source = sourceOf(markdown).replace(FRONT_MATTER, '');
   const sections = [{ title: '', depth: 0, blocks: [] as string[] }];
   for (const node of fromMarkdown(source).children) {
     if (node.type === 'heading') sections.push({ title: plainText(node), depth: node.depth, blocks: [] });
@@ -69,9 +80,21 @@ function fieldTitled(title: string): string | undefined {
   return Object.keys(TITLES).find((field) => TITLES[field]?.test(plain));
 }
 
+/** The subsections of the section at an index, with their headings, up to one that gives a field of its own. */
+function subsectionsOf(sections: ReturnType<typeof sectionsOf>, index: number): string {
+  const [section, ...rest] = sections.slice(index);
+  const end = rest.findIndex(({ title, depth }) => depth <= (section?.depth ?? 0) || fieldTitled(title));
+  return rest
+    .slice(0, end < 0 ? undefined : end)
+    .flatMap(({ title, depth, blocks }) => [`${'#'.repeat(depth)} ${title}`, ...blocks])
+    .join('\n\n');
+}
+
 function* proseIn(markdown: string): Generator<[field: string | undefined, value: string]> {
-  for (const { title, blocks } of sectionsOf(markdown)) {
-    const body = blocks.join('\n\n').replaceAll('\r', '');
+  const sections = sectionsOf(markdown);
+  for (const [index, { title, blocks }] of sections.entries()) {
+    if (blocks.length === 0 && fieldTitled(title)) yield [fieldTitled(title), subsectionsOf(sections, index)];
+    const body = blocks.join('\n\n');
     yield [fieldTitled(title), body.length <= MAX_FIELD_LENGTH ? body : (blocks[0] ?? '')];
     for (const [, label = '', value = ''] of body.matchAll(/^([^:\n]{1,40}):\** +(.+)$/gm))
       yield [fieldTitled(label), value];
@@ -79,12 +102,15 @@ function* proseIn(markdown: string): Generator<[field: string | undefined, value
 }
 
 function* fontsIn(markdown: string): Generator<[field: string, family: string]> {
+  for (const [, isDisplay, family = ''] of FRONT_MATTER.exec(sourceOf(markdown))?.[0].matchAll(FONT_TOKEN) ?? [])
+    yield [familyField(isDisplay ? 'display' : 'text'), family];
   for (const { title, blocks } of sectionsOf(markdown))
     for (const line of linesOf(blocks.join('\n')).filter((each) => ABOUT_FONTS.test(`${title} ${each}`)))
       for (const clause of line.split(/[.;,] /))
         for (const [face, label] of Object.entries(FONT_LABELS)) {
           const at = clause.search(label);
-          if (at >= 0) yield [`cue.fonts.${face}.family`, FAMILY.exec(clause.slice(at))?.[1] ?? ''];
+          const family = at >= 0 && FAMILY.exec(clause.slice(at))?.[1];
+          if (family && !NO_FAMILY.test(family)) yield [`cue.fonts.${face}.family`, family];
         }
 }
 
@@ -128,7 +154,7 @@ export function statesIn(documents: Texts): (field: string, value: string) => bo
   return (field, value) => {
     const [kind, labelled] = [kindOf(field), stated[field]];
     if (labelled && kind === 'colour') return labelled.includes(toColour(value) ?? value);
-    const isRecognisable = kind === 'font' && FAMILY.exec(`:${value}`)?.[1] === value;
+    const isRecognisable = kind === 'font' && FAMILY.exec(`:${value}`)?.[1] === value && !NO_FAMILY.test(value);
     if (labelled && isRecognisable) return labelled.some((each) => includesWords(each, value));
     return Object.values(documents).some((text) => mentions(text, field, value));
   };

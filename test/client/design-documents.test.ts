@@ -7,14 +7,14 @@ import { addUpload } from '../../client/design/uploads.js';
 import { faultsIn, lossesIn } from '../../core/design/check.js';
 import { disagreements, ignoreDisagreements } from '../../core/design/disagreements.js';
 import { designDraft, productDraft } from '../../core/design/drafts.js';
-import { owe, owedEdits, stage } from '../../core/design/edits.js';
+import { owe, owedEdits, parseEdits, settleOwed, stage } from '../../core/design/edits.js';
 import { fieldsOf, readRecords, statementsOf } from '../../core/design/records.js';
 import { acceptRevision, proposeRevision, undoRevision } from '../../core/design/revisions.js';
 import { firstStatedIn } from '../../core/design/stated.js';
 import { isMedia } from '../../core/design/store.js';
 import { adopt, applyToStore, removeMedium } from '../../dist/client/design/changes.js';
 import { proposals, submitInterview } from '../../dist/client/design/interview.js';
-import { DESIGN, PRODUCT, project } from '../support/design.js';
+import { DESIGN, GERMAN, PRODUCT, project } from '../support/design.js';
 import { test } from '../support/world.js';
 
 // Two modules come from dist/, since the bundled fonts that they copy are there.
@@ -49,7 +49,20 @@ describe('the interview', () => {
       '## Fonts\nHeadings use Zilla Slab. Body text is **Source Sans 3**.',
       { 'cue.fonts.display.family': 'Zilla Slab', 'cue.fonts.text.family': 'Source Sans 3' },
     ],
-    ['# Design\r\n\r\n- **Tone:** dry\r\n\r\nSee issue #123.', { 'answers.tone': 'dry' }],
+    ['# Design\r\n\r\n- **Tone:** dry\r\n\r\nSee issue #123 on text, and [cards](#add).', { 'answers.tone': 'dry' }],
+    [
+      '\uFEFF---\r\ntypography:\r\n  h1:\r\n    fontSize: 3rem\r\n    fontFamily: Public Sans\r\n  body-md:\r\n    fontFamily: "Lora"\r\n---\r\n',
+      { 'cue.fonts.display.family': 'Public Sans', 'cue.fonts.text.family': 'Lora' },
+    ],
+    ['## Type\n- Headings are Title Case.\n- Headings: Syne', { 'cue.fonts.display.family': 'Syne' }],
+    [
+      '| Danger text | #b00020 |\n| Card border | #e5e5e5 | Around cards |\n--primary-hover: #333;\n| Text | #111 | #eee |',
+      { 'cue.palette.text': '#111111' },
+    ],
+    [
+      '## Users\n### Archivists\nThey scan.\n### Visitors\nThey browse.\n## Prices\nNone.',
+      { 'answers.audience': '### Archivists\n\nThey scan.\n\n### Visitors\n\nThey browse.' },
+    ],
   ])('reads %j', ([text, stated]) => expect(firstStatedIn({ 'DESIGN.md': text })).toEqual(stated));
 
   test("starts from the owner's documents, and owes them nothing if all is kept", ({ world }) => {
@@ -120,6 +133,20 @@ describe('edits', () => {
     }
     expect(Object.values(owedEdits(store)).map(({ value }) => value)).toEqual(['Syne', 'One', 'Two']);
     expect(owedEdits(store)['cue.fonts.text.family'].original).toBe('Inter');
+    const first = parseEdits({ 'Text face': { original: '', value: face('Syne') } });
+    expect(Object.values(first).map(({ value }) => value)).toEqual(['Syne', 'fonts/a.woff2', '400']);
+  });
+
+  test('are settled alike when a crash has that repeated', ({ world }) => {
+    const store = interviewed(world);
+    stage(store, 'answers.tone', 'Dry');
+    stage(store, 'request', 'One');
+    applyToStore(store);
+    const done = owedEdits(store);
+    stage(store, 'request', 'Two');
+    applyToStore(store);
+    for (const _ of [1, 2]) settleOwed(store, done);
+    expect(Object.values(owedEdits(store))).toEqual([{ original: '', value: 'Two' }]);
   });
 });
 
@@ -151,9 +178,34 @@ describe("the check of an agent's documents", () => {
     expect([good, reworded].map((after) => lossesIn(rewrites(after), edits).length)).toEqual([0, 1]);
   });
 
-  test('lets a request remove lines, but not most of a document', () => {
-    expect(faults(good.replace(/## Motion.*/s, ''), request)).toBe('');
-    expect(faults('Primary: #aa2211', request)).toMatch(/lost most of its text/);
+  test('lets a request remove the lines that the agent names, but no others and not most of a document', () => {
+    const asked = (after, ...requested) => faultsIn(rewrites(after), { ...edits, ...request }, [], { requested });
+    const still = good.replace(/## Motion.*/s, '');
+    expect(asked(still, '## Motion')).toEqual([]);
+    expect(asked(still, '## Typography')).toHaveLength(2);
+    expect(asked(still.replace(/Our founder.*/, ''), '## Motion')).toEqual([expect.stringMatching(/"Our founder/)]);
+    expect(asked(`Primary: #aa2211\n${'Filler. '.repeat(99)}`).join()).toMatch(/"Our founder/);
+    expect(asked('Primary: #aa2211', '# Toolshed design notes').join()).toMatch(/lost most of its text/);
+    expect(faultsIn(rewrites(still), edits, [], { requested: ['## Motion'] })).toHaveLength(2);
+  });
+
+  test('misses neither a line of marks nor a short row that held the old value', () => {
+    const more = '```\n|---|---|\n| Links | #0a7d3b |\n';
+    expect(faultsIn(rewrites(`${good}|---|---|---|\n`, DESIGN + more), edits, [])).toEqual([
+      expect.stringContaining('line "```"'),
+      expect.stringContaining('line "| Links'),
+    ]);
+  });
+
+  test('lets a colour and a font be replaced under labels that are not English', () => {
+    const unknown = {
+      [PRIMARY]: { original: '', value: '#aa2211' },
+      'cue.fonts.display.family': { original: '', value: 'Syne' },
+    };
+    const after = GERMAN.replace('#0a7d3b', '#aa2211').replace('Zilla Slab', 'Syne');
+    expect(faultsIn(rewrites(after, GERMAN), unknown, [])).toEqual([]);
+    expect(lossesIn(rewrites(after, GERMAN), unknown)).toHaveLength(2);
+    expect(faultsIn(rewrites(after.replace('#b45309', '#000000'), GERMAN), unknown, [])).toHaveLength(1);
   });
 
   test('lets an old value stay where it means something else', () => {
@@ -161,7 +213,7 @@ describe("the check of an agent's documents", () => {
     const both = rewrites(`${good}${line}`, `${DESIGN}${line}`);
     expect([
       faultsIn(both, edits, []).length,
-      faultsIn(both, edits, [], [line]),
+      faultsIn(both, edits, [], { unrelated: [line] }),
       faultsIn(both, edits, ['#0a7d3b']),
     ]).toEqual([1, [], []]);
   });

@@ -4,7 +4,7 @@ import axe from 'axe-core';
 import { DesignContext } from 'nightyard';
 import { expect } from 'vitest';
 import { faultsOf, openPage } from '../support/browser.js';
-import { DESIGN, PRODUCT } from '../support/design.js';
+import { DESIGN, GERMAN, PRODUCT, routesAt } from '../support/design.js';
 import { edit, gate, inTurn, refuse, submit, write } from '../support/script.js';
 import { outsideStack } from '../support/workers.js';
 import { EXTRA, test, until } from '../support/world.js';
@@ -27,12 +27,7 @@ async function expectAccessible(page) {
 /** Opens a project without a browser, and gives its routes. */
 async function routesOf(yard, repo, options) {
   const { url } = await new DesignContext(repo.path).open(yard, options);
-  const { origin, searchParams } = new URL(url);
-  const base = `${origin}/api/design/${searchParams.get('project')}`;
-  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
-  const ask = async (path, body) =>
-    (await fetch(base + path, { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })).json();
-  const ended = () => until(async () => [await ask('')].find(({ locked }) => !locked), 200);
+  const { ask, ended } = routesAt(url);
   async function interview(direction) {
     await ask('/draft', { answers: { purpose: PURPOSE, tone: 'Warm' } });
     return ask('/submit', { direction: direction === null ? null : (await ask('/directions'))[0].name });
@@ -260,4 +255,77 @@ test('a batch that cannot finish ends, spares the documents, and can be tried ag
   expect(proposed.documents[0].diff).toContain(`# Ours\r\n \r\n-Sell saws.\r\n+${PURPOSE}`);
   expect(await ask('/reject', {})).toMatchObject({ proposed: null, owed: ['Purpose'] });
   expect(textOf(repo, 'PRODUCT.md')).toBe(byHand);
+});
+
+test('two tabs, a request and a change by hand lose nothing of a long document in German', EXTRA, async ({ world }) => {
+  const [request, rule] = ['Entferne die Spenden.', '- Regel 250: Jedes Werkzeug kommt sauber zurück.\n'];
+  const recolour = edit('DESIGN.md', '#0a7d3b', '#aa2211');
+  const donations = '### Spenden\n\n寄付は歓迎します。 التبرعات مرحب بها\n\n';
+  const done = submit({ requested: ['### Spenden'] });
+  const model = await world.model({
+    reconciler: inTurn(
+      [recolour, edit('DESIGN.md', donations, ''), edit('DESIGN.md', rule, ''), done],
+      [edit('DESIGN.md', '- Regel 251', `${rule}- Regel 251`), done],
+      [recolour, submit({})],
+      submit({ declined: 'Es gibt kein Kapitel 9.' }),
+    ),
+  });
+  const repo = world.repo({ 'DESIGN.md': GERMAN, 'PRODUCT.md': PRODUCT });
+  const { url, ask } = await routesOf(world.yard(), repo);
+  const [page, other] = [await openPage(world), await openPage(world)];
+  for (const tab of [page, other]) await tab.goto(url);
+  await field(other, 'Tone').waitFor();
+  for (const [writer, reader, tone] of [
+    [page, other, 'Knapp'],
+    [other, page, 'Plain and neighbourly.'],
+  ]) {
+    await field(writer, 'Tone').fill('');
+    await field(writer, 'Tone').pressSequentially(tone);
+    await until(async () => (await ask('')).draft.answers.tone === tone);
+    await reader.evaluate('dispatchEvent(new Event("focus"))');
+    await until(async () => (await field(reader, 'Tone').inputValue()) === tone);
+  }
+  await press(page, 'See six directions');
+  await page.getByLabel('Keep the look that DESIGN.md describes').check();
+  await press(page, 'Use this direction');
+  await field(page, 'Primary').fill('#aa2211');
+  await field(page, 'Request').fill(request);
+  await press(page, 'Apply edits');
+  await page.locator('.diff .removed', { hasText: '寄付' }).waitFor();
+  expect(model.requests[1].news).toContain(`lost the owner's line "${rule.trim()}"`);
+  await press(page, 'Accept and write');
+  await seeStatus(page, 'Updated DESIGN.md.');
+  const recoloured = GERMAN.replace('#0a7d3b', '#aa2211');
+  const written = recoloured.replace(donations.replaceAll('\n', '\r\n'), '');
+  expect(textOf(repo, 'DESIGN.md')).toBe(written);
+
+  writeFileSync(join(repo.path, 'DESIGN.md'), `${written}Von Hand.`);
+  expect((await ask('/undo', { batch: (await ask('')).written.batch })).error).toMatch(/undoing would lose that/);
+  writeFileSync(join(repo.path, 'DESIGN.md'), written);
+  await press(page, 'Undo the change');
+  await seeStatus(page, 'not yet in the documents');
+  expect(textOf(repo, 'DESIGN.md')).toBe(GERMAN);
+
+  await press(page, `Withdraw: ${request}`);
+  await press(page, 'Reconcile now');
+  await press(page, 'Accept and write');
+  await seeStatus(page, 'Updated DESIGN.md.');
+  expect([textOf(repo, 'DESIGN.md'), model.requests[2].text.includes(request)]).toEqual([recoloured, false]);
+
+  await field(page, 'Request').fill('Kürze Kapitel 9.');
+  await press(page, 'Apply edits');
+  await seeStatus(page, 'Es gibt kein Kapitel 9.');
+  await page.getByText('Not in the documents yet: Kürze Kapitel 9.').waitFor();
+
+  await page.context().setOffline(true);
+  await field(page, 'Tone').fill('Nur in diesem Tab');
+  await page.getByText('Nightyard does not answer').waitFor();
+  await field(page, 'Audience').fill('Mieter');
+  const [warning] = await Promise.all([
+    page.waitForEvent('dialog'),
+    page.evaluate('setTimeout(() => location.reload())'),
+  ]);
+  await warning.dismiss();
+  await page.context().setOffline(false);
+  await seeStatus(page, '2 edits staged');
 });

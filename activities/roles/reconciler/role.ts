@@ -18,6 +18,10 @@ export const reconciler = role('reconciler', {
     z.object({
       summary: z.string().default(''),
       unrelated: z.array(z.string()).default([]).describe('Whole lines in which an old value means something else.'),
+      requested: z
+        .array(z.string())
+        .default([])
+        .describe('Whole lines, as they were, that a request rewords or removes. A heading stands for its section.'),
       declined: z.string().default('').describe('Why a request was not carried out, if it was not.'),
     }),
 
@@ -31,11 +35,11 @@ export const reconciler = role('reconciler', {
     ];
   },
 
-  async outcome({ summary, unrelated, declined }, _, { workspace }) {
+  async outcome({ summary, declined, ...named }, _, { workspace }) {
     const [rewrites, edits] = [await rewritesIn(workspace), await editsOf(workspace.build)];
     const current = Object.values(statementsOf(readRecords(storeOf(workspace.build))));
     const isIgnored = hasRequest(edits) && !declined && rewrites.every(({ before, after }) => before === after);
-    rejectIfAny([...(isIgnored ? [IGNORED_REQUEST] : []), ...faultsIn(rewrites, edits, current, unrelated)]);
+    rejectIfAny([...(isIgnored ? [IGNORED_REQUEST] : []), ...faultsIn(rewrites, edits, current, named)]);
     return { summary: firstLine(declined ? `The request was declined: ${declined}` : summary, 300) };
   },
 });

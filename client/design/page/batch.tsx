@@ -8,7 +8,7 @@ type Choice = [label: string, run: (() => unknown) | null];
 
 function describeOwed({ batch, owed, agentProblem }: View): string {
   const listed = owed.length > 4 ? count(owed.length, 'change') : owed.join(', ');
-  const why = agentProblem ?? (batch?.state === 'done' ? '' : (batch?.outcome ?? ''));
+  const why = agentProblem ?? (batch?.state === 'done' && batch.hasChange ? '' : (batch?.outcome ?? ''));
   return `Saved in the store, but not yet in the documents: ${listed}. ${why}`;
 }
 

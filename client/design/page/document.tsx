@@ -80,8 +80,16 @@ export function DesignDocument({ project }: { project: ProjectState }) {
               hint="Ask for a change to the documents in your own words, such as “Add a rule that icons are outlined”."
             />
             {requests.map(([field, { value }]) => (
-              <p class="hint owed" key={field}>
-                Not in the documents yet: {value}
+              <p class="was" key={field}>
+                <span class="hint owed">Not in the documents yet: {value}</span>
+                <button
+                  type="button"
+                  disabled={view.locked}
+                  aria-label={`Withdraw: ${value}`}
+                  onClick={() => project.act('withdraw', { field })}
+                >
+                  Withdraw
+                </button>
               </p>
             ))}
           </section>

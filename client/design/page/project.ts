@@ -16,6 +16,8 @@ export interface ProjectState {
   view: View;
   /** Something typed has not reached the disk yet. */
   saving: boolean;
+  /** The keys of `save` whose latest value has not reached the disk yet. */
+  isUnsaved(key: string): boolean;
   /** Sends an action after all that was typed has been saved. Returns whether it worked. */
   act(action: string, body?: object): Promise<boolean>;
   /** Saves as one types. Of the values for a key that are still waiting, only the last is sent. */
@@ -33,7 +35,7 @@ export function useProject(): { project: ProjectState | undefined; error: string
 
   const queue = useMemo(() => {
     const unsaved = new Map<string, [action: string, body: object]>();
-    let [last, shown] = [Promise.resolve(true), ''];
+    let [last, shown, hasFailed] = [Promise.resolve(true), '', false];
     // A refusal is about the project as it was, so it ends when that changes.
     const show = (next: View) => {
       if (JSON.stringify(next) !== shown) setRefusal('');
@@ -65,13 +67,17 @@ export function useProject(): { project: ProjectState | undefined; error: string
         }
       }
       setSaving(unsaved.size > 0);
-      if (refusals.length > 0) throw refusals[0];
+      hasFailed = refusals.length > 0;
+      if (hasFailed) throw refusals[0];
     };
     addEventListener('hashchange', () => setRefusal(''));
+    // What could not be saved is only in this tab.
+    addEventListener('beforeunload', (event) => hasFailed && event.preventDefault());
     addEventListener('pagehide', () => {
       for (const each of unsaved.values()) post(...each, true).catch(() => {});
     });
     return {
+      isUnsaved: (key: string) => unsaved.has(key),
       refresh: () => enqueue(() => flush().finally(() => api<View>(BASE).then(show)), setOutage),
       act: (action: string, body: object = {}) =>
         enqueue(async () => {
@@ -92,9 +98,14 @@ export function useProject(): { project: ProjectState | undefined; error: string
   useEffect(() => {
     void queue.refresh();
     const timer = setInterval(() => document.hidden || queue.refresh(), view?.locked ? POLL_MS.locked : POLL_MS.idle);
-    return () => clearInterval(timer);
+    // Meanwhile the owner may have used another tab, or an editor.
+    addEventListener('focus', queue.refresh);
+    return () => {
+      clearInterval(timer);
+      removeEventListener('focus', queue.refresh);
+    };
   }, [view?.locked]);
 
-  const project = view && { view, saving, act: queue.act, save: queue.save };
+  const project = view && { view, saving, isUnsaved: queue.isUnsaved, act: queue.act, save: queue.save };
   return { project, error: outage || refusal, dismiss: outage ? null : () => setRefusal('') };
 }

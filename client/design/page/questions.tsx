@@ -22,8 +22,9 @@ const HINTS: Answers = {
 };
 
 export function Questions({ project }: { project: ProjectState }) {
-  const { view, saving, act, save } = project;
-  const [answers, setAnswers] = useState(view.draft.answers);
+  const { view, saving, isUnsaved, act, save } = project;
+  // Once an answer is saved, the draft's is shown, since another tab may change it.
+  const [typed, setTyped] = useState<Partial<Answers>>({});
   const keys = Object.keys(QUESTIONS) as (keyof Answers)[];
 
   const documents = view.established ? '' : Object.keys(view.documents).join(' and ');
@@ -67,12 +68,12 @@ export function Questions({ project }: { project: ProjectState }) {
           const control = {
             id: key,
             name: key,
-            value: answers[key],
+            value: (isUnsaved(key) ? typed[key] : undefined) ?? view.draft.answers[key],
             maxLength: MAX_FIELD_LENGTH,
             required: key === 'purpose',
             'aria-describedby': `${key}-hint`,
             onInput({ currentTarget: { value } }: { currentTarget: { value: string } }) {
-              setAnswers((earlier) => ({ ...earlier, [key]: value }));
+              setTyped((earlier) => ({ ...earlier, [key]: value }));
               save(key, 'draft', { answers: { [key]: value } });
             },
           };
