@@ -141,7 +141,7 @@ export class Nightyard {
   }
 
   /** All builds, newest first. With `goalLength`, each goal is cut to that many characters. */
-  async list({ goalLength }: { goalLength?: number } = {}): Promise<Status[]> {
+  async list({ goalLength }: { goalLength?: number | undefined } = {}): Promise<Status[]> {
     return this.read((session) => listStatuses(session, goalLength));
   }
 

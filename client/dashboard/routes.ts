@@ -6,7 +6,6 @@ import { readStats } from '../../core/learning/stats.js';
 import { answerCard, steerBuild } from '../control.js';
 import type { Nightyard } from '../nightyard.js';
 import type { Session } from '../session.js';
-import { LISTED_GOAL_LENGTH } from '../status.js';
 import { readBoard } from './board.js';
 import { checked, readBody } from './body.js';
 import { parseMarkdown } from './markdown.js';
@@ -26,6 +25,7 @@ const serial = z
   .transform(Number)
   .optional();
 const rangeShape = z.object({ run: z.string(), after: serial, before: serial });
+const buildsShape = z.object({ goalLength: serial.pipe(z.int32().optional()) });
 const listsShape = z.object({ since: z.string().optional(), limit: serial });
 
 /** The routes of one build. Each POST answers with the build's status, and with what a terminal would print. */
@@ -81,7 +81,7 @@ function oneBuild(yard: Nightyard) {
 export function buildRoutes(yard: Nightyard): Hono {
   const app = new Hono();
   app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: 'The body is over 1 MiB.' }, 413) }));
-  app.get('/builds', async (c) => c.json(await yard.list({ goalLength: LISTED_GOAL_LENGTH })));
+  app.get('/builds', async (c) => c.json(await yard.list(checked(buildsShape, c.req.query()))));
   app.get('/board', async (c) => c.json(await readBoard(yard, checked(listsShape, c.req.query()).limit ?? 20)));
   app.get('/morning', async (c) => c.json(await yard.morning(checked(listsShape, c.req.query()))));
   app.get('/cards', async (c) => c.json(await yard.cards()));

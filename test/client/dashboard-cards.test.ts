@@ -66,8 +66,10 @@ describe.concurrent('cards on the dashboard', () => {
       await page.setViewportSize(viewport);
       await page.reload();
       await page.locator('.transcript li').first().waitFor();
-      const { y, height } = await page.locator('.transcript li').last().boundingBox();
-      expect([y > 0, y + height <= viewport.height]).toEqual([true, true]);
+      await until(async () => {
+        const { y, height } = await page.locator('.transcript li').last().boundingBox();
+        return y > 0 && y + height <= viewport.height;
+      });
     }
     await audit('transcript');
     await follow('Read the transcript', question);
@@ -201,8 +203,10 @@ describe.concurrent('cards on the dashboard', () => {
     await see(/ of \$3\.00/);
     expect(await page.locator('main').innerText()).not.toMatch(/running|Nothing needs you/);
     await audit('held up');
-    const [listed] = await (await fetch(dashboard.replace('/?', '/api/builds?'))).json();
-    expect([listed.id, listed.goal.length]).toEqual([build.id, 500]);
+    const read = async (route) => (await fetch(dashboard.replace('/?', `/api/${route}`))).json();
+    expect(JSON.stringify(await read('board?'))).not.toContain('Slowly');
+    expect(await read('builds?goalLength=9&')).toMatchObject([{ id: build.id, goal: 'Serve tea' }]);
+    expect(await read('builds?')).toMatchObject([{ goal: (await build.status()).goal }]);
 
     await follow('Serve tea');
     await see(/^held up$/, page.locator('.heading'));
@@ -228,19 +232,36 @@ describe.concurrent('cards on the dashboard', () => {
     await see(/^cancelled$/, page.locator('.heading'));
   });
 
-  test('keep the note, and say so plainly, if the worker never confirms an answer', EXTRA, async ({ world }) => {
+  test('keep what was not confirmed, and never offer it to the next card', EXTRA, async ({ world }) => {
     world.ownHome();
-    const script = { implementer: submit({ status: 'blocked', summary: 'Which language?' }) };
-    const { page, pids, see } = await visit(world, await world.run({ tasks: [task('A')], script }));
-    world.cleanups.push(() => process.kill(pids.worker, 'SIGCONT'));
-    const note = page.getByLabel('Your answer');
-    await note.fill('Welsh.');
-    process.kill(pids.worker, 'SIGSTOP');
-    await note.press('Control+Enter');
+    const script = { 'implementer F1': change({ 'src/A.txt': `${long('A try 1')}more\n` }) };
+    const build = await world.run({ tasks: [task('A')], profile: 'supervised', script });
+    const { page, see, press, follow } = await visit(world, build);
+    await follow('Add a file');
+    await follow('Changes');
+    await press('Comment on line 2 of src/A.txt');
+    await page.keyboard.type('Say more.');
+    const note = page.getByLabel('Note for “Revise”');
+    await note.fill('Be kind.');
 
-    await see('Sending…');
-    expect(await page.getByRole('alert').innerText()).toMatch(/did not confirm this, because its worker/);
+    // The server gives up after a minute, so its reply is made here. The answer then arrives after all.
+    const error = 'The build did not confirm this.';
+    await page.route('**/cards/c1', (route) => route.fulfill({ status: 500, json: { error } }));
+    const sent = page.waitForRequest('**/cards/c1');
+    await press('Send 1 comment as one revision');
+    await see(error);
     await page.reload();
-    expect(await note.inputValue()).toBe('Welsh.');
+    expect(await note.inputValue()).toBe('Be kind.');
+    await build.answer('approval', 'revise', { note: (await sent).postDataJSON().note });
+
+    await page.getByRole('article', { name: 'Card c2 ' }).waitFor();
+    await see('+more');
+    expect([await note.inputValue(), await page.locator('.comment, .comments').count()]).toEqual(['', 0]);
+    expect(await page.locator('.quoted').allInnerTexts()).toEqual([
+      'Be kind.',
+      'On line 2 of src/A.txt:\n> A try 1 1\nSay more.',
+    ]);
+    await press(/^Approve/);
+    await see(/^done$/, page.locator('.heading'));
   });
 });

@@ -20,8 +20,7 @@ export function useAnswer(build: string, card: CardStatus, takesComments: boolea
   const action = useAction();
   const [isAnswered, setAnswered] = useState(false);
   const [note, cap] = [useDraft(keys.note(card.id)), useDraft(keys.cap(card.id))];
-  const drafts = useDrafts(keys.comments);
-  const comments = takesComments ? commentsOf(keys.comments, drafts) : [];
+  const comments = commentsOf(useDrafts(keys.comments(card.id)));
   const text = composeNote(note.text, comments);
   const takers = card.options.filter((option) => option.note);
   const quote = (option: OptionStatus) => `“${nameOption(card, option)}”`;

@@ -12,11 +12,11 @@ const MAX_QUOTED = 200;
 export const commentKey = (prefix: string, [file, number, line]: Anchor): string =>
   prefix + JSON.stringify([file, number, line.slice(0, MAX_QUOTED)]);
 
-/** The comments among these drafts, by file and then by line. */
-export const commentsOf = (prefix: string, drafts: Draft[]): Comment[] =>
+/** Reads drafts of comments, and sorts them by file and then by line. */
+export const commentsOf = (drafts: Draft[]): Comment[] =>
   drafts
-    .filter(({ key, text }) => key.startsWith(prefix) && text.trim())
-    .map((draft): Comment => ({ ...draft, anchor: JSON.parse(draft.key.slice(prefix.length)) }))
+    .filter(({ text }) => text.trim())
+    .map((draft): Comment => ({ ...draft, anchor: JSON.parse(draft.key.slice(draft.key.indexOf('['))) }))
     .sort(({ anchor: a }, { anchor: b }) => a[0].localeCompare(b[0]) || a[1] - b[1]);
 
 export const nameLine = ([file, number, line]: Anchor): string =>

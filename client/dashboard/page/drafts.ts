@@ -77,7 +77,9 @@ export const fieldOf = ({ key, text }: Draft) => ({
 export const keysOf = (build: string) => ({
   all: `builds/${build}/`,
   steer: `builds/${build}/steer`,
-  comments: `builds/${build}/comments/`,
+  allComments: `builds/${build}/comments/`,
+  // Comments belong to one card, since the next one shows another diff and they may have been acted on.
+  comments: (card: string) => `builds/${build}/comments/${card}/`,
   note: (card: string) => `builds/${build}/notes/${card}`,
   // A number is not worth showing once its card has closed, so it is not under `all`.
   cap: (card: string) => `caps/${build}/${card}`,

@@ -1,6 +1,5 @@
 import type { Status } from '../../../workflows/schemas/status.js';
 import { hasEnded } from '../../../workflows/schemas/vocabulary.js';
-import { findRevisable } from './answer.js';
 import { commentsOf, quoteComment } from './comments.js';
 import { dropDrafts, keysOf, useDrafts } from './drafts.js';
 import { Panel } from './parts.js';
@@ -8,13 +7,16 @@ import { Panel } from './parts.js';
 /** Drafts whose field is gone, because a card was answered elsewhere or withdrawn, or because the build ended. */
 export function Unsent({ status }: { status: Status }) {
   const keys = keysOf(status.id);
-  const inUse = [...status.cards.map(({ id }) => keys.note(id)), !hasEnded(status.state) && keys.steer];
-  const drafts = useDrafts(keys.all);
-  const notes = drafts.filter(({ key, text }) => text.trim() && !inUse.includes(key) && !key.startsWith(keys.comments));
-  const comments = findRevisable(status) ? [] : commentsOf(keys.comments, drafts);
-  if (notes.length + comments.length === 0) return null;
+  const hasField = (key: string) =>
+    key === keys.steer
+      ? !hasEnded(status.state)
+      : status.cards.some(({ id }) => key === keys.note(id) || key.startsWith(keys.comments(id)));
+  const drafts = useDrafts(keys.all).filter(({ key, text }) => text.trim() && !hasField(key));
+  const notes = drafts.filter(({ key }) => !key.startsWith(keys.allComments));
+  const comments = commentsOf(drafts.filter((draft) => !notes.includes(draft)));
+  if (drafts.length === 0) return null;
   const discard = (
-    <button type="button" onClick={() => dropDrafts([...notes, ...comments])}>
+    <button type="button" onClick={() => dropDrafts(drafts)}>
       Discard
     </button>
   );

@@ -37,7 +37,7 @@ function Legend({ files }: { files: FileChange[] }) {
 
 /** With a `card` that can ask for a revision, the lines take comments. */
 function Files({ build, change, card }: { build: string; change: BuildDiff; card: CardStatus | undefined }) {
-  const prefix = keysOf(build).comments;
+  const prefix = keysOf(build).comments(card?.id ?? '');
   const keys = new Set(useDrafts(prefix).map(({ key }) => key));
   const { cut, landed } = change;
   const files = useMemo(() => filesOf(change.diff, change), [change]);

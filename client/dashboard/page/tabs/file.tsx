@@ -75,7 +75,7 @@ function Lines({ file, commenting }: { file: FileChange; commenting: Commenting 
   }
   // Typing in a comment must not draw thousands of lines again.
   const commented = commenting && [...commenting.keys].sort().join();
-  return useMemo(() => <pre>{file.blocks.map(showBlock)}</pre>, [file, editing, commented]);
+  return useMemo(() => <pre>{file.blocks.map(showBlock)}</pre>, [file, editing, commented, commenting?.prefix]);
 }
 
 export function File(props: { file: FileChange; startsOpen: boolean; commenting: Commenting | undefined }) {
