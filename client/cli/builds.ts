@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { buildLink } from '../../worker/stack/dashboard.js';
 import { shownState } from '../../workflows/rules/heading.js';
 import { judgeSteering } from '../../workflows/rules/steering.js';
 import { count } from '../../workflows/schemas/vocabulary.js';
@@ -9,7 +8,7 @@ import { NotConfigured } from '../settings/models.js';
 import { MAX_GOAL_BYTES } from '../start/names.js';
 import { LISTED_GOAL_LENGTH } from '../status.js';
 import { cardView } from './card-views.js';
-import { follow } from './follow.js';
+import { follow, linkToPrint } from './follow.js';
 import { COMMAND, canAsk, format, oneLine, print, printHint, printProgress, safe, sayIfSlow } from './output.js';
 import { board, listView, logView, summary } from './views.js';
 
@@ -88,7 +87,7 @@ export async function showStarted(
   detach = false,
 ): Promise<void> {
   if (attached) printProgress(`Attached to the build ${id}.`);
-  const dashboard = buildLink(yard.installation, id);
+  const dashboard = linkToPrint(yard, id);
   if (detach)
     print(await yard.status(id), (status) => `${board(status, { dashboard })}\nFollow it with: ${COMMAND} watch ${id}`);
   else process.exitCode = await follow(yard, id, { attached });
@@ -125,7 +124,7 @@ export function addBuildCommands(program: Command, yard: Nightyard): void {
       else {
         const [status, checks] = [await yard.status(id), await yard.checks(id)];
         const merge = format.json ? null : await yard.mergeCommand(id);
-        print(status, () => summary(status, checks, merge, buildLink(yard.installation, id)));
+        print(status, () => summary(status, checks, merge, linkToPrint(yard, id)));
       }
       for (const line of await yard.suggestions(id)) printHint(line);
     });

@@ -4,7 +4,7 @@ import { hasEnded } from '../../workflows/schemas/vocabulary.js';
 import { type CardStatus, InputError, type Nightyard, NoReplyError, type Status } from '../index.js';
 import { cardView, diffView } from './card-views.js';
 import { CommandReports } from './command-views.js';
-import { COMMAND, canAsk, format, print, printProgress, sayIfSlow } from './output.js';
+import { COMMAND, canAsk, format, isOnTerminal, print, printProgress, sayIfSlow } from './output.js';
 import { concernsView } from './proof-views.js';
 import { board, eventLine, linkLines, summary, waitingLine } from './views.js';
 
@@ -17,6 +17,10 @@ const SHOWN_IN_FULL = ['card', 'ended'];
 
 const exitCodeOf = ({ state }: Status): number =>
   state === 'done' ? 0 : state === 'stale' ? 3 : hasEnded(state) ? 1 : DETACHED;
+
+/** The link to a build's page. Whoever has its token can spend money, so that is kept out of files and logs. */
+export const linkToPrint = ({ installation }: Nightyard, id: string): string | undefined =>
+  buildLink(installation, id, { withToken: isOnTerminal });
 
 /** Shows a build until it ends, goes stale or the person presses Ctrl-C, and prints its status. Returns the exit code. */
 export async function follow(yard: Nightyard, id: string, { attached }: { attached: boolean }): Promise<number> {
@@ -32,7 +36,7 @@ export async function follow(yard: Nightyard, id: string, { attached }: { attach
   let dashboard: string | undefined;
   for await (const { status, events } of yard.watch(id, detach.signal)) {
     const isFirst = !last;
-    dashboard ??= buildLink(yard.installation, id);
+    dashboard ??= linkToPrint(yard, id);
     if (!live && isFirst && !hasEnded(status.state)) for (const link of linkLines(status, dashboard)) line(link);
     if (!live && status.waitingFor && status.waitingFor !== last?.waitingFor) printProgress(waitingLine(status));
     last = status;

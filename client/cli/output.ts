@@ -6,9 +6,10 @@ export const COMMAND = process.env.NIGHTYARD_COMMAND ?? 'nightyard';
 
 const SLOW_MS = 1500;
 
-export const paint = picocolors.createColors(
-  Boolean(process.stdout.isTTY && process.stderr.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
-);
+/** False if any output goes to a file or a pipe. */
+export const isOnTerminal = Boolean(process.stdout.isTTY && process.stderr.isTTY);
+
+export const paint = picocolors.createColors(isOnTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
 
 /** Text from a model or a repository, with nothing left in it that a terminal would obey. */
 export const safe = (text: string): string =>

@@ -58,7 +58,7 @@ export function addStackCommands(program: Command, yard: Nightyard): void {
       const { dashboard } = await yard.up();
       if (!dashboard)
         throw new Error(`The dashboard is not running. \`${COMMAND} down\` and \`${COMMAND} up\` restart it.`);
-      const link = (build !== undefined && buildLink(installation, build)) || dashboard;
+      const link = (build !== undefined && buildLink(installation, build, { withToken: true })) || dashboard;
       if (!openInBrowser(link, installation.env)) printProgress('No browser was found. Open this link in one:');
       print({ dashboard: link }, () => link);
     });

@@ -33,6 +33,8 @@ describe.concurrent('an answer', () => {
       code: 2,
       stderr: expect.stringContaining('give them with `revise --note TEXT`'),
     });
+    // A link that goes to a file or a log has no token.
+    expect((await world.cli(['status', id])).stdout).toMatch(/Dashboard +http:\/\/127\.0\.0\.1:\d+\/#\/builds\//);
 
     await build.answer('approval', 'revise', { note: 'Fix the minor review issue.' });
     const { text } = model.of('implementer', 'F1')[0];

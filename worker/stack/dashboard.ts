@@ -21,14 +21,18 @@ export const dashboard: Service = {
   isReady: async (installation, record) => hasAnnounced(installation, 'dashboard', record),
 };
 
-const linkOf = ({ ports, token }: ReturnType<typeof readStack>) =>
-  `http://127.0.0.1:${ports.dashboard}/?token=${token}`;
+const linkOf = ({ ports, token }: ReturnType<typeof readStack>, withToken = true) =>
+  `http://127.0.0.1:${ports.dashboard}/${withToken ? `?token=${token}` : ''}`;
 
 /** The link to a build's page. It does not wait, so the dashboard may still be starting. */
-export function buildLink(installation: Installation, build: string): string | undefined {
+export function buildLink(
+  installation: Installation,
+  build: string,
+  { withToken }: { withToken: boolean },
+): string | undefined {
   const record = readStack(installation);
   const isServed = installation.hasWorker && record.ports.dashboard && !record.dashboardProblem;
-  return isServed ? `${linkOf(record)}#/builds/${encodeURIComponent(build)}` : undefined;
+  return isServed ? `${linkOf(record, withToken)}#/builds/${encodeURIComponent(build)}` : undefined;
 }
 
 /** Waits until the dashboard listens, and returns its link. Returns null if it does not start, since builds do not need it. */
