@@ -27,7 +27,7 @@ export interface QueueItem extends Omit<NewQueueItem, 'request'> {
   /** The state of the build that `after` names, once there is one. */
   afterBuild: BuildStateName | null;
   /** The open `blocked` cards of its build. */
-  blockedBy: Pick<Card, 'id' | 'question' | 'passesAt'>[];
+  blockedBy: Pick<Card, 'id' | 'kind' | 'task' | 'question' | 'passesAt'>[];
 }
 
 export interface QueueStore {

@@ -1,3 +1,4 @@
+import { isQuestion } from '../../workflows/rules/cards.js';
 import type { Hours, QueueEntry, QueueSettings } from '../../workflows/schemas/queue.js';
 import { dollars, firstLine, hasEnded, type Nanos, toUsd } from '../../workflows/schemas/vocabulary.js';
 import type { QueueItem } from '../ledger/queue.js';
@@ -38,10 +39,13 @@ export function isDuring({ from, to, timeZone }: Hours, now: Date): boolean {
   return from < to ? from <= time && time < to : from <= time || time < to;
 }
 
-/** The `blocked` cards of queued builds, in groups that differ only in ids, counts and times. */
+/**
+ * The `blocked` cards of queued builds, in groups that differ only in ids, counts and times. An implementer's question
+ * is in no group, because its answer is meant for one build.
+ */
 export function groupByCause(items: Pick<QueueItem, 'id' | 'blockedBy'>[]): BlockedBuild[][] {
   const blocked = items.flatMap(({ id: build, blockedBy }) =>
-    blockedBy.map(({ id: card, question }) => ({ build, card, question })),
+    blockedBy.filter((card) => !isQuestion(card)).map(({ id: card, question }) => ({ build, card, question })),
   );
   const causeOf = ({ build, question }: BlockedBuild) =>
     question.replaceAll(`/${build}`, '').replace(/[\w-]*\d[\w-]*/g, '');

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseHours } from '../../client/queue/index.js';
 import { renewKeys } from '../../client/queue/shared-cause.js';
-import { isDuring, planQueue } from '../../core/queue/plan.js';
+import { groupByCause, isDuring, planQueue } from '../../core/queue/plan.js';
 
 const NOW = new Date('2030-01-01T23:30:00Z');
 const BLANK = { after: null, host: null, stage: 'queued', problem: null, retryAt: null, build: null, afterBuild: null };
@@ -116,4 +116,9 @@ test.for([
 
 test.for(['22-6', '25:00-06:00', '22:00', '22:60-23:00', ''])('the hours "%s" are refused', (text) => {
   expect(() => parseHours(text, 'UTC')).toThrow('Write it as 22:00-06:00');
+});
+
+test('builds whose implementers ask alike share no answer', () => {
+  const asking = (id, port) => blocked(id, `Should it listen on ${port}?`, { kind: 'blocked', task: 'T1' });
+  expect(groupByCause([asking('a', 80), asking('b', 8080)])).toEqual([]);
 });
