@@ -1,4 +1,5 @@
 import type { StartedCommand } from '../core/context/record-command.js';
+import { Checkout } from '../core/git/checkout.js';
 import type { CommandRun, Trial } from '../core/ledger/evidence.js';
 import type { PassedLimit } from '../core/system/limits.js';
 import { adviseOn, servicesFor } from '../core/workspace/advice.js';
@@ -60,7 +61,10 @@ export async function initRepository(context: ClientContext, options: InitOption
     throw new InputError('--write saves a file in a checkout, but --repo is a URL. Clone the repository first.');
 
   return withDraft(context, async ({ id, clonePath }) => {
-    const { repository, clone } = await openRepository(context, { place, id, base: undefined, clonePath, gitEnv });
+    const start = { place, id, base: undefined, clonePath, gitEnv, onlyReads: true };
+    const { repository, clone } = await openRepository(context, start);
+    if (!place.remote && (await new Checkout(place.location, gitEnv).isDirty()))
+      onProgress('Your checkout has uncommitted changes. The checks run without them, as they would in a build.');
     const watchCommand = (started: StartedCommand) => printCommand(started, onProgress);
     const given = { id, repository, clone, user, flags, signal, watchCommand, detectsAgain: write };
     return withWorkspaces(context, given, async (build) => {

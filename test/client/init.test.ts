@@ -7,8 +7,12 @@ import { test } from '../support/world.js';
 describe.concurrent('nightyard init', () => {
   const init = (world, repo, ...args) => world.cli(['init', '--repo', repo.path, ...args]);
 
-  test('runs the checks with no model and no stack, and leaves the repository as it was', async ({ world }) => {
+  test('runs the checks with no model, stack or git identity, and leaves the repository as it was', async ({
+    world,
+  }) => {
     const repo = world.repo({ ...PROJECT, 'check.sh': 'echo all is well > result.txt; cat result.txt\n' });
+    repo.git('config', '--remove-section', 'user');
+    world.env.HOME = world.folder;
     world.env.NIGHTYARD_HOME = world.path('home');
     const { code, json, stderr } = await init(world, repo, '--json');
     expect(code).toBe(0);
