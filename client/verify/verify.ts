@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { StartedCommand } from '../../core/context/record-command.js';
 import { runsTests } from '../../core/ecosystems/outcome.js';
 import { Clone } from '../../core/git/clone.js';
 import type { CommandRun } from '../../core/ledger/evidence.js';
@@ -21,6 +22,7 @@ import type { ClientContext } from '../context.js';
 import { withDraft, withWorkspaces } from '../draft-build.js';
 import { InputError } from '../errors.js';
 import type { StartOptions } from '../options.js';
+import { printTime } from '../print-command.js';
 import { flagLayer } from '../settings/layers.js';
 import { gitEnvironment, userEnvironment } from '../settings/user.js';
 import { copySubmodules } from '../start/contents.js';
@@ -81,7 +83,8 @@ export async function verifyChange(context: ClientContext, options: VerifyOption
     const settingsFromBase = changes.some(({ path }) => posix.basename(path) === 'nightyard.json');
     if (settingsFromBase)
       onProgress("The change includes nightyard.json, so the base's settings are used in its place.");
-    const given = { id, repository, clone, user, flags, signal, settingsFromBase };
+    const watchCommand = (started: StartedCommand) => printTime(started, onProgress);
+    const given = { id, repository, clone, user, flags, signal, watchCommand, settingsFromBase };
 
     return withWorkspaces(context, given, async (onBase) => {
       const onStep = (step: Step) => onProgress(STEPS[step]);

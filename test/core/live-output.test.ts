@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { CommandReports } from '../../client/cli/command-views.js';
-import { printCommand } from '../../client/print-command.js';
+import { printCommand, printTime } from '../../client/print-command.js';
 import { Batches } from '../../core/system/capture.js';
 import { OutputMasker } from '../../core/workspace/output-masker.js';
 
@@ -53,4 +53,17 @@ test('init gives the time so far, with the line that is not finished, until the 
   watcher.onEnd();
   vi.advanceTimersByTime(10_000);
   expect(lines).toEqual(['$ make', '  cc a.c', '▸ make · running for 10 s · 50%', '  50%']);
+});
+
+test('verify gives only the time of a slow command, and nothing of a quick one', ({ onTestFinished }) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const lines = [];
+  for (const ms of [9_000, 20_000]) {
+    const watcher = printTime({ kind: 'setup', command: 'npm ci', workspace: 'base' }, (line) => lines.push(line));
+    watcher.onOutput('added 3 packages\n');
+    vi.advanceTimersByTime(ms);
+    watcher.onEnd();
+  }
+  expect(lines).toEqual(['▸ npm ci · running for 10 s', '▸ npm ci · running for 20 s']);
 });
