@@ -11,7 +11,8 @@ export async function failGate(
   { step, task }: { step: string; task: string },
   reason: string,
 ): Promise<GateFailure> {
-  await build.log(step, { kind: 'gate-failed', text: `Refused: ${firstLine(reason, 200).replace(/:$/, '')}`, task });
+  const line = firstLine(build.mask(reason), 200).replace(/:$/, '');
+  await build.log(step, { kind: 'gate-failed', text: `Refused: ${line}`, task });
   const ref = await build.storeText(`Your submission was not accepted.\n${reason}\n\nFix this, then submit again.`);
-  return { kind: 'refused', why: { ref } };
+  return { kind: 'refused', why: { ref, firstLine: line } };
 }

@@ -8,7 +8,7 @@ import net from 'node:net';
 import { pipeline } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { afterEach, expect, onTestFinished, vi } from 'vitest';
-import { notify } from '../../activities/phases/webhook.js';
+import { postToWebhook } from '../../activities/phases/webhook.js';
 import { httpFetch } from '../../core/system/http.js';
 import { upstreamProxy } from '../../core/system/network.js';
 import { understood } from '../support/script.js';
@@ -66,11 +66,11 @@ test.for([
 ])('the webhook is called %s at http://%s with %j', async ([route, host, variables]) => {
   const servers = await serverAndProxy();
   useVariables(variables, servers);
-  const secrets = { webhook: `http://${host}:${servers.port}/` };
+  const webhook = `http://${host}:${servers.port}/`;
 
-  await notify({ id: 'b', secrets, services: {}, record: { input: {} } }, { card: { id: 'c', options: [] } });
+  await postToWebhook(webhook, 'key', { event: 'card', text: 'A question' });
 
-  expect(servers.posts).toMatchObject([{ event: 'card', build: 'b' }]);
+  expect(servers.posts).toEqual([{ event: 'card', text: 'A question' }]);
   expect(servers.tunnels).toEqual(route === 'directly' ? [] : [`${host}:${servers.port}`]);
 });
 

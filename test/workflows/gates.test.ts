@@ -142,6 +142,14 @@ describe.concurrent('a brief that has failed', () => {
     expect(Object.keys(end.budget.byRole)).toContain('coordinator');
   });
 
+  test('is stuck with the last refusal on its card, if the gates keep refusing it', EXTRA, async ({ world }) => {
+    const { end } = await world.run({ tasks: [task('A')], script: { implementer: completed(['src/A.txt']) } });
+
+    expect(end.cards).toMatchObject([
+      { kind: 'stuck', question: expect.stringMatching(/last refusal.*diff is empty/) },
+    ]);
+  });
+
   test('is stuck after three rewrites, and can go to the next tier with three more', async ({ world }) => {
     const build = await world.run({ tasks: [task('A')], script: { implementer: givesUp } });
     expect(optionsOf(build.end.cards[0])).toEqual(['reassign', 'skip', 'cancel']);

@@ -61,7 +61,7 @@ export interface RoleOutcomes {
 export type RoleName = keyof RoleOutcomes;
 
 /** Text for an agent: short and written by workflow code, or of any length and stored. */
-export type Notice = { text: string } | { ref: Ref };
+export type Notice = { text: string } | { ref: Ref; firstLine?: string };
 
 /** What each role is given to start with. Activities turn it into the opening message. */
 export interface Assignments {

@@ -3,7 +3,7 @@ import { hostActivities } from '../effects.js';
 import { runOutsideAgent } from '../outside-agent.js';
 import { MAX_REWRITES, workspaceOf } from '../rules/progress.js';
 import { update } from '../rules/update.js';
-import type { Halted, Trait } from '../schemas/agent.js';
+import type { Halted, Notice, Trait } from '../schemas/agent.js';
 import { stepIds } from '../schemas/ids.js';
 import type { Stage } from '../schemas/task.js';
 import { firstLine } from '../schemas/vocabulary.js';
@@ -67,10 +67,15 @@ export async function implement(context: TaskContext): Promise<Stage | Halted> {
   return { at: 'inspect', report: end.ref };
 }
 
+function describeFailure(why: Notice): string {
+  if ('text' in why) return why.text;
+  return `Its work kept failing the gates.${why.firstLine ? ` The last refusal was: ${why.firstLine}` : ''}`;
+}
+
 /** After an implementer has failed, the coordinator writes a new brief. After three rewrites a person is asked. */
 export async function rewrite(context: TaskContext, stage: At<'rewrite'>): Promise<Stage | Halted> {
   const { child, progress, rules } = context;
-  const why = 'text' in stage.why ? stage.why.text : 'Its work kept failing the gates.';
+  const why = describeFailure(stage.why);
   if (rules.isOptional) return { at: 'drop', why: firstLine(why, 300) };
   if (progress.rewrites >= MAX_REWRITES) return { at: 'stuck', why };
   stage.coordinator ??= roleRequest(
