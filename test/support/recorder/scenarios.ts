@@ -278,7 +278,7 @@ async function selfReview(world) {
 
 /** Applies one edit to a design context, as its page does. */
 async function designBatch(world) {
-  await world.model({ reconciler: [edit('DESIGN.md', 'Warm', 'Brisk'), submit({ summary: 'New tone.' })] });
+  await world.model({ reconciler: [edit('DESIGN.md', 'Warm', 'Warm. Brisk'), submit({ summary: 'New tone.' })] });
   const repo = world.repo({ ...PROJECT, 'DESIGN.md': '# Tone\n\nWarm\n' }, 'design');
   const yard = world.yard();
   const link = new URL((await new DesignContext(repo.path).open(yard)).url);
