@@ -7,17 +7,7 @@ import { observe, replay } from './replay.js';
  * What has been added since the last recording, such as 'activity runLinter' or 'stage lint'. When you add a line here,
  * also make a scenario in test/support/recorder/scenarios.ts reach it. The next recording then empties this list.
  */
-const NOT_YET_RECORDED = [
-  'activity promptAgent',
-  'activity recallAgent',
-  'activity mergeBase',
-  'activity searchProof',
-  'activity stopBackground',
-  'workflow type queue',
-  'workflow type watchLabel',
-  'activity pollWatch',
-  ...['awaitQueueMove', 'holdQueued', 'reportDryQueue', 'startQueued'].map((name) => `activity ${name}`),
-];
+const NOT_YET_RECORDED = [];
 
 const HISTORIES = Object.fromEntries(RELEASES.map((release) => [release, recordedHistories(release)]));
 const ALL = Object.values(HISTORIES).flat();
