@@ -99,6 +99,10 @@ async function askInPlace(
     showCard(card);
     for (let draft: string | undefined; ; ) {
       const answer = await askCard(card, stopAsking.signal, draft);
+      if (!answer && isClosed)
+        printProgress(
+          `Card ${card.id} has been answered elsewhere or withdrawn, so nothing was sent from here. To pass a note on, use \`${COMMAND} steer ${id} TEXT\`, or \`${COMMAND} run --from ${id}\` if the build has ended.`,
+        );
       if (!answer) return isClosed ? 'closed' : stopAsking.signal.aborted ? 'left' : 'interrupted';
       const { option, ...options } = answer;
       if (option === LATER) return 'left';

@@ -8,6 +8,7 @@ import { quote } from '../../core/system/command.js';
 import { CLI, test, until } from '../support/world.js';
 
 const UP = '\u001b[A';
+const DOWN = '\u001b[B';
 
 /** Runs the command on a pseudo-terminal, which `script` provides. */
 function onTerminal(world, args, env) {
@@ -58,4 +59,19 @@ test('on a terminal, run asks once for a provider, shows the board, and asks car
     price: '0',
   });
   expect(statSync(join(home, 'secrets')).mode & 0o777).toBe(0o700);
+});
+
+test('a note that is being typed when its card is answered elsewhere stays on screen, with what to do', async ({
+  world,
+}) => {
+  const { yard, id } = await world.run({ profile: 'supervised' });
+  const terminal = onTerminal(world, ['watch', id], world.env);
+  await terminal.answer('Show the diff', `${DOWN}\r`);
+  await terminal.answer('Your note', 'Use tabs');
+  await until(() => terminal.screen.includes('Use tabs'));
+
+  await yard.answer(id, 'c1', 'approve');
+
+  expect(await terminal.exited).toEqual([0, null]);
+  expect(terminal.screen).toMatch(/Use tabs[\s\S]*Card c1 has been answered elsewhere[^\n]*steer/);
 });
