@@ -171,6 +171,7 @@ describe.concurrent('cards on the dashboard', () => {
       expect.stringMatching(/^Ended/),
       'Reviews',
     ]);
+    await page.locator('code', { hasText: /^nightyard lessons merge$/ }).waitFor();
     await audit('board');
   });
 

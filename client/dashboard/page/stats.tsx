@@ -4,7 +4,7 @@ import type { Stats } from '../../../core/learning/stats.js';
 import type { BoardRow } from '../board.js';
 import { day, dollars, repoName } from './format.js';
 import { useLive } from './live.js';
-import { Empty, Loaded, Panel, Picker, Scroller, Signal, TableHead } from './parts.js';
+import { Empty, Loaded, Panel, Picker, Scroller, Signal, TableHead, WithCode } from './parts.js';
 import { linkTo } from './route.js';
 
 const NAMES = Object.keys(GOALS) as (keyof Figures)[];
@@ -92,7 +92,7 @@ export function ReviewStats({ builds, repos }: { builds: BoardRow[]; repos: stri
               </ul>
               {stats.suggestions.map(({ figure, text }) => (
                 <p key={figure} class="quiet">
-                  {text}
+                  <WithCode text={text} />
                 </p>
               ))}
               <ByBuild trend={stats.trend} />
