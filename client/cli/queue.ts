@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { groupBy } from '../../core/system/collections.js';
 import { count, elapsed, firstLine } from '../../workflows/schemas/vocabulary.js';
 import type {
   Nightyard,
@@ -16,10 +17,13 @@ import { COMMAND, indent, oneLine, print, printHint, safe, table } from './outpu
 /** Many items are held for one reason, so each reason is printed once, under the table. */
 export function queueView(entries: QueueEntry[]): string {
   const rows = entries.map(({ id, state, goal }) => [id, state, oneLine(firstLine(goal, 60))]);
-  const byReason = new Map<string, string[]>();
-  for (const { id, reason } of entries) if (reason) byReason.set(reason, [...(byReason.get(reason) ?? []), id]);
+  const byReason = groupBy(
+    entries.filter(({ reason }) => reason),
+    ({ reason }) => reason ?? '',
+  );
   const reasons = [...byReason].map(
-    ([reason, ids]) => `${ids.length > 3 ? count(ids.length, 'item') : ids.join(', ')}:\n${indent(safe(reason))}`,
+    ([reason, items]) =>
+      `${items.length > 3 ? count(items.length, 'item') : items.map(({ id }) => id).join(', ')}:\n${indent(safe(reason))}`,
   );
   const none = `The queue is empty. Add to it with: ${COMMAND} queue add "GOAL"`;
   return [table(['ITEM', 'STATE', 'GOAL'], rows, none), ...reasons].join('\n\n');

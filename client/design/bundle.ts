@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isObject } from '../../core/design/records.js';
 import { DOCUMENTS, type DocumentName, type Files, isKept, RECORDS } from '../../core/design/store.js';
+import { isRecord } from '../../core/system/collections.js';
 import { messageOf } from '../../core/system/errors.js';
 import { DESIGN_SCHEMA_VERSION } from '../../workflows/schemas/design.js';
 import { truncate } from '../../workflows/schemas/vocabulary.js';
@@ -61,7 +61,7 @@ function parseJson(text: string, name: string): unknown {
 /** Checks all of a bundle: its version, then its size, then its paths. */
 export function parseBundle(text: string, name: string): Bundle {
   const value = parseJson(text, name);
-  checkVersion(isObject(value) ? value.schemaVersion : undefined, name);
+  checkVersion(isRecord(value) ? value.schemaVersion : undefined, name);
   if (Buffer.byteLength(text) > MAX_BUNDLE_BYTES) throw oversize(name);
   const { files, documents } = validate(shape, unlocated(value, name));
   if (files.length > MAX_FILES) throw oversize(name);
@@ -80,7 +80,7 @@ export function parseBundle(text: string, name: string): Bundle {
   const bundle = { files: byPath(files), documents: byPath(documents) };
   for (const path of Object.values(RECORDS)) {
     const record = new TextDecoder().decode(bundle.files[path]).trim();
-    if (record && !isObject(parseJson(record, `${path} in ${name}`))) throw refuse(path, 'holds no JSON object');
+    if (record && !isRecord(parseJson(record, `${path} in ${name}`))) throw refuse(path, 'holds no JSON object');
   }
   const inner = /"schemaVersion"\s*:\s*(\d+)/.exec(bundle.files[RECORDS.context]?.toString() ?? '')?.[1];
   if (Number(inner) > DESIGN_SCHEMA_VERSION) checkVersion(Number(inner), `${RECORDS.context} in ${name}`);

@@ -1,14 +1,7 @@
-import {
-  editedFields,
-  fieldsOf,
-  isObject,
-  readJson,
-  readRecords,
-  textAt,
-  writeJson,
-} from '../../core/design/records.js';
+import { editedFields, fieldsOf, readJson, readRecords, textAt, writeJson } from '../../core/design/records.js';
 import { firstStatedIn } from '../../core/design/stated.js';
 import { DesignStore } from '../../core/design/store.js';
+import { isRecord } from '../../core/system/collections.js';
 import {
   type Answers,
   FACES,
@@ -75,10 +68,10 @@ export function readDraft(store: DesignStore): Draft {
   // If an answer changed in the store after it was drafted, the store's version wins.
   const drafted = Object.keys(QUESTIONS)
     .filter(
-      (key) => isObject(answers) && key in answers && textAt(draft, `over.${key}`) === textAt(records.answers, key),
+      (key) => isRecord(answers) && key in answers && textAt(draft, `over.${key}`) === textAt(records.answers, key),
     )
     .map((key) => [key, textAt(draft, `answers.${key}`)]);
-  const fontOf = (face: Face) => (isObject(fonts) && face in fonts ? textAt(fonts, face) : startingFont(store, face));
+  const fontOf = (face: Face) => (isRecord(fonts) && face in fonts ? textAt(fonts, face) : startingFont(store, face));
   const notes = KEEPABLE.filter((field) => kindOf(field) === 'text');
   const owners = Object.keys(records.cue).length > 0 ? editedFields(records) : notes;
   return {
@@ -92,7 +85,7 @@ export function readDraft(store: DesignStore): Draft {
 
 export function saveDraft(store: DesignStore, more: DraftChange): void {
   const draft = readJson(store, DRAFT);
-  const merged = (key: string, added?: object) => ({ ...(isObject(draft[key]) && draft[key]), ...added });
+  const merged = (key: string, added?: object) => ({ ...(isRecord(draft[key]) && draft[key]), ...added });
   const replaced = Object.keys(more.answers ?? {}).map((key) => [key, textAt(readRecords(store).answers, key)]);
   writeJson(store, DRAFT, {
     ...draft,

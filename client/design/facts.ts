@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
-import { type Fact, isObject, type Json, textAt } from '../../core/design/records.js';
+import { type Fact, type Json, textAt } from '../../core/design/records.js';
+import { isRecord } from '../../core/system/collections.js';
 import { readIfPresent } from '../../core/system/files.js';
 
 const TOOLKITS = ['next', 'nuxt', 'astro', 'react', 'preact', 'vue', 'svelte', 'solid-js', 'lit', 'tailwindcss'];
@@ -7,7 +8,7 @@ const TOOLKITS = ['next', 'nuxt', 'astro', 'react', 'preact', 'vue', 'svelte', '
 function manifestOf(folder: string): Json {
   try {
     const value: unknown = JSON.parse(readIfPresent(join(folder, 'package.json')) ?? '{}');
-    return isObject(value) ? value : {};
+    return isRecord(value) ? value : {};
   } catch {
     return {};
   }
@@ -16,7 +17,7 @@ function manifestOf(folder: string): Json {
 /** Reads facts about the project from its package.json. */
 export function factsIn(folder: string): Fact[] {
   const manifest = manifestOf(folder);
-  const packages = [manifest.dependencies, manifest.devDependencies].filter(isObject).flatMap(Object.keys);
+  const packages = [manifest.dependencies, manifest.devDependencies].filter(isRecord).flatMap(Object.keys);
   const facts = {
     name: textAt(manifest, 'name'),
     description: textAt(manifest, 'description'),

@@ -3,7 +3,6 @@ import { draftMissing } from '../../core/design/drafts.js';
 import {
   editedFields,
   factsOf,
-  isObject,
   openRecords,
   type Records,
   readRecords,
@@ -14,6 +13,7 @@ import {
   writeRecords,
 } from '../../core/design/records.js';
 import type { DesignStore } from '../../core/design/store.js';
+import { isRecord } from '../../core/system/collections.js';
 import { type Direction, FACES, familyField } from '../../workflows/schemas/design.js';
 import { InputError } from '../errors.js';
 import { propose } from './directions/propose.js';
@@ -61,7 +61,7 @@ function setLook(store: DesignStore, records: Records, draft: Draft, choice: str
     throw new InputError('That direction is not among the proposals for these answers. Reload, and choose again.');
   const taken = direction || hasCue(store) ? {} : presentLook(store);
   for (const [field, value] of Object.entries(taken)) setField(records, field, value, 'DESIGN.md');
-  const over = (key: string, added: object) => ({ [key]: { ...(isObject(cue[key]) && cue[key]), ...added } });
+  const over = (key: string, added: object) => ({ [key]: { ...(isRecord(cue[key]) && cue[key]), ...added } });
   const fonts = direction?.fonts ?? chosenFonts(store, draft);
   const isUploaded = mediaOf(store).some(({ kind, waiting }) => kind === 'asset' && waiting);
   Object.assign(

@@ -14,6 +14,7 @@ import {
 } from '../../core/design/edits.js';
 import { acceptRevision, proposedRevision, rejectRevision, undoRevision } from '../../core/design/revisions.js';
 import { DesignStore } from '../../core/design/store.js';
+import { inTurn } from '../../core/system/in-turn.js';
 import {
   FACES,
   FIELDS,
@@ -61,16 +62,14 @@ export function designRoutes(yard: Nightyard): Hono {
   const projectOf = (c: Context) => findProject(yard.installation.home, c.req.param('project') ?? '');
   const storeOf = (c: Context) => new DesignStore(projectOf(c).folder);
   const session = yard.session;
-  const turns = new Map<string, Promise<unknown>>();
 
   /** A project's changes take turns, so that none slips in between a batch's check of the lock and its start. */
   async function change(c: Context, act: Action, whileLocked: boolean) {
     const project = projectOf(c);
-    const turn = Promise.allSettled([turns.get(project.key)]).then(async () => {
+    const turn = inTurn(`design ${project.key}`, async () => {
       if (!whileLocked) await assertUnlocked(await session(), project);
       await act(c, new DesignStore(project.folder), project);
     });
-    turns.set(project.key, turn);
     await turn.catch(rethrowAsInputError);
     return c.json(await readView(await session(), project));
   }

@@ -1,9 +1,9 @@
 import { type Edits, type Face, FIELDS, kindOf, labelOf } from '../../workflows/schemas/design.js';
+import { isRecord } from '../system/collections.js';
 import { orNull } from '../system/errors.js';
 import { hash } from '../system/hash.js';
 import { draftMissing } from './drafts.js';
 import {
-  isObject,
   openRecords,
   readJson,
   readRecords,
@@ -25,8 +25,8 @@ const RENAMED_FONTS: Record<string, Face> = { 'Display face': 'display', 'Text f
 /** Reads edits that this release or an earlier one saved. */
 export function parseEdits(saved: unknown): Edits {
   const edits: Edits = {};
-  for (const [name, edit] of Object.entries(isObject(saved) ? saved : {})) {
-    if (!isObject(edit)) continue;
+  for (const [name, edit] of Object.entries(isRecord(saved) ? saved : {})) {
+    if (!isRecord(edit)) continue;
     const [original, value, face] = [textAt(edit, 'original'), textAt(edit, 'value'), RENAMED_FONTS[name]];
     if (!face) edits[name === 'Logo' ? 'cue.logo' : name] = { original, value };
     else

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { DESIGN_SCHEMA_VERSION, FACES, FIELDS } from '../../workflows/schemas/design.js';
+import { isRecord } from '../system/collections.js';
 import { BlockedError, messageOf, orNull } from '../system/errors.js';
 import { type DesignStore, RECORDS } from './store.js';
 
@@ -11,15 +12,12 @@ export interface Fact {
   source: string;
 }
 
-export const isObject = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Throws for a file that a person has broken, so that it is fixed and not overwritten. */
 function readStrictly(store: DesignStore, path: string): Json {
   const text = new TextDecoder().decode(store.read(path) ?? undefined);
   try {
     const value: unknown = JSON.parse(text.trim() || '{}');
-    if (isObject(value)) return value;
+    if (isRecord(value)) return value;
     throw new Error('it holds no object');
   } catch (error) {
     throw new BlockedError(`${join(store.folder, path)} is not valid JSON (${messageOf(error)}). Fix or remove it.`);
@@ -60,9 +58,9 @@ export function writeRecords(store: DesignStore, records: Records): void {
 }
 
 export function textAt(record: Json, path: string): string {
-  const value = path.split('.').reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), record);
+  const value = path.split('.').reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), record);
   if (value === undefined || value === null) return '';
-  if (Array.isArray(value) && !value.some(isObject)) return value.join(', ');
+  if (Array.isArray(value) && !value.some(isRecord)) return value.join(', ');
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
@@ -94,8 +92,8 @@ export function setField(records: Records, field: string, value: string, source:
   for (const name of path) {
     const inner = holder[name];
     // What a person has put there in another form is kept beside it.
-    if (inner !== undefined && !isObject(inner)) holder[`${name}Before`] = inner;
-    holder = holder[name] = isObject(inner) ? inner : {};
+    if (inner !== undefined && !isRecord(inner)) holder[`${name}Before`] = inner;
+    holder = holder[name] = isRecord(inner) ? inner : {};
   }
   holder[key] = value;
   if (holder === records.answers && FACTS_IN_ANSWERS.includes(key)) setFact(records, { name: key, value, source });
@@ -106,13 +104,13 @@ export function setFact({ context }: Records, fact: Fact): void {
   const { facts } = context;
   // Facts that a person has put in another form are left for that person to maintain.
   if (!Array.isArray(facts)) return;
-  const known: unknown = facts.find((each) => isObject(each) && each.name === fact.name);
-  if (!isObject(known)) facts.push(...(fact.value ? [fact] : []));
+  const known: unknown = facts.find((each) => isRecord(each) && each.name === fact.name);
+  if (!isRecord(known)) facts.push(...(fact.value ? [fact] : []));
   else if (known.value !== fact.value) Object.assign(known, fact);
 }
 
 export const factsOf = ({ context: { facts } }: Records): Fact[] =>
-  (Array.isArray(facts) ? facts.filter(isObject) : []).map((fact) => ({
+  (Array.isArray(facts) ? facts.filter(isRecord) : []).map((fact) => ({
     name: textAt(fact, 'name'),
     value: textAt(fact, 'value'),
     source: textAt(fact, 'source'),
